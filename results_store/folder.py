@@ -1,0 +1,63 @@
+"""Whole files in a folder behind `pyarrow.fs`: no rename, append or lock, so an object store will do."""
+
+import posixpath
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pyarrow import fs
+from pydantic import BaseModel, ValidationError
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Folder:
+    filesystem: fs.FileSystem
+    path: str
+
+    def __truediv__(self, name: str) -> "Folder":
+        return Folder(self.filesystem, f"{self.path}/{name}")
+
+    def path_of(self, name: str) -> str:
+        return f"{self.path}/{name}"
+
+    def create(self) -> None:
+        self.filesystem.create_dir(self.path)
+
+    def names(self) -> list[str]:
+        """What lies directly in the folder, sorted. A folder that does not exist is empty."""
+        found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
+        return sorted(info.base_name for info in found)
+
+    def sizes(self) -> dict[str, int]:
+        """The size of every file below the folder, by its relative path."""
+        found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=True))
+        return {posixpath.relpath(info.path, self.path): info.size for info in found if info.is_file}
+
+    def read(self, name: str) -> bytes:
+        with self.filesystem.open_input_stream(self.path_of(name), compression=None) as stream:
+            return stream.read()
+
+    def write(self, name: str, content: bytes | memoryview) -> None:
+        self.filesystem.create_dir(posixpath.dirname(self.path_of(name)))
+        with self.filesystem.open_output_stream(self.path_of(name), compression=None) as stream:
+            stream.write(content)
+
+    def read_record(self, name: str, form: type[Record]) -> Record | None:
+        """A JSON record. One that is missing or does not parse, as after a kill in mid-write, is absent."""
+        try:
+            return form.model_validate_json(self.read(name))
+        except (FileNotFoundError, NotADirectoryError, ValidationError):
+            return None
+
+    def write_record(self, name: str, record: BaseModel) -> None:
+        self.write(name, record.model_dump_json(indent=1).encode())
+
+    def remove_file(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            self.filesystem.delete_file(self.path_of(name))
+
+    def remove(self) -> None:
+        with suppress(FileNotFoundError):
+            self.filesystem.delete_dir(self.path)

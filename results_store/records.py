@@ -1,0 +1,73 @@
+"""What the manifests of corpora, models and evaluations say about them."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+SOURCES = "sources.txt"
+HYPOTHESES = "hypotheses.txt"
+REFERENCES = "references"
+
+
+class CorpusRecord(BaseModel, frozen=True):
+    read: int
+    kept: int
+    dropped: dict[str, int] = {}
+
+
+class LeakRecord(BaseModel, frozen=True):
+    shared: dict[str, int]
+    """By the digest of a dev or test set: how many of its sentences share a side with a training pair."""
+
+
+class Validation(BaseModel, frozen=True):
+    updates: int
+    loss: float
+    """Label-smoothed training loss since the previous validation, in nats per target token."""
+    bleu: float
+    """The mean of `by_language`."""
+    by_language: dict[str, float]
+
+
+class Machine(BaseModel, frozen=True):
+    device: str
+    threads: int
+    precision: Literal["bf16", "fp32"]
+    versions: dict[str, str]
+
+
+class ModelRecord(BaseModel, frozen=True):
+    settings: dict[str, Any]
+    """In full. The manifest's recipe has only those that differ from the defaults."""
+    seed: int
+    machine: Machine
+    parameters: int
+    shares: dict[str, float]
+    """The probability with which each language was sampled."""
+    overlong_pairs: int
+    """Training pairs left out because a side has more tokens than the model has positions."""
+    dev_signature: str
+    curve: list[Validation]
+    stopped_by: Literal["patience", "max_updates"]
+    updates: int
+    best_update: int
+    train_tokens: int
+    train_seconds: float
+    validation_seconds: float
+
+
+class EvaluationRecord(BaseModel, frozen=True):
+    settings: dict[str, Any]
+    machine: Machine
+    sentences: int
+    truncated_sources: int
+    unfinished_hypotheses: int
+    """Hypotheses that were ended by the length limit."""
+    unknown_characters: float
+    """The share of the source's characters, spaces aside, that the vocabulary lacks."""
+    seconds: float
+
+
+class ScoreRecord(BaseModel, frozen=True):
+    score: float
+    signature: str

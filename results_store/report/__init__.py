@@ -1,0 +1,1 @@
+"""Tables from a study's results, and the formats they are written in."""

@@ -1,0 +1,62 @@
+"""What a reader must know before trusting a table's numbers."""
+
+from collections.abc import Sequence
+
+from results_store.results import Evidence, Result
+from results_store.scores import MetricName
+
+_NOTABLE_SHARE = 0.01
+
+
+def caveats(results: Sequence[Result]) -> list[str]:
+    finished = [(result, result.evidence) for result in results if result.evidence]
+    checks = (_capped, _mixed_precision, _leaks, _unknown_characters, _cut_sentences)
+    return [note for check in checks if (note := check(finished))]
+
+
+def signatures(results: Sequence[Result], metric: MetricName) -> list[str]:
+    found = {result.test[metric].signature for result in results if metric in result.test}
+    return [f"sacreBLEU signature: {signature}" for signature in sorted(found) if signature]
+
+
+_Finished = list[tuple[Result, Evidence]]
+
+
+def _capped(finished: _Finished) -> str:
+    stops = {result.trial: evidence.model.stopped_by for result, evidence in finished}
+    capped = sum(stop == "max_updates" for stop in stops.values())
+    return f"{capped} of {len(stops)} trials stopped at max_updates, and may not have converged." if capped else ""
+
+
+def _mixed_precision(finished: _Finished) -> str:
+    mixed = len({evidence.model.machine.precision for _, evidence in finished}) > 1
+    return "Some of these models were trained in bf16 and others in fp32." if mixed else ""
+
+
+def _leaks(finished: _Finished) -> str:
+    found = {
+        f"{count} of {evidence.evaluation.sentences} {result.language} with {trained_on}"
+        for result, evidence in finished
+        for trained_on, count in evidence.leaks.items()
+        if count
+    }
+    return f"Test sentences that share a side with training pairs: {', '.join(sorted(found))}." if found else ""
+
+
+def _unknown_characters(finished: _Finished) -> str:
+    worst: dict[str, float] = {}
+    for result, evidence in finished:
+        place = f"{result.language} ({result.axes['script']} script)"
+        worst[place] = max(worst.get(place, 0), evidence.evaluation.unknown_characters)
+    found = [f"up to {share:.0%} for {place}" for place, share in worst.items() if share >= _NOTABLE_SHARE]
+    return f"Source characters that the vocabulary lacks: {', '.join(found)}." if found else ""
+
+
+def _cut_sentences(finished: _Finished) -> str:
+    records = [evidence.evaluation for _, evidence in finished]
+    truncated = max((record.truncated_sources for record in records), default=0)
+    unfinished = max((record.unfinished_hypotheses / record.sentences for record in records), default=0)
+    notes = [f"Up to {truncated} source sentences were too long, and were cut."] if truncated else []
+    if unfinished >= _NOTABLE_SHARE:
+        notes.append(f"Up to {unfinished:.0%} of a trial's hypotheses ran to the length limit.")
+    return " ".join(notes)

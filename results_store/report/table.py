@@ -1,0 +1,48 @@
+"""A table as every format sees it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    bold: bool = False
+    italic: bool = False
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """What the text says, for programs."""
+
+
+@dataclass(frozen=True)
+class Line:
+    labels: Sequence[str]
+    cells: Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    name: str
+    title: str
+    label_headings: Sequence[str]
+    columns: Sequence[tuple[str, ...]]
+    """Each column's headings, from the widest group down."""
+    sections: Sequence[Section]
+    legend: str = ""
+    """What bold and italics mean, with `{bold}` and `{italic}` for the format's own marks."""
+    notes: Sequence[str] = ()
+
+    def groups(self, level: int = 0) -> list[list[int]]:
+        """The runs of columns that share their headings down to `level`."""
+        runs = groupby(range(len(self.columns)), key=lambda column: self.columns[column][: level + 1])
+        return [list(columns) for _, columns in runs]
+
+    def footnotes(self, bold: str = "Bold", italic: str = "Italics") -> list[str]:
+        return [*([self.legend.format(bold=bold, italic=italic)] if self.legend else []), *self.notes]

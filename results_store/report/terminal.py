@@ -1,0 +1,58 @@
+"""Tables for a terminal."""
+
+from collections.abc import Sequence
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from results_store.report.table import Cell, Table
+
+_BOLD_MARK, _ITALIC_MARK = "*", "†"  # they survive a pipe, which bold and italics do not
+
+
+def print_tables(tables: Sequence[Table], console: Console) -> None:
+    for table in tables:
+        console.print(Text(table.title, "bold"))
+        for columns in _fitting_parts(table, console):
+            console.print(_rich_table(table, columns))
+        for note in table.footnotes(_BOLD_MARK, _ITALIC_MARK):
+            console.print(Text(note, "dim"))
+        console.print()
+
+
+def _fitting_parts(table: Table, console: Console) -> list[list[int]]:
+    """A table wider than the terminal is split, between groups of columns where possible."""
+    unbounded = console.options.update_width(100_000)
+
+    def fits(columns: list[int]) -> bool:
+        return console.measure(_rich_table(table, columns), options=unbounded).maximum <= console.width
+
+    parts: list[list[int]] = []
+    for group in table.groups():
+        for piece in [group] if fits(group) else [[column] for column in group]:
+            if parts and fits(parts[-1] + piece):
+                parts[-1] += piece
+            else:
+                parts.append(list(piece))
+    return parts
+
+
+def _rich_table(table: Table, columns: list[int]) -> rich.table.Table:
+    drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in table.label_headings or [""]:
+        drawn.add_column(Text(heading), overflow="fold")
+    for column in columns:
+        drawn.add_column(Text("\n".join(table.columns[column])), overflow="fold")
+    for section in table.sections:
+        if section.title:
+            drawn.add_row(Text(section.title, "cyan"))
+        for line in section.lines:
+            drawn.add_row(*map(Text, line.labels or [""]), *(_text(line.cells[column]) for column in columns))
+    return drawn
+
+
+def _text(cell: Cell) -> Text:
+    style = " ".join(["bold"] * cell.bold + ["italic"] * cell.italic)
+    return Text(cell.text + _BOLD_MARK * cell.bold + _ITALIC_MARK * cell.italic, style)

@@ -1,0 +1,123 @@
+"""Who is working on what, and what failed. This saves duplicate work; no result depends on it."""
+
+import os
+import socket
+import threading
+import time
+from types import TracebackType
+from typing import Self
+
+import psutil
+from pydantic import BaseModel
+
+from results_store.artifact import new_id
+from results_store.workspace import Workspace
+
+BEAT_SECONDS = 5
+STALE_SECONDS = 45
+
+
+class Progress(BaseModel, frozen=True):
+    activity: str = "starting"
+    updates: int = 0
+    max_updates: int = 0
+    validations: int = 0
+    dev_bleu: float | None = None
+    best_bleu: float | None = None
+    patience_left: int | None = None
+    tokens_per_second: float | None = None
+
+    def scores(self) -> str:
+        return f"dev BLEU {self.dev_bleu:.2f} (best {self.best_bleu:.2f}), patience {self.patience_left}"
+
+
+class RunRecord(BaseModel, frozen=True):
+    trial: str
+    fingerprint: str
+    """Of the artifact being made."""
+    host: str
+    pid: int
+    beat: float
+    log: str
+    """Relative to the workspace."""
+    progress: Progress = Progress()
+    failure: str | None = None
+
+    def is_live(self) -> bool:
+        if self.failure or time.time() - self.beat > STALE_SECONDS:
+            return False
+        return self.host != socket.gethostname() or _is_alive(self.pid)
+
+
+class Run:
+    """One process's work on one trial, with its log. While entered, it keeps a heartbeat."""
+
+    def __init__(self, workspace: Workspace, trial: str, fingerprint: str) -> None:
+        self._root = workspace.root
+        name = new_id()
+        self._name = f"runs/{name}.json"
+        self._lines: list[str] = []
+        self._ended = threading.Event()
+        self._heart = threading.Thread(target=self._keep_beating, daemon=True)
+        self.record = RunRecord(
+            trial=trial,
+            fingerprint=fingerprint,
+            host=socket.gethostname(),
+            pid=os.getpid(),
+            beat=time.time(),
+            log=f"logs/{name}.log",
+        )
+
+    def __enter__(self) -> Self:
+        self.log(f"{self.record.trial} on {self.record.host}")
+        self._beat()
+        self._heart.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._ended.set()
+        self._heart.join()
+        if self.record.failure:
+            self._beat()
+        else:
+            self._root.remove_file(self._name)
+
+    def note(self, **fields: object) -> None:
+        """Change fields of the record; the next beat publishes them."""
+        self.record = self.record.model_copy(update=fields)
+
+    def log(self, line: str) -> None:
+        self._lines.append(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {line}\n")
+        self._root.write(self.record.log, "".join(self._lines).encode())
+
+    def _beat(self) -> None:
+        self._root.write_record(self._name, self.record.model_copy(update={"beat": time.time()}))
+
+    def _keep_beating(self) -> None:
+        while not self._ended.wait(BEAT_SECONDS):
+            self._beat()
+
+
+def current_runs(workspace: Workspace) -> dict[str, RunRecord]:
+    """By fingerprint: the live run if there is one, else the last run if it failed."""
+    folder = workspace.root / "runs"
+    records = [record for name in folder.names() if (record := folder.read_record(name, RunRecord))]
+    last = {record.fingerprint: record for record in records}
+    failed = {fingerprint: record for fingerprint, record in last.items() if record.failure}
+    return failed | {record.fingerprint: record for record in records if record.is_live()}
+
+
+def forget_failures(workspace: Workspace, fingerprints: set[str]) -> None:
+    """Clear the way for another try at these artifacts. The logs stay."""
+    folder = workspace.root / "runs"
+    for name in folder.names():
+        record = folder.read_record(name, RunRecord)
+        if record and record.fingerprint in fingerprints and not record.is_live():
+            folder.remove_file(name)
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False

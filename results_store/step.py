@@ -1,0 +1,47 @@
+"""Identity: a step says what an artifact is made from, and its fingerprint says where it is kept."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+Inputs = Mapping[str, "Step | Sequence[Step] | frozenset[Step]"]
+"""A step's inputs by role. The order of a sequence counts; that of a frozenset does not."""
+
+
+class Step(ABC):
+    """The recipe of one artifact. Steps compare by identity; equal recipes meet in their fingerprints."""
+
+    kind: str
+    version: int
+    """Raised when the same settings and inputs come to give another output."""
+
+    @abstractmethod
+    def settings(self) -> Mapping[str, Any]:
+        """Everything but the inputs that decides the output, as JSON values. Never a path or a name."""
+
+    def inputs(self) -> Inputs:
+        """The artifacts that are read. They enter the fingerprint by their content, not by their recipe."""
+        return {}
+
+    def budget(self) -> int | None:
+        """A cap on the work. It is part of the identity only of an artifact that ran into it."""
+        return None
+
+
+def changed(settings: BaseModel) -> dict[str, Any]:
+    """The settings that differ from their defaults, so that adding a setting moves no fingerprint."""
+    return settings.model_dump(mode="json", exclude_defaults=True)
+
+
+def digest_of(value: object) -> str:
+    """A 128-bit digest of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()[:32]
+
+
+def members(group: Step | Sequence[Step] | frozenset[Step]) -> list[Step]:
+    """The steps that fill one role."""
+    return [group] if isinstance(group, Step) else list(group)

@@ -1,0 +1,80 @@
+"""A resolved grid: its trials, and the steps whose artifacts are their results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from results_store.runs import RunRecord
+from results_store.scores import BleuSettings, MetricName, Scoring
+from results_store.step import Step
+from results_store.workspace import View
+
+State = Literal["pending", "running", "done", "failed", "blocked"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """One test set of one language, and that language's dev set, as a trial translates them."""
+
+    language: str
+    test_set: str
+    test: Step
+    dev: Step
+    held_out: Step
+    """The test set in its own script, by whose digest `leaks` count."""
+    leaks: Mapping[str, Step]
+    """By each language that the model was trained on."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trial:
+    name: str
+    experiment: str
+    kind: str
+    languages: tuple[str, ...]
+    axes: Mapping[str, Any]
+    seed: int
+    parent: str | None
+    bleu: BleuSettings
+    model: Step
+    evaluations: tuple[Evaluation, ...]
+
+    def translations(self) -> list[Step]:
+        return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test)))
+
+    def scorings(self, metrics: Sequence[MetricName]) -> list[Scoring]:
+        return [Scoring(step, metric, self.bleu) for step in self.translations() for metric in metrics]
+
+    def first_missing(self, view: View) -> Step | None:
+        """What the trial has to make next. Scores do not count: anyone can compute them from stored text."""
+        return next((step for step in (self.model, *self.translations()) if not view.find(step)), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    target: str
+    metrics: tuple[MetricName, ...]
+    trials: Sequence[Trial]
+    """Parents come before their children."""
+    grid: Mapping[str, Any]
+    """As written, after `extends` and `--set`."""
+
+    @property
+    def stored_metrics(self) -> tuple[MetricName, ...]:
+        """The result rows always have BLEU and chrF."""
+        return tuple(dict.fromkeys(("bleu", "chrf", *self.metrics)))
+
+    def states(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, State]:
+        by_name = {trial.name: trial for trial in self.trials}
+        states: dict[str, State] = {}
+        for trial in self.trials:
+            if not (missing := trial.first_missing(view)):
+                states[trial.name] = "done"
+            elif trial.parent and not view.find(by_name[trial.parent].model):
+                states[trial.name] = "blocked" if states[trial.parent] in ("failed", "blocked") else "pending"
+            elif run := runs.get(view.fingerprint(missing) or ""):
+                states[trial.name] = "failed" if run.failure else "running"
+            else:
+                states[trial.name] = "pending"
+        return states
