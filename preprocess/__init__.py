@@ -1,0 +1,1 @@
+"""From raw corpora to token ids: reading, cleaning, transliteration, sampling and vocabularies."""

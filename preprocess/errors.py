@@ -1,0 +1,5 @@
+"""Errors that a user's data can cause."""
+
+
+class DataError(Exception):
+    """A corpus cannot be used as it is. The message names the place and the remedy."""

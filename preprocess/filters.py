@@ -1,0 +1,73 @@
+"""Why a training pair is dropped."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+from numpy.typing import NDArray
+
+from preprocess.languages import script_code
+from preprocess.settings import CleanSettings
+
+REASONS = (
+    "empty",
+    "too_long",
+    "too_short",
+    "length_ratio",
+    "identical",
+    "braces",
+    "wrong_script",
+    "leaked",
+    "duplicate",
+    "over_limit",
+)
+"""A pair is counted once, under the first of these that holds."""
+
+# Writing systems that are several of Unicode's scripts, or a variant of one.
+_UNICODE_SCRIPTS = {"Hans": ["Hani"], "Hant": ["Hani"], "Jpan": ["Hani", "Hira", "Kana"], "Kore": ["Hang", "Hani"]}
+
+
+def failed_filters(
+    pairs: pa.Table, languages: tuple[str, str], settings: CleanSettings
+) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    """Each reason that a pair can show by itself, with the normalised pairs that it holds for."""
+    sides = (pairs["source"], pairs["target"])
+    words = np.array([pc.count_substring(side, " ").to_numpy() + 1 for side in sides])
+    fewer, more = words.min(0), words.max(0)
+    yield "empty", either(*(pc.equal(side, "") for side in sides))
+    yield "too_long", more > settings.max_words
+    yield "too_short", fewer < settings.min_words
+    if settings.max_ratio:
+        yield "length_ratio", more > settings.max_ratio * fewer
+    if settings.drop_identical:
+        yield "identical", pc.equal(*sides).to_numpy()
+    if settings.drop_braces:
+        yield "braces", either(*(pc.match_substring_regex(side, "[{}]") for side in sides))
+    if settings.min_script_share:
+        shares = [
+            [script_share(line, language) for line in side.to_pylist()]
+            for side, language in zip(sides, languages, strict=True)
+        ]
+        yield "wrong_script", np.min(shares, axis=0) < settings.min_script_share
+
+
+def script_share(line: str, language: str) -> float:
+    """The smaller of two shares: of the words that hold a letter of the language's script, and of the characters."""
+    letters, words = _script_patterns(language)
+    characters = len(line) - line.count(" ")
+    in_script = sum(map(len, letters.findall(line)))
+    return min(in_script / max(characters, 1), len(words.findall(line)) / (line.count(" ") + 1))
+
+
+def either(first: pa.ChunkedArray, second: pa.ChunkedArray) -> NDArray[np.bool_]:
+    return pc.or_(first, second).to_numpy()
+
+
+@cache
+def _script_patterns(language: str) -> tuple[regex.Pattern[str], regex.Pattern[str]]:
+    code = script_code(language)
+    letter = "".join(rf"\p{{Script_Extensions={script}}}" for script in _UNICODE_SCRIPTS.get(code, [code]))
+    return regex.compile(f"[{letter}]+"), regex.compile(f"[{letter}][^ ]*")

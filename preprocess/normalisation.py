@@ -1,0 +1,40 @@
+"""The one spelling that models read and learn to write."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+# Zero-width characters that carry no spelling, and control codes. The joiners U+200C and U+200D do, and stay.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+# Every rule of Moses needs one of these, once white space is plain. Most lines have none, and skip all forty.
+_MOSES_MATTERS = re.compile("[()`\"„“”–—´‘‚’…«»]|''| [%:;]")
+
+
+def normalise(lines: Iterable[str], language: str, *, punctuation: bool) -> list[str]:
+    """NFC, single plain spaces, no invisible characters and, if asked, Moses's punctuation."""
+    # SentencePiece reads U+2581 as a space. No-break spaces go before Moses, which would turn "1 000" into "1.000".
+    plain = [
+        " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line)).replace("\u2581", " ").split())
+        for line in lines
+    ]
+    if not punctuation:
+        return plain
+    rules = _moses_rules(language.split("_")[0])
+    return [_moses(line, rules) if _MOSES_MATTERS.search(line) else line for line in plain]
+
+
+def _moses(line: str, rules: list[tuple[re.Pattern[str], str]]) -> str:
+    for pattern, replacement in rules:
+        if pattern.search(line):
+            line = pattern.sub(replacement, line)
+    return line.strip()
+
+
+@cache
+def _moses_rules(language: str) -> list[tuple[re.Pattern[str], str]]:
+    from sacremoses import MosesPunctNormalizer  # slow to import
+
+    # " +" would rewrite every space as itself.
+    rules = MosesPunctNormalizer(lang=language).substitutions
+    return [(re.compile("  +" if pattern == " +" else pattern), replacement) for pattern, replacement in rules]

@@ -1,0 +1,58 @@
+"""The scripts that text can be moved between."""
+
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator
+
+from preprocess.languages import script_code
+
+ORIGINAL = "original"
+
+
+class IndicScript(NamedTuple):
+    code: str
+    """ISO 15924."""
+    indicnlp: str
+    """A language that IndicNLP knows by this script."""
+    first: int
+    """The start of its Unicode block of 128 code points."""
+
+
+SCRIPTS = {
+    "devanagari": IndicScript("Deva", "hi", 0x0900),
+    "bengali": IndicScript("Beng", "bn", 0x0980),
+    "gurmukhi": IndicScript("Guru", "pa", 0x0A00),
+    "gujarati": IndicScript("Gujr", "gu", 0x0A80),
+    "oriya": IndicScript("Orya", "or", 0x0B00),
+    "tamil": IndicScript("Taml", "ta", 0x0B80),
+    "telugu": IndicScript("Telu", "te", 0x0C00),
+    "kannada": IndicScript("Knda", "kn", 0x0C80),
+    "malayalam": IndicScript("Mlym", "ml", 0x0D00),
+    "sinhala": IndicScript("Sinh", "si", 0x0D80),
+}
+
+
+def native_script(language: str) -> str | None:
+    """The name of the language's script, if it is one that can be converted."""
+    return next((name for name, script in SCRIPTS.items() if script.code == script_code(language)), None)
+
+
+def changes(script: str, language: str) -> bool:
+    """Whether writing the language in `script` is a transliteration."""
+    return script != ORIGINAL and native_script(language) not in (None, script)
+
+
+def _indic_script(name: str) -> str:
+    if name.lower() == "latin":
+        raise ValueError('"latin" is not offered: IndicNLP\'s romaniser garbles text without files that pip lacks')
+    if name.lower() not in SCRIPTS:
+        raise ValueError(f'unknown script "{name}"; the scripts are {", ".join(SCRIPTS)}')
+    return name.lower()
+
+
+def _script_or_original(name: str) -> str:
+    return ORIGINAL if name.lower() == ORIGINAL else _indic_script(name)
+
+
+ScriptName = Annotated[str, AfterValidator(_indic_script)]
+Script = Annotated[str, AfterValidator(_script_or_original)]

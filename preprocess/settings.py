@@ -1,0 +1,34 @@
+"""The settings of cleaning and of vocabularies."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from preprocess.sizes import parse_size
+
+
+class CleanSettings(BaseModel, frozen=True, extra="forbid"):
+    punctuation: bool = Field(True, description="Normalise punctuation as Moses does. Never touches references.")
+    drop_duplicates: bool = Field(True, description="Keep only the first of equal training pairs.")
+    min_words: int = Field(1, ge=1, description="Drop a pair if a side has fewer words.")
+    max_words: int = Field(100, ge=1, description="Drop a pair if a side has more words.")
+    max_ratio: float | None = Field(
+        None, ge=1, description="Drop a pair if one side has over this many times the other's words."
+    )
+    drop_identical: bool = Field(False, description="Drop a pair whose sides are the same.")
+    drop_braces: bool = Field(False, description="Drop a pair that holds { or }.")
+    min_script_share: float = Field(
+        0, ge=0, le=1, description="Drop a pair if a side has a smaller share of words or characters in its script."
+    )
+
+
+def _vocabulary_size(value: object) -> int | str:
+    if str(value).lower() == "char":
+        return "char"
+    try:
+        return parse_size(value)
+    except ValueError as error:
+        raise ValueError(f"{error}, or char") from None
+
+
+VocabularySize = Annotated[int | Literal["char"], BeforeValidator(_vocabulary_size)]

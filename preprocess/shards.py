@@ -1,0 +1,78 @@
+"""Parquet shards of sentence pairs, and the digest of their rows."""
+
+import hashlib
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+SHARD_ROWS = 50_000
+SHARDS = "shards"
+HASH_BYTES = 16
+
+
+@dataclass(frozen=True)
+class Shard:
+    filesystem: fs.FileSystem = field(compare=False)
+    path: str
+
+    def read(self, columns: list[str] | None = None) -> pa.Table:
+        with pq.ParquetFile(self.path, filesystem=self.filesystem) as file:
+            return file.read(columns, use_threads=False)
+
+    def write(self, table: pa.Table) -> None:
+        self.filesystem.create_dir(posixpath.dirname(self.path))
+        pq.write_table(table, self.path, filesystem=self.filesystem, compression="zstd")
+
+    def remove(self) -> None:
+        self.filesystem.delete_file(self.path)
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A folder that a step writes to."""
+
+    filesystem: fs.FileSystem = field(compare=False)
+    path: str
+
+    def shard(self, number: int, folder: str = SHARDS) -> Shard:
+        return Shard(self.filesystem, f"{self.path}/{folder}/{number:06d}.parquet")
+
+    def open(self, name: str) -> pa.NativeFile:
+        return self.filesystem.open_output_stream(f"{self.path}/{name}", compression=None)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What a step wrote."""
+
+    digest: str
+    read: int
+    kept: int
+    dropped: Mapping[str, int] = field(default_factory=dict)
+
+
+def text_table(**columns: Sequence[str]) -> pa.Table:
+    return pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
+
+
+def read_all(shards: Iterable[Shard]) -> pa.Table:
+    return pa.concat_tables(shard.read() for shard in shards)
+
+
+def row_hashes(table: pa.Table) -> bytes:
+    """A 128-bit hash of each row, end to end. No field holds a newline, so it can part them."""
+    columns = [column.cast(pa.binary()).to_pylist() for column in table.columns]
+    rows = zip(*columns, strict=True)
+    return b"".join([hashlib.blake2b(b"\n".join(row), digest_size=HASH_BYTES).digest() for row in rows])
+
+
+def rows_digest(hashes: Iterable[bytes]) -> str:
+    """Identifies rows and their order, however they are sharded or compressed."""
+    digest = hashlib.sha256()
+    for part in hashes:
+        digest.update(part)
+    return digest.hexdigest()[:32]

@@ -1,0 +1,64 @@
+"""A corpus as memory-mapped token ids.
+
+`ids.bin` holds each pair's source and then its target, with no end marks, in 16 bits where they fit and else
+in 32. `offsets.bin` holds, as 64-bit integers, where each of those sentences starts, and where the last ends.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from preprocess.shards import Destination, Shard
+from preprocess.vocabulary import Vocabulary
+from preprocess.work import Work, job
+
+IDS = "ids.bin"
+OFFSETS = "offsets.bin"
+
+
+class TokenIds:
+    def __init__(self, ids: str | Path, offsets: str | Path) -> None:
+        self._offsets = np.asarray(np.memmap(offsets, "<i8", "r"))
+        width = Path(ids).stat().st_size // self._offsets[-1]
+        self._ids = np.asarray(np.memmap(ids, f"<u{width}", "r"))
+
+    def __len__(self) -> int:
+        return len(self._offsets) // 2
+
+    def lengths(self, pairs: NDArray[np.integer]) -> NDArray[np.int64]:
+        """The source's and the target's length, one row a pair."""
+        return np.diff(self._offsets[2 * pairs[:, None].astype(np.int64) + np.arange(3)])
+
+    def pair(self, number: int) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
+        start, middle, end = self._offsets[2 * number : 2 * number + 3].tolist()
+        return self._ids[start:middle], self._ids[middle:end]
+
+
+def write_token_ids(corpus: Sequence[Shard], vocabulary: bytes, into: Destination) -> Work[None]:
+    parts = tuple(into.shard(number, "parts") for number in range(len(corpus)))
+    yield [job(_encode, shard, vocabulary, part) for shard, part in zip(corpus, parts, strict=True)]
+    yield [job(_join, parts, into)]
+
+
+def _encode(shard: Shard, model: bytes, part: Shard) -> None:
+    pairs, vocabulary = shard.read(), Vocabulary(model)
+    both = pa.concat_arrays([*pairs["source"].chunks, *pairs["target"].chunks, pa.array([], pa.string())])
+    ids, lengths = vocabulary.encode_array(both.take(np.arange(len(both)).reshape(2, -1).T.ravel()))
+    narrow = ids.astype("<u2" if len(vocabulary.pieces) <= 1 << 16 else "<u4")
+    part.write(pa.table({"ids": [narrow.tobytes()], "lengths": [lengths.astype("<i8").tobytes()]}))
+
+
+def _join(parts: tuple[Shard, ...], into: Destination) -> None:
+    with into.open(IDS) as ids, into.open(OFFSETS) as offsets:
+        position = np.zeros(1, "<i8")
+        offsets.write(position.tobytes())
+        for part in parts:
+            (content,) = part.read().to_pylist()
+            lengths = np.frombuffer(content["lengths"], "<i8")
+            ids.write(content["ids"])
+            offsets.write((position + lengths.cumsum()).tobytes())
+            position += lengths.sum()
+            part.remove()

@@ -1,0 +1,31 @@
+"""Word counts. BPE never looks across a space, so they are all that a vocabulary needs of a corpus."""
+
+from collections.abc import Iterable, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from preprocess.shards import Destination, Shard
+from preprocess.work import Work, job
+
+SIDES = ("source", "target")
+
+
+def count_words(corpus: Sequence[Shard], into: Destination) -> Work[None]:
+    """Write a shard for each of `SIDES`, with the columns `word` and `count`."""
+    yield [job(_count, tuple(corpus), side, into.shard(number)) for number, side in enumerate(SIDES)]
+
+
+def add_counts(tables: Iterable[pa.Table]) -> pa.Table:
+    summed = pa.concat_tables(tables).group_by("word", use_threads=False).aggregate([("count", "sum")])
+    return pa.table({"word": summed["word"], "count": summed["count_sum"]})
+
+
+def _count(corpus: tuple[Shard, ...], side: str, into: Shard) -> None:
+    parts = []
+    for shard in corpus:
+        counted = pc.value_counts(pc.list_flatten(pc.split_pattern(shard.read([side])[side], " ")))
+        parts.append(pa.table({"word": counted.field("values"), "count": counted.field("counts")}))
+        if len(parts) == 32:  # bounds the memory, at the price of few merges
+            parts = [add_counts(parts)]
+    into.write(add_counts(parts).sort_by("word"))
