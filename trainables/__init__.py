@@ -1,0 +1,1 @@
+"""fairseq's Transformer: training, decoding and evaluation. Only `tune_adapter` needs Ray."""

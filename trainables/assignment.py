@@ -1,0 +1,20 @@
+"""What the scheduler hands a worker."""
+
+from dataclasses import dataclass
+
+from results_store.scores import Scoring
+from trainables.settings import Precision
+from trainables.steps import Training, Translating
+
+
+@dataclass(frozen=True)
+class Assignment:
+    trial: str
+    workspace: str
+    model: Training
+    evaluations: tuple[Translating, ...]
+    scores: tuple[Scoring, ...]
+    cuda: bool
+    threads: int
+    precision: Precision
+    """`train.precision`, resolved for the whole launch."""

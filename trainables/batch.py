@@ -1,0 +1,82 @@
+"""Sentence pairs as tensors.
+
+Attention sees a grid of rows and slots. A row holds one pair or several, which masks keep apart; the layers
+that work token by token see either every slot, or only those that are filled.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from preprocess.vocabulary import EOS
+
+Ids = NDArray[np.integer]
+Pair = tuple[Ids, Ids]
+"""A source and a target, without tag or end mark."""
+
+SOURCE_MARKS, TARGET_MARKS = 2, 1
+"""The tokens that a batch adds to a sentence: tag and end mark, and the end mark."""
+
+
+class Side(NamedTuple):
+    tokens: Tensor
+    positions: Tensor
+    """Of each token in its sentence."""
+    sentences: Tensor
+    """[rows, slots]: which sentence fills each slot, from 1; 0 for none."""
+    slots: Tensor | None
+    """Where each token sits in the flattened grid; None if there is a token for every slot."""
+
+    def to(self, device: torch.device) -> "Side":
+        slots = None if self.slots is None else self.slots.to(device)
+        return Side(self.tokens.to(device), self.positions.to(device), self.sentences.to(device), slots)
+
+
+class Batch(NamedTuple):
+    source: Side
+    target: Side
+    """The decoder's input: each target after an end mark, as in fairseq."""
+    labels: Tensor
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch(self.source.to(device), self.target.to(device), self.labels.to(device))
+
+
+def source_side(sources: Sequence[Ids], tag: int) -> Side:
+    """One sentence a row, and no token for padding."""
+    return _one_per_row(*_marked(sources, first=tag, last=EOS))
+
+
+def compact_batch(pairs: Sequence[Pair], tag: int) -> Batch:
+    """One pair a row, and no token for padding."""
+    sources, targets = zip(*pairs, strict=True)
+    labels, _ = _marked(targets, last=EOS)
+    return Batch(source_side(sources, tag), _one_per_row(*_marked(targets, first=EOS)), torch.from_numpy(labels))
+
+
+def target_tokens(pairs: Sequence[Pair]) -> int:
+    return sum(len(target) + TARGET_MARKS for _, target in pairs)
+
+
+def _marked(sentences: Sequence[Ids], first: int | None = None, last: int | None = None) -> tuple[Ids, Ids]:
+    """The sentences end to end, each between its marks, and their lengths with the marks."""
+    lengths = np.array([len(sentence) for sentence in sentences]) + (first is not None) + (last is not None)
+    ends = lengths.cumsum()
+    tokens = np.full(ends[-1], -1, np.int64)
+    if first is not None:
+        tokens[ends - lengths] = first
+    if last is not None:
+        tokens[ends - 1] = last
+    tokens[tokens < 0] = np.concatenate(sentences)
+    return tokens, lengths
+
+
+def _one_per_row(tokens: Ids, lengths: Ids) -> Side:
+    filled = np.arange(lengths.max()) < lengths[:, None]
+    slots = None if filled.all() else torch.from_numpy(np.flatnonzero(filled))
+    positions = torch.from_numpy(np.nonzero(filled)[1].copy())
+    return Side(torch.from_numpy(tokens), positions, torch.from_numpy(filled.astype(np.int64)), slots)

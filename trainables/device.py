@@ -1,0 +1,59 @@
+"""Where and in what precision a trial computes."""
+
+import platform
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from importlib.metadata import distributions
+
+import torch
+
+from results_store.records import Machine
+from trainables.errors import TrialError
+from trainables.settings import Precision
+
+_LIBRARIES = ("lexgrid", "torch", "ve_fairseq", "fairseq_fixed", "sentencepiece", "sacrebleu", "numpy", "ray")
+
+
+@dataclass(frozen=True)
+class Device:
+    torch: torch.device
+    precision: Precision
+
+    @property
+    def is_cuda(self) -> bool:
+        return self.torch.type == "cuda"
+
+    def autocast(self) -> AbstractContextManager[object]:
+        return torch.autocast(self.torch.type, torch.bfloat16, enabled=self.precision == "bf16")
+
+    def synchronise(self) -> None:
+        if self.is_cuda:
+            torch.cuda.synchronize()
+
+    def describe(self) -> Machine:
+        versions = {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
+        cpu = f"cpu ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()})"
+        return Machine(
+            device=torch.cuda.get_device_name() if self.is_cuda else cpu,
+            threads=torch.get_num_threads(),
+            precision=self.precision,
+            versions={"python": platform.python_version(), **versions},
+        )
+
+
+def open_device(*, cuda: bool, threads: int) -> torch.device:
+    torch.set_num_threads(threads)
+    if cuda and not torch.cuda.is_available():
+        raise TrialError(
+            f"a GPU is reserved, but torch {torch.__version__} finds no CUDA on {platform.node()}; "
+            "install a CUDA build of torch, or set resources.gpu to 0"
+        )
+    return torch.device("cuda" if cuda else "cpu")
+
+
+def has_native_bf16(*, cuda: bool) -> bool:
+    """Emulated bf16 is slower than fp32."""
+    if cuda:
+        gpus = range(torch.cuda.device_count())
+        return bool(gpus) and all(torch.cuda.get_device_capability(gpu) >= (8, 0) for gpu in gpus)
+    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()

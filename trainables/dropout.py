@@ -1,0 +1,32 @@
+"""Dropout whose random numbers follow from the seed and the update, and are cheap on a CPU."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_LEVELS = 1 << 16
+_STREAM = 2  # the sampler has 0 and 1
+
+
+class Dropout:
+    def __init__(self) -> None:
+        self._bits = np.random.SFC64(0)
+
+    def reseed(self, seed: int, update: int, *, cuda: bool) -> None:
+        sequence = np.random.SeedSequence([seed, _STREAM, update])
+        self._bits = np.random.SFC64(sequence)
+        if cuda:
+            torch.cuda.manual_seed(int(sequence.generate_state(1)[0]))
+
+    def __call__(self, values: Tensor, rate: float, onto: Tensor | None = None) -> Tensor:
+        """Drop out `values`, and add them `onto` a residual if one is given."""
+        if values.is_cuda or not rate:
+            dropped = functional.dropout(values, rate) if rate else values
+            return dropped if onto is None else onto + dropped
+        # One 64-bit draw decides four values; torch draws once for each.
+        noise = self._bits.random_raw(values.numel() // 4 + 1).view(np.uint16)[: values.numel()]
+        threshold = min(round(rate * _LEVELS), _LEVELS - 1)
+        scale = np.float32(_LEVELS / (_LEVELS - threshold))
+        factors = torch.from_numpy(np.multiply(noise >= threshold, scale, dtype=np.float32)).view(values.shape)
+        return values * factors if onto is None else torch.addcmul(onto, values, factors)

@@ -1,0 +1,5 @@
+"""Failures of a trial that have a plain reason."""
+
+
+class TrialError(Exception):
+    """The trial cannot go on, and would fail again unchanged. The message says why."""

@@ -1,0 +1,49 @@
+"""A stored model's translation of a dev or test set."""
+
+import time
+from collections.abc import Callable
+
+import torch
+
+from results_store.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
+from results_store.step import digest_of
+from results_store.workspace import View
+from trainables.device import Device
+from trainables.model import WEIGHTS_FILE, build_model, deserialise, set_weights
+from trainables.settings import MAX_POSITIONS
+from trainables.steps import Training, Translating
+from trainables.stored import load_sentences, load_vocabulary
+from trainables.translator import Translator
+
+
+class Evaluator:
+    """Decodes in fp32 whatever the training's precision, so that hypotheses hardly depend on the hardware."""
+
+    def __init__(self, model: Training, view: View, device: torch.device, log: Callable[[str], None]) -> None:
+        self._view, self._device, self._log = view, Device(device, "fp32"), log
+        self._vocabulary = load_vocabulary(view.get(model.vocabulary))
+        network = build_model(model.model, self._vocabulary)
+        set_weights(network, deserialise(view.get(model).read(WEIGHTS_FILE)))
+        self._translator = Translator(network.to(device), self._vocabulary, self._device)
+
+    def evaluate(self, step: Translating) -> None:
+        sources, references = load_sentences(self._view.get(step.sentences))
+        started = time.perf_counter()
+        translation = self._translator.translate(sources, step.decode)
+        record = EvaluationRecord(
+            settings={**step.settings(), "decode": step.decode.model_dump(mode="json")},
+            machine=self._device.describe(),
+            sentences=len(sources),
+            truncated_sources=translation.truncated_sources,
+            unfinished_hypotheses=translation.unfinished_hypotheses,
+            unknown_characters=self._vocabulary.unknown_share(sources),
+            seconds=time.perf_counter() - started,
+        )
+        if record.truncated_sources:
+            self._log(f"warning: {record.truncated_sources} sentences were cut to {MAX_POSITIONS} tokens")
+        with self._view.attempt(step) as attempt:
+            attempt.write_lines(SOURCES, sources)
+            attempt.write_lines(HYPOTHESES, translation.hypotheses)
+            for number, reference in enumerate(references, 1):
+                attempt.write_lines(f"{REFERENCES}.{number}.txt", reference)
+            attempt.commit(digest_of([translation.hypotheses, references]), record)

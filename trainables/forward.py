@@ -1,0 +1,100 @@
+"""The Transformer's forward pass over fairseq's own modules, spending nothing on padding outside attention."""
+
+import torch
+from fairseq.models.transformer import TransformerModel
+from torch import Tensor, nn
+from torch.nn import functional
+
+from preprocess.vocabulary import PAD
+from trainables.batch import Batch, Side
+from trainables.dropout import Dropout
+
+_MASKED = -30_000.0  # finite, so that an empty slot attends to something and yields no NaN
+
+
+class Forward:
+    """Without `dropout`, the pass of evaluation."""
+
+    def __init__(self, model: TransformerModel, dropout: Dropout | None = None) -> None:
+        self.model = model
+        self._dropout = dropout or Dropout()
+        attention = model.encoder.layers[0].self_attn
+        self.heads: int = attention.num_heads
+        self._rate: float = model.encoder.dropout_module.p if dropout else 0.0
+        self._attention_rate: float = attention.dropout_module.p if dropout else 0.0
+
+    def __call__(self, batch: Batch) -> Tensor:
+        """The decoder's last states, one for each of the batch's labels."""
+        source, target, decoder = batch.source, batch.target, self.model.decoder
+        memory = self.encode(source)
+        own_mask, memory_mask = attention_mask(target, target, causal=True), attention_mask(target, source)
+        states = self.embed(decoder, target.tokens, target.positions)
+        for layer in decoder.layers:
+            states = self.decoder_layer(layer, states, memory, batch, own_mask, memory_mask)
+        return decoder.layer_norm(states)
+
+    def encode(self, source: Side) -> Tensor:
+        encoder, mask = self.model.encoder, attention_mask(source, source)
+        states = self.embed(encoder, source.tokens, source.positions)
+        for layer in encoder.layers:
+            states = self.encoder_layer(layer, states, source, mask)
+        return encoder.layer_norm(states)
+
+    def embed(self, coder: nn.Module, tokens: Tensor, positions: Tensor) -> Tensor:
+        places = functional.embedding(positions + PAD + 1, coder.embed_positions.weights)
+        states = torch.add(places, coder.embed_tokens(tokens), alpha=coder.embed_scale)
+        return self._dropout(coder.layernorm_embedding(states), self._rate)
+
+    def encoder_layer(self, layer: nn.Module, states: Tensor, source: Side, mask: Tensor) -> Tensor:
+        return self.feed_forward(layer, self._attend_to_self(layer, states, source, mask))
+
+    def decoder_layer(
+        self, layer: nn.Module, states: Tensor, memory: Tensor, batch: Batch, own_mask: Tensor, memory_mask: Tensor
+    ) -> Tensor:
+        states = self._attend_to_self(layer, states, batch.target, own_mask)
+        attention = layer.encoder_attn
+        (query,) = self.project(layer.encoder_attn_layer_norm(states), batch.target, attention.q_proj)
+        key, value = self.project(memory, batch.source, attention.k_proj, attention.v_proj)
+        attended = attention.out_proj(self._attend(query, key, value, memory_mask, batch.target))
+        return self.feed_forward(layer, self._dropout(attended, self._rate, onto=states))
+
+    def feed_forward(self, layer: nn.Module, states: Tensor) -> Tensor:
+        hidden = layer.fc1(layer.final_layer_norm(states)).relu_()
+        return self._dropout(layer.fc2(hidden), self._rate, onto=states)
+
+    def project(self, states: Tensor, side: Side, *projections: nn.Linear) -> tuple[Tensor, ...]:
+        """Each projection as [rows, heads, slots, width], all from one matrix product."""
+        projected = functional.linear(states, *joined(*projections))
+        if side.slots is not None:
+            grid = projected.new_zeros(side.sentences.numel(), projected.size(1))
+            projected = grid.index_copy_(0, side.slots, projected)
+        parts = projected.view(*side.sentences.shape, len(projections), self.heads, -1).unbind(2)
+        return tuple(part.transpose(1, 2) for part in parts)
+
+    def _attend_to_self(self, layer: nn.Module, states: Tensor, side: Side, mask: Tensor) -> Tensor:
+        attention, normed = layer.self_attn, layer.self_attn_layer_norm(states)
+        query, key, value = self.project(normed, side, attention.q_proj, attention.k_proj, attention.v_proj)
+        attended = attention.out_proj(self._attend(query, key, value, mask, side))
+        return self._dropout(attended, self._rate, onto=states)
+
+    def _attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor, side: Side) -> Tensor:
+        if query.is_cuda or not self._attention_rate:
+            mixed = functional.scaled_dot_product_attention(query, key, value, mask, self._attention_rate)
+        else:  # the CPU's fused kernel has no dropout
+            weights = torch.add(mask, query @ key.mT, alpha=query.size(-1) ** -0.5).softmax(-1)
+            mixed = self._dropout(weights, self._attention_rate) @ value
+        flat = mixed.transpose(1, 2).reshape(side.sentences.numel(), -1)
+        return flat if side.slots is None else flat.index_select(0, side.slots)
+
+
+def joined(*projections: nn.Linear) -> tuple[Tensor, Tensor]:
+    """The weight and bias of several projections of one input."""
+    if len(projections) == 1:
+        return projections[0].weight, projections[0].bias
+    return torch.cat([part.weight for part in projections]), torch.cat([part.bias for part in projections])
+
+
+def attention_mask(queries: Side, keys: Side, *, causal: bool = False) -> Tensor:
+    """[rows, 1, query slots, key slots], to be added: a token sees its own pair alone."""
+    allowed = queries.sentences[:, None, :, None] == keys.sentences[:, None, None, :]
+    return torch.where(allowed.tril() if causal else allowed, 0.0, _MASKED)

@@ -1,0 +1,37 @@
+"""How far a training has come, and whether it should stop."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from results_store.records import Validation
+from trainables.settings import Precision, TrainSettings
+
+
+class History(BaseModel):
+    """All of a training's state that is not a tensor."""
+
+    precision: Precision
+    updates: int = 0
+    position: tuple[int, int] = (0, 0)
+    curve: list[Validation] = []
+    dev_signature: str = ""
+    tokens: int = 0
+    tokens_at_validation: int = 0
+    train_seconds: float = 0
+    validation_seconds: float = 0
+
+    @property
+    def best(self) -> Validation | None:
+        """The first of the highest: a tie is no improvement."""
+        return max(self.curve, key=lambda validation: validation.bleu, default=None)
+
+    def patience_left(self, settings: TrainSettings, every: int) -> int:
+        """Validations count once warm-up is over. An extra one at the cap does not, as a higher cap would skip it."""
+        since = max(self.best.updates if self.best else 0, settings.warmup)
+        return settings.patience - sum(point.updates > since and point.updates % every == 0 for point in self.curve)
+
+    def stopped_by(self, settings: TrainSettings, every: int) -> Literal["patience", "max_updates"] | None:
+        if self.patience_left(settings, every) <= 0:
+            return "patience"
+        return "max_updates" if self.updates >= settings.max_updates else None

@@ -1,0 +1,48 @@
+"""fairseq's label-smoothed cross-entropy, fused with the output projection."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from preprocess.vocabulary import PAD
+
+_CPU_CHUNK_LOGITS = 1 << 20  # few enough to stay in the cache between the passes over them
+
+
+def smoothed_loss(states: Tensor, embeddings: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    """Summed over the labels that are not padding."""
+    device = states.device.type
+    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else states.dtype
+    with torch.autocast(device, enabled=False):
+        return _SmoothedLoss.apply(states.to(dtype), embeddings.to(dtype), labels, smoothing)
+
+
+class _SmoothedLoss(torch.autograd.Function):
+    """Takes the gradients while each chunk of logits is at hand, so that no logits are kept."""
+
+    @staticmethod
+    def forward(context: Any, states: Tensor, embeddings: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+        size = len(embeddings)
+        on_each = smoothing / (size - 1)
+        on_label = 1 - smoothing - on_each
+        rows = len(states) if states.is_cuda else max(256, _CPU_CHUNK_LOGITS // size)
+        loss = states.new_zeros((), dtype=torch.float32)
+        by_states, by_embeddings = [], torch.zeros_like(embeddings, dtype=torch.float32)
+        for part, wanted in zip(states.split(rows), labels[:, None].split(rows), strict=True):
+            counted = wanted != PAD
+            log_probs = (part @ embeddings.T).log_softmax(1, dtype=torch.float32)
+            loss -= (
+                (on_label * log_probs.gather(1, wanted) + on_each * log_probs.sum(1, keepdim=True)) * counted
+            ).sum()
+            slope = log_probs.exp_().sub_(on_each)
+            slope = slope.scatter_(1, wanted, slope.gather(1, wanted) - on_label).to(part.dtype)
+            by_states.append((slope @ embeddings) * counted)
+            by_embeddings += slope.T @ (part * counted)
+        context.save_for_backward(torch.cat(by_states), by_embeddings)
+        return loss
+
+    @staticmethod
+    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        by_states, by_embeddings = context.saved_tensors
+        return by_states * upstream, by_embeddings * upstream, None, None

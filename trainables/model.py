@@ -1,0 +1,89 @@
+"""fairseq's Transformer, built from typed settings."""
+
+import hashlib
+import io
+import logging
+from argparse import Namespace
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from fairseq.data import Dictionary
+from fairseq.models.transformer import TransformerModel
+
+from preprocess.vocabulary import SPECIALS, Vocabulary
+from trainables.settings import MAX_POSITIONS, ModelSettings
+
+WEIGHTS_FILE = "weights.pt"
+TAG = "__target__"
+"""The target-language tag that starts every source. Its id follows the vocabulary's last."""
+
+Weights = Mapping[str, torch.Tensor]
+
+logging.getLogger("fairseq").setLevel(logging.WARNING)
+
+
+def fairseq_arguments(settings: ModelSettings) -> Namespace:
+    """Given flat, because fairseq's nested defaults are classes, which would carry state between models."""
+    shape = {
+        "layers": settings.layers,
+        "embed_dim": settings.dim,
+        "ffn_embed_dim": settings.ffn,
+        "attention_heads": settings.heads,
+        "normalize_before": True,
+    }
+    return Namespace(
+        **{f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in shape.items()},
+        arch="transformer",
+        layernorm_embedding=True,
+        dropout=settings.dropout,
+        attention_dropout=settings.attention_dropout,
+        share_all_embeddings=settings.share_embeddings,
+        max_source_positions=MAX_POSITIONS,
+        max_target_positions=MAX_POSITIONS,
+    )
+
+
+def fairseq_dictionary(vocabulary: Vocabulary) -> Dictionary:
+    dictionary = Dictionary()
+    for piece in [*vocabulary.pieces[len(SPECIALS) :], TAG]:
+        dictionary.add_symbol(piece, overwrite=True)
+    return dictionary
+
+
+def build_model(settings: ModelSettings, vocabulary: Vocabulary, seed: int = 0) -> TransformerModel:
+    torch.manual_seed(seed)
+    dictionary = fairseq_dictionary(vocabulary)
+    task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
+    return TransformerModel.build_model(fairseq_arguments(settings), task)
+
+
+def copy_weights(model: TransformerModel) -> Weights:
+    """On the CPU, and tied matrices once."""
+    return {name: parameter.detach().to("cpu", copy=True) for name, parameter in model.named_parameters()}
+
+
+@torch.no_grad()
+def set_weights(model: TransformerModel, weights: Weights) -> None:
+    for name, parameter in model.named_parameters():
+        parameter.copy_(weights[name])
+
+
+def weights_digest(weights: Weights) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(weights):
+        digest.update(name.encode())
+        digest.update(weights[name].contiguous().numpy().data)
+    return digest.hexdigest()[:32]
+
+
+def serialise(tensors: object) -> memoryview:
+    content = io.BytesIO()
+    torch.save(tensors, content)
+    return content.getbuffer()
+
+
+def deserialise(content: bytes) -> Any:
+    """Tensors and plain values only: nothing in the file is run."""
+    return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)

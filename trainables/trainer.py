@@ -1,0 +1,178 @@
+"""Training one model to its stopping point, from its last checkpoint if it has one."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from statistics import fmean
+
+import torch
+
+from results_store.checkpoints import Checkpoints
+from results_store.records import ModelRecord, Validation
+from results_store.runs import Progress
+from results_store.scores import measure
+from results_store.workspace import View
+from trainables.batch import target_tokens
+from trainables.device import Device
+from trainables.errors import TrialError
+from trainables.history import History
+from trainables.model import (
+    WEIGHTS_FILE,
+    Weights,
+    build_model,
+    copy_weights,
+    deserialise,
+    serialise,
+    set_weights,
+    weights_digest,
+)
+from trainables.sampler import Position, Sampler
+from trainables.steps import Training
+from trainables.stored import load_sentences, load_token_ids, load_vocabulary
+from trainables.translator import GREEDY, Translator
+from trainables.updater import Updater
+
+REPORT_SECONDS = 1.0
+CHECKPOINT_SECONDS = 600.0
+"""The longest stretch of training without a checkpoint, where validations are further apart."""
+
+
+class Trainer:
+    def __init__(self, step: Training, view: View, device: Device, log: Callable[[str], None]) -> None:
+        self._step, self._view, self._log = step, view, log
+        self._checkpoints = Checkpoints(view.workspace, view.required_recipe(step))
+        saved = self._checkpoints.latest()
+        state = deserialise(saved) if saved else None
+        self._history = History.model_validate_json(state["history"]) if state else History(precision=device.precision)
+        self._device = Device(device.torch, self._history.precision)
+
+        vocabulary = load_vocabulary(view.get(step.vocabulary))
+        corpora = [load_token_ids(view.get(pair.token_ids)) for pair in step.pairs]
+        self._dev = {pair.language: load_sentences(view.get(pair.dev)) for pair in step.pairs}
+        self._sampler = Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed)
+        self._every = step.train.validate_every
+        self._model = build_model(step.model, vocabulary, step.seed).to(device.torch)
+        self._updater = Updater(self._model, step.train, self._device, step.seed)
+        self._translator = Translator(self._model, vocabulary, self._device)
+        self._loss = torch.zeros((), dtype=torch.float64, device=device.torch)
+        self._best: Weights = {}
+        if state:
+            set_weights(self._model, state["weights"])
+            for moments, stored in zip(self._updater.moments, state["moments"], strict=True):
+                for moment, value in zip(moments, stored, strict=True):
+                    moment.copy_(value)
+            self._sampler.seek(Position(*self._history.position))
+            self._loss += state["loss"].item()
+            self._best = state["best"]
+            log(f"continuing from the checkpoint at update {self._history.updates}")
+        self._saved_at = time.monotonic()
+
+    def run(self) -> Iterator[Progress]:
+        """Train and commit, pausing about once a second. Closed early, it leaves a checkpoint."""
+        history, settings = self._history, self._step.train
+        while not history.stopped_by(settings, self._every):
+            try:
+                yield self._progress()
+            except GeneratorExit:
+                self._save()
+                raise
+            due = min((history.updates // self._every + 1) * self._every, settings.max_updates)
+            self._train_briefly(due)
+            if history.updates == due:
+                self._validate()
+            overdue = time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
+            if (history.updates == due or overdue) and not history.stopped_by(settings, self._every):
+                self._save()
+        self._commit()
+        yield self._progress()
+
+    def _train_briefly(self, until: int) -> None:
+        history, started = self._history, time.perf_counter()
+        while history.updates < until:
+            batches = [self._sampler.next_batch() for _ in range(self._step.train.accumulate)]
+            self._loss += self._updater.update(batches, history.updates)
+            history.updates += 1
+            history.tokens += sum(map(target_tokens, batches))
+            if time.perf_counter() - started > REPORT_SECONDS:
+                break
+        if not math.isfinite(self._loss.item()):
+            raise TrialError(f"the loss diverged by update {history.updates}; lower train.lr or raise train.warmup")
+        history.train_seconds += time.perf_counter() - started
+
+    def _validate(self) -> None:
+        history, started = self._history, time.perf_counter()
+        # All languages in one go, which fills the batches better.
+        sources = [source for dev in self._dev.values() for source in dev.sources]
+        hypotheses = iter(self._translator.translate(sources, GREEDY).hypotheses)
+        scores = {
+            language: measure("bleu", self._step.bleu, [next(hypotheses) for _ in dev.sources], dev.references)[0]
+            for language, dev in self._dev.items()
+        }
+        point = Validation(
+            updates=history.updates,
+            loss=self._loss.item() / (history.tokens - history.tokens_at_validation),
+            bleu=fmean(score.score for score in scores.values()),
+            by_language={language: score.score for language, score in scores.items()},
+        )
+        history.curve.append(point)
+        history.dev_signature = next(iter(scores.values())).signature
+        history.tokens_at_validation = history.tokens
+        self._loss.zero_()
+        if history.best is point:
+            self._best = copy_weights(self._model)
+        history.validation_seconds += time.perf_counter() - started
+        self._log(f"update {point.updates}: loss {point.loss:.3f}, {self._progress().scores()}")
+
+    def _progress(self) -> Progress:
+        history, best = self._history, self._history.best
+        return Progress(
+            activity="training",
+            updates=history.updates,
+            max_updates=self._step.train.max_updates,
+            validations=len(history.curve),
+            dev_bleu=history.curve[-1].bleu if history.curve else None,
+            best_bleu=best.bleu if best else None,
+            patience_left=history.patience_left(self._step.train, self._every),
+            tokens_per_second=history.tokens / history.train_seconds if history.train_seconds else None,
+        )
+
+    def _save(self) -> None:
+        history = self._history
+        history.position = self._sampler.position
+        is_best = history.best and history.best.updates == history.updates
+        state = {
+            "history": history.model_dump_json(),
+            "weights": self._best if is_best else copy_weights(self._model),  # the same tensors are written once
+            "best": self._best,
+            "moments": self._updater.moments,
+            "loss": self._loss,
+        }
+        self._checkpoints.save(history.updates, serialise(state))
+        self._saved_at = time.monotonic()
+
+    def _commit(self) -> None:
+        step, history = self._step, self._history
+        stopped_by, best = history.stopped_by(step.train, self._every), history.best
+        assert stopped_by and best
+        settings = {"model": step.model, "train": step.train, "bleu": step.bleu}
+        record = ModelRecord(
+            settings={**step.settings(), **{name: part.model_dump(mode="json") for name, part in settings.items()}},
+            seed=step.seed,
+            machine=self._device.describe(),
+            parameters=sum(weight.numel() for weight in self._best.values()),
+            shares=dict(zip(self._dev, self._sampler.shares, strict=True)),
+            overlong_pairs=self._sampler.overlong_pairs,
+            dev_signature=history.dev_signature,
+            curve=history.curve,
+            stopped_by=stopped_by,
+            updates=history.updates,
+            best_update=best.updates,
+            train_tokens=history.tokens,
+            train_seconds=history.train_seconds,
+            validation_seconds=history.validation_seconds,
+        )
+        with self._view.attempt(step, within_budget=stopped_by == "patience") as attempt:
+            attempt.write(WEIGHTS_FILE, serialise(self._best))
+            attempt.commit(weights_digest(self._best), record, spent=history.updates)
+        self._checkpoints.clear()
+        self._log(f"stopped by {stopped_by} at update {history.updates}; keeping update {best.updates}")

@@ -1,0 +1,72 @@
+"""Sentences in, exactly one hypothesis for each out."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from fairseq.models.transformer import TransformerModel
+
+from preprocess.vocabulary import Vocabulary
+from trainables.batch import SOURCE_MARKS, TARGET_MARKS, Ids, source_side
+from trainables.device import Device
+from trainables.forward import Forward
+from trainables.incremental import IncrementalDecoder
+from trainables.search import beam_search, greedy_search
+from trainables.settings import MAX_POSITIONS, DecodeSettings
+
+GREEDY = DecodeSettings(beam=1)
+_CPU_BATCH_TOKENS, _CUDA_BATCH_TOKENS = 12_000, 100_000  # source tokens times the beam
+
+
+class Translation(NamedTuple):
+    hypotheses: list[str]
+    truncated_sources: int
+    unfinished_hypotheses: int
+
+
+class Translator:
+    def __init__(self, model: TransformerModel, vocabulary: Vocabulary, device: Device) -> None:
+        self._forward, self._vocabulary, self._device = Forward(model), vocabulary, device
+
+    def translate(self, sentences: Sequence[str], settings: DecodeSettings) -> Translation:
+        """The sentences are normalised already, and in the model's script."""
+        encoded, longest = self._vocabulary.encode(sentences), MAX_POSITIONS - SOURCE_MARKS
+        sources = [np.array(tokens[:longest], np.int64) for tokens in encoded]
+        found: list[list[int]] = [[] for _ in sources]
+        budget = (_CUDA_BATCH_TOKENS if self._device.is_cuda else _CPU_BATCH_TOKENS) // settings.beam
+        for batch in _batches([len(source) + SOURCE_MARKS for source in sources], budget):
+            for index, tokens in zip(batch, self._search([sources[index] for index in batch], settings), strict=True):
+                found[index] = tokens
+        return Translation(
+            self._vocabulary.decode(found),
+            truncated_sources=sum(len(tokens) > longest for tokens in encoded),
+            unfinished_hypotheses=sum(
+                len(tokens) == length_limit(source, settings) for source, tokens in zip(sources, found, strict=True)
+            ),
+        )
+
+    @torch.no_grad()
+    def _search(self, sources: list[Ids], settings: DecodeSettings) -> list[list[int]]:
+        limits = torch.tensor([length_limit(source, settings) for source in sources], device=self._device.torch)
+        side = source_side(sources, tag=len(self._vocabulary.pieces)).to(self._device.torch)
+        with self._device.autocast():
+            decoder = IncrementalDecoder(self._forward, side)
+            if settings.beam == 1:
+                return greedy_search(decoder, limits)
+            return beam_search(decoder, limits, settings.beam, settings.length_penalty)
+
+
+def length_limit(source: Ids, settings: DecodeSettings) -> int:
+    """What fairseq allows a sentence that has a batch to itself."""
+    limit = int(settings.max_length_ratio * (len(source) + SOURCE_MARKS) + settings.max_length_extra)
+    return min(limit, MAX_POSITIONS - TARGET_MARKS)
+
+
+def _batches(lengths: list[int], budget: int) -> Iterator[list[int]]:
+    """Indices of sentences of like length, longest first."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    while order:
+        size = max(1, budget // lengths[order[0]])
+        yield order[:size]
+        order = order[size:]
