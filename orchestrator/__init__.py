@@ -1,0 +1,1 @@
+"""The grid, its plan, the Ray cluster that runs it, and the command line."""

@@ -1,0 +1,49 @@
+"""The `lexgrid` command, and its exit statuses."""
+
+import signal
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import typer
+
+from orchestrator.commands import reporting, running
+from orchestrator.errors import UsageError
+from preprocess.errors import DataError
+from results_store.errors import StoreError
+
+app = typer.Typer(
+    help="Run a whole machine translation study from one YAML grid. Try: lexgrid launch quickstart",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+def _with_exit_statuses(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except (UsageError, DataError, StoreError) as error:
+            print(error, file=sys.stderr)
+            raise typer.Exit(2) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            print(f"{error}; mend that and run the same command again: finished work is kept", file=sys.stderr)
+            raise typer.Exit(1) from None
+        except KeyboardInterrupt:
+            print("Interrupted. Run the same command again to continue.", file=sys.stderr)
+            raise typer.Exit(130) from None
+
+    return run
+
+
+for _command in (running.plan, running.prepare, running.launch, reporting.results, reporting.report):
+    app.command()(_with_exit_statuses(_command))
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app()

@@ -1,0 +1,121 @@
+"""Connecting to a Ray cluster, or starting a private one that keeps to loopback."""
+
+import logging
+import os
+import secrets
+import site
+import socket
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, chdir, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import UsageError
+
+_QUIET = {
+    "RAY_AIR_NEW_OUTPUT": "0",
+    "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would upload the current folder
+}
+_PRIVATE = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this keeps every listener on loopback on Linux too
+    "RAY_USAGE_STATS_ENABLED": "0",
+}
+_LONGEST_TEMPORARY_FOLDER = 20  # Ray's socket paths below it must stay within 107 bytes
+_OBJECT_STORE_BYTES = 512 << 20  # data goes through the workspace, not through Ray
+
+
+@dataclass(frozen=True)
+class Cluster:
+    dashboard: str | None
+    token_file: Path | None
+
+    def how_to_get_in(self) -> str:
+        if not self.dashboard:
+            return "Ray runs without its dashboard."
+        if self.token_file:
+            return f"Ray dashboard: http://{self.dashboard}  (it asks for a token: cat {self.token_file})"
+        return f"Ray dashboard: http://{self.dashboard}  (if it asks for a token, give the cluster's)"
+
+
+@contextmanager
+def ray_cluster(address: str | None) -> Iterator[Cluster]:
+    """Ray reads its settings on import, so nothing may import it before this is entered."""
+    with ExitStack() as stack:
+        short = len(tempfile.gettempdir()) <= _LONGEST_TEMPORARY_FOLDER
+        scratch = tempfile.TemporaryDirectory(
+            prefix="lexgrid-", dir=None if short else "/tmp", ignore_cleanup_errors=True
+        )
+        folder = Path(stack.enter_context(scratch))
+        stack.enter_context(environment(_QUIET if address else _QUIET | _PRIVATE))
+        import ray
+
+        stack.callback(ray.shutdown)
+        # Ray puts the current folder on its workers' import path, where a user's preprocess.py would shadow ours.
+        with chdir(folder):
+            cluster = _connect(address) if address else _start(folder, stack)
+        import ray.data
+        import ray.tune
+
+        for name in ("ray", "ray.data", "ray.tune"):  # each sets its own level on import
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        yield cluster
+
+
+@contextmanager
+def environment(values: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def _start(folder: Path, stack: ExitStack) -> Cluster:
+    token = folder / "token"
+    token.write_text(secrets.token_hex(32))
+    stack.enter_context(environment({"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN_PATH": str(token)}))
+    if "RAY_AUTH_TOKEN" in os.environ:  # it would win over the file
+        token.write_text(os.environ["RAY_AUTH_TOKEN"])
+    # A head asks cloud metadata addresses where it is, unless this file in its home says so.
+    (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    real_home = str(Path.home())
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with environment({"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}):
+        dashboard = _init(
+            address="local",
+            num_cpus=allowed if allowed != os.cpu_count() else None,  # Ray would count cores that Slurm withholds
+            include_dashboard=True,
+            dashboard_host="127.0.0.1",
+            object_store_memory=_OBJECT_STORE_BYTES,
+            runtime_env={"env_vars": {"HOME": real_home}},
+            _temp_dir=str(folder),
+        )
+    return Cluster(dashboard, token)
+
+
+def _connect(address: str) -> Cluster:
+    from ray.exceptions import AuthenticationError
+
+    host, _, port = address.rpartition(":")
+    if "://" in address or not (address == "auto" or port.isdecimal()):
+        raise UsageError(f"--address {address}: give the head's HOST:PORT, or auto, from a machine of the cluster")
+    try:
+        if address != "auto":  # Ray would keep trying for minutes
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        return Cluster(_init(address=address), None)
+    except (OSError, AuthenticationError) as error:
+        raise UsageError(f"--address {address}: cannot join a Ray cluster there ({error})") from None
+
+
+def _init(**options: Any) -> str | None:
+    import ray
+
+    return ray.init(logging_level=logging.ERROR, log_to_driver=False, **options).dashboard_url

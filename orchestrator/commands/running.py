@@ -1,0 +1,95 @@
+"""The commands that plan and run a grid."""
+
+import json
+from collections import Counter
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from orchestrator.commands.options import (
+    DEFAULT_WORKSPACE,
+    AddressOption,
+    GridArgument,
+    JsonOption,
+    SetOption,
+    WorkspaceOption,
+    open_workspace,
+    planned,
+)
+
+
+def plan(
+    grid: GridArgument,
+    as_json: JsonOption = False,
+    overrides: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """List a grid's trials, and which are done."""
+    from results_store.runs import current_runs
+
+    store = open_workspace(workspace)
+    study = planned(grid, overrides, store).study
+    states = study.states(store.view(), current_runs(store))
+    if as_json:
+        fields = ("name", "experiment", "kind", "languages", "axes", "seed", "parent")
+        trials = [
+            {**{key: getattr(trial, key) for key in fields}, "state": states[trial.name]} for trial in study.trials
+        ]
+        print(json.dumps({"trials": trials}, ensure_ascii=False))
+        return
+    print("".join(f"{state:8} {name}\n" for name, state in states.items()), end="")
+    counts = ", ".join(f"{count} {state}" for state, count in Counter(states.values()).items())
+    print(f"{len(states)} trials: {counts or 'the grid has no experiment'}")
+
+
+def prepare(
+    grid: GridArgument,
+    as_json: JsonOption = False,
+    address: AddressOption = None,
+    overrides: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Clean the corpora and learn the vocabularies, without training."""
+    from orchestrator.data_summary import summary_as_json, summary_table
+    from orchestrator.display import Display
+    from orchestrator.grid_file import read_grid
+    from orchestrator.launch import prepare_only
+    from results_store.report.terminal import print_tables
+
+    store = open_workspace(workspace)
+    with Display(Console(stderr=True)) as display:
+        prepared = prepare_only(read_grid(grid, overrides or ()), store, display, address)
+    if as_json:
+        print(json.dumps(summary_as_json(prepared, store.view()), indent=1, ensure_ascii=False))
+    else:
+        print_tables([summary_table(prepared, store.view())], Console())
+
+
+def launch(
+    grid: GridArgument,
+    address: AddressOption = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="EXPERIMENT", help="Run just this; may be repeated.")
+    ] = None,
+    overrides: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Run whatever of a grid is missing, and print its tables."""
+    from orchestrator import launch as launching
+    from orchestrator.display import Display
+    from orchestrator.grid_file import read_grid
+    from results_store.report.contents import study_tables
+    from results_store.report.terminal import print_tables
+
+    store = open_workspace(workspace)
+    with Display(Console(stderr=True)) as display:
+        study, failures = launching.launch(read_grid(grid, overrides or ()), store, display, address, only or ())
+    print_tables(study_tables(store.view(), study, study.metrics), Console())
+    for failure in failures:
+        display.say(f"{failure.trial} {failure.state}: {failure.cause}", "red")
+        if failure.log:
+            display.say(f"  log: {failure.log}")
+    if failures:
+        display.say(f"{len(failures)} trials did not finish. Launch again to retry them; the rest are kept.")
+        raise typer.Exit(1)

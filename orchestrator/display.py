@@ -1,0 +1,91 @@
+"""A launch's progress on standard error: live on a terminal, and plain lines elsewhere."""
+
+from collections.abc import Iterable
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.table import Column, Table
+from rich.text import Text
+
+from orchestrator.agenda import Outcome
+from results_store.runs import Progress, RunRecord
+
+
+class Display:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._stage = "planning"
+        self._running: dict[str, RunRecord] = {}
+        self._done = self._failed = self._total = 0
+        self._spinner = Spinner("dots")
+        self._live = Live(console=console, get_renderable=self._render, refresh_per_second=2, transient=True)
+
+    def __enter__(self) -> Self:
+        if self._console.is_interactive:
+            self._live.start(refresh=True)
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._live.stop()
+
+    def say(self, line: str, style: str = "") -> None:
+        self._console.print(Text(line, style), soft_wrap=True)
+
+    def stage(self, name: str) -> None:
+        if name != self._stage and not self._console.is_interactive:
+            self.say(name)
+        self._stage = name
+
+    def count(self, done: int, total: int) -> None:
+        self._done, self._total = done, total
+        self.say(f"{total} trials: {done} done, {total - done} to run")
+
+    def progress(self, record: RunRecord) -> None:
+        before, now = self._running.get(record.trial), record.progress
+        self._running = self._running | {record.trial: record}  # a new dictionary, as another thread draws the old
+        if self._console.is_interactive:
+            return
+        if not before:
+            self.say(f"{record.trial}: started")
+        elif now.validations > before.progress.validations:
+            self.say(f"{record.trial}: update {now.updates}/{now.max_updates}, {now.scores()}")
+
+    def put_back(self, trial: str, why: str) -> None:
+        self._forget(trial)
+        self.say(f"{trial}: {why}", "yellow")
+
+    def ended(self, outcome: Outcome) -> None:
+        self._forget(outcome.trial)
+        if outcome.state == "done":
+            self._done += 1
+        else:
+            self._failed += 1
+        if outcome.state != "done" or not self._console.is_interactive:
+            style = "" if outcome.state == "done" else "red"
+            self.say(f"{outcome.trial}: {outcome.state} ({self._done}/{self._total} done)", style)
+
+    def _forget(self, trial: str) -> None:
+        self._running = {name: record for name, record in self._running.items() if name != trial}
+
+    def _render(self) -> RenderableType:
+        counts = f" · {self._done}/{self._total} trials done" if self._total else ""
+        failures = f", {self._failed} failed or blocked" if self._failed else ""
+        self._spinner.update(text=Text(f"{self._stage}{counts}{failures}"))
+        return Group(self._spinner, progress_table(self._running.values())) if self._running else self._spinner
+
+
+def progress_table(records: Iterable[RunRecord]) -> Table:
+    figures = [Column(name, justify="right", no_wrap=True) for name in ("updates", "dev BLEU", "best", "patience")]
+    table = Table(Column("trial", overflow="fold"), *figures, box=None, pad_edge=False)
+    for record in records:
+        table.add_row(*map(Text, [record.trial, *_figures(record.progress)]))
+    return table
+
+
+def _figures(progress: Progress) -> list[str]:
+    updates = f"{progress.updates}/{progress.max_updates}" if progress.activity == "training" else progress.activity
+    scores = ("" if score is None else f"{score:.2f}" for score in (progress.dev_bleu, progress.best_bleu))
+    return [updates, *scores, "" if progress.patience_left is None else str(progress.patience_left)]

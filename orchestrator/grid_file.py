@@ -1,0 +1,177 @@
+"""Reading a grid's YAML: `extends`, `--set`, relative paths, and the line that each key came from."""
+
+import difflib
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from orchestrator.errors import UsageError
+from preprocess.sources import FORM_KEYS
+
+Keys = tuple[str, ...]
+"""The way to a value: mapping keys, and list positions as text."""
+
+_PATH_KEYS = ("source", "target", "file")
+_AXIS_HOLDERS = ("grid", "where")
+
+
+@dataclass
+class GridDocument:
+    name: str
+    data: dict[str, Any] = field(default_factory=dict)
+    origins: dict[Keys, str] = field(default_factory=dict)
+
+    def place(self, keys: Keys) -> str:
+        """Where the value, or else the nearest one around it, was written."""
+        return next(self.origins[keys[:n]] for n in range(len(keys), -1, -1) if keys[:n] in self.origins)
+
+    def error(self, keys: Keys, message: str) -> UsageError:
+        return UsageError(f"{self.place(keys)}: {message}")
+
+
+def read_grid(grid: str, overrides: Sequence[str] = ()) -> GridDocument:
+    """`grid` is a path, or the name of a shipped grid."""
+    path = _locate(grid, Path(), "")
+    document = GridDocument(path.stem)
+    _add_file(document, path, ())
+    for override in overrides:
+        _add_override(document, override)
+    return document
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about an unknown word."""
+    choices = list(choices)
+    close = difflib.get_close_matches(word, choices, n=1)
+    return f'did you mean "{close[0]}"?' if close else f"choose from: {', '.join(choices) or '(none)'}"
+
+
+def shipped_grids() -> dict[str, Path]:
+    package = Path(__file__).parent
+    folder = package / "shipped_grids"  # where a wheel puts them
+    return {
+        path.stem: path for path in sorted((folder if folder.is_dir() else package.parent / "grids").glob("*.yaml"))
+    }
+
+
+def _locate(grid: str, folder: Path, place: str) -> Path:
+    path, shipped = folder / Path(grid).expanduser(), shipped_grids()
+    if path.is_file():
+        return path
+    if grid in shipped:
+        return shipped[grid]
+    raise UsageError(f"{place}no grid file {path}; give a path, or a shipped grid: {', '.join(shipped)}")
+
+
+def _add_file(document: GridDocument, path: Path, children: tuple[Path, ...]) -> None:
+    if path.resolve() in children:
+        raise UsageError(f"{path}: this grid extends itself by way of {children[-1]}; remove one `extends`")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: this is not UTF-8; save the file as UTF-8") from None
+    origins: dict[Keys, str] = {(): f"{path}:1"}
+    layer = _parse(text, str(path), origins)
+    if not isinstance(layer, dict):
+        raise UsageError(f"{path}:1: a grid is a mapping, with keys such as corpora and experiments")
+    if (base := layer.pop("extends", None)) is not None:
+        place = f"{origins['extends',]}: "
+        if not isinstance(base, str):
+            raise UsageError(f"{place}extends takes one grid file, or the name of a shipped grid")
+        _add_file(document, _locate(base, path.parent, place), (*children, path.resolve()))
+    document.data = _merge(document.data, _anchor(layer, (), path.parent), ())
+    document.origins |= origins
+
+
+def _add_override(document: GridDocument, override: str) -> None:
+    dotted, equals, text = override.partition("=")
+    place = f"--set {override}"
+    if not equals or not dotted:
+        raise UsageError(f"{place}: write key=value, such as --set train.lr=1e-3")
+    keys = tuple(dotted.strip().split("."))
+    if keys[0] == "experiments" and len(keys) > 4 and keys[2] in _AXIS_HOLDERS:
+        keys = (*keys[:3], ".".join(keys[3:]))
+    inner: dict[Keys, str] = {(): place}
+    value = _anchor(_parse(text, place, inner), keys, Path())
+    document.data = _assign(document.data, keys, 0, value, place)
+    document.origins = {keys[:n]: place for n in range(len(keys))} | document.origins
+    document.origins |= {(*keys, *rest): place for rest in inner}
+
+
+def _assign(data: Any, keys: Keys, depth: int, value: Any, place: str) -> Any:
+    key, last = keys[depth], depth == len(keys) - 1
+    if isinstance(data, list):
+        if not key.isdecimal() or int(key) >= len(data):
+            raise UsageError(f"{place}: {'.'.join(keys[:depth])} is a list; give a position from 0 to {len(data) - 1}")
+        old = data[int(key)]
+        new = _merge(old, value, keys) if last else _assign(old, keys, depth + 1, value, place)
+        return [*data[: int(key)], *([] if new is None else [new]), *data[int(key) + 1 :]]
+    data = data if isinstance(data, dict) else {}
+    if last:
+        return _merge(data, {key: value}, keys[:-1])
+    return {**data, key: _assign(data.get(key), keys, depth + 1, value, place)}
+
+
+def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
+    """YAML 1.2, in which `no` is a word and `3e-5` a number. Keys are always text."""
+    yaml = YAML(typ="safe", pure=True)
+
+    def build(node: Node, keys: Keys) -> Any:
+        if isinstance(node, ScalarNode):
+            return node.value if node.tag.endswith(":timestamp") else yaml.constructor.construct_object(node)
+        if isinstance(node, SequenceNode):
+            origins.update({(*keys, str(n)): f"{name}:{item.start_mark.line + 1}" for n, item in enumerate(node.value)})
+            return [build(item, (*keys, str(n))) for n, item in enumerate(node.value)]
+        assert isinstance(node, MappingNode)
+        merged, own = {}, {}
+        for key, value in node.value:
+            place = f"{name}:{key.start_mark.line + 1}"
+            if not isinstance(key, ScalarNode) or key.value in own:
+                raise UsageError(f"{place}: a key must be a word, and stand once in its mapping; rename or remove it")
+            if key.value == "<<" and isinstance(value, MappingNode):
+                merged = build(value, keys)
+            else:
+                origins[(*keys, key.value)] = place
+                own[key.value] = build(value, (*keys, key.value))
+        return merged | own
+
+    try:
+        root = yaml.compose(text)
+        return None if root is None else build(root, ())
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        line = f":{mark.line + 1}" if mark else ""
+        raise UsageError(f"{name}{line}: this is not valid YAML: {getattr(error, 'problem', error)}") from None
+
+
+def _anchor(value: Any, keys: Keys, folder: Path) -> Any:
+    """Make paths absolute while it is still known which file named them."""
+    if isinstance(value, dict):
+        return {key: _anchor(item, (*keys, key), folder) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_anchor(item, keys, folder) for item in value]
+    is_path = len(keys) > 3 and keys[0] == "corpora" and keys[-1] in _PATH_KEYS
+    if is_path and isinstance(value, str) and "://" not in value:
+        return os.path.normpath(folder.resolve() / Path(value).expanduser())
+    return value
+
+
+def _merge(base: Any, over: Any, keys: Keys) -> Any:
+    """Mappings merge, anything else replaces, and null removes. A source of another form replaces too."""
+    if not isinstance(over, dict):
+        return over
+    if not isinstance(base, dict) or (keys[:1] == ("corpora",) and _is_other_form(base, over)):
+        base = {}
+    merged = base | {key: _merge(base.get(key), value, (*keys, key)) for key, value in over.items()}
+    return {key: value for key, value in merged.items() if value is not None}
+
+
+def _is_other_form(base: dict[str, Any], over: dict[str, Any]) -> bool:
+    old, new = ({key for key in FORM_KEYS if isinstance(side.get(key), str)} for side in (base, over))
+    names_sources = any(isinstance(value, dict) and value.keys() & FORM_KEYS for value in over.values())
+    return bool(new - old) or bool(old and names_sources)

@@ -1,0 +1,52 @@
+"""What every kind of experiment has."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from orchestrator.schema import Seeds, Settings
+from preprocess.sources import listed
+from results_store.step import Step
+from results_store.study import Trial
+from trainables.steps import Training
+
+if TYPE_CHECKING:
+    from orchestrator.expansion import Expansion
+
+Overrides = dict[str, Any]
+"""Settings as written. They are checked once they are merged with those that they override."""
+Values = Annotated[list[Any], Field(min_length=1), BeforeValidator(listed)]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlannedTrial(Trial):
+    model: Training
+    settings: Settings
+    script: str
+    corpora: Mapping[str, Step]
+    """The cleaned training data of every language that the model has seen."""
+
+
+class Experiment(BaseModel, frozen=True, extra="forbid"):
+    kind: str = Field(description="What one trial is.")
+    grid: dict[str, Values] = Field({}, description="Axes: the kind's own, and any setting by its dotted name.")
+    seeds: Seeds | None = Field(None, description="In place of the grid's seeds.")
+    clean: Overrides = {}
+    model: Overrides = {}
+    train: Overrides = {}
+    decode: Overrides = {}
+    bleu: Overrides = {}
+    resources: Overrides = {}
+
+    Axes: ClassVar[type[BaseModel]]
+    """The kind's own axes, with the value that each has when the grid leaves it out."""
+
+    @abstractmethod
+    def trials(self, expansion: "Expansion") -> Iterator[PlannedTrial]: ...
+
+    def languages_used(self) -> Sequence[str]:
+        """Those that the experiment names, and that therefore need a corpus."""
+        return ()

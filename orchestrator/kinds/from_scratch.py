@@ -1,0 +1,71 @@
+"""Bilingual and multilingual models."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from pydantic import BaseModel, Field
+
+from orchestrator.expansion import Expansion, Point
+from orchestrator.kinds.base import Experiment, PlannedTrial
+from orchestrator.schema import Several
+from preprocess.languages import Language
+from preprocess.scripts import ORIGINAL, Script, changes
+from preprocess.settings import VocabularySize
+from trainables.steps import Training
+
+
+class BilingualAxes(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    script: Script = Field(ORIGINAL, description="The script that the source side is written in.")
+    vocab: VocabularySize = Field(8000, description="The size of the joint BPE vocabulary, or `char`.")
+
+
+class MultilingualAxes(BilingualAxes, frozen=True):
+    temperature: float = Field(
+        1.5, ge=0.1, description="Of sampling the languages, for the vocabulary and for training."
+    )
+
+
+class _FromScratch(Experiment, frozen=True):
+    languages: Several[Language] = Field(description="Source languages.")
+
+    @abstractmethod
+    def _groups(self) -> list[tuple[str, ...]]:
+        """The languages of each model."""
+
+    def languages_used(self) -> Sequence[str]:
+        return self.languages
+
+    def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
+        points = expansion.points()
+        has_original = any(point.own.script == ORIGINAL for point in points)
+        for languages in self._groups():
+            for point in points:
+                script = point.own.script
+                if script == ORIGINAL or not has_original or any(changes(script, each) for each in languages):
+                    yield from self._seeds(expansion, languages, point)
+
+    def _seeds(self, expansion: Expansion, languages: tuple[str, ...], point: Point) -> Iterator[PlannedTrial]:
+        data, settings, script = expansion.data, point.settings, point.own.script
+        corpora = {language: data.train(language, settings.clean) for language in sorted(languages)}
+        temperature = point.own.temperature if len(languages) > 1 else 1.0
+        text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
+        vocabulary = data.vocabulary(text, temperature, point.own.vocab, expansion.keys("grid", "vocab"))
+        pairs = tuple(expansion.pair(language, script, vocabulary, settings) for language in corpora)
+        for seed in self.seeds or data.grid.seeds:
+            model = Training(pairs, vocabulary, temperature, seed, settings.model, settings.train, settings.bleu)
+            yield expansion.trial(point, languages, model, script, corpora)
+
+
+class Bilingual(_FromScratch, frozen=True):
+    Axes: ClassVar[type[BaseModel]] = BilingualAxes
+
+    def _groups(self) -> list[tuple[str, ...]]:
+        return [(language,) for language in self.languages]
+
+
+class Multilingual(_FromScratch, frozen=True):
+    Axes: ClassVar[type[BaseModel]] = MultilingualAxes
+
+    def _groups(self) -> list[tuple[str, ...]]:
+        return [self.languages]

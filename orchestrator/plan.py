@@ -1,0 +1,57 @@
+"""From a grid to its trials. Needs no data, no torch and no Ray."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from orchestrator.data_plan import DataPlan, FileDigests
+from orchestrator.errors import UsageError
+from orchestrator.expansion import Expansion
+from orchestrator.grid_file import GridDocument, suggestion
+from orchestrator.kinds.base import Experiment, PlannedTrial
+from orchestrator.kinds.registry import KINDS
+from orchestrator.schema import Grid
+from orchestrator.validation import validate
+from results_store.study import Study
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    trials: Sequence[PlannedTrial]
+    data: DataPlan
+
+    def select(self, experiments: Sequence[str]) -> Sequence[PlannedTrial]:
+        """The trials of these experiments, or of all if none is named."""
+        for name in experiments:
+            if name not in (known := self.data.grid.experiments):
+                raise UsageError(f'--only: no experiment "{name}"; {suggestion(name, known)}')
+        return [trial for trial in self.trials if not experiments or trial.experiment in experiments]
+
+
+def make_plan(document: GridDocument, file_digests: FileDigests) -> Plan:
+    grid = validate(Grid, document.data, document, lambda keys: keys)
+    data = DataPlan(grid, document, file_digests)
+    experiments = {name: _experiment(name, grid, document) for name in grid.experiments}
+    trials = [
+        trial
+        for name, experiment in experiments.items()
+        for trial in experiment.trials(Expansion(name, experiment, data, document))
+    ]
+    study = Study(name=document.name, target=grid.target, metrics=grid.metrics, trials=trials, grid=document.data)
+    return Plan(study, trials, data)
+
+
+def _experiment(name: str, grid: Grid, document: GridDocument) -> Experiment:
+    keys, written = ("experiments", name), grid.experiments[name]
+    if "kind" not in written:
+        raise document.error(keys, f'experiment "{name}" has no "kind"; give one of: {", ".join(KINDS)}')
+    if (kind := str(written["kind"])) not in KINDS:
+        raise document.error((*keys, "kind"), f'unknown kind "{kind}"; {suggestion(kind, KINDS)}')
+    experiment = validate(KINDS[kind], written, document, lambda below: (*keys, *below))
+    for language in experiment.languages_used():
+        if language not in grid.corpora:
+            message = (
+                f'language "{language}" has no corpus; add it to corpora, or choose from: {", ".join(grid.corpora)}'
+            )
+            raise document.error((*keys, "languages"), message)
+    return experiment

@@ -1,0 +1,59 @@
+"""Checking part of a grid against its type, with errors in the user's terms."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from orchestrator.errors import UsageError
+from orchestrator.grid_file import GridDocument, Keys, suggestion
+
+Model = TypeVar("Model", bound=BaseModel)
+_MOST_PROBLEMS = 10
+
+
+def validate(form: type[Model], data: Any, document: GridDocument, locate: Callable[[Keys], Keys]) -> Model:
+    """`locate` turns a place in `data` into the place in the document that the value came from."""
+    try:
+        return form.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing, which is no news.
+        problems = [problem for problem in error.errors() if problem["type"] == "extra_forbidden"] or error.errors()
+        # Nor is it news that a list whose items are all wrong is too short.
+        problems = [problem for problem in problems if problem["type"] != "too_short"] or problems
+        lines = {}
+        for problem in problems[:_MOST_PROBLEMS]:
+            keys = tuple(str(part) for part in problem["loc"] if not str(part).startswith("["))
+            lines[f"{document.place(locate(keys))}: {_describe(problem, form, keys, locate(keys))}"] = None
+        raise UsageError("\n".join(lines)) from None
+
+
+def _describe(problem: ErrorDetails, form: type[BaseModel], keys: Keys, written: Keys) -> str:
+    name = ".".join(written)
+    match problem["type"]:
+        case "extra_forbidden":
+            return f'unknown key "{keys[-1]}"; {suggestion(keys[-1], _model_at(form, keys[:-1]).model_fields)}'
+        case "missing":
+            return f"{name} is missing; add it"
+        case "value_error":
+            return f"{name}: {problem['ctx']['error']}" if name else str(problem["ctx"]["error"])
+        case "model_type" | "dict_type":
+            return f"{name} should be a mapping of keys to values, not {problem['input']!r}"
+        case "too_short":
+            return f"{name} has too few items; give at least {problem['ctx']['min_length']}"
+        case _:
+            return f"{name}: {problem['msg'][0].lower()}{problem['msg'][1:]}, not {problem['input']!r}"
+
+
+def _model_at(form: type[BaseModel], keys: Sequence[str]) -> type[BaseModel]:
+    for key in keys:
+        if key in form.model_fields:
+            form = _first_model(form.model_fields[key].annotation) or form
+    return form
+
+
+def _first_model(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_first_model, get_args(annotation))), None)
