@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from fairseq.data.data_utils import batch_by_size
+from fairseq.data.data_utils_fast import batch_by_size_vec
 from numpy.typing import NDArray
 
 from preprocess.sampling import temperature_shares
@@ -60,7 +60,8 @@ class Sampler:
         random = np.random.default_rng([self._seed, _ROUND, number])
         order = np.lexsort((random.permutation(len(chosen)), lengths[:, 1], lengths[:, 0]))
         sizes = lengths[order].max(1).clip(max=self._batch_tokens)  # a longer pair gets a batch to itself
-        batches = batch_by_size(order, None, sizes, max_tokens=self._batch_tokens, required_batch_size_multiple=8)
+        # Not fairseq's `batch_by_size` around this, which drops the last batch unless it is a multiple of eight.
+        batches = batch_by_size_vec(order, sizes, self._batch_tokens, -1, 8)
         return [chosen[batches[index]] for index in random.permutation(len(batches))]
 
     def _draw(self, language: int, number: int) -> NDArray[np.int64]:

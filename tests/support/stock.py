@@ -1,0 +1,27 @@
+"""The same work done by fairseq's own code, for the engine to be compared with."""
+
+from types import SimpleNamespace
+
+import torch
+from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
+from fairseq.data.language_pair_dataset import collate
+from fairseq.utils import apply_to_sample
+
+from preprocess.vocabulary import EOS, PAD
+
+
+def stock_sample(model, pairs):
+    tag = len(model.encoder.dictionary) - 1
+    items = [
+        {"id": n, "source": torch.tensor([tag, *map(int, source), EOS]), "target": torch.tensor([*map(int, target), EOS])}
+        for n, (source, target) in enumerate(pairs)
+    ]
+    device = next(model.parameters()).device
+    return apply_to_sample(lambda tensor: tensor.to(device), collate(items, PAD, EOS))
+
+
+def stock_loss(model, pairs, smoothing):
+    """The summed loss, and the count that fairseq divides its gradient by."""
+    task = SimpleNamespace(target_dictionary=model.decoder.dictionary)
+    loss, tokens, _ = LabelSmoothedCrossEntropyCriterion(task, False, smoothing)(model, stock_sample(model, pairs))
+    return loss, tokens

@@ -1,0 +1,63 @@
+import pytest
+import torch
+from fairseq.sequence_generator import SequenceGenerator
+from sacrebleu import corpus_bleu
+
+from tests.support.stock import stock_sample
+from tests.support.toy import toy_pairs
+from trainables.device import Device
+from trainables.model import build_model, copy_weights, set_weights
+from trainables.sampler import Sampler
+from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
+from trainables.translator import Translator
+from trainables.updater import Updater
+
+MODEL = ModelSettings(layers=2, dim=48, ffn=64, heads=4, dropout=0, attention_dropout=0)
+SOURCES, REFERENCES = zip(*toy_pairs(40, seed=9), strict=True)
+
+
+@pytest.fixture(scope="module")
+def models(vocabulary, corpus, device):
+    """By their number of updates: one that rambles, one that is unsure, and one that has learnt."""
+    model, stages = build_model(MODEL, vocabulary, seed=1).to(device), {}
+    settings = TrainSettings(lr=8e-3, warmup=30, label_smoothing=0.1)
+    updater, sampler = Updater(model, settings, Device(device, "fp32"), 1), Sampler([corpus], 1, 400, 1)
+    for done in range(401):
+        if done in (0, 40, 400):
+            stages[done] = build_model(MODEL, vocabulary).to(device).eval()
+            set_weights(stages[done], copy_weights(model))
+        updater.update([sampler.next_batch()], done)
+    return stages
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_tiny_model_learns(models, vocabulary, device, precision):
+    def bleu(updates):
+        translator = Translator(models[updates], vocabulary, Device(device, precision))
+        return corpus_bleu(translator.translate(SOURCES, DecodeSettings()).hypotheses, [REFERENCES]).score
+
+    assert bleu(0) < 5
+    assert bleu(400) > 80
+
+
+@pytest.mark.parametrize("updates", [0, 40, 400])
+@pytest.mark.parametrize(("beam", "penalty"), [(1, 1.0), (2, 0.5), (5, 1.0)])
+def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, penalty):
+    model, sources = models[updates], SOURCES[:15]
+    settings = DecodeSettings(beam=beam, length_penalty=penalty, max_length_ratio=1, max_length_extra=3)
+    generator = SequenceGenerator([model], model.decoder.dictionary, beam, max_len_a=1, max_len_b=3, len_penalty=penalty)
+    with torch.no_grad():
+        samples = [stock_sample(model, [(ids, [])]) for ids in vocabulary.encode(sources)]
+        expected = [generator.generate([model], sample)[0][0]["tokens"].tolist() for sample in samples]
+    translation = Translator(model, vocabulary, Device(device, "fp32")).translate(sources, settings)
+    assert translation.hypotheses == vocabulary.decode(expected)
+
+
+def test_every_sentence_gets_one_hypothesis_in_its_place(models, vocabulary, device, monkeypatch):
+    monkeypatch.setattr("trainables.translator._CPU_BATCH_TOKENS", 100)
+    translator = Translator(models[400], vocabulary, Device(device, "fp32"))
+    awkward = ["", "ক্ষ 漢字", " ".join(SOURCES * 8)]
+    translation = translator.translate([*awkward, *SOURCES], DecodeSettings(beam=2, max_length_ratio=0))
+    plain = translator.translate(SOURCES, DecodeSettings(beam=2, max_length_ratio=0))
+    assert translation.hypotheses[len(awkward) :] == plain.hypotheses
+    assert (translation.truncated_sources, plain.truncated_sources) == (1, 0)

@@ -1,0 +1,93 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from fairseq.optim.adam import FairseqAdam
+from fairseq.optim.lr_scheduler.inverse_square_root_schedule import InverseSquareRootSchedule
+from omegaconf import OmegaConf
+
+from tests.support.stock import stock_loss
+from trainables.device import Device
+from trainables.dropout import Dropout
+from trainables.model import build_model
+from trainables.settings import ModelSettings, TrainSettings
+from trainables.updater import Updater
+
+
+def tiny(**changes):
+    return ModelSettings(**{"layers": 2, "dim": 32, "ffn": 48, "heads": 4, "dropout": 0, "attention_dropout": 0} | changes)
+
+
+def random_pairs(vocabulary, count, seed, longest=30):
+    chance = np.random.default_rng(seed)
+    return [
+        tuple(chance.integers(4, len(vocabulary.pieces), chance.integers(1, longest)) for _ in range(2))
+        for _ in range(count)
+    ]
+
+
+def flat(tensors):
+    return torch.cat([tensor.detach().flatten() for tensor in tensors])
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-5), ("bf16", 0.05)])
+def test_loss_and_gradients_match_fairseqs_criterion(vocabulary, device, shared, precision, tolerance, monkeypatch):
+    monkeypatch.setattr("trainables.loss._CPU_CHUNK_LOGITS", 1)  # several chunks
+    model = build_model(tiny(share_embeddings=shared), vocabulary, seed=3).to(device)
+    batches = [random_pairs(vocabulary, 24, seed=0), random_pairs(vocabulary, 3, seed=1, longest=200)]
+    loss, gradients = Updater(model, TrainSettings(), Device(device, precision), seed=1).gradients(batches)
+
+    expected = sum(stock_loss(model, pairs, smoothing=0.2)[0] for pairs in batches)
+    wanted = torch.autograd.grad(expected, list(model.parameters()))
+    assert loss.item() == pytest.approx(expected.item(), rel=tolerance)
+    assert (flat(gradients) - flat(wanted)).norm() < tolerance * flat(wanted).norm()
+    if precision == "fp32":
+        for ours, theirs in zip(gradients, wanted, strict=True):
+            torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-3)
+
+
+def test_updates_match_fairseqs_adam_and_schedule(vocabulary, device):
+    settings = TrainSettings(lr=1e-3, warmup=3, eps=1e-4)  # an epsilon large enough to tell the two Adams apart
+    ours, theirs = (build_model(tiny(), vocabulary, seed=5).to(device) for _ in range(2))
+    start = flat(ours.parameters())
+    updater = Updater(ours, settings, Device(device, "fp32"), seed=1)
+    options = {"lr": [1e-3], "adam_betas": [0.9, 0.98], "adam_eps": 1e-4, "weight_decay": 0, "use_old_adam": True}
+    adam = FairseqAdam(OmegaConf.create(options | {"fp16_adam_stats": False}), list(theirs.parameters()))
+    schedule = InverseSquareRootSchedule(SimpleNamespace(lr=[1e-3], warmup_updates=3, warmup_init_lr=-1), adam)
+
+    for done in range(8):
+        batches = [random_pairs(vocabulary, 4 + 5 * done, seed=2 * done + part) for part in range(2)]
+        updater.update(batches, done)
+        adam.zero_grad()
+        losses, tokens = zip(*(stock_loss(theirs, pairs, 0.2) for pairs in batches), strict=True)
+        (sum(losses) / sum(tokens)).backward()
+        adam.step()
+        schedule.step_update(done + 1)
+
+    moved = flat(theirs.parameters()) - start
+    assert (flat(ours.parameters()) - start - moved).norm() < 2e-3 * moved.norm()
+
+
+def test_dropout_follows_from_the_seed_and_the_update(vocabulary, device):
+    def loss_at(seed, done):
+        model = build_model(tiny(dropout=0.3, attention_dropout=0.1), vocabulary).to(device)
+        updater = Updater(model, TrainSettings(), Device(device, "fp32"), seed)
+        return updater.update([random_pairs(vocabulary, 8, seed=0)], done).item()
+
+    assert loss_at(1, 7) == loss_at(1, 7)
+    assert len({loss_at(1, 7), loss_at(1, 8), loss_at(2, 7)}) == 3
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    dropped = Dropout()(torch.ones(1000, 1001), 0.3, onto=torch.full((1000, 1001), 2.0)) - 2
+    assert (dropped == 0).float().mean().item() == pytest.approx(0.3, abs=0.002)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.003)
+
+
+def test_one_model_leaves_no_settings_behind_for_the_next(vocabulary):
+    build_model(tiny(layers=3, share_embeddings=True), vocabulary)
+    model = build_model(tiny(layers=1, dim=16), vocabulary)
+    assert (len(model.encoder.layers), len(model.decoder.layers), model.decoder.embed_dim) == (1, 1, 16)
+    assert model.decoder.output_projection.weight is not model.decoder.embed_tokens.weight
