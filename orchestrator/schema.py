@@ -40,7 +40,7 @@ _NOT_A_LIST = {"custom_error_type": "shape", "custom_error_message": "Give one s
 class Corpus(BaseModel, frozen=True, extra="forbid"):
     train: Annotated[_One | _Listed | _Named, Discriminator(_shape)] = Field(description="Sources, listed or by name.")
     dev: Source = Field(description="Drives early stopping and the choice of checkpoint.")
-    test: Annotated[_One | _Named, Discriminator(_shape, **_NOT_A_LIST)] = Field(  # type: ignore[arg-type]
+    test: Annotated[_One | _Named, Discriminator(_shape, **_NOT_A_LIST)] = Field(
         description="One source, or several by name."
     )
 

@@ -121,12 +121,15 @@ def _study(launch: _LaunchRecord) -> Study:
     steps.extend(_RecordedStep(record, steps) for record in launch.steps)
 
     def evaluation(record: _EvaluationRecord) -> Evaluation:
-        linked = {role: steps[getattr(record, role)] for role in ("test", "dev", "held_out")}
-        leaks = {language: steps[number] for language, number in record.leaks.items()}
-        return Evaluation(**vars(record) | linked | {"leaks": leaks})
+        linked: dict[str, Any] = {role: steps[getattr(record, role)] for role in ("test", "dev", "held_out")}
+        linked["leaks"] = {language: steps[number] for language, number in record.leaks.items()}
+        return Evaluation(**vars(record) | linked)
 
     def trial(record: _TrialRecord) -> Trial:
-        linked = {"model": steps[record.model], "evaluations": tuple(map(evaluation, record.evaluations))}
+        linked: dict[str, Any] = {
+            "model": steps[record.model],
+            "evaluations": tuple(map(evaluation, record.evaluations)),
+        }
         return Trial(**vars(record) | linked)
 
     trials = [*map(trial, launch.trials)]

@@ -26,7 +26,7 @@ def rows_as_json(rows: Sequence[Row]) -> str:
 
 def rows_as_csv(rows: Sequence[Row]) -> str:
     text = io.StringIO()
-    lines = [rows[0].keys(), *(row.values() for row in rows)] if rows else []
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
     csv.writer(text, lineterminator="\n").writerows([*map(_inert, line)] for line in lines)
     return text.getvalue()
 

@@ -1,5 +1,7 @@
 """The Transformer's forward pass over fairseq's own modules, spending nothing on padding outside attention."""
 
+from typing import Any
+
 import torch
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor, nn
@@ -8,6 +10,9 @@ from torch.nn import functional
 from preprocess.vocabulary import PAD
 from trainables.batch import Batch, Side
 from trainables.dropout import Dropout
+
+Module = Any
+"""One of fairseq's, which has no types."""
 
 _MASKED = -30_000.0  # finite, so that an empty slot attends to something and yields no NaN
 
@@ -40,16 +45,16 @@ class Forward:
             states = self.encoder_layer(layer, states, source, mask)
         return encoder.layer_norm(states)
 
-    def embed(self, coder: nn.Module, tokens: Tensor, positions: Tensor) -> Tensor:
+    def embed(self, coder: Module, tokens: Tensor, positions: Tensor) -> Tensor:
         places = functional.embedding(positions + PAD + 1, coder.embed_positions.weights)
         states = torch.add(places, coder.embed_tokens(tokens), alpha=coder.embed_scale)
         return self._dropout(coder.layernorm_embedding(states), self._rate)
 
-    def encoder_layer(self, layer: nn.Module, states: Tensor, source: Side, mask: Tensor) -> Tensor:
+    def encoder_layer(self, layer: Module, states: Tensor, source: Side, mask: Tensor) -> Tensor:
         return self.feed_forward(layer, self._attend_to_self(layer, states, source, mask))
 
     def decoder_layer(
-        self, layer: nn.Module, states: Tensor, memory: Tensor, batch: Batch, own_mask: Tensor, memory_mask: Tensor
+        self, layer: Module, states: Tensor, memory: Tensor, batch: Batch, own_mask: Tensor, memory_mask: Tensor
     ) -> Tensor:
         states = self._attend_to_self(layer, states, batch.target, own_mask)
         attention = layer.encoder_attn
@@ -58,7 +63,7 @@ class Forward:
         attended = attention.out_proj(self._attend(query, key, value, memory_mask, batch.target))
         return self.feed_forward(layer, self._dropout(attended, self._rate, onto=states))
 
-    def feed_forward(self, layer: nn.Module, states: Tensor) -> Tensor:
+    def feed_forward(self, layer: Module, states: Tensor) -> Tensor:
         hidden = layer.fc1(layer.final_layer_norm(states)).relu_()
         return self._dropout(layer.fc2(hidden), self._rate, onto=states)
 
@@ -71,7 +76,7 @@ class Forward:
         parts = projected.view(*side.sentences.shape, len(projections), self.heads, -1).unbind(2)
         return tuple(part.transpose(1, 2) for part in parts)
 
-    def _attend_to_self(self, layer: nn.Module, states: Tensor, side: Side, mask: Tensor) -> Tensor:
+    def _attend_to_self(self, layer: Module, states: Tensor, side: Side, mask: Tensor) -> Tensor:
         attention, normed = layer.self_attn, layer.self_attn_layer_norm(states)
         query, key, value = self.project(normed, side, attention.q_proj, attention.k_proj, attention.v_proj)
         attended = attention.out_proj(self._attend(query, key, value, mask, side))

@@ -13,7 +13,11 @@ from preprocess.vocabulary import EOS, PAD
 def stock_sample(model, pairs):
     tag = len(model.encoder.dictionary) - 1
     items = [
-        {"id": n, "source": torch.tensor([tag, *map(int, source), EOS]), "target": torch.tensor([*map(int, target), EOS])}
+        {
+            "id": n,
+            "source": torch.tensor([tag, *map(int, source), EOS]),
+            "target": torch.tensor([*map(int, target), EOS]),
+        }
         for n, (source, target) in enumerate(pairs)
     ]
     device = next(model.parameters()).device

@@ -41,7 +41,9 @@ def test_no_pair_is_repeated_before_its_language_is_used_up(corpora):
 
 
 def test_batches_keep_to_their_size(corpora):
-    sizes = [len(batch) * max(len(source) + 2 for source, _ in batch) for batch in drawn(Sampler(corpora, 1, 256, 1), 1)]
+    sizes = [
+        len(batch) * max(len(source) + 2 for source, _ in batch) for batch in drawn(Sampler(corpora, 1, 256, 1), 1)
+    ]
     assert 200 < max(sizes) <= 256
 
 

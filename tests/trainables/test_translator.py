@@ -45,7 +45,9 @@ def test_a_tiny_model_learns(models, vocabulary, device, precision):
 def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, penalty):
     model, sources = models[updates], SOURCES[:15]
     settings = DecodeSettings(beam=beam, length_penalty=penalty, max_length_ratio=1, max_length_extra=3)
-    generator = SequenceGenerator([model], model.decoder.dictionary, beam, max_len_a=1, max_len_b=3, len_penalty=penalty)
+    generator = SequenceGenerator(
+        [model], model.decoder.dictionary, beam, max_len_a=1, max_len_b=3, len_penalty=penalty
+    )
     with torch.no_grad():
         samples = [stock_sample(model, [(ids, [])]) for ids in vocabulary.encode(sources)]
         expected = [generator.generate([model], sample)[0][0]["tokens"].tolist() for sample in samples]

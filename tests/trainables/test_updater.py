@@ -16,7 +16,9 @@ from trainables.updater import Updater
 
 
 def tiny(**changes):
-    return ModelSettings(**{"layers": 2, "dim": 32, "ffn": 48, "heads": 4, "dropout": 0, "attention_dropout": 0} | changes)
+    return ModelSettings(
+        **{"layers": 2, "dim": 32, "ffn": 48, "heads": 4, "dropout": 0, "attention_dropout": 0} | changes
+    )
 
 
 def random_pairs(vocabulary, count, seed, longest=30):

@@ -1,0 +1,56 @@
+import unicodedata
+from itertools import permutations
+
+import pytest
+from indicnlp.transliterate.unicode_transliterate import UnicodeIndicTransliterator
+
+from preprocess.scripts import SCRIPTS
+from preprocess.transliteration import transliterate
+from tests.support.shared import shared_file
+
+MISPLACED = "ৎৰৱൺൻർൽൾൿੰ"  # outside the common layout, so the library makes other signs of them or leaves them
+
+
+def indicnlp(text, source, target):
+    return UnicodeIndicTransliterator.transliterate(text, SCRIPTS[source].indicnlp, SCRIPTS[target].indicnlp)
+
+
+def is_assigned(text):
+    return all(unicodedata.category(letter) != "Cn" for letter in text)
+
+
+def is_well_formed(text, source, target):
+    clean = unicodedata.is_normalized("NFC", text) and not set(text) & set(MISPLACED)
+    return clean and is_assigned(indicnlp(text, source, target))
+
+
+def test_every_letter_is_indicnlps_where_that_is_well_formed_and_never_unassigned():
+    for source, target in permutations(SCRIPTS, 2):
+        for letter in filter(is_assigned, (chr(SCRIPTS[source].first + offset) for offset in range(128))):
+            assert is_assigned(transliterate(letter, source, target))
+            if is_well_formed(letter, source, target):
+                assert transliterate(letter, source, target) == indicnlp(letter, source, target)
+
+
+@pytest.mark.parametrize(
+    ("code", "source", "target"),
+    [("guj", "gujarati", "devanagari"), ("ben", "bengali", "devanagari"), ("hin", "devanagari", "gujarati")],
+)
+def test_real_text_is_indicnlps(code, source, target):
+    lines = shared_file(f"data/ntrex/newstest2019-ref.{code}.txt").read_text().splitlines()
+    lines = [line for line in lines if is_well_formed(line, source, target)]
+    assert len(lines) > 100
+    assert [transliterate(line, source, target) for line in lines] == [indicnlp(line, source, target) for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "target", "expected"),
+    [
+        ("ગુજરાત 2, ok।", "gujarati", "devanagari", "गुजरात 2, ok।"),
+        ("\u0995\u09c7\u09be", "bengali", "devanagari", "को"),  # a two-part vowel, decomposed
+        ("হঠাৎ", "bengali", "devanagari", "हठात्"),
+        ("\u095b", "devanagari", "gujarati", "જ\u0abc"),  # a nukta letter
+    ],
+)
+def test_known_answers(text, source, target, expected):
+    assert transliterate(text, source, target) == expected

@@ -1,0 +1,33 @@
+"""A real Ray cluster of several nodes on this machine, which keeps to loopback."""
+
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from orchestrator.cluster import environment
+
+TEST_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+    "RAY_AUTH_MODE": "disabled",
+}
+NODE = {"num_cpus": 1, "num_gpus": 1, "object_store_memory": 100 << 20}
+
+
+@contextmanager
+def local_cluster(nodes, dashboard=False, node=NODE):
+    from ray.cluster_utils import Cluster
+
+    with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True) as home:
+        # Without this file in its home, a head asks cloud metadata addresses where it is.
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        cluster = Cluster()
+        try:
+            with environment({"HOME": home}):
+                cluster.add_node(**node, include_dashboard=dashboard, dashboard_port=0, temp_dir=home)
+                for _ in range(nodes - 1):
+                    cluster.add_node(**node)
+            yield cluster
+        finally:
+            cluster.shutdown()

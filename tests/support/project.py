@@ -1,0 +1,94 @@
+"""A user's folder: toy corpora, a grid, a workspace, and the `lexgrid` command run in it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.support.toy import toy_pairs
+
+LEXGRID = str(Path(sys.executable).with_name("lexgrid"))
+SETTINGS = """\
+model: {layers: 1, dim: 32, ffn: 48, heads: 2, dropout: 0.05, attention_dropout: 0.05}
+train: {lr: 1e-2, warmup: 20, batch_tokens: 256, accumulate: 1, validate_every: 50, max_updates: 150, precision: fp32}
+decode: {beam: 2}
+resources: {device: cpu}
+"""
+EXPERIMENTS = """\
+experiments:
+  alone:
+    kind: bilingual
+    languages: [gu]
+    grid: {vocab: [100]}
+  together:
+    kind: multilingual
+    languages: [gu, hi]
+    grid: {script: [original, devanagari], vocab: [120]}
+"""
+
+
+def write_pairs(stem, language, pairs):
+    for code, side in zip((language, "en"), zip(*pairs, strict=True), strict=True):
+        Path(f"{stem}.{code}").write_text("".join(f"{line}\n" for line in side), encoding="utf-8")
+
+
+class Project:
+    def __init__(self, folder, experiments=EXPERIMENTS, languages=("gu", "hi")):
+        self.folder, self.workspace = folder, folder / "lexgrid-workspace"
+        folder.mkdir(exist_ok=True)
+        corpora = "corpora:\n"
+        for language in languages:
+            pairs = toy_pairs(660, language=language)
+            corpora += f"  {language}:\n"
+            for split, part in {"train": pairs[60:], "dev": pairs[:20], "test": pairs[20:60]}.items():
+                stem = f"{split}.{language}-en"
+                write_pairs(folder / stem, language, part)
+                corpora += f"    {split}: {{source: {stem}.{language}, target: {stem}.en}}\n"
+        (folder / "grid.yaml").write_text(corpora + SETTINGS + experiments, encoding="utf-8")
+
+    def start(self, *arguments, env=None, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [LEXGRID, *map(str, arguments)]
+        env = os.environ | (env or {})
+        return subprocess.Popen(command, cwd=self.folder, text=True, env=env, **pipes | options)
+
+    def run(self, *arguments, status=0, text="", env=None):
+        process = self.start(*arguments, env=env)
+        try:
+            out, err = process.communicate(text, timeout=1200)
+        finally:
+            process.kill()
+        assert process.returncode == status, err
+        assert "Traceback" not in err, err
+        return subprocess.CompletedProcess(arguments, status, out, err)
+
+    def rows(self, *arguments):
+        return json.loads(self.run("results", "--format", "json", *arguments).stdout)
+
+    def states(self, *arguments):
+        trials = json.loads(self.run("plan", "grid.yaml", "--json", *arguments).stdout)["trials"]
+        return {trial["name"]: trial["state"] for trial in trials}
+
+    def made(self, kind):
+        """The committed attempts."""
+        return set(self.workspace.glob(f"{kind}/*/*/manifest.json"))
+
+    def outcome(self):
+        """All that a disturbed run must have in common with an undisturbed one."""
+        return {
+            (row["trial"], row["language"]): (row["updates"], row["stopped_by"], Path(row["hypotheses"]).read_text())
+            for row in self.rows()
+        }
+
+    def weights(self):
+        return sorted(json.loads(manifest.read_text())["digest"] for manifest in self.made("model"))
+
+
+def wait_for(condition, seconds=600):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found

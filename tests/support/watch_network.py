@@ -1,0 +1,37 @@
+"""Inside a network namespace: launch a grid behind a mock proxy, and report its requests and listeners."""
+
+import json
+import os
+import socketserver
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+requests, listeners = [], set()
+
+
+class Proxy(socketserver.StreamRequestHandler):
+    def handle(self):
+        requests.append(self.rfile.readline().decode().strip())
+        self.wfile.write(b"HTTP/1.0 404 Not Found\r\n\r\n")
+
+
+server = socketserver.TCPServer(("127.0.0.1", 0), Proxy)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+home = Path("home").resolve()
+home.mkdir()
+env = {name: value for name, value in os.environ.items() if not name.startswith("RAY_") and "proxy" not in name.lower()}
+env |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), f"http://127.0.0.1:{server.server_address[1]}")
+env |= {"NO_PROXY": "127.0.0.1,localhost", "HOME": str(home)}
+subprocess.run([sys.executable, "-c", "import requests; requests.get('http://mock.invalid/')"], env=env, check=True)
+command = [Path(sys.executable).with_name("lexgrid"), "launch", "grid.yaml", "--only", "alone"]
+launch = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
+while launch.poll() is None:
+    listeners |= {each.laddr.ip for each in psutil.net_connections("tcp") if each.status == "LISTEN"}
+    time.sleep(0.5)
+ray_files = [path.name for path in home.iterdir() if "ray" in path.name]
+print(json.dumps({"status": launch.returncode, "requests": requests, "listeners": [*listeners], "home": ray_files}))
