@@ -4,6 +4,7 @@ corpora:
   gu: &names {train: {builtin: names}, dev: {builtin: names}, test: {builtin: names}}
   hi: *names
   ne: *names
+  mr: *names
 seeds: [1, 2]
 
 # Names are a word or two, so models read characters and BLEU counts characters.
@@ -21,3 +22,9 @@ experiments:
     kind: multilingual
     languages: [gu, hi, ne]
     grid: {script: [original, devanagari], vocab: [char], temperature: [5]}
+  fewshot:
+    kind: fewshot
+    parent: multilingual
+    languages: [mr]
+    grid: {examples: [0, 500]}
+    train: {lr: 2e-3, warmup: 10, validate_every: 30, max_updates: 60}

@@ -54,8 +54,13 @@ class Agenda:
             return None
         view, runs = self._workspace.view(), current_runs(self._workspace)
         for trial in list(self._waiting.values()):
+            if trial.parent in self._waiting or trial.parent in self._started:
+                continue
             if not (missing := trial.first_missing(view)):
                 self._end(Outcome(trial.name, "done"))
+                continue
+            if trial.parent and not view.find(trial.starting_model):
+                self._end(Outcome(trial.name, "blocked", f"its parent {trial.parent} has no model"))
                 continue
             # Trials that differ only in decoding share a model, which the first of them trains.
             if not view.find(trial.model) and view.fingerprint(trial.model) in self._claims.values():
@@ -86,7 +91,7 @@ class Agenda:
             self._end(Outcome(name, "done"))
             return
         if loss and not (last and last.failure):
-            reached = (name, last.progress.updates // trial.settings.train.validate_every if last else 0)
+            reached = (name, last.progress.validations if last else 0)
             self._losses[reached] += 1
             if self._losses[reached] < MOST_LOSSES:
                 self._observer.put_back(name, "its worker was lost; continuing from its checkpoint")

@@ -1,20 +1,21 @@
 """From one experiment's axes to its points, and from a point to a trial."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from typing import Any
 
-from orchestrator.data_plan import DataPlan
+from orchestrator.data.plan import DataPlan
 from orchestrator.grid_file import GridDocument, Keys, suggestion
 from orchestrator.kinds.base import Experiment, PlannedTrial
 from orchestrator.schema import Settings
 from orchestrator.validation import validate
 from preprocess.sizes import format_size
-from results_store.report.cells import axis_text
+from results_store.report.cells import axes_text, axis_text
 from results_store.step import Step
 from results_store.study import Evaluation
-from trainables.steps import LanguagePair, Training, Translating
+from trainables.steps import Analysing, LanguagePair, Training, Translating
 
 _SIZE_AXES = ("vocab", "examples")
 _SETTINGS = [f"{section}.{name}" for section, part in Settings() for name in type(part).model_fields]
@@ -37,11 +38,13 @@ class Expansion:
     experiment: Experiment
     data: DataPlan
     document: GridDocument
+    candidates: Sequence[PlannedTrial] = ()
+    """The trials of the parent experiment."""
 
     def keys(self, *below: str) -> Keys:
         return ("experiments", self.name, *below)
 
-    def points(self) -> list[Point]:
+    def points(self, inherited: Settings) -> list[Point]:
         grid, form = self.experiment.grid, self.experiment.Axes
         for axis in grid:
             if axis not in (known := [*form.model_fields, *_SETTINGS]):
@@ -58,7 +61,7 @@ class Expansion:
         swept = [
             dict(zip(dotted_names, values, strict=True)) for values in product(*map(grid.__getitem__, dotted_names))
         ]
-        all_settings = [self._settings(values) for values in swept]
+        all_settings = [self._settings(inherited, values) for values in swept]
         points = [
             Point(own, settings, {**_printed(own), **{axis: _setting(settings, axis) for axis in dotted_names}})
             for own in own_points
@@ -74,42 +77,71 @@ class Expansion:
         dev = self.data.in_script(self.data.dev(language, settings.clean.punctuation), language, script)
         return LanguagePair(language, train, self.data.token_ids(train, vocabulary), dev)
 
+    def evaluations(
+        self,
+        model: Training,
+        language: str,
+        settings: Settings,
+        corpora: Mapping[str, Step],
+        as_read: Callable[[Step], Step],
+    ) -> Iterator[Evaluation]:
+        """`as_read` turns a held-out set in its own script into what the model is given."""
+        data, decode, punctuation = self.data, settings.decode, settings.clean.punctuation
+        dev = Translating(model, as_read(data.dev(language, punctuation)), decode)
+        leaks = {trained: data.leaks(corpus, language, punctuation) for trained, corpus in corpora.items()}
+        for name, held_out in data.tests(language, punctuation).items():
+            test = Translating(model, as_read(held_out), decode)
+            yield Evaluation(language=language, test_set=name, test=test, dev=dev, held_out=held_out, leaks=leaks)
+
     def trial(
-        self, point: Point, languages: Sequence[str], model: Training, script: str, corpora: Mapping[str, Step]
+        self,
+        point: Point,
+        languages: Sequence[str],
+        model: Training,
+        script: str,
+        corpora: Mapping[str, Step],
+        *,
+        parent: PlannedTrial | None = None,
+        evaluations: Iterable[Evaluation] | None = None,
+        analysis: Analysing | None = None,
     ) -> PlannedTrial:
-        """The trial that evaluates `model` on `languages`."""
-        data, decode, punctuation = self.data, point.settings.decode, point.settings.clean.punctuation
-        evaluations = []
-        for language in languages:
-            dev = Translating(model, data.in_script(data.dev(language, punctuation), language, script), decode)
-            leaks = {trained: data.leaks(corpus, language, punctuation) for trained, corpus in corpora.items()}
-            for name, held_out in data.tests(language, punctuation).items():
-                test = Translating(model, data.in_script(held_out, language, script), decode)
-                evaluations.append(
-                    Evaluation(language=language, test_set=name, test=test, dev=dev, held_out=held_out, leaks=leaks)
-                )
-        axes = ",".join(f"{axis}={axis_text(value)}" for axis, value in point.axes.items())
+        """Unless other `evaluations` are given, the trial evaluates `model` on `languages` in `script`."""
+        data, settings = self.data, point.settings
+        if evaluations is None:
+            readers = {each: partial(_in_script, data, each, script) for each in languages}
+            evaluations = chain(
+                *(self.evaluations(model, each, settings, corpora, readers[each]) for each in languages)
+            )
+        texts = {each: data.train(each, settings.clean) for each in languages if data.grid.corpora[each].train}
+        counts = {
+            language: data.token_counts(data.in_script(text, language, script), model.vocabulary)
+            for language, text in {**corpora, **texts}.items()
+        }
         return PlannedTrial(
-            name=f"{self.name}/{'+'.join(languages)}/{axes}/seed={model.seed}",
+            name=f"{self.name}/{'+'.join(languages)}/{axes_text(point.axes)}/seed={model.seed}",
             experiment=self.name,
             kind=self.experiment.kind,
             languages=tuple(languages),
             axes=point.axes,
             seed=model.seed,
-            parent=None,
-            bleu=point.settings.bleu,
+            parent=parent.name if parent else None,
+            bleu=settings.bleu,
             model=model,
+            trains=not parent or model is not parent.model,
             evaluations=tuple(evaluations),
-            settings=point.settings,
+            analysis=analysis,
+            token_counts=counts,
+            settings=settings,
             script=script,
             corpora=corpora,
         )
 
-    def _settings(self, swept: Mapping[str, Any]) -> Settings:
-        """The grid's settings, under the experiment's, under the axes'."""
-        base = self.data.grid
+    def _settings(self, inherited: Settings, swept: Mapping[str, Any]) -> Settings:
+        """The kind's defaults, under the grid's or the parent's settings, under the experiment's, under the axes'."""
         merged = {
-            section: getattr(base, section).model_dump(exclude_unset=True) | getattr(self.experiment, section)
+            section: self.experiment.defaults.get(section, {})
+            | getattr(inherited, section).model_dump(exclude_unset=True)
+            | getattr(self.experiment, section)
             for section in Settings.model_fields
         }
         for axis, value in swept.items():
@@ -121,6 +153,10 @@ class Expansion:
             return self.keys("grid", axis) if axis in swept else self.keys(*keys)
 
         return validate(Settings, merged, self.document, locate)
+
+
+def _in_script(data: DataPlan, language: str, script: str, corpus: Step) -> Step:
+    return data.in_script(corpus, language, script)
 
 
 def _printed(own: Any) -> dict[str, Any]:

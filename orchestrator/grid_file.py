@@ -11,7 +11,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from orchestrator.errors import UsageError
-from preprocess.sources import FORM_KEYS
+from preprocess.sources import FORM_KEYS, Location
 
 Keys = tuple[str, ...]
 """The way to a value: mapping keys, and list positions as text."""
@@ -123,7 +123,7 @@ def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
 
     def build(node: Node, keys: Keys) -> Any:
         if isinstance(node, ScalarNode):
-            return node.value if node.tag.endswith(":timestamp") else yaml.constructor.construct_object(node)
+            return node.value if str(node.tag).endswith(":timestamp") else yaml.constructor.construct_object(node)
         if isinstance(node, SequenceNode):
             origins.update({(*keys, str(n)): f"{name}:{item.start_mark.line + 1}" for n, item in enumerate(node.value)})
             return [build(item, (*keys, str(n))) for n, item in enumerate(node.value)]
@@ -157,7 +157,8 @@ def _anchor(value: Any, keys: Keys, folder: Path) -> Any:
         return [_anchor(item, keys, folder) for item in value]
     is_path = len(keys) > 3 and keys[0] == "corpora" and keys[-1] in _PATH_KEYS
     if is_path and isinstance(value, str) and "://" not in value:
-        return os.path.normpath(folder.resolve() / Path(value).expanduser())
+        path, member = Location.parse(value)
+        return str(Location(os.path.normpath(folder.resolve() / os.path.expanduser(path)), member))  # noqa: PTH111
     return value
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from orchestrator.agenda import Agenda, Outcome
 from orchestrator.cluster import ray_cluster
-from orchestrator.data_summary import all_data
+from orchestrator.data.prepare import Wanted, check_examples, needed_by, prepare, ready_steps, sources_of
+from orchestrator.data.raw_files import RawFiles, remembered
+from orchestrator.data.summary import all_data
 from orchestrator.display import Display
 from orchestrator.grid_file import GridDocument
 from orchestrator.kinds.base import PlannedTrial
 from orchestrator.plan import Plan, make_plan
-from orchestrator.prepare import Wanted, needed_by, prepare, ready_steps, sources_of, stage_sources
-from orchestrator.raw_files import RawFiles
 from results_store.launches import record_launch
 from results_store.scores import score
 from results_store.study import Study
@@ -58,14 +58,17 @@ def _staged_plan(
     document: GridDocument, workspace: Workspace, display: Display, wanted: Callable[[Plan], Wanted]
 ) -> Plan:
     """The plan, once the sources that it wants are in the workspace."""
-    files = RawFiles(workspace)
-    plan = make_plan(document, files.remembered)
-    sources = sources_of(wanted(plan)(workspace.view()))
+    plan = make_plan(document, remembered(workspace))
+    files, sources = (
+        RawFiles(workspace, plan.data.grid.mirror, display.stage),
+        sources_of(wanted(plan)(workspace.view())),
+    )
     workspace.create()
-    display.stage("reading sources")
-    files.learn(sources)
-    plan = make_plan(document, files.remembered)
-    stage_sources(workspace, sources_of(wanted(plan)(workspace.view())))
+    if any(None in source.files for source in sources):
+        files.learn(sources)
+        plan = make_plan(document, remembered(workspace))
+        sources = sources_of(wanted(plan)(workspace.view()))
+    files.stage(sources)
     return plan
 
 
@@ -78,6 +81,7 @@ def _run_on_ray(plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace
 
     placement = Placement(_unfinished(workspace, trials))
     prepare(workspace, needed_by(trials), run_on_ray, display.stage)
+    check_examples(workspace.view(), trials)
     record_launch(workspace, plan.study)
     missing = _unfinished(workspace, trials)
     display.count(len(trials) - len(missing), len(trials))
@@ -92,7 +96,8 @@ def _run_on_ray(plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace
             scores=tuple(trial.scorings(plan.study.stored_metrics)),
             cuda=request.cuda,
             threads=max(1, int(request.cpu)),
-            precision=placement.precision(trial),
+            precision=placement.precision(trial) if trial.trains else "fp32",
+            analysis=trial.analysis,
         )
         return trial_config(assignment, request.cpu, request.gpu)
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orchestrator.data_plan import DataPlan, FileDigests
+from orchestrator.data.plan import DataPlan, FileDigests
 from orchestrator.errors import UsageError
 from orchestrator.expansion import Expansion
 from orchestrator.grid_file import GridDocument, suggestion
 from orchestrator.kinds.base import Experiment, PlannedTrial
+from orchestrator.kinds.child import Child
 from orchestrator.kinds.registry import KINDS
 from orchestrator.schema import Grid
 from orchestrator.validation import validate
@@ -21,23 +22,43 @@ class Plan:
     data: DataPlan
 
     def select(self, experiments: Sequence[str]) -> Sequence[PlannedTrial]:
-        """The trials of these experiments, or of all if none is named."""
+        """The trials of these experiments, or of all if none is named, with those that they descend from."""
         for name in experiments:
             if name not in (known := self.data.grid.experiments):
                 raise UsageError(f'--only: no experiment "{name}"; {suggestion(name, known)}')
-        return [trial for trial in self.trials if not experiments or trial.experiment in experiments]
+        chosen: set[str | None] = set()
+        for trial in reversed(self.trials):
+            if not experiments or trial.experiment in experiments or trial.name in chosen:
+                chosen |= {trial.name, trial.parent}
+        return [trial for trial in self.trials if trial.name in chosen]
 
 
 def make_plan(document: GridDocument, file_digests: FileDigests) -> Plan:
     grid = validate(Grid, document.data, document, lambda keys: keys)
     data = DataPlan(grid, document, file_digests)
     experiments = {name: _experiment(name, grid, document) for name in grid.experiments}
-    trials = [
-        trial
-        for name, experiment in experiments.items()
-        for trial in experiment.trials(Expansion(name, experiment, data, document))
-    ]
-    study = Study(name=document.name, target=grid.target, metrics=grid.metrics, trials=trials, grid=document.data)
+    expanded: dict[str, list[PlannedTrial]] = {}
+
+    def expand(name: str, children: tuple[str, ...]) -> list[PlannedTrial]:
+        if name not in expanded:
+            experiment, keys, candidates = experiments[name], ("experiments", name, "parent"), []
+            if isinstance(experiment, Child):
+                if (parent := experiment.parent) not in experiments:
+                    raise document.error(keys, f'no experiment "{parent}"; {suggestion(parent, experiments)}')
+                if parent in (*children, name):
+                    raise document.error(keys, f'"{name}" descends from itself; give it another parent')
+                candidates = expand(parent, (*children, name))
+            expanded[name] = list(experiment.trials(Expansion(name, experiment, data, document, candidates)))
+        return expanded[name]
+
+    for name in experiments:
+        expand(name, ())
+    trials = [trial for own in expanded.values() for trial in own]
+    cleaning = {language: trial.settings.clean for trial in reversed(trials) for language in trial.languages}
+    corpora = [split for each in grid.corpora if each in cleaning for split in data.splits(each, cleaning[each])]
+    study = Study(
+        name=document.name, target=grid.target, metrics=grid.metrics, trials=trials, corpora=corpora, grid=document.data
+    )
     return Plan(study, trials, data)
 
 

@@ -1,12 +1,22 @@
 """The grid's top level, composed of each package's own settings. The kinds of experiment are in `kinds`."""
 
 from collections.abc import Hashable, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Discriminator, Field, Tag, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
 from preprocess.languages import Language, canonical_language
 from preprocess.settings import CleanSettings
+from preprocess.sizes import PositiveSize
 from preprocess.sources import Source, listed
 from results_store.scores import BleuSettings, MetricName
 from trainables.settings import DecodeSettings, ModelSettings, Resources, TrainSettings
@@ -37,22 +47,41 @@ _Named = Annotated[dict[str, Source], Field(min_length=1), Tag("[named]")]
 _NOT_A_LIST = {"custom_error_type": "shape", "custom_error_message": "Give one source, or several by name"}
 
 
+class Holdout(BaseModel, frozen=True, extra="forbid"):
+    dev: PositiveSize = Field(description="Pairs to split off as the dev set.")
+    test: PositiveSize = Field(description="Pairs to split off as the test set.")
+
+
 class Corpus(BaseModel, frozen=True, extra="forbid"):
-    train: Annotated[_One | _Listed | _Named, Discriminator(_shape)] = Field(description="Sources, listed or by name.")
-    dev: Source = Field(description="Drives early stopping and the choice of checkpoint.")
-    test: Annotated[_One | _Named, Discriminator(_shape, **_NOT_A_LIST)] = Field(
-        description="One source, or several by name."
+    train: Annotated[_One | _Listed | _Named, Discriminator(_shape)] | None = Field(
+        None, description="Sources, listed or by name. A language that is only tested on needs none."
     )
+    dev: Source | None = Field(None, description="Drives early stopping and the choice of checkpoint.")
+    test: Annotated[_One | _Named, Discriminator(_shape, **_NOT_A_LIST)] | None = Field(
+        None, description="One source, or several by name."
+    )
+    holdout: Holdout | None = Field(None, description="In place of `dev` and `test`: split them off `train`.")
+    limit: PositiveSize | None = Field(None, description="Keep at most this many clean training pairs, at random.")
+
+    @model_validator(mode="after")
+    def _has_held_out_sets(self) -> Self:
+        if self.holdout and (self.dev or self.test or not self.train):
+            raise ValueError("holdout splits dev and test off train; give train, and neither dev nor test")
+        if not self.holdout and not (self.dev and self.test):
+            raise ValueError(
+                f"{'test' if self.dev else 'dev'} is missing; add it, or holdout: {{dev: 500, test: 1000}}"
+            )
+        return self
 
     def train_sources(self) -> Mapping[tuple[str, ...], Source]:
         """By the keys below `train` that lead to each."""
         if isinstance(self.train, Source):
             return {(): self.train}
-        items = self.train.items() if isinstance(self.train, dict) else enumerate(self.train)
+        items = self.train.items() if isinstance(self.train, dict) else enumerate(self.train or ())
         return {(str(key),): source for key, source in items}
 
     def test_sets(self) -> Mapping[str, Source]:
-        return {"test": self.test} if isinstance(self.test, Source) else self.test
+        return {"test": self.test} if isinstance(self.test, Source) else self.test or {}
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
@@ -70,6 +99,7 @@ class Grid(Settings, frozen=True):
     corpora: dict[Language, Corpus] = Field(min_length=1, description="By source language.")
     seeds: Seeds = Field((1,), description="Every training runs once for each.")
     metrics: Several[MetricName] = Field(("bleu",), description="What the report shows.")
+    mirror: str | None = Field(None, pattern="^https?://", description="Download `HOST/PATH` from below this address.")
     experiments: dict[str, dict[str, Any]] = Field({}, description="By name; each has a `kind`.")
 
     @field_validator("corpora", mode="wrap")

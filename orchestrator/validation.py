@@ -22,11 +22,16 @@ def validate(form: type[Model], data: Any, document: GridDocument, locate: Calla
         problems = [problem for problem in error.errors() if problem["type"] == "extra_forbidden"] or error.errors()
         # Nor is it news that a list whose items are all wrong is too short.
         problems = [problem for problem in problems if problem["type"] != "too_short"] or problems
-        lines = {}
+        lines: dict[str, None] = {}
         for problem in problems[:_MOST_PROBLEMS]:
-            keys = tuple(str(part) for part in problem["loc"] if not str(part).startswith("["))
+            keys = tuple(str(part) for part in problem["loc"] if not _is_branch(str(part)))
             lines[f"{document.place(locate(keys))}: {_describe(problem, form, keys, locate(keys))}"] = None
         raise UsageError("\n".join(lines)) from None
+
+
+def _is_branch(part: str) -> bool:
+    """pydantic puts the name of a union's branch among the keys."""
+    return "[" in part or part in ("str", "int", "constrained-int")
 
 
 def _describe(problem: ErrorDetails, form: type[BaseModel], keys: Keys, written: Keys) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from preprocess.dropped import write_dropped
 from preprocess.errors import DataError
 from preprocess.filters import REASONS, failed_filters
 from preprocess.leaks import HeldOutText, leaked
@@ -24,6 +25,7 @@ class Cleaning:
     settings: CleanSettings
     own_sets: HeldOutText
     reserved_sets: HeldOutText
+    limit: int | None = None
 
 
 def clean_training(staged: Sequence[Shard], cleaning: Cleaning, destination: Destination) -> Work[Rows]:
@@ -36,14 +38,25 @@ def clean_training(staged: Sequence[Shard], cleaning: Cleaning, destination: Des
     results.clear()
     if cleaning.settings.drop_duplicates:
         verdicts[_repeats(hashes, np.flatnonzero(verdicts == _KEPT))] = REASONS.index("duplicate")
-    *counts, kept = np.bincount(verdicts, minlength=_KEPT + 1).tolist()
-    dropped = {reason: count for reason, count in zip(REASONS, counts, strict=True) if count}
-    if not kept:
+    if cleaning.limit:
+        # By their hashes: a fixed random choice, which a higher limit only adds to.
+        left = np.flatnonzero(verdicts == _KEPT)
+        verdicts[left[hashes[left, 0].argsort(kind="stable")[cleaning.limit :]]] = REASONS.index("over_limit")
+    dropped, parts = _counts(verdicts), np.split(verdicts, ends[:-1])
+    if not (kept := len(verdicts) - sum(dropped.values())):
         reasons = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
-        raise DataError(f"cleaning leaves no training pair for {cleaning.language} ({reasons})")
-    parts = enumerate(zip(screened, np.split(verdicts, ends[:-1]), strict=True))
-    yield [job(_select, shard, part.tobytes(), destination, number) for number, (shard, part) in parts]
-    return Rows(rows_digest([hashes[verdicts == _KEPT].tobytes()]), len(verdicts), kept, dropped)
+        raise DataError(
+            f"cleaning leaves no training pair for {cleaning.language} ({reasons}); check the sources, or relax `clean`"
+        )
+    yield [job(_select, shard, parts[number].tobytes(), destination, number) for number, shard in enumerate(screened)]
+    return Rows(
+        rows_digest([hashes[verdicts == _KEPT].tobytes()]), len(verdicts), kept, dropped, [*map(_counts, parts)]
+    )
+
+
+def _counts(verdicts: NDArray[np.uint8]) -> dict[str, int]:
+    counts = np.bincount(verdicts, minlength=_KEPT)[:_KEPT].tolist()
+    return {reason: count for reason, count in zip(REASONS, counts, strict=True) if count}
 
 
 def _screen(raw: Shard, cleaning: Cleaning, normal: Shard) -> tuple[NDArray[np.uint8], bytes]:
@@ -67,5 +80,8 @@ def _repeats(hashes: NDArray[np.uint64], among: NDArray[np.intp]) -> NDArray[np.
 
 
 def _select(screened: Shard, verdicts: bytes, destination: Destination, number: int) -> None:
-    destination.shard(number).write(screened.read().filter(np.frombuffer(verdicts, np.uint8) == _KEPT))
+    pairs, codes = screened.read(), np.frombuffer(verdicts, np.uint8)
+    destination.shard(number).write(pairs.filter(codes == _KEPT))
+    sides = (column.to_pylist() for column in pairs.filter(codes != _KEPT).columns)
+    write_dropped(destination, number, [*zip((REASONS[code] for code in codes[codes != _KEPT]), *sides, strict=True)])
     screened.remove()

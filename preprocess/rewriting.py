@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from preprocess.normalisation import normalise
 from preprocess.shards import HASH_BYTES, Destination, Rows, Shard, row_hashes, rows_digest
+from preprocess.switching import switch_words
 from preprocess.transliteration import transliterate
 from preprocess.work import Job, Work, job
 
@@ -17,6 +18,12 @@ def normalise_held_out(shards: Sequence[Shard], language: str, punctuation: bool
 
 def transliterate_corpus(shards: Sequence[Shard], source: str, target: str, into: Destination) -> Work[Rows]:
     return _rewrite(shards, job(_transliterated, source, target), into)
+
+
+def switch_corpus(
+    shards: Sequence[Shard], source: str, target: str, share: float, seed: int, into: Destination
+) -> Work[Rows]:
+    return _rewrite(shards, job(switch_words, source, target, share, seed), into)
 
 
 def _rewrite(shards: Sequence[Shard], change: Job, into: Destination) -> Work[Rows]:

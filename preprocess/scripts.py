@@ -42,6 +42,11 @@ def changes(script: str, language: str) -> bool:
     return script != ORIGINAL and native_script(language) not in (None, script)
 
 
+def written_in(script: str, language: str) -> str | None:
+    """The script that a model of `script` reads the language in, if it is one that can be converted."""
+    return script if changes(script, language) else native_script(language)
+
+
 def _indic_script(name: str) -> str:
     if name.lower() == "latin":
         raise ValueError('"latin" is not offered: IndicNLP\'s romaniser garbles text without files that pip lacks')

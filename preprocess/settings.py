@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
-from preprocess.sizes import parse_size
+from preprocess.sizes import size_or
 
 
 class CleanSettings(BaseModel, frozen=True, extra="forbid"):
@@ -22,13 +22,4 @@ class CleanSettings(BaseModel, frozen=True, extra="forbid"):
     )
 
 
-def _vocabulary_size(value: object) -> int | str:
-    if str(value).lower() == "char":
-        return "char"
-    try:
-        return parse_size(value)
-    except ValueError as error:
-        raise ValueError(f"{error}, or char") from None
-
-
-VocabularySize = Annotated[int | Literal["char"], BeforeValidator(_vocabulary_size)]
+VocabularySize = Annotated[int | Literal["char"], size_or("char")]

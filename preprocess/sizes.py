@@ -17,6 +17,18 @@ def parse_size(value: object) -> int:
     return int(size)
 
 
+def size_or(word: str) -> BeforeValidator:
+    """For a setting that is a size or one word."""
+
+    def parse(value: object) -> int | str:
+        try:
+            return word if str(value).lower() == word else parse_size(value)
+        except ValueError as error:
+            raise ValueError(f"{error}, or {word}") from None
+
+    return BeforeValidator(parse)
+
+
 def format_size(size: int) -> str:
     return f"{size // 1000}k" if size and size % 1000 == 0 else str(size)
 

@@ -1,12 +1,20 @@
 """Where a corpus comes from, as the grid writes it."""
 
-from typing import Annotated, Literal, Self
+import codecs
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
 Split = Literal["train", "dev", "test"]
-FORM_KEYS = ("source", "builtin")
+Format = Literal["tsv", "csv", "jsonl", "parquet", "tmx", "po", "mo"]
+FORM_KEYS = ("source", "file", "opus", "builtin")
 """The keys of which a source has exactly one."""
+COMPRESSIONS = (".gz", ".bz2", ".xz")
+
+_OPUS = "https://object.pouta.csc.fi/OPUS-{corpus}/{version}/moses/{pair}.txt.zip::{corpus}.{pair}.{language}"
+_TABLE_KEYS = ("columns", "separator", "header", "skip_ragged", "min_score")
+_TABLES = ("tsv", "csv", "jsonl", "parquet")
 
 
 def listed(value: object) -> object:
@@ -14,23 +22,106 @@ def listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
+class Location(NamedTuple):
+    container: str
+    """A path or a URL."""
+    member: str = ""
+
+    @classmethod
+    def parse(cls, written: str) -> "Location":
+        container, _, member = written.partition("::")
+        return cls(container, member)
+
+    @property
+    def is_url(self) -> bool:
+        return "://" in self.container
+
+    @property
+    def container_name(self) -> str:
+        return PurePosixPath(self.container.split("?")[0] if self.is_url else self.container).name
+
+    @property
+    def suffixes(self) -> list[str]:
+        return PurePosixPath((self.member or self.container_name).lower()).suffixes
+
+    def __str__(self) -> str:
+        return f"{self.container}::{self.member}" if self.member else self.container
+
+
+def _codec(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f'unknown encoding "{name}"; give one such as utf-16 or cp1252') from None
+    return codecs.lookup(name).name
+
+
+Column = Annotated[int, Field(ge=1, strict=True)] | str
+_Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{64}$", to_lower=True)]
+
+
+class MinScore(BaseModel, frozen=True, extra="forbid"):
+    column: Column = Field(description="Holds a number.")
+    value: float = Field(description="Rows with a lower one are dropped.")
+
+
 class Source(BaseModel, frozen=True, extra="forbid"):
     source: str | None = Field(None, description="The source side, one sentence a line.")
     target: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
         (), description="The target side. A dev or test set may list several references."
     )
+    file: str | None = Field(None, description="A table, a TMX file or a gettext catalogue.")
+    opus: str | None = Field(None, pattern="^[^/ ]+/[^/ ]+$", description="An OPUS corpus and version: `GNOME/v1`.")
     builtin: Literal["names"] | None = Field(None, description="A corpus that comes with lexgrid's libraries.")
+    format: Format | None = Field(None, description="Of `file`, where its name does not say.")
+    columns: tuple[Column, ...] = Field((), description="Source, target, further references; by name or from 1.")
+    separator: str | None = Field(None, min_length=1, description="Between a table's columns.")
+    header: bool | None = Field(None, description="Whether a header stands above columns that are given by number.")
+    skip_ragged: bool = Field(False, description="Drop and count rows with the wrong number of columns.")
+    min_score: MinScore | None = Field(None, description="Keep only rows that score at least this.")
+    encoding: Annotated[str, AfterValidator(_codec)] = Field("utf-8", description="Of the text.")
+    sha256: Annotated[tuple[_Sha256, ...], BeforeValidator(listed)] = Field(
+        (), description="Of the file or archive; a list if the source has several."
+    )
     exclude_leaks: bool = Field(True, description="Test sets only: drop training pairs that share a side with it.")
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
         forms = [key for key in FORM_KEYS if getattr(self, key) is not None]
         if len(forms) != 1 or (self.source is None) != (not self.target):
-            raise ValueError("a source is {source: FILE, target: FILE} or {builtin: names}")
+            raise ValueError(
+                "a source is {source: FILE, target: FILE}, {file: FILE}, {opus: CORPUS/VERSION} or {builtin: names}"
+            )
+        if self.file and not self.file_format:
+            raise ValueError(f"{self.file} does not name its format; add format: {' | '.join(get_args(Format))}")
+        is_table = self.file_format in _TABLES
+        if not is_table and (stray := [key for key in _TABLE_KEYS if key in self.model_fields_set]):
+            raise ValueError(f'"{stray[0]}" is for tables; remove it')
+        if is_table and len(set(self.columns)) < max(2, len(self.columns)):
+            raise ValueError("a table needs two different columns: [SOURCE, TARGET], by name or by number from 1")
+        if self.file_format == "csv" and len(self.separator or ",") > 1:
+            raise ValueError("a CSV separator is one character; give format: tsv for a longer one")
+        if self.sha256 and len(self.sha256) != (count := len({each.container for each in self.locations("a", "b")})):
+            raise ValueError(f"this source has {count} files; give a sha256 for each, in their order")
         return self
 
-    def files(self) -> list[str]:
-        return [self.source, *self.target] if self.source else []
+    @property
+    def file_format(self) -> str | None:
+        if self.format or not self.file:
+            return self.format
+        named = [suffix[1:] for suffix in Location.parse(self.file).suffixes if suffix not in COMPRESSIONS]
+        return named[-1] if named and named[-1] in get_args(Format) else "tsv" if self.separator else None
+
+    @property
+    def references(self) -> int:
+        return max(1, len(self.target), len(self.columns) - 1)
+
+    def locations(self, language: str, target: str) -> list[Location]:
+        if self.opus:
+            (corpus, version), pair = self.opus.split("/"), "-".join(sorted([language, target]))
+            fill = {"corpus": corpus, "version": version, "pair": pair}
+            return [Location.parse(_OPUS.format(**fill, language=side)) for side in (language, target)]
+        return [Location.parse(written) for written in (self.file, self.source, *self.target) if written]
 
     def __str__(self) -> str:
-        return self.source or f"builtin {self.builtin}"
+        return self.opus or self.builtin or PurePosixPath(self.file or self.source or "").name

@@ -1,51 +1,53 @@
 """Raw sources into Parquet shards, unchanged but paired."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
 
+from preprocess.dropped import write_dropped
 from preprocess.errors import DataError
-from preprocess.readers.aligned import read_aligned
-from preprocess.readers.names import names_edition, read_names
+from preprocess.readers.base import Reading, Records, Skipped
+from preprocess.readers.registry import read
 from preprocess.shards import SHARD_ROWS, Destination, Rows, row_hashes, rows_digest, text_table
-from preprocess.sources import Source, Split
 
-
-@dataclass(frozen=True)
-class Reading:
-    """A source, and the place in the grid that it is read for."""
-
-    source: Source
-    language: str
-    target: str
-    split: Split
-    peers: tuple[str, ...] = ()
-    """The languages that hold out the same built-in names."""
-
-    def options(self) -> dict[str, Any]:
-        """Everything but the raw files' content that decides the rows."""
-        if not self.source.builtin:
-            return {}
-        peers = [] if self.split == "train" else list(self.peers)
-        return {"names": [names_edition(), self.language, self.target, self.split, peers]}
-
-    def rows(self) -> Iterator[tuple[str, ...]]:
-        if self.source.builtin:
-            return read_names(self.language, self.target, self.split, self.peers)
-        return read_aligned(self.source.files())
+_SHARD_CHARACTERS = 30_000_000
 
 
 def stage(reading: Reading, destination: Destination) -> Rows:
     """The columns are `source`, `target`, and `target_2` onwards for further references."""
-    rows = reading.rows()
-    hashes, count = [], 0
-    while chunk := list(islice(rows, SHARD_ROWS)):
-        source, target, *others = zip(*chunk, strict=True)
-        table = text_table(source=source, target=target, **{f"target_{n}": side for n, side in enumerate(others, 2)})
-        destination.shard(len(hashes)).write(table)
-        hashes.append(row_hashes(table))
-        count += len(chunk)
-    if not count:
-        raise DataError(f"{reading.source}: holds no pairs; give {reading.language} a {reading.split} source that does")
-    return Rows(rows_digest(hashes), read=count, kept=count)
+    hashes: list[bytes] = []
+    dropped: Counter[str] = Counter()
+    kept = 0
+    for number, (pairs, skipped) in enumerate(_chunks(read(reading))):
+        if pairs:
+            # A format that allows a newline within a sentence means a space by it.
+            source, target, *others = ([text.replace("\n", " ") for text in side] for side in zip(*pairs, strict=True))
+            try:
+                table = text_table(source=source, target=target, **{f"target_{n}": s for n, s in enumerate(others, 2)})
+            except UnicodeEncodeError as error:
+                raise DataError(f"{reading.source}: {error.object[:60]!r} holds half a character; mend it") from None
+            destination.shard(len(hashes)).write(table)
+            hashes.append(row_hashes(table))
+        write_dropped(destination, number, [(each.reason, *each.cells) for each in skipped])
+        dropped.update(each.reason for each in skipped)
+        kept += len(pairs)
+    if not kept:
+        reasons = "".join(f" ({count} {reason})" for reason, count in dropped.items())
+        raise DataError(f"{reading.source}: holds no pairs{reasons}; give a {reading.split} source that does")
+    return Rows(rows_digest(hashes), kept + dropped.total(), kept, dropped)
+
+
+def _chunks(records: Records) -> Iterator[tuple[list[tuple[str, ...]], list[Skipped]]]:
+    pairs: list[tuple[str, ...]] = []
+    skipped: list[Skipped] = []
+    size = 0
+    for record in records:
+        if isinstance(record, Skipped):
+            skipped.append(record)
+            size += sum(map(len, record.cells))
+        else:
+            pairs.append(record)
+            size += len(record[0]) + len(record[1])
+        if len(pairs) + len(skipped) == SHARD_ROWS or size > _SHARD_CHARACTERS:
+            yield pairs, skipped
+            pairs, skipped, size = [], [], 0
+    yield pairs, skipped

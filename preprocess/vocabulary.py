@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 BOS, PAD, EOS, UNK = range(4)
 SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
 SPACE = "▁"
+BYTES = tuple(f"<0x{byte:02X}>" for byte in range(256))
+"""With byte fallback these follow the specials, and spell whatever has no piece."""
 MODEL_FILE = "sentencepiece.model"
 
 
@@ -49,6 +51,8 @@ class Vocabulary:
         return [" ".join(self._processor.decode(tokens).split()) if tokens else "" for tokens in spelt]
 
     def unknown_share(self, lines: Sequence[str]) -> float:
-        """The share of characters, spaces aside, that have no piece. A rate of tokens would hide most of them."""
+        """The share of characters, spaces aside, that become `<unk>`. A rate of tokens would hide most of them."""
         known, text = set(self.pieces), "".join(lines).replace(" ", "")
+        if BYTES[0] in known:
+            return 0.0
         return sum(character not in known for character in text) / max(len(text), 1)

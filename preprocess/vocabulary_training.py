@@ -12,7 +12,7 @@ import sentencepiece as spm
 from preprocess.errors import DataError
 from preprocess.sampling import temperature_shares
 from preprocess.shards import Shard
-from preprocess.vocabulary import BOS, EOS, PAD, SPACE, SPECIALS, UNK, Vocabulary
+from preprocess.vocabulary import BOS, BYTES, EOS, PAD, SPACE, SPECIALS, UNK, Vocabulary
 from preprocess.words import add_counts
 from preprocess.work import Work, job
 
@@ -32,18 +32,20 @@ class Inventory(NamedTuple):
 
 
 def train_vocabulary(
-    corpora: Sequence[CountedCorpus], temperature: float, size: int | str, largest: int
+    corpora: Sequence[CountedCorpus], temperature: float, size: int | str, largest: int, byte_fallback: bool = False
 ) -> Work[Vocabulary]:
     """`largest` is the largest size that anyone wants of this text: vocabularies that agree on it share a job."""
     (inventory,) = yield [job(_learn, tuple(corpora), temperature, largest)]
-    smallest = len(SPECIALS) + len(inventory.characters)
+    smallest = len(SPECIALS) + len(BYTES) * byte_fallback + len(inventory.characters)
     merges = size - smallest if isinstance(size, int) else 0
     if not 0 <= merges <= len(inventory.merges):
         (inventory,) = yield [job(_learn, tuple(corpora), temperature, max(largest, _RANGE_SEARCHED))]
         most = smallest + len(inventory.merges)
         upper = f"{most} or more" if most >= max(largest, _RANGE_SEARCHED) else most
         raise DataError(f"this text cannot give a vocabulary of {size}; choose from {smallest} to {upper}, or char")
-    return Vocabulary(_model([*inventory.merges[:merges], *inventory.characters], is_char=not merges))
+    return Vocabulary(
+        _model([*inventory.merges[:merges], *inventory.characters], is_char=not merges, byte_fallback=byte_fallback)
+    )
 
 
 def weighted_words(corpora: Sequence[CountedCorpus], temperature: float) -> pa.Table:
@@ -91,7 +93,7 @@ def _learn(corpora: tuple[CountedCorpus, ...], temperature: float, size: int) ->
     return Inventory([piece for piece in learnt if len(piece) > 1], characters)
 
 
-def _model(pieces: list[str], *, is_char: bool) -> bytes:
+def _model(pieces: list[str], *, is_char: bool, byte_fallback: bool) -> bytes:
     """A smaller BPE model is the first merges and all the characters of a larger one."""
     from sentencepiece import sentencepiece_model_pb2 as proto
 
@@ -99,11 +101,13 @@ def _model(pieces: list[str], *, is_char: bool) -> bytes:
     kinds = proto.ModelProto.SentencePiece
     for number, special in enumerate(SPECIALS):
         model.pieces.add(piece=special, type=kinds.UNKNOWN if number == UNK else kinds.CONTROL)
+    for piece in BYTES if byte_fallback else ():
+        model.pieces.add(piece=piece, type=kinds.BYTE)
     for rank, piece in enumerate(pieces):
         model.pieces.add(piece=piece, score=-rank)
     spec = model.trainer_spec
     spec.model_type = proto.TrainerSpec.CHAR if is_char else proto.TrainerSpec.BPE
-    spec.vocab_size = len(model.pieces)
+    spec.vocab_size, spec.byte_fallback = len(model.pieces), byte_fallback
     spec.bos_id, spec.pad_id, spec.eos_id, spec.unk_id = BOS, PAD, EOS, UNK
     # Cleaning has normalised the text. SentencePiece's own rules would turn a non-joiner into a space.
     model.normalizer_spec.name = "identity"

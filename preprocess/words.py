@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from preprocess.shards import Destination, Shard
+from preprocess.vocabulary import Vocabulary
 from preprocess.work import Work, job
 
 SIDES = ("source", "target")
@@ -29,3 +31,11 @@ def _count(corpus: tuple[Shard, ...], side: str, into: Shard) -> None:
         if len(parts) == 32:  # bounds the memory, at the price of few merges
             parts = [add_counts(parts)]
     into.write(add_counts(parts).sort_by("word"))
+
+
+def count_tokens(words: Shard, model: bytes) -> tuple[list[int], int]:
+    """How often each id of a vocabulary occurs in counted words, and how many words there are."""
+    table, vocabulary = words.read(), Vocabulary(model)
+    ids, lengths = vocabulary.encode_array(table["word"].combine_chunks())
+    counts = table["count"].to_numpy()
+    return np.bincount(ids, counts.repeat(lengths), len(vocabulary.pieces)).astype(int).tolist(), int(counts.sum())

@@ -22,6 +22,14 @@ class Folder:
     def path_of(self, name: str) -> str:
         return f"{self.path}/{name}"
 
+    def address(self, name: str) -> str:
+        """A path or URI to show people."""
+        return self.path_of(name) if self.is_local else f"s3://{self.path_of(name)}"
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.filesystem.type_name == "local")
+
     def create(self) -> None:
         self.filesystem.create_dir(self.path)
 

@@ -1,17 +1,20 @@
 """The record of a launched study, from which results and reports need nothing but the workspace."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from pydantic import BaseModel
 
 from results_store.artifact import new_id
 from results_store.errors import StoreError
-from results_store.scores import BleuSettings, MetricName
+from results_store.scores import BleuSettings
 from results_store.step import Inputs, Step, members
-from results_store.study import Evaluation, Study, Trial
+from results_store.study import CorpusSplit, Evaluation, Study, Trial
 from results_store.workspace import Workspace
+
+_PARTS = (Study, Trial, Evaluation, CorpusSplit)
 
 
 class _StepRecord(BaseModel):
@@ -19,39 +22,13 @@ class _StepRecord(BaseModel):
     version: int
     settings: dict[str, Any]
     inputs: dict[str, list[int]] = {}
-    """Here and below, a step is given by its place in the launch's list of steps."""
+    """Here and in the study, a step is given by its place in the launch's list of steps."""
     unordered: list[str] = []
     budget: int | None = None
 
 
-class _EvaluationRecord(BaseModel):
-    language: str
-    test_set: str
-    test: int
-    dev: int
-    held_out: int
-    leaks: dict[str, int]
-
-
-class _TrialRecord(BaseModel):
-    name: str
-    experiment: str
-    kind: str
-    languages: tuple[str, ...]
-    axes: dict[str, Any]
-    seed: int
-    parent: str | None
-    bleu: BleuSettings
-    model: int
-    evaluations: list[_EvaluationRecord]
-
-
 class _LaunchRecord(BaseModel):
-    name: str
-    target: str
-    metrics: tuple[MetricName, ...]
-    grid: dict[str, Any]
-    trials: list[_TrialRecord]
+    study: dict[str, Any]
     steps: list[_StepRecord]
 
 
@@ -93,44 +70,57 @@ def record_launch(workspace: Workspace, study: Study) -> None:
             steps.append(record)
         return numbers[step]
 
-    def flat(value: Any) -> Any:
+    def plain(value: object) -> object:
         if isinstance(value, Step):
             return number(value)
-        if isinstance(value, Study | Trial | Evaluation):
-            return flat(vars(value))
-        if isinstance(value, Mapping):
-            return {key: flat(item) for key, item in value.items()}
-        return [*map(flat, value)] if isinstance(value, list | tuple) else value
+        if isinstance(value, BaseModel):
+            return value.model_dump(mode="json")
+        part = next(part for part in _PARTS if isinstance(value, part))
+        return {field.name: getattr(value, field.name) for field in fields(part)}
 
-    launch = _LaunchRecord.model_validate({**flat(study), "steps": steps})
+    launch = _LaunchRecord(study=json.loads(json.dumps(study, default=plain)), steps=steps)
     (workspace.root / "launches").write(f"{new_id()}.json", launch.model_dump_json(exclude_defaults=True).encode())
 
 
 def last_launch(workspace: Workspace) -> Study:
-    folder = workspace.root / "launches"
-    for name in reversed(folder.names()):
-        if launch := folder.read_record(name, _LaunchRecord):
-            return _study(launch)
+    for name in reversed(launch_names(workspace)):
+        if study := recorded_launch(workspace, name):
+            return study
     raise StoreError(
         f"nothing has been launched in {workspace.location}; run `lexgrid launch GRID`, or give another --workspace"
     )
 
 
-def _study(launch: _LaunchRecord) -> Study:
+def launch_names(workspace: Workspace) -> list[str]:
+    """Oldest first."""
+    return (workspace.root / "launches").names()
+
+
+def recorded_launch(workspace: Workspace, name: str) -> Study | None:
+    if not (launch := (workspace.root / "launches").read_record(name, _LaunchRecord)):
+        return None
     steps: list[Step] = []
     steps.extend(_RecordedStep(record, steps) for record in launch.steps)
 
-    def evaluation(record: _EvaluationRecord) -> Evaluation:
-        linked: dict[str, Any] = {role: steps[getattr(record, role)] for role in ("test", "dev", "held_out")}
-        linked["leaks"] = {language: steps[number] for language, number in record.leaks.items()}
-        return Evaluation(**vars(record) | linked)
+    def linked(written: dict[str, Any], *roles: str) -> dict[str, Any]:
+        def link(value: Any) -> Any:
+            return {key: steps[number] for key, number in value.items()} if isinstance(value, dict) else steps[value]
 
-    def trial(record: _TrialRecord) -> Trial:
-        linked: dict[str, Any] = {
-            "model": steps[record.model],
-            "evaluations": tuple(map(evaluation, record.evaluations)),
+        return written | {role: link(written[role]) for role in roles if written.get(role) is not None}
+
+    def trial(written: dict[str, Any]) -> Trial:
+        evaluations = (
+            Evaluation(**linked(each, "test", "dev", "held_out", "leaks")) for each in written["evaluations"]
+        )
+        typed = {
+            "languages": tuple(written["languages"]),
+            "bleu": BleuSettings(**written["bleu"]),
+            "evaluations": tuple(evaluations),
         }
-        return Trial(**vars(record) | linked)
+        return Trial(**linked(written | typed, "model", "analysis", "token_counts"))
 
-    trials = [*map(trial, launch.trials)]
-    return Study(name=launch.name, target=launch.target, metrics=launch.metrics, grid=launch.grid, trials=trials)
+    study = dict(launch.study)
+    study["metrics"] = tuple(study["metrics"])
+    study["trials"] = [*map(trial, study["trials"])]
+    study["corpora"] = [CorpusSplit(**linked(each, "cleaned", "sources")) for each in study["corpora"]]
+    return Study(**study)

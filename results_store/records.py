@@ -7,12 +7,24 @@ from pydantic import BaseModel
 SOURCES = "sources.txt"
 HYPOTHESES = "hypotheses.txt"
 REFERENCES = "references"
+TOKEN_COUNTS = "counts.json"
+COORDINATES = "pca.json"
 
 
 class CorpusRecord(BaseModel, frozen=True):
     read: int
     kept: int
     dropped: dict[str, int] = {}
+    dropped_by_source: dict[str, dict[str, int]] = {}
+    """Of a training corpus, by the digest of each source."""
+
+
+class TokenCountRecord(BaseModel, frozen=True):
+    """Of a language's source-side training text under one vocabulary. `TOKEN_COUNTS` holds each id's count."""
+
+    words: int
+    tokens: int
+    unknown: int
 
 
 class LeakRecord(BaseModel, frozen=True):
@@ -66,6 +78,27 @@ class EvaluationRecord(BaseModel, frozen=True):
     unknown_characters: float
     """The share of the source's characters, spaces aside, that the vocabulary lacks."""
     seconds: float
+
+
+class Twins(BaseModel, frozen=True):
+    tokens: int
+    """Those in one script whose transliteration is a token too."""
+    nearest: int
+    """Those whose twin is their nearest neighbour in the whole vocabulary."""
+
+
+class EmbeddingRecord(BaseModel, frozen=True):
+    """The first script labels the rows, the second the columns. None stands for a token that is no piece."""
+
+    scripts: tuple[str, str]
+    tokens: tuple[list[str], list[str]]
+    cosines: list[list[float | None]]
+    averages: tuple[list[float | None], list[float | None]]
+    """Each token's mean cosine with all other tokens."""
+    twins: tuple[Twins, Twins]
+    vocabulary_size: int
+    fitted_on: int
+    explained_variance: tuple[float, float]
 
 
 class ScoreRecord(BaseModel, frozen=True):

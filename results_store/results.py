@@ -34,6 +34,7 @@ class Result:
     axes: Mapping[str, Any]
     seed: int | None
     bleu: BleuSettings
+    trains: bool = True
     test: Mapping[MetricName, ScoreRecord] = field(default_factory=dict)
     dev: Mapping[MetricName, ScoreRecord] = field(default_factory=dict)
     evidence: Evidence | None = None
@@ -60,6 +61,7 @@ def _trial_results(view: View, trial: Trial, metrics: Sequence[MetricName]) -> l
             axes=trial.axes,
             seed=trial.seed,
             bleu=trial.bleu,
+            trains=trial.trains,
             test=test,
             dev=dev,
             evidence=_evidence(view, model, evaluation) if model else None,

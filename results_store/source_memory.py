@@ -10,38 +10,40 @@ from results_store.workspace import Workspace
 
 
 class _Seen(BaseModel):
-    path: str
     size: int
     modified_ns: int
     sha256: str
 
 
 class SourceMemory:
+    """Files go by a path or a URL. A URL is thereby pinned to its first content."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._folder = workspace.root / "sources"
 
-    def recall(self, path: str) -> str | None:
+    def recall(self, name: str) -> str | None:
         """The file's digest, unless it was never read or has changed since. A file that is gone has not changed."""
-        seen = self._folder.read_record(_name(path), _Seen)
+        seen = self._folder.read_record(_record_name(name), _Seen)
         if not seen:
             return None
         try:
-            now = Path(path).stat()
+            now = Path(name).stat()
         except OSError:
             return seen.sha256
         return seen.sha256 if (now.st_size, now.st_mtime_ns) == (seen.size, seen.modified_ns) else None
 
-    def learn(self, path: str) -> str:
-        """The file's digest, reading the file if need be."""
-        if known := self.recall(path):
-            return known
-        before = Path(path).stat()  # taken first, so that a file edited meanwhile is read again next time
-        with Path(path).open("rb") as file:
+    def learn(self, name: str, path: Path) -> str:
+        """Read the file that `name` stands for, and give its digest."""
+        before = path.stat()  # taken first, so that a file edited meanwhile is read again next time
+        with path.open("rb") as file:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        seen = _Seen(path=path, size=before.st_size, modified_ns=before.st_mtime_ns, sha256=sha256)
-        self._folder.write_record(_name(path), seen)
+        seen = _Seen(size=before.st_size, modified_ns=before.st_mtime_ns, sha256=sha256)
+        self._folder.write_record(_record_name(name), seen)
         return sha256
 
+    def forget(self, name: str) -> None:
+        self._folder.remove_file(_record_name(name))
 
-def _name(path: str) -> str:
-    return f"{digest_of(path)}.json"
+
+def _record_name(name: str) -> str:
+    return f"{digest_of(name)}.json"  # the name itself is not kept, as a URL may hold a password

@@ -1,7 +1,7 @@
 """A resolved grid: its trials, and the steps whose artifacts are their results."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from results_store.runs import RunRecord
@@ -37,17 +37,37 @@ class Trial:
     parent: str | None
     bleu: BleuSettings
     model: Step
-    evaluations: tuple[Evaluation, ...]
+    trains: bool = True
+    """False where the model is the parent's."""
+    evaluations: tuple[Evaluation, ...] = ()
+    analysis: Step | None = None
+    token_counts: Mapping[str, Step] = field(default_factory=dict)
+    """By language, under the model's vocabulary."""
 
     def translations(self) -> list[Step]:
         return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test)))
+
+    def products(self) -> list[Step]:
+        return [self.model, *self.translations(), *([self.analysis] if self.analysis else [])]
 
     def scorings(self, metrics: Sequence[MetricName]) -> list[Scoring]:
         return [Scoring(step, metric, self.bleu) for step in self.translations() for metric in metrics]
 
     def first_missing(self, view: View) -> Step | None:
         """What the trial has to make next. Scores do not count: anyone can compute them from stored text."""
-        return next((step for step in (self.model, *self.translations()) if not view.find(step)), None)
+        return next((step for step in self.products() if not view.find(step)), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusSplit:
+    """A language's training corpus, dev set or one test set, in its own script."""
+
+    language: str
+    name: str
+    """`train`, `dev`, or the test set's."""
+    cleaned: Step
+    sources: Mapping[str, Step]
+    """As they were read, by name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +77,7 @@ class Study:
     metrics: tuple[MetricName, ...]
     trials: Sequence[Trial]
     """Parents come before their children."""
+    corpora: Sequence[CorpusSplit]
     grid: Mapping[str, Any]
     """As written, after `extends` and `--set`."""
 

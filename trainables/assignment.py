@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from results_store.scores import Scoring
 from trainables.settings import Precision
-from trainables.steps import Training, Translating
+from trainables.steps import Analysing, Training, Translating
 
 
 @dataclass(frozen=True)
@@ -18,3 +18,4 @@ class Assignment:
     threads: int
     precision: Precision
     """`train.precision`, resolved for the whole launch."""
+    analysis: Analysing | None = None

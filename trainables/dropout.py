@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 _LEVELS = 1 << 16
-_STREAM = 2  # the sampler has 0 and 1
+_STREAM = 2  # the sampler has 0, 1 and 3
 
 
 class Dropout:

@@ -9,10 +9,10 @@ from results_store.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRec
 from results_store.step import digest_of
 from results_store.workspace import View
 from trainables.device import Device
-from trainables.model import WEIGHTS_FILE, build_model, deserialise, set_weights
+from trainables.model import build_model, set_weights
 from trainables.settings import MAX_POSITIONS
 from trainables.steps import Training, Translating
-from trainables.stored import load_sentences, load_vocabulary
+from trainables.stored import load_sentences, load_vocabulary, load_weights
 from trainables.translator import Translator
 
 
@@ -23,7 +23,7 @@ class Evaluator:
         self._view, self._device, self._log = view, Device(device, "fp32"), log
         self._vocabulary = load_vocabulary(view.get(model.vocabulary))
         network = build_model(model.model, self._vocabulary)
-        set_weights(network, deserialise(view.get(model).read(WEIGHTS_FILE)))
+        set_weights(network, load_weights(view.get(model)))
         self._translator = Translator(network.to(device), self._vocabulary, self._device)
 
     def evaluate(self, step: Translating) -> None:

@@ -15,7 +15,7 @@ from trainables.settings import MAX_POSITIONS
 
 ROUND_PAIRS = 1_000_000
 """At most this many pairs are sorted into batches at a time, which bounds the memory."""
-_PASS, _ROUND = range(2)  # separate streams of random numbers
+_PASS, _ROUND, _SUBSET = 0, 1, 3  # separate streams of random numbers
 
 
 class Position(NamedTuple):
@@ -29,18 +29,21 @@ class Sampler:
     The round is then cut into batches as fairseq cuts an epoch, and the batches are shuffled.
     """
 
-    def __init__(self, corpora: Sequence[TokenIds], temperature: float, batch_tokens: int, seed: int) -> None:
+    def __init__(
+        self, corpora: Sequence[TokenIds], temperature: float, batch_tokens: int, seed: int, examples: int | None = None
+    ) -> None:
         self._corpora = corpora
         self._batch_tokens = batch_tokens
         self._seed = seed
-        self._usable = [_usable(corpus) for corpus in corpora]
+        self._usable = [_usable(corpus, subset(len(corpus), examples, seed)) for corpus in corpora]
         sizes = [len(usable) for usable in self._usable]
         if not all(sizes):
             raise TrialError(f"every training pair of a language is over {MAX_POSITIONS} tokens; lower clean.max_words")
-        self.overlong_pairs = sum(map(len, corpora)) - sum(sizes)
+        self.overlong_pairs = sum(examples or len(corpus) for corpus in corpora) - sum(sizes)
         self.shares = temperature_shares(sizes, temperature)
         self._round_pairs = min(sum(sizes), ROUND_PAIRS)
         self.seek(Position())
+        self.epoch_batches = round(len(self._batches) * sum(sizes) / self._round_pairs)
 
     def seek(self, position: Position) -> None:
         self.position = position
@@ -79,6 +82,12 @@ def _lengths(corpus: TokenIds, pairs: NDArray[np.integer]) -> NDArray[np.int64]:
     return corpus.lengths(pairs) + np.array([SOURCE_MARKS, TARGET_MARKS])
 
 
-def _usable(corpus: TokenIds) -> NDArray[np.int32]:
-    parts = np.array_split(np.arange(len(corpus), dtype=np.int32), len(corpus) // ROUND_PAIRS + 1)
+def subset(pairs: int, examples: int | None, seed: int) -> NDArray[np.int32]:
+    """The start of one seeded shuffle, so a smaller subset lies within a larger, whatever the vocabulary or script."""
+    numbers = np.arange(pairs, dtype=np.int32)
+    return np.sort(np.random.default_rng([seed, _SUBSET]).permutation(numbers)[:examples]) if examples else numbers
+
+
+def _usable(corpus: TokenIds, pairs: NDArray[np.int32]) -> NDArray[np.int32]:
+    parts = np.array_split(pairs, len(pairs) // ROUND_PAIRS + 1)
     return np.concatenate([part[_lengths(corpus, part).max(1) <= MAX_POSITIONS] for part in parts])

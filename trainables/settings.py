@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from preprocess.sizes import PositiveSize, Size
+from preprocess.sizes import PositiveSize, Size, size_or
 
 Precision = Literal["bf16", "fp32"]
 Probability = Annotated[float, Field(ge=0, lt=1)]
@@ -21,6 +21,7 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
     dropout: Probability = Field(0.3, description="Dropout on embeddings and residual branches.")
     attention_dropout: Probability = Field(0.1, description="Dropout on attention weights.")
     share_embeddings: bool = Field(False, description="One matrix for source, target and output embeddings.")
+    byte_fallback: bool = Field(False, description="Spell characters that the vocabulary lacks as bytes.")
 
     @model_validator(mode="after")
     def _heads_divide_dim(self) -> Self:
@@ -37,7 +38,9 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
     label_smoothing: Probability = Field(0.2, description="As fairseq defines it.")
     batch_tokens: PositiveSize = Field(2048, description="Tokens in a batch, padding included (fairseq's max-tokens).")
     accumulate: int = Field(2, ge=1, description="Batches in an update.")
-    validate_every: PositiveSize = Field(2500, description="Updates between greedy dev BLEU passes and checkpoints.")
+    validate_every: Annotated[Annotated[int, Field(gt=0)] | Literal["epoch"], size_or("epoch")] = Field(
+        2500, description="Updates between greedy dev BLEU passes, or `epoch`: once an epoch, at least 100 apart."
+    )
     patience: int = Field(20, ge=1, description="Validations after warm-up without a better dev BLEU before stopping.")
     max_updates: PositiveSize = Field(500_000, description="The cap on updates.")
     precision: Literal["auto"] | Precision = Field("auto", description="`auto` is bf16 where that is native.")

@@ -28,6 +28,10 @@ class Training(Step):
     model: ModelSettings
     train: TrainSettings
     bleu: BleuSettings
+    parent: "Training | None" = None
+    """The model whose best weights this one starts from."""
+    examples: int | None = None
+    """Train on this many pairs of each corpus, chosen by the seed."""
 
     kind = "model"
     version = 1
@@ -41,6 +45,7 @@ class Training(Step):
             "model": changed(self.model),
             "train": train,
             "bleu": changed(self.bleu),
+            **({"examples": self.examples} if self.examples else {}),
         }
 
     def inputs(self) -> Inputs:
@@ -48,6 +53,7 @@ class Training(Step):
             "train": [pair.train for pair in self.pairs],
             "dev": [pair.dev for pair in self.pairs],
             "vocabulary": self.vocabulary,
+            **({"parent": self.parent} if self.parent else {}),
         }
 
     def budget(self) -> int:
@@ -70,3 +76,22 @@ class Translating(Step):
 
     def inputs(self) -> Inputs:
         return {"model": self.model, "vocabulary": self.model.vocabulary, "sentences": self.sentences}
+
+
+@dataclass(frozen=True, eq=False)
+class Analysing(Step):
+    """How a model's source embeddings relate two scripts."""
+
+    model: Training
+    scripts: tuple[str, str]
+    tokens: tuple[str, ...]
+    """Written in either script."""
+
+    kind = "embeddings"
+    version = 1
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"scripts": list(self.scripts), "tokens": list(self.tokens)}
+
+    def inputs(self) -> Inputs:
+        return {"model": self.model, "vocabulary": self.model.vocabulary}

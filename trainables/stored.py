@@ -9,6 +9,7 @@ from preprocess.shards import SHARDS
 from preprocess.token_ids import IDS, OFFSETS, TokenIds
 from preprocess.vocabulary import MODEL_FILE, Vocabulary
 from results_store.artifact import Artifact
+from trainables.model import WEIGHTS_FILE, Weights, deserialise
 
 
 class Sentences(NamedTuple):
@@ -28,3 +29,7 @@ def load_vocabulary(artifact: Artifact) -> Vocabulary:
 
 def load_token_ids(artifact: Artifact) -> TokenIds:
     return TokenIds(artifact.checked_path(IDS), artifact.checked_path(OFFSETS))
+
+
+def load_weights(artifact: Artifact) -> Weights:
+    return deserialise(artifact.read(WEIGHTS_FILE))

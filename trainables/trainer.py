@@ -28,10 +28,12 @@ from trainables.model import (
 )
 from trainables.sampler import Position, Sampler
 from trainables.steps import Training
-from trainables.stored import load_sentences, load_token_ids, load_vocabulary
+from trainables.stored import load_sentences, load_token_ids, load_vocabulary, load_weights
 from trainables.translator import GREEDY, Translator
 from trainables.updater import Updater
 
+SHORTEST_EPOCH = 100
+"""In updates, for `validate_every: epoch`."""
 REPORT_SECONDS = 1.0
 CHECKPOINT_SECONDS = 600.0
 """The longest stretch of training without a checkpoint, where validations are further apart."""
@@ -49,8 +51,9 @@ class Trainer:
         vocabulary = load_vocabulary(view.get(step.vocabulary))
         corpora = [load_token_ids(view.get(pair.token_ids)) for pair in step.pairs]
         self._dev = {pair.language: load_sentences(view.get(pair.dev)) for pair in step.pairs}
-        self._sampler = Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed)
-        self._every = step.train.validate_every
+        self._sampler = Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed, step.examples)
+        epoch = max(SHORTEST_EPOCH, math.ceil(self._sampler.epoch_batches / step.train.accumulate))
+        self._every = epoch if step.train.validate_every == "epoch" else step.train.validate_every
         self._model = build_model(step.model, vocabulary, step.seed).to(device.torch)
         self._updater = Updater(self._model, step.train, self._device, step.seed)
         self._translator = Translator(self._model, vocabulary, self._device)
@@ -65,6 +68,8 @@ class Trainer:
             self._loss += state["loss"].item()
             self._best = state["best"]
             log(f"continuing from the checkpoint at update {self._history.updates}")
+        elif step.parent:
+            set_weights(self._model, load_weights(view.get(step.parent)))
         self._saved_at = time.monotonic()
 
     def run(self) -> Iterator[Progress]:

@@ -30,7 +30,7 @@ class Translator:
         self._forward, self._vocabulary, self._device = Forward(model), vocabulary, device
 
     def translate(self, sentences: Sequence[str], settings: DecodeSettings) -> Translation:
-        """The sentences are normalised already, and in the model's script."""
+        """The sentences are normalised already, and in the model's script. An empty one stays empty."""
         encoded, longest = self._vocabulary.encode(sentences), MAX_POSITIONS - SOURCE_MARKS
         sources = [np.array(tokens[:longest], np.int64) for tokens in encoded]
         found: list[list[int]] = [[] for _ in sources]
@@ -38,6 +38,7 @@ class Translator:
         for batch in _batches([len(source) + SOURCE_MARKS for source in sources], budget):
             for index, tokens in zip(batch, self._search([sources[index] for index in batch], settings), strict=True):
                 found[index] = tokens
+        found = [tokens if len(source) else [] for source, tokens in zip(sources, found, strict=True)]
         return Translation(
             self._vocabulary.decode(found),
             truncated_sources=sum(len(tokens) > longest for tokens in encoded),

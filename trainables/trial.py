@@ -15,7 +15,7 @@ from trainables.errors import TrialError
 def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
     """Yields its record about once a second. An error ends it with a last record that gives the cause."""
     view = Workspace(assignment.workspace).view()
-    steps = (assignment.model, *assignment.evaluations)
+    steps = (assignment.model, *assignment.evaluations, *filter(None, [assignment.analysis]))
     first = next((step for step in steps if not view.find(step)), assignment.model)
     fingerprint = view.fingerprint(first) or ""
     if (rival := current_runs(view.workspace).get(fingerprint)) and not rival.failure:
@@ -37,6 +37,7 @@ def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
 def _work(assignment: Assignment, view: View, run: Run) -> Generator[Progress, None, None]:
     # Imported only now, so that the heartbeat covers the seconds that torch takes, and a broken one is reported.
     from trainables.device import Device, open_device
+    from trainables.embeddings import analyse_model
     from trainables.evaluation import Evaluator
     from trainables.trainer import Trainer
 
@@ -49,6 +50,8 @@ def _work(assignment: Assignment, view: View, run: Run) -> Generator[Progress, N
             run.note(fingerprint=view.fingerprint(step))
             yield run.record.progress.model_copy(update={"activity": "evaluating"})
             evaluator.evaluate(step)
+    if assignment.analysis and not view.find(assignment.analysis):
+        analyse_model(assignment.analysis, view)
     for scoring in assignment.scores:
         score(view, scoring, keep=True)
     run.log("done")

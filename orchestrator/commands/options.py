@@ -35,11 +35,11 @@ def open_workspace(location: str) -> "Workspace":
 
 
 def planned(grid: str, overrides: list[str] | None, workspace: "Workspace") -> "Plan":
+    from orchestrator.data.raw_files import remembered
     from orchestrator.grid_file import read_grid
     from orchestrator.plan import make_plan
-    from orchestrator.raw_files import RawFiles
 
-    return make_plan(read_grid(grid, overrides or ()), RawFiles(workspace).remembered)
+    return make_plan(read_grid(grid, overrides or ()), remembered(workspace))
 
 
 def chosen_study(grid: str | None, overrides: list[str] | None, workspace: "Workspace") -> "Study":

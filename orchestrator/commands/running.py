@@ -51,10 +51,12 @@ def prepare(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Clean the corpora and learn the vocabularies, without training."""
-    from orchestrator.data_summary import summary_as_json, summary_table
+    from orchestrator.data.summary import all_splits, summary_as_json
     from orchestrator.display import Display
     from orchestrator.grid_file import read_grid
     from orchestrator.launch import prepare_only
+    from results_store.corpus_counts import count_split
+    from results_store.report.data_tables import dropped_table
     from results_store.report.terminal import print_tables
 
     store = open_workspace(workspace)
@@ -63,7 +65,11 @@ def prepare(
     if as_json:
         print(json.dumps(summary_as_json(prepared, store.view()), indent=1, ensure_ascii=False))
     else:
-        print_tables([summary_table(prepared, store.view())], Console())
+        view, splits = store.view(), all_splits(prepared)
+        print_tables(dropped_table(view, splits), Console())
+        for split in splits:
+            for folder in count_split(view, split)[0].dropped_lines:
+                print(f"Dropped from {split.language} {split.name}: {folder}")
 
 
 def launch(

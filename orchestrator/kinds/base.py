@@ -11,7 +11,7 @@ from orchestrator.schema import Seeds, Settings
 from preprocess.sources import listed
 from results_store.step import Step
 from results_store.study import Trial
-from trainables.steps import Training
+from trainables.steps import Analysing, Training
 
 if TYPE_CHECKING:
     from orchestrator.expansion import Expansion
@@ -24,10 +24,16 @@ Values = Annotated[list[Any], Field(min_length=1), BeforeValidator(listed)]
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PlannedTrial(Trial):
     model: Training
+    analysis: Analysing | None = None
     settings: Settings
     script: str
     corpora: Mapping[str, Step]
     """The cleaned training data of every language that the model has seen."""
+
+    @property
+    def starting_model(self) -> Training:
+        """The parent's model, or the trial's own if it has no parent."""
+        return self.model.parent if self.trains and self.model.parent else self.model
 
 
 class Experiment(BaseModel, frozen=True, extra="forbid"):
@@ -43,6 +49,8 @@ class Experiment(BaseModel, frozen=True, extra="forbid"):
 
     Axes: ClassVar[type[BaseModel]]
     """The kind's own axes, with the value that each has when the grid leaves it out."""
+    defaults: ClassVar[Mapping[str, Overrides]] = {}
+    """Where the kind's defaults are not the usual ones."""
 
     @abstractmethod
     def trials(self, expansion: "Expansion") -> Iterator[PlannedTrial]: ...

@@ -37,7 +37,7 @@ class _FromScratch(Experiment, frozen=True):
         return self.languages
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
-        points = expansion.points()
+        points = expansion.points(expansion.data.grid)
         has_original = any(point.own.script == ORIGINAL for point in points)
         for languages in self._groups():
             for point in points:
@@ -50,7 +50,9 @@ class _FromScratch(Experiment, frozen=True):
         corpora = {language: data.train(language, settings.clean) for language in sorted(languages)}
         temperature = point.own.temperature if len(languages) > 1 else 1.0
         text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
-        vocabulary = data.vocabulary(text, temperature, point.own.vocab, expansion.keys("grid", "vocab"))
+        vocabulary = data.vocabulary(
+            text, temperature, point.own.vocab, settings.model.byte_fallback, expansion.keys("grid", "vocab")
+        )
         pairs = tuple(expansion.pair(language, script, vocabulary, settings) for language in corpora)
         for seed in self.seeds or data.grid.seeds:
             model = Training(pairs, vocabulary, temperature, seed, settings.model, settings.train, settings.bleu)

@@ -1,6 +1,15 @@
 """The kinds of experiment, by the name that a grid gives them."""
 
 from orchestrator.kinds.base import Experiment
+from orchestrator.kinds.embeddings import Embeddings
+from orchestrator.kinds.fewshot import Fewshot
 from orchestrator.kinds.from_scratch import Bilingual, Multilingual
+from orchestrator.kinds.script_switch import ScriptSwitch
 
-KINDS: dict[str, type[Experiment]] = {"bilingual": Bilingual, "multilingual": Multilingual}
+KINDS: dict[str, type[Experiment]] = {
+    "bilingual": Bilingual,
+    "multilingual": Multilingual,
+    "fewshot": Fewshot,
+    "script_switch": ScriptSwitch,
+    "embeddings": Embeddings,
+}

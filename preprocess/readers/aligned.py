@@ -1,15 +1,18 @@
 """Line-aligned files."""
 
-from collections.abc import Iterator
 from itertools import zip_longest
 
 from preprocess.errors import DataError
+from preprocess.readers.base import Reading, Records
 from preprocess.readers.files import read_lines
 
 
-def read_aligned(files: list[str]) -> Iterator[tuple[str, ...]]:
-    for row in zip_longest(*map(read_lines, files)):
-        if None in row:
-            counts = " but ".join(f"{file} has {sum(1 for _ in read_lines(file))} lines" for file in files)
+def read_aligned(reading: Reading) -> Records:
+    """One side may go on with blank lines after the other has ended."""
+    files, encoding = reading.locations, reading.source.encoding
+    for row in zip_longest(*(read_lines(file, encoding) for file in files)):
+        if None not in row:
+            yield row
+        elif any(line and line.strip() for line in row):
+            counts = " but ".join(f"{file} has {sum(1 for _ in read_lines(file, encoding))} lines" for file in files)
             raise DataError(f"the sides differ in length: {counts}; each line must have its translation")
-        yield row

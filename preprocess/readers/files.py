@@ -1,37 +1,120 @@
-"""Opening raw files, compressed or not, and reading their lines."""
+"""Opening raw files, compressed or in archives, and reading their lines. Nothing is ever unpacked to disk."""
 
 import bz2
+import difflib
 import gzip
 import io
 import lzma
+import posixpath
+import tarfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from preprocess.errors import DataError
+from preprocess.downloads import local_path
+from preprocess.errors import BrokenFileError, DataError
+from preprocess.sources import Location
+
+LONGEST_LINE = 1_000_000
+"""In characters."""
+MOST_EXPANSION, FREE_EXPANSION_BYTES = 200, 100_000_000
+"""Text packs about fivefold. A file may unpack to this many times its size, or to this many bytes if that is more."""
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BROKEN = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile, NotImplementedError)
 
 
 @contextmanager
-def open_bytes(path: str) -> Iterator[IO[bytes]]:
+def open_bytes(location: Location) -> Iterator[IO[bytes]]:
+    path = local_path(location)
     try:
-        with _DECOMPRESSORS.get(Path(path).suffix.lower(), open)(path, "rb") as stream:
-            yield stream
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise DataError(f"{path}: cannot be read ({error}); check that it is whole and what its name says") from None
+        with ExitStack() as stack:
+            bound = _Bound(location, max(FREE_EXPANSION_BYTES, MOST_EXPANSION * path.stat().st_size))
+            stream = _member(path, location, bound, stack) if location.member else stack.enter_context(path.open("rb"))
+            if decompressor := _DECOMPRESSORS.get("".join(location.suffixes[-1:])):
+                stream = stack.enter_context(decompressor(stream, "rb"))
+            yield io.BufferedReader(_Bounded(stream, bound), 1 << 16)
+    except _BROKEN as error:
+        reason = str(error).splitlines()[0].rstrip(":")
+        raise BrokenFileError(f"{location}: cannot be read ({reason}); check that it is whole") from None
 
 
-def read_lines(path: str) -> Iterator[str]:
+def read_lines(location: Location, encoding: str) -> Iterator[str]:
     """Lines end at LF or CRLF alone: a stray CR, U+2028 or U+0085 is text, and must not shift the alignment."""
-    number = 0
-    with open_bytes(path) as stream:
+    number, remedy = 0, "save the file as UTF-8, or give the source its encoding, such as encoding: utf-16"
+    with open_bytes(location) as stream:
+        text = io.TextIOWrapper(stream, encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="\n")
         try:
-            for line in io.TextIOWrapper(stream, encoding="utf-8-sig", newline="\n"):
-                number += 1
-                yield line.removesuffix("\n").removesuffix("\r")
-        except UnicodeDecodeError as error:
-            number += error.object[: error.start].count(b"\n") + 1
-            raise DataError(f"{path}:{number}: this is not UTF-8; save the file as UTF-8") from None
+            for number, whole in enumerate(iter(partial(text.readline, LONGEST_LINE + 2), ""), 1):
+                line = whole.rstrip("\r\n")
+                if number == 1 and "\0" in line:
+                    raise DataError(f"{location}:1: this is not {encoding} text; {remedy}")
+                if number == 1 and "\r" in line and not whole.endswith("\n"):
+                    raise DataError(f"{location}:1: its lines end in CR alone; save it with LF or CRLF line ends")
+                if len(line) > LONGEST_LINE:
+                    raise DataError(f"{location}:{number}: over {LONGEST_LINE:,} characters; put one sentence a line")
+                yield line
+        except UnicodeError as error:
+            unread = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            number += unread.count(b"\n") + 1
+            raise DataError(f"{location}:{number}: this is not {encoding} text; {remedy}") from None
+
+
+class _Bound:
+    def __init__(self, location: Location, most: int) -> None:
+        self._location, self._most = location, most
+
+    def check(self, size: int) -> None:
+        if size > self._most:
+            raise DataError(
+                f"{self._location}: unpacks to over {self._most:,} bytes; if that is right, unpack it first"
+            )
+
+
+class _Bounded(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], bound: _Bound) -> None:
+        self._stream, self._bound = stream, bound
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._stream.read(len(buffer))
+        self._bound.check(self._stream.tell())
+        buffer[: len(block)] = block
+        return len(block)
+
+
+def _member(path: Path, location: Location, bound: _Bound, stack: ExitStack) -> IO[bytes]:
+    wanted, names = posixpath.normpath(location.member), []
+    if zipfile.is_zipfile(path):
+        archive = stack.enter_context(zipfile.ZipFile(path))
+        for entry in archive.infolist():
+            if posixpath.normpath(entry.filename) == wanted:
+                if entry.flag_bits & 1:
+                    raise DataError(f"{location}: is encrypted; unpack it first")
+                bound.check(entry.file_size)
+                return stack.enter_context(archive.open(entry))
+            names.append(entry.filename)
+    else:
+        tar = stack.enter_context(tarfile.open(path))  # noqa: SIM115
+        for info in tar:
+            bound.check(info.offset_data + info.size)
+            if info.isfile() and posixpath.normpath(info.name) == wanted and (member := tar.extractfile(info)):
+                return member
+            names.append(info.name)
+    nearest = ", ".join(difflib.get_close_matches(wanted, names[:10_000], n=4, cutoff=0))
+    raise DataError(f'{location.container}: has no file "{location.member}"; the nearest names are: {nearest}')

@@ -51,7 +51,7 @@ def _cldr_names(language: str) -> dict[str, str]:
     # English leaves out the cities that its zone ids already spell.
     zones = Locale("hi" if language == "en" else language).time_zones
     cities = {
-        zone: locale.time_zones.get(zone, {}).get("city") or zone.rpartition("/")[2].replace("_", " ")
+        zone: locale.time_zones.get(zone, {}).get("city") or str(zone).rpartition("/")[2].replace("_", " ")
         for zone in zones
         if "city" in zones[zone]
     }
@@ -63,7 +63,7 @@ def _iso_names(language: str) -> dict[str, str]:
     import pycountry
     from babel.messages.mofile import read_mo
 
-    names = {}
+    names: dict[str, str] = {}
     for catalogue in _CATALOGUES:
         path = Path(pycountry.LOCALES_DIR, language, "LC_MESSAGES", f"{catalogue}.mo")
         if path.exists():

@@ -70,3 +70,7 @@ def axis_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def axes_text(axes: Mapping[str, object]) -> str:
+    return ",".join(f"{axis}={axis_text(value)}" for axis, value in axes.items())

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from results_store.report.caveats import caveats, signatures
 from results_store.report.cells import Setting, grouped, settings_of
-from results_store.report.table import Cell, Line, Section, Table
+from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.results import Result
 from results_store.scores import MetricName, metric_label
-
-DASH = "–"
 
 
 @dataclass(frozen=True)
@@ -18,11 +17,15 @@ class Layout:
 
     columns: tuple[str, ...]
     sections: tuple[str, ...] = ("script",)
+    bold: Literal["column", "row"] | None = "column"
+    """Where the best is bold. With None nothing is marked."""
 
 
 LAYOUTS = {
     "bilingual": Layout(columns=("language",)),
     "multilingual": Layout(columns=("language", "temperature")),
+    "fewshot": Layout(columns=("examples", "temperature"), sections=("script", "language"), bold="row"),
+    "script_switch": Layout(columns=("share",), sections=(), bold=None),
 }
 
 
@@ -38,7 +41,8 @@ def _score_table(settings: list[Setting], target: str) -> Table:
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
     columns = _ordered(settings, across)
-    bold, italic = _best(settings, apart + across), _best(settings, ["language"])
+    bold = _best(settings, apart + (across if layout.bold == "column" else down)) if layout.bold else set()
+    italic = _best(settings, ["language"]) if layout.bold else set()
 
     def line(labels: tuple[str, ...], members: list[Setting]) -> Line:
         cells = {setting.at(across): _cell(setting, setting in bold, setting in italic) for setting in members}
@@ -53,9 +57,8 @@ def _score_table(settings: list[Setting], target: str) -> Table:
         for key in _ordered(settings, apart)
     ]
     results = [result for setting in settings for result in setting.results]
-    marks = ["{bold}: best in its column and section."] * bool(bold) + ["{italic}: best for its language."] * bool(
-        italic
-    )
+    marks = [f"{{bold}}: best in its {layout.bold} of the section."] * bool(bold)
+    marks += ["{italic}: best for its language."] * bool(italic)
     return Table(
         name=f"{first.experiment}/{first.test_set}/{metric}",
         title=f"{first.experiment}: {metric_label(metric, first.bleu)} on {first.test_set}",
@@ -96,7 +99,7 @@ def _cell(setting: Setting, bold: bool, italic: bool) -> Cell:
 
 
 def _headings(axes: list[str], values: tuple[str, ...], target: str) -> tuple[str, ...]:
-    forms = {"language": "{}→" + target, "temperature": "T={}", "script": "{} script"}
+    forms = {"language": "{}→" + target, "temperature": "T={}", "script": "{} script", "examples": "{} examples"}
     return tuple(forms.get(axis, f"{axis} {{}}").format(value) for axis, value in zip(axes, values, strict=True))
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+DASH = "–"
+
 
 @dataclass(frozen=True)
 class Cell:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from orchestrator.data_steps import DataStep, Staged
+from orchestrator.data.corpus_steps import Staged
+from orchestrator.data.step import DataStep
 from orchestrator.kinds.base import PlannedTrial
 from preprocess.errors import DataError
 from preprocess.work import Runner, Work, run_together
+from results_store.records import CorpusRecord
 from results_store.step import Step, members
 from results_store.workspace import View, Workspace
 
@@ -18,6 +20,7 @@ _STAGES = {
     "leaks": "counting leaks",
     "words": "counting words",
     "vocabulary": "learning vocabularies",
+    "token_counts": "measuring overlap",
     "token_ids": "writing token ids",
 }
 
@@ -25,11 +28,11 @@ _STAGES = {
 def needed_by(trials: Sequence[PlannedTrial]) -> Wanted:
     def wanted(view: View) -> Iterator[Step]:
         for trial in trials:
-            yield from (trial.model, *trial.translations())
+            yield from (*trial.products(), *trial.token_counts.values())
             yield from (step for evaluation in trial.evaluations for step in evaluation.leaks.values())
             # Whether the model is missing is known only once its data is.
-            data = [step for step in closure([trial.model]) if isinstance(step, DataStep)]
-            if not view.find(trial.model) and all(map(view.find, data)):
+            data = [trial.model.vocabulary, *(step for pair in trial.model.pairs for step in (pair.train, pair.dev))]
+            if all(map(view.find, data)) and not view.find(trial.model):
                 yield from (pair.token_ids for pair in trial.model.pairs)
 
     return wanted
@@ -55,17 +58,14 @@ def sources_of(steps: Iterable[Step]) -> list[Staged]:
     return [step for step in closure(steps) if isinstance(step, Staged)]
 
 
-def stage_sources(workspace: Workspace, sources: Iterable[Staged]) -> None:
-    """Needs no Ray, so that a bad file is reported at once."""
-    view, problems = workspace.view(), []
-    for step in sources:
-        try:
-            if not view.find(step):
-                run_together([_make(step, view)], runner=list)
-        except DataError as error:
-            problems.append(str(error))
-    if problems:
-        raise DataError("\n".join(problems))
+def check_examples(view: View, trials: Iterable[PlannedTrial]) -> None:
+    for trial in trials:
+        examples, pair = trial.model.examples, trial.model.pairs[0]
+        if examples and (corpus := view.find(pair.train)) and examples > (kept := corpus.facts(CorpusRecord).kept):
+            raise DataError(
+                f'experiment "{trial.experiment}" asks for {examples} examples, but {pair.language} has {kept} clean '
+                "training pairs; ask for fewer, or for all"
+            )
 
 
 def ready_steps(view: View, wanted: Wanted) -> list[DataStep]:

@@ -1,0 +1,196 @@
+"""The steps from raw sources to clean text in each script."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.data.step import DataStep, destination, shards
+from preprocess.cleaning import Cleaning, clean_training
+from preprocess.holdout import hold_out
+from preprocess.leaks import HeldOutText, count_shared
+from preprocess.readers.base import Reading
+from preprocess.readers.registry import reading_options
+from preprocess.rewriting import normalise_held_out, switch_corpus, transliterate_corpus
+from preprocess.settings import CleanSettings
+from preprocess.shards import Rows
+from preprocess.sources import Split
+from preprocess.staging import stage
+from preprocess.work import Work
+from results_store.artifact import Artifact, Attempt
+from results_store.records import CorpusRecord, LeakRecord
+from results_store.step import Inputs, Step, changed, digest_of
+from results_store.workspace import View
+
+
+@dataclass(frozen=True, eq=False)
+class Staged(DataStep):
+    """A source as it was read. The driver makes it, as it alone sees the user's files."""
+
+    reading: Reading
+    files: tuple[str | None, ...]
+    """The digests of the raw files; None for one that has not been read, which no artifact matches."""
+    place: str
+    key: str
+    """Its dotted key in the grid."""
+
+    kind = "staged"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"files": list(self.files), **reading_options(self.reading)}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        _commit_rows(attempt, stage(self.reading, destination(attempt)))
+        yield from ()
+
+
+@dataclass(frozen=True, eq=False)
+class SplitOff(DataStep):
+    """A dev or test set taken from the training sources."""
+
+    staged: frozenset[Step]
+    split: Split
+    size: int
+    target: str
+    place: str
+
+    kind = "corpus"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"split": self.split, "size": self.size, "target": self.target}
+
+    def inputs(self) -> Inputs:
+        return {"staged": self.staged}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        staged = [shard for source in self.staged for shard in shards(view.get(source))]
+        _commit_rows(attempt, (yield from hold_out(staged, self.split, self.size, self.target, destination(attempt))))
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut(DataStep):
+    staged: Step
+    language: str
+    punctuation: bool
+
+    kind = "corpus"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"held_out": self.language, "punctuation": self.punctuation}
+
+    def inputs(self) -> Inputs:
+        return {"staged": self.staged}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        work = normalise_held_out(shards(view.get(self.staged)), self.language, self.punctuation, destination(attempt))
+        _commit_rows(attempt, (yield from work))
+
+
+@dataclass(frozen=True, eq=False)
+class Cleaned(DataStep):
+    staged: tuple[Step, ...] | frozenset[Step]
+    """Named sources have no order of their own, and are joined in that of their digests."""
+    own_sets: frozenset[Step]
+    reserved_sets: frozenset[Step]
+    language: str
+    target: str
+    clean: CleanSettings
+    limit: int | None
+    place: str
+
+    kind = "corpus"
+
+    def settings(self) -> Mapping[str, Any]:
+        limit = {"limit": self.limit} if self.limit else {}
+        return {"language": self.language, "target": self.target, "clean": changed(self.clean), **limit}
+
+    def inputs(self) -> Inputs:
+        return {"staged": self.staged, "own_sets": self.own_sets, "reserved_sets": self.reserved_sets}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        sources = [*map(view.get, self.staged)]
+        if isinstance(self.staged, frozenset):
+            sources.sort(key=lambda source: source.digest)
+        own, reserved = (
+            _held_out_text([*map(view.get, sets)], self.target, self.clean.punctuation)
+            for sets in (self.own_sets, self.reserved_sets)
+        )
+        cleaning = Cleaning(self.language, self.target, self.clean, own, reserved, self.limit)
+        staged = [(source.digest, shard) for source in sources for shard in shards(source)]
+        rows = yield from clean_training([shard for _, shard in staged], cleaning, destination(attempt))
+        by_source: dict[str, Counter[str]] = defaultdict(Counter)
+        for (digest, _), dropped in zip(staged, rows.dropped_by_shard, strict=True):
+            by_source[digest].update(dropped)
+        _commit_rows(attempt, rows, dropped_by_source=by_source)
+
+
+@dataclass(frozen=True, eq=False)
+class Transliterated(DataStep):
+    corpus: Step
+    source: str
+    target: str
+
+    kind = "corpus"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"from": self.source, "into": self.target}
+
+    def inputs(self) -> Inputs:
+        return {"corpus": self.corpus}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        work = transliterate_corpus(shards(view.get(self.corpus)), self.source, self.target, destination(attempt))
+        _commit_rows(attempt, (yield from work))
+
+
+@dataclass(frozen=True, eq=False)
+class Switched(DataStep):
+    corpus: Step
+    source: str
+    target: str
+    share: float
+    seed: int
+
+    kind = "corpus"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"from": self.source, "into": self.target, "share": self.share, "seed": self.seed}
+
+    def inputs(self) -> Inputs:
+        return {"corpus": self.corpus}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        corpus, into = shards(view.get(self.corpus)), destination(attempt)
+        _commit_rows(attempt, (yield from switch_corpus(corpus, self.source, self.target, self.share, self.seed, into)))
+
+
+@dataclass(frozen=True, eq=False)
+class Leaks(DataStep):
+    train: Step
+    sets: frozenset[Step]
+    target: str
+    punctuation: bool
+
+    kind = "leaks"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"target": self.target, "punctuation": self.punctuation}
+
+    def inputs(self) -> Inputs:
+        return {"train": self.train, "sets": self.sets}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        sets = [*map(view.get, self.sets)]
+        counts = yield from count_shared(
+            shards(view.get(self.train)), _held_out_text(sets, self.target, self.punctuation)
+        )
+        shared = {held_out.digest: count for held_out, count in zip(sets, counts, strict=True)}
+        attempt.commit(digest_of(shared), LeakRecord(shared=shared))
+
+
+def _held_out_text(sets: list[Artifact], target: str, punctuation: bool) -> HeldOutText:
+    return HeldOutText(tuple(map(shards, sets)), target, punctuation)
+
+
+def _commit_rows(attempt: Attempt, rows: Rows, **more: Any) -> None:
+    attempt.commit(rows.digest, CorpusRecord(read=rows.read, kept=rows.kept, dropped=dict(rows.dropped), **more))

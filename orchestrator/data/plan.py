@@ -1,0 +1,175 @@
+"""The data steps that a grid's corpora give rise to, each planned once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from orchestrator.data.corpus_steps import Cleaned, HeldOut, Leaks, SplitOff, Staged, Switched, Transliterated
+from orchestrator.data.token_steps import Encoded, LearntVocabulary, TokenCounts, Words
+from orchestrator.grid_file import GridDocument, Keys
+from orchestrator.schema import Grid
+from preprocess.languages import canonical_language
+from preprocess.readers.base import Reading
+from preprocess.scripts import changes, native_script
+from preprocess.settings import CleanSettings
+from preprocess.sources import Source, Split
+from results_store.step import Step
+from results_store.study import CorpusSplit
+
+_Arguments = ParamSpec("_Arguments")
+_Planned = TypeVar("_Planned")
+FileDigests = Callable[[Reading], Sequence[str | None]]
+"""The digests of a source's raw files, as far as they are known."""
+
+
+def _once(
+    method: Callable[Concatenate["DataPlan", _Arguments], _Planned],
+) -> Callable[Concatenate["DataPlan", _Arguments], _Planned]:
+    @wraps(method)
+    def planned(self: "DataPlan", /, *arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Planned:
+        key = (method, arguments)
+        if (step := self.planned.get(key)) is None:
+            step = self.planned[key] = method(self, *arguments, **named)
+        return step
+
+    return planned
+
+
+class DataPlan:
+    def __init__(self, grid: Grid, document: GridDocument, file_digests: FileDigests) -> None:
+        self.grid, self._document, self._file_digests = grid, document, file_digests
+        self.planned: dict[Hashable, Any] = {}
+        self._sizes: dict[Hashable, set[int]] = defaultdict(set)
+        self._written = {canonical_language(code): code for code in document.data["corpora"]}
+
+    @_once
+    def train(self, language: str, clean: CleanSettings) -> Cleaned:
+        corpus, staged = self.grid.corpora[language], tuple(self._train_sources(language).values())
+        if not staged:
+            raise self._document.error(self._keys(language), f"{language} is trained on; give it a `train` source")
+        sources = {None: corpus.dev, **corpus.test_sets()}
+        sets = {None: self.dev(language, clean.punctuation), **self.tests(language, clean.punctuation)}
+        return Cleaned(
+            staged=frozenset(staged) if isinstance(corpus.train, dict) else staged,
+            own_sets=frozenset(
+                step for name, step in sets.items() if getattr(sources.get(name), "exclude_leaks", True)
+            ),
+            reserved_sets=self._reserved(clean.punctuation),
+            language=language,
+            target=self.grid.target,
+            clean=clean,
+            limit=corpus.limit,
+            place=self._document.place(self._keys(language, "train")),
+        )
+
+    @_once
+    def dev(self, language: str, punctuation: bool) -> HeldOut:
+        source = self.grid.corpora[language].dev
+        raw = self._staged(language, "dev", (), source) if source else self._split_off(language, "dev")
+        return HeldOut(raw, language, punctuation)
+
+    @_once
+    def tests(self, language: str, punctuation: bool) -> dict[str, HeldOut]:
+        corpus = self.grid.corpora[language]
+        raw = {
+            name: self._staged(language, "test", () if source is corpus.test else (name,), source)
+            for name, source in corpus.test_sets().items()
+        } or {"test": self._split_off(language, "test")}
+        return {name: HeldOut(step, language, punctuation) for name, step in raw.items()}
+
+    def splits(self, language: str, clean: CleanSettings) -> list[CorpusSplit]:
+        sets = {"dev": self.dev(language, clean.punctuation)}
+        for name, step in self.tests(language, clean.punctuation).items():
+            sets[f"test.{name}" if name in ("train", "dev") else name] = step
+        splits = [
+            CorpusSplit(language=language, name=name, cleaned=step, sources={_label(step.staged): step.staged})
+            for name, step in sets.items()
+        ]
+        if sources := self._train_sources(language):
+            cleaned = self.train(language, clean)
+            splits.insert(0, CorpusSplit(language=language, name="train", cleaned=cleaned, sources=sources))
+        return splits
+
+    @_once
+    def in_script(self, corpus: Step, language: str, script: str) -> Step:
+        native = native_script(language)
+        return Transliterated(corpus, native, script) if native and changes(script, language) else corpus
+
+    @_once
+    def switched(self, corpus: Step, source: str, target: str, share: float, seed: int) -> Step:
+        return Switched(corpus, source, target, share, seed) if share else corpus
+
+    @_once
+    def leaks(self, train: Step, language: str, punctuation: bool) -> Step:
+        """Between a training corpus and the held-out sets of `language`."""
+        sets = frozenset([self.dev(language, punctuation), *self.tests(language, punctuation).values()])
+        return Leaks(train, sets, self.grid.target, punctuation)
+
+    @_once
+    def words(self, corpus: Step) -> Step:
+        return Words(corpus)
+
+    @_once
+    def vocabulary(
+        self, corpora: tuple[Step, ...], temperature: float, size: int | str, byte_fallback: bool, keys: Keys
+    ) -> Step:
+        siblings = self._sizes[corpora, temperature]
+        if isinstance(size, int):
+            siblings.add(size)
+        words, place = tuple(map(self.words, corpora)), self._document.place(keys)
+        return LearntVocabulary(words, temperature, size, byte_fallback, siblings, place)
+
+    @_once
+    def token_ids(self, corpus: Step, vocabulary: Step) -> Step:
+        return Encoded(corpus, vocabulary)
+
+    @_once
+    def token_counts(self, corpus: Step, vocabulary: Step) -> Step:
+        return TokenCounts(self.words(corpus), vocabulary)
+
+    @_once
+    def _reserved(self, punctuation: bool) -> frozenset[Step]:
+        """The sets whose targets no language trains on: those that lexgrid itself held out."""
+        reserved: list[Step] = []
+        for language, corpus in self.grid.corpora.items():
+            tests, sources = self.tests(language, punctuation), corpus.test_sets()
+            reserved += [tests[name] for name, each in sources.items() if each.builtin and each.exclude_leaks]
+            reserved += tests.values() if corpus.holdout else []
+            reserved += [self.dev(language, punctuation)] if not corpus.dev or corpus.dev.builtin else []
+        return frozenset(reserved)
+
+    @_once
+    def _builtin_languages(self) -> tuple[str, ...]:
+        sets = {language: [corpus.dev, *corpus.test_sets().values()] for language, corpus in self.grid.corpora.items()}
+        return tuple(sorted(language for language in sets if any(each and each.builtin for each in sets[language])))
+
+    @_once
+    def _train_sources(self, language: str) -> dict[str, Step]:
+        corpus, sources = self.grid.corpora[language], {}
+        for number, (keys, source) in enumerate(corpus.train_sources().items(), 1):
+            name = keys[0] if isinstance(corpus.train, dict) else str(source)
+            sources[f"{name} ({number})" if name in sources else name] = self._staged(language, "train", keys, source)
+        return sources
+
+    @_once
+    def _split_off(self, language: str, split: Split) -> Step:
+        size, place = getattr(self.grid.corpora[language].holdout, split), self._keys(language, "holdout")
+        sources = frozenset(self._train_sources(language).values())
+        return SplitOff(sources, split, size, self.grid.target, self._document.place(place))
+
+    @_once
+    def _staged(self, language: str, split: Split, below: Keys, source: Source) -> Step:
+        keys = self._keys(language, split, *below)
+        if split == "train" and source.references > 1:
+            message = "a training source has one target; list a further translation as a source of its own"
+            raise self._document.error(keys, message)
+        reading = Reading(source, language, self.grid.target, split, self._builtin_languages())
+        return Staged(reading, tuple(self._file_digests(reading)), self._document.place(keys), ".".join(keys))
+
+    def _keys(self, language: str, *below: str) -> Keys:
+        return ("corpora", self._written[language], *below)
+
+
+def _label(step: Step) -> str:
+    return str(step.reading.source) if isinstance(step, Staged) else "holdout"

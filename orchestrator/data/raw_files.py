@@ -1,0 +1,103 @@
+"""A grid's raw files: known from memory when planning, and fetched and staged when launching."""
+
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import zip_longest
+
+from orchestrator.data.corpus_steps import Staged
+from preprocess.downloads import download, local_path
+from preprocess.errors import BrokenFileError, DataError
+from preprocess.readers.base import Reading
+from preprocess.sources import Location
+from preprocess.work import run_together
+from results_store.source_memory import SourceMemory
+from results_store.workspace import Workspace
+
+
+def remembered(workspace: Workspace) -> Callable[[Reading], Sequence[str | None]]:
+    """The digests of a source's files, as far as the grid states them or the workspace knows them."""
+    memory = SourceMemory(workspace)
+
+    def digests(reading: Reading) -> list[str | None]:
+        stated = _stated(reading)
+        return [stated[Location(each.container)] or memory.recall(each.container) for each in reading.locations]
+
+    return digests
+
+
+class RawFiles:
+    """Needs no Ray, and goes on after a bad source, so that all of them are reported at once."""
+
+    def __init__(self, workspace: Workspace, mirror: str | None, announce: Callable[[str], None]) -> None:
+        self._workspace, self._mirror, self._announce = workspace, mirror, announce
+        self._memory = SourceMemory(workspace)
+        self._problems: dict[str, str] = {}
+        self._fetched: dict[Location, DataError | None] = {}
+        self._newly_pinned: set[Location] = set()
+
+    def learn(self, steps: Iterable[Staged]) -> None:
+        """Read the files that are new or have changed. One that is gone is no loss if it was staged before."""
+        for step in steps:
+            with self._noting(step):
+                if None in step.files:
+                    self._fetch(step.reading)
+
+    def stage(self, steps: Iterable[Staged]) -> None:
+        view = self._workspace.view()
+        for step in steps:
+            if step.key not in self._problems and not view.find(step):
+                with self._noting(step):
+                    self._fetch(step.reading)
+                    self._announce(f"reading {step.reading.source}")
+                    with view.attempt(step) as attempt:
+                        run_together([step.make(view, attempt)], runner=list)
+        if self._problems:
+            raise DataError("\n".join(self._problems.values()))
+
+    def _fetch(self, reading: Reading) -> None:
+        for container, stated in _stated(reading).items():
+            name, path = container.container, local_path(container)
+            known = self._memory.recall(name)
+            if container.is_url:
+                self._download(container, stated or known)
+            elif not path.is_file():
+                raise DataError(f"there is no file {name}; correct the path")
+            if not known or (stated and stated != known):
+                known = self._memory.learn(name, path)
+                self._newly_pinned |= {container} if container.is_url and not stated else set()
+            if stated and stated != known:
+                raise DataError(f"{name} has sha256 {known}, not {stated}; correct the one or the other")
+
+    def _download(self, container: Location, sha256: str | None) -> None:
+        if container not in self._fetched:
+            try:
+                self._fetched[container] = None
+                download(container, sha256, self._mirror, self._announce)
+            except DataError as error:
+                self._fetched[container] = error
+        if failure := self._fetched[container]:
+            raise failure
+
+    @contextmanager
+    def _noting(self, step: Staged) -> Iterator[None]:
+        try:
+            yield
+        except DataError as error:
+            if isinstance(error, BrokenFileError):  # such as a page of excuses: the next launch asks again
+                for container in self._newly_pinned.intersection(step.reading.containers):
+                    self._memory.forget(container.container)
+                    local_path(container).unlink(missing_ok=True)
+            self._problems[step.key] = f"{step.place}: {error}{_local_remedy(step)}"
+
+
+def _stated(reading: Reading) -> dict[Location, str | None]:
+    return dict(zip_longest(reading.containers, reading.source.sha256))
+
+
+def _local_remedy(step: Staged) -> str:
+    if not any(each.is_url for each in step.reading.locations):
+        return ""
+    first, *others = (f'"{each._replace(container=each.container_name)}"' for each in step.reading.locations)
+    source = f"source: {first}, target: [{', '.join(others)}]" if others else f"file: {first}"
+    return f"\n  to use a local copy: --set {shlex.quote(f'{step.key}={{{source}}}')}"

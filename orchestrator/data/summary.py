@@ -1,0 +1,42 @@
+"""What `prepare` makes of each corpus."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from orchestrator.data.prepare import Wanted, needed_by
+from orchestrator.plan import Plan
+from preprocess.scripts import ORIGINAL
+from preprocess.shards import SHARDS
+from results_store.corpus_counts import count_split
+from results_store.step import Step
+from results_store.study import CorpusSplit
+from results_store.workspace import View
+
+
+def all_splits(plan: Plan) -> list[CorpusSplit]:
+    """Every corpus of the grid, used or not, under its top-level cleaning."""
+    grid = plan.data.grid
+    return [split for language in grid.corpora for split in plan.data.splits(language, grid.clean)]
+
+
+def all_data(plan: Plan) -> Wanted:
+    def wanted(view: View) -> Iterator[Step]:
+        yield from (step for split in all_splits(plan) for step in _in_scripts(plan, split).values())
+        yield from needed_by(plan.trials)(view)
+
+    return wanted
+
+
+def summary_as_json(plan: Plan, view: View) -> dict[str, Any]:
+    corpora: dict[str, Any] = {language: {} for language in plan.data.grid.corpora}
+    for split in all_splits(plan):
+        total, sources = count_split(view, split)
+        shards = {script: view.get(step).folder.address(SHARDS) for script, step in _in_scripts(plan, split).items()}
+        by_name = {name: vars(counts) for name, counts in sources.items()}
+        corpora[split.language][split.name] = {**vars(total), "shards": shards, "sources": by_name}
+    return {"corpora": corpora}
+
+
+def _in_scripts(plan: Plan, split: CorpusSplit) -> dict[str, Step]:
+    used = [trial.script for trial in plan.trials if split.language in trial.languages]
+    return {script: plan.data.in_script(split.cleaned, split.language, script) for script in [ORIGINAL, *used]}

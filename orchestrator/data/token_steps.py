@@ -1,0 +1,109 @@
+"""The steps from clean text to vocabularies and token ids."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from orchestrator.data.step import DataStep, destination, shards
+from preprocess.token_ids import write_token_ids
+from preprocess.vocabulary import MODEL_FILE, UNK
+from preprocess.vocabulary_training import CountedCorpus, train_vocabulary
+from preprocess.words import count_tokens, count_words
+from preprocess.work import Work, job
+from results_store.artifact import Attempt
+from results_store.records import TOKEN_COUNTS, CorpusRecord, TokenCountRecord
+from results_store.step import Inputs, Step, digest_of
+from results_store.workspace import View
+
+
+@dataclass(frozen=True, eq=False)
+class Words(DataStep):
+    corpus: Step
+
+    kind = "words"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {}
+
+    def inputs(self) -> Inputs:
+        return {"corpus": self.corpus}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        corpus = view.get(self.corpus)
+        yield from count_words(shards(corpus), destination(attempt))
+        attempt.commit(corpus.digest, corpus.facts(CorpusRecord))
+
+
+class _Size(BaseModel):
+    size: int
+
+
+@dataclass(frozen=True, eq=False)
+class LearntVocabulary(DataStep):
+    words: tuple[Step, ...]
+    temperature: float
+    size: int | str
+    byte_fallback: bool
+    sibling_sizes: set[int]
+    """Every size that the grid wants of this text. They share one training, which changes none of them."""
+    place: str
+
+    kind = "vocabulary"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"size": self.size, "temperature": self.temperature, **({"bytes": True} if self.byte_fallback else {})}
+
+    def inputs(self) -> Inputs:
+        return {"words": self.words}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        corpora = [CountedCorpus(shards(words), words.facts(CorpusRecord).kept) for words in map(view.get, self.words)]
+        vocabulary = yield from train_vocabulary(
+            corpora, self.temperature, self.size, max(self.sibling_sizes, default=0), self.byte_fallback
+        )
+        attempt.write(MODEL_FILE, vocabulary.model)
+        attempt.commit(vocabulary.digest, _Size(size=len(vocabulary.pieces)))
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded(DataStep):
+    corpus: Step
+    vocabulary: Step
+
+    kind = "token_ids"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {}
+
+    def inputs(self) -> Inputs:
+        return {"corpus": self.corpus, "vocabulary": self.vocabulary}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        corpus, vocabulary = view.get(self.corpus), view.get(self.vocabulary)
+        yield from write_token_ids(shards(corpus), vocabulary.read(MODEL_FILE), destination(attempt))
+        attempt.commit(digest_of([corpus.digest, vocabulary.digest]), corpus.facts(CorpusRecord))
+
+
+@dataclass(frozen=True, eq=False)
+class TokenCounts(DataStep):
+    words: Step
+    vocabulary: Step
+
+    kind = "token_counts"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {}
+
+    def inputs(self) -> Inputs:
+        return {"words": self.words, "vocabulary": self.vocabulary}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        source_side = shards(view.get(self.words))[0]
+        ((counts, words),) = yield [job(count_tokens, source_side, view.get(self.vocabulary).read(MODEL_FILE))]
+        record = TokenCountRecord(words=words, tokens=sum(counts), unknown=counts[UNK])
+        counts[UNK] = 0  # two languages that are both unknown share nothing
+        attempt.write(TOKEN_COUNTS, json.dumps(counts).encode())
+        attempt.commit(digest_of(counts), record)

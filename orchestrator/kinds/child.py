@@ -1,0 +1,99 @@
+"""What the kinds that start from another experiment's models have in common."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from orchestrator.expansion import Expansion, Point
+from orchestrator.grid_file import suggestion
+from orchestrator.kinds.base import Experiment, PlannedTrial, Values
+from preprocess.languages import names_language
+from preprocess.sizes import parse_size
+from results_store.report.cells import axis_text
+
+
+class Child(Experiment, frozen=True):
+    parent: str = Field(description="The experiment whose models this one starts from.")
+    where: dict[str, Values] = Field({}, description="Picks among its trials, by an axis, `language` or `seed`.")
+
+    fixed: ClassVar[tuple[str, ...]] = ("model", "train")
+    """The settings, or whole sections, that stay the parent's."""
+
+    @abstractmethod
+    def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]: ...
+
+    def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
+        self._refuse_fixed(expansion)
+        parents = self.parents(expansion)
+        differ = len({parent.languages for parent in parents}) > 1 and bool(self.languages_used())
+        points: dict[int, list[Point]] = {}
+        for parent in parents:
+            if id(parent.settings) not in points:
+                points[id(parent.settings)] = expansion.points(parent.settings)
+            inherited = ({"parent.languages": "+".join(parent.languages)} if differ else {}) | dict(parent.axes)
+            for point in points[id(parent.settings)]:
+                yield from self.children(expansion, parent, replace(point, axes=_joined(inherited, point.axes)))
+
+    def parents(self, expansion: Expansion) -> list[PlannedTrial]:
+        chosen = list(expansion.candidates)
+        for key, values in ({"seed": list(self.seeds)} if self.seeds else {}).items():
+            chosen = self._pick(expansion, chosen, key, values, ("seeds",))
+        for key, values in self.where.items():
+            chosen = self._pick(expansion, chosen, key, values, ("where", key))
+        if not chosen:
+            raise expansion.document.error(expansion.keys("where"), f'no trial of "{self.parent}" fits; loosen `where`')
+        return chosen
+
+    def _pick(
+        self, expansion: Expansion, trials: list[PlannedTrial], key: str, values: list[Any], place: tuple[str, ...]
+    ) -> list[PlannedTrial]:
+        every = [_offers(trial) for trial in expansion.candidates]
+        if every and key not in every[0]:
+            raise expansion.document.error(expansion.keys(*place), f'unknown key "{key}"; {suggestion(key, every[0])}')
+        offered = {_spelling(key, value): axis_text(value) for offers in every for value in offers[key]}
+        for value in values:
+            if _spelling(key, value) not in offered:
+                message = f'"{self.parent}" has no {key} {value}; choose from: {", ".join(offered.values())}'
+                raise expansion.document.error(expansion.keys(*place), message)
+        wanted = {_spelling(key, value) for value in values}
+        return [trial for trial in trials if any(_spelling(key, value) in wanted for value in _offers(trial)[key])]
+
+    def _refuse_fixed(self, expansion: Expansion) -> None:
+        written = {
+            f"{section}.{name}": (section, name) for section in ("model", "train") for name in getattr(self, section)
+        }
+        for setting, keys in (written | {axis: ("grid", axis) for axis in self.grid}).items():
+            if setting in self.fixed or setting.partition(".")[0] in self.fixed:
+                message = f'a {self.kind} trial keeps its parent\'s {setting}; set it on "{self.parent}" instead'
+                raise expansion.document.error(expansion.keys(*keys), message)
+
+
+def _offers(trial: PlannedTrial) -> dict[str, list[Any]]:
+    return {axis: [value] for axis, value in trial.axes.items()} | {
+        "language": [*trial.languages],
+        "seed": [trial.seed],
+    }
+
+
+def _spelling(key: str, value: object) -> str:
+    """The same for `4k`, `4K` and `4000`."""
+    if key == "language":
+        return names_language(str(value)) or str(value)
+    with suppress(ValueError):
+        return str(parse_size(value))
+    return axis_text(value).lower()
+
+
+def _joined(inherited: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    def renamed(axis: str) -> str:
+        taken = axis in own
+        while taken:
+            axis = f"parent.{axis}"
+            taken = axis in inherited
+        return axis
+
+    return {renamed(axis): value for axis, value in inherited.items()} | dict(own)

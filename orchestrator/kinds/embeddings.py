@@ -1,0 +1,36 @@
+"""An analysis of a parent model's source embeddings."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from pydantic import BaseModel, Field
+
+from orchestrator.expansion import Expansion, Point
+from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.child import Child
+from orchestrator.schema import Several
+from preprocess.scripts import ScriptName
+from preprocess.transliteration import transliterate
+from trainables.steps import Analysing
+
+_CONSONANTS = "पमदकफ"
+
+
+class NoAxes(BaseModel, frozen=True, extra="forbid"):
+    pass
+
+
+class Embeddings(Child, frozen=True):
+    scripts: Several[ScriptName] = Field(min_length=2, max_length=2, description="Of the rows, and of the columns.")
+    tokens: Several[str] | None = Field(None, description="In either script. Unset: pa, ma, da, ka and pha.")
+
+    Axes: ClassVar[type[BaseModel]] = NoAxes
+
+    def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
+        first, second = self.scripts
+        tokens = self.tokens or tuple(
+            _CONSONANTS if "devanagari" in self.scripts else transliterate(_CONSONANTS, "devanagari", second)
+        )
+        analysis = Analysing(parent.model, (first, second), tokens)
+        known = (parent.languages, parent.model, parent.script, parent.corpora)
+        yield expansion.trial(point, *known, parent=parent, evaluations=(), analysis=analysis)

@@ -1,0 +1,46 @@
+"""A parent model evaluated on, or tuned to, another language."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BaseModel, Field
+
+from orchestrator.expansion import Expansion, Point
+from orchestrator.kinds.base import Overrides, PlannedTrial
+from orchestrator.kinds.child import Child
+from orchestrator.schema import Several
+from preprocess.languages import Language
+from preprocess.sizes import size_or
+from trainables.steps import Training
+
+
+class FewshotAxes(BaseModel, frozen=True, extra="forbid"):
+    examples: Annotated[int | Literal["all"], size_or("all")] = Field(
+        "all", description="Training pairs to tune on, or `all`. With 0 the parent is only evaluated."
+    )
+
+
+class Fewshot(Child, frozen=True):
+    languages: Several[Language] = Field(description="Each is tuned on by itself.")
+
+    Axes: ClassVar[type[BaseModel]] = FewshotAxes
+    defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"validate_every": "epoch", "patience": 10}}
+    fixed: ClassVar[tuple[str, ...]] = tuple(
+        f"model.{name}" for name in ("layers", "dim", "ffn", "heads", "share_embeddings", "byte_fallback")
+    )
+
+    def languages_used(self) -> Sequence[str]:
+        return self.languages
+
+    def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
+        settings, examples, vocabulary = point.settings, point.own.examples, parent.model.vocabulary
+        for language in self.languages:
+            model, corpora = parent.model, parent.corpora
+            if examples:
+                pairs = (expansion.pair(language, parent.script, vocabulary, settings),)
+                recipe = (settings.model, settings.train, settings.bleu)
+                model = Training(
+                    pairs, vocabulary, 1.0, parent.seed, *recipe, model, None if examples == "all" else examples
+                )
+                corpora = {**corpora, language: expansion.data.train(language, settings.clean)}
+            yield expansion.trial(point, [language], model, parent.script, corpora, parent=parent)

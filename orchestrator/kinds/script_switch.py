@@ -1,0 +1,54 @@
+"""A parent model tested on sentences that mix two scripts."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import ClassVar
+
+from pydantic import BaseModel, Field
+
+from orchestrator.expansion import Expansion, Point
+from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.child import Child
+from preprocess.languages import Language
+from preprocess.scripts import ScriptName, written_in
+from results_store.step import Step
+from results_store.study import Evaluation
+
+
+class SwitchAxes(BaseModel, frozen=True, extra="forbid"):
+    share: float = Field(0.5, ge=0, le=1, description="Of each sentence's words.")
+
+
+class ScriptSwitch(Child, frozen=True):
+    into: dict[Language, ScriptName] = Field(min_length=1, description="The script that each language's words move to.")
+
+    Axes: ClassVar[type[BaseModel]] = SwitchAxes
+
+    def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
+        switched = {language for parent in self.parents(expansion) for language in self._languages(parent)}
+        for language in self.into.keys() - switched:
+            message = f'no chosen model of "{self.parent}" reads {language} in another Indic script; change `into`'
+            raise expansion.document.error(expansion.keys("into"), message)
+        return super().trials(expansion)
+
+    def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
+        data = expansion.data
+
+        def evaluations(language: str) -> Iterator[Evaluation]:
+            def as_read(held_out: Step) -> Step:
+                text, source = data.in_script(held_out, language, parent.script), written_in(parent.script, language)
+                return data.switched(text, str(source), self.into[language], point.own.share, parent.seed)
+
+            return expansion.evaluations(parent.model, language, point.settings, parent.corpora, as_read)
+
+        if languages := self._languages(parent):
+            every = chain(*map(evaluations, languages))
+            yield expansion.trial(
+                point, languages, parent.model, parent.script, parent.corpora, parent=parent, evaluations=every
+            )
+
+    def _languages(self, parent: PlannedTrial) -> list[str]:
+        named = [language for language in parent.languages if language in self.into]
+        return [
+            language for language in named if written_in(parent.script, language) not in (None, self.into[language])
+        ]

@@ -1,0 +1,74 @@
+"""Sources by URL: fetched once into a cache that all workspaces share."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from preprocess.errors import DataError
+from preprocess.sources import Location
+
+_RETRIES = 2
+_TIMEOUT_SECONDS = 60
+
+
+def cache_folder() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "lexgrid")
+    return Path(os.environ.get("LEXGRID_CACHE") or default)
+
+
+def local_path(location: Location) -> Path:
+    """Where the container lies, or will once it is downloaded."""
+    if not location.is_url:
+        return Path(location.container)
+    key = hashlib.sha256(location.container.encode()).hexdigest()[:16]
+    return cache_folder() / "downloads" / f"{key}-{location.container_name[-100:]}"
+
+
+def download(location: Location, sha256: str | None, mirror: str | None, announce: Callable[[str], None]) -> None:
+    """A cached file is used if it has the digest, or if none is known. A `mirror` serves `HOST/PATH` below itself."""
+    import pooch  # with requests, slow to import
+
+    pooch.get_logger().setLevel(logging.ERROR)
+    scheme, _, rest = location.container.partition("://")
+    if scheme not in ("http", "https"):
+        raise DataError(f"{location.container}: only http and https addresses can be downloaded")
+    path, url = local_path(location), f"{mirror.rstrip('/')}/{rest}" if mirror else location.container
+    fetcher = pooch.HTTPDownloader(
+        progressbar=_Progress(location.container_name, announce),
+        chunk_size=1 << 20,
+        timeout=_TIMEOUT_SECONDS,
+        headers={"Accept-Encoding": "identity"},
+    )
+    cache = pooch.Pooch(path.parent, "", {path.name: sha256}, {path.name: url}, retry_if_failed=_RETRIES)
+    try:
+        cache.fetch(path.name, downloader=fetcher)
+    except OSError as error:
+        cause: BaseException = error
+        while inner := cause.__cause__ or cause.__context__:
+            cause = inner
+        raise DataError(f"{url}: cannot be downloaded ({cause})") from None
+    except ValueError:
+        raise DataError(
+            f"{url}: its content is not what was pinned (sha256 {sha256}); to accept it, give the source its new sha256"
+        ) from None
+
+
+class _Progress:
+    """What pooch expects of a progress bar."""
+
+    def __init__(self, name: str, announce: Callable[[str], None]) -> None:
+        self._name, self._announce = name, announce
+        self.total = self._done = 0
+
+    def update(self, count: int) -> None:
+        self._done += count
+        share = f": {min(10, 10 * self._done // self.total) * 10}% of {self.total / 1e6:.1f} MB" if self.total else ""
+        self._announce(f"downloading {self._name}{share}")
+
+    def reset(self) -> None:
+        self._done = 0
+
+    def close(self) -> None:
+        """There is nothing to release."""

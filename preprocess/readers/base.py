@@ -1,0 +1,39 @@
+"""What a reader is given, and what it yields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from preprocess.sources import Location, Source, Split
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A source, and the place in the grid that it is read for."""
+
+    source: Source
+    language: str
+    target: str
+    split: Split
+    peers: tuple[str, ...] = ()
+    """The languages that hold out the same built-in names."""
+
+    @property
+    def locations(self) -> list[Location]:
+        return self.source.locations(self.language, self.target)
+
+    @property
+    def containers(self) -> list[Location]:
+        """The distinct files and archives."""
+        return list(dict.fromkeys(Location(location.container) for location in self.locations))
+
+
+class Skipped(NamedTuple):
+    """A record that gives no pair."""
+
+    reason: str
+    cells: list[str]
+
+
+Records = Iterator[tuple[str, ...] | Skipped]
+"""Each a source sentence and its references, or skipped."""

@@ -1,0 +1,63 @@
+"""JSON Lines and Parquet. A dotted name such as `translation.hi` reaches into a nested record."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from preprocess.errors import BrokenFileError, DataError
+from preprocess.readers.base import Reading, Records
+from preprocess.readers.columns import as_pair, position, wanted_columns
+from preprocess.readers.files import open_bytes, read_lines
+
+
+def read_json_lines(reading: Reading) -> Records:
+    (file,), order = reading.locations, []
+    for number, line in enumerate(read_lines(file, reading.source.encoding), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line, parse_int=str, parse_float=str, strict=False)  # numbers stay as they are written
+        except (ValueError, RecursionError) as error:
+            reason = getattr(error, "msg", "nested too deeply")
+            raise DataError(
+                f"{file}:{number}: this is not JSON ({reason}); put one whole record on each line"
+            ) from None
+        fields = dict(_flat(dict(enumerate(record, 1)) if isinstance(record, list) else record))
+        order = order or list(fields)  # numbers count in the first record, as later ones may order their keys otherwise
+        yield _pair(fields, order, reading, number)
+
+
+def read_parquet(reading: Reading) -> Records:
+    (file,) = reading.locations
+    with open_bytes(file) as stream:
+        try:
+            records = (record for batch in pq.ParquetFile(stream).iter_batches(1024) for record in batch.to_pylist())
+            for number, record in enumerate(records, 1):
+                fields = dict(_flat(record))
+                yield _pair(fields, list(fields), reading, number)
+        except pa.ArrowException as error:
+            raise BrokenFileError(f"{file}: cannot be read as Parquet ({error}); check that it is whole") from None
+
+
+def _flat(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _flat(item, f"{name}.{key}" if name else str(key))
+    else:
+        yield name, value
+
+
+def _pair(fields: dict[str, Any], order: list[str], reading: Reading, number: int) -> Any:
+    source, cells = reading.source, []
+    file = source.file
+    for column in wanted_columns(source):
+        if column not in fields:
+            name = order[position(column, order, f"{file}:{number}")] if isinstance(column, int) else column
+            column = list(fields)[position(name, list(fields), f"{file}:{number}")]
+        if not isinstance(value := fields[str(column)], str | int | float | None):
+            raise DataError(f'{file}:{number}: "{column}" holds a {type(value).__name__}; choose a column of text')
+        cells.append("" if value is None else str(value))
+    return as_pair(cells, source, file, number)

@@ -1,0 +1,65 @@
+"""Lexical overlap: how much of a vocabulary two languages use in common."""
+
+import json
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from results_store.artifact import Artifact
+from results_store.records import TOKEN_COUNTS, TokenCountRecord
+from results_store.study import Study, Trial
+from results_store.workspace import View
+
+
+@dataclass(frozen=True)
+class Shared:
+    types: float
+    """Of the token types that either language uses, the share that both do."""
+    mass: float
+    """The sum over types of the smaller relative frequency: 1 for equal distributions, 0 for disjoint ones."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Under one vocabulary, over the languages that its models and their descendants read."""
+
+    trial: Trial
+    """The first to use the vocabulary."""
+    trials: frozenset[str]
+    tokens_per_word: dict[str, float]
+    shared: dict[tuple[str, str], Shared]
+
+
+def overlaps(view: View, study: Study) -> list[Overlap]:
+    by_vocabulary: dict[object, list[Trial]] = {}
+    for trial in study.trials:
+        for step in list(trial.token_counts.values())[:1]:
+            by_vocabulary.setdefault(step.inputs()["vocabulary"], []).append(trial)
+    found = []
+    for trials in by_vocabulary.values():
+        steps = {language: step for trial in trials for language, step in trial.token_counts.items()}
+        if counted := {language: artifact for language, step in steps.items() if (artifact := view.find(step))}:
+            found.append(_overlap(trials, counted))
+    return found
+
+
+def shared(first: NDArray[np.float64], second: NDArray[np.float64]) -> Shared:
+    """Between two languages' relative frequencies of each token."""
+    either = np.count_nonzero(first + second)
+    return Shared(float(np.count_nonzero(first * second) / max(either, 1)), float(np.minimum(first, second).sum()))
+
+
+def _overlap(trials: list[Trial], counted: dict[str, Artifact]) -> Overlap:
+    records = {language: artifact.facts(TokenCountRecord) for language, artifact in counted.items()}
+    frequencies = {
+        language: np.array(json.loads(artifact.read(TOKEN_COUNTS))) / records[language].tokens
+        for language, artifact in counted.items()
+    }
+    return Overlap(
+        trials[0],
+        frozenset(trial.name for trial in trials),
+        {language: record.tokens / record.words for language, record in records.items()},
+        {(one, other): shared(frequencies[one], frequencies[other]) for one, other in combinations(counted, 2)},
+    )
