@@ -22,6 +22,7 @@ _QUIET = {
 _PRIVATE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this keeps every listener on loopback on Linux too
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AUTH_MODE": "token",
 }
 _LONGEST_TEMPORARY_FOLDER = 20  # Ray's socket paths below it must stay within 107 bytes
 _OBJECT_STORE_BYTES = 512 << 20  # data goes through the workspace, not through Ray
@@ -81,7 +82,7 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
 def _start(folder: Path, stack: ExitStack) -> Cluster:
     token = folder / "token"
     token.write_text(secrets.token_hex(32))
-    stack.enter_context(environment({"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN_PATH": str(token)}))
+    stack.enter_context(environment({"RAY_AUTH_TOKEN_PATH": str(token)}))
     if "RAY_AUTH_TOKEN" in os.environ:  # it would win over the file
         token.write_text(os.environ["RAY_AUTH_TOKEN"])
     # A head asks cloud metadata addresses where it is, unless this file in its home says so.

@@ -47,7 +47,7 @@ def overlaps(view: View, study: Study) -> list[Overlap]:
 
 def shared(first: NDArray[np.float64], second: NDArray[np.float64]) -> Shared:
     """Between two languages' relative frequencies of each token."""
-    either = np.count_nonzero(first + second)
+    either = int(np.count_nonzero(first + second))
     return Shared(float(np.count_nonzero(first * second) / max(either, 1)), float(np.minimum(first, second).sum()))
 
 

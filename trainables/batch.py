@@ -48,21 +48,21 @@ class Batch(NamedTuple):
 
 def source_side(sources: Sequence[Ids], tag: int) -> Side:
     """One sentence a row, and no token for padding."""
-    return _one_per_row(*_marked(sources, first=tag, last=EOS))
+    return _one_per_row(*marked(sources, first=tag, last=EOS))
 
 
 def compact_batch(pairs: Sequence[Pair], tag: int) -> Batch:
     """One pair a row, and no token for padding."""
     sources, targets = zip(*pairs, strict=True)
-    labels, _ = _marked(targets, last=EOS)
-    return Batch(source_side(sources, tag), _one_per_row(*_marked(targets, first=EOS)), torch.from_numpy(labels))
+    labels, _ = marked(targets, last=EOS)
+    return Batch(source_side(sources, tag), _one_per_row(*marked(targets, first=EOS)), torch.from_numpy(labels))
 
 
 def target_tokens(pairs: Sequence[Pair]) -> int:
     return sum(len(target) + TARGET_MARKS for _, target in pairs)
 
 
-def _marked(sentences: Sequence[Ids], first: int | None = None, last: int | None = None) -> tuple[Ids, Ids]:
+def marked(sentences: Sequence[Ids], first: int | None = None, last: int | None = None) -> tuple[Ids, Ids]:
     """The sentences end to end, each between its marks, and their lengths with the marks."""
     lengths = np.array([len(sentence) for sentence in sentences]) + (first is not None) + (last is not None)
     ends = lengths.cumsum()

@@ -18,6 +18,8 @@ _LIBRARIES = ("lexgrid", "torch", "ve_fairseq", "fairseq_fixed", "sentencepiece"
 class Device:
     torch: torch.device
     precision: Precision
+    graphs: bool = False
+    """Whether to train with CUDA graphs."""
 
     @property
     def is_cuda(self) -> bool:
@@ -48,6 +50,7 @@ def open_device(*, cuda: bool, threads: int) -> torch.device:
             f"a GPU is reserved, but torch {torch.__version__} finds no CUDA on {platform.node()}; "
             "install a CUDA build of torch, or set resources.gpu to 0"
         )
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and decoding has thousands
     return torch.device("cuda" if cuda else "cpu")
 
 

@@ -47,8 +47,17 @@ class Translator:
             ),
         )
 
-    @torch.no_grad()
     def _search(self, sources: list[Ids], settings: DecodeSettings) -> list[list[int]]:
+        try:
+            return self._search_at_once(sources, settings)
+        except torch.OutOfMemoryError:
+            if len(sources) == 1:
+                raise
+        middle = len(sources) // 2
+        return self._search(sources[:middle], settings) + self._search(sources[middle:], settings)
+
+    @torch.no_grad()
+    def _search_at_once(self, sources: list[Ids], settings: DecodeSettings) -> list[list[int]]:
         limits = torch.tensor([length_limit(source, settings) for source in sources], device=self._device.torch)
         side = source_side(sources, tag=len(self._vocabulary.pieces)).to(self._device.torch)
         with self._device.autocast():

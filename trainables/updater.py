@@ -1,6 +1,10 @@
 """One update of the recipe: the gradient per target token, then fairseq's Adam on its schedule."""
 
+import gc
 import math
+from itertools import chain
+from trainables.graphs import Graphs
+from trainables.packing import pack
 from collections.abc import Sequence
 
 import torch
@@ -31,6 +35,9 @@ class Updater:
         self._parameters = list(model.parameters())
         # Moments are kept here and not in a torch.optim.Adam, whose import alone takes seconds.
         self.moments = [[torch.zeros_like(parameter) for parameter in self._parameters] for _ in range(2)]
+        self._graphs = Graphs(self._parameters) if device.is_cuda and device.graphs else None
+        self.parts = 1
+        """Into how many each batch is split."""
 
     def update(self, batches: Sequence[Sequence[Pair]], done: int) -> Tensor:
         """Make update number `done + 1`. The summed loss stays on the device, so that nothing waits for it."""
@@ -40,8 +47,23 @@ class Updater:
         return loss
 
     def gradients(self, batches: Sequence[Sequence[Pair]]) -> tuple[Tensor, Sequence[Tensor]]:
-        """The loss and its gradients, summed over the batches."""
-        parts = (self._backward(compact_batch(pairs, self._tag).to(self._device.torch)) for pairs in batches)
+        """The loss and its gradients, summed over the batches. Short of memory, it goes on in smaller parts."""
+        while True:
+            try:
+                if self._graphs:
+                    return self._graphs.run(self._backward, pack([*chain(*batches)], self._tag))
+                return self._summed([pairs[n :: self.parts] for pairs in batches for n in range(self.parts)])
+            except torch.OutOfMemoryError:
+                if not self._graphs and self.parts >= max(map(len, batches)):
+                    raise
+            # Outside the handler, whose traceback holds on to the memory.
+            self.parts *= 1 if self._graphs else 2
+            self._graphs = None
+            gc.collect()
+            torch.cuda.empty_cache()
+
+    def _summed(self, batches: Sequence[Sequence[Pair]]) -> tuple[Tensor, Sequence[Tensor]]:
+        parts = (self._backward(compact_batch(pairs, self._tag).to(self._device.torch)) for pairs in batches if pairs)
         loss, gradients = next(parts)
         for more_loss, more_gradients in parts:
             loss = loss + more_loss

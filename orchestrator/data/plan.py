@@ -48,13 +48,11 @@ class DataPlan:
         corpus, staged = self.grid.corpora[language], tuple(self._train_sources(language).values())
         if not staged:
             raise self._document.error(self._keys(language), f"{language} is trained on; give it a `train` source")
-        sources = {None: corpus.dev, **corpus.test_sets()}
-        sets = {None: self.dev(language, clean.punctuation), **self.tests(language, clean.punctuation)}
+        flagged_only = [name for name, source in corpus.test_sets().items() if not source.exclude_leaks]
+        tests = [step for name, step in self.tests(language, clean.punctuation).items() if name not in flagged_only]
         return Cleaned(
             staged=frozenset(staged) if isinstance(corpus.train, dict) else staged,
-            own_sets=frozenset(
-                step for name, step in sets.items() if getattr(sources.get(name), "exclude_leaks", True)
-            ),
+            own_sets=frozenset([self.dev(language, clean.punctuation), *tests]),
             reserved_sets=self._reserved(clean.punctuation),
             language=language,
             target=self.grid.target,

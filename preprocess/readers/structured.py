@@ -14,7 +14,8 @@ from preprocess.readers.files import open_bytes, read_lines
 
 
 def read_json_lines(reading: Reading) -> Records:
-    (file,), order = reading.locations, []
+    (file,) = reading.locations
+    order: list[str] = []
     for number, line in enumerate(read_lines(file, reading.source.encoding), 1):
         if not line.strip():
             continue

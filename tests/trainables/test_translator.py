@@ -21,7 +21,7 @@ def models(vocabulary, corpus, device):
     """By their number of updates: one that rambles, one that is unsure, and one that has learnt."""
     model, stages = build_model(MODEL, vocabulary, seed=1).to(device), {}
     settings = TrainSettings(lr=8e-3, warmup=30, label_smoothing=0.1)
-    updater, sampler = Updater(model, settings, Device(device, "fp32"), 1), Sampler([corpus], 1, 400, 1)
+    updater, sampler = Updater(model, settings, Device(device, "fp32", graphs=True), 1), Sampler([corpus], 1, 400, 1)
     for done in range(401):
         if done in (0, 40, 400):
             stages[done] = build_model(MODEL, vocabulary).to(device).eval()

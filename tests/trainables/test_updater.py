@@ -11,8 +11,16 @@ from tests.support.stock import stock_loss
 from trainables.device import Device
 from trainables.dropout import Dropout
 from trainables.model import build_model
+from trainables.packing import pack, unpack
 from trainables.settings import ModelSettings, TrainSettings
 from trainables.updater import Updater
+
+
+@pytest.fixture(params=[False, True], ids=["eager", "graphs"])
+def graphs(request, device):
+    if request.param and device.type == "cpu":
+        pytest.skip("graphs are CUDA's")
+    return request.param
 
 
 def tiny(**changes):
@@ -35,11 +43,11 @@ def flat(tensors):
 
 @pytest.mark.parametrize("shared", [False, True])
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-5), ("bf16", 0.05)])
-def test_loss_and_gradients_match_fairseqs_criterion(vocabulary, device, shared, precision, tolerance, monkeypatch):
+def test_loss_and_gradients_match_fairseqs_criterion(vocabulary, device, graphs, shared, precision, tolerance, monkeypatch):
     monkeypatch.setattr("trainables.loss._CPU_CHUNK_LOGITS", 1)  # several chunks
     model = build_model(tiny(share_embeddings=shared), vocabulary, seed=3).to(device)
     batches = [random_pairs(vocabulary, 24, seed=0), random_pairs(vocabulary, 3, seed=1, longest=200)]
-    loss, gradients = Updater(model, TrainSettings(), Device(device, precision), seed=1).gradients(batches)
+    loss, gradients = Updater(model, TrainSettings(), Device(device, precision, graphs), seed=1).gradients(batches)
 
     expected = sum(stock_loss(model, pairs, smoothing=0.2)[0] for pairs in batches)
     wanted = torch.autograd.grad(expected, list(model.parameters()))
@@ -50,11 +58,11 @@ def test_loss_and_gradients_match_fairseqs_criterion(vocabulary, device, shared,
             torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-3)
 
 
-def test_updates_match_fairseqs_adam_and_schedule(vocabulary, device):
+def test_updates_match_fairseqs_adam_and_schedule(vocabulary, device, graphs):
     settings = TrainSettings(lr=1e-3, warmup=3, eps=1e-4)  # an epsilon large enough to tell the two Adams apart
     ours, theirs = (build_model(tiny(), vocabulary, seed=5).to(device) for _ in range(2))
     start = flat(ours.parameters())
-    updater = Updater(ours, settings, Device(device, "fp32"), seed=1)
+    updater = Updater(ours, settings, Device(device, "fp32", graphs), seed=1)
     options = {"lr": [1e-3], "adam_betas": [0.9, 0.98], "adam_eps": 1e-4, "weight_decay": 0, "use_old_adam": True}
     adam = FairseqAdam(OmegaConf.create(options | {"fp16_adam_stats": False}), list(theirs.parameters()))
     schedule = InverseSquareRootSchedule(SimpleNamespace(lr=[1e-3], warmup_updates=3, warmup_init_lr=-1), adam)
@@ -72,14 +80,14 @@ def test_updates_match_fairseqs_adam_and_schedule(vocabulary, device):
     assert (flat(ours.parameters()) - start - moved).norm() < 2e-3 * moved.norm()
 
 
-def test_dropout_follows_from_the_seed_and_the_update(vocabulary, device):
-    def loss_at(seed, done):
+def test_dropout_follows_from_the_seed_and_the_update(vocabulary, device, graphs):
+    def losses(seed, *updates):
         model = build_model(tiny(dropout=0.3, attention_dropout=0.1), vocabulary).to(device)
-        updater = Updater(model, TrainSettings(), Device(device, "fp32"), seed)
-        return updater.update([random_pairs(vocabulary, 8, seed=0)], done).item()
+        updater = Updater(model, TrainSettings(lr=1e-30), Device(device, "fp32", graphs), seed)
+        return [updater.update([random_pairs(vocabulary, 8, seed=0)], done).item() for done in updates]
 
-    assert loss_at(1, 7) == loss_at(1, 7)
-    assert len({loss_at(1, 7), loss_at(1, 8), loss_at(2, 7)}) == 3
+    assert losses(1, 7, 8)[1:] == losses(1, 8)  # as after a checkpoint
+    assert len({*losses(1, 7, 8), *losses(2, 7)}) == 3
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
@@ -93,3 +101,51 @@ def test_one_model_leaves_no_settings_behind_for_the_next(vocabulary):
     model = build_model(tiny(layers=1, dim=16), vocabulary)
     assert (len(model.encoder.layers), len(model.decoder.layers), model.decoder.embed_dim) == (1, 1, 16)
     assert model.decoder.output_projection.weight is not model.decoder.embed_tokens.weight
+
+
+def test_packed_rows_give_the_gradients_of_one_pair_a_row(vocabulary, device):
+    model = build_model(tiny(), vocabulary, seed=3).to(device)
+    updater = Updater(model, TrainSettings(), Device(device, "fp32"), seed=1)
+    for pairs in (random_pairs(vocabulary, 60, seed=0), random_pairs(vocabulary, 5, seed=1, longest=600)):
+        planes = torch.from_numpy(pack(pairs, len(vocabulary.pieces))).to(device)
+        assert planes.size(1) < len(pairs)
+        (loss, gradients), (expected, wanted) = updater._backward(unpack(planes)), updater.gradients([pairs])
+        assert loss.item() == pytest.approx(expected.item(), rel=1e-5)
+        assert (flat(gradients) - flat(wanted)).norm() < 1e-5 * flat(wanted).norm()
+
+
+def test_running_out_of_memory_splits_the_batch_and_keeps_the_update(vocabulary, device, monkeypatch):
+    model, batches = build_model(tiny(), vocabulary).to(device), [random_pairs(vocabulary, 21, seed=0)]
+    updater = Updater(model, TrainSettings(), Device(device, "fp32"), seed=1)
+    _, wanted = updater.gradients(batches)
+    backward, most_rows = updater._backward, 6
+
+    def limited(batch):
+        if len(batch.source.sentences) > most_rows:
+            raise torch.OutOfMemoryError
+        return backward(batch)
+
+    monkeypatch.setattr(updater, "_backward", limited)
+    _, gradients = updater.gradients(batches)
+    assert updater.parts == 4
+    assert (flat(gradients) - flat(wanted)).norm() < 1e-5 * flat(wanted).norm()
+    most_rows = 0
+    with pytest.raises(torch.OutOfMemoryError):
+        updater.gradients(batches)
+
+
+def test_a_gpu_that_is_really_short_of_memory_gives_the_same_gradients(vocabulary, device):
+    if device.type == "cpu":
+        pytest.skip("only a GPU's memory can be capped")
+    model = build_model(tiny(dim=512, ffn=4096), vocabulary).to(device)
+    batches = [random_pairs(vocabulary, 3000, seed=0)]
+    wanted = flat(Updater(model, TrainSettings(), Device(device, "fp32"), seed=1).gradients(batches)[1]).cpu()
+    updater = Updater(model, TrainSettings(), Device(device, "fp32", graphs=True), seed=1)
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 2e9) / torch.cuda.mem_get_info()[1])
+    try:
+        gradients = flat(updater.gradients(batches)[1]).cpu()
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert updater.parts > 1
+    assert (gradients - wanted).norm() < 1e-3 * wanted.norm()
