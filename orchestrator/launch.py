@@ -98,6 +98,7 @@ def _run_on_ray(plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace
             threads=max(1, int(request.cpu)),
             precision=placement.precision(trial) if trial.trains else "fp32",
             analysis=trial.analysis,
+            cuda_graphs=trial.settings.resources.cuda_graphs,
         )
         return trial_config(assignment, request.cpu, request.gpu)
 

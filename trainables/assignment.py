@@ -19,3 +19,4 @@ class Assignment:
     precision: Precision
     """`train.precision`, resolved for the whole launch."""
     analysis: Analysing | None = None
+    cuda_graphs: bool = False

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from statistics import fmean
 
 import torch
@@ -46,7 +47,7 @@ class Trainer:
         saved = self._checkpoints.latest()
         state = deserialise(saved) if saved else None
         self._history = History.model_validate_json(state["history"]) if state else History(precision=device.precision)
-        self._device = Device(device.torch, self._history.precision)
+        self._device = replace(device, precision=self._history.precision)
 
         vocabulary = load_vocabulary(view.get(step.vocabulary))
         corpora = [load_token_ids(view.get(pair.token_ids)) for pair in step.pairs]

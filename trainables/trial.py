@@ -43,7 +43,9 @@ def _work(assignment: Assignment, view: View, run: Run) -> Generator[Progress, N
 
     device = open_device(cuda=assignment.cuda, threads=assignment.threads)
     if not view.find(assignment.model):
-        yield from Trainer(assignment.model, view, Device(device, assignment.precision), run.log).run()
+        yield from Trainer(
+            assignment.model, view, Device(device, assignment.precision, assignment.cuda_graphs), run.log
+        ).run()
     evaluator = Evaluator(assignment.model, view, device, run.log)
     for step in assignment.evaluations:
         if not view.find(step):

@@ -2,10 +2,8 @@
 
 import gc
 import math
-from itertools import chain
-from trainables.graphs import Graphs
-from trainables.packing import pack
 from collections.abc import Sequence
+from itertools import chain
 
 import torch
 from fairseq.models.transformer import TransformerModel
@@ -15,7 +13,9 @@ from trainables.batch import Batch, Pair, compact_batch, target_tokens
 from trainables.device import Device
 from trainables.dropout import Dropout
 from trainables.forward import Forward
+from trainables.graphs import Graphs
 from trainables.loss import smoothed_loss
+from trainables.packing import pack
 from trainables.settings import TrainSettings
 
 

@@ -43,7 +43,9 @@ def flat(tensors):
 
 @pytest.mark.parametrize("shared", [False, True])
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-5), ("bf16", 0.05)])
-def test_loss_and_gradients_match_fairseqs_criterion(vocabulary, device, graphs, shared, precision, tolerance, monkeypatch):
+def test_loss_and_gradients_match_fairseqs_criterion(
+    vocabulary, device, graphs, shared, precision, tolerance, monkeypatch
+):
     monkeypatch.setattr("trainables.loss._CPU_CHUNK_LOGITS", 1)  # several chunks
     model = build_model(tiny(share_embeddings=shared), vocabulary, seed=3).to(device)
     batches = [random_pairs(vocabulary, 24, seed=0), random_pairs(vocabulary, 3, seed=1, longest=200)]
