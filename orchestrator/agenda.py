@@ -21,6 +21,8 @@ class Outcome:
     state: Literal["done", "failed", "blocked"]
     cause: str = ""
     log: str = ""
+    damaged: str | None = None
+    """The folder of the artifact that is to blame."""
 
 
 class Observer(Protocol):
@@ -32,7 +34,7 @@ class Observer(Protocol):
 class Agenda:
     def __init__(self, workspace: Workspace, trials: Sequence[PlannedTrial], observer: Observer) -> None:
         self._workspace, self._observer = workspace, observer
-        self._waiting = {trial.name: trial for trial in trials}
+        self._waiting = {trial.name: trial for trial in _longest_first(trials)}
         self._started: dict[str, PlannedTrial] = {}
         self._claims: dict[str, str | None] = {}
         """The fingerprint of each started trial's model."""
@@ -41,7 +43,7 @@ class Agenda:
         self._elsewhere: set[str] = set()
         self._idle_until = 0.0
         self.outcomes: dict[str, Outcome] = {}
-        view = workspace.view()
+        self._view = view = workspace.view()
         missing = filter(None, (trial.first_missing(view) for trial in trials))
         forget_failures(workspace, set(filter(None, map(view.fingerprint, missing))))
 
@@ -52,7 +54,7 @@ class Agenda:
     def next_trial(self) -> PlannedTrial | None:
         if time.monotonic() < self._idle_until:
             return None
-        view, runs = self._workspace.view(), current_runs(self._workspace)
+        view, runs = self._view.look_again(), current_runs(self._workspace)
         for trial in list(self._waiting.values()):
             if trial.parent in self._waiting or trial.parent in self._started:
                 continue
@@ -70,7 +72,7 @@ class Agenda:
                 self._claims[trial.name] = view.fingerprint(trial.model)
                 return trial
             if run.failure:
-                self._end(Outcome(trial.name, "failed", run.failure, self._workspace.root.path_of(run.log)))
+                self._fail(trial.name, run)
             elif trial.name not in self._elsewhere:
                 self._elsewhere.add(trial.name)
                 self._observer.put_back(trial.name, f"waiting for process {run.pid} on {run.host}, which is making it")
@@ -86,7 +88,7 @@ class Agenda:
         trial, last = self._started.pop(name), self._last.pop(name, None)
         del self._claims[name]
         self._idle_until = 0.0
-        view = self._workspace.view()
+        view = self._view.look_again()
         if not (missing := trial.first_missing(view)):
             self._end(Outcome(name, "done"))
             return
@@ -101,11 +103,26 @@ class Agenda:
                     run.note(failure=f"its worker died {MOST_LOSSES} times, perhaps for lack of memory")
                 last = run.record
         if last and last.failure:
-            self._end(Outcome(name, "failed", last.failure, self._workspace.root.path_of(last.log)))
+            self._fail(name, last)
         else:
             self._waiting = {name: trial} | self._waiting
+
+    def _fail(self, name: str, run: RunRecord) -> None:
+        self._end(Outcome(name, "failed", run.failure or "", self._workspace.root.address(run.log), run.damaged))
+        for other in list(self._waiting) if run.disk_full else ():  # each would train, and then lose its work
+            self._end(Outcome(other, "blocked", "the disk is full"))
 
     def _end(self, outcome: Outcome) -> None:
         self._waiting.pop(outcome.trial, None)
         self.outcomes[outcome.trial] = outcome
         self._observer.ended(outcome)
+
+
+def _longest_first(trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:
+    """Parents, and then by a guess at the length, so that no long trial is left to run alone at the end."""
+    parents = {trial.parent for trial in trials}
+
+    def urgency(trial: PlannedTrial) -> tuple[bool, int, int]:
+        return trial.name in parents, trial.trains * trial.model.train.max_updates, len(trial.languages)
+
+    return sorted(trials, key=urgency, reverse=True)

@@ -1,5 +1,6 @@
 """The `lexgrid` command, and its exit statuses."""
 
+import errno
 import signal
 import sys
 from collections.abc import Callable
@@ -8,10 +9,11 @@ from typing import Any
 
 import typer
 
-from orchestrator.commands import reporting, running
+from orchestrator.commands import models, reporting, running, watching
 from orchestrator.errors import UsageError
 from preprocess.errors import DataError
 from results_store.errors import StoreError
+from trainables.errors import TrialError
 
 app = typer.Typer(
     help="Run a whole machine translation study from one YAML grid. Try: lexgrid launch quickstart",
@@ -25,13 +27,15 @@ def _with_exit_statuses(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         try:
             command(**arguments)
-        except (UsageError, DataError, StoreError) as error:
+        except (UsageError, DataError, StoreError, TrialError) as error:
             print(error, file=sys.stderr)
             raise typer.Exit(2) from None
         except BrokenPipeError:
             raise
         except OSError as error:
-            print(f"{error}; mend that and run the same command again: finished work is kept", file=sys.stderr)
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            problem = "The disk is full; free space, as `lexgrid gc` does," if is_full else f"{error}; mend that"
+            print(f"{problem} and run the same command again: finished work is kept", file=sys.stderr)
             raise typer.Exit(1) from None
         except KeyboardInterrupt:
             print("Interrupted. Run the same command again to continue.", file=sys.stderr)
@@ -40,7 +44,18 @@ def _with_exit_statuses(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _command in (running.plan, running.prepare, running.launch, reporting.results, reporting.report):
+for _command in (
+    running.plan,
+    running.prepare,
+    running.launch,
+    watching.status,
+    watching.logs,
+    reporting.results,
+    reporting.report,
+    models.translate,
+    models.export,
+    watching.gc,
+):
     app.command()(_with_exit_statuses(_command))
 
 

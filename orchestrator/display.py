@@ -20,6 +20,7 @@ class Display:
         self._stage = "planning"
         self._running: dict[str, RunRecord] = {}
         self._done = self._failed = self._total = 0
+        self._warned: set[str] = set()
         self._spinner = Spinner("dots")
         self._live = Live(console=console, get_renderable=self._render, refresh_per_second=2, transient=True)
 
@@ -34,13 +35,18 @@ class Display:
     def say(self, line: str, style: str = "") -> None:
         self._console.print(Text(line, style), soft_wrap=True)
 
+    def warn(self, warning: str) -> None:
+        if warning not in self._warned:
+            self._warned.add(warning)
+            self.say(f"warning: {warning}", "yellow")
+
     def stage(self, name: str) -> None:
         if name != self._stage and not self._console.is_interactive:
             self.say(name)
         self._stage = name
 
     def count(self, done: int, total: int) -> None:
-        self._done, self._total = done, total
+        self._done, self._failed, self._total = done, 0, total
         self.say(f"{total} trials: {done} done, {total - done} to run")
 
     def progress(self, record: RunRecord) -> None:

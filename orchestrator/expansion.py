@@ -130,6 +130,7 @@ class Expansion:
             trains=not parent or model is not parent.model,
             evaluations=tuple(evaluations),
             analysis=analysis,
+            keep=self.experiment.keep or data.grid.keep,
             token_counts=counts,
             settings=settings,
             script=script,

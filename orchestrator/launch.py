@@ -1,114 +1,115 @@
 """A launch: plan the grid, subtract what the store holds, and run the rest."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from contextlib import ExitStack
+from functools import cache
 
-from orchestrator.agenda import Agenda, Outcome
+from orchestrator.agenda import Outcome
 from orchestrator.cluster import ray_cluster
-from orchestrator.data.prepare import Wanted, check_examples, needed_by, prepare, ready_steps, sources_of
+from orchestrator.data.prepare import Wanted, needed_by, prepare, ready_steps, sources_of
 from orchestrator.data.raw_files import RawFiles, remembered
 from orchestrator.data.summary import all_data
+from orchestrator.data.warnings import data_warnings
 from orchestrator.display import Display
+from orchestrator.errors import UsageError
 from orchestrator.grid_file import GridDocument
 from orchestrator.kinds.base import PlannedTrial
+from orchestrator.launch_options import LaunchOptions
 from orchestrator.plan import Plan, make_plan
+from orchestrator.upkeep import WeightDropper, find_damage, restore_weights
+from results_store.errors import DamagedError, StoreError
 from results_store.launches import record_launch
 from results_store.scores import score
 from results_store.study import Study
 from results_store.workspace import Workspace
-from trainables.assignment import Assignment
-from trainables.steps import Translating
+
+_MOST_REPAIRS = 4
 
 
 def launch(
-    document: GridDocument, workspace: Workspace, display: Display, address: str | None = None, only: Sequence[str] = ()
+    document: GridDocument, workspace: Workspace, display: Display, options: LaunchOptions
 ) -> tuple[Study, list[Outcome]]:
-    """The study, and the trials that failed or were blocked."""
-    plan = _staged_plan(document, workspace, display, lambda plan: needed_by(plan.select(only)))
-    if not (trials := plan.select(only)):
-        raise document.error(("experiments",), "this grid has no trial to run; add an experiment")
-    outcomes: list[Outcome] = []
-    if ready_steps(workspace.view(), needed_by(trials)) or _unfinished(workspace, trials):
-        display.stage("starting Ray")
-        with ray_cluster(address) as cluster:
-            display.say(cluster.how_to_get_in())
-            outcomes = _run_on_ray(plan, trials, workspace, display)
+    """The study, and the trials that failed or were blocked. What proves damaged is removed, and then is missing."""
+    with ExitStack() as stack:
+
+        @cache
+        def start_ray() -> None:
+            display.stage("starting Ray")
+            display.say(stack.enter_context(ray_cluster(options.address)).how_to_get_in())
+
+        for _ in range(_MOST_REPAIRS):
+            plan = staged_plan(document, workspace, display, lambda plan: needed_by(plan.select(options.only)))
+            if not (trials := plan.select(options.only)):
+                raise document.error(("experiments",), "this grid has no trial to run; add an experiment")
+            if not (damage := find_damage(workspace, trials, plan.study.stored_metrics, thoroughly=options.verify)):
+                try:
+                    failures = _run_missing(plan, trials, workspace, display, options, start_ray)
+                except DamagedError as error:
+                    damage = [error]
+                else:
+                    if not (damage := [DamagedError(each.cause, each.damaged) for each in failures if each.damaged]):
+                        return plan.study, failures
+            for folder, what in {error.folder: error.what for error in damage}.items():
+                display.say(f"{what}; rebuilding it", "yellow")
+                workspace.discard(folder)
+    raise StoreError(f"files in {workspace.location} keep changing; check its disk, and launch again")
+
+
+def _run_missing(
+    plan: Plan,
+    trials: Sequence[PlannedTrial],
+    workspace: Workspace,
+    display: Display,
+    options: LaunchOptions,
+    start_ray: Callable[[], None],
+) -> list[Outcome]:
+    restore_weights(workspace, trials, display.say, retrain=options.retrain)
+    view, outcomes = workspace.view(), []
+    if ready_steps(view, needed_by(trials)) or any(trial.first_missing(view) for trial in trials):
+        start_ray()
+        from orchestrator.scheduling import run_on_cluster
+
+        outcomes = run_on_cluster(plan, trials, workspace, display, options)
     else:
         display.count(len(trials), len(trials))
         record_launch(workspace, plan.study)
-    view = workspace.view()
+    view.look_again()
     for trial in trials:
         for scoring in [] if trial.first_missing(view) else trial.scorings(plan.study.stored_metrics):
             score(view, scoring, keep=True)
-    return plan.study, [outcome for outcome in outcomes if outcome.state != "done"]
+    WeightDropper(workspace, trials).now()
+    return [outcome for outcome in outcomes if outcome.state != "done"]
 
 
 def prepare_only(document: GridDocument, workspace: Workspace, display: Display, address: str | None = None) -> Plan:
-    plan = _staged_plan(document, workspace, display, all_data)
+    plan = staged_plan(document, workspace, display, all_data)
     if ready_steps(workspace.view(), all_data(plan)):
         display.stage("starting Ray")
         with ray_cluster(address):
+            from orchestrator.preflight import check_nodes
             from preprocess.ray_data import run_on_ray
 
+            if address:
+                check_nodes(workspace)
             prepare(workspace, all_data(plan), run_on_ray, display.stage)
     return plan
 
 
-def _staged_plan(
+def staged_plan(
     document: GridDocument, workspace: Workspace, display: Display, wanted: Callable[[Plan], Wanted]
 ) -> Plan:
     """The plan, once the sources that it wants are in the workspace."""
     plan = make_plan(document, remembered(workspace))
-    files, sources = (
-        RawFiles(workspace, plan.data.grid.mirror, display.stage),
-        sources_of(wanted(plan)(workspace.view())),
-    )
+    if "/runtime_resources/working_dir_files/" in workspace.location:
+        raise UsageError(f"{workspace.location} is in a Ray job's folder, which Ray deletes; give another --workspace")
+    files = RawFiles(workspace, plan.data.grid.mirror, display.stage)
+    sources = sources_of(wanted(plan)(workspace.view()))
     workspace.create()
     if any(None in source.files for source in sources):
         files.learn(sources)
         plan = make_plan(document, remembered(workspace))
         sources = sources_of(wanted(plan)(workspace.view()))
     files.stage(sources)
+    for warning in data_warnings(workspace.view(), sources, plan.trials):
+        display.warn(warning)
     return plan
-
-
-def _run_on_ray(plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace, display: Display) -> list[Outcome]:
-    # These import Ray, which must wait until `ray_cluster` has set it up.
-    from orchestrator.placement import Placement
-    from orchestrator.tuning import run_agenda
-    from preprocess.ray_data import run_on_ray
-    from trainables.tune_adapter import trial_config
-
-    placement = Placement(_unfinished(workspace, trials))
-    prepare(workspace, needed_by(trials), run_on_ray, display.stage)
-    check_examples(workspace.view(), trials)
-    record_launch(workspace, plan.study)
-    missing = _unfinished(workspace, trials)
-    display.count(len(trials) - len(missing), len(trials))
-
-    def configure(trial: PlannedTrial) -> dict[str, Any]:
-        request = placement.request(trial.settings.resources)
-        assignment = Assignment(
-            trial=trial.name,
-            workspace=workspace.location,
-            model=trial.model,
-            evaluations=tuple(step for step in trial.translations() if isinstance(step, Translating)),
-            scores=tuple(trial.scorings(plan.study.stored_metrics)),
-            cuda=request.cuda,
-            threads=max(1, int(request.cpu)),
-            precision=placement.precision(trial) if trial.trains else "fp32",
-            analysis=trial.analysis,
-            cuda_graphs=trial.settings.resources.cuda_graphs,
-        )
-        return trial_config(assignment, request.cpu, request.gpu)
-
-    agenda = Agenda(workspace, missing, display)
-    if missing:
-        display.stage("training")
-        run_agenda(agenda, configure, display.stage)
-    return list(agenda.outcomes.values())
-
-
-def _unfinished(workspace: Workspace, trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:
-    view = workspace.view()
-    return [trial for trial in trials if trial.first_missing(view)]

@@ -1,14 +1,14 @@
 """What each trial reserves on a cluster, and the precision it trains in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import ray
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from orchestrator.errors import UsageError
 from orchestrator.kinds.base import PlannedTrial
+from orchestrator.preflight import Node, ask_each, live_nodes
+from trainables.node import has_native_bf16
 from trainables.settings import Precision, Resources
 
 
@@ -18,26 +18,33 @@ class Request:
     gpu: float
     cuda: bool
 
-    def fits(self, node: dict[str, Any]) -> bool:
+    def fits(self, node: Node) -> bool:
         return bool(node["Resources"].get("CPU", 0) >= self.cpu and node["Resources"].get("GPU", 0) >= self.gpu)
 
 
 class Placement:
     """Refuses, on construction, a request that no node can meet: Ray would leave it pending for ever."""
 
-    def __init__(self, trials: Sequence[PlannedTrial]) -> None:
-        self._nodes = [node for node in ray.nodes() if node["Alive"]]
+    def __init__(self, trials: Sequence[PlannedTrial], announce_wait: Callable[[str], None] | None = None) -> None:
+        """With `announce_wait`, it waits for such a node instead, and an autoscaler sees the demand."""
+        self._nodes = live_nodes()
         self._native_bf16: dict[Request, bool] = {}
-        for trial in trials:
-            request = self.request(trial.settings.resources)
-            if not any(map(request.fits, self._nodes)):
+        for resources, experiment in {trial.settings.resources: trial.experiment for trial in trials}.items():
+            request = self.request(resources)
+            if any(map(request.fits, self._nodes)):
+                continue
+            if not announce_wait:
                 sizes = {
                     _size(node["Resources"].get("CPU", 0), node["Resources"].get("GPU", 0)) for node in self._nodes
                 }
                 raise UsageError(
-                    f'a trial of "{trial.experiment}" needs {_size(request.cpu, request.gpu)}, but the nodes have '
-                    f"{'; '.join(sorted(sizes))}. Lower resources.cpu or resources.gpu, or use a larger cluster"
+                    f'a trial of "{experiment}" needs {_size(request.cpu, request.gpu)}, but the nodes have '
+                    f"{'; '.join(sorted(sizes))}. Lower resources.cpu or resources.gpu, or give --wait-for-nodes "
+                    "if the cluster will grow"
                 )
+            announce_wait(f"waiting for a node with {_size(request.cpu, request.gpu)}")
+            ray.get(ray.remote(num_cpus=request.cpu, num_gpus=request.gpu)(lambda: None).remote())
+            self._nodes = live_nodes()
 
     def request(self, resources: Resources) -> Request:
         has_gpus = any(node["Resources"].get("GPU") for node in self._nodes)
@@ -50,22 +57,9 @@ class Placement:
             return written
         request = self.request(trial.settings.resources)
         if request not in self._native_bf16:
-            probe = ray.remote(num_cpus=0, max_calls=1)(_has_native_bf16)
-            answers = [
-                probe.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True)).remote(
-                    request.cuda
-                )
-                for node in self._nodes
-                if request.fits(node)
-            ]
-            self._native_bf16[request] = all(ray.get(answers))
+            nodes = [*filter(request.fits, self._nodes)]
+            self._native_bf16[request] = all(ray.get(ask_each(nodes, has_native_bf16, request.cuda)))
         return "bf16" if self._native_bf16[request] else "fp32"
-
-
-def _has_native_bf16(cuda: bool) -> bool:
-    from trainables.device import has_native_bf16  # torch stays out of the driver
-
-    return has_native_bf16(cuda=cuda)
 
 
 def _size(cpu: float, gpu: float) -> str:

@@ -19,6 +19,7 @@ from preprocess.settings import CleanSettings
 from preprocess.sizes import PositiveSize
 from preprocess.sources import Source, listed
 from results_store.scores import BleuSettings, MetricName
+from results_store.study import Keep
 from trainables.settings import DecodeSettings, ModelSettings, Resources, TrainSettings
 
 _Item = TypeVar("_Item", bound=Hashable)
@@ -99,6 +100,11 @@ class Grid(Settings, frozen=True):
     corpora: dict[Language, Corpus] = Field(min_length=1, description="By source language.")
     seeds: Seeds = Field((1,), description="Every training runs once for each.")
     metrics: Several[MetricName] = Field(("bleu",), description="What the report shows.")
+    published: str | None = Field(None, description="A results file to show beside ours, or a shipped one's name.")
+    keep: Keep = Field(
+        "best",
+        description="Of a finished training: `results`, also the `best` weights, or all that makes it `resumable`.",
+    )
     mirror: str | None = Field(None, pattern="^https?://", description="Download `HOST/PATH` from below this address.")
     experiments: dict[str, dict[str, Any]] = Field({}, description="By name; each has a `kind`.")
 

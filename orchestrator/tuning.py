@@ -43,8 +43,8 @@ class _AgendaSearcher(_Unsaved, Searcher):
 
 
 class _Reporter(_Unsaved, tune.Callback):
-    def __init__(self, agenda: Agenda) -> None:
-        self._agenda = agenda
+    def __init__(self, agenda: Agenda, after_trial: Callable[[], None]) -> None:
+        self._agenda, self._after_trial = agenda, after_trial
 
     def on_trial_result(self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any) -> None:
         if "record" in result:
@@ -52,6 +52,7 @@ class _Reporter(_Unsaved, tune.Callback):
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
         self._agenda.returned(trial.config["name"], None)
+        self._after_trial()
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
         self._agenda.returned(trial.config["name"], str(trial.get_error() or "the worker died"))
@@ -68,7 +69,14 @@ class _Interruption(_Unsaved, tune.Stopper):
         return self._requested.is_set()
 
 
-def run_agenda(agenda: Agenda, configure: Configure, announce: Callable[[str], None]) -> None:
+def run_agenda(
+    agenda: Agenda,
+    configure: Configure,
+    announce: Callable[[str], None],
+    after_trial: Callable[[], None],
+    *,
+    reuse_workers: bool,
+) -> None:
     """On Ctrl-C or SIGTERM the running trials save checkpoints, and then KeyboardInterrupt is raised."""
     settings = {
         # At Tune's default of one, a trial that waits for a GPU would hold up those that need none.
@@ -88,12 +96,13 @@ def run_agenda(agenda: Agenda, configure: Configure, announce: Callable[[str], N
             tune_config=tune.TuneConfig(
                 search_alg=_AgendaSearcher(agenda, configure),
                 num_samples=-1,
+                reuse_actors=reuse_workers,
                 trial_name_creator=lambda trial: trial.config["name"],
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
             run_config=tune.RunConfig(
                 storage_path=scratch,
-                callbacks=[_Reporter(agenda)],
+                callbacks=[_Reporter(agenda, after_trial)],
                 stop=_Interruption(interrupted),
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 verbose=0,

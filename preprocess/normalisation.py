@@ -24,6 +24,10 @@ def normalise(lines: Iterable[str], language: str, *, punctuation: bool) -> list
     return [_moses(line, rules) if _MOSES_MATTERS.search(line) else line for line in plain]
 
 
+def normalised_alike(languages: Iterable[str]) -> bool:
+    return len({tuple(_moses_rules(language.split("_")[0])) for language in languages}) == 1
+
+
 def _moses(line: str, rules: list[tuple[re.Pattern[str], str]]) -> str:
     for pattern, replacement in rules:
         if pattern.search(line):

@@ -6,6 +6,7 @@ in 32. `offsets.bin` holds, as 64-bit integers, where each of those sentences st
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -20,10 +21,10 @@ OFFSETS = "offsets.bin"
 
 
 class TokenIds:
-    def __init__(self, ids: str | Path, offsets: str | Path) -> None:
+    def __init__(self, ids: Path | BinaryIO, offsets: Path | BinaryIO) -> None:
         self._offsets = np.asarray(np.memmap(offsets, "<i8", "r"))
-        width = Path(ids).stat().st_size // self._offsets[-1]
-        self._ids = np.asarray(np.memmap(ids, f"<u{width}", "r"))
+        content = np.asarray(np.memmap(ids, np.uint8, "r"))
+        self._ids = content.view(f"<u{len(content) // self._offsets[-1]}")
 
     def __len__(self) -> int:
         return len(self._offsets) // 2

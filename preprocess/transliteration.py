@@ -45,6 +45,17 @@ def transliterate(text: str, source: str, target: str) -> str:
     return unicodedata.normalize("NFC", text).translate(_table(source, target))
 
 
+def merged_letters(source: str, target: str) -> dict[str, list[str]]:
+    """The consonants, ka to ha, that become the same letter: by that letter."""
+    merged: dict[str, list[str]] = {}
+    letters = (chr(SCRIPTS[source].first + offset) for offset in range(0x15, 0x3A))
+    if source == "sinhala":
+        letters = map(chr, range(0x0D9A, 0x0DC7))
+    for letter in filter(_is_assigned, letters):
+        merged.setdefault(transliterate(letter, source, target), []).append(letter)
+    return {into: letters for into, letters in merged.items() if len(letters) > 1}
+
+
 @cache
 def _table(source: str, target: str) -> list[str]:
     # A list is the table that `str.translate` reads fastest; code points past its end stay as they are.

@@ -11,10 +11,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from results_store.errors import StoreError
+from results_store.errors import DamagedError
 from results_store.folder import Folder, Record
 
 MANIFEST = "manifest.json"
+_SMALL_FILE_BYTES = 1 << 20
 
 
 class FileEntry(BaseModel, frozen=True):
@@ -81,8 +82,17 @@ class Artifact:
             raise self._damaged(name, "does not match its checksum")
         return self.folder.path_of(name)
 
-    def _damaged(self, name: str, how: str) -> StoreError:
-        return StoreError(f"{self.folder.path_of(name)} {how}; delete its folder and launch again to rebuild it")
+    def check(self, *, thoroughly: bool, optional: str = "") -> None:
+        """Compare every file's size, and the checksums that are cheap to compute, or `thoroughly` all of them."""
+        sizes = self.folder.sizes()
+        for name, entry in self.manifest.files.items():
+            if name in sizes or name != optional:
+                is_cheap = self.folder.is_local and entry.size < _SMALL_FILE_BYTES
+                if thoroughly or is_cheap or sizes.get(name) != entry.size:
+                    self.checked_path(name)
+
+    def _damaged(self, name: str, how: str) -> DamagedError:
+        return DamagedError(f"{self.folder.address(name)} {how}", self.folder.path)
 
 
 class Attempt:
@@ -124,7 +134,7 @@ class Attempt:
             files=dict(sorted(files.items())),
             facts=facts.model_dump(mode="json"),
         )
-        self._committed = True
+        self._committed = True  # first, since an interruption must not remove what a reader may have seen
         self.folder.write_record(MANIFEST, manifest)
         return earliest(self._home) or Artifact(self.folder, manifest)
 

@@ -1,11 +1,15 @@
-"""The numbered checkpoints of a model in training."""
+"""The numbered checkpoints of a model in training.
+
+Trainings that differ only in their cap take the same course, so each may continue from the others' checkpoints.
+"""
 
 from pydantic import BaseModel
 
-from results_store.artifact import Attempt, Recipe, earliest
-from results_store.errors import StoreError
-from results_store.workspace import Workspace, fingerprint
+from results_store.artifact import Artifact, Attempt, Recipe, earliest
+from results_store.errors import DamagedError
+from results_store.workspace import Workspace, fingerprint, unbudgeted
 
+CHECKPOINT = "checkpoint"
 _STATE = "state.pt"
 
 
@@ -15,29 +19,37 @@ class _Facts(BaseModel):
 
 class Checkpoints:
     def __init__(self, workspace: Workspace, model: Recipe) -> None:
-        self._model = model
-        self._folder = workspace.root / "checkpoint" / fingerprint(model)
+        self._model, self._cap = model, model.budget or 0
+        self._folder = workspace.root / CHECKPOINT / fingerprint(unbudgeted(model))
+        self.damage: list[str] = []
+
+    def reached(self) -> int:
+        """The update that training would continue from."""
+        return max((checkpoint.facts(_Facts).updates for checkpoint in self._usable()), default=0)
 
     def latest(self) -> bytes | None:
         """The newest checkpoint that was committed and is whole."""
-        for number in reversed(self._folder.names()):
-            if checkpoint := earliest(self._folder / number):
-                try:
-                    return checkpoint.read(_STATE)
-                except StoreError:
-                    # Left in place, it would turn away the sound checkpoint of the same number.
-                    checkpoint.folder.remove()
+        for checkpoint in self._usable():
+            try:
+                return checkpoint.read(_STATE)
+            except DamagedError as error:
+                self.damage.append(error.what)
+                checkpoint.folder.remove()  # left in place, it would turn away a sound one of the same number
         return None
 
     def save(self, updates: int, state: bytes | memoryview) -> None:
-        number = f"{updates:010d}"
-        with Attempt(self._folder / number, self._model) as attempt:
+        name = f"{updates:010d}-of-{self._cap}"
+        with Attempt(self._folder / name, self._model) as attempt:
             attempt.write(_STATE, state)
-            attempt.commit(number, _Facts(updates=updates))
-        # Only now, so that a kill at any moment leaves one checkpoint standing.
-        for older in self._folder.names():
-            if older < number:
-                (self._folder / older).remove()
+            attempt.commit(name, _Facts(updates=updates))
+        self.clear(before=name)  # only now, so that a kill at any moment leaves one checkpoint standing
 
-    def clear(self) -> None:
-        self._folder.remove()
+    def clear(self, before: str | None = None) -> None:
+        """Only those made under this cap."""
+        for name in self._folder.names():
+            if name.endswith(f"-of-{self._cap}") and (before is None or name < before):
+                (self._folder / name).remove()
+
+    def _usable(self) -> list[Artifact]:
+        found = filter(None, (earliest(self._folder / name) for name in reversed(self._folder.names())))
+        return [checkpoint for checkpoint in found if checkpoint.facts(_Facts).updates <= self._cap]

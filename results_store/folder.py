@@ -31,24 +31,31 @@ class Folder:
         return bool(self.filesystem.type_name == "local")
 
     def create(self) -> None:
-        self.filesystem.create_dir(self.path)
+        if self.is_local:  # an object store has no folders
+            self.filesystem.create_dir(self.path)
 
     def names(self) -> list[str]:
         """What lies directly in the folder, sorted. A folder that does not exist is empty."""
         found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
         return sorted(info.base_name for info in found)
 
-    def sizes(self) -> dict[str, int]:
-        """The size of every file below the folder, by its relative path."""
+    def files(self) -> dict[str, fs.FileInfo]:
+        """Every file below the folder, by its relative path."""
         found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=True))
-        return {posixpath.relpath(info.path, self.path): info.size for info in found if info.is_file}
+        return {info.path[len(self.path) + 1 :]: info for info in found if info.is_file}
+
+    def sizes(self) -> dict[str, int]:
+        return {name: info.size for name, info in self.files().items()}
+
+    def has(self, name: str) -> bool:
+        return bool(self.filesystem.get_file_info(self.path_of(name)).is_file)
 
     def read(self, name: str) -> bytes:
         with self.filesystem.open_input_stream(self.path_of(name), compression=None) as stream:
             return stream.read()
 
     def write(self, name: str, content: bytes | memoryview) -> None:
-        self.filesystem.create_dir(posixpath.dirname(self.path_of(name)))
+        Folder(self.filesystem, posixpath.dirname(self.path_of(name))).create()
         with self.filesystem.open_output_stream(self.path_of(name), compression=None) as stream:
             stream.write(content)
 

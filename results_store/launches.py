@@ -1,7 +1,7 @@
 """The record of a launched study, from which results and reports need nothing but the workspace."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -62,13 +62,17 @@ def record_launch(workspace: Workspace, study: Study) -> None:
                 kind=step.kind,
                 version=step.version,
                 settings=dict(step.settings()),
-                inputs={role: [*map(number, members(group))] for role, group in inputs.items()},
+                inputs={role: numbered(group) for role, group in inputs.items()},
                 unordered=[role for role, group in inputs.items() if isinstance(group, frozenset)],
                 budget=step.budget(),
             )
             numbers[step] = len(steps)
             steps.append(record)
         return numbers[step]
+
+    def numbered(group: Step | Sequence[Step] | frozenset[Step]) -> list[int]:
+        found = [*map(number, members(group))]
+        return sorted(found) if isinstance(group, frozenset) else found
 
     def plain(value: object) -> object:
         if isinstance(value, Step):
@@ -79,24 +83,25 @@ def record_launch(workspace: Workspace, study: Study) -> None:
         return {field.name: getattr(value, field.name) for field in fields(part)}
 
     launch = _LaunchRecord(study=json.loads(json.dumps(study, default=plain)), steps=steps)
-    (workspace.root / "launches").write(f"{new_id()}.json", launch.model_dump_json(exclude_defaults=True).encode())
+    folder, content = workspace.root / "launches", launch.model_dump_json(exclude_defaults=True).encode()
+    if [content] != [*map(folder.read, folder.names()[-1:])]:
+        folder.write(f"{new_id()}.json", content)
 
 
 def last_launch(workspace: Workspace) -> Study:
-    for name in reversed(launch_names(workspace)):
-        if study := recorded_launch(workspace, name):
-            return study
+    if study := next(launches(workspace), None):
+        return study
     raise StoreError(
         f"nothing has been launched in {workspace.location}; run `lexgrid launch GRID`, or give another --workspace"
     )
 
 
-def launch_names(workspace: Workspace) -> list[str]:
-    """Oldest first."""
-    return (workspace.root / "launches").names()
+def launches(workspace: Workspace) -> Iterator[Study]:
+    """Newest first."""
+    return filter(None, (_recorded(workspace, name) for name in reversed((workspace.root / "launches").names())))
 
 
-def recorded_launch(workspace: Workspace, name: str) -> Study | None:
+def _recorded(workspace: Workspace, name: str) -> Study | None:
     if not (launch := (workspace.root / "launches").read_record(name, _LaunchRecord)):
         return None
     steps: list[Step] = []

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+WEIGHTS = "weights.pt"
 SOURCES = "sources.txt"
 HYPOTHESES = "hypotheses.txt"
 REFERENCES = "references"
@@ -39,6 +40,8 @@ class Validation(BaseModel, frozen=True):
     bleu: float
     """The mean of `by_language`."""
     by_language: dict[str, float]
+    tokens_per_second: float = 0
+    """Of the training so far."""
 
 
 class Machine(BaseModel, frozen=True):

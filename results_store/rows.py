@@ -4,14 +4,30 @@ import csv
 import io
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
+from results_store.launches import last_launch
 from results_store.records import HYPOTHESES, REFERENCES, SOURCES
+from results_store.report.cells import axis_text
 from results_store.results import Result, collect_results
 from results_store.study import Study
-from results_store.workspace import View
+from results_store.workspace import View, Workspace
 
 Row = dict[str, Any]
+
+
+def results_table(workspace: str | Path = "lexgrid-workspace") -> pa.Table:
+    """The rows of `lexgrid results` for the grid launched last. An axis that mixes numbers and words is text."""
+    store = Workspace(workspace)
+    rows = result_rows(store.view(), last_launch(store))
+    columns = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
+    for name, values in columns.items():
+        if any(isinstance(value, str) for value in values):
+            columns[name] = [None if value is None else axis_text(value) for value in values]
+    return pa.table(columns)
 
 
 def result_rows(view: View, study: Study) -> list[Row]:
@@ -57,7 +73,7 @@ def _row(result: Result, axes: Sequence[str]) -> Row:
         "device": model.machine.device,
         "unknown_characters": result.evidence.evaluation.unknown_characters,
         "signature": result.test["bleu"].signature,
-        "hypotheses": translation.folder.path_of(HYPOTHESES),
-        "references": translation.folder.path_of(translation.names(REFERENCES)[0]),
-        "sources": translation.folder.path_of(SOURCES),
+        "hypotheses": translation.folder.address(HYPOTHESES),
+        "references": translation.folder.address(translation.names(REFERENCES)[0]),
+        "sources": translation.folder.address(SOURCES),
     }

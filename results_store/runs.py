@@ -4,6 +4,7 @@ import os
 import socket
 import threading
 import time
+from contextlib import suppress
 from types import TracebackType
 from typing import Self
 
@@ -11,6 +12,7 @@ import psutil
 from pydantic import BaseModel
 
 from results_store.artifact import new_id
+from results_store.step import digest_of
 from results_store.workspace import Workspace
 
 BEAT_SECONDS = 5
@@ -22,10 +24,13 @@ class Progress(BaseModel, frozen=True):
     updates: int = 0
     max_updates: int = 0
     validations: int = 0
+    loss: float | None = None
     dev_bleu: float | None = None
     best_bleu: float | None = None
     patience_left: int | None = None
     tokens_per_second: float | None = None
+    seconds_per_update: float | None = None
+    """With the validations."""
 
     def scores(self) -> str:
         return f"dev BLEU {self.dev_bleu:.2f} (best {self.best_bleu:.2f}), patience {self.patience_left}"
@@ -42,6 +47,9 @@ class RunRecord(BaseModel, frozen=True):
     """Relative to the workspace."""
     progress: Progress = Progress()
     failure: str | None = None
+    damaged: str | None = None
+    """The folder of the artifact whose damage is the failure."""
+    disk_full: bool = False
 
     def is_live(self) -> bool:
         if self.failure or time.time() - self.beat > STALE_SECONDS:
@@ -52,8 +60,8 @@ class RunRecord(BaseModel, frozen=True):
 class Run:
     """One process's work on one trial, with its log. While entered, it keeps a heartbeat."""
 
-    def __init__(self, workspace: Workspace, trial: str, fingerprint: str) -> None:
-        self._root = workspace.root
+    def __init__(self, workspace: Workspace, trial: str, fingerprint: str, *, echo: bool = False) -> None:
+        self._root, self._echo = workspace.root, echo
         name = new_id()
         self._name = f"runs/{name}.json"
         self._lines: list[str] = []
@@ -65,7 +73,7 @@ class Run:
             host=socket.gethostname(),
             pid=os.getpid(),
             beat=time.time(),
-            log=f"logs/{name}.log",
+            log=f"logs/{_log_prefix(trial)}{name}.log",
         )
 
     def __enter__(self) -> Self:
@@ -88,10 +96,14 @@ class Run:
 
     def log(self, line: str) -> None:
         self._lines.append(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {line}\n")
-        self._root.write(self.record.log, "".join(self._lines).encode())
+        if self._echo:
+            print(line, flush=True)
+        with suppress(OSError):  # on a full disk it is the result's own write that reports
+            self._root.write(self.record.log, "".join(self._lines).encode())
 
     def _beat(self) -> None:
-        self._root.write_record(self._name, self.record.model_copy(update={"beat": time.time()}))
+        with suppress(OSError):
+            self._root.write_record(self._name, self.record.model_copy(update={"beat": time.time()}))
 
     def _keep_beating(self) -> None:
         while not self._ended.wait(BEAT_SECONDS):
@@ -114,6 +126,17 @@ def forget_failures(workspace: Workspace, fingerprints: set[str]) -> None:
         record = folder.read_record(name, RunRecord)
         if record and record.fingerprint in fingerprints and not record.is_live():
             folder.remove_file(name)
+
+
+def trial_log(workspace: Workspace, trial: str) -> str:
+    """Of every run under this name, oldest first."""
+    folder = workspace.root / "logs"
+    names = [name for name in folder.names() if name.startswith(_log_prefix(trial))]
+    return "".join(folder.read(name).decode(errors="replace") for name in names)
+
+
+def _log_prefix(trial: str) -> str:
+    return f"{digest_of(trial)[:12]}-"
 
 
 def _is_alive(pid: int) -> bool:

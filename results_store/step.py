@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -45,3 +45,19 @@ def digest_of(value: object) -> str:
 def members(group: Step | Sequence[Step] | frozenset[Step]) -> list[Step]:
     """The steps that fill one role."""
     return [group] if isinstance(group, Step) else list(group)
+
+
+def closure(steps: Iterable[Step]) -> list[Step]:
+    """These steps and all that they are made from."""
+    found: dict[Step, None] = {}
+
+    def visit(step: Step) -> None:
+        if step not in found:
+            found[step] = None
+            for group in step.inputs().values():
+                for member in members(group):
+                    visit(member)
+
+    for step in steps:
+        visit(step)
+    return list(found)

@@ -9,6 +9,7 @@ from results_store.scores import BleuSettings, MetricName, Scoring
 from results_store.step import Step
 from results_store.workspace import View
 
+Keep = Literal["results", "best", "resumable"]
 State = Literal["pending", "running", "done", "failed", "blocked"]
 
 
@@ -41,6 +42,7 @@ class Trial:
     """False where the model is the parent's."""
     evaluations: tuple[Evaluation, ...] = ()
     analysis: Step | None = None
+    keep: Keep = "best"
     token_counts: Mapping[str, Step] = field(default_factory=dict)
     """By language, under the model's vocabulary."""
 
@@ -80,6 +82,8 @@ class Study:
     corpora: Sequence[CorpusSplit]
     grid: Mapping[str, Any]
     """As written, after `extends` and `--set`."""
+    published: str = ""
+    """The text of a results file to show beside ours."""
 
     @property
     def stored_metrics(self) -> tuple[MetricName, ...]:
@@ -99,3 +103,12 @@ class Study:
             else:
                 states[trial.name] = "pending"
         return states
+
+    def runs_by_trial(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, RunRecord]:
+        """Of the trials that are running or have failed."""
+        states = self.states(view, runs)
+        return {
+            trial.name: runs[view.fingerprint(missing) or ""]
+            for trial in self.trials
+            if states[trial.name] in ("running", "failed") and (missing := trial.first_missing(view))
+        }

@@ -1,17 +1,22 @@
 """The workspace: every artifact, found by the step that makes it."""
 
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 from pyarrow import fs
 from pydantic import BaseModel
 
-from results_store.artifact import Artifact, Attempt, Recipe, earliest
+from results_store.artifact import MANIFEST, Artifact, Attempt, Recipe, earliest
 from results_store.errors import StoreError
 from results_store.folder import Folder
 from results_store.step import Step, digest_of, members
 
 FORMAT = 1
 _MARKER = "workspace.json"
+_S3_OPTIONS = ("region", "scheme", "endpoint_override")
+_LOOKUPS_BEFORE_LISTING = 200
 
 
 class _Marker(BaseModel):
@@ -23,15 +28,20 @@ class Workspace:
 
     def __init__(self, location: str | Path) -> None:
         if "://" in str(location):
-            raise StoreError(f"{location}: a workspace is a folder; give a path that every node can reach")
-        path = Path(location).expanduser().resolve()
-        if path.is_file():
-            raise StoreError(f"{path} is a file; give --workspace a folder")
-        self.location = str(path)
-        self.root = Folder(fs.LocalFileSystem(), path.as_posix())
-        marker = self.root.read_record(_MARKER, _Marker)
+            self.location, self.root = str(location), _bucket_folder(str(location))
+        else:
+            path = Path(location).expanduser().resolve()
+            if path.is_file():
+                raise StoreError(f"{path} is a file; give --workspace a folder")
+            self.location, self.root = str(path), Folder(fs.LocalFileSystem(), path.as_posix())
+        try:
+            marker = self.root.read_record(_MARKER, _Marker)
+        except OSError as error:
+            raise StoreError(f"{self.location} cannot be read ({error}); check its address and your access") from None
         if marker and marker.format > FORMAT:
-            raise StoreError(f"{path} has format {marker.format}, and this lexgrid reads up to {FORMAT}; upgrade it")
+            raise StoreError(
+                f"{self.location} has format {marker.format}, and this lexgrid reads up to {FORMAT}; upgrade it"
+            )
 
     def exists(self) -> bool:
         return self.root.read_record(_MARKER, _Marker) is not None
@@ -43,6 +53,19 @@ class Workspace:
     def view(self) -> "View":
         return View(self)
 
+    def discard(self, folder: str) -> None:
+        """Remove an attempt, its manifest first, so that it is never taken for whole."""
+        attempt = Folder(self.root.filesystem, folder)
+        attempt.remove_file(MANIFEST)
+        attempt.remove()
+
+    def artifacts(self, kind: str) -> dict[str, Artifact]:
+        """All of one kind, by fingerprint."""
+        folder = self.root / kind
+        with ThreadPoolExecutor(1 if folder.is_local else 32) as pool:
+            found = pool.map(lambda name: (name, earliest(folder / name)), folder.names())
+            return {name: artifact for name, artifact in found if artifact}
+
     def home(self, recipe: Recipe) -> Folder:
         """The folder of all attempts at a recipe."""
         return self.root / recipe.kind / fingerprint(recipe)
@@ -53,8 +76,17 @@ class View:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._by_step: dict[Step, Artifact | None] = {}
-        self._by_home: dict[str, Artifact | None] = {}
+        self._by_step: dict[Step, Artifact] = {}
+        self._by_fingerprint: dict[str, Artifact] = {}
+        self._absent: set[Step | str] = set()
+        """Steps, fingerprints, and the kinds of which all that exists is known."""
+        self._lookups: Counter[str] = Counter()
+
+    def look_again(self) -> "View":
+        """Forget what was missing. What was found stays, as artifacts do not change."""
+        self._absent.clear()
+        self._lookups.clear()
+        return self
 
     def recipe(self, step: Step) -> Recipe | None:
         """The step with its inputs replaced by their digests, or None while an input is missing."""
@@ -79,10 +111,15 @@ class View:
         return fingerprint(recipe) if recipe else None
 
     def find(self, step: Step) -> Artifact | None:
-        if step not in self._by_step:
-            recipe = self.recipe(step)
-            self._by_step[step] = (self._stored(recipe) or self._within_budget(recipe)) if recipe else None
-        return self._by_step[step]
+        if step not in self._by_step and step not in self._absent:
+            if (recipe := self.recipe(step)) and (artifact := self.made_from(recipe)):
+                self._by_step[step] = artifact
+            else:
+                self._absent.add(step)
+        return self._by_step.get(step)
+
+    def made_from(self, recipe: Recipe) -> Artifact | None:
+        return self._stored(recipe) or self._within_budget(recipe)
 
     def get(self, step: Step) -> Artifact:
         if not (artifact := self.find(step)):
@@ -92,19 +129,25 @@ class View:
     def attempt(self, step: Step, *, within_budget: bool = False) -> Attempt:
         """Start on a step. Work that ended `within_budget` is filed without it, and so serves every larger one."""
         recipe = self.required_recipe(step)
-        self._by_step = {known: found for known, found in self._by_step.items() if found}
-        self._by_home = {home: found for home, found in self._by_home.items() if found}
-        recipe = _unbudgeted(recipe) if within_budget else recipe
+        self.look_again()
+        recipe = unbudgeted(recipe) if within_budget else recipe
         return Attempt(self.workspace.home(recipe), recipe)
 
     def _stored(self, recipe: Recipe) -> Artifact | None:
-        home = self.workspace.home(recipe)
-        if home.path not in self._by_home:
-            self._by_home[home.path] = earliest(home)
-        return self._by_home[home.path]
+        key, kind, root = fingerprint(recipe), recipe.kind, self.workspace.root
+        if key not in self._by_fingerprint and not {key, kind} & self._absent:
+            self._lookups[kind] += 1
+            if not root.is_local and self._lookups[kind] > _LOOKUPS_BEFORE_LISTING:  # each waits for the network
+                self._by_fingerprint |= self.workspace.artifacts(kind)
+                self._absent.add(kind)
+            elif artifact := earliest(root / kind / key):
+                self._by_fingerprint[key] = artifact
+            else:
+                self._absent.add(key)
+        return self._by_fingerprint.get(key)
 
     def _within_budget(self, recipe: Recipe) -> Artifact | None:
-        if recipe.budget is None or not (artifact := self._stored(_unbudgeted(recipe))):
+        if recipe.budget is None or not (artifact := self._stored(unbudgeted(recipe))):
             return None
         return artifact if (artifact.manifest.spent or 0) <= recipe.budget else None
 
@@ -113,5 +156,22 @@ def fingerprint(recipe: Recipe) -> str:
     return digest_of([recipe.kind, recipe.version, recipe.settings, recipe.inputs, recipe.budget])
 
 
-def _unbudgeted(recipe: Recipe) -> Recipe:
+def unbudgeted(recipe: Recipe) -> Recipe:
     return recipe.model_copy(update={"budget": None})
+
+
+def _bucket_folder(uri: str) -> Folder:
+    """The address is recorded and shown, so it may hold no credential, and no message here repeats it."""
+    parts = urlsplit(uri)
+    if parts.scheme != "s3" or not parts.netloc:
+        raise StoreError("--workspace takes a folder or s3://BUCKET/PATH")
+    if "@" in uri or parse_qs(parts.query).keys() - _S3_OPTIONS:
+        raise StoreError(
+            f"a workspace's address takes only the options {', '.join(_S3_OPTIONS)}; "
+            "give credentials as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, on every node"
+        )
+    try:
+        filesystem, path = fs.FileSystem.from_uri(uri)
+    except (OSError, ValueError) as error:
+        raise StoreError(f"{uri} cannot be opened ({error}); check the bucket, and AWS_ENDPOINT_URL") from None
+    return Folder(filesystem, path.rstrip("/"))

@@ -20,3 +20,6 @@ class Assignment:
     """`train.precision`, resolved for the whole launch."""
     analysis: Analysing | None = None
     cuda_graphs: bool = False
+    resumable: bool = False
+    build: str | None = None
+    """The driver's, which the worker's must equal."""

@@ -52,11 +52,3 @@ def open_device(*, cuda: bool, threads: int) -> torch.device:
         )
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and decoding has thousands
     return torch.device("cuda" if cuda else "cpu")
-
-
-def has_native_bf16(*, cuda: bool) -> bool:
-    """Emulated bf16 is slower than fp32."""
-    if cuda:
-        gpus = range(torch.cuda.device_count())
-        return bool(gpus) and all(torch.cuda.get_device_capability(gpu) >= (8, 0) for gpu in gpus)
-    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()

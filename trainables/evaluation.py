@@ -9,22 +9,18 @@ from results_store.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRec
 from results_store.step import digest_of
 from results_store.workspace import View
 from trainables.device import Device
-from trainables.model import build_model, set_weights
 from trainables.settings import MAX_POSITIONS
 from trainables.steps import Training, Translating
-from trainables.stored import load_sentences, load_vocabulary, load_weights
-from trainables.translator import Translator
+from trainables.stored import load_sentences
+from trainables.trained import TrainedModel
 
 
 class Evaluator:
-    """Decodes in fp32 whatever the training's precision, so that hypotheses hardly depend on the hardware."""
-
     def __init__(self, model: Training, view: View, device: torch.device, log: Callable[[str], None]) -> None:
         self._view, self._device, self._log = view, Device(device, "fp32"), log
-        self._vocabulary = load_vocabulary(view.get(model.vocabulary))
-        network = build_model(model.model, self._vocabulary)
-        set_weights(network, load_weights(view.get(model)))
-        self._translator = Translator(network.to(device), self._vocabulary, self._device)
+        trained = TrainedModel(view, model)
+        self._vocabulary = trained.vocabulary
+        self._translator = trained.translator(device)
 
     def evaluate(self, step: Translating) -> None:
         sources, references = load_sentences(self._view.get(step.sentences))

@@ -15,7 +15,6 @@ from fairseq.models.transformer import TransformerModel
 from preprocess.vocabulary import SPECIALS, Vocabulary
 from trainables.settings import MAX_POSITIONS, ModelSettings
 
-WEIGHTS_FILE = "weights.pt"
 TAG = "__target__"
 """The target-language tag that starts every source. Its id follows the vocabulary's last."""
 

@@ -9,7 +9,11 @@ from preprocess.shards import SHARDS
 from preprocess.token_ids import IDS, OFFSETS, TokenIds
 from preprocess.vocabulary import MODEL_FILE, Vocabulary
 from results_store.artifact import Artifact
-from trainables.model import WEIGHTS_FILE, Weights, deserialise
+from results_store.errors import StoreError
+from results_store.records import WEIGHTS
+from results_store.retention import has_weights
+from trainables.model import Weights, deserialise
+from trainables.node_cache import open_locally
 
 
 class Sentences(NamedTuple):
@@ -28,8 +32,13 @@ def load_vocabulary(artifact: Artifact) -> Vocabulary:
 
 
 def load_token_ids(artifact: Artifact) -> TokenIds:
-    return TokenIds(artifact.checked_path(IDS), artifact.checked_path(OFFSETS))
+    with open_locally(artifact, IDS) as ids, open_locally(artifact, OFFSETS) as offsets:
+        return TokenIds(ids, offsets)
 
 
 def load_weights(artifact: Artifact) -> Weights:
-    return deserialise(artifact.read(WEIGHTS_FILE))
+    if not has_weights(artifact):
+        raise StoreError(
+            "this model's weights were dropped; `lexgrid launch --retrain --set keep=best` trains it again"
+        )
+    return deserialise(artifact.read(WEIGHTS))

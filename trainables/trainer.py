@@ -2,23 +2,23 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from statistics import fmean
 
 import torch
 
 from results_store.checkpoints import Checkpoints
-from results_store.records import ModelRecord, Validation
+from results_store.records import WEIGHTS, ModelRecord, Validation
 from results_store.runs import Progress
 from results_store.scores import measure
 from results_store.workspace import View
 from trainables.batch import target_tokens
+from trainables.checkpointing import CheckpointWriter
 from trainables.device import Device
 from trainables.errors import TrialError
 from trainables.history import History
 from trainables.model import (
-    WEIGHTS_FILE,
     Weights,
     build_model,
     copy_weights,
@@ -36,15 +36,18 @@ from trainables.updater import Updater
 SHORTEST_EPOCH = 100
 """In updates, for `validate_every: epoch`."""
 REPORT_SECONDS = 1.0
-CHECKPOINT_SECONDS = 600.0
-"""The longest stretch of training without a checkpoint, where validations are further apart."""
 
 
 class Trainer:
-    def __init__(self, step: Training, view: View, device: Device, log: Callable[[str], None]) -> None:
-        self._step, self._view, self._log = step, view, log
+    def __init__(
+        self, step: Training, view: View, device: Device, log: Callable[[str], None], resumable: bool = False
+    ) -> None:
+        """If `resumable`, a training that reaches its cap leaves a checkpoint there."""
+        self._step, self._view, self._log, self._resumable = step, view, log, resumable
         self._checkpoints = Checkpoints(view.workspace, view.required_recipe(step))
         saved = self._checkpoints.latest()
+        for damage in self._checkpoints.damage:
+            log(f"{damage}; leaving that checkpoint out")
         state = deserialise(saved) if saved else None
         self._history = History.model_validate_json(state["history"]) if state else History(precision=device.precision)
         self._device = replace(device, precision=self._history.precision)
@@ -71,9 +74,13 @@ class Trainer:
             log(f"continuing from the checkpoint at update {self._history.updates}")
         elif step.parent:
             set_weights(self._model, load_weights(view.get(step.parent)))
-        self._saved_at = time.monotonic()
+        self._writer = CheckpointWriter(self._checkpoints)
 
-    def run(self) -> Iterator[Progress]:
+    @property
+    def curve(self) -> list[Validation]:
+        return self._history.curve
+
+    def run(self) -> Generator[Progress, None, None]:
         """Train and commit, pausing about once a second. Closed early, it leaves a checkpoint."""
         history, settings = self._history, self._step.train
         while not history.stopped_by(settings, self._every):
@@ -81,14 +88,19 @@ class Trainer:
                 yield self._progress()
             except GeneratorExit:
                 self._save()
+                self._writer.wait()
                 raise
-            due = min((history.updates // self._every + 1) * self._every, settings.max_updates)
-            self._train_briefly(due)
+            due = (history.updates // self._every + 1) * self._every
+            self._train_briefly(min(due, settings.max_updates))
             if history.updates == due:
                 self._validate()
-            overdue = time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
-            if (history.updates == due or overdue) and not history.stopped_by(settings, self._every):
+            stopped_by = history.stopped_by(settings, self._every)
+            is_due = history.updates == due or self._writer.is_overdue
+            if (is_due and not stopped_by) or (stopped_by == "max_updates" and self._resumable):
                 self._save()
+        # A cap between two validations gets an extra one. No checkpoint holds it, as a higher cap would skip it.
+        if not history.curve or history.curve[-1].updates < history.updates:
+            self._validate()
         self._commit()
         yield self._progress()
 
@@ -119,6 +131,7 @@ class Trainer:
             loss=self._loss.item() / (history.tokens - history.tokens_at_validation),
             bleu=fmean(score.score for score in scores.values()),
             by_language={language: score.score for language, score in scores.items()},
+            tokens_per_second=history.tokens / history.train_seconds,
         )
         history.curve.append(point)
         history.dev_signature = next(iter(scores.values())).signature
@@ -136,10 +149,12 @@ class Trainer:
             updates=history.updates,
             max_updates=self._step.train.max_updates,
             validations=len(history.curve),
+            loss=history.curve[-1].loss if history.curve else None,
             dev_bleu=history.curve[-1].bleu if history.curve else None,
             best_bleu=best.bleu if best else None,
             patience_left=history.patience_left(self._step.train, self._every),
             tokens_per_second=history.tokens / history.train_seconds if history.train_seconds else None,
+            seconds_per_update=(history.train_seconds + history.validation_seconds) / max(history.updates, 1),
         )
 
     def _save(self) -> None:
@@ -150,11 +165,10 @@ class Trainer:
             "history": history.model_dump_json(),
             "weights": self._best if is_best else copy_weights(self._model),  # the same tensors are written once
             "best": self._best,
-            "moments": self._updater.moments,
-            "loss": self._loss,
+            "moments": [[moment.to("cpu", copy=True) for moment in moments] for moments in self._updater.moments],
+            "loss": self._loss.to("cpu", copy=True),
         }
-        self._checkpoints.save(history.updates, serialise(state))
-        self._saved_at = time.monotonic()
+        self._writer.write(history.updates, state)
 
     def _commit(self) -> None:
         step, history = self._step, self._history
@@ -177,8 +191,10 @@ class Trainer:
             train_seconds=history.train_seconds,
             validation_seconds=history.validation_seconds,
         )
+        self._writer.wait()
         with self._view.attempt(step, within_budget=stopped_by == "patience") as attempt:
-            attempt.write(WEIGHTS_FILE, serialise(self._best))
+            attempt.write(WEIGHTS, serialise(self._best))
             attempt.commit(weights_digest(self._best), record, spent=history.updates)
-        self._checkpoints.clear()
+        if not (self._resumable and stopped_by == "max_updates"):
+            self._checkpoints.clear()
         self._log(f"stopped by {stopped_by} at update {history.updates}; keeping update {best.updates}")

@@ -1,15 +1,17 @@
 """A trial makes whatever of its model, evaluations and scores the workspace lacks."""
 
+import errno
 import traceback
 from collections.abc import Generator
 from contextlib import closing
 
-from results_store.errors import StoreError
+from results_store.errors import DamagedError, StoreError
 from results_store.runs import Progress, Run, RunRecord, current_runs
 from results_store.scores import score
 from results_store.workspace import View, Workspace
 from trainables.assignment import Assignment
 from trainables.errors import TrialError
+from trainables.node import lexgrid_build
 
 
 def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
@@ -20,7 +22,7 @@ def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
     fingerprint = view.fingerprint(first) or ""
     if (rival := current_runs(view.workspace).get(fingerprint)) and not rival.failure:
         return  # another launch took it up while this trial was queued
-    with Run(view.workspace, assignment.trial, fingerprint) as run:
+    with Run(view.workspace, assignment.trial, fingerprint, echo=True) as run:
         yield run.record
         try:
             with closing(_work(assignment, view, run)) as work:
@@ -28,24 +30,44 @@ def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
                     run.note(progress=progress)
                     yield run.record
         except Exception as error:
-            plain = isinstance(error, TrialError | StoreError | OSError)
-            run.note(failure=str(error) if plain else f"{type(error).__name__}: {error}")
+            run.note(**_failure(error, view.workspace))
             run.log(traceback.format_exc())
     yield run.record
 
 
+def _failure(error: Exception, workspace: Workspace) -> dict[str, object]:
+    if isinstance(error, DamagedError):
+        return {"failure": error.what, "damaged": error.folder}
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return {
+            "failure": f"the disk of {workspace.location} is full; free space, as `lexgrid gc` does",
+            "disk_full": True,
+        }
+    is_plain = isinstance(error, TrialError | StoreError | OSError)
+    return {"failure": str(error) if is_plain else f"{type(error).__name__}: {error}"}
+
+
 def _work(assignment: Assignment, view: View, run: Run) -> Generator[Progress, None, None]:
     # Imported only now, so that the heartbeat covers the seconds that torch takes, and a broken one is reported.
+    from trainables.curves import write_curves
     from trainables.device import Device, open_device
     from trainables.embeddings import analyse_model
     from trainables.evaluation import Evaluator
     from trainables.trainer import Trainer
 
+    if assignment.build not in (None, lexgrid_build()):
+        raise TrialError(f"{run.record.host} has another lexgrid than the launch; install the same one on every node")
     device = open_device(cuda=assignment.cuda, threads=assignment.threads)
     if not view.find(assignment.model):
-        yield from Trainer(
-            assignment.model, view, Device(device, assignment.precision, assignment.cuda_graphs), run.log
-        ).run()
+        chosen, written = Device(device, assignment.precision, assignment.cuda_graphs), 0
+        trainer = Trainer(assignment.model, view, chosen, run.log, assignment.resumable)
+        with closing(trainer.run()) as training:
+            for progress in training:
+                if progress.validations > written:
+                    written = progress.validations
+                    write_curves(view.workspace, assignment.trial, run.record.fingerprint, trainer.curve)
+                yield progress
+        del trainer  # with its optimiser's memory
     evaluator = Evaluator(assignment.model, view, device, run.log)
     for step in assignment.evaluations:
         if not view.find(step):

@@ -4,9 +4,17 @@ import pickle
 from typing import Any
 
 from ray import tune
+from ray.util.metrics import Gauge
 
 from trainables.assignment import Assignment
 from trainables.trial import run_trial
+
+_METRICS = {
+    "dev_bleu": "Greedy dev BLEU at the last validation.",
+    "loss": "Training loss before the last validation, in nats per target token.",
+    "tokens_per_second": "Target tokens trained on per second.",
+    "updates": "Updates made.",
+}
 
 
 class TranslationTrial(tune.Trainable):
@@ -17,10 +25,20 @@ class TranslationTrial(tune.Trainable):
 
     def setup(self, config: dict[str, Any]) -> None:
         self._records = run_trial(pickle.loads(config["assignment"]))
+        self._gauges = {name: Gauge(f"lexgrid_{name}", text, ("trial",)) for name, text in _METRICS.items()}
+
+    def reset_config(self, new_config: dict[str, Any]) -> bool:
+        self.cleanup()
+        self.setup(new_config)
+        return True
 
     def step(self) -> dict[str, Any]:
-        record = next(self._records, None)
-        return {"done": True} if record is None else {"record": record.model_dump_json()}
+        if (record := next(self._records, None)) is None:
+            return {"done": True}
+        for name, gauge in self._gauges.items():
+            if (value := getattr(record.progress, name)) is not None:
+                gauge.set(value, {"trial": record.trial})
+        return {"record": record.model_dump_json()}
 
     def cleanup(self) -> None:
         self._records.close()

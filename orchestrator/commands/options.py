@@ -25,6 +25,9 @@ SetOption = Annotated[
 AddressOption = Annotated[
     str | None, typer.Option(envvar="RAY_ADDRESS", help="An existing Ray cluster. Default: start a private one.")
 ]
+TrialArgument = Annotated[
+    str, typer.Argument(metavar="TRIAL", help="A name from `plan`, or enough of its parts: bilingual,gu,seed=1.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -22,25 +22,34 @@ from orchestrator.commands.options import (
 def plan(
     grid: GridArgument,
     as_json: JsonOption = False,
+    gpus: Annotated[int | None, typer.Option(min=1, help="Estimate the time on this many GPUs.")] = None,
+    cpus: Annotated[int | None, typer.Option(min=1, help="Estimate the time on this many cores.")] = None,
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """List a grid's trials, and which are done."""
+    """List a grid's trials, which are done, what a change restarts, and what the rest will cost."""
+    from orchestrator.changes import changes
+    from orchestrator.estimates import estimate
     from results_store.runs import current_runs
 
     store = open_workspace(workspace)
-    study = planned(grid, overrides, store).study
-    states = study.states(store.view(), current_runs(store))
+    made, view, runs = planned(grid, overrides, store), store.view(), current_runs(store)
+    states, changed = made.study.states(view, runs), changes(view, made.trials)
+    cost = estimate(view, made.trials, runs, gpus, cpus)
     if as_json:
         fields = ("name", "experiment", "kind", "languages", "axes", "seed", "parent")
         trials = [
-            {**{key: getattr(trial, key) for key in fields}, "state": states[trial.name]} for trial in study.trials
+            {key: getattr(trial, key) for key in fields}
+            | {"state": states[trial.name], "change": changed.get(trial.name)}
+            for trial in made.trials
         ]
-        print(json.dumps({"trials": trials}, ensure_ascii=False))
+        print(json.dumps({"trials": trials, "estimate": vars(cost)}, ensure_ascii=False))
         return
-    print("".join(f"{state:8} {name}\n" for name, state in states.items()), end="")
+    notes = {name: f"  ({change})" for name, change in changed.items()}
+    print("".join(f"{state:8} {name}{notes.get(name, '')}\n" for name, state in states.items()), end="")
     counts = ", ".join(f"{count} {state}" for state, count in Counter(states.values()).items())
-    print(f"{len(states)} trials: {counts or 'the grid has no experiment'}")
+    again = f"; {len(changed)} were done before this change" * bool(changed)
+    print(f"{len(states)} trials: {counts or 'the grid has no experiment'}{again}", *cost.lines(), sep="\n")
 
 
 def prepare(
@@ -78,6 +87,14 @@ def launch(
     only: Annotated[
         list[str] | None, typer.Option(metavar="EXPERIMENT", help="Run just this; may be repeated.")
     ] = None,
+    wait_for_nodes: Annotated[
+        bool, typer.Option("--wait-for-nodes", help="Wait for an autoscaler to add a node that fits the trials.")
+    ] = False,
+    reuse_workers: Annotated[
+        bool, typer.Option("--reuse-workers", help="Save seconds a trial; the dashboard then shows stale names.")
+    ] = False,
+    retrain: Annotated[bool, typer.Option("--retrain", help="Train again where dropped weights are wanted.")] = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Checksum large files too; rebuild what fails.")] = False,
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
@@ -85,12 +102,21 @@ def launch(
     from orchestrator import launch as launching
     from orchestrator.display import Display
     from orchestrator.grid_file import read_grid
+    from orchestrator.launch_options import LaunchOptions
     from results_store.report.contents import study_tables
     from results_store.report.terminal import print_tables
 
     store = open_workspace(workspace)
+    options = LaunchOptions(
+        address=address,
+        only=only or (),
+        wait_for_nodes=wait_for_nodes,
+        reuse_workers=reuse_workers,
+        retrain=retrain,
+        verify=verify,
+    )
     with Display(Console(stderr=True)) as display:
-        study, failures = launching.launch(read_grid(grid, overrides or ()), store, display, address, only or ())
+        study, failures = launching.launch(read_grid(grid, overrides or ()), store, display, options)
     print_tables(study_tables(store.view(), study, study.metrics), Console())
     for failure in failures:
         display.say(f"{failure.trial} {failure.state}: {failure.cause}", "red")

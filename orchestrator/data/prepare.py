@@ -8,7 +8,7 @@ from orchestrator.kinds.base import PlannedTrial
 from preprocess.errors import DataError
 from preprocess.work import Runner, Work, run_together
 from results_store.records import CorpusRecord
-from results_store.step import Step, members
+from results_store.step import Step, closure
 from results_store.workspace import View, Workspace
 
 Wanted = Callable[[View], Iterable[Step]]
@@ -36,22 +36,6 @@ def needed_by(trials: Sequence[PlannedTrial]) -> Wanted:
                 yield from (pair.token_ids for pair in trial.model.pairs)
 
     return wanted
-
-
-def closure(steps: Iterable[Step]) -> list[Step]:
-    """These steps and all that they are made from."""
-    found: dict[Step, None] = {}
-
-    def visit(step: Step) -> None:
-        if step not in found:
-            found[step] = None
-            for group in step.inputs().values():
-                for member in members(group):
-                    visit(member)
-
-    for step in steps:
-        visit(step)
-    return list(found)
 
 
 def sources_of(steps: Iterable[Step]) -> list[Staged]:

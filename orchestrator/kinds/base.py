@@ -9,9 +9,14 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from orchestrator.schema import Seeds, Settings
 from preprocess.sources import listed
+from results_store.scores import MetricName
 from results_store.step import Step
-from results_store.study import Trial
-from trainables.steps import Analysing, Training
+from results_store.study import Keep, Trial
+from results_store.workspace import Workspace
+from trainables.assignment import Assignment
+from trainables.node import lexgrid_build
+from trainables.settings import Precision
+from trainables.steps import Analysing, Training, Translating
 
 if TYPE_CHECKING:
     from orchestrator.expansion import Expansion
@@ -35,11 +40,30 @@ class PlannedTrial(Trial):
         """The parent's model, or the trial's own if it has no parent."""
         return self.model.parent if self.trains and self.model.parent else self.model
 
+    def assignment(
+        self, workspace: Workspace, metrics: Sequence[MetricName], cuda: bool, precision: Precision
+    ) -> Assignment:
+        return Assignment(
+            trial=self.name,
+            workspace=workspace.location,
+            model=self.model,
+            evaluations=tuple(step for step in self.translations() if isinstance(step, Translating)),
+            scores=tuple(self.scorings(metrics)),
+            cuda=cuda,
+            threads=max(1, int(self.settings.resources.cpu)),
+            precision=precision,
+            analysis=self.analysis,
+            cuda_graphs=self.settings.resources.cuda_graphs,
+            resumable=self.keep == "resumable",
+            build=lexgrid_build(),
+        )
+
 
 class Experiment(BaseModel, frozen=True, extra="forbid"):
     kind: str = Field(description="What one trial is.")
     grid: dict[str, Values] = Field({}, description="Axes: the kind's own, and any setting by its dotted name.")
     seeds: Seeds | None = Field(None, description="In place of the grid's seeds.")
+    keep: Keep | None = Field(None, description="In place of the grid's.")
     clean: Overrides = {}
     model: Overrides = {}
     train: Overrides = {}

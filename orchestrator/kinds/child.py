@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -11,8 +10,7 @@ from pydantic import Field
 from orchestrator.expansion import Expansion, Point
 from orchestrator.grid_file import suggestion
 from orchestrator.kinds.base import Experiment, PlannedTrial, Values
-from preprocess.languages import names_language
-from preprocess.sizes import parse_size
+from orchestrator.selection import offers, spelling
 from results_store.report.cells import axis_text
 
 
@@ -51,16 +49,16 @@ class Child(Experiment, frozen=True):
     def _pick(
         self, expansion: Expansion, trials: list[PlannedTrial], key: str, values: list[Any], place: tuple[str, ...]
     ) -> list[PlannedTrial]:
-        every = [_offers(trial) for trial in expansion.candidates]
+        every = [offers(trial) for trial in expansion.candidates]
         if every and key not in every[0]:
             raise expansion.document.error(expansion.keys(*place), f'unknown key "{key}"; {suggestion(key, every[0])}')
-        offered = {_spelling(key, value): axis_text(value) for offers in every for value in offers[key]}
+        offered = {spelling(key, value): axis_text(value) for each in every for value in each[key]}
         for value in values:
-            if _spelling(key, value) not in offered:
+            if spelling(key, value) not in offered:
                 message = f'"{self.parent}" has no {key} {value}; choose from: {", ".join(offered.values())}'
                 raise expansion.document.error(expansion.keys(*place), message)
-        wanted = {_spelling(key, value) for value in values}
-        return [trial for trial in trials if any(_spelling(key, value) in wanted for value in _offers(trial)[key])]
+        wanted = {spelling(key, value) for value in values}
+        return [trial for trial in trials if any(spelling(key, value) in wanted for value in offers(trial)[key])]
 
     def _refuse_fixed(self, expansion: Expansion) -> None:
         written = {
@@ -70,22 +68,6 @@ class Child(Experiment, frozen=True):
             if setting in self.fixed or setting.partition(".")[0] in self.fixed:
                 message = f'a {self.kind} trial keeps its parent\'s {setting}; set it on "{self.parent}" instead'
                 raise expansion.document.error(expansion.keys(*keys), message)
-
-
-def _offers(trial: PlannedTrial) -> dict[str, list[Any]]:
-    return {axis: [value] for axis, value in trial.axes.items()} | {
-        "language": [*trial.languages],
-        "seed": [trial.seed],
-    }
-
-
-def _spelling(key: str, value: object) -> str:
-    """The same for `4k`, `4K` and `4000`."""
-    if key == "language":
-        return names_language(str(value)) or str(value)
-    with suppress(ValueError):
-        return str(parse_size(value))
-    return axis_text(value).lower()
 
 
 def _joined(inherited: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:

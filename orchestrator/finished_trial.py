@@ -1,0 +1,57 @@
+"""A recorded trial's model, with the treatment that its test sentences had."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from orchestrator.errors import UsageError
+from orchestrator.selection import one_trial
+from preprocess.languages import names_language
+from preprocess.normalisation import normalise, normalised_alike
+from preprocess.scripts import changes, native_script
+from preprocess.transliteration import transliterate
+from results_store.workspace import Workspace
+from trainables.settings import DecodeSettings
+
+if TYPE_CHECKING:
+    from trainables.trained import TrainedModel
+
+
+class FinishedTrial:
+    def __init__(self, workspace: Workspace, selection: str) -> None:
+        trial, others = one_trial(workspace, selection)
+        self.name, self._view, self._step = trial.name, workspace.view(), trial.model
+        if not self._view.find(trial.model):
+            raise UsageError(
+                f"{trial.name} has no model yet; `lexgrid status` says why, and `lexgrid launch` trains it"
+            )
+        while not trial.evaluations:
+            trial = next(other for other in others if other.name == trial.parent)
+        self._languages, self._script = trial.languages, trial.axes["script"]
+        self._punctuation = trial.evaluations[0].held_out.settings()["punctuation"]
+        self.decode = DecodeSettings(**trial.evaluations[0].test.settings()["decode"])
+
+    @property
+    def description(self) -> str:
+        return f"NFC text in the {self._script} script" + ", with Moses's punctuation" * self._punctuation
+
+    def model(self) -> "TrainedModel":
+        from trainables.trained import TrainedModel  # torch takes seconds, so mistakes are reported first
+
+        return TrainedModel(self._view, self._step)
+
+    def reader(self, language: str | None) -> Callable[[list[str]], list[str]]:
+        """From raw sentences to what the model reads. Scripts do not overlap, so several languages' can be moved."""
+        if language and not names_language(language):
+            raise UsageError(f'--language: unknown language "{language}"; give a code, such as {self._languages[0]}')
+        languages = [str(names_language(language))] if language else self._languages
+        if self._punctuation and not normalised_alike(languages):
+            raise UsageError(f"{', '.join(languages)} have different rules of punctuation; give --language")
+        moved = {str(native_script(each)) for each in languages if changes(self._script, each)}
+
+        def as_read(lines: list[str]) -> list[str]:
+            lines = normalise(lines, languages[0], punctuation=self._punctuation)
+            for script in sorted(moved):
+                lines = [transliterate(line, script, self._script) for line in lines]
+            return lines
+
+        return as_read

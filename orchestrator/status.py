@@ -1,0 +1,66 @@
+"""A study's state at one moment, from the workspace alone."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.text import Text
+
+from orchestrator.display import progress_table
+from results_store.rates import duration_text, remaining
+from results_store.runs import current_runs
+from results_store.study import Study
+from results_store.workspace import View
+
+
+class Status:
+    def __init__(self, view: View, study: Study) -> None:
+        runs = current_runs(view.workspace)
+        self._study, self._root, self._states = study, view.workspace.root, study.states(view, runs)
+        self._runs = study.runs_by_trial(view, runs)
+        self._running = [run for name, run in self._runs.items() if self._states[name] == "running"]
+        self._left = remaining(view, (t for t in study.trials if self._states[t.name] in ("pending", "running")), runs)
+        for run in self._running:  # its own pace will do where nothing like it has finished
+            if run.trial not in self._left.seconds and (pace := run.progress.seconds_per_update):
+                self._left.seconds[run.trial] = pace * (run.progress.max_updates - run.progress.updates)
+                self._left.unmeasured = max(0, self._left.unmeasured - 1)
+                self._left.to_cap += 1
+
+    @property
+    def is_over(self) -> bool:
+        return not {"pending", "running"}.intersection(self._states.values())
+
+    @property
+    def seconds_left(self) -> float | None:
+        """With as many trials at a time as now."""
+        seconds = self._left.seconds.values()
+        return max(sum(seconds) / max(1, len(self._running)), *seconds) if seconds else None
+
+    def as_json(self) -> dict[str, Any]:
+        trials = [
+            {"name": name, "state": state}
+            | (run.model_dump(include={"host", "pid", "progress", "failure"}) if (run := self._runs.get(name)) else {})
+            for name, state in self._states.items()
+        ]
+        return {"trials": trials, "seconds_left": self.seconds_left}
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        counts = Counter(self._states.values())
+        yield Text(f"{self._study.name}: {', '.join(f'{count} {state}' for state, count in counts.items())}", "bold")
+        if self._running:
+            yield progress_table(self._running)
+        for name, run in self._runs.items():
+            if run.failure:
+                yield Text(f"{name} failed: {run.failure}\n  log: {self._root.address(run.log)}", "red")
+        if counts["blocked"]:
+            yield Text(f"{counts['blocked']} trials are blocked by a failed parent.")
+        if counts["pending"]:
+            pending = [trial for trial in self._study.trials if self._states[trial.name] == "pending"]
+            children = sum(self._states.get(trial.parent or "", "done") != "done" for trial in pending)
+            free = "wait for room" if self._running else "can start; nothing is running, so launch if none is starting"
+            yield Text(f"{children} trials wait for a parent, and {len(pending) - children} {free}.")
+        if self.seconds_left is not None:
+            yield Text(f"About {duration_text(self.seconds_left)} of training left.{self._left.caveats()}")
+        elif self._left.unmeasured:
+            yield Text("No estimate of the time left until a training of this size has begun.")

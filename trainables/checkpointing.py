@@ -1,0 +1,34 @@
+"""Writing checkpoints beside the training thread: on a GPU, one takes as long as hundreds of updates."""
+
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from results_store.checkpoints import Checkpoints
+from trainables.model import serialise
+
+CHECKPOINT_SECONDS = 600.0
+"""The longest stretch of training without a checkpoint, where validations are further apart."""
+
+
+class CheckpointWriter:
+    def __init__(self, checkpoints: Checkpoints) -> None:
+        self._checkpoints = checkpoints
+        self._thread = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
+        self._started = time.monotonic()
+
+    @property
+    def is_overdue(self) -> bool:
+        return time.monotonic() - self._started > CHECKPOINT_SECONDS
+
+    def write(self, updates: int, state: dict[str, Any]) -> None:
+        """`state` must be a copy that training does not touch."""
+        self.wait()
+        self._writing = self._thread.submit(lambda: self._checkpoints.save(updates, serialise(state)))
+        self._started = time.monotonic()
+
+    def wait(self) -> None:
+        """Raises what the last write raised."""
+        if self._writing:
+            self._writing.result()

@@ -1,0 +1,71 @@
+"""A trained model as files that other tools load."""
+
+from pathlib import Path
+
+import torch
+
+from preprocess.vocabulary import MODEL_FILE, SPECIALS
+from trainables.errors import TrialError
+from trainables.model import TAG, fairseq_arguments
+from trainables.settings import DecodeSettings
+from trainables.trained import TrainedModel
+
+
+def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path) -> str:
+    """Write the files, and say how to translate `tokens.txt` with them."""
+    checkpoint = {  # tensors and plain values only, so that torch's safe loader accepts it
+        "args": None,
+        "cfg": {"model": {"_name": "transformer", **vars(fairseq_arguments(model.settings))}},
+        "model": model.network.state_dict(),
+        "optimizer_history": [{"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}, "num_updates": 0}],
+        "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
+    }
+    torch.save(checkpoint, folder / "model.pt")
+    (folder / MODEL_FILE).write_bytes(model.vocabulary.model)
+    dictionary = "".join(f"{piece} 1\n" for piece in _tokens(model)[len(SPECIALS) :])
+    for side in ("src", "tgt"):
+        (folder / f"dict.{side}.txt").write_text(dictionary, encoding="utf-8")
+    return (
+        f"fairseq-interactive . --path model.pt -s src -t tgt --beam {decode.beam} --lenpen {decode.length_penalty:g} "
+        f"--max-len-a {decode.max_length_ratio:g} --max-len-b {decode.max_length_extra} "
+        "--post-process sentencepiece < tokens.txt | grep '^D-' | cut -f3"
+    )
+
+
+def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path) -> str:
+    try:
+        from ctranslate2.converters.fairseq import set_transformer_spec
+        from ctranslate2.specs import TransformerSpec
+    except ImportError:
+        raise TrialError("this format needs CTranslate2; run: pip install ctranslate2") from None
+
+    spec = TransformerSpec.from_config(model.settings.layers, model.settings.heads, layernorm_embedding=True)
+    spec.config.decoder_start_token, spec.config.add_source_eos = "</s>", True
+    set_transformer_spec(spec, model.network)
+    spec.register_source_vocabulary(_tokens(model))
+    spec.register_target_vocabulary(_tokens(model))
+    spec.validate()
+    spec.optimize()
+    spec.save(str(folder))
+    (folder / MODEL_FILE).write_bytes(model.vocabulary.model)
+    return f"""python - <<'END'
+import ctranslate2, sentencepiece
+translator, pieces = ctranslate2.Translator("."), sentencepiece.SentencePieceProcessor("{MODEL_FILE}")
+for tokens in map(str.split, open("tokens.txt", encoding="utf-8")):
+    limit = int({decode.max_length_ratio:g} * (len(tokens) + 1) + {decode.max_length_extra})
+    options = dict(beam_size={decode.beam}, length_penalty={decode.length_penalty:g}, max_decoding_length=limit)
+    print(pieces.decode(translator.translate_batch([tokens], **options)[0].hypotheses[0]))
+END"""
+
+
+def source_tokens(model: TrainedModel, sentences: list[str]) -> list[str]:
+    """What the exported model reads for each sentence, which is normalised and in the model's script."""
+    pieces = model.vocabulary.pieces
+    return [" ".join([TAG, *(pieces[token] for token in tokens)]) for tokens in model.vocabulary.encode(sentences)]
+
+
+def _tokens(model: TrainedModel) -> list[str]:
+    return [*model.vocabulary.pieces, TAG]
+
+
+EXPORTERS = {"fairseq": export_fairseq, "ctranslate2": export_ctranslate2}
