@@ -48,10 +48,8 @@ def transliterate(text: str, source: str, target: str) -> str:
 def merged_letters(source: str, target: str) -> dict[str, list[str]]:
     """The consonants, ka to ha, that become the same letter: by that letter."""
     merged: dict[str, list[str]] = {}
-    letters = (chr(SCRIPTS[source].first + offset) for offset in range(0x15, 0x3A))
-    if source == "sinhala":
-        letters = map(chr, range(0x0D9A, 0x0DC7))
-    for letter in filter(_is_assigned, letters):
+    offsets = range(0x1A, 0x47) if source == "sinhala" else range(0x15, 0x3A)
+    for letter in filter(_is_assigned, (chr(SCRIPTS[source].first + offset) for offset in offsets)):
         merged.setdefault(transliterate(letter, source, target), []).append(letter)
     return {into: letters for into, letters in merged.items() if len(letters) > 1}
 

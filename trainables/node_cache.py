@@ -20,8 +20,8 @@ def open_locally(artifact: Artifact, name: str) -> BinaryIO:
     entry, folder = artifact.manifest.files[name], cache_folder() / "token-ids"
     path = folder / entry.sha256
     with suppress(FileNotFoundError):
-        path.touch()
-        if _has_digest(cached := path.open("rb"), entry.sha256):
+        os.utime(path)
+        if hashlib.file_digest(cached := path.open("rb"), "sha256").hexdigest() == entry.sha256:
             return cached
         cached.close()
 
@@ -39,10 +39,6 @@ def open_locally(artifact: Artifact, name: str) -> BinaryIO:
         else:
             partial.replace(path)
     return copy
-
-
-def _has_digest(file: BinaryIO, sha256: str) -> bool:
-    return hashlib.file_digest(file, "sha256").hexdigest() == sha256  # type: ignore[arg-type]
 
 
 def _evict(folder: Path, room: float) -> None:

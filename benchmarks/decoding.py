@@ -1,0 +1,60 @@
+"""the model of reference.yaml on its test sets, against fairseq-generate with the same weights and length limit."""
+
+from pathlib import Path
+
+import torch
+
+from benchmarks import stock
+from benchmarks.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
+from results_store.launches import last_launch
+from results_store.study import Trial
+from results_store.workspace import View, Workspace
+from trainables.device import Device, open_device
+from trainables.export import export_fairseq
+from trainables.node import has_native_bf16
+from trainables.settings import DecodeSettings
+from trainables.stored import load_sentences
+from trainables.trained import TrainedModel
+from trainables.translator import GREEDY, Translator
+
+
+def run(bench: Bench) -> None:
+    location = bench.workspace or bench.scratch / "workspace"
+    run_quietly([*LEXGRID, "launch", bench.shared / "grids/reference.yaml", "--workspace", location])
+    workspace = Workspace(location)
+    compare_decoding(bench, workspace.view(), last_launch(workspace).trials[0], open_device(cuda=False, threads=CORES))
+
+
+def compare_decoding(bench: Bench, view: View, trial: Trial, device: torch.device) -> None:
+    model, folder = TrainedModel(view, trial.model), bench.scratch / "decoding"
+    sets = [load_sentences(view.get(each.held_out)) for each in trial.evaluations]
+    sources = [line for each in sets for line in each.sources]
+    data = stock.binarise(folder, model.vocabulary, "test", sources, [r for each in sets for r in each.references[0]])
+    export_fairseq(model, GREEDY, folder)
+    model.network.to(device)
+    for name, decode in (("greedy", GREEDY), ("beam 5", DecodeSettings())):
+        print(f"{name}, {len(sources)} sentences")
+        _compare(bench, model, sources, data, decode, device)
+
+
+def _compare(
+    bench: Bench, model: TrainedModel, sources: list[str], data: Path, decode: DecodeSettings, device: torch.device
+) -> None:
+    found: dict[str, list[str]] = {}
+    cuda = device.type == "cuda"
+
+    def baseline() -> float:
+        elapsed, found["stock"] = stock.generate(data, data.parent / "model.pt", decode, [] if cuda else ["--cpu"])
+        return elapsed
+
+    def own(chosen: Device) -> float:
+        translator = Translator(model.network, model.vocabulary, chosen)
+        return seconds(lambda: found.update({chosen.precision: translator.translate(sources, decode).hypotheses}))
+
+    sides = {"fairseq-generate": baseline, "lexgrid fp32": lambda: own(Device(device, "fp32"))}
+    if decode is GREEDY and has_native_bf16(cuda):  # validation runs in the training's precision
+        sides["lexgrid bf16"] = lambda: own(Device(device, "bf16"))
+    bench.compare("s", sides, lower_is_better=True)
+    for precision in sorted(found.keys() - {"stock"}):
+        equal = sum(ours == theirs for ours, theirs in zip(found[precision], found["stock"], strict=True))
+        print(f"equal output in {precision}: {equal / len(sources):.2%}")

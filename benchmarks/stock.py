@@ -1,0 +1,76 @@
+"""The baseline: fairseq's own commands, with the study's flags."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.measuring import run_quietly
+from preprocess.vocabulary import SPECIALS, Vocabulary
+from trainables.model import TAG
+from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
+
+
+class Rate(NamedTuple):
+    tokens: float
+    updates: float
+
+
+def fairseq(tool: str) -> list[str]:
+    return [sys.executable, "-u", "-m", f"fairseq_cli.{tool}"]
+
+
+def training_flags(model: ModelSettings, train: TrainSettings) -> list[str]:
+    shape = " ".join(
+        f"--{side}-layers {model.layers} --{side}-embed-dim {model.dim} --{side}-ffn-embed-dim {model.ffn} "
+        f"--{side}-attention-heads {model.heads} --{side}-normalize-before"
+        for side in ("encoder", "decoder")
+    )
+    return (
+        f"--arch transformer {shape} --layernorm-embedding --dropout {model.dropout} "
+        f"--attention-dropout {model.attention_dropout} {'--share-all-embeddings' * model.share_embeddings} "
+        f"--optimizer adam --adam-betas ({train.betas[0]},{train.betas[1]}) --adam-eps {train.eps} --lr {train.lr} "
+        f"--lr-scheduler inverse_sqrt --warmup-updates {train.warmup} --criterion label_smoothed_cross_entropy "
+        f"--label-smoothing {train.label_smoothing} --max-tokens {train.batch_tokens} --update-freq {train.accumulate}"
+    ).split()
+
+
+def binarise(folder: Path, vocabulary: Vocabulary, split: str, sources: Sequence[str], targets: Sequence[str]) -> Path:
+    """With lexgrid's vocabulary, so that both sides see the same tokens."""
+    folder.mkdir(parents=True, exist_ok=True)
+    pieces = [*vocabulary.pieces[len(SPECIALS) :], TAG]
+    (folder / "dict.txt").write_text("".join(f"{piece} 1\n" for piece in pieces), encoding="utf-8")
+    for side, lines, start in (("src", sources, [TAG]), ("tgt", targets, [])):
+        spelt = (" ".join([*start, *(vocabulary.pieces[n] for n in ids)]) + "\n" for ids in vocabulary.encode(lines))
+        (folder / f"text.{side}").write_text("".join(spelt), encoding="utf-8")
+    flags = f"-s src -t tgt --{split}pref text --srcdict dict.txt --joined-dictionary --destdir bin"
+    run_quietly([*fairseq("preprocess"), *flags.split()], folder)
+    return folder / "bin"
+
+
+def training_rate(data: Path, flags: Sequence[str], every: int, intervals: int) -> Rate:
+    """Per second, after the first `every` updates, with no validation, checkpoint or end of an epoch."""
+    options = f"--disable-validation --no-save --log-format json --log-interval {every} --save-dir {data}/none"
+    command = [*fairseq("train"), str(data), *flags, *options.split(), "--max-update", str(every * (intervals + 1))]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        lines = [(time.perf_counter(), line) for line in process.stdout or ()]
+    logged = [(at, json.loads(line[line.index("{") :])) for at, line in lines if "train_inner" in line]
+    logged = [(at, entry) for at, entry in logged if "wpb" in entry]
+    if len(logged) != intervals + 1:
+        raise RuntimeError("".join(line for _, line in lines[-30:]))
+    elapsed = logged[-1][0] - logged[0][0]
+    return Rate(every * sum(float(entry["wpb"]) for _, entry in logged[1:]) / elapsed, every * intervals / elapsed)
+
+
+def generate(data: Path, model: Path, decode: DecodeSettings, flags: Sequence[str] = ()) -> tuple[float, list[str]]:
+    """The seconds of search by fairseq's own timer, which leaves out loading and detokenising; and the hypotheses."""
+    limit = f"--max-len-a {decode.max_length_ratio} --max-len-b {decode.max_length_extra}"
+    options = f"--beam {decode.beam} {limit} --post-process sentencepiece"
+    output = run_quietly([*fairseq("generate"), data, "--path", model, *options.split(), *flags])
+    ((count, per_second),) = re.findall(r"Translated ([\d,]+) sentences .* \(([\d.]+) sentences/s", output)
+    found = sorted((int(number), text) for number, text in re.findall(r"^D-(\d+)\t\S+\t(.*)$", output, re.MULTILINE))
+    return int(count.replace(",", "")) / float(per_second), [" ".join(text.split()) for _, text in found]

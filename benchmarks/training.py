@@ -1,0 +1,90 @@
+"""the study's model on news sentences, against fairseq-train."""
+
+import time
+from collections.abc import Sequence
+
+import torch
+
+from benchmarks import stock
+from benchmarks.measuring import CORES, Bench, seconds
+from benchmarks.without_ray import news_grid, prepared
+from results_store.workspace import Workspace
+from trainables.batch import SOURCE_MARKS, target_tokens
+from trainables.device import Device, open_device
+from trainables.model import build_model
+from trainables.node import has_native_bf16
+from trainables.sampler import Sampler
+from trainables.settings import Precision
+from trainables.stored import load_sentences, load_token_ids, load_vocabulary
+from trainables.updater import Updater
+
+_UPDATES = 4
+
+
+class News:
+    """The same model, vocabulary and sentences for both sides."""
+
+    def __init__(self, bench: Bench, overrides: Sequence[str] = (), copies: int = 1) -> None:
+        self.workspace = Workspace(bench.scratch / "workspace")
+        (self.trial,) = prepared(news_grid(bench.shared, bench.scratch), self.workspace, overrides).trials
+        self._view, self._step = self.workspace.view(), self.trial.model
+        self._vocabulary = load_vocabulary(self._view.get(self._step.vocabulary))
+        texts = [load_sentences(self._view.get(pair.train)) for pair in self._step.pairs]
+        sources = [line for text in texts for line in text.sources] * copies
+        targets = [line for text in texts for line in text.references[0]] * copies
+        self._data = stock.binarise(bench.scratch / "stock", self._vocabulary, "train", sources, targets)
+        self.operations_per_token = 0.0
+        """Of the weights' matrix products, forward and backward, without padding."""
+
+    def stock_rate(self, flags: Sequence[str], every: int, intervals: int) -> stock.Rate:
+        recipe = stock.training_flags(self._step.model, self._step.train)
+        return stock.training_rate(self._data, [*recipe, *flags], every, intervals)
+
+    def own_rate(self, device: Device, warm_up: int, updates: int) -> stock.Rate:
+        step = self._step
+        corpora = [load_token_ids(self._view.get(pair.token_ids)) for pair in step.pairs]
+        sampler = Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed)
+        updater = Updater(build_model(step.model, self._vocabulary).to(device.torch), step.train, device, step.seed)
+        for number in range(warm_up + updates):
+            if number <= warm_up:
+                device.synchronise()
+                started, sources, targets = time.perf_counter(), 0, 0
+            batches = [sampler.next_batch() for _ in range(step.train.accumulate)]
+            updater.update(batches, number)
+            sources += sum(len(source) + SOURCE_MARKS for pairs in batches for source, _ in pairs)
+            targets += sum(map(target_tokens, batches))
+        device.synchronise()
+        elapsed, model = time.perf_counter() - started, step.model
+        per_layer = 6 * model.dim**2 + 2 * model.dim * model.ffn  # the same for a source and a target token
+        weights = model.layers * per_layer * (sources + targets) / targets + model.dim * len(self._vocabulary.pieces)
+        self.operations_per_token = 6 * weights
+        return stock.Rate(targets / elapsed, updates / elapsed)
+
+    def print_share(self, device: Device, tokens_per_second: float) -> None:
+        reached, most = tokens_per_second * self.operations_per_token, matrix_rate(device)
+        print(f"{device.precision}: {reached / 1e9:,.0f} GFLOP/s, {reached / most:.0%} of {most / 1e9:,.0f} measured")
+
+
+def matrix_rate(device: Device) -> float:
+    size, dtype = 8192 if device.is_cuda else 2048, torch.bfloat16 if device.precision == "bf16" else torch.float32
+    matrix = torch.randn(size, size, device=device.torch).to(dtype)
+
+    def multiply() -> None:
+        for _ in range(4):
+            torch.mm(matrix, matrix)
+        device.synchronise()
+
+    return 4 * 2 * size**3 / min(seconds(multiply) for _ in range(5))
+
+
+def run(bench: Bench) -> None:
+    news, cpu = News(bench), open_device(cuda=False, threads=CORES)
+    precisions: list[Precision] = ["fp32", "bf16"] if has_native_bf16(cuda=False) else ["fp32"]
+    sides = {"fairseq-train": lambda: news.stock_rate(["--cpu"], 1, _UPDATES).tokens}
+    if "bf16" in precisions:
+        sides["fairseq-train --bf16"] = lambda: news.stock_rate(["--cpu", "--bf16"], 1, _UPDATES).tokens
+        sides["lexgrid bf16"] = lambda: news.own_rate(Device(cpu, "bf16"), 1, _UPDATES).tokens
+    sides["lexgrid fp32"] = lambda: news.own_rate(Device(cpu, "fp32"), 1, _UPDATES).tokens
+    medians = bench.compare("target tokens/s", sides, lower_is_better=False)
+    for precision in precisions:
+        news.print_share(Device(cpu, precision), medians[f"lexgrid {precision}"])
