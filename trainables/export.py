@@ -15,7 +15,10 @@ def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path) ->
     """Write the files, and say how to translate `tokens.txt` with them."""
     checkpoint = {  # tensors and plain values only, so that torch's safe loader accepts it
         "args": None,
-        "cfg": {"model": {"_name": "transformer", **vars(fairseq_arguments(model.settings))}},
+        "cfg": {
+            "task": {"_name": "translation", "source_lang": "src", "target_lang": "tgt"},
+            "model": {"_name": "transformer", **vars(fairseq_arguments(model.settings))},
+        },
         "model": model.network.state_dict(),
         "optimizer_history": [{"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}, "num_updates": 0}],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
