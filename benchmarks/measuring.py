@@ -51,7 +51,7 @@ def run_quietly(command: Sequence[object], folder: Path | None = None) -> str:
     done = subprocess.run([*map(str, command)], cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stderr[-3000:]}")
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 def memory_samples(command: Sequence[object], *, family: bool) -> Iterator[float]:

@@ -69,7 +69,8 @@ def training_rate(data: Path, flags: Sequence[str], every: int, intervals: int) 
 def generate(data: Path, model: Path, decode: DecodeSettings, flags: Sequence[str] = ()) -> tuple[float, list[str]]:
     """The seconds of search by fairseq's own timer, which leaves out loading and detokenising; and the hypotheses."""
     limit = f"--max-len-a {decode.max_length_ratio} --max-len-b {decode.max_length_extra}"
-    options = f"--beam {decode.beam} {limit} --post-process sentencepiece"
+    # At the default multiple of eight, fairseq drops the sentences of the last batch.
+    options = f"--beam {decode.beam} {limit} --post-process sentencepiece --required-batch-size-multiple 1"
     output = run_quietly([*fairseq("generate"), data, "--path", model, *options.split(), *flags])
     ((count, per_second),) = re.findall(r"Translated ([\d,]+) sentences .* \(([\d.]+) sentences/s", output)
     found = sorted((int(number), text) for number, text in re.findall(r"^D-(\d+)\t\S+\t(.*)$", output, re.MULTILINE))
