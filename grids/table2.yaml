@@ -5,6 +5,7 @@ seeds: [1, 2, 3]
 clean: {min_words: 2, max_ratio: 3.3333, drop_identical: true, drop_braces: true, min_script_share: 0.5}
 train: {precision: auto}  # bf16 where that is native; the authors trained in fp32
 resources: {gpu: 1}
+published: sannigrahi-bawden-2023
 
 corpora:
   gu:

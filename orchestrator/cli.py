@@ -52,6 +52,7 @@ for _command in (
     watching.logs,
     reporting.results,
     reporting.report,
+    reporting.compare,
     models.translate,
     models.export,
     watching.gc,

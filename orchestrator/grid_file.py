@@ -12,6 +12,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from orchestrator.errors import UsageError
 from preprocess.sources import FORM_KEYS, Location
+from results_store.published import shipped_names
 
 Keys = tuple[str, ...]
 """The way to a value: mapping keys, and list positions as text."""
@@ -155,6 +156,8 @@ def _anchor(value: Any, keys: Keys, folder: Path) -> Any:
         return {key: _anchor(item, (*keys, key), folder) for key, item in value.items()}
     if isinstance(value, list):
         return [_anchor(item, keys, folder) for item in value]
+    if keys == ("published",) and isinstance(value, str) and value not in shipped_names():
+        return str(folder.resolve() / Path(value).expanduser())
     is_path = len(keys) > 3 and keys[0] == "corpora" and keys[-1] in _PATH_KEYS
     if is_path and isinstance(value, str) and "://" not in value:
         path, member = Location.parse(value)

@@ -12,6 +12,9 @@ from orchestrator.kinds.child import Child
 from orchestrator.kinds.registry import KINDS
 from orchestrator.schema import Grid
 from orchestrator.validation import validate
+from results_store.errors import StoreError
+from results_store.published import Published, load_published
+from results_store.results_file import read_results
 from results_store.study import Study
 
 
@@ -57,9 +60,26 @@ def make_plan(document: GridDocument, file_digests: FileDigests) -> Plan:
     cleaning = {language: trial.settings.clean for trial in reversed(trials) for language in trial.languages}
     corpora = [split for each in grid.corpora if each in cleaning for split in data.splits(each, cleaning[each])]
     study = Study(
-        name=document.name, target=grid.target, metrics=grid.metrics, trials=trials, corpora=corpora, grid=document.data
+        name=document.name,
+        target=grid.target,
+        metrics=grid.metrics,
+        trials=trials,
+        corpora=corpora,
+        grid=document.data,
+        published=_published(grid, document),
     )
     return Plan(study, trials, data)
+
+
+def _published(grid: Grid, document: GridDocument) -> Published | None:
+    if not grid.published:
+        return None
+    try:
+        published = load_published(grid.published)
+        read_results(published.scores, grid.published)
+    except StoreError as error:
+        raise document.error(("published",), str(error)) from None
+    return published
 
 
 def _experiment(name: str, grid: Grid, document: GridDocument) -> Experiment:

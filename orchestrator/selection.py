@@ -53,6 +53,13 @@ def select(trials: Sequence[Trial], selection: str) -> list[Trial]:
     return chosen
 
 
+def named_languages(trials: Sequence[Trial], selection: str) -> set[str]:
+    """Those of the trials' languages that the selection names, or all if it names none."""
+    every = {language for trial in trials for language in trial.languages}
+    words = (word for key, value in terms(selection) if key in ("", "language") for word in value.split("+"))
+    return every & {spelling("language", word) for word in words} or every
+
+
 def one_trial(workspace: Workspace, selection: str) -> tuple[Trial, Sequence[Trial]]:
     """From the newest launch in which anything fits, with all of that launch's trials."""
     for study in launches(workspace):

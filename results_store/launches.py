@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from results_store.artifact import new_id
 from results_store.errors import StoreError
+from results_store.published import Published
 from results_store.scores import BleuSettings
 from results_store.step import Inputs, Step, members
 from results_store.study import CorpusSplit, Evaluation, Study, Trial
@@ -126,6 +127,7 @@ def _recorded(workspace: Workspace, name: str) -> Study | None:
 
     study = dict(launch.study)
     study["metrics"] = tuple(study["metrics"])
+    study["published"] = (study["published"] and Published(**study["published"])) or None
     study["trials"] = [*map(trial, study["trials"])]
     study["corpora"] = [CorpusSplit(**linked(each, "cleaned", "sources")) for each in study["corpora"]]
     return Study(**study)

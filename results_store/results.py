@@ -1,12 +1,15 @@
 """A study's results: one for each trial, language and test set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from results_store.artifact import Artifact
 from results_store.records import EvaluationRecord, LeakRecord, ModelRecord, ScoreRecord
-from results_store.scores import BleuSettings, MetricName, Scoring, score
+from results_store.scores import BleuSettings, MetricName, Scoring, score, sentence_statistics
 from results_store.study import Evaluation, Study, Trial
 from results_store.workspace import View
 
@@ -20,6 +23,8 @@ class Evidence:
     translation: Artifact
     leaks: Mapping[str, int]
     """By training language: the test sentences that share a side with its training pairs."""
+    statistics: Callable[[MetricName], NDArray[np.int32]]
+    """Of each test sentence."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,14 +69,20 @@ def _trial_results(view: View, trial: Trial, metrics: Sequence[MetricName]) -> l
             trains=trial.trains,
             test=test,
             dev=dev,
-            evidence=_evidence(view, model, evaluation) if model else None,
+            evidence=_evidence(view, model, evaluation, trial.bleu) if model else None,
         )
 
     return [*map(result, trial.evaluations)]
 
 
-def _evidence(view: View, model: ModelRecord, evaluation: Evaluation) -> Evidence:
+def _evidence(view: View, model: ModelRecord, evaluation: Evaluation, bleu: BleuSettings) -> Evidence:
     translation, held_out = view.get(evaluation.test), view.get(evaluation.held_out).digest
     counted = {language: view.find(step) for language, step in evaluation.leaks.items()}
     leaks = {language: found.facts(LeakRecord).shared[held_out] for language, found in counted.items() if found}
-    return Evidence(model, translation.facts(EvaluationRecord), translation, leaks)
+    return Evidence(
+        model,
+        translation.facts(EvaluationRecord),
+        translation,
+        leaks,
+        lambda metric: sentence_statistics(view, Scoring(evaluation.test, metric, bleu)),
+    )

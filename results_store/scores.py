@@ -82,6 +82,12 @@ def score(view: View, step: Scoring, *, keep: bool) -> ScoreRecord:
     return record
 
 
+def sentence_statistics(view: View, step: Scoring) -> NDArray[np.int32]:
+    if stored := view.find(step):
+        return np.load(io.BytesIO(stored.read(_STATISTICS)))
+    return _measure_stored(view.get(step.evaluation), step)[1]
+
+
 def _measure_stored(evaluation: Artifact, step: Scoring) -> tuple[ScoreRecord, NDArray[np.int32]]:
     references = [evaluation.lines(name) for name in evaluation.names(REFERENCES)]
     return measure(step.metric, step.bleu, evaluation.lines(HYPOTHESES), references)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from results_store.published import Published
 from results_store.runs import RunRecord
 from results_store.scores import BleuSettings, MetricName, Scoring
 from results_store.step import Step
@@ -82,8 +83,7 @@ class Study:
     corpora: Sequence[CorpusSplit]
     grid: Mapping[str, Any]
     """As written, after `extends` and `--set`."""
-    published: str = ""
-    """The text of a results file to show beside ours."""
+    published: Published | None = None
 
     @property
     def stored_metrics(self) -> tuple[MetricName, ...]:

@@ -1,6 +1,7 @@
 """The commands that read results."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -8,12 +9,17 @@ from rich.console import Console
 
 from orchestrator.commands.options import (
     DEFAULT_WORKSPACE,
+    JsonOption,
     OptionalGrid,
     SetOption,
     WorkspaceOption,
     chosen_study,
     open_workspace,
 )
+from orchestrator.errors import UsageError
+
+MetricOption = Annotated[Literal["bleu", "chrf", "chrf++"] | None, typer.Option(help="Default: the grid's.")]
+FormatOption = Annotated[Literal["terminal", "markdown", "latex", "json"], typer.Option("--format")]
 
 
 def results(
@@ -29,25 +35,74 @@ def results(
     rows = result_rows(store.view(), chosen_study(grid, overrides, store))
     print(rows_as_json(rows) if form == "json" else rows_as_csv(rows), end="")
     if not rows:
-        print("No trial of this grid has finished; run `lexgrid launch`.", file=sys.stderr)
+        print(_NOTHING_FINISHED, file=sys.stderr)
 
 
 def report(
     grid: OptionalGrid = None,
-    form: Annotated[Literal["terminal", "markdown", "json"], typer.Option("--format")] = "terminal",
+    form: FormatOption = "terminal",
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write every format, figures and index.html.")] = None,
+    file: Annotated[str | None, typer.Option("--from", metavar="CSV", help="Report on a results file instead.")] = None,
+    metric: MetricOption = None,
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Print the tables."""
-    from results_store.report.as_json import tables_as_json
-    from results_store.report.contents import study_tables
+    """Print the tables and findings."""
+    from results_store.published import load_published
+    from results_store.report.as_json import report_as_json
+    from results_store.report.contents import file_report, study_report
+    from results_store.report.latex import tables_as_latex
+    from results_store.report.markdown import report_as_markdown
+    from results_store.report.terminal import print_findings, print_tables
+
+    metrics = [metric] if metric else []
+    if file and (grid or overrides):
+        raise UsageError("--from reports on a file alone; leave out the grid, or name the file as its `published`")
+    if file:
+        made = file_report(load_published(file), metrics)
+    else:
+        store = open_workspace(workspace)
+        made = study_report(store.view(), chosen_study(grid, overrides, store), metrics)
+    if form == "terminal":
+        print_tables(made.tables, Console())
+        print_findings(made.findings, made.method, Console())
+    elif form == "latex":
+        print(tables_as_latex([*made.tables, *(finding.table for finding in made.findings)]), end="")
+    else:
+        print(report_as_json(made) if form == "json" else report_as_markdown(made), end="")
+    if out:
+        from results_store.report.files import write_report
+
+        write_report(made, out)
+        print(f"Wrote {out / 'index.html'}, with the tables and figures beside it.", file=sys.stderr)
+    if not made.groups:
+        print(_NOTHING_FINISHED, file=sys.stderr)
+
+
+def compare(
+    first: Annotated[str, typer.Argument(metavar="A", help="Trials, such as multilingual,script=devanagari.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="The trials to set them against.")],
+    grid: Annotated[str | None, typer.Option(help="Default: the last launched.")] = None,
+    form: FormatOption = "terminal",
+    as_json: JsonOption = False,
+    metric: MetricOption = None,
+    overrides: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Test A minus B for each language. Where a side has several settings, its best on dev stands for it."""
+    from orchestrator.comparing import asked
+    from results_store.report import as_json as json_format
+    from results_store.report.findings import METHOD, finding
+    from results_store.report.latex import tables_as_latex
     from results_store.report.markdown import tables_as_markdown
-    from results_store.report.terminal import print_tables
+    from results_store.report.terminal import print_findings
 
     store = open_workspace(workspace)
     study = chosen_study(grid, overrides, store)
-    tables = study_tables(store.view(), study, study.metrics)
-    if form == "terminal":
-        print_tables(tables, Console())
+    found = finding(asked(store.view(), study, first, second, metric or study.metrics[0]))
+    if as_json or form == "json":
+        print(json_format.as_json(json_format.finding_data(found)), end="")
+    elif form == "terminal":
+        print_findings([found], METHOD, Console())
     else:
-        print(tables_as_json(tables) if form == "json" else tables_as_markdown(tables), end="")
+        print((tables_as_latex if form == "latex" else tables_as_markdown)([found.table]), end="")

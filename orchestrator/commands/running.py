@@ -103,7 +103,7 @@ def launch(
     from orchestrator.display import Display
     from orchestrator.grid_file import read_grid
     from orchestrator.launch_options import LaunchOptions
-    from results_store.report.contents import study_tables
+    from results_store.report.contents import study_report
     from results_store.report.terminal import print_tables
 
     store = open_workspace(workspace)
@@ -117,7 +117,7 @@ def launch(
     )
     with Display(Console(stderr=True)) as display:
         study, failures = launching.launch(read_grid(grid, overrides or ()), store, display, options)
-    print_tables(study_tables(store.view(), study, study.metrics), Console())
+    print_tables(study_report(store.view(), study).tables, Console())
     for failure in failures:
         display.say(f"{failure.trial} {failure.state}: {failure.cause}", "red")
         if failure.log:
@@ -125,3 +125,4 @@ def launch(
     if failures:
         display.say(f"{len(failures)} trials did not finish. Launch again to retry them; the rest are kept.")
         raise typer.Exit(1)
+    display.say("`lexgrid report` adds the findings; with --out DIR, LaTeX, figures and a page.")

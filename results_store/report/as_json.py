@@ -1,14 +1,25 @@
-"""Tables for programs."""
+"""A report for programs."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
+from results_store.report.contents import Report
+from results_store.report.findings import Finding
 from results_store.report.table import Table
 
 
-def tables_as_json(tables: Sequence[Table]) -> str:
-    return json.dumps({"tables": [*map(_table, tables)]}, indent=1, ensure_ascii=False) + "\n"
+def report_as_json(report: Report) -> str:
+    return as_json({"tables": [*map(_table, report.tables)], "findings": [*map(finding_data, report.findings)]})
+
+
+def as_json(data: object) -> str:
+    return json.dumps(data, indent=1, ensure_ascii=False) + "\n"
+
+
+def finding_data(finding: Finding) -> dict[str, Any]:
+    pairs = zip(finding.comparisons, finding.sentences, strict=True)
+    comparisons = [comparison.as_data() | {"sentence": sentence} for comparison, sentence in pairs]
+    return {"question": finding.question, "comparisons": comparisons, "caveats": finding.caveats}
 
 
 def _table(table: Table) -> dict[str, Any]:

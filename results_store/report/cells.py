@@ -1,9 +1,12 @@
 """Results grouped over their seeds."""
 
 import json
+import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any, TypeVar
 
@@ -21,26 +24,36 @@ class Setting:
     results: Sequence[Result]
     metric: MetricName
 
-    @property
+    @cached_property
     def coordinates(self) -> Mapping[str, Any]:
         return {"language": self.results[0].language, **self.results[0].axes}
 
-    @property
+    @cached_property
     def finished(self) -> list[Result]:
         return [result for result in self.results if self.metric in result.test]
 
-    @property
+    @cached_property
     def scores(self) -> list[float]:
         return [result.test[self.metric].score for result in self.finished]
 
-    @property
+    @cached_property
     def mean(self) -> float:
         return fmean(self.scores)
 
-    @property
+    @cached_property
     def deviation(self) -> float | None:
         """The sample standard deviation over seeds."""
         return stdev(scores) if len(scores := self.scores) > 1 else None
+
+    @cached_property
+    def dev_mean(self) -> float | None:
+        scores = [result.dev[self.metric].score for result in self.finished if self.metric in result.dev]
+        return fmean(scores) if scores else None
+
+    @property
+    def first(self) -> Result:
+        """For what all its seeds have in common."""
+        return self.results[0]
 
     def at(self, axes: Iterable[str]) -> tuple[str, ...]:
         coordinates = self.coordinates
@@ -56,6 +69,36 @@ class Setting:
 def settings_of(results: Iterable[Result], metric: MetricName) -> list[Setting]:
     groups = grouped(results, lambda each: (each.experiment, each.test_set, each.language, str(each.axes)))
     return [Setting(group, metric) for group in groups.values()]
+
+
+def best_on_dev(settings: Iterable[Setting]) -> Setting | None:
+    """None if there is a choice, and no dev score to make it by."""
+    candidates = list(settings)
+    if len(candidates) > 1 and any(each.dev_mean is None for each in candidates):
+        return None
+    return max(candidates, key=lambda each: each.dev_mean or 0, default=None)
+
+
+def best_on_test(settings: Iterable[Setting]) -> Setting:
+    return max(settings, key=lambda each: each.mean)
+
+
+def best_of(settings: Sequence[Setting]) -> Setting:
+    """On dev where that is known."""
+    return best_on_dev(settings) or best_on_test(settings)
+
+
+def varying(settings: Sequence[Setting]) -> list[str]:
+    """The axes on which they differ."""
+    axes = dict.fromkeys(axis for setting in settings for axis in setting.first.axes)
+    return [axis for axis in axes if len({setting.at([axis]) for setting in settings}) > 1]
+
+
+def magnitude(value: str) -> float:
+    """Orders sizes and shares. `char` is the smallest vocabulary, and any other word, such as `all`, comes last."""
+    if number := re.fullmatch(r"(\d+\.?\d*(?:e-\d+)?)([km]?)", value.lower()):
+        return float(number[1]) * {"": 1, "k": 1e3, "m": 1e6}[number[2]]
+    return 0 if value == "char" else math.inf
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:

@@ -3,7 +3,17 @@
 import re
 from collections.abc import Sequence
 
+from results_store.report.contents import Report
 from results_store.report.table import Cell, Table
+
+
+def report_as_markdown(report: Report) -> str:
+    parts = [tables_as_markdown(report.tables), *[f"## Findings\n\n{report.method}\n"] * bool(report.findings)]
+    for finding in report.findings:
+        sentences = "".join(f"- {escape(sentence)}\n" for sentence in finding.sentences)
+        caveats = f"\n{escape(' '.join(finding.caveats))}\n" * bool(finding.caveats)
+        parts.append(f"### {escape(finding.question)}\n\n{sentences}{caveats}")
+    return "\n".join(parts)
 
 
 def tables_as_markdown(tables: Sequence[Table]) -> str:

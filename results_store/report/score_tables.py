@@ -29,15 +29,16 @@ LAYOUTS = {
 }
 
 
-def score_tables(results: Sequence[Result], metric: MetricName, target: str) -> list[Table]:
-    """A table for each experiment and test set. Scores under different BLEU settings never share one."""
+def table_groups(results: Sequence[Result], metric: MetricName) -> list[list[Setting]]:
+    """The settings of each experiment and test set. Scores under different BLEU settings never share a table."""
     groups = grouped(results, lambda result: (result.experiment, result.test_set, result.bleu))
-    return [_score_table(settings_of(group, metric), target) for group in groups.values()]
+    return [settings_of(group, metric) for group in groups.values()]
 
 
-def _score_table(settings: list[Setting], target: str) -> Table:
+def score_table(settings: list[Setting], target: str) -> Table:
+    """`target` is empty where it is not known."""
     first, metric = settings[0].results[0], settings[0].metric
-    layout, axes = LAYOUTS[first.kind], list(settings[0].coordinates)
+    layout, axes = LAYOUTS.get(first.kind, LAYOUTS["bilingual"]), list(settings[0].coordinates)
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
     columns = _ordered(settings, across)
@@ -99,11 +100,18 @@ def _cell(setting: Setting, bold: bool, italic: bool) -> Cell:
 
 
 def _headings(axes: list[str], values: tuple[str, ...], target: str) -> tuple[str, ...]:
-    forms = {"language": "{}→" + target, "temperature": "T={}", "script": "{} script", "examples": "{} examples"}
-    return tuple(forms.get(axis, f"{axis} {{}}").format(value) for axis, value in zip(axes, values, strict=True))
+    forms = {
+        "language": f"{{0}}→{target}" if target else "{0}",
+        "temperature": "T={}",
+        "script": "{} script",
+        "examples": "{} examples",
+    }
+    return tuple(forms.get(axis, "{1} {0}").format(value, axis) for axis, value in zip(axes, values, strict=True))
 
 
 def _seed_note(settings: list[Setting]) -> list[str]:
+    if settings[0].first.seed is None:
+        return ["As given in the results file."]
     seeds = max(len(setting.results) for setting in settings)
     note = f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
     partial = any(len(setting.finished) < len(setting.results) for setting in settings)

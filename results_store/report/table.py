@@ -46,5 +46,11 @@ class Table:
         runs = groupby(range(len(self.columns)), key=lambda column: self.columns[column][: level + 1])
         return [list(columns) for _, columns in runs]
 
+    def header_rows(self) -> list[list[tuple[str, int]]]:
+        """For each level of headings: each heading, with the number of columns that it spans."""
+        levels = range(len(self.columns[0]) if self.columns else 0)
+        rows = [[(self.columns[run[0]][level], len(run)) for run in self.groups(level)] for level in levels]
+        return rows or [[("", len(self.columns))]]
+
     def footnotes(self, bold: str = "Bold", italic: str = "Italics") -> list[str]:
         return [*([self.legend.format(bold=bold, italic=italic)] if self.legend else []), *self.notes]

@@ -7,6 +7,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
+from results_store.report.findings import Finding
 from results_store.report.table import Cell, Table
 
 _BOLD_MARK, _ITALIC_MARK = "*", "†"  # they survive a pipe, which bold and italics do not
@@ -20,6 +21,20 @@ def print_tables(tables: Sequence[Table], console: Console) -> None:
         for note in table.footnotes(_BOLD_MARK, _ITALIC_MARK):
             console.print(Text(note, "dim"))
         console.print()
+
+
+def print_findings(findings: Sequence[Finding], method: str, console: Console) -> None:
+    for finding in findings:
+        console.print(Text(finding.question, "bold"))
+        sentences = rich.table.Table.grid(padding=(0, 1))
+        sentences.add_column()
+        sentences.add_column(overflow="fold")
+        for sentence in finding.sentences:
+            sentences.add_row("-", Text(sentence))
+        console.print(sentences, *(Text(caveat, "yellow") for caveat in finding.caveats), sep="\n")
+        console.print()
+    if findings:
+        console.print(Text(method, "dim"))
 
 
 def _fitting_parts(table: Table, console: Console) -> list[list[int]]:

@@ -1,0 +1,32 @@
+"""Two selections of trials, as a question that a report can answer."""
+
+from dataclasses import replace
+
+from orchestrator.errors import UsageError
+from orchestrator.selection import named_languages, select
+from results_store.report.cells import Setting, grouped, settings_of
+from results_store.report.comparisons import Contrast, Side
+from results_store.report.questions import Question
+from results_store.results import collect_results
+from results_store.scores import MetricName
+from results_store.study import Study
+from results_store.workspace import View
+
+
+def asked(view: View, study: Study, first: str, second: str, metric: MetricName) -> Question:
+    ours, theirs = (_by_test_set(view, study, selection, metric) for selection in (first, second))
+    if not (common := [place for place in ours if place in theirs]):
+        have = (f'"{name}" has {", ".join(side)}' for name, side in ((first, ours), (second, theirs)))
+        raise UsageError(f"{' and '.join(have)}; choose two selections with a test set in common")
+    contrasts = [Contrast(place, Side(first, ours[place]), Side(second, theirs[place])) for place in common]
+    return Question("compare", f"Is {first} better than {second}?", contrasts)
+
+
+def _by_test_set(view: View, study: Study, selection: str, metric: MetricName) -> dict[str, list[Setting]]:
+    trials = select(study.trials, selection)
+    results = collect_results(view, replace(study, trials=trials), [metric])
+    languages = named_languages(trials, selection)
+    settings = [each for each in settings_of(results, metric) if each.finished and each.first.language in languages]
+    if not settings:
+        raise UsageError(f'"{selection}" fits no trial with a finished test score; see `lexgrid status`')
+    return grouped(settings, lambda each: f"{each.first.language} ({each.first.test_set})".removesuffix(" (test)"))

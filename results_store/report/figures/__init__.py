@@ -1,0 +1,1 @@
+"""Figures at the width of a paper's column."""

@@ -1,0 +1,27 @@
+"""Which figures a report holds."""
+
+from collections.abc import Iterator
+
+from results_store.corpus_counts import count_split
+from results_store.report.analysis_tables import analyses
+from results_store.report.contents import Report
+from results_store.report.figures import scores, sharing, training
+from results_store.report.figures.style import Drawing
+
+
+def drawings(report: Report) -> Iterator[Drawing]:
+    """One at a time, and only those that the results allow."""
+    for group in report.groups:
+        for draw in (scores.heat_map, scores.switching, scores.fewshot):
+            yield from draw(group)
+        yield from sharing.overlap_against_score(group, report.overlaps)
+    if not report.stored:
+        return
+    view, study = report.stored.view, report.stored.study
+    prepared = [split for split in study.corpora if split.name == "train" and view.find(split.cleaned)]
+    sizes = {split.language: count_split(view, split)[0].kept for split in prepared}
+    for trials in training.trained(report.results):
+        yield from training.sampling(trials, sizes)
+        yield from training.learning_curves(trials)
+    for trial, *_ in analyses(view, study):
+        yield from sharing.projection(trial, view.get(trial.analysis)) if trial.analysis else ()

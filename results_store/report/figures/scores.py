@@ -1,0 +1,97 @@
+"""Scores against the axes of one experiment and test set: the paper's Figures 6 and 7, and a heat map."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from results_store.report.cells import Setting, best_of, grouped, magnitude, varying
+from results_store.report.figures.style import Drawing, add_legend, band_note, panels, seed_band, tick_labels, unit
+
+
+def switching(settings: Sequence[Setting]) -> Iterator[Drawing]:
+    if "share" not in (axes := varying(settings)):
+        return
+    first, others = settings[0].first, [axis for axis in axes if axis != "share"]
+    parts = grouped(settings, lambda each: ", ".join(map(" ".join, zip(others, each.at(others), strict=True))))
+    figure, drawn = panels(list(parts), "% of words switched", unit(settings[0]))
+    languages = _values(settings, "language")
+    for panel, part in zip(drawn, parts.values(), strict=True):
+        for language, own in grouped(part, lambda each: each.first.language).items():
+            own.sort(key=_share)
+            seed_band(panel, [100 * _share(each) for each in own], own, languages.index(language), language)
+    add_legend(figure)
+    caption = f"{first.experiment}, {first.test_set}: a growing share of each sentence in another script."
+    yield Drawing(f"{first.experiment}/{first.test_set}/switching", caption + band_note(settings), figure)
+
+
+def fewshot(settings: Sequence[Setting]) -> Iterator[Drawing]:
+    if "examples" not in (axes := varying(settings)):
+        return
+    first, others = settings[0].first, [axis for axis in axes if axis not in ("examples", "script", "vocab")]
+    sizes, vocabularies = (sorted(_values(settings, axis), key=magnitude) for axis in ("examples", "vocab"))
+    parts = _by_language_and_script(settings)
+    figure, drawn = panels(list(parts), "examples", unit(settings[0]))
+    for panel, part in zip(drawn, parts.values(), strict=True):
+        for (vocabulary,), own in grouped(part, lambda each: each.at(["vocab"])).items():
+            rivals = grouped(own, lambda each: each.at(others)).values()
+            line = max(rivals, key=lambda each: (len(each), fmean(map(_merit, each))))
+            line.sort(key=lambda each: sizes.index(*each.at(["examples"])))
+            places = [sizes.index(*each.at(["examples"])) for each in line]
+            seed_band(panel, places, line, vocabularies.index(vocabulary), vocabulary if "vocab" in axes else "_")
+        panel.set_xticks(range(len(sizes)), tick_labels(sizes))
+        panel.sharey(drawn[0])
+    drawn[0].set_ylim(0, 1.05 * max(0.01, *(each.mean + (each.deviation or 0) for each in settings)))
+    add_legend(figure, "vocabulary")
+    caption = f"{first.experiment}, {first.test_set}: transfer to a new language{_choice(settings, others)}."
+    yield Drawing(f"{first.experiment}/{first.test_set}/fewshot", caption + band_note(settings), figure)
+
+
+def heat_map(settings: Sequence[Setting]) -> Iterator[Drawing]:
+    first, axes = settings[0].first, varying(settings)
+    if first.kind != "multilingual" or not {"vocab", "temperature"} <= first.axes.keys():
+        return
+    rows, columns = (sorted(_values(settings, axis), key=magnitude) for axis in ("vocab", "temperature"))
+    if len(rows) * len(columns) == 1:
+        return
+    parts = _by_language_and_script(settings)
+    figure, drawn = panels(list(parts), "temperature", "vocabulary", height=0.45 + 0.17 * len(rows))
+    for panel, part in zip(drawn, parts.values(), strict=True):
+        scale = [each.mean for each in settings if each.first.language == part[0].first.language]
+        low, high, means = min(scale), max(scale), np.full((len(rows), len(columns)), np.nan)
+        for (row, column), rivals in grouped(part, lambda each: each.at(["vocab", "temperature"])).items():
+            y, x = rows.index(row), columns.index(column)
+            means[y, x] = mean = best_of(rivals).mean
+            ink = "black" if mean > (low + high) / 2 else "white"
+            panel.text(x, y, f"{mean:.1f}", ha="center", va="center", color=ink, fontsize=6.5)
+        panel.imshow(means, cmap="cividis", vmin=low, vmax=high, aspect="auto")
+        panel.set_xticks(range(len(columns)), tick_labels(columns))
+        panel.set_yticks(range(len(rows)), tick_labels(rows))
+    others = [axis for axis in axes if axis not in ("script", "vocab", "temperature")]
+    caption = f"{first.experiment}, {first.test_set}: mean {unit(settings[0])}{_choice(settings, others)}."
+    yield Drawing(
+        f"{first.experiment}/{first.test_set}/heat-map", f"{caption} Each language has its own scale.", figure
+    )
+
+
+def _values(settings: Sequence[Setting], axis: str) -> list[str]:
+    return list(dict.fromkeys(each.at([axis])[0] for each in settings))
+
+
+def _by_language_and_script(settings: Sequence[Setting]) -> dict[str, list[Setting]]:
+    languages = _values(settings, "language")
+    ordered = sorted(settings, key=lambda each: languages.index(each.first.language))
+    return grouped(ordered, lambda each: ", ".join(each.at(["language", *{"script"} & each.first.axes.keys()])))
+
+
+def _share(setting: Setting) -> float:
+    return magnitude(*setting.at(["share"]))
+
+
+def _merit(setting: Setting) -> float:
+    return setting.mean if setting.dev_mean is None else setting.dev_mean
+
+
+def _choice(settings: Sequence[Setting], axes: Sequence[str]) -> str:
+    basis = "test" if settings[0].dev_mean is None else "dev"
+    return f", at the {' and '.join(axes)} best on {basis}" * bool(axes)

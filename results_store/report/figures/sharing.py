@@ -1,0 +1,77 @@
+"""What languages share: the paper's Figure 4, and lexical overlap against the score."""
+
+import json
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from results_store.artifact import Artifact
+from results_store.overlap import Overlap
+from results_store.records import COORDINATES, EmbeddingRecord
+from results_store.report.cells import Setting, axes_text, grouped, magnitude
+from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels, unit
+from results_store.study import Trial
+
+
+def projection(trial: Trial, analysis: Artifact) -> Iterator[Drawing]:
+    record, points = analysis.facts(EmbeddingRecord), json.loads(analysis.read(COORDINATES))
+    x_label, y_label = (f"component {n + 1} ({share:.0%})" for n, share in enumerate(record.explained_variance))
+    figure, (axes,) = panels([""], x_label, y_label)
+    figure.set_figheight(3)
+    axes.scatter(*np.array(list(points.values())).T, s=1, color="#ccc", linewidths=0, rasterized=True)
+    for twins in zip(*record.tokens, strict=True):
+        if all(token in points for token in twins):
+            axes.plot(*np.array([points[token] for token in twins]).T, color="#555", linewidth=0.5)
+    for side, (script, tokens) in enumerate(zip(record.scripts, record.tokens, strict=True)):
+        places = {token: points[token] for token in tokens if token in points}
+        xs, ys = np.array(list(places.values())).reshape(-1, 2).T
+        axes.plot(xs, ys, linestyle="", marker=marker(side), color=colour(side), label=script)
+        for token, place in places.items():
+            offset = (3, 2) if side else (3, -6)
+            axes.annotate(token, place, xytext=offset, textcoords="offset points", color=colour(side))
+    add_legend(figure)
+    setting = axes_text(trial.axes)
+    caption = f"{trial.experiment} ({setting}, seed {trial.seed}): PCA of source embeddings. Lines join equal sounds."
+    yield Drawing(f"{trial.experiment}/{setting}/pca", caption, figure)
+
+
+def overlap_against_score(settings: Sequence[Setting], overlaps: Sequence[Overlap]) -> Iterator[Drawing]:
+    first, which = settings[0].first, ""
+    if first.kind == "fewshot":
+        fewest = min((each.at(["examples"])[0] for each in settings), key=magnitude)
+        settings, which = [each for each in settings if each.at(["examples"]) == (fewest,)], f" with {fewest} examples"
+    elif first.kind != "multilingual":
+        return
+    masses = {setting: mass for setting in settings if (mass := _mass(setting, overlaps)) is not None}
+    if not masses:
+        return
+    series = grouped(masses, lambda each: each.at(["language", "script"]))
+    languages, scripts = (list(dict.fromkeys(side)) for side in zip(*series, strict=True))
+    figure, (axes,) = panels([""], "% of token mass shared with training languages", unit(settings[0]))
+    for (language, script), own in series.items():
+        ink, number = colour(languages.index(language)), scripts.index(script)
+        xs, ys, spread = np.array([[100 * masses[each], each.mean, each.deviation or 0] for each in own]).T
+        axes.vlines(xs, ys - spread, ys + spread, color=ink, linewidth=0.6)
+        face = ink if number % 2 else "white"
+        axes.plot(xs, ys, linestyle="", marker=marker(number), color=ink, mfc=face, label=f"{language}, {script}")
+    add_legend(figure)
+    caption = (
+        f"{first.experiment}{which}, {first.test_set}: lexical overlap against the score, a point for each setting. "
+        "Bars: one standard deviation over seeds. Overlap also varies with the vocabulary, so this shows no cause."
+    )
+    yield Drawing(f"{first.experiment}/{first.test_set}/overlap", caption, figure)
+
+
+def _mass(setting: Setting, overlaps: Sequence[Overlap]) -> float | None:
+    """The mean over the other languages that the model was trained on."""
+    result = setting.finished[0]
+    others = set(result.evidence.leaks) - {result.language} if result.evidence else set()
+    found = [
+        shared.mass
+        for overlap in overlaps
+        if result.trial in overlap.trials
+        for pair, shared in overlap.shared.items()
+        if result.language in pair and others.intersection(pair)
+    ]
+    return fmean(found) if found else None

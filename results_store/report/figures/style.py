@@ -1,0 +1,107 @@
+"""What every figure shares: its size, its colours, and labels that its font can draw."""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from results_store.report.cells import Setting
+from results_store.report.romanisation import within
+from results_store.scores import metric_label
+
+COLUMN_INCHES = 3.3
+STYLE: Any = {
+    "font.family": "DejaVu Sans",  # matplotlib brings it
+    "font.size": 7,
+    "axes.titlesize": 7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3
+}
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's
+_MARKERS = "os^Dv<>P"
+_LEGEND_CHARACTERS = 50
+
+
+@dataclass(frozen=True)
+class Drawing:
+    name: str
+    caption: str
+    figure: Figure
+
+    def rendered(self) -> dict[str, bytes]:
+        """By format."""
+        font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+        for text in self.figure.findobj(Text):
+            text.set_text(within(text.get_text(), lambda c: c == "\n" or bool(font.get_char_index(ord(c)))))
+        files = {"png": io.BytesIO(), "pdf": io.BytesIO()}
+        self.figure.savefig(files["png"], format="png", dpi=300)
+        self.figure.set_layout_engine("none")
+        self.figure.savefig(files["pdf"], format="pdf", metadata={"CreationDate": None})
+        return {form: file.getvalue() for form, file in files.items()}
+
+
+def colour(number: int) -> str:
+    return _COLOURS[number % len(_COLOURS)]
+
+
+def marker(number: int) -> str:
+    return _MARKERS[number % len(_MARKERS)]
+
+
+def tick_labels(labels: Sequence[str]) -> list[str]:
+    """Ticks make their text anew when they are drawn, so theirs is spelt out beforehand."""
+    return [within(label, str.isascii) for label in labels]
+
+
+def panels(titles: Sequence[str], x_label: str, y_label: str, height: float = 1.35) -> tuple[Figure, list[Axes]]:
+    across = min(2, len(titles))
+    down = math.ceil(len(titles) / across)
+    figure = Figure(figsize=(COLUMN_INCHES, 0.6 + down * (height if across > 1 else 1.8)), layout="constrained")
+    axes = [figure.add_subplot(down, across, number + 1, title=title) for number, title in enumerate(titles)]
+    for number, each in enumerate(axes):
+        each.set(xlabel=x_label * (number >= len(axes) - across), ylabel=y_label * (number % across == 0))
+    return figure, axes
+
+
+def add_legend(figure: Figure, title: str | None = None) -> None:
+    """One for all panels, under them."""
+    entries = {str(each.get_label()): each for axes in figure.axes for each in (*axes.lines, *axes.containers)}
+    if entries := {label: each for label, each in entries.items() if label[:1] != "_"}:
+        across = max(1, min(len(entries), _LEGEND_CHARACTERS // (max(map(len, entries)) + 6)))
+        figure.set_figheight(figure.get_figheight() + 0.14 * (math.ceil(len(entries) / across) + bool(title)))
+        options = {"loc": "outside lower center", "columnspacing": 1, "handlelength": 1.5, "handletextpad": 0.4}
+        figure.legend(list(entries.values()), list(entries), ncols=across, title=title, **options)
+
+
+def seed_band(axes: Axes, places: Sequence[float], settings: Sequence[Setting], number: int, label: str) -> None:
+    """The mean, and one standard deviation over seeds on either side."""
+    means, spread = np.array([[each.mean, each.deviation or 0] for each in settings]).T
+    axes.plot(places, means, color=colour(number), marker=marker(number), label=label)
+    axes.fill_between(places, means - spread, means + spread, color=colour(number), alpha=0.18, linewidth=0)
+
+
+def band_note(settings: Sequence[Setting]) -> str:
+    return " Bands: one standard deviation over seeds." * any(each.deviation is not None for each in settings)
+
+
+def unit(setting: Setting) -> str:
+    return metric_label(setting.metric, setting.first.bleu)
+
+
+def styled() -> Any:
+    """Figures are made and rendered inside this."""
+    return mpl.rc_context(STYLE)

@@ -1,0 +1,71 @@
+"""How models were trained: the paper's Figure 2, and learning curves."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from results_store.records import ModelRecord
+from results_store.report.cells import axis_text, grouped
+from results_store.report.figures.style import Drawing, add_legend, colour, panels, tick_labels
+from results_store.results import Result
+from results_store.scores import metric_label
+
+_MOST_CURVES = 4
+_Trained = Sequence[tuple[Result, ModelRecord]]
+
+
+def trained(results: Sequence[Result]) -> list[_Trained]:
+    """For each experiment: a result and the model of each finished trial that trains."""
+    models = {each.trial: (each, each.evidence.model) for each in results if each.evidence and each.trains}
+    return list(grouped(models.values(), lambda pair: pair[0].experiment).values())
+
+
+def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
+    """`sizes` are the training pairs of each language."""
+    languages, name = list(trials[0][1].shares), trials[0][0].experiment
+    if len(languages) < 2:
+        return
+    total = sum(sizes[language] for language in languages)
+    bars = {"corpus": {language: sizes[language] / total for language in languages}}
+    bars |= {f"T={axis_text(result.axes['temperature'])}": model.shares for result, model in trials}
+    figure, (axes,) = panels([""], "", "% of training pairs")
+    width, places = 0.8 / len(bars), np.arange(len(languages))
+    for number, (label, shares) in enumerate(bars.items()):
+        heights = [100 * shares[language] for language in languages]
+        axes.bar(places + number * width, heights, width, label=label, color=colour(number - 1) if number else "#999")
+    axes.set_xticks(places + 0.4 - width / 2, tick_labels(languages))
+    add_legend(figure)
+    yield Drawing(f"{name}/sampling", f"{name}: each language's share of the corpus, and as sampled.", figure)
+
+
+def learning_curves(trials: _Trained) -> Iterator[Drawing]:
+    first = trials[0][0]
+    swept = [axis for axis in first.axes if len({axis_text(result.axes[axis]) for result, _ in trials}) > 1]
+    swept = [axis for axis in swept if axis != "script"]
+
+    def label(result: Result) -> str:
+        return ", ".join(axis_text(result.axes[axis]) for axis in swept)
+
+    def peak(seeds: _Trained) -> float:
+        return fmean(max(point.bleu for point in model.curve) for _, model in seeds)
+
+    settings = grouped(trials, lambda pair: label(pair[0]))
+    shown = sorted(settings, key=lambda key: -peak(settings[key]))[:_MOST_CURVES]
+    parts = grouped(
+        ((result, model) for result, model in trials if label(result) in shown),
+        lambda pair: f"{'+'.join(pair[1].shares)}, {pair[0].axes['script']}",
+    )
+    figure, drawn = panels(list(parts), "updates", f"dev {metric_label('bleu', first.bleu)}")
+    for axes, part in zip(drawn, parts.values(), strict=True):
+        for result, model in part:
+            updates, scores = zip(*((point.updates, point.bleu) for point in model.curve), strict=True)
+            number, mark = shown.index(label(result)), "o" * (len(updates) < 15)
+            axes.plot(updates, scores, color=colour(number), marker=mark, markersize=2, label=label(result) or "_")
+        axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(3))
+        axes.set(xlim=(0, None), ylim=(0, None))
+    add_legend(figure, ", ".join(swept))
+    some = f" of the {len(shown)} settings best on dev" * (len(shown) < len(settings))
+    caption = f"{first.experiment}: learning curves{some}, with a line for each seed. Validation is greedy."
+    yield Drawing(f"{first.experiment}/curves", caption, figure)

@@ -1,0 +1,27 @@
+"""Stand-ins for the letters that a figure's font or pdflatex lacks."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+
+def within(text: str, is_available: Callable[[str], bool]) -> str:
+    """Indic letters become Latin ones, by their Unicode names; anything else that is lacking, its code point."""
+    written = ""
+    for character in text:
+        name = unicodedata.name(character, "")
+        sound = re.search(r"(LETTER|VOWEL SIGN|SIGN|DIGIT)(?: [\w-]+)*? (\w+)$", name)
+        if is_available(character):
+            written += character
+        elif not (sound and "\u0900" <= character <= "\u0dff"):
+            written += f"[U+{ord(character):04X}]"
+        elif sound[1] == "DIGIT":
+            written += str(unicodedata.digit(character))
+        elif sound[1] == "SIGN":
+            written = written.removesuffix("a") if sound[2] == "VIRAMA" else written + _SIGNS.get(sound[2], "")
+        else:
+            written = (written.removesuffix("a") if sound[1] == "VOWEL SIGN" else written) + sound[2].lower()
+    return written
+
+
+_SIGNS = {"ANUSVARA": "m", "CANDRABINDU": "m", "VISARGA": "h"}

@@ -1,0 +1,35 @@
+"""The same sentences as several models translate them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from results_store.records import HYPOTHESES, REFERENCES, SOURCES
+from results_store.report.cells import Setting, best_of, grouped
+
+_SENTENCES = 5
+
+
+@dataclass(frozen=True)
+class Samples:
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def samples(settings: Sequence[Setting]) -> list[Samples]:
+    """For each test set: evenly spaced sentences, from the setting best on dev of each experiment and script."""
+    plain = [each for each in settings if each.first.kind != "script_switch" and each.finished[0].evidence]
+    return [*map(_samples, grouped(plain, lambda each: (each.first.language, each.first.test_set)).values())]
+
+
+def _samples(settings: list[Setting]) -> Samples:
+    rivals = grouped(settings, lambda each: (each.first.experiment, each.at(["script"])))
+    results = [best_of(group).finished[0] for group in rivals.values()]
+    stored = {result.trial: result.evidence.translation for result in results if result.evidence}
+    plainest = stored[min(results, key=lambda result: result.axes.get("script") != "original").trial]
+    columns = [plainest.lines(SOURCES), plainest.lines(plainest.names(REFERENCES)[0])]
+    columns += [each.lines(HYPOTHESES) for each in stored.values()]
+    count = len(columns[0])
+    chosen = sorted({(2 * number + 1) * count // (2 * _SENTENCES) for number in range(_SENTENCES)})
+    title = f"{results[0].language}, {results[0].test_set}"
+    return Samples(title, ["source", "reference", *stored], [[each[line] for each in columns] for line in chosen])

@@ -1,0 +1,95 @@
+"""Results from a CSV: one that `lexgrid results` wrote, or figures from a paper."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import get_args
+
+from results_store.errors import StoreError
+from results_store.records import ScoreRecord
+from results_store.results import Result
+from results_store.scores import BleuSettings, MetricName
+
+_METRICS: tuple[MetricName, ...] = get_args(MetricName)
+_NOT_AXES = {
+    *_METRICS,
+    *("experiment", "kind", "trial", "language", "test_set", "seed", "dev_bleu", "signature", "updates"),
+    *("train_tokens", "train_seconds", "stopped_by", "precision", "device", "unknown_characters"),
+    *("hypotheses", "references", "sources"),
+}
+_KIND_BY_AXIS = {"share": "script_switch", "examples": "fewshot", "temperature": "multilingual"}
+
+
+def read_results(text: str, name: str) -> list[Result]:
+    """Every column that `lexgrid results` does not reserve is an axis. `name` is for messages."""
+    rows = list(_rows(text, name))
+    if not rows:
+        raise StoreError(f"{name}: there is no result under the header; add a row for each score")
+    used = {(row["experiment"], column) for _, row in rows for column, value in row.items() if value}
+    results, seen = [], dict[object, str]()
+    for place, row in rows:
+        axes = {key: _axis(row[key]) for key in row if key not in _NOT_AXES and (row["experiment"], key) in used}
+        results.append(result := _result(row, axes, place))
+        key = (result.experiment, result.language, result.test_set, str(axes), result.seed)
+        if seen.setdefault(key, place) != place:
+            raise StoreError(f"{place}: this repeats {seen[key]}; remove one, or add a seed column")
+    return results
+
+
+def _rows(text: str, name: str) -> Iterator[tuple[str, dict[str, str]]]:
+    reader = csv.reader(io.StringIO(text), strict=True)
+    try:
+        header = [heading.strip() for heading in next(reader, [])]
+        if not {"experiment", "language"} <= set(header) or not set(_METRICS) & set(header):
+            raise StoreError(
+                f"{name}:1: the header must name experiment, language and a metric ({', '.join(_METRICS)}), with commas"
+            )
+        if len(set(named := [*filter(None, header)])) < len(named):
+            raise StoreError(f"{name}:1: two columns have the same name; rename one")
+        for cells in reader:
+            if any(values := [re.sub(r"^'(?=[-=+@])", "", cell.strip()) for cell in cells]):
+                if len(values) != len(header):
+                    raise StoreError(f"{name}:{reader.line_num}: {len(values)} fields; the header has {len(header)}")
+                yield f"{name}:{reader.line_num}", dict(zip(header, values, strict=True))
+    except csv.Error as error:
+        raise StoreError(f"{name}:{reader.line_num}: this is not valid CSV ({error}); check its quotes") from None
+
+
+def _axis(text: str) -> str:
+    """As lexgrid prints it: `4k` for `4K` and `4000`, `0` for `0.0`."""
+    if size := re.fullmatch(r"([1-9]\d*)(?:K|000)", text):
+        return f"{size[1]}k"
+    return f"{float(text):.12g}" if re.fullmatch(r"\d+\.\d+|[\d.]+e-\d+", text) and text.count(".") < 2 else text
+
+
+def _result(row: Mapping[str, str], axes: dict[str, str], place: str) -> Result:
+    def number(column: str) -> float:
+        try:
+            if math.isfinite(value := float(row[column])):
+                return value
+        except ValueError:
+            pass
+        raise StoreError(f'{place}: {column} is "{row[column]}"; give a number such as 12.34, or leave it empty')
+
+    if not row["experiment"] or not row["language"]:
+        raise StoreError(f"{place}: the experiment or the language is empty; fill it in")
+    signature = row.get("signature", "")
+    likely = "multilingual" if row["experiment"] == "multilingual" else "bilingual"
+    return Result(
+        experiment=row["experiment"],
+        kind=row.get("kind") or next((kind for axis, kind in _KIND_BY_AXIS.items() if axis in axes), likely),
+        trial=row.get("trial") or place,
+        language=row["language"],
+        test_set=row.get("test_set") or "test",
+        axes=axes,
+        seed=int(number("seed")) if row.get("seed") else None,
+        bleu=BleuSettings(tokenize="char" if "tok:char" in signature else "13a"),
+        test={
+            metric: ScoreRecord(score=number(metric), signature=signature if metric == "bleu" else "")
+            for metric in _METRICS
+            if row.get(metric)
+        },
+        dev={"bleu": ScoreRecord(score=number("dev_bleu"), signature="")} if row.get("dev_bleu") else {},
+    )
