@@ -18,6 +18,7 @@ from orchestrator.commands.options import (
 )
 from orchestrator.errors import UsageError
 
+_NOTHING_FINISHED = "No trial of this grid has finished; run `lexgrid launch`, or see `lexgrid status`."
 MetricOption = Annotated[Literal["bleu", "chrf", "chrf++"] | None, typer.Option(help="Default: the grid's.")]
 FormatOption = Annotated[Literal["terminal", "markdown", "latex", "json"], typer.Option("--format")]
 

@@ -51,6 +51,11 @@ class Setting:
         return fmean(scores) if scores else None
 
     @property
+    def merit(self) -> float:
+        """What to choose it by: its dev score, where that is known."""
+        return self.mean if self.dev_mean is None else self.dev_mean
+
+    @property
     def first(self) -> Result:
         """For what all its seeds have in common."""
         return self.results[0]

@@ -59,35 +59,36 @@ def _p_text(p: float) -> str:
 
 
 def _sentence(comparison: Comparison) -> str:
-    contrast, (first, second) = comparison.contrast, comparison.pair
-    sides = f"{_named(contrast.first, first)} against {_named(contrast.second, second)}"
-    numbers = f"{signed(comparison.gain)} {_unit(first)} ({first.mean:.2f} against {second.mean:.2f}"
+    contrast, (first, second), estimate = comparison.contrast, comparison.pair, comparison.estimate
+    gap = f"{contrast.first.name} is {signed(comparison.gain)} {_unit(first)} against {contrast.second.name}"
+    means = f"{_scored(contrast.first, first)} against {_scored(contrast.second, second)}"
     if not comparison.on_dev:
-        return f"{contrast.place}: best against best on test, {sides} is {numbers})."
-    if not (estimate := comparison.estimate) or comparison.corrected_p is None:
-        differ = "; they were scored on different sentences or in different ways" * bool(first.finished[0].evidence)
-        text = f"{contrast.place}: {sides} is {numbers}), untested{differ}."
-    else:
+        return f"{contrast.place}: best against best on test, {gap}: {means}."
+    if estimate and comparison.corrected_p is not None:
         p = _p_text(comparison.corrected_p)
         test = f"95% interval {signed(estimate.low)} to {signed(estimate.high)}, p {'= ' * p[0].isdigit()}{p}"
-        text = f"{contrast.place}: {_verdict(comparison, estimate.p)} {sides} is {numbers}; {test})."
+        text = f"{contrast.place}: {_verdict(comparison, estimate.p)}; {gap} ({test}): {means}."
+    else:
+        why = ", as they were scored on different sentences or in different ways" * bool(first.finished[0].evidence)
+        text = f"{contrast.place}: untested{why}; {gap}: {means}."
     return text + f" Best against best on test: {signed(comparison.gain_on_test)}." * comparison.has_choice
 
 
 def _verdict(comparison: Comparison, raw_p: float) -> str:
     if not comparison.is_significant:
-        return "not established, once corrected." if raw_p < ALPHA else "no detectable difference."
-    winner = comparison.contrast.first if comparison.gain > 0 else comparison.contrast.second
-    name = winner.name.removesuffix(" (best on dev)").removesuffix(" (next)")
-    return (
-        f"ahead in these runs, which another seed may undo: {name}."
-        if comparison.has_one_seed
-        else f"better with {name}."
-    )
+        return "not established, once corrected" if raw_p < ALPHA else "no detectable difference"
+    if comparison.has_one_seed:
+        return f"a {'gain' if comparison.gain > 0 else 'loss'} in these runs, which another seed may undo"
+    return f"a significant {'gain' if comparison.gain > 0 else 'loss'}"
+
+
+def _scored(side: Side, chosen: Setting) -> str:
+    return f"{chosen.mean:.2f} ({text})" if (text := side.chosen_text(chosen)) else f"{chosen.mean:.2f}"
 
 
 def _named(side: Side, chosen: Setting) -> str:
-    return f"{side.name} [{text}]" if (text := side.chosen_text(chosen)) else side.name
+    name = side.name.removesuffix(",")
+    return f"{name} ({text})" if (text := side.chosen_text(chosen)) else name
 
 
 def _seed_caveats(comparisons: Sequence[Comparison]) -> list[str]:

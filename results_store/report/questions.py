@@ -82,17 +82,12 @@ def _scripts(settings: list[Setting]) -> Iterator[Contrast]:
 def _choice(settings: list[Setting], axis: str) -> Iterator[Contrast]:
     """The value that is best on dev, against the runner-up."""
 
-    def merit(candidates: list[Setting]) -> float:
-        best = best_of(candidates)
-        return best.mean if best.dev_mean is None else best.dev_mean
-
     for place, own in _places(settings).items():
-        ranked = sorted(_by_value(own, axis).items(), key=lambda item: -merit(item[1]))
+        ranked = sorted(_by_value(own, axis).items(), key=lambda item: -best_of(item[1]).merit)
         if len(ranked) > 1:
             (best, first), (next_best, second) = ranked[:2]
-            basis = "test" if first[0].dev_mean is None else "dev"
-            leader = Side(f"{axis} {best} (best on {basis})", first)
-            yield Contrast(place, leader, Side(f"{axis} {next_best} (next)", second))
+            lead = f"{axis} {best}" + ", best on dev," * (first[0].dev_mean is not None)
+            yield Contrast(place, Side(lead, first), Side(f"the runner-up, {next_best}", second))
 
 
 def _sizes(settings: list[Setting]) -> Iterator[Contrast]:

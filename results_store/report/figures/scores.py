@@ -35,9 +35,9 @@ def fewshot(settings: Sequence[Setting]) -> Iterator[Drawing]:
     for panel, part in zip(drawn, parts.values(), strict=True):
         for (vocabulary,), own in grouped(part, lambda each: each.at(["vocab"])).items():
             rivals = grouped(own, lambda each: each.at(others)).values()
-            line = max(rivals, key=lambda each: (len(each), fmean(map(_merit, each))))
-            line.sort(key=lambda each: sizes.index(*each.at(["examples"])))
-            places = [sizes.index(*each.at(["examples"])) for each in line]
+            line = max(rivals, key=lambda each: (len(each), fmean(one.merit for one in each)))
+            line.sort(key=lambda each: sizes.index(each.at(["examples"])[0]))
+            places = [sizes.index(each.at(["examples"])[0]) for each in line]
             seed_band(panel, places, line, vocabularies.index(vocabulary), vocabulary if "vocab" in axes else "_")
         panel.set_xticks(range(len(sizes)), tick_labels(sizes))
         panel.sharey(drawn[0])
@@ -86,10 +86,6 @@ def _by_language_and_script(settings: Sequence[Setting]) -> dict[str, list[Setti
 
 def _share(setting: Setting) -> float:
     return magnitude(*setting.at(["share"]))
-
-
-def _merit(setting: Setting) -> float:
-    return setting.mean if setting.dev_mean is None else setting.dev_mean
 
 
 def _choice(settings: Sequence[Setting], axes: Sequence[str]) -> str:

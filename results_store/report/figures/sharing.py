@@ -19,7 +19,8 @@ def projection(trial: Trial, analysis: Artifact) -> Iterator[Drawing]:
     x_label, y_label = (f"component {n + 1} ({share:.0%})" for n, share in enumerate(record.explained_variance))
     figure, (axes,) = panels([""], x_label, y_label)
     figure.set_figheight(3)
-    axes.scatter(*np.array(list(points.values())).T, s=1, color="#ccc", linewidths=0, rasterized=True)
+    every = np.array(list(points.values()))
+    axes.scatter(every[:, 0], every[:, 1], s=1, color="#ccc", linewidths=0, rasterized=True)
     for twins in zip(*record.tokens, strict=True):
         if all(token in points for token in twins):
             axes.plot(*np.array([points[token] for token in twins]).T, color="#555", linewidth=0.5)

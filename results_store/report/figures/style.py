@@ -79,12 +79,16 @@ def panels(titles: Sequence[str], x_label: str, y_label: str, height: float = 1.
 
 def add_legend(figure: Figure, title: str | None = None) -> None:
     """One for all panels, under them."""
-    entries = {str(each.get_label()): each for axes in figure.axes for each in (*axes.lines, *axes.containers)}
+    entries = {str(each.get_label()): each for axes in figure.axes for each in _series(axes)}
     if entries := {label: each for label, each in entries.items() if label[:1] != "_"}:
         across = max(1, min(len(entries), _LEGEND_CHARACTERS // (max(map(len, entries)) + 6)))
         figure.set_figheight(figure.get_figheight() + 0.14 * (math.ceil(len(entries) / across) + bool(title)))
-        options = {"loc": "outside lower center", "columnspacing": 1, "handlelength": 1.5, "handletextpad": 0.4}
+        options: Any = {"loc": "outside lower center", "columnspacing": 1, "handlelength": 1.5, "handletextpad": 0.4}
         figure.legend(list(entries.values()), list(entries), ncols=across, title=title, **options)
+
+
+def _series(axes: Axes) -> list[Any]:
+    return [*axes.lines, *axes.containers]
 
 
 def seed_band(axes: Axes, places: Sequence[float], settings: Sequence[Setting], number: int, label: str) -> None:
