@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from orchestrator.commands import models, reporting, running, watching
+from orchestrator.commands import models, reporting, running, starting, watching
 from orchestrator.errors import UsageError
 from preprocess.errors import DataError
 from results_store.errors import StoreError
@@ -45,6 +45,7 @@ def _with_exit_statuses(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for _command in (
+    starting.init,
     running.plan,
     running.prepare,
     running.launch,
@@ -56,6 +57,7 @@ for _command in (
     models.translate,
     models.export,
     watching.gc,
+    starting.schema,
 ):
     app.command()(_with_exit_statuses(_command))
 

@@ -4,6 +4,7 @@ import difflib
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from results_store.published import shipped_names
 Keys = tuple[str, ...]
 """The way to a value: mapping keys, and list positions as text."""
 
+MOST_BYTES, MOST_VALUES, MOST_DEPTH = 1_000_000, 100_000, 30
+"""Of one file; of its values once aliases are expanded; and of their nesting, or of a chain of `extends`."""
+_TOO_MUCH = f"with its aliases, this grid has over {MOST_VALUES:,} values or {MOST_DEPTH} levels; write it more plainly"
 _PATH_KEYS = ("source", "target", "file")
 _AXIS_HOLDERS = ("grid", "where")
 
@@ -72,6 +76,10 @@ def _locate(grid: str, folder: Path, place: str) -> Path:
 def _add_file(document: GridDocument, path: Path, children: tuple[Path, ...]) -> None:
     if path.resolve() in children:
         raise UsageError(f"{path}: this grid extends itself by way of {children[-1]}; remove one `extends`")
+    if len(children) > MOST_DEPTH:
+        raise UsageError(f"{children[0]}: over {MOST_DEPTH} grids extend one another; merge some")
+    if path.stat().st_size > MOST_BYTES:
+        raise UsageError(f"{path}: over {MOST_BYTES:,} bytes, so hardly a grid; give the YAML file that names it")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -120,9 +128,11 @@ def _assign(data: Any, keys: Keys, depth: int, value: Any, place: str) -> Any:
 
 def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
     """YAML 1.2, in which `no` is a word and `3e-5` a number. Keys are always text."""
-    yaml = YAML(typ="safe", pure=True)
+    yaml, built = YAML(typ="safe", pure=True), count(1)
 
     def build(node: Node, keys: Keys) -> Any:
+        if next(built) > MOST_VALUES or len(keys) > MOST_DEPTH:
+            raise UsageError(f"{name}:{node.start_mark.line + 1}: {_TOO_MUCH}")
         if isinstance(node, ScalarNode):
             return node.value if str(node.tag).endswith(":timestamp") else yaml.constructor.construct_object(node)
         if isinstance(node, SequenceNode):
@@ -144,7 +154,9 @@ def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
     try:
         root = yaml.compose(text)
         return None if root is None else build(root, ())
-    except YAMLError as error:
+    except RecursionError:
+        raise UsageError(f"{name}: {_TOO_MUCH}") from None
+    except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f":{mark.line + 1}" if mark else ""
         raise UsageError(f"{name}{line}: this is not valid YAML: {getattr(error, 'problem', error)}") from None

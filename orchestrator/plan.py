@@ -1,5 +1,6 @@
 """From a grid to its trials. Needs no data, no torch and no Ray."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ from results_store.errors import StoreError
 from results_store.published import Published, load_published
 from results_store.results_file import read_results
 from results_store.study import Study
+
+MOST_TRIALS = 100_000
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,12 @@ def make_plan(document: GridDocument, file_digests: FileDigests) -> Plan:
                 if parent in (*children, name):
                     raise document.error(keys, f'"{name}" descends from itself; give it another parent')
                 candidates = expand(parent, (*children, name))
-            expanded[name] = list(experiment.trials(Expansion(name, experiment, data, document, candidates)))
+            expansion = Expansion(name, experiment, data, document, candidates)
+            size = math.prod(map(len, experiment.grid.values())) * experiment.trials_per_point(expansion)
+            if (total := size + sum(map(len, expanded.values()))) > MOST_TRIALS:
+                message = f'"{name}" brings the grid to {total:,} trials, and {MOST_TRIALS:,} is the most; split it'
+                raise document.error(expansion.keys("grid"), message)
+            expanded[name] = list(experiment.trials(expansion))
         return expanded[name]
 
     for name in experiments:

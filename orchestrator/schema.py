@@ -1,5 +1,6 @@
 """The grid's top level, composed of each package's own settings. The kinds of experiment are in `kinds`."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from typing import Annotated, Any, Self, TypeVar
 
@@ -26,7 +27,7 @@ _Item = TypeVar("_Item", bound=Hashable)
 
 
 def _distinct(items: tuple[_Item, ...]) -> tuple[_Item, ...]:
-    if repeated := [item for number, item in enumerate(items) if item in items[:number]]:
+    if repeated := [item for item, count in Counter(items).items() if count > 1]:
         raise ValueError(f"{repeated[0]} is listed twice; remove one")
     return items
 

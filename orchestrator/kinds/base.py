@@ -79,6 +79,10 @@ class Experiment(BaseModel, frozen=True, extra="forbid"):
     @abstractmethod
     def trials(self, expansion: "Expansion") -> Iterator[PlannedTrial]: ...
 
+    @abstractmethod
+    def trials_per_point(self, expansion: "Expansion") -> int:
+        """At most, and without making them."""
+
     def languages_used(self) -> Sequence[str]:
         """Those that the experiment names, and that therefore need a corpus."""
         return ()

@@ -36,6 +36,9 @@ class Child(Experiment, frozen=True):
             for point in points[id(parent.settings)]:
                 yield from self.children(expansion, parent, replace(point, axes=_joined(inherited, point.axes)))
 
+    def trials_per_point(self, expansion: Expansion) -> int:
+        return len(self.parents(expansion)) * max(1, len(self.languages_used()))
+
     def parents(self, expansion: Expansion) -> list[PlannedTrial]:
         chosen = list(expansion.candidates)
         for key, values in ({"seed": list(self.seeds)} if self.seeds else {}).items():

@@ -36,6 +36,9 @@ class _FromScratch(Experiment, frozen=True):
     def languages_used(self) -> Sequence[str]:
         return self.languages
 
+    def trials_per_point(self, expansion: Expansion) -> int:
+        return len(self._groups()) * len(self.seeds or expansion.data.grid.seeds)
+
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         points = expansion.points(expansion.data.grid)
         has_original = any(point.own.script == ORIGINAL for point in points)

@@ -17,7 +17,7 @@ _LOOK_AHEAD = 200
 
 def read_delimited(reading: Reading) -> Records:
     source, (file,) = reading.source, reading.locations
-    rows = _rows(reading, source.separator or ("\t" if source.file_format == "tsv" else _csv_separator(reading)))
+    rows = _rows(reading, _separator(reading))
     if not (first := list(islice(rows, _LOOK_AHEAD))):
         return
     index = header_index(first, reading)
@@ -37,6 +37,17 @@ def read_delimited(reading: Reading) -> Records:
                 f"{file}:{line}: has {len(cells)} columns where the table has {width}, as when a sentence holds "
                 f"the separator; mend the line{skip}"
             )
+
+
+def first_rows(reading: Reading) -> list[list[str]]:
+    """Those of the commonest width, with the header if there is one."""
+    first = list(islice(_rows(reading, _separator(reading)), _LOOK_AHEAD))
+    width = len(_typical(first)[1]) if first else 0
+    return [cells for _, cells in first if len(cells) == width and sum(bool(cell.strip()) for cell in cells) > 1]
+
+
+def _separator(reading: Reading) -> str:
+    return reading.source.separator or ("\t" if reading.source.file_format == "tsv" else _csv_separator(reading))
 
 
 def _rows(reading: Reading, separator: str) -> Iterator[Row]:

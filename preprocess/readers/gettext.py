@@ -12,10 +12,9 @@ from preprocess.readers.files import open_bytes, read_lines
 
 def read_gettext(reading: Reading) -> Records:
     catalogue = _catalogue(reading)
-    written = catalogue.metadata.get("Language", "")
-    language = names_language(written.partition("@")[0])
+    language = _language(catalogue)
     if language not in (None, reading.language, reading.target):
-        raise DataError(f'{reading.locations[0]}: its header says "{written}", not {reading.language}; give another')
+        raise DataError(f"{reading.locations[0]}: its header says {language}, not {reading.language}; give another")
     for entry in catalogue:
         forms = [text for _, text in sorted(entry.msgstr_plural.items())] or [entry.msgstr]
         messages = [entry.msgid, entry.msgid_plural][-len(forms) :] if entry.msgid_plural else [entry.msgid]
@@ -25,6 +24,14 @@ def read_gettext(reading: Reading) -> Records:
                 yield Skipped("untranslated", [translation, message])
             else:
                 yield (message, translation) if language == reading.target else (translation, message)
+
+
+def catalogue_language(reading: Reading) -> str | None:
+    return _language(_catalogue(reading))
+
+
+def _language(catalogue: Any) -> str | None:
+    return names_language(catalogue.metadata.get("Language", "").partition("@")[0])
 
 
 def _catalogue(reading: Reading) -> Any:

@@ -8,7 +8,7 @@ from preprocess.readers.aligned import read_aligned
 from preprocess.readers.base import Reading, Records
 from preprocess.readers.delimited import read_delimited
 from preprocess.readers.gettext import read_gettext
-from preprocess.readers.structured import read_json_lines, read_parquet
+from preprocess.readers.structured import read_structured
 from preprocess.readers.tmx import read_tmx
 
 READERS: dict[str | None, Callable[[Reading], Records]] = {
@@ -16,8 +16,8 @@ READERS: dict[str | None, Callable[[Reading], Records]] = {
     "names": lambda reading: names.read_names(reading.language, reading.target, reading.split, reading.peers),
     "tsv": read_delimited,
     "csv": read_delimited,
-    "jsonl": read_json_lines,
-    "parquet": read_parquet,
+    "jsonl": read_structured,
+    "parquet": read_structured,
     "tmx": read_tmx,
     "po": read_gettext,
     "mo": read_gettext,

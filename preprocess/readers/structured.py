@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -12,33 +13,50 @@ from preprocess.readers.base import Reading, Records
 from preprocess.readers.columns import as_pair, position, wanted_columns
 from preprocess.readers.files import open_bytes, read_lines
 
+_Fields = Iterator[tuple[int, dict[str, Any]]]
+"""Each record's number, and its values by dotted name."""
 
-def read_json_lines(reading: Reading) -> Records:
-    (file,) = reading.locations
+
+def read_structured(reading: Reading) -> Records:
     order: list[str] = []
+    for number, fields in _fields(reading):
+        order = order or list(fields)  # numbers count in the first record, as later ones may order their keys otherwise
+        yield _pair(fields, order, reading, number)
+
+
+def first_records(reading: Reading, count: int) -> list[list[str]]:
+    """As rows under a header."""
+    records = [fields for _, fields in islice(_fields(reading), count)]
+    names = list(records[0]) if records else []
+    return [names, *([str(record.get(name) or "") for name in names] for record in records)]
+
+
+def _fields(reading: Reading) -> _Fields:
+    return _json_lines(reading) if reading.source.file_format == "jsonl" else _parquet(reading)
+
+
+def _json_lines(reading: Reading) -> _Fields:
+    (file,) = reading.locations
     for number, line in enumerate(read_lines(file, reading.source.encoding), 1):
         if not line.strip():
             continue
         try:
             record = json.loads(line, parse_int=str, parse_float=str, strict=False)  # numbers stay as they are written
+            fields = dict(_flat(dict(enumerate(record, 1)) if isinstance(record, list) else record))
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", "nested too deeply")
             raise DataError(
                 f"{file}:{number}: this is not JSON ({reason}); put one whole record on each line"
             ) from None
-        fields = dict(_flat(dict(enumerate(record, 1)) if isinstance(record, list) else record))
-        order = order or list(fields)  # numbers count in the first record, as later ones may order their keys otherwise
-        yield _pair(fields, order, reading, number)
+        yield number, fields
 
 
-def read_parquet(reading: Reading) -> Records:
+def _parquet(reading: Reading) -> _Fields:
     (file,) = reading.locations
     with open_bytes(file) as stream:
         try:
             records = (record for batch in pq.ParquetFile(stream).iter_batches(1024) for record in batch.to_pylist())
-            for number, record in enumerate(records, 1):
-                fields = dict(_flat(record))
-                yield _pair(fields, list(fields), reading, number)
+            yield from enumerate((dict(_flat(record)) for record in records), 1)
         except pa.ArrowException as error:
             raise BrokenFileError(f"{file}: cannot be read as Parquet ({error}); check that it is whole") from None
 

@@ -1,6 +1,7 @@
 """Translation memories."""
 
 from collections.abc import Iterator
+from itertools import islice
 from xml.etree.ElementTree import Element, ParseError
 
 from preprocess.errors import DataError
@@ -18,7 +19,7 @@ def read_tmx(reading: Reading) -> Records:
     for unit in _units(reading):
         sides: dict[str | None, str] = {}
         for variant in unit.iterfind("{*}tuv"):
-            seen.add(code := variant.get(_LANGUAGE) or variant.get("lang") or "")
+            seen.add(code := _code(variant))
             sides.setdefault(names_language(code), "".join(map(_text, variant.iterfind("{*}seg"))).strip())
         if all(language in sides for language in wanted):
             pairs += 1
@@ -27,6 +28,16 @@ def read_tmx(reading: Reading) -> Records:
             yield Skipped("untranslated", list(sides.values()))
     if not pairs:
         raise DataError(f"{file}: no unit has both {' and '.join(wanted)}; its languages are {sorted(seen)}")
+
+
+def tmx_languages(reading: Reading) -> list[str | None]:
+    """Those of its first units."""
+    variants = (variant for unit in islice(_units(reading), 100) for variant in unit.iterfind("{*}tuv"))
+    return list(dict.fromkeys(names_language(_code(variant)) for variant in variants))
+
+
+def _code(variant: Element) -> str:
+    return variant.get(_LANGUAGE) or variant.get("lang") or ""
 
 
 def _units(reading: Reading) -> Iterator[Element]:

@@ -1,0 +1,52 @@
+"""The commands that help to write a grid."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.commands.options import DEFAULT_WORKSPACE, WorkspaceOption
+from orchestrator.errors import UsageError
+
+
+def init(
+    corpora: Annotated[Path | None, typer.Argument(metavar="[CORPORA]", help="A folder or a file of them.")] = None,
+    out: Annotated[Path, typer.Option(metavar="GRID", help="The file to write.")] = Path("grid.yaml"),
+    target: Annotated[str, typer.Option(help="The language to translate into.")] = "en",
+    language: Annotated[str | None, typer.Option(help="Of files that do not name theirs.")] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Write a short, commented grid, filled in from your corpora."""
+    from orchestrator.json_schema import schema_text
+    from orchestrator.starter import SCHEMA_FILE, starter_grid
+    from preprocess.discovery import discover
+    from preprocess.languages import canonical_language
+
+    if out.exists():
+        raise UsageError(f"{out} exists; remove it, or give another --out")
+    if corpora and not corpora.exists():
+        raise UsageError(f"there is no {corpora}; give a folder or a file of corpora")
+    try:
+        target, language = canonical_language(target), language and canonical_language(language)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    found, problems = discover(corpora.resolve(), target, language) if corpora else ([], [])
+    if corpora and not found:
+        raise UsageError("\n".join([*problems, f"{corpora}: no corpus found; `lexgrid init` writes a grid to fill in"]))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(starter_grid(found, target, out.parent.resolve()), encoding="utf-8")
+    out.with_name(SCHEMA_FILE).write_text(schema_text(), encoding="utf-8")
+    guessed = {each.language: None for each in found if each.by_script}
+    command = ["lexgrid", "launch", str(out), *["--workspace", workspace] * (workspace != DEFAULT_WORKSPACE)]
+    notes = [f"left out {problem}" for problem in problems]
+    notes += [f"warning: the language {each} is a guess from the script" for each in guessed]
+    print(*notes, f"Wrote {out}. Read it, and then run: {shlex.join(command)}", sep="\n", file=sys.stderr)
+
+
+def schema() -> None:
+    """Print the grid's JSON Schema, for editors."""
+    from orchestrator.json_schema import schema_text
+
+    print(schema_text(), end="")
