@@ -12,13 +12,26 @@ from orchestrator.display import Display
 from orchestrator.grid_file import read_grid
 from orchestrator.launch import staged_plan
 from orchestrator.plan import Plan
+from results_store.launches import record_launch
 from results_store.workspace import Workspace
+from trainables.trial import run_trial
 
 
 def prepared(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) -> Plan:
     display = Display(Console(file=io.StringIO()))
     plan = staged_plan(read_grid(str(grid), overrides), workspace, display, lambda plan: needed_by(plan.trials))
     prepare(workspace, needed_by(plan.trials), lambda jobs: [job.run() for job in jobs], display.stage)
+    return plan
+
+
+def launched(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) -> Plan:
+    """On one core, a trial at a time."""
+    plan = prepared(grid, workspace, overrides)
+    record_launch(workspace, plan.study)
+    for trial in plan.trials:
+        for record in run_trial(trial.assignment(workspace, plan.study.stored_metrics, False, "fp32")):
+            if record.failure:
+                raise RuntimeError(f"{trial.name}: {record.failure}")
     return plan
 
 

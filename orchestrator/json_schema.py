@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from orchestrator.kinds.registry import KINDS
@@ -13,7 +14,7 @@ Schema = dict[str, Any]
 
 
 def schema_text() -> str:
-    forms = dict.fromkeys([Grid, *KINDS.values(), *(kind.Axes for kind in KINDS.values())])
+    forms: list[type[BaseModel]] = [Grid, *KINDS.values(), *(kind.Axes for kind in KINDS.values())]
     parts = models_json_schema([(form, "validation") for form in forms])[1]["$defs"]
     sections = {name: parts[type(section).__name__] for name, section in Settings()}
     dotted = {f"{name}.{key}": value for name, part in sections.items() for key, value in part["properties"].items()}

@@ -3,11 +3,13 @@
 import json
 import os
 import signal
+import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
 
-from tests.support.project import Project, wait_for
+from tests.support.project import LEXGRID, Project, wait_for
 
 
 def checkpointed(project):
@@ -15,10 +17,6 @@ def checkpointed(project):
     wait_for(lambda: list(project.workspace.glob("checkpoint/*/*/*/manifest.json")))
     runs = wait_for(lambda: [text for path in project.workspace.glob("runs/*.json") if (text := path.read_text())])
     return json.loads(runs[-1])["pid"]
-
-
-def logs(project):
-    return "".join(path.read_text() for path in project.workspace.glob("logs/*.log"))
 
 
 def assert_same_end(project, undisturbed):
@@ -37,7 +35,7 @@ def test_a_killed_launch_continues_from_its_checkpoint(undisturbed, tmp_path):
     assert not psutil.wait_procs(family, timeout=120)[1], "Ray outlived its launch"
     assert project.rows() == []
     project.run(*command)
-    assert "continuing from the checkpoint" in logs(project)
+    assert "continuing from the checkpoint" in project.logs()
     assert_same_end(project, undisturbed)
 
 
@@ -53,3 +51,40 @@ def test_an_interrupted_launch_saves_stops_everything_and_says_how_to_go_on(tmp_
     assert launch.returncode == 130
     assert not psutil.wait_procs(family, timeout=30)[1]
     assert list(project.workspace.glob("checkpoint/*/*/*/manifest.json"))
+
+
+def test_two_launches_at_once_count_each_result_once(undisturbed, cluster, tmp_path):
+    project = Project(tmp_path)
+    launches = [project.start("launch", "grid.yaml", "--address", cluster.address) for _ in range(2)]
+    for launch in launches:
+        errors = launch.communicate(timeout=900)[1]
+        assert launch.returncode == 0, errors
+    assert len(project.rows()) == len(undisturbed.rows())
+    assert project.outcome() == undisturbed.outcome()
+
+
+def test_damage_is_noticed_named_and_rebuilt(launched, undisturbed, cluster):
+    damaged = [Path(launched.rows()[0]["hypotheses"]), next(launched.workspace.glob("corpus/*/*/*/*.parquet"))]
+    for path in damaged:
+        path.write_bytes(path.read_bytes()[::-1])
+    models = launched.made("model")
+    errors = launched.run("launch", "grid.yaml", "--address", cluster.address).stderr
+    assert f"{damaged[0]} does not match its checksum; rebuilding it" in errors
+    assert (launched.outcome(), launched.made("model")) == (undisturbed.outcome(), models)
+
+
+def test_a_full_disk_is_a_clear_error_that_a_relaunch_survives(undisturbed, tmp_path):
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    if subprocess.run([*private, f"mount -t tmpfs none {tmp_path}"], capture_output=True).returncode:
+        pytest.skip("needs a mount namespace, for a small disk")
+    project, launch = Project(tmp_path), f"{LEXGRID} launch grid.yaml --only alone --workspace small"
+    script = f"""
+        mkdir small; mount -t tmpfs -o size=450k none small
+        {launch} 2> errors && exit 1
+        mount -o remount,size=50m small; {launch}; cp -r small lexgrid-workspace
+    """
+    subprocess.run([*private, script], cwd=tmp_path, check=True)
+    errors = (tmp_path / "errors").read_text()
+    assert "is full; free space" in errors
+    assert "Traceback" not in errors
+    assert_same_end(project, undisturbed)

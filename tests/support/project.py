@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+from results_store.runs import current_runs
+from results_store.workspace import Workspace
 from tests.support.toy import toy_pairs
 
 LEXGRID = str(Path(sys.executable).with_name("lexgrid"))
@@ -27,6 +29,20 @@ experiments:
     languages: [gu, hi]
     grid: {script: [original, devanagari], vocab: [120]}
 """
+MARKUP = r"=<script>window.hacked=1</script>_%&\[bold]$^{"
+WHOLE_STUDY = f"""\
+seeds: [1, 2]
+published: sannigrahi-bawden-2023
+experiments:
+  '{MARKUP}': {{kind: bilingual, languages: [gu], grid: {{vocab: [100]}}, train: {{max_updates: 20}}}}
+  together:
+    {{kind: multilingual, languages: [gu, hi], grid: {{script: [original, devanagari], vocab: [char, 120]}}, train: {{max_updates: 300, validate_every: 100}}}}
+  transfer:
+    {{kind: fewshot, parent: together, where: {{vocab: 120}}, languages: [mr, bn], grid: {{examples: [0, 100]}}, train: {{max_updates: 20}}}}
+  switching:
+    {{kind: script_switch, parent: together, where: {{script: original, vocab: 120}}, into: {{gu: bengali}}, grid: {{share: [0, 0.5, 1]}}}}
+  embeddings: {{kind: embeddings, parent: together, where: {{script: original, vocab: char}}, scripts: [gujarati, devanagari]}}
+"""  # noqa: E501
 
 
 def write_pairs(stem, language, pairs):
@@ -64,6 +80,12 @@ class Project:
         assert "Traceback" not in err, err
         return subprocess.CompletedProcess(arguments, status, out, err)
 
+    def work(self, *overrides):
+        """What a launch does, in this process, for tests that are not about Ray."""
+        from benchmarks.without_ray import launched
+
+        return launched(self.folder / "grid.yaml", Workspace(self.workspace), overrides)
+
     def rows(self, *arguments):
         return json.loads(self.run("results", "--format", "json", *arguments).stdout)
 
@@ -82,8 +104,15 @@ class Project:
             for row in self.rows()
         }
 
+    def logs(self):
+        return "".join(path.read_text() for path in self.workspace.glob("logs/*.log"))
+
     def weights(self):
         return sorted(json.loads(manifest.read_text())["digest"] for manifest in self.made("model"))
+
+
+def live_runs(project):
+    return [run for run in current_runs(Workspace(project.workspace)).values() if run.is_live()]
 
 
 def wait_for(condition, seconds=600):

@@ -1,0 +1,77 @@
+"""A workspace in a real S3 server."""
+
+import json
+import socket
+import subprocess
+import time
+
+import pytest
+from pyarrow import fs
+
+from tests.support.programs import program
+from tests.support.project import Project, wait_for
+
+KEY, SECRET = "lexgrid-test-key", "lexgrid-test-secret"
+
+
+def free_ports(count):
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [each.getsockname()[1] for each in sockets]
+    for each in sockets:
+        each.close()
+    return ports
+
+
+@pytest.fixture
+def bucket(tmp_path, monkeypatch):
+    identity = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
+    (home := tmp_path / "server").mkdir()
+    (home / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
+    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    flags = "-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=. -s3 -s3.config=s3.json -s3.port.iceberg=0 -master.telemetry=false"
+    command = [program("weed"), "server", *flags.split(), "-master.volumeSizeLimitMB=16", "-volume.max=30"]
+    endpoint = f"127.0.0.1:{ports['s3.port']}"
+    given = {"ACCESS_KEY_ID": KEY, "SECRET_ACCESS_KEY": SECRET, "EC2_METADATA_DISABLED": "true"}
+    for name, value in given.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    store = fs.S3FileSystem(endpoint_override=endpoint, scheme="http", region="here", allow_bucket_creation=True)
+
+    def is_up():
+        try:
+            store.create_dir("studies")
+            store.open_output_stream("studies/probe").close()
+        except OSError:
+            time.sleep(1)
+            return False
+        return True
+
+    with (home / "log").open("w") as log:
+        server = subprocess.Popen([*command, *(f"-{k}={v}" for k, v in ports.items())], cwd=home, stderr=log)
+    try:
+        wait_for(is_up, 180)
+        yield store, f"s3://studies/toy?endpoint_override={endpoint}&scheme=http&region=here"
+    finally:
+        server.kill()
+        server.wait()
+
+
+def test_a_grid_runs_in_a_bucket_as_in_a_folder(undisturbed, bucket, tmp_path, monkeypatch):
+    (store, address), project = bucket, Project(tmp_path)
+    monkeypatch.setenv("LEXGRID_WORKSPACE", address)
+    monkeypatch.setenv("LEXGRID_CACHE_GB", "0.00002")
+    done = project.run("launch", "grid.yaml")
+    assert [row["bleu"] for row in project.rows()] == [row["bleu"] for row in undisturbed.rows()]
+    assert "Ray" not in project.run("launch", "grid.yaml").stderr
+    assert "token ids" in project.run("gc").stdout
+    assert "Does multilinguality help?" in project.run("report").stdout
+    assert 0 < sum(path.stat().st_size for path in tmp_path.glob("cache/token-ids/*")) <= 20_000
+    assert not project.workspace.exists()
+
+    stored = [info.path for info in store.get_file_info(fs.FileSelector("studies/toy", recursive=True)) if info.is_file]
+    everything = b"".join(store.open_input_stream(path).read() for path in stored) + done.stderr.encode()
+    assert b"dev BLEU" in everything
+    assert KEY.encode() not in everything
+    assert SECRET.encode() not in everything
+    refused = project.run("status", "--workspace", address.replace("//", f"//{KEY}:{SECRET}@"), status=2).stderr
+    assert SECRET not in refused

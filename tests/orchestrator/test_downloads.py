@@ -1,0 +1,64 @@
+import hashlib
+import shutil
+import ssl
+import subprocess
+
+import pytest
+
+from benchmarks.without_ray import prepared
+from preprocess.errors import DataError
+from results_store.workspace import Workspace
+from tests.support.programs import program
+from tests.support.project import Project
+from tests.support.server import serving
+from tests.support.toy import toy_pairs
+
+TABLE = "".join(f"{source}\t{target}\n" for source, target in toy_pairs(200, 5, "gu")).encode()
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path, "experiments: {a: {kind: bilingual, languages: [gu], grid: {vocab: [char]}}}", ["gu"])
+
+
+def prepare(project, *sources, more=""):
+    listed = ", ".join(f"{{file: '{url}', columns: [1, 2]{more}}}" for url in sources)
+    workspace = Workspace(project.workspace)
+    plan = prepared(project.folder / "grid.yaml", workspace, [f"corpora.gu.train=[{listed}]"])
+    return workspace.view().get(plan.study.corpora[0].cleaned).manifest.facts["read"]
+
+
+def test_a_broken_off_download_is_retried_and_a_whole_one_is_cached(project):
+    with serving({"/a.tsv": [(TABLE, 1000), TABLE]}) as server:
+        assert prepare(project, f"{server.url}/a.tsv") == 200
+        shutil.rmtree(project.workspace)
+        assert prepare(project, f"{server.url}/a.tsv") == 200
+    assert len(server.requests) == 2
+
+
+def test_content_is_pinned_on_first_use(project, tmp_path):
+    with serving(files := {"/a.tsv": TABLE}) as server:
+        prepare(project, url := f"{server.url}/a.tsv")
+        shutil.rmtree(tmp_path / "cache")
+        shutil.rmtree(project.workspace / "staged")
+        files["/a.tsv"] = TABLE + "ક\tnew\n".encode()
+        with pytest.raises(DataError, match="not what was pinned"):
+            prepare(project, url)
+        assert prepare(project, url, more=f", sha256: '{hashlib.sha256(files['/a.tsv']).hexdigest()}'") == 201
+
+
+def test_every_failing_source_is_reported_at_once_with_its_remedy(project):
+    with serving({"/cut.tsv": (TABLE, 1000)}) as server, pytest.raises(DataError) as error:
+        prepare(project, f"{server.url}/cut.tsv", f"{server.url}/gone.tsv")
+    assert "404" in str(error.value)
+    assert """--set 'corpora.gu.train.0={file: "cut.tsv"}'""" in str(error.value)
+    assert """--set 'corpora.gu.train.1={file: "gone.tsv"}'""" in str(error.value)
+
+
+def test_certificates_are_verified(project, tmp_path):
+    key, certificate = tmp_path / "key", tmp_path / "certificate"
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1", "-keyout", key]
+    subprocess.run([program("openssl"), *request, "-out", certificate], check=True, capture_output=True)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    with serving({"/a.tsv": TABLE}, tls) as server, pytest.raises(DataError, match="CERTIFICATE_VERIFY_FAILED"):
+        prepare(project, f"{server.url}/a.tsv")

@@ -1,0 +1,67 @@
+"""What a workspace keeps, frees and reuses."""
+
+import os
+import time
+
+import pytest
+
+from benchmarks.without_ray import prepared
+from results_store.launches import record_launch
+from results_store.workspace import Workspace
+from tests.support.project import Project
+
+EXPERIMENTS = """\
+experiments:
+  parent: {kind: bilingual, languages: [gu], grid: {vocab: [100]}, train: {max_updates: 60, validate_every: 25}}
+  child: {kind: fewshot, parent: parent, languages: [hi], grid: {examples: [0]}}
+"""
+LONGER = "experiments.parent.train.max_updates=110"
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path, EXPERIMENTS)
+
+
+def files(project, pattern):
+    return list(project.workspace.glob(pattern))
+
+
+def test_a_trial_that_never_reached_its_cap_serves_a_higher_one(project):
+    project.work(idle := "train={lr: 1e-9, patience: 1}")
+    assert set(project.states("--set", idle, "--set", LONGER).values()) == {"done"}
+    assert not files(project, "checkpoint/*/*/*/*")
+
+
+def test_a_resumable_trial_continues_to_where_a_longer_one_ends(project, tmp_path):
+    project.work("keep=resumable")
+    project.run("gc")
+    assert "continues from update" in project.run("plan", "grid.yaml", "--set", LONGER).stdout
+    project.work(LONGER)
+    assert "continuing from the checkpoint" in project.run("logs", "parent").stdout
+    fresh = Project(tmp_path / "fresh", EXPERIMENTS)
+    fresh.work(LONGER)
+    assert project.outcome() == fresh.outcome()
+    assert fresh.weights()[0] in project.weights()
+
+
+def test_gc_frees_what_nothing_needs_and_spares_a_pending_trials_parent(project):
+    project.work("keep=results", "experiments.child=null")
+    workspace, rows = Workspace(project.workspace), project.rows()
+    record_launch(workspace, prepared(project.folder / "grid.yaml", workspace, ["keep=results"]).study)
+    for name, age in (("old", 7 * 3600), ("new", 0)):
+        (part := project.workspace / f"model/0/{name}/weights.pt").parent.mkdir(parents=True)
+        part.write_text("part")
+        os.utime(part, (time.time() - age,) * 2)
+    before = files(project, "**/*")
+    assert "unfinished attempts (1)" in project.run("gc", "--dry-run").stdout
+    assert files(project, "**/*") == before
+    project.run("gc")
+    assert [path.name for path in files(project, "model/0/*")] == ["new"]
+    assert len(files(project, "model/*/*/weights.pt")) == 2
+
+    project.work("keep=results")
+    assert "weights (1)" in project.run("gc").stdout
+    assert project.rows()[:1] == rows
+    assert set(project.states().values()) == {"done"}
+    assert "--retrain" in project.run("launch", "grid.yaml", "--set", "decode.beam=3", status=2).stderr

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from sacrebleu.significance import PairedTest
+from scipy import stats
+
+from results_store.bootstrap import corpus_scores, resampled_scores
+from results_store.scores import BleuSettings, measure, sacrebleu_metric
+from results_store.significance import System, difference, holm, interval
+from tests.support.toy import toy_pairs
+
+REFERENCES = [target for _, target in toy_pairs(400)]
+
+
+def garbled(share, seed):
+    chance = np.random.default_rng(seed)
+    return [" ".join(word for word in line.split() if chance.random() > share) for line in REFERENCES]
+
+
+def system(metric, *outputs):
+    measured = [measure(metric, BleuSettings(), lines, [REFERENCES]) for lines in outputs]
+    resampled = np.mean([resampled_scores(metric, statistics) for _, statistics in measured], axis=0)
+    return System([record.score for record, _ in measured], resampled, len(REFERENCES))
+
+
+@pytest.mark.parametrize("metric", ["bleu", "chrf", "chrf++"])
+def test_array_wide_scores_are_sacrebleus(metric):
+    _, statistics = measure(metric, BleuSettings(), [*garbled(0.4, 0)[:-2], "x y z w", ""], [REFERENCES])
+    sums = np.concatenate([statistics, statistics.cumsum(0)])  # single sentences need every kind of smoothing
+    scorer = sacrebleu_metric(metric, BleuSettings())
+    expected = [scorer._compute_score_from_stats(row.tolist()).score for row in sums]
+    assert corpus_scores(metric, sums.astype(float)).tolist() == pytest.approx(expected, abs=1e-9)
+
+
+def test_with_one_seed_the_interval_is_sacrebleus_bootstrap():
+    outputs = [("one", garbled(0.2, 1)), ("other", garbled(0.3, 2))]
+    _, found = PairedTest(outputs, {"BLEU": sacrebleu_metric("bleu", BleuSettings())}, [REFERENCES], test_type="bs")()
+    for (_, lines), theirs in zip(outputs, found["BLEU"], strict=True):
+        ours = interval(system("bleu", lines))
+        assert ours.value == pytest.approx(theirs.score)
+        assert (ours.high - ours.low) / 2 == pytest.approx(theirs.ci, rel=0.05)
+
+
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_identical_systems_never_differ(seeds):
+    same = system("bleu", *(garbled(0.2, seed) for seed in range(seeds)))
+    assert (difference(same, same).value, difference(same, same).p) == (0, 1)
+
+
+def test_without_sentence_noise_it_is_welchs_test():
+    first, second, still = [11.2, 12.0, 11.5], [10.1, 10.2, 10.9, 9.7], np.zeros(1000)
+    ours = difference(System(first, still, 500), System(second, still, 500))
+    theirs = stats.ttest_ind(first, second, equal_var=False)
+    assert (ours.p, ours.low, ours.high) == pytest.approx((theirs.pvalue, *theirs.confidence_interval()))
+
+
+@pytest.mark.parametrize("seed_noise", [0, 0.5, 1, 2, 5])
+def test_true_ties_are_seldom_significant_and_a_clear_difference_is_found(seed_noise):
+    """Noise is in units of what the choice of sentences gives a difference."""
+    chance, sentences, runs = np.random.default_rng(0), 100, 1500
+    draws = chance.multinomial(sentences, np.full(sentences, 1 / sentences), 300) / sentences
+
+    def side(hardness, lead):
+        by_sentence = hardness + chance.normal(0, (sentences / 2) ** 0.5, sentences) + lead
+        seeds = chance.normal(0, seed_noise, 3)
+        return System((by_sentence.mean() + seeds).tolist(), draws @ by_sentence + seeds.mean(), sentences)
+
+    def significant(lead):
+        tests = (chance.normal(0, 30, sentences) for _ in range(runs))
+        return np.mean([difference(side(hardness, lead), side(hardness, 0)).p < 0.05 for hardness in tests])
+
+    assert significant(0) < 0.065
+    assert significant(6 * (1 + 2 * seed_noise**2 / 3) ** 0.5) > 0.95
+
+
+def test_holms_correction():
+    assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
