@@ -2,7 +2,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install quickstart test
+.PHONY: install quickstart test bench bench-cuda
 
 install: .venv/installed
 
@@ -21,3 +21,11 @@ test: install
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 	.venv/bin/pytest
+
+bench: install
+	.venv/bin/python -m benchmarks $(ARGS)
+
+# Needs no Ray, and uses the Python that it is given, which must have a CUDA build of torch.
+bench-cuda:
+	$(PYTHON) -m pytest -q tests/trainables -k cuda
+	$(PYTHON) -m benchmarks cuda $(ARGS)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sacrebleu.metrics.base import Metric
 
 MetricName = Literal["bleu", "chrf", "chrf++"]
-_STATISTICS = "statistics.npy"
+STATISTICS = "statistics.npy"
 
 
 class BleuSettings(BaseModel, frozen=True, extra="forbid"):
@@ -77,14 +77,14 @@ def score(view: View, step: Scoring, *, keep: bool) -> ScoreRecord:
         content = io.BytesIO()
         np.save(content, statistics)
         with view.attempt(step) as attempt:
-            attempt.write(_STATISTICS, content.getbuffer())
+            attempt.write(STATISTICS, content.getbuffer())
             attempt.commit(digest_of(statistics.tolist()), record)
     return record
 
 
 def sentence_statistics(view: View, step: Scoring) -> NDArray[np.int32]:
     if stored := view.find(step):
-        return np.load(io.BytesIO(stored.read(_STATISTICS)))
+        return np.load(io.BytesIO(stored.read(STATISTICS)))
     return _measure_stored(view.get(step.evaluation), step)[1]
 
 
