@@ -89,4 +89,4 @@ def _terms_of(trials: Iterable[Trial], key: str) -> list[str]:
         for axis, values in offers(trial).items()
         for value in values
     }
-    return [term for term in found if term.startswith(f"{key}=")] or list(found)
+    return [term for term in found if key and term.startswith(f"{key}=")] or list(found)

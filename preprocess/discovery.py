@@ -135,7 +135,7 @@ def _table(reading: Reading, named: list[str]) -> _Guesses:
     headed = {
         names[0]: n
         for n, cells in enumerate(columns)
-        if len(_words(cells[0])) < 3 and (names := _named_languages(cells[0]))
+        if len(_words(cells[0])) < 3 and (names := _named_languages(cells[0])) and _share(cells[1:], names[0]) > 0.3
     }
 
     def written(language: str, column: int, other: int, by_script: bool = False) -> tuple[str, dict[str, Any], bool]:

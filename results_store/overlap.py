@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from results_store.artifact import Artifact
 from results_store.records import TOKEN_COUNTS, TokenCountRecord
+from results_store.step import members
 from results_store.study import Study, Trial
 from results_store.workspace import View
 
@@ -36,7 +37,7 @@ def overlaps(view: View, study: Study) -> list[Overlap]:
     by_vocabulary: dict[object, list[Trial]] = {}
     for trial in study.trials:
         for step in list(trial.token_counts.values())[:1]:
-            by_vocabulary.setdefault(step.inputs()["vocabulary"], []).append(trial)
+            by_vocabulary.setdefault(members(step.inputs()["vocabulary"])[0], []).append(trial)
     found = []
     for trials in by_vocabulary.values():
         steps = {language: step for trial in trials for language, step in trial.token_counts.items()}

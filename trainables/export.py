@@ -37,14 +37,15 @@ def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path) ->
 
 def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path) -> str:
     try:
-        from ctranslate2.converters.fairseq import set_transformer_spec
+        from ctranslate2.converters.fairseq import set_transformer_decoder, set_transformer_encoder
         from ctranslate2.specs import TransformerSpec
-    except ImportError:
+    except ModuleNotFoundError:
         raise TrialError("this format needs CTranslate2; run: pip install ctranslate2") from None
 
     spec = TransformerSpec.from_config(model.settings.layers, model.settings.heads, layernorm_embedding=True)
     spec.config.decoder_start_token, spec.config.add_source_eos = "</s>", True
-    set_transformer_spec(spec, model.network)
+    set_transformer_encoder(spec.encoder, model.network.encoder)
+    set_transformer_decoder(spec.decoder, model.network.decoder)
     spec.register_source_vocabulary(_tokens(model))
     spec.register_target_vocabulary(_tokens(model))
     spec.validate()

@@ -51,7 +51,7 @@ def test_grid_size(tmp_path):
     ("name", "content", "message"),
     [
         ("line.tsv.gz", lambda: gzip.compress(b"a" * 10**7) * 300, "line.tsv.gz:1: over 1,000,000 characters"),
-        ("many.tsv.gz", lambda: gzip.compress((b" " * 9999 + b"\n") * 1000) * 300, "unpacks to over 100,000,000"),
+        ("many.tsv.gz", lambda: gzip.compress((b" " * 9999 + b"\n") * 1000) * 20, "unpacks to over 100,000,000"),
         ("bomb.zip::a.tsv", lambda: zipped({"a.tsv": b"\n" * 120_000_000}), "unpacks to over 100,000,000"),
         ("escape.tgz::a.tsv", lambda: tarred({"../../a.tsv": b"a\tb\n"}), 'has no file "a.tsv"'),
         ("entities.tmx", ENTITIES.encode, "declares entities"),

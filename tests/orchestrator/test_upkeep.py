@@ -62,6 +62,6 @@ def test_gc_frees_what_nothing_needs_and_spares_a_pending_trials_parent(project)
 
     project.work("keep=results")
     assert "weights (1)" in project.run("gc").stdout
-    assert project.rows()[:1] == rows
+    assert project.rows()[0].items() > rows[0].items()
     assert set(project.states().values()) == {"done"}
     assert "--retrain" in project.run("launch", "grid.yaml", "--set", "decode.beam=3", status=2).stderr

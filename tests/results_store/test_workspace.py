@@ -82,7 +82,7 @@ def test_a_changed_file_is_noticed(workspace, tmp_path):
 
 
 def test_a_checkpoint_goes_only_once_its_successor_stands(workspace, monkeypatch):
-    checkpoints = Checkpoints(workspace, workspace.view().recipe(Note("a")))
+    checkpoints = Checkpoints(workspace, workspace.view().recipe(Note("a")).model_copy(update={"budget": 30}))
     checkpoints.save(10, b"first")
     checkpoints.save(20, b"second")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
