@@ -44,6 +44,7 @@ def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path
 
     spec = TransformerSpec.from_config(model.settings.layers, model.settings.heads, layernorm_embedding=True)
     spec.config.decoder_start_token, spec.config.add_source_eos = "</s>", True
+    model.network.requires_grad_(False)
     set_transformer_encoder(spec.encoder, model.network.encoder)
     set_transformer_decoder(spec.decoder, model.network.decoder)
     spec.register_source_vocabulary(_tokens(model))

@@ -58,13 +58,14 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
         lambda pair: f"{'+'.join(pair[1].shares)}, {pair[0].axes['script']}",
     )
     figure, drawn = panels(list(parts), "updates", f"dev {metric_label('bleu', first.bleu)}")
+    top = 1.05 * max(0.01, *(point.bleu for _, model in trials for point in model.curve))
     for axes, part in zip(drawn, parts.values(), strict=True):
         for result, model in part:
             updates, scores = zip(*((point.updates, point.bleu) for point in model.curve), strict=True)
             number, mark = shown.index(label(result)), "o" * (len(updates) < 15)
             axes.plot(updates, scores, color=colour(number), marker=mark, markersize=2, label=label(result) or "_")
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(3))
-        axes.set(xlim=(0, None), ylim=(0, None))
+        axes.set(xlim=(0, 1.05 * max(model.updates for _, model in part)), ylim=(0, top))
     add_legend(figure, ", ".join(swept))
     some = f" of the {len(shown)} settings best on dev" * (len(shown) < len(settings))
     caption = f"{first.experiment}: learning curves{some}, with a line for each seed. Validation is greedy."
