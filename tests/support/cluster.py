@@ -22,10 +22,10 @@ def local_cluster(nodes, dashboard=False, node=NODE):
     with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True) as home:
         # Without this file in its home, a head asks cloud metadata addresses where it is.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        cluster = Cluster()
+        cluster = Cluster(enable_token_auth=False)
         try:
-            with environment({"HOME": home}):
-                cluster.add_node(**node, include_dashboard=dashboard, dashboard_port=0, temp_dir=home)
+            with environment({"HOME": home, "RAY_TMPDIR": home}):
+                cluster.add_node(**node, include_dashboard=dashboard, dashboard_port=0)
                 for _ in range(nodes - 1):
                     cluster.add_node(**node)
             yield cluster
