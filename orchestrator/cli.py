@@ -1,6 +1,7 @@
 """The `lexgrid` command, and its exit statuses."""
 
 import errno
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -64,4 +65,5 @@ for _command in (
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(50_000)  # a plan is many small objects that all stay
     app()

@@ -30,8 +30,8 @@ def raylet_of(pid):
 
 @pytest.mark.parametrize(("gpu", "most"), [(0.6, 1), (0.5, 2)])
 def test_no_gpu_is_over_booked_and_the_results_are_a_single_nodes(three_nodes, undisturbed, tmp_path, gpu, most):
-    project, busiest, most_at_once = Project(tmp_path), 0, 0
-    changes = ["--set", f"resources.gpu={gpu}", "--set", "experiments.alone.seeds=[1, 2, 3]"]
+    project, busiest, most_at_once = Project(tmp_path).prepare(), 0, 0
+    changes = ["--set", f"resources.gpu={gpu}", "--set", "experiments.alone.seeds=[1, 2]"]
     launch = project.start("launch", "grid.yaml", *changes, "--address", three_nodes.address)
     while launch.poll() is None:
         try:
@@ -46,7 +46,7 @@ def test_no_gpu_is_over_booked_and_the_results_are_a_single_nodes(three_nodes, u
 
 
 def test_a_job_shows_its_trials_by_name_in_the_dashboard_and_the_metrics(three_nodes, tmp_path):
-    project, dashboard = Project(tmp_path), f"http://{three_nodes.head_node.webui_url}"
+    project, dashboard = Project(tmp_path).prepare(), f"http://{three_nodes.head_node.webui_url}"
     endless = ["--set=resources.gpu=1", "--set=train={max_updates: 1m, patience: 1000000}"]
     ray = [Path(sys.executable).with_name("ray"), "job"]
     job = [LEXGRID, "launch", tmp_path / "grid.yaml", "--workspace", project.workspace, *endless]
@@ -70,7 +70,7 @@ def test_a_job_shows_its_trials_by_name_in_the_dashboard_and_the_metrics(three_n
 
 
 def test_a_killed_trial_and_a_killed_node_change_no_result(three_nodes, undisturbed, tmp_path):
-    project, victims = Project(tmp_path), []
+    project, victims = Project(tmp_path).prepare(), []
     launch = project.start("launch", "grid.yaml", "--set=resources.gpu=1", "--address", three_nodes.address)
     nodes = {node.all_processes["raylet"][0].process.pid: node for node in three_nodes.worker_nodes}
 

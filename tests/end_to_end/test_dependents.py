@@ -10,7 +10,7 @@ experiments:
 
 
 def test_a_failed_parent_blocks_only_its_own_descendants(tmp_path, cluster):
-    project = Project(tmp_path, EXPERIMENTS)
+    project = Project(tmp_path, EXPERIMENTS).prepare()
     done = project.run("launch", "grid.yaml", "--address", cluster.address, status=1)
     assert list(project.states().values()) == ["done", "failed", "done", "blocked"]
     assert "blocked: its parent" in done.stderr
@@ -18,7 +18,7 @@ def test_a_failed_parent_blocks_only_its_own_descendants(tmp_path, cluster):
 
 
 def test_a_child_waits_for_no_parent_but_its_own(tmp_path, cluster):
-    project = Project(tmp_path, EXPERIMENTS)
+    project = Project(tmp_path, EXPERIMENTS).prepare()
     endless = "experiments.parents.grid={train.lr: [1e-2], train.max_updates: [5, 1m], train.patience: [1000000]}"
     launch = project.start("launch", "grid.yaml", "--set", endless, "--address", cluster.address)
     try:
@@ -32,6 +32,6 @@ def test_a_child_waits_for_no_parent_but_its_own(tmp_path, cluster):
 
 
 def test_more_examples_than_exist_is_refused_before_training(tmp_path, cluster):
-    project, many = Project(tmp_path, EXPERIMENTS), "experiments.child.grid.examples=[1k]"
+    project, many = Project(tmp_path, EXPERIMENTS).prepare(), "experiments.child.grid.examples=[1k]"
     assert "600" in project.run("launch", "grid.yaml", "--set", many, "--address", cluster.address, status=2).stderr
     assert not project.made("model")

@@ -26,7 +26,7 @@ def assert_same_end(project, undisturbed):
 
 
 def test_a_killed_launch_continues_from_its_checkpoint(undisturbed, tmp_path):
-    project, command = Project(tmp_path), ["launch", "grid.yaml", "--only", "alone"]
+    project, command = Project(tmp_path).prepare(), ["launch", "grid.yaml", "--only", "alone"]
     launch = project.start(*command)
     os.kill(checkpointed(project), signal.SIGKILL)
     family = psutil.Process(launch.pid).children(recursive=True)
@@ -41,7 +41,7 @@ def test_a_killed_launch_continues_from_its_checkpoint(undisturbed, tmp_path):
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_launch_saves_stops_everything_and_says_how_to_go_on(tmp_path, interruption):
-    project = Project(tmp_path)
+    project = Project(tmp_path).prepare()
     endless = ["--set", "train={max_updates: 1m, validate_every: 1m}", "--only", "alone"]
     launch = project.start("launch", "grid.yaml", *endless, start_new_session=True)
     wait_for(lambda: any('"training"' in path.read_text() for path in project.workspace.glob("runs/*")))
@@ -54,7 +54,7 @@ def test_an_interrupted_launch_saves_stops_everything_and_says_how_to_go_on(tmp_
 
 
 def test_two_launches_at_once_count_each_result_once(undisturbed, cluster, tmp_path):
-    project = Project(tmp_path)
+    project = Project(tmp_path).prepare()
     launches = [project.start("launch", "grid.yaml", "--address", cluster.address) for _ in range(2)]
     for launch in launches:
         errors = launch.communicate(timeout=900)[1]

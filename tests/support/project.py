@@ -80,6 +80,13 @@ class Project:
         assert "Traceback" not in err, err
         return subprocess.CompletedProcess(arguments, status, out, err)
 
+    def prepare(self):
+        """The data steps in this process, which spares a test about trials the start of Ray Data."""
+        from benchmarks.without_ray import prepared
+
+        prepared(self.folder / "grid.yaml", Workspace(self.workspace))
+        return self
+
     def work(self, *overrides):
         """What a launch does, in this process, for tests that are not about Ray."""
         from benchmarks.without_ray import launched
