@@ -1,0 +1,40 @@
+"""A workspace as a release wrote it. If a test here fails, mend the code: never write these files anew."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from benchmarks.without_ray import prepared
+from results_store.workspace import Workspace
+from tests.support.project import Project
+
+GOLDEN = json.loads(Path(__file__).with_name("format-1.json").read_text())
+
+
+@pytest.fixture
+def released(tmp_path):
+    project = Project(tmp_path, languages=())
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return project
+
+
+def test_it_opens_whole_and_retrains_nothing(released):
+    assert [row["bleu"] for row in released.rows()] == GOLDEN["bleu"]
+    assert "Does multilinguality help?" in released.run("report").stdout
+    made = {*released.workspace.glob("*/*/*/manifest.json")}
+    assert "Ray" not in released.run("launch", "grid.yaml", "--verify").stderr
+    assert {*released.workspace.glob("*/*/*/manifest.json")} == made
+    translated = released.run("translate", "together", text=(released.folder / "test.gu-en.gu").read_text())
+    assert translated.stdout == Path(released.rows()[1]["hypotheses"]).read_text()
+
+
+def test_data_that_is_prepared_again_leads_to_the_same_fingerprints(released):
+    for kind in ("staged", "corpus", "words", "vocabulary", "token_ids"):
+        shutil.rmtree(released.workspace / kind)
+    trials = prepared(released.folder / "grid.yaml", workspace := Workspace(released.workspace)).trials
+    view = workspace.view()
+    assert {trial.name: [*map(view.fingerprint, trial.products())] for trial in trials} == GOLDEN["fingerprints"]
