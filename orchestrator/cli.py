@@ -66,4 +66,5 @@ for _command in (
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(50_000)  # a plan is many small objects that all stay
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     app()

@@ -1,5 +1,6 @@
 """Signs that a source is not what the grid takes it for, or will not be read whole."""
 
+import re
 from collections import Counter
 
 import pyarrow as pa
@@ -24,6 +25,10 @@ def inspect(pairs: pa.Table, reading: Reading) -> list[str]:
             advice = "check the language code" + _likely_script(lines)
             advice = advice if _mostly_lacks(lines, other) else f"it looks like {other}, so the sides may be swapped"
             warnings.append(f"its {side} side is not in {language}'s script ({script_code(language)}); {advice}")
+    if reading.source.file_format == "tsv" and _looks_quoted(
+        sample["source"].to_pylist() + sample["target"].to_pylist()
+    ):
+        warnings.append("its quotes look like a spreadsheet's, but in TSV they are text; format: csv removes them")
     if reading.split != "train":
         sources = pairs["source"].to_pylist()
         if long := [number for number, line in enumerate(sources, 1) if len(line) > _LONG_CHARACTERS]:
@@ -32,6 +37,13 @@ def inspect(pairs: pa.Table, reading: Reading) -> list[str]:
         if blank := [number for number, row in enumerate(rows, 1) if not all(map(str.strip, row))]:
             warnings.append(f"{len(blank)} pairs have a blank side, first pair {blank[0]}; they are kept and scored")
     return warnings
+
+
+def _looks_quoted(cells: list[str]) -> bool:
+    """Every cell is in quotes, or every cell with a quote is, and has its own doubled."""
+    with_quotes = [cell for cell in cells if '"' in cell]
+    is_regular = all(re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in with_quotes)
+    return is_regular and (with_quotes == cells or any('""' in cell for cell in with_quotes))
 
 
 def _mostly_lacks(lines: list[str], language: str) -> bool:

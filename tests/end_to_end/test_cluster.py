@@ -56,7 +56,9 @@ def test_a_job_shows_its_trials_by_name_in_the_dashboard_and_the_metrics(three_n
         with browser_page(1700, 700) as page:
             page.goto(f"{dashboard}/#/actors")
             for run in runs:
-                page.get_by_text(run.trial, exact=True).wait_for(timeout=120_000)
+                page.get_by_role("row").filter(has_text="ALIVE").get_by_text(run.trial, exact=True).wait_for(
+                    timeout=120_000
+                )
             page.screenshot(path=os.environ.get("DASHBOARD_PICTURE", tmp_path / "dashboard.png"))
         actors = requests.get(f"{dashboard}/api/v0/actors?detail=1&limit=1000").json()["data"]["result"]["result"]
         (actor,) = (actor for actor in actors if actor["pid"] == runs[0].pid)

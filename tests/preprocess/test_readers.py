@@ -168,3 +168,12 @@ def test_a_side_in_the_wrong_script_is_warned_of(language, source, target, warni
     found = " ".join(inspect(text_table(source=[source], target=[target]), reading))
     assert warning in found
     assert bool(found) == bool(warning)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "warned"),
+    [("घर", '"a ""b"""', True), ('"घर"', '"a"', True), ("घर", '"a"', False), ("घर", 'a "" b', False)],
+)
+def test_a_spreadsheets_quotes_in_a_tsv_are_warned_of(source, target, warned):
+    reading = Reading(Source(file="a.tsv", columns=[1, 2]), "hi", "en", "train")
+    assert bool(inspect(text_table(source=[source], target=[target]), reading)) == warned
