@@ -71,15 +71,19 @@ def test_a_job_shows_its_trials_by_name_in_the_dashboard_and_the_metrics(three_n
         subprocess.run([*ray, "stop", "--address", dashboard, "toy"], check=True)
 
 
-def test_a_killed_trial_and_a_killed_node_change_no_result(three_nodes, undisturbed, tmp_path):
+def test_a_killed_trial_and_a_killed_node_change_no_result(three_nodes, tmp_path):
     project, victims = Project(tmp_path).prepare(), []
-    launch = project.start("launch", "grid.yaml", "--set=resources.gpu=1", "--address", three_nodes.address)
+    (undisturbed := Project(tmp_path / "undisturbed")).work(longer := "train.max_updates=400")
+    launch = project.start(
+        "launch", "grid.yaml", "--set=resources.gpu=1", "--set", longer, "--address", three_nodes.address
+    )
     nodes = {node.all_processes["raylet"][0].process.pid: node for node in three_nodes.worker_nodes}
 
     def freeze_checkpointed():
+        assert launch.poll() is None
         for run in live_runs(project):
             log = (project.workspace / run.log).read_text()
-            if "update 100/" in log and run.pid not in victims and len(victims) < 2 and raylet_of(run.pid) in nodes:
+            if "update 100:" in log and run.pid not in victims and len(victims) < 2 and raylet_of(run.pid) in nodes:
                 os.kill(run.pid, signal.SIGSTOP)
                 victims.append(run.pid)
         return len(victims) == 2
