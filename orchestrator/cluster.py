@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import signal
 import site
 import socket
 import tempfile
@@ -89,7 +90,7 @@ def _start(folder: Path, stack: ExitStack) -> Cluster:
     (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     real_home = str(Path.home())
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with environment({"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}):
+    with environment({"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}), _deaf_to_sigterm():
         dashboard = _init(
             address="local",
             num_cpus=allowed if allowed != os.cpu_count() else None,  # Ray would count cores that Slurm withholds
@@ -100,6 +101,16 @@ def _start(folder: Path, stack: ExitStack) -> Cluster:
             _temp_dir=str(folder),
         )
     return Cluster(dashboard, token)
+
+
+@contextmanager
+def _deaf_to_sigterm() -> Iterator[None]:
+    """Processes started meanwhile stay so. Slurm signals them all, and trials need Ray up to save checkpoints."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _connect(address: str) -> Cluster:
