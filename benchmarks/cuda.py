@@ -17,7 +17,7 @@ def run(bench: Bench) -> None:
     gpu = open_device(cuda=True, threads=1)
     print(torch.cuda.get_device_name(), "torch", torch.__version__)
     # The learning rate changes no cost, and gives a model whose sentences end.
-    news = News(bench, [f"train={{max_updates: {2 * _EVERY}, lr: 3e-4}}"], copies=4)
+    news = News(bench, [f"train={{max_updates: {2 * _EVERY}, lr: 3e-4}}", "resources.cuda_graphs=true"], copies=4)
     graphs, tokens = Device(gpu, "bf16", graphs=True), []
 
     def own(device: Device, updates: int) -> float:

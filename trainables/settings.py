@@ -61,7 +61,9 @@ class Resources(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         None, ge=0, description="GPUs per trial, or a fraction. Unset: one if the cluster has any."
     )
     device: Literal["auto", "cpu"] = Field("auto", description="`cpu` computes there even when a GPU is reserved.")
-    cuda_graphs: bool = Field(True, description="On a GPU, train on packed batches that are replayed as CUDA graphs.")
+    cuda_graphs: bool = Field(
+        False, description="On a GPU, replay packed batches as CUDA graphs. See `make bench-cuda`."
+    )
 
     @model_validator(mode="after")
     def _whole_above_one(self) -> Self:
