@@ -38,7 +38,7 @@ def invent_results(view: View, trials: Sequence[PlannedTrial]) -> None:
             with view.attempt(trial.model) as attempt:
                 attempt.commit(digest_of(trial.name), _model(trial))
         for step in trial.translations():
-            (corpus,) = (each for role, group in step.inputs().items() if role != "model" for each in members(group))
+            (corpus,) = members(step.inputs()["sentences"])
             _translation(view, step, *texts(corpus, number % _VERSIONS))
             for metric in ("bleu", "chrf"):
                 record, statistics = scored(corpus, number % _VERSIONS, metric)

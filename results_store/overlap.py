@@ -1,6 +1,5 @@
 """Lexical overlap: how much of a vocabulary two languages use in common."""
 
-import json
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -55,7 +54,7 @@ def shared(first: NDArray[np.float64], second: NDArray[np.float64]) -> Shared:
 def _overlap(trials: list[Trial], counted: dict[str, Artifact]) -> Overlap:
     records = {language: artifact.facts(TokenCountRecord) for language, artifact in counted.items()}
     frequencies = {
-        language: np.array(json.loads(artifact.read(TOKEN_COUNTS))) / records[language].tokens
+        language: np.fromstring(artifact.read(TOKEN_COUNTS).strip(b"[]"), np.int64, sep=",") / records[language].tokens
         for language, artifact in counted.items()
     }
     return Overlap(

@@ -8,7 +8,7 @@ from statistics import median
 from typing import Any
 
 from results_store.checkpoints import Checkpoints
-from results_store.records import ModelRecord
+from results_store.records import ModelSummary
 from results_store.runs import RunRecord
 from results_store.study import Trial
 from results_store.workspace import View
@@ -38,7 +38,7 @@ def remaining(view: View, trials: Iterable[Trial], runs: Mapping[str, RunRecord]
     last_device: dict[str, str] = {}
     lengths: dict[str, list[int]] = defaultdict(list)
     for model in sorted(view.workspace.artifacts("model").values(), key=lambda each: each.manifest.committed):
-        record, recipe = model.facts(ModelRecord), model.manifest.recipe
+        record, recipe = model.facts(ModelSummary), model.manifest.recipe
         if gpu in (None, not record.machine.device.startswith("cpu")):
             size, device = _size(recipe.settings), record.machine.device
             paces[size][device].append((record.train_seconds + record.validation_seconds) / record.updates)

@@ -51,7 +51,9 @@ class Machine(BaseModel, frozen=True):
     versions: dict[str, str]
 
 
-class ModelRecord(BaseModel, frozen=True):
+class ModelSummary(BaseModel, frozen=True):
+    """A model's record without its curve, which is most of what it costs to read."""
+
     settings: dict[str, Any]
     """In full. The manifest's recipe has only those that differ from the defaults."""
     seed: int
@@ -62,13 +64,16 @@ class ModelRecord(BaseModel, frozen=True):
     overlong_pairs: int
     """Training pairs left out because a side has more tokens than the model has positions."""
     dev_signature: str
-    curve: list[Validation]
     stopped_by: Literal["patience", "max_updates"]
     updates: int
     best_update: int
     train_tokens: int
     train_seconds: float
     validation_seconds: float
+
+
+class ModelRecord(ModelSummary, frozen=True):
+    curve: list[Validation]
 
 
 class EvaluationRecord(BaseModel, frozen=True):

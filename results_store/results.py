@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from results_store.artifact import Artifact
-from results_store.records import EvaluationRecord, LeakRecord, ModelRecord, ScoreRecord
+from results_store.records import EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
 from results_store.scores import BleuSettings, MetricName, Scoring, score, sentence_statistics
 from results_store.study import Evaluation, Study, Trial
 from results_store.workspace import View
@@ -18,7 +18,8 @@ from results_store.workspace import View
 class Evidence:
     """The stored records behind a result."""
 
-    model: ModelRecord
+    model: ModelSummary
+    stored_model: Artifact
     evaluation: EvaluationRecord
     translation: Artifact
     leaks: Mapping[str, int]
@@ -50,7 +51,7 @@ def collect_results(view: View, study: Study, metrics: Sequence[MetricName]) -> 
 
 
 def _trial_results(view: View, trial: Trial, metrics: Sequence[MetricName]) -> list[Result]:
-    model = None if trial.first_missing(view) else view.get(trial.model).facts(ModelRecord)
+    model = None if trial.first_missing(view) else view.get(trial.model)
 
     def result(evaluation: Evaluation) -> Result:
         test, dev = (
@@ -75,11 +76,12 @@ def _trial_results(view: View, trial: Trial, metrics: Sequence[MetricName]) -> l
     return [*map(result, trial.evaluations)]
 
 
-def _evidence(view: View, model: ModelRecord, evaluation: Evaluation, bleu: BleuSettings) -> Evidence:
+def _evidence(view: View, model: Artifact, evaluation: Evaluation, bleu: BleuSettings) -> Evidence:
     translation, held_out = view.get(evaluation.test), view.get(evaluation.held_out).digest
     counted = {language: view.find(step) for language, step in evaluation.leaks.items()}
     leaks = {language: found.facts(LeakRecord).shared[held_out] for language, found in counted.items() if found}
     return Evidence(
+        model.facts(ModelSummary),
         model,
         translation.facts(EvaluationRecord),
         translation,

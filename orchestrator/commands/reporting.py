@@ -1,5 +1,6 @@
 """The commands that read results."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -56,6 +57,7 @@ def report(
     from results_store.report.markdown import report_as_markdown
     from results_store.report.terminal import print_findings, print_tables
 
+    gc.set_threshold(5_000_000)  # nearly all that is read stays to the end
     metrics = [metric] if metric else []
     if file and (grid or overrides):
         raise UsageError("--from reports on a file alone; leave out the grid, or name the file as its `published`")

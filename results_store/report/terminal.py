@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import rich.box
 import rich.table
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from results_store.report.findings import Finding
 from results_store.report.table import Cell, Table
 
+_GAP = 3
 _BOLD_MARK, _ITALIC_MARK = "*", "†"  # they survive a pipe, which bold and italics do not
 
 
@@ -39,10 +41,16 @@ def print_findings(findings: Sequence[Finding], method: str, console: Console) -
 
 def _fitting_parts(table: Table, console: Console) -> list[list[int]]:
     """A table wider than the terminal is split, between groups of columns where possible."""
-    unbounded = console.options.update_width(100_000)
+    lines = [line for section in table.sections for line in section.lines]
+    labels = [[heading, *(line.labels[n] for line in lines)] for n, heading in enumerate(table.label_headings)] or [
+        [""]
+    ]
+    labels[0] += [section.title for section in table.sections]
+    texts = [[*headings, *(_text(line.cells[n]).plain for line in lines)] for n, headings in enumerate(table.columns)]
+    widths, room = [*map(_width, texts)], console.width + _GAP - sum(map(_width, labels))
 
     def fits(columns: list[int]) -> bool:
-        return console.measure(_rich_table(table, columns), options=unbounded).maximum <= console.width
+        return sum(widths[column] for column in columns) <= room
 
     parts: list[list[int]] = []
     for group in table.groups():
@@ -52,6 +60,10 @@ def _fitting_parts(table: Table, console: Console) -> list[list[int]]:
             else:
                 parts.append(list(piece))
     return parts
+
+
+def _width(texts: Sequence[str]) -> int:
+    return max(map(cell_len, texts)) + _GAP
 
 
 def _rich_table(table: Table, columns: list[int]) -> rich.table.Table:

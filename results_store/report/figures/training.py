@@ -18,7 +18,11 @@ _Trained = Sequence[tuple[Result, ModelRecord]]
 
 def trained(results: Sequence[Result]) -> list[_Trained]:
     """For each experiment: a result and the model of each finished trial that trains."""
-    models = {each.trial: (each, each.evidence.model) for each in results if each.evidence and each.trains}
+    models = {
+        each.trial: (each, each.evidence.stored_model.facts(ModelRecord))
+        for each in results
+        if each.evidence and each.trains
+    }
     return list(grouped(models.values(), lambda pair: pair[0].experiment).values())
 
 
