@@ -47,7 +47,10 @@ def _fitting_parts(table: Table, console: Console) -> list[list[int]]:
     ]
     labels[0] += [section.title for section in table.sections]
     texts = [[*headings, *(_text(line.cells[n]).plain for line in lines)] for n, headings in enumerate(table.columns)]
-    widths, room = [*map(_width, texts)], console.width + _GAP - sum(map(_width, labels))
+    widths, room = (
+        [*map(_width, texts)],
+        console.width + _GAP - sum(min(_width(each), console.width // 3) for each in labels),
+    )
 
     def fits(columns: list[int]) -> bool:
         return sum(widths[column] for column in columns) <= room
