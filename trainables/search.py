@@ -8,13 +8,15 @@ from torch import Tensor
 from preprocess.vocabulary import EOS, PAD
 from trainables.incremental import IncrementalDecoder
 
+_BLOCK = 64
+
 
 def greedy_search(decoder: IncrementalDecoder, limits: Tensor) -> list[list[int]]:
     chosen = limits.new_full((len(limits), int(limits.max())), EOS)
     live = torch.arange(len(limits), device=limits.device)
     tokens = torch.full_like(live, EOS)
     for step in range(chosen.size(1)):
-        tokens = _forbid(decoder.step(tokens), step).max(1).indices
+        tokens = highest(_forbid(decoder.step(tokens), step), 1)[1][:, 0]
         chosen[live, step] = tokens
         going = ((tokens != EOS) & (limits[live] > step + 1)).nonzero()[:, 0]
         if not len(going):
@@ -64,9 +66,22 @@ def _candidates(log_probs: Tensor, scores: Tensor, width: int, count: int) -> tu
     """Each sentence's best continuations, best first: their scores, the rows they continue, and their tokens."""
     size = log_probs.size(1)
     totals = log_probs.add_(scores[:, None]).view(-1, width * size)
-    totals, places = totals.topk(min(count, width * size))
+    totals, places = highest(totals, min(count, width * size))
     first_rows = torch.arange(0, len(log_probs), width, device=totals.device)[:, None]
     return totals, first_rows + places // size, places % size
+
+
+def highest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`topk` of each row. They lie in the blocks with the highest maxima, which a CPU finds with vector code."""
+    rows, size = scores.shape
+    blocks = size // _BLOCK
+    if scores.is_cuda or blocks < 4 * count:
+        return scores.topk(count)
+    chosen = scores[:, : blocks * _BLOCK].unflatten(1, (blocks, _BLOCK)).amax(2).topk(count).indices
+    inside = (chosen[:, :, None] * _BLOCK + torch.arange(_BLOCK)).flatten(1)
+    places = torch.cat([inside, torch.arange(blocks * _BLOCK, size).expand(rows, -1)], 1)
+    values, ranks = scores.gather(1, places).topk(count)
+    return values, places.gather(1, ranks)
 
 
 def _forbid(scores: Tensor, step: int) -> Tensor:

@@ -8,6 +8,7 @@ from tests.support.toy import toy_pairs
 from trainables.device import Device
 from trainables.model import build_model, copy_weights, set_weights
 from trainables.sampler import Sampler
+from trainables.search import highest
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 from trainables.translator import Translator
 from trainables.updater import Updater
@@ -63,3 +64,11 @@ def test_every_sentence_gets_one_hypothesis_in_its_place(models, vocabulary, dev
     plain = translator.translate(SOURCES, DecodeSettings(beam=2, max_length_ratio=0))
     assert translation.hypotheses[len(awkward) :] == plain.hypotheses
     assert (translation.truncated_sources, plain.truncated_sources) == (1, 0)
+
+
+@pytest.mark.parametrize(("size", "count"), [(4001, 1), (4096, 1), (20_005, 10), (50, 10)])
+def test_the_search_by_blocks_finds_what_topk_does(size, count):
+    scores = torch.randn(200, size, generator=torch.Generator().manual_seed(0))
+    scores[0, -1] = scores[1, 0] = 9
+    scores[2, :count] += 9
+    assert all(map(torch.equal, highest(scores, count), scores.topk(count)))
