@@ -22,7 +22,8 @@ prepare() {
 
 trial() {
   search="--beam 1 --max-len-a 3 --max-len-b 10 --post-process sentencepiece --required-batch-size-multiple 1"
-  fairseq-train "$1.$2/data-bin" $flags --cpu --seed "$3" --save-dir "$1.$2/$3" --max-update 200 --combine-valid-subsets \
+  fairseq-train "$1.$2/data-bin" $flags --cpu --seed "$3" --save-dir "$1.$2/$3" --max-update 200 \
+    --combine-valid-subsets --upsample-primary 1 \
     --save-interval-updates 100 --validate-interval 1000 --save-interval 1000 --no-epoch-checkpoints --num-workers 0 \
     --eval-bleu --eval-bleu-args '{"beam": 1, "max_len_a": 3, "max_len_b": 10}' --eval-bleu-remove-bpe sentencepiece \
     --best-checkpoint-metric bleu --maximize-best-checkpoint-metric --no-save-optimizer-state
