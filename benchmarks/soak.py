@@ -80,13 +80,14 @@ def _attempts(workspace: Path) -> set[Path]:
 
 def _outcome(location: Path) -> _Outcome:
     try:
-        rows = result_rows((workspace := Workspace(location)).view(), last_launch(workspace))
+        rows = result_rows(view := (workspace := Workspace(location)).view(), study := last_launch(workspace))
     except StoreError:
         if any(location.glob("model/*")):
             raise
         return {}
+    weights = {trial.name: model.digest for trial in study.trials if (model := view.find(trial.model))}
     found = {
-        (row["trial"], row["language"]): (row["updates"], row["chrf"], Path(row["hypotheses"]).read_bytes())
+        (row["trial"], row["language"]): (row["updates"], weights[row["trial"]], Path(row["hypotheses"]).read_bytes())
         for row in rows
     }
     if len(found) < len(rows):

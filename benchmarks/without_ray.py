@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from rich.console import Console
@@ -29,9 +30,10 @@ def launched(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) ->
     plan = prepared(grid, workspace, overrides)
     record_launch(workspace, plan.study)
     for trial in plan.trials:
-        for record in run_trial(trial.assignment(workspace, plan.study.stored_metrics, False, "fp32")):
-            if record.failure:
-                raise RuntimeError(f"{trial.name}: {record.failure}")
+        with redirect_stdout(io.StringIO()):
+            *_, last = run_trial(trial.assignment(workspace, plan.study.stored_metrics, False, "fp32"))
+        if last.failure:
+            raise RuntimeError(f"{trial.name}: {last.failure}")
     return plan
 
 
