@@ -8,6 +8,7 @@ from pathlib import Path
 from results_store.report.contents import Report, Stored
 from results_store.report.data_tables import dropped_table
 from results_store.report.findings import Finding
+from results_store.report.romanisation import is_indic, within
 from results_store.report.samples import Samples, samples
 from results_store.report.table import Cell, Table
 from results_store.runs import current_runs
@@ -45,6 +46,12 @@ def _tag(name: str, text: str, style: str = "", attributes: str = "") -> str:
     return f"<{opening}>{escape(text)}</{name}>"
 
 
+def _spelt(text: str) -> str:
+    """With its Indic letters in Latin ones too, for a reader or a browser that lacks the script."""
+    latin = within(text, lambda character: not is_indic(character))
+    return text if latin == text else f"{text} ({latin})"
+
+
 def _row(cells: Iterable[str]) -> str:
     return f"<tr>{''.join(cells)}</tr>\n"
 
@@ -62,12 +69,16 @@ def _table(table: Table) -> str:
         _row(["<td></td>" * len(labels), *(_tag("th", text, "", f'scope="colgroup" colspan="{n}"') for text, n in row)])
         for row in upper
     ]
-    head.append(_row([*(_tag("th", each) for each in labels), *(_tag("th", t, "", 'scope="col"') for t, _ in last)]))
+    head.append(
+        _row([*(_tag("th", each) for each in labels), *(_tag("th", _spelt(t), "", 'scope="col"') for t, _ in last)])
+    )
     body, across = [], f'scope="rowgroup" colspan="{len(labels) + len(table.columns)}"'
     for section in table.sections:
         body += [_row([_tag("th", section.title, "", across)])] * bool(section.title)
         for line in section.lines:
-            body.append(_row([*(_tag("th", each, "", 'scope="row"') for each in line.labels), *map(_cell, line.cells)]))
+            body.append(
+                _row([*(_tag("th", _spelt(each), "", 'scope="row"') for each in line.labels), *map(_cell, line.cells)])
+            )
     notes = "".join(_tag("p", note, "note") for note in table.footnotes())
     return (
         f'<div class="scroll"><table><thead>{"".join(head)}</thead><tbody>{"".join(body)}</tbody></table></div>{notes}'
@@ -86,7 +97,7 @@ def _figure(png: bytes, caption: str) -> str:
 
 def _samples(found: Samples) -> str:
     head = _row(_tag("th", heading) for heading in found.headings)
-    body = "".join(_row(_tag("td", text, "", 'dir="auto"') for text in row) for row in found.rows)
+    body = "".join(_row(_tag("td", _spelt(text), "", 'dir="auto"') for text in row) for row in found.rows)
     return f'{_tag("h3", found.title)}<div class="scroll"><table class="samples">{head}{body}</table></div>'
 
 

@@ -4,6 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+_SIGNS = {"ANUSVARA": "m", "CANDRABINDU": "m", "VISARGA": "h"}
+
+
+def is_indic(character: str) -> bool:
+    return "\u0900" <= character <= "\u0dff"
+
 
 def within(text: str, is_available: Callable[[str], bool]) -> str:
     """Indic letters become Latin ones, by their Unicode names; anything else that is lacking, its code point."""
@@ -13,7 +19,9 @@ def within(text: str, is_available: Callable[[str], bool]) -> str:
         sound = re.search(r"(LETTER|VOWEL SIGN|SIGN|DIGIT)(?: [\w-]+)*? (\w+)$", name)
         if is_available(character):
             written += character
-        elif not (sound and "\u0900" <= character <= "\u0dff"):
+        elif character in "।॥":
+            written += "."
+        elif not (sound and is_indic(character)):
             written += f"[U+{ord(character):04X}]"
         elif sound[1] == "DIGIT":
             written += str(unicodedata.digit(character))
@@ -22,6 +30,3 @@ def within(text: str, is_available: Callable[[str], bool]) -> str:
         else:
             written = (written.removesuffix("a") if sound[1] == "VOWEL SIGN" else written) + sound[2].lower()
     return written
-
-
-_SIGNS = {"ANUSVARA": "m", "CANDRABINDU": "m", "VISARGA": "h"}

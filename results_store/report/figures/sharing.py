@@ -17,20 +17,21 @@ from results_store.study import Trial
 def projection(trial: Trial, analysis: Artifact) -> Iterator[Drawing]:
     record, points = analysis.facts(EmbeddingRecord), json.loads(analysis.read(COORDINATES))
     x_label, y_label = (f"component {n + 1} ({share:.0%})" for n, share in enumerate(record.explained_variance))
-    figure, (axes,) = panels([""], x_label, y_label)
-    figure.set_figheight(3)
+    figure, (whole, close) = panels(["all tokens", "the chosen ones"], x_label, y_label, height=1.6)
     every = np.array(list(points.values()))
-    axes.scatter(every[:, 0], every[:, 1], s=1, color="#ccc", linewidths=0, rasterized=True)
+    whole.scatter(every[:, 0], every[:, 1], s=1, color="#ccc", linewidths=0, rasterized=True)
+    close.margins(0.15)
     for twins in zip(*record.tokens, strict=True):
         if all(token in points for token in twins):
-            axes.plot(*np.array([points[token] for token in twins]).T, color="#555", linewidth=0.5)
+            close.plot(*np.array([points[token] for token in twins]).T, color="#999", linewidth=0.5)
     for side, (script, tokens) in enumerate(zip(record.scripts, record.tokens, strict=True)):
         places = {token: points[token] for token in tokens if token in points}
         xs, ys = np.array(list(places.values())).reshape(-1, 2).T
-        axes.plot(xs, ys, linestyle="", marker=marker(side), color=colour(side), label=script)
+        for axes in (whole, close):
+            axes.plot(xs, ys, linestyle="", marker=marker(side), color=colour(side), label=script)
         for token, place in places.items():
-            offset = (3, 2) if side else (3, -6)
-            axes.annotate(token, place, xytext=offset, textcoords="offset points", color=colour(side))
+            offset = (0, 3) if side else (0, -8)
+            close.annotate(token, place, xytext=offset, textcoords="offset points", color=colour(side), ha="center")
     add_legend(figure)
     setting = axes_text(trial.axes)
     caption = f"{trial.experiment} ({setting}, seed {trial.seed}): PCA of source embeddings. Lines join equal sounds."
