@@ -14,7 +14,7 @@ train: {lr: 8e-3, warmup: 60, batch_tokens: 768, accumulate: 1, label_smoothing:
 decode: {beam: 2}
 
 experiments:
-  bilingual:
+  bilingual:  # the scripts tie: for one language and characters, transliteration only renames the letters
     kind: bilingual
     languages: [gu]
     grid: {script: [original, devanagari], vocab: [char]}
