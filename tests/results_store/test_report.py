@@ -81,7 +81,7 @@ def test_findings_choose_on_dev_and_name_their_confounds(studied, written):
     best = max(settings, key=lambda seeds: sum(row["dev_bleu"] for row in seeds))
     (helps,) = findings["Does multilinguality help?"]["comparisons"]
     assert helps["first"]["scores"] == [row["bleu"] for row in best]
-    assert "Source characters that the vocabulary lacks: up to 100% for bn (original" in " ".join(
+    assert "up to 100% for bn (original script)" in " ".join(
         findings["Does transliteration help? (transfer)"]["caveats"]
     )
     every = [each for finding in findings.values() for each in finding["comparisons"]]
