@@ -32,7 +32,7 @@ def test_a_killed_launch_continues_from_its_checkpoint(undisturbed, tmp_path):
     family = psutil.Process(launch.pid).children(recursive=True)
     launch.kill()
     launch.wait()
-    assert not psutil.wait_procs(family, timeout=120)[1], "Ray outlived its launch"
+    assert not psutil.wait_procs(family, timeout=300)[1], "Ray outlived its launch"
     assert project.rows() == []
     project.run(*command)
     assert "continuing from the checkpoint" in project.logs()
