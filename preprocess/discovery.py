@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
-from typing import Any, get_args
+from typing import Any
 
 from babel import localedata
 
@@ -20,7 +20,7 @@ from preprocess.readers.gettext import catalogue_language
 from preprocess.readers.registry import read
 from preprocess.readers.structured import first_records
 from preprocess.readers.tmx import tmx_languages
-from preprocess.sources import COMPRESSIONS, Format, Location, Source, Split
+from preprocess.sources import Location, Source, Split
 
 _SAMPLE = 200
 _ENOUGH_PAIRS = 20_000
@@ -67,16 +67,16 @@ _Guesses = Iterator[tuple[str, dict[str, Any], bool]]
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    for path in (
-        folder.iterdir() if not {"workspace.json", "pyvenv.cfg"} & {each.name for each in folder.iterdir()} else ()
-    ):
+    entries = list(folder.iterdir())
+    if any(path.name in ("workspace.json", "pyvenv.cfg") for path in entries):
+        return
+    for path in entries:
         if not path.name.startswith(".") and path.suffix not in (".yaml", ".md", ".json"):
             yield from _files(path) if path.is_dir() and not path.is_symlink() else [path] * path.is_file()
 
 
 def _format(path: Path) -> str | None:
-    suffixes = [suffix[1:] for suffix in Location(str(path)).suffixes if suffix not in COMPRESSIONS]
-    return suffixes[-1] if suffixes and suffixes[-1] in get_args(Format) else None
+    return Location(str(path)).named_format
 
 
 def _words(text: object) -> list[str]:

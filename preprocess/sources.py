@@ -44,6 +44,11 @@ class Location(NamedTuple):
     def suffixes(self) -> list[str]:
         return PurePosixPath((self.member or self.container_name).lower()).suffixes
 
+    @property
+    def named_format(self) -> str | None:
+        named = [suffix[1:] for suffix in self.suffixes if suffix not in COMPRESSIONS]
+        return named[-1] if named and named[-1] in get_args(Format) else None
+
     def __str__(self) -> str:
         return f"{self.container}::{self.member}" if self.member else self.container
 
@@ -109,8 +114,7 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     def file_format(self) -> str | None:
         if self.format or not self.file:
             return self.format
-        named = [suffix[1:] for suffix in Location.parse(self.file).suffixes if suffix not in COMPRESSIONS]
-        return named[-1] if named and named[-1] in get_args(Format) else "tsv" if self.separator else None
+        return Location.parse(self.file).named_format or ("tsv" if self.separator else None)
 
     @property
     def references(self) -> int:

@@ -1,7 +1,6 @@
 """A trial makes whatever of its model, evaluations and scores the workspace lacks."""
 
 import errno
-import gc
 import traceback
 from collections.abc import Generator
 from contextlib import closing
@@ -49,7 +48,6 @@ def _failure(error: Exception, workspace: Workspace) -> dict[str, object]:
 
 
 def _work(assignment: Assignment, view: View, run: Run) -> Generator[Progress, None, None]:
-    gc.set_threshold(50_000)  # at the default, collecting takes a sixth of the time that torch takes to import
     # Imported only now, so that the heartbeat covers the seconds that torch takes, and a broken one is reported.
     from trainables.curves import write_curves
     from trainables.device import Device, open_device

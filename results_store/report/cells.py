@@ -11,7 +11,7 @@ from statistics import fmean, stdev
 from typing import Any, TypeVar
 
 from results_store.results import Result
-from results_store.scores import MetricName
+from results_store.scores import MetricName, metric_label
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -54,6 +54,10 @@ class Setting:
     def merit(self) -> float:
         """What to choose it by: its dev score, where that is known."""
         return self.mean if self.dev_mean is None else self.dev_mean
+
+    @property
+    def unit(self) -> str:
+        return metric_label(self.metric, self.first.bleu)
 
     @property
     def first(self) -> Result:

@@ -8,7 +8,6 @@ from results_store.report.cells import Setting
 from results_store.report.comparisons import Comparison, Side, compare_all
 from results_store.report.questions import Question
 from results_store.report.table import DASH, Cell, Line, Section, Table
-from results_store.scores import metric_label
 from results_store.significance import ALPHA
 
 METHOD = (
@@ -35,7 +34,7 @@ def finding(question: Question) -> Finding:
     notes = [*_seed_caveats(comparisons), *caveats(results)]
     table = Table(
         name=f"{question.name}/{metric}/comparison",
-        title=f"{question.text} Differences in {_unit(chosen[0])}",
+        title=f"{question.text} Differences in {chosen[0].unit}",
         label_headings=["for", "A", "B"],
         columns=[("A",), ("B",), ("A − B",), ("95% interval",), ("p",), ("Holm p",), ("best on test",)],
         sections=[Section("", [*map(_line, comparisons)])],
@@ -49,10 +48,6 @@ def signed(value: float) -> str:
     return f"{round(value, 2) + 0.0:+.2f}"
 
 
-def _unit(setting: Setting) -> str:
-    return metric_label(setting.metric, setting.first.bleu)
-
-
 def _p_text(p: float) -> str:
     """Never rounded across the threshold."""
     return "< 0.001" if p < 0.001 else f"{int(p * 1000) / 1000:.3f}"
@@ -60,7 +55,7 @@ def _p_text(p: float) -> str:
 
 def _sentence(comparison: Comparison) -> str:
     contrast, (first, second), estimate = comparison.contrast, comparison.pair, comparison.estimate
-    gap = f"{contrast.first.name} is {signed(comparison.gain)} {_unit(first)} against {contrast.second.name}"
+    gap = f"{contrast.first.name} is {signed(comparison.gain)} {first.unit} against {contrast.second.name}"
     means = f"{_scored(contrast.first, first)} against {_scored(contrast.second, second)}"
     if not comparison.on_dev:
         return f"{contrast.place}: best against best on test, {gap}: {means}."

@@ -8,7 +8,7 @@ from results_store.report.caveats import caveats, signatures
 from results_store.report.cells import Setting, grouped, settings_of
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.results import Result
-from results_store.scores import MetricName, metric_label
+from results_store.scores import MetricName
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def score_table(settings: list[Setting], target: str) -> Table:
     marks += ["{italic}: best for its language."] * bool(italic)
     return Table(
         name=f"{first.experiment}/{first.test_set}/{metric}",
-        title=f"{first.experiment}: {metric_label(metric, first.bleu)} on {first.test_set}",
+        title=f"{first.experiment}: {settings[0].unit} on {first.test_set}",
         label_headings=down,
         columns=[_headings(across, column, target) for column in columns],
         sections=sections,

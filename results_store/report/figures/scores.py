@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from results_store.report.cells import Setting, best_of, grouped, magnitude, varying
-from results_store.report.figures.style import Drawing, add_legend, band_note, panels, seed_band, tick_labels, unit
+from results_store.report.figures.style import Drawing, add_legend, band_note, panels, seed_band, tick_labels
 
 
 def switching(settings: Sequence[Setting]) -> Iterator[Drawing]:
@@ -14,7 +14,7 @@ def switching(settings: Sequence[Setting]) -> Iterator[Drawing]:
         return
     first, others = settings[0].first, [axis for axis in axes if axis != "share"]
     parts = grouped(settings, lambda each: ", ".join(map(" ".join, zip(others, each.at(others), strict=True))))
-    figure, drawn = panels(list(parts), "% of words switched", unit(settings[0]))
+    figure, drawn = panels(list(parts), "% of words switched", settings[0].unit)
     languages = _values(settings, "language")
     for panel, part in zip(drawn, parts.values(), strict=True):
         for language, own in grouped(part, lambda each: each.first.language).items():
@@ -31,7 +31,7 @@ def fewshot(settings: Sequence[Setting]) -> Iterator[Drawing]:
     first, others = settings[0].first, [axis for axis in axes if axis not in ("examples", "script", "vocab")]
     sizes, vocabularies = (sorted(_values(settings, axis), key=magnitude) for axis in ("examples", "vocab"))
     parts = _by_language_and_script(settings)
-    figure, drawn = panels(list(parts), "examples", unit(settings[0]))
+    figure, drawn = panels(list(parts), "examples", settings[0].unit)
     for panel, part in zip(drawn, parts.values(), strict=True):
         for (vocabulary,), own in grouped(part, lambda each: each.at(["vocab"])).items():
             rivals = grouped(own, lambda each: each.at(others)).values()
@@ -68,7 +68,7 @@ def heat_map(settings: Sequence[Setting]) -> Iterator[Drawing]:
         panel.set_xticks(range(len(columns)), tick_labels(columns))
         panel.set_yticks(range(len(rows)), tick_labels(rows))
     others = [axis for axis in axes if axis not in ("script", "vocab", "temperature")]
-    caption = f"{first.experiment}, {first.test_set}: mean {unit(settings[0])}{_choice(settings, others)}."
+    caption = f"{first.experiment}, {first.test_set}: mean {settings[0].unit}{_choice(settings, others)}."
     yield Drawing(
         f"{first.experiment}/{first.test_set}/heat-map", f"{caption} Each language has its own scale.", figure
     )

@@ -10,7 +10,7 @@ from results_store.artifact import Artifact
 from results_store.overlap import Overlap
 from results_store.records import COORDINATES, EmbeddingRecord
 from results_store.report.cells import Setting, axes_text, grouped, magnitude
-from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels, unit
+from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels
 from results_store.study import Trial
 
 
@@ -50,7 +50,7 @@ def overlap_against_score(settings: Sequence[Setting], overlaps: Sequence[Overla
         return
     series = grouped(masses, lambda each: each.at(["language", "script"]))
     languages, scripts = (list(dict.fromkeys(side)) for side in zip(*series, strict=True))
-    figure, (axes,) = panels([""], "% of token mass shared with training languages", unit(settings[0]))
+    figure, (axes,) = panels([""], "% of token mass shared with training languages", settings[0].unit)
     for (language, script), own in series.items():
         ink, number = colour(languages.index(language)), scripts.index(script)
         xs, ys, spread = np.array([[100 * masses[each], each.mean, each.deviation or 0] for each in own]).T

@@ -15,7 +15,6 @@ from matplotlib.text import Text
 
 from results_store.report.cells import Setting
 from results_store.report.romanisation import within
-from results_store.scores import metric_label
 
 COLUMN_INCHES = 3.3
 STYLE: Any = {
@@ -100,10 +99,6 @@ def seed_band(axes: Axes, places: Sequence[float], settings: Sequence[Setting], 
 
 def band_note(settings: Sequence[Setting]) -> str:
     return " Bands: one standard deviation over seeds." * any(each.deviation is not None for each in settings)
-
-
-def unit(setting: Setting) -> str:
-    return metric_label(setting.metric, setting.first.bleu)
 
 
 def styled() -> Any:
