@@ -17,7 +17,7 @@ def run(bench: Bench) -> None:
     gpu = open_device(cuda=True, threads=1)
     print(torch.cuda.get_device_name(), "torch", torch.__version__)
     # The learning rate changes no cost, and gives a model whose sentences end.
-    news = News(bench, [f"train={{max_updates: {2 * _EVERY}, lr: 3e-4}}", "resources.cuda_graphs=true"], copies=4)
+    news = News(bench, [f"train={{max_updates: {2 * _EVERY}, lr: 3e-4}}"], copies=4)
     graphs, tokens = Device(gpu, "bf16", graphs=True), []
 
     def own(device: Device, updates: int) -> float:
@@ -26,10 +26,10 @@ def run(bench: Bench) -> None:
         return rate.updates
 
     sides = {
-        "fairseq-train": lambda: news.stock_rate([], 20, 3).updates,
-        "fairseq-train --fp16": lambda: news.stock_rate(["--fp16", "--fp16-init-scale", "4"], 20, 3).updates,
-        "lexgrid bf16, no graphs": lambda: own(Device(gpu, "bf16"), 40),
-        "lexgrid fp32": lambda: own(Device(gpu, "fp32", graphs=True), 60),
+        "fairseq-train": lambda: news.stock_rate([], 15, 2).updates,
+        "fairseq-train --fp16": lambda: news.stock_rate(["--fp16", "--fp16-init-scale", "4"], 15, 2).updates,
+        "lexgrid bf16, no graphs": lambda: own(Device(gpu, "bf16"), 20),
+        "lexgrid fp32": lambda: own(Device(gpu, "fp32", graphs=True), 100),
         "lexgrid bf16": lambda: own(graphs, 300),
     }
     medians = bench.compare("updates/s", sides, lower_is_better=False)

@@ -10,7 +10,7 @@ from results_store.launches import last_launch
 from results_store.study import Trial
 from results_store.workspace import View, Workspace
 from trainables.device import Device, open_device
-from trainables.export import export_fairseq
+from trainables.export import export_ctranslate2, export_fairseq, source_tokens
 from trainables.node import has_native_bf16
 from trainables.settings import DecodeSettings
 from trainables.stored import load_sentences
@@ -54,7 +54,20 @@ def _compare(
     sides = {"fairseq-generate": baseline, "lexgrid fp32": lambda: own(Device(device, "fp32"))}
     if decode is GREEDY and has_native_bf16(cuda):  # validation runs in the training's precision
         sides["lexgrid bf16"] = lambda: own(Device(device, "bf16"))
+    if not cuda:
+        sides["CTranslate2"] = lambda: _ctranslate2(model, sources, decode, data.parent)
     bench.compare("s", sides, lower_is_better=True)
     for precision in sorted(found.keys() - {"stock"}):
         equal = sum(ours == theirs for ours, theirs in zip(found[precision], found["stock"], strict=True))
         print(f"equal output in {precision}: {equal / len(sources):.2%}")
+
+
+def _ctranslate2(model: TrainedModel, sources: list[str], decode: DecodeSettings, folder: Path) -> float:
+    """A yardstick: what an engine in C++ makes of the same cores. Its length limit is one for all sentences."""
+    import ctranslate2
+
+    export_ctranslate2(model, decode, folder)
+    translator = ctranslate2.Translator(str(folder), inter_threads=CORES, intra_threads=1)
+    tokens = [line.split() for line in source_tokens(model, sources)]
+    options = {"beam_size": decode.beam, "max_batch_size": 2048, "batch_type": "tokens", "max_decoding_length": 100}
+    return seconds(lambda: translator.translate_batch(tokens, **options))

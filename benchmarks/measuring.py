@@ -32,6 +32,7 @@ class Bench:
         for _ in range(self.rounds):
             for name, side in sides.items():
                 runs[name].append(side())
+                print(f"  {name}: {runs[name][-1]:,.2f}", file=sys.stderr, flush=True)
         medians = {name: median(values) for name, values in runs.items()}
         base = next(iter(medians.values()))
         for name, value in medians.items():

@@ -21,7 +21,9 @@ class Rate(NamedTuple):
 
 
 def fairseq(tool: str) -> list[str]:
-    return [sys.executable, "-u", "-m", f"fairseq_cli.{tool}"]
+    """Without cuDNN's attention, which would slow the baseline down by planning anew for every shape."""
+    start = f"import torch, fairseq_cli.{tool} as tool; torch.backends.cuda.enable_cudnn_sdp(False); tool.cli_main()"
+    return [sys.executable, "-u", "-c", start]
 
 
 def training_flags(model: ModelSettings, train: TrainSettings) -> list[str]:

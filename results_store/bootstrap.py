@@ -1,5 +1,6 @@
 """A system's score on resampled test sets. Systems of one test set are resampled alike, which pairs them."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -14,7 +15,13 @@ Scores = NDArray[np.float64]
 
 
 def resampled_scores(metric: MetricName, statistics: NDArray[np.int32]) -> Scores:
-    return corpus_scores(metric, _draws(len(statistics)) @ statistics)
+    return mean_resampled_scores(metric, [statistics])
+
+
+def mean_resampled_scores(metric: MetricName, seeds: Sequence[NDArray[np.int32]]) -> Scores:
+    """Over several seeds' statistics, in one pass over the draws."""
+    sums = _draws(len(seeds[0])) @ np.hstack(seeds)
+    return corpus_scores(metric, sums.reshape(RESAMPLES * len(seeds), -1)).reshape(RESAMPLES, -1).mean(1)
 
 
 def corpus_scores(metric: MetricName, sums: Scores) -> Scores:

@@ -36,7 +36,8 @@ def beam_search(decoder: IncrementalDecoder, limits: Tensor, beam: int, length_p
     history = limits.new_full((count, 1), EOS)  # a row for each hypothesis, and at first one for each sentence
     scores = torch.zeros(count, device=device)
     for step in range(best.size(1) + 1):
-        log_probs = _forbid(decoder.step(history[:, -1]).log_softmax(1), step)
+        logits = decoder.step(history[:, -1])
+        log_probs = _forbid(torch.log_softmax(logits, 1, out=logits), step)
         width, at_limit = len(history) // len(live), limits[live] == step
         if at_limit.any():
             rows = at_limit.repeat_interleave(width)

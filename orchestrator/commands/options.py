@@ -1,5 +1,6 @@
 """The arguments that commands share."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -38,11 +39,19 @@ def open_workspace(location: str) -> "Workspace":
 
 
 def planned(grid: str, overrides: list[str] | None, workspace: "Workspace") -> "Plan":
-    from orchestrator.data.raw_files import remembered
+    from orchestrator.data.raw_files import remembered, unread_files
     from orchestrator.grid_file import read_grid
     from orchestrator.plan import make_plan
 
-    return make_plan(read_grid(grid, overrides or ()), remembered(workspace))
+    plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
+    if workspace.exists() and (unread := unread_files(plan.data.planned.values())):
+        others = f" and {len(unread) - 1} more" * (len(unread) > 1)
+        print(
+            f"New, moved or touched since the last launch: {unread[0]}{others}. Trials on such a file count as "
+            "pending until `lexgrid prepare` or `launch` has read it; if its content is the same, their results stand.",
+            file=sys.stderr,
+        )
+    return plan
 
 
 def chosen_study(grid: str | None, overrides: list[str] | None, workspace: "Workspace") -> "Study":

@@ -57,7 +57,6 @@ def report(
     from results_store.report.markdown import report_as_markdown
     from results_store.report.terminal import print_findings, print_tables
 
-    gc.set_threshold(5_000_000)  # nearly all that is read stays to the end
     metrics = [metric] if metric else []
     if file and (grid or overrides):
         raise UsageError("--from reports on a file alone; leave out the grid, or name the file as its `published`")
@@ -65,7 +64,10 @@ def report(
         made = file_report(load_published(file), metrics)
     else:
         store = open_workspace(workspace)
+        gc.disable()  # all that is read stays to the end, and need never be searched for garbage
         made = study_report(store.view(), chosen_study(grid, overrides, store), metrics)
+        gc.freeze()
+        gc.enable()
     if form == "terminal":
         print_tables(made.tables, Console())
         print_findings(made.findings, made.method, Console())

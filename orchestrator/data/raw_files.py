@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
+from pathlib import Path
 
 from orchestrator.data.corpus_steps import Staged
 from preprocess.downloads import download, local_path
@@ -24,6 +25,18 @@ def remembered(workspace: Workspace) -> Callable[[Reading], Sequence[str | None]
         return [stated[Location(each.container)] or memory.recall(each.container) for each in reading.locations]
 
     return digests
+
+
+def unread_files(steps: Iterable[object]) -> list[str]:
+    """The local files among these steps' sources whose present content the workspace does not know."""
+    unknown = {
+        location.container
+        for step in steps
+        if isinstance(step, Staged)
+        for location, digest in zip(step.reading.locations, step.files, strict=True)
+        if not digest and not location.is_url
+    }
+    return sorted(name for name in unknown if Path(name).is_file())
 
 
 class RawFiles:

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import numpy as np
-
-from results_store.bootstrap import resampled_scores
+from results_store.bootstrap import mean_resampled_scores
 from results_store.records import REFERENCES
 from results_store.report.cells import Setting, axes_text, best_on_dev, best_on_test, varying
 from results_store.significance import ALPHA, Estimate, System, difference, holm
@@ -122,5 +120,4 @@ def are_paired(first: Setting, second: Setting) -> bool:
 
 def _system(setting: Setting) -> System:
     seeds = [result.evidence.statistics(setting.metric) for result in setting.finished if result.evidence]
-    resampled = np.mean([resampled_scores(setting.metric, each) for each in seeds], axis=0)
-    return System(setting.scores, resampled, len(seeds[0]))
+    return System(setting.scores, mean_resampled_scores(setting.metric, seeds), len(seeds[0]))

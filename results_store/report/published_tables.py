@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from results_store.published import Published
 from results_store.report.cells import Setting, axis_text, settings_of
@@ -16,12 +17,8 @@ _Lookup = Callable[[Line, tuple[str, ...], Cell], float | None]
 
 def beside_scores(table: Table, ours: Setting, published: Published) -> Iterator[Table]:
     """`ours` is any setting of the table. Axes that the published file lacks do not count."""
-    metric: MetricName = ours.metric
-    theirs = [
-        setting
-        for setting in settings_of(read_results(published.scores, published.source), metric)
-        if setting.finished and _scope(setting) == _scope(ours)
-    ]
+    every = _finished_settings(published.scores, published.source, ours.metric)
+    theirs = [setting for setting in every if _scope(setting) == _scope(ours)]
     axes = list(theirs[0].coordinates) if theirs else []
     means = {setting.at(axes): setting.mean for setting in theirs}
     return _beside(table, published, lambda _, __, cell: means.get(_key(cell.data, axes)), "mean")
@@ -37,6 +34,11 @@ def beside_sizes(table: Table, published: Published) -> Iterator[Table]:
 
 def beside_cosines(table: Table, published: Published) -> Iterator[Table]:
     return _beside(table, published, lambda line, at, _: published.cosines.get(line.labels[0], {}).get(at[0]), "mean")
+
+
+@lru_cache(maxsize=4)
+def _finished_settings(scores: str, source: str, metric: MetricName) -> list[Setting]:
+    return [setting for setting in settings_of(read_results(scores, source), metric) if setting.finished]
 
 
 def _scope(setting: Setting) -> tuple[object, ...]:
