@@ -90,6 +90,7 @@ class Agenda:
         self._idle_until = 0.0
         view = self._view.look_again()
         if not (missing := trial.first_missing(view)):
+            view.forget(trial.products())
             self._end(Outcome(name, "done"))
             return
         if loss and not (last and last.failure):

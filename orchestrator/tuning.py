@@ -43,19 +43,40 @@ class _AgendaSearcher(_Unsaved, Searcher):
 
 
 class _Reporter(_Unsaved, tune.Callback):
-    def __init__(self, agenda: Agenda, after_trial: Callable[[], None]) -> None:
-        self._agenda, self._after_trial = agenda, after_trial
+    def __init__(self, agenda: Agenda, after_trial: Callable[[], None], stop: threading.Event) -> None:
+        self._agenda, self._after_trial, self._stop = agenda, after_trial, stop
+        self.error: Exception | None = None
 
     def on_trial_result(self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any) -> None:
         if "record" in result:
-            self._agenda.heard(RunRecord.model_validate_json(result["record"]))
+            with self._stopping_on_error():
+                self._agenda.heard(RunRecord.model_validate_json(result["record"]))
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        self._agenda.returned(trial.config["name"], None)
-        self._after_trial()
+        with self._stopping_on_error():
+            self._agenda.returned(trial.config["name"], None)
+            self._after_trial()
+        _hollow_out(trial)
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        self._agenda.returned(trial.config["name"], str(trial.get_error() or "the worker died"))
+        with self._stopping_on_error():
+            self._agenda.returned(trial.config["name"], str(trial.get_error() or "the worker died"))
+
+    @contextmanager
+    def _stopping_on_error(self) -> Iterator[None]:
+        """Tune would take an error of the driver's for the trial's, and end the others without checkpoints."""
+        try:
+            yield
+        except Exception as error:
+            self.error = self.error or error
+            self._stop.set()
+
+
+def _hollow_out(trial: Any) -> None:
+    """Tune keeps every finished trial to the end, with copies of its assignment and statistics that nobody reads."""
+    trial.config["assignment"], trial.evaluated_params, trial.experiment_tag = None, {}, ""
+    kept = trial.run_metadata
+    kept.last_result, kept.metric_analysis, kept.metric_n_steps = {}, {}, {}
 
 
 class _Interruption(_Unsaved, tune.Stopper):
@@ -77,7 +98,10 @@ def run_agenda(
     *,
     reuse_workers: bool,
 ) -> None:
-    """On Ctrl-C or SIGTERM the running trials save checkpoints, and then KeyboardInterrupt is raised."""
+    """On Ctrl-C or SIGTERM the running trials save checkpoints, and then KeyboardInterrupt is raised.
+
+    So they do on an error in the driver, which is then raised.
+    """
     settings = {
         # At Tune's default of one, a trial that waits for a GPU would hold up those that need none.
         "TUNE_MAX_PENDING_TRIALS_PG": str(min(64, max(2, int(ray.cluster_resources().get("CPU", 0))))),
@@ -91,6 +115,7 @@ def run_agenda(
         warnings.catch_warnings(action="ignore"),
         _interruptions(announce) as interrupted,
     ):
+        reporter = _Reporter(agenda, after_trial, interrupted)
         tune.Tuner(
             TranslationTrial,
             tune_config=tune.TuneConfig(
@@ -102,12 +127,14 @@ def run_agenda(
             ),
             run_config=tune.RunConfig(
                 storage_path=scratch,
-                callbacks=[_Reporter(agenda, after_trial)],
+                callbacks=[reporter],
                 stop=_Interruption(interrupted),
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 verbose=0,
             ),
         ).fit()
+    if reporter.error:
+        raise reporter.error
     if interrupted.is_set():
         raise KeyboardInterrupt
 

@@ -1,6 +1,7 @@
 """The workspace: every artifact, found by the step that makes it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -87,6 +88,13 @@ class View:
         self._absent.clear()
         self._lookups.clear()
         return self
+
+    def forget(self, steps: Iterable[Step]) -> None:
+        """Free the memory of what was found for these steps. They can still be looked up."""
+        for step in steps:
+            if artifact := self._by_step.pop(step, None):
+                self._by_fingerprint.pop(fingerprint(artifact.manifest.recipe), None)
+                self._absent.discard(step.kind)
 
     def recipe(self, step: Step) -> Recipe | None:
         """The step with its inputs replaced by their digests, or None while an input is missing."""

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -50,6 +51,24 @@ def test_an_interrupted_launch_saves_stops_everything_and_says_how_to_go_on(tmp_
     assert "Run the same command again" in launch.communicate(timeout=120)[1]
     assert launch.returncode == 130
     assert not psutil.wait_procs(family, timeout=30)[1]
+    assert list(project.workspace.glob("checkpoint/*/*/*/manifest.json"))
+
+
+def test_an_error_in_the_driver_is_told_as_itself_and_running_trials_save_checkpoints(cluster, tmp_path):
+    project = Project(tmp_path).prepare()
+    script = """
+import errno
+from orchestrator import cli, upkeep
+def fail(self): raise OSError(errno.EIO, "the workspace is gone")
+upkeep.WeightDropper.now_and_then = fail
+cli.main()
+"""
+    one_endless = "experiments.together={train: {max_updates: 1m, validate_every: 1m}, grid: {script: [original]}}"
+    command = [sys.executable, "-c", script, "launch", "grid.yaml", "--address", cluster.address, "--set", one_endless]
+    command += ["--set", "experiments.alone.train.max_updates=600"]  # long enough for the other to get going
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    assert "the workspace is gone; mend that and run the same command again" in done.stderr
+    assert (done.returncode, len(project.rows())) == (1, 1)
     assert list(project.workspace.glob("checkpoint/*/*/*/manifest.json"))
 
 

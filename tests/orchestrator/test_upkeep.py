@@ -65,3 +65,12 @@ def test_gc_frees_what_nothing_needs_and_spares_a_pending_trials_parent(project)
     assert project.rows()[0].items() > rows[0].items()
     assert set(project.states().values()) == {"done"}
     assert "--retrain" in project.run("launch", "grid.yaml", "--set", "decode.beam=3", status=2).stderr
+
+
+def test_a_plan_says_when_a_touched_file_hides_finished_trials(project):
+    project.work()
+    assert not project.run("plan", "grid.yaml").stderr
+    os.utime(touched := project.folder / "train.gu-en.gu", (0, 0))
+    assert f"touched since the last launch: {touched}. " in project.run("plan", "grid.yaml").stderr
+    project.prepare()
+    assert set(project.states().values()) == {"done"}

@@ -3,7 +3,7 @@ import pytest
 from sacrebleu.significance import PairedTest
 from scipy import stats
 
-from results_store.bootstrap import corpus_scores, resampled_scores
+from results_store.bootstrap import corpus_scores, mean_resampled_scores, resampled_scores
 from results_store.scores import BleuSettings, measure, sacrebleu_metric
 from results_store.significance import System, difference, holm, interval
 from tests.support.toy import toy_pairs
@@ -29,6 +29,12 @@ def test_array_wide_scores_are_sacrebleus(metric):
     scorer = sacrebleu_metric(metric, BleuSettings())
     expected = [scorer._compute_score_from_stats(row.tolist()).score for row in sums]
     assert corpus_scores(metric, sums.astype(float)).tolist() == pytest.approx(expected, abs=1e-9)
+
+
+def test_seeds_resampled_together_give_the_mean_of_each_alone():
+    seeds = [measure("bleu", BleuSettings(), garbled(0.2 * n, n), [REFERENCES])[1] for n in (1, 2, 3)]
+    alone = np.mean([resampled_scores("bleu", each) for each in seeds], axis=0)
+    assert mean_resampled_scores("bleu", seeds) == pytest.approx(alone)
 
 
 def test_with_one_seed_the_interval_is_sacrebleus_bootstrap():

@@ -1,3 +1,4 @@
+import weakref
 from dataclasses import dataclass
 
 import pytest
@@ -95,3 +96,13 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "workspace.json").write_text('{"format": 999}')
     with pytest.raises(StoreError, match="upgrade"):
         Workspace(tmp_path)
+
+
+def test_a_view_frees_what_it_forgets_and_still_finds_it(workspace):
+    commit(workspace, step := Note("a"))
+    view = workspace.view()
+    found = weakref.ref(view.get(step))
+    assert found()
+    view.forget([step])
+    assert not found()
+    assert view.find(step)
