@@ -1,11 +1,13 @@
 """reports on a store of table4's 1,026 trials, with invented translations of 1,000 sentences a set."""
 
 import json
+import subprocess
+import time
 from statistics import median
 
 from benchmarks.invented_store import invent_results
 from benchmarks.invented_text import write_grid
-from benchmarks.measuring import LEXGRID, Bench, run_quietly, seconds, time_and_memory
+from benchmarks.measuring import LEXGRID, Bench, run_quietly, time_and_memory
 from benchmarks.without_ray import prepared
 from orchestrator.grid_file import read_grid
 from results_store.launches import record_launch
@@ -22,6 +24,16 @@ def run(bench: Bench) -> None:
     report = [*LEXGRID, "report", "--workspace", workspace.location]
     rows = json.loads(run_quietly([*LEXGRID, "results", "--format=json", "--workspace", workspace.location]))
     print(f"{len({row['trial'] for row in rows}):,} trials")
-    print(f"terminal: {median(seconds(lambda: run_quietly(report)) for _ in range(bench.rounds)):.1f} s")
+    tables, whole = map(median, zip(*(_terminal_seconds(report) for _ in range(bench.rounds)), strict=True))
+    print(f"terminal: the tables stand after {tables:.1f} s, and it ends with the findings after {whole:.1f} s")
     runs = [time_and_memory([*report, "--out", bench.scratch / "report"]) for _ in range(bench.rounds)]
     print(f"--out: {median(each for each, _ in runs):.1f} s, {max(peak for _, peak in runs):.2f} GB")
+
+
+def _terminal_seconds(report: list[str]) -> tuple[float, float]:
+    """To the last line of the tables, which stands two above the first finding's first sentence; and to the exit."""
+    started = time.perf_counter()
+    with subprocess.Popen(report, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        lines = [(time.perf_counter() - started, line) for line in process.stdout or ()]
+    first_sentence = next(number for number, (_, line) in enumerate(lines) if line.startswith("- "))
+    return lines[first_sentence - 2][0], time.perf_counter() - started

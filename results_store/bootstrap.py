@@ -20,7 +20,10 @@ def resampled_scores(metric: MetricName, statistics: NDArray[np.int32]) -> Score
 
 def mean_resampled_scores(metric: MetricName, seeds: Sequence[NDArray[np.int32]]) -> Scores:
     """Over several seeds' statistics, in one pass over the draws."""
-    sums = _draws(len(seeds[0])) @ np.hstack(seeds)
+    statistics = np.hstack(seeds)
+    is_small = len(statistics) * int(statistics.max()) < 1 << 24  # then single precision is exact, and twice as fast
+    dtype = np.float32 if is_small else np.float64
+    sums = (_draws(len(statistics), dtype) @ statistics.astype(dtype)).astype(np.float64)
     return corpus_scores(metric, sums.reshape(RESAMPLES * len(seeds), -1)).reshape(RESAMPLES, -1).mean(1)
 
 
@@ -31,10 +34,10 @@ def corpus_scores(metric: MetricName, sums: Scores) -> Scores:
 
 
 @lru_cache(maxsize=4)
-def _draws(sentences: int) -> Scores:
+def _draws(sentences: int, dtype: type[np.floating]) -> NDArray[np.floating]:
     """How often each resample holds each sentence."""
     chosen = np.random.default_rng(_SEED).choice(sentences, size=(RESAMPLES, sentences), replace=True)
-    return np.array([np.bincount(row, minlength=sentences) for row in chosen], dtype=np.float64)
+    return np.array([np.bincount(row, minlength=sentences) for row in chosen], dtype=dtype)
 
 
 def _bleu(sums: Scores) -> Scores:

@@ -62,7 +62,7 @@ class Resources(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     )
     device: Literal["auto", "cpu"] = Field("auto", description="`cpu` computes there even when a GPU is reserved.")
     cuda_graphs: bool = Field(
-        False, description="On a GPU, replay packed batches as CUDA graphs. See `make bench-cuda`."
+        True, description="On a GPU, replay packed batches as CUDA graphs: faster, for more memory."
     )
 
     @model_validator(mode="after")

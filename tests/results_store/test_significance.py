@@ -37,6 +37,11 @@ def test_seeds_resampled_together_give_the_mean_of_each_alone():
     assert mean_resampled_scores("bleu", seeds) == pytest.approx(alone)
 
 
+def test_sums_too_large_for_single_precision_stay_exact():
+    statistics = measure("chrf", BleuSettings(), garbled(0.4, 0), [REFERENCES])[1]
+    assert resampled_scores("chrf", statistics * 100_003) == pytest.approx(resampled_scores("chrf", statistics), 1e-12)
+
+
 def test_with_one_seed_the_interval_is_sacrebleus_bootstrap():
     outputs = [("one", garbled(0.2, 1)), ("other", garbled(0.3, 2))]
     _, found = PairedTest(outputs, {"BLEU": sacrebleu_metric("bleu", BleuSettings())}, [REFERENCES], test_type="bs")()

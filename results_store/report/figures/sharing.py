@@ -1,10 +1,13 @@
 """What languages share: the paper's Figure 4, and lexical overlap against the score."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from results_store.artifact import Artifact
 from results_store.overlap import Overlap
@@ -20,7 +23,8 @@ def projection(trial: Trial, analysis: Artifact) -> Iterator[Drawing]:
     figure, (whole, close) = panels(["all tokens", "the chosen ones"], x_label, y_label, height=1.6)
     every = np.array(list(points.values()))
     whole.scatter(every[:, 0], every[:, 1], s=1, color="#ccc", linewidths=0, rasterized=True)
-    close.margins(0.15)
+    close.margins(0.2)
+    chosen = np.array([points[token] for tokens in record.tokens for token in tokens if token in points])
     for twins in zip(*record.tokens, strict=True):
         if all(token in points for token in twins):
             close.plot(*np.array([points[token] for token in twins]).T, color="#999", linewidth=0.5)
@@ -30,12 +34,20 @@ def projection(trial: Trial, analysis: Artifact) -> Iterator[Drawing]:
         for axes in (whole, close):
             axes.plot(xs, ys, linestyle="", marker=marker(side), color=colour(side), label=script)
         for token, place in places.items():
-            offset = (0, 3) if side else (0, -8)
-            close.annotate(token, place, xytext=offset, textcoords="offset points", color=colour(side), ha="center")
+            beside: Any = {"xytext": _label_offset(place, chosen), "textcoords": "offset points"}
+            close.annotate(token, place, color=colour(side), ha="center", va="center", **beside)
     add_legend(figure)
     setting = axes_text(trial.axes)
     caption = f"{trial.experiment} ({setting}, seed {trial.seed}): PCA of source embeddings. Lines join equal sounds."
     yield Drawing(f"{trial.experiment}/{setting}/pca", caption, figure)
+
+
+def _label_offset(place: Sequence[float], points: NDArray[np.float64]) -> tuple[float, float]:
+    """Away from the other points, and most of all from the nearest."""
+    apart = (np.array(place) - points) / np.ptp(points, axis=0).clip(min=1e-9)
+    x, y = (apart / np.linalg.norm(apart, axis=1, keepdims=True).clip(min=1e-9) ** 3).sum(0)
+    angle = math.atan2(y, x)
+    return 9 * math.cos(angle), 6 * math.sin(angle)
 
 
 def overlap_against_score(settings: Sequence[Setting], overlaps: Sequence[Overlap]) -> Iterator[Drawing]:

@@ -56,7 +56,8 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
         return fmean(max(point.bleu for point in model.curve) for _, model in seeds)
 
     settings = grouped(trials, lambda pair: label(pair[0]))
-    shown = sorted(settings, key=lambda key: -peak(settings[key]))[:_MOST_CURVES]
+    best = sorted(settings, key=lambda key: -peak(settings[key]))[:_MOST_CURVES]
+    shown = [key for key in settings if key in best]  # coloured in the grid's order, as in the other figures
     parts = grouped(
         ((result, model) for result, model in trials if label(result) in shown),
         lambda pair: f"{'+'.join(pair[1].shares)}, {pair[0].axes['script']}",
