@@ -1,6 +1,8 @@
 """Sentences in, exactly one hypothesis for each out."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +37,10 @@ class Translator:
         sources = [np.array(tokens[:longest], np.int64) for tokens in encoded]
         found: list[list[int]] = [[] for _ in sources]
         budget = (_CUDA_BATCH_TOKENS if self._device.is_cuda else _CPU_BATCH_TOKENS) // settings.beam
-        for batch in _batches([len(source) + SOURCE_MARKS for source in sources], budget):
-            for index, tokens in zip(batch, self._search([sources[index] for index in batch], settings), strict=True):
+        batches = list(_batches([len(source) + SOURCE_MARKS for source in sources], budget))
+        searched = self._search_all([[sources[index] for index in batch] for batch in batches], settings)
+        for batch, hypotheses in zip(batches, searched, strict=True):
+            for index, tokens in zip(batch, hypotheses, strict=True):
                 found[index] = tokens
         found = [tokens if len(source) else [] for source, tokens in zip(sources, found, strict=True)]
         return Translation(
@@ -46,6 +50,17 @@ class Translator:
                 len(tokens) == length_limit(source, settings) for source, tokens in zip(sources, found, strict=True)
             ),
         )
+
+    def _search_all(self, batches: list[list[Ids]], settings: DecodeSettings) -> list[list[list[int]]]:
+        """Each core takes batches of its own where there are enough: a step's small kernels gain little from more."""
+        search, threads = partial(self._search, settings=settings), torch.get_num_threads()
+        if self._device.is_cuda or not 1 < threads <= len(batches):
+            return [*map(search, batches)]
+        try:
+            with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+                return [*pool.map(search, batches)]
+        finally:
+            torch.set_num_threads(threads)
 
     def _search(self, sources: list[Ids], settings: DecodeSettings) -> list[list[int]]:
         try:

@@ -66,6 +66,20 @@ def test_every_sentence_gets_one_hypothesis_in_its_place(models, vocabulary, dev
     assert (translation.truncated_sources, plain.truncated_sources) == (1, 0)
 
 
+@pytest.mark.parametrize("beam", [1, 3])
+def test_batches_shared_among_cores_give_what_one_core_does(models, vocabulary, device, beam, monkeypatch):
+    monkeypatch.setattr("trainables.translator._CPU_BATCH_TOKENS", 200)
+    translator = Translator(models[400], vocabulary, Device(device, "fp32"))
+    sources, settings = [source for source, _ in toy_pairs(80)], DecodeSettings(beam=beam)
+    alone = translator.translate(sources, settings)
+    torch.set_num_threads(2)
+    try:
+        assert translator.translate(sources, settings) == alone
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)
+
+
 @pytest.mark.parametrize(("size", "count"), [(4001, 1), (4096, 1), (20_005, 10), (50, 10)])
 def test_the_search_by_blocks_finds_what_topk_does(size, count):
     scores = torch.randn(200, size, generator=torch.Generator().manual_seed(0))
