@@ -67,7 +67,9 @@ def _ctranslate2(model: TrainedModel, sources: list[str], decode: DecodeSettings
     import ctranslate2
 
     export_ctranslate2(model, decode, folder)
+    threads = torch.get_num_threads()
     translator = ctranslate2.Translator(str(folder), inter_threads=CORES, intra_threads=1)
+    torch.set_num_threads(threads)  # the two share OpenMP, and CTranslate2 has just left it one thread
     tokens = [line.split() for line in source_tokens(model, sources)]
     options = {"beam_size": decode.beam, "max_batch_size": 2048, "batch_type": "tokens", "max_decoding_length": 100}
     return seconds(lambda: translator.translate_batch(tokens, **options))

@@ -48,6 +48,10 @@ class IncrementalDecoder:
         self._parents = None
         return self._decoder.output_projection(self._decoder.layer_norm(states)).float()
 
+    def survivors(self, going: Tensor) -> Tensor:
+        """The sentences of this mask, in the order that is cheapest to `follow`."""
+        return going.nonzero()[:, 0]
+
     def follow(self, parents: Tensor, sentences: Tensor | None = None) -> None:
         """Let the next step's rows continue the rows `parents`, and keep only `sentences` if they are given."""
         self._parents = parents

@@ -6,19 +6,21 @@ import torch
 from torch import Tensor
 
 from preprocess.vocabulary import EOS, PAD
+from trainables.in_place import InPlaceDecoder
 from trainables.incremental import IncrementalDecoder
 
+Decoder = IncrementalDecoder | InPlaceDecoder
 _BLOCK = 64
 
 
-def greedy_search(decoder: IncrementalDecoder, limits: Tensor) -> list[list[int]]:
+def greedy_search(decoder: Decoder, limits: Tensor) -> list[list[int]]:
     chosen = limits.new_full((len(limits), int(limits.max())), EOS)
     live = torch.arange(len(limits), device=limits.device)
     tokens = torch.full_like(live, EOS)
     for step in range(chosen.size(1)):
         tokens = highest(_forbid(decoder.step(tokens), step), 1)[1][:, 0]
         chosen[live, step] = tokens
-        going = ((tokens != EOS) & (limits[live] > step + 1)).nonzero()[:, 0]
+        going = decoder.survivors((tokens != EOS) & (limits[live] > step + 1))
         if not len(going):
             break
         if len(going) < len(live):
@@ -27,7 +29,7 @@ def greedy_search(decoder: IncrementalDecoder, limits: Tensor) -> list[list[int]
     return _without_ends(chosen)
 
 
-def beam_search(decoder: IncrementalDecoder, limits: Tensor, beam: int, length_penalty: float) -> list[list[int]]:
+def beam_search(decoder: Decoder, limits: Tensor, beam: int, length_penalty: float) -> list[list[int]]:
     """A sentence ends once `beam` hypotheses have; the best of them by length-normalised score is its translation."""
     count, device = len(limits), limits.device
     best = limits.new_full((count, int(limits.max())), EOS)
@@ -51,7 +53,7 @@ def beam_search(decoder: IncrementalDecoder, limits: Tensor, beam: int, length_p
         best[live[better], :step] = history[parents[better, rank[better]], 1:]
         ended = ended + ending.sum(1)
 
-        going = ((ended < beam) & ~at_limit).nonzero()[:, 0]
+        going = decoder.survivors((ended < beam) & ~at_limit)
         if not len(going):
             break
         totals = totals.masked_fill(tokens == EOS, -math.inf)[going]
@@ -76,6 +78,9 @@ def highest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """`topk` of each row. They lie in the blocks with the highest maxima, which a CPU finds with vector code."""
     rows, size = scores.shape
     blocks = size // _BLOCK
+    if count == 1 and not scores.is_cuda:  # NumPy's argmax is vector code already
+        places = torch.from_numpy(scores.detach().float().numpy().argmax(1, keepdims=True))
+        return scores.gather(1, places), places
     if scores.is_cuda or blocks < 4 * count:
         return scores.topk(count)
     chosen = scores[:, : blocks * _BLOCK].unflatten(1, (blocks, _BLOCK)).amax(2).topk(count).indices

@@ -13,6 +13,7 @@ from preprocess.vocabulary import Vocabulary
 from trainables.batch import SOURCE_MARKS, TARGET_MARKS, Ids, source_side
 from trainables.device import Device
 from trainables.forward import Forward
+from trainables.in_place import InPlaceDecoder
 from trainables.incremental import IncrementalDecoder
 from trainables.search import beam_search, greedy_search
 from trainables.settings import MAX_POSITIONS, DecodeSettings
@@ -71,12 +72,11 @@ class Translator:
         middle = len(sources) // 2
         return self._search(sources[:middle], settings) + self._search(sources[middle:], settings)
 
-    @torch.no_grad()
     def _search_at_once(self, sources: list[Ids], settings: DecodeSettings) -> list[list[int]]:
         limits = torch.tensor([length_limit(source, settings) for source in sources], device=self._device.torch)
         side = source_side(sources, tag=len(self._vocabulary.pieces)).to(self._device.torch)
-        with self._device.autocast():
-            decoder = IncrementalDecoder(self._forward, side)
+        with torch.inference_mode(not self._device.is_cuda), torch.no_grad(), self._device.autocast():
+            decoder = (IncrementalDecoder if self._device.is_cuda else InPlaceDecoder)(self._forward, side)
             if settings.beam == 1:
                 return greedy_search(decoder, limits)
             return beam_search(decoder, limits, settings.beam, settings.length_penalty)

@@ -6,6 +6,8 @@ from sacrebleu import corpus_bleu
 from tests.support.stock import stock_sample
 from tests.support.toy import toy_pairs
 from trainables.device import Device
+from trainables.in_place import InPlaceDecoder
+from trainables.incremental import IncrementalDecoder
 from trainables.model import build_model, copy_weights, set_weights
 from trainables.sampler import Sampler
 from trainables.search import highest
@@ -43,7 +45,9 @@ def test_a_tiny_model_learns(models, vocabulary, device, precision):
 
 @pytest.mark.parametrize("updates", [0, 40, 400])
 @pytest.mark.parametrize(("beam", "penalty"), [(1, 1.0), (2, 0.5), (5, 1.0)])
-def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, penalty):
+@pytest.mark.parametrize("on_cpu", [InPlaceDecoder, IncrementalDecoder])
+def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, penalty, on_cpu, monkeypatch):
+    monkeypatch.setattr("trainables.translator.InPlaceDecoder", on_cpu)
     model, sources = models[updates], SOURCES[:15]
     settings = DecodeSettings(beam=beam, length_penalty=penalty, max_length_ratio=1, max_length_extra=3)
     generator = SequenceGenerator(
@@ -54,6 +58,18 @@ def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, pe
         expected = [generator.generate([model], sample)[0][0]["tokens"].tolist() for sample in samples]
     translation = Translator(model, vocabulary, Device(device, "fp32")).translate(sources, settings)
     assert translation.hypotheses == vocabulary.decode(expected)
+
+
+@pytest.mark.parametrize("updates", [0, 400])
+@pytest.mark.parametrize("beam", [1, 4, 100])
+def test_caches_that_grow_in_place_give_what_copied_ones_do(models, vocabulary, device, updates, beam, monkeypatch):
+    monkeypatch.setattr("trainables.in_place._FIRST_POSITIONS", 1)
+    monkeypatch.setattr("trainables.in_place._ENCODED_AT_ONCE", 30)
+    translator, settings = Translator(models[updates], vocabulary, Device(device, "fp32")), DecodeSettings(beam=beam)
+    sources = SOURCES[: 3 if beam == 100 else None]
+    in_place = translator.translate(sources, settings)
+    monkeypatch.setattr("trainables.translator.InPlaceDecoder", IncrementalDecoder)
+    assert translator.translate(sources, settings) == in_place
 
 
 def test_every_sentence_gets_one_hypothesis_in_its_place(models, vocabulary, device, monkeypatch):
