@@ -47,10 +47,6 @@ class _Reporter(_Unsaved, tune.Callback):
         self._agenda, self._after_trial, self._stop = agenda, after_trial, stop
         self.error: Exception | None = None
 
-    def on_step_begin(self, iteration: int, trials: Any, **info: Any) -> None:
-        """At its end Tune makes a data frame for each of `trials`, and reads them from disk if none is left."""
-        trials[:-1] = [trial for trial in trials[:-1] if not trial.is_finished()]
-
     def on_trial_result(self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any) -> None:
         if "record" in result:
             with self._stopping_on_error():
@@ -77,8 +73,7 @@ class _Reporter(_Unsaved, tune.Callback):
 
 
 def _hollow_out(trial: Any) -> None:
-    """Tune keeps every finished trial, with its assignment and statistics, for a snapshot that nobody reads."""
-    trial.get_json_state = tuple
+    """Tune keeps every finished trial to the end, with copies of its assignment and statistics that nobody reads."""
     trial.config["assignment"], trial.evaluated_params, trial.experiment_tag = None, {}, ""
     kept = trial.run_metadata
     kept.last_result, kept.metric_analysis, kept.metric_n_steps = {}, {}, {}
