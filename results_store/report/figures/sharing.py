@@ -23,7 +23,7 @@ def projection(trial: Trial, analysis: Artifact) -> Iterator[Drawing]:
     figure, (whole, close) = panels(["all tokens", "the chosen ones"], x_label, y_label, height=1.6)
     every = np.array(list(points.values()))
     whole.scatter(every[:, 0], every[:, 1], s=1, color="#ccc", linewidths=0, rasterized=True)
-    close.margins(0.2)
+    close.margins(0.4, 0.2)  # for the labels
     chosen = np.array([points[token] for tokens in record.tokens for token in tokens if token in points])
     for twins in zip(*record.tokens, strict=True):
         if all(token in points for token in twins):
