@@ -45,9 +45,14 @@ def test_a_tiny_model_learns(models, vocabulary, device, precision):
 
 @pytest.mark.parametrize("updates", [0, 40, 400])
 @pytest.mark.parametrize(("beam", "penalty"), [(1, 1.0), (2, 0.5), (5, 1.0)])
-@pytest.mark.parametrize("on_cpu", [InPlaceDecoder, IncrementalDecoder])
-def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, penalty, on_cpu, monkeypatch):
-    monkeypatch.setattr("trainables.translator.InPlaceDecoder", on_cpu)
+@pytest.mark.parametrize(
+    ("device", "decoder"),
+    [("cpu", InPlaceDecoder), ("cpu", IncrementalDecoder), ("cuda", IncrementalDecoder)],
+    indirect=["device"],
+    scope="session",
+)
+def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, penalty, decoder, monkeypatch):
+    monkeypatch.setattr("trainables.translator.InPlaceDecoder", decoder)
     model, sources = models[updates], SOURCES[:15]
     settings = DecodeSettings(beam=beam, length_penalty=penalty, max_length_ratio=1, max_length_extra=3)
     generator = SequenceGenerator(
@@ -62,6 +67,7 @@ def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, pe
 
 @pytest.mark.parametrize("updates", [0, 400])
 @pytest.mark.parametrize("beam", [1, 4, 100])
+@pytest.mark.parametrize("device", ["cpu"], indirect=True)
 def test_caches_that_grow_in_place_give_what_copied_ones_do(models, vocabulary, device, updates, beam, monkeypatch):
     monkeypatch.setattr("trainables.in_place._FIRST_POSITIONS", 1)
     monkeypatch.setattr("trainables.in_place._ENCODED_AT_ONCE", 30)
