@@ -81,8 +81,7 @@ def run(bench: Bench) -> None:
     news, cpu = News(bench), open_device(cuda=False, threads=CORES)
     precisions: list[Precision] = ["fp32", "bf16"] if has_native_bf16(cuda=False) else ["fp32"]
     sides = {"fairseq-train": lambda: news.stock_rate(["--cpu"], 1, _UPDATES).tokens}
-    if "bf16" in precisions:
-        sides["fairseq-train --bf16"] = lambda: news.stock_rate(["--cpu", "--bf16"], 1, _UPDATES).tokens
+    if "bf16" in precisions:  # fairseq has no such side: its --bf16 demands a TPU
         sides["lexgrid bf16"] = lambda: news.own_rate(Device(cpu, "bf16"), 1, _UPDATES).tokens
     sides["lexgrid fp32"] = lambda: news.own_rate(Device(cpu, "fp32"), 1, _UPDATES).tokens
     medians = bench.compare("target tokens/s", sides, lower_is_better=False)
