@@ -95,7 +95,7 @@ class Trainer:
             if history.updates == due:
                 self._validate()
             stopped_by = history.stopped_by(settings, self._every)
-            is_due = history.updates == due or self._writer.is_overdue
+            is_due = (history.updates == due and self._writer.is_rested) or self._writer.is_overdue
             if (is_due and not stopped_by) or (stopped_by == "max_updates" and self._resumable):
                 self._save()
         # A cap between two validations gets an extra one. No checkpoint holds it, as a higher cap would skip it.
