@@ -15,6 +15,7 @@ from orchestrator.launch import staged_plan
 from orchestrator.plan import Plan
 from results_store.launches import record_launch
 from results_store.workspace import Workspace
+from trainables.assignment import Assignment
 from trainables.trial import run_trial
 
 
@@ -30,20 +31,32 @@ def launched(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) ->
     plan = prepared(grid, workspace, overrides)
     record_launch(workspace, plan.study)
     for trial in plan.trials:
-        with redirect_stdout(io.StringIO()):
-            *_, last = run_trial(trial.assignment(workspace, plan.study.stored_metrics, False, "fp32"))
-        if last.failure:
-            raise RuntimeError(f"{trial.name}: {last.failure}")
+        finish(trial.assignment(workspace, plan.study.stored_metrics, False, "fp32"))
     return plan
 
 
+def finish(assignment: Assignment) -> None:
+    with redirect_stdout(io.StringIO()):
+        *_, last = run_trial(assignment)
+    if last.failure:
+        raise RuntimeError(f"{assignment.trial}: {last.failure}")
+
+
 def news_grid(shared: Path, folder: Path) -> Path:
-    """The study's model and recipe on NTREX: about 4,000 news sentences in three languages."""
+    """The study's model and recipe on NTREX: about 4,000 news sentences in three languages, then 500 in a fourth."""
     stem, held_out = shared / "data/ntrex/newstest2019", {"dev": 300, "test": 300}
-    corpora = {
+    corpora: dict[str, dict[str, object]] = {
         code: {"train": {"source": f"{stem}-ref.{code}.txt", "target": f"{stem}-src.eng.txt"}, "holdout": held_out}
         for code in ("guj", "hin", "nep")
     }
-    experiment = {"kind": "multilingual", "languages": list(corpora), "grid": {"vocab": ["8k"]}}
-    (grid := folder / "news.yaml").write_text(json.dumps({"corpora": corpora, "experiments": {"news": experiment}}))
+    tuning = {"grid": {"examples": [500]}, "train": {"lr": 3e-5, "max_updates": 2000}}
+    experiments = {
+        "news": {"kind": "multilingual", "languages": list(corpora), "grid": {"vocab": ["8k"]}},
+        "tuning": {"kind": "fewshot", "parent": "news", "languages": ["mar"], **tuning},
+    }
+    corpora["mar"] = {"train": {"source": f"{stem}-ref.mar.txt", "target": f"{stem}-src.eng.txt"}}
+    for name, split in (("dev", "dev"), ("test", "devtest")):
+        flores = shared / "data/flores200" / split
+        corpora["mar"][name] = {"source": f"{flores}/mar_Deva.{split}", "target": f"{flores}/eng_Latn.{split}"}
+    (grid := folder / "news.yaml").write_text(json.dumps({"corpora": corpora, "experiments": experiments}))
     return grid
