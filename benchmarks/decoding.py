@@ -1,5 +1,6 @@
 """the model of reference.yaml on its test sets, against fairseq-generate with the same weights and length limit."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -18,9 +19,9 @@ from trainables.trained import TrainedModel
 from trainables.translator import GREEDY, Translator
 
 
-def run(bench: Bench) -> None:
-    location = bench.workspace or bench.scratch / "workspace"
-    run_quietly([*LEXGRID, "launch", bench.shared / "grids/reference.yaml", "--workspace", location])
+def run(bench: Bench, overrides: Sequence[str] = ()) -> None:
+    location, flags = bench.workspace or bench.scratch / "workspace", [f"--set={each}" for each in overrides]
+    run_quietly([*LEXGRID, "launch", bench.shared / "grids/reference.yaml", "--workspace", location, *flags])
     workspace = Workspace(location)
     compare_decoding(bench, workspace.view(), last_launch(workspace).trials[0], open_device(cuda=False, threads=CORES))
 
