@@ -68,26 +68,32 @@ def beam_search(decoder: Decoder, limits: Tensor, beam: int, length_penalty: flo
 def _candidates(log_probs: Tensor, scores: Tensor, width: int, count: int) -> tuple[Tensor, Tensor, Tensor]:
     """Each sentence's best continuations, best first: their scores, the rows they continue, and their tokens."""
     size = log_probs.size(1)
-    totals = log_probs.add_(scores[:, None]).view(-1, width * size)
-    totals, places = highest(totals, min(count, width * size))
+    if log_probs.is_cuda or size % _BLOCK or width * size < 4 * count * _BLOCK:
+        totals, places = log_probs.add_(scores[:, None]).view(-1, width * size).topk(min(count, width * size))
+    else:
+        totals, places = _highest_by_blocks(log_probs, scores, width, count)
     first_rows = torch.arange(0, len(log_probs), width, device=totals.device)[:, None]
     return totals, first_rows + places // size, places % size
 
 
+def _highest_by_blocks(log_probs: Tensor, scores: Tensor, width: int, count: int) -> tuple[Tensor, Tensor]:
+    """The best totals lie in the blocks with the highest maxima, which a CPU finds with vector code."""
+    sentences, per_row = len(log_probs) // width, log_probs.size(1) // _BLOCK
+    blocks = log_probs.view(-1, _BLOCK)
+    maxima = blocks.amax(1).view(-1, per_row).add_(scores[:, None])
+    chosen = maxima.view(sentences, -1).topk(count).indices
+    numbers = (chosen + torch.arange(0, len(blocks), width * per_row)[:, None]).flatten()
+    totals = blocks.index_select(0, numbers).add_(scores[numbers // per_row, None])
+    totals, ranks = totals.view(sentences, -1).topk(count)
+    return totals, chosen.gather(1, ranks // _BLOCK) * _BLOCK + ranks % _BLOCK
+
+
 def highest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` of each row. They lie in the blocks with the highest maxima, which a CPU finds with vector code."""
-    rows, size = scores.shape
-    blocks = size // _BLOCK
-    if count == 1 and not scores.is_cuda:  # NumPy's argmax is vector code already
+    """`topk` of each row."""
+    if count == 1 and not scores.is_cuda:  # NumPy's argmax is vector code, and torch's is not
         places = torch.from_numpy(scores.detach().float().numpy().argmax(1, keepdims=True))
         return scores.gather(1, places), places
-    if scores.is_cuda or blocks < 4 * count:
-        return scores.topk(count)
-    chosen = scores[:, : blocks * _BLOCK].unflatten(1, (blocks, _BLOCK)).amax(2).topk(count).indices
-    inside = (chosen[:, :, None] * _BLOCK + torch.arange(_BLOCK)).flatten(1)
-    places = torch.cat([inside, torch.arange(blocks * _BLOCK, size).expand(rows, -1)], 1)
-    values, ranks = scores.gather(1, places).topk(count)
-    return values, places.gather(1, ranks)
+    return scores.topk(count)
 
 
 def _forbid(scores: Tensor, step: int) -> Tensor:

@@ -19,7 +19,7 @@ from trainables.search import beam_search, greedy_search
 from trainables.settings import MAX_POSITIONS, DecodeSettings
 
 GREEDY = DecodeSettings(beam=1)
-_CPU_BATCH_TOKENS, _CUDA_BATCH_TOKENS = 12_000, 100_000  # source tokens times the beam
+_CPU_BATCH_TOKENS, _CUDA_BATCH_TOKENS = 18_000, 100_000  # source tokens times the beam
 
 
 class Translation(NamedTuple):

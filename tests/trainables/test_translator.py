@@ -10,7 +10,7 @@ from trainables.in_place import InPlaceDecoder
 from trainables.incremental import IncrementalDecoder
 from trainables.model import build_model, copy_weights, set_weights
 from trainables.sampler import Sampler
-from trainables.search import highest
+from trainables.search import _candidates, highest
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 from trainables.translator import Translator
 from trainables.updater import Updater
@@ -70,7 +70,7 @@ def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, pe
 @pytest.mark.parametrize("device", ["cpu"], indirect=True)
 def test_caches_that_grow_in_place_give_what_copied_ones_do(models, vocabulary, device, updates, beam, monkeypatch):
     monkeypatch.setattr("trainables.in_place._FIRST_POSITIONS", 1)
-    monkeypatch.setattr("trainables.in_place._ENCODED_AT_ONCE", 30)
+    monkeypatch.setattr("trainables.unpadded._ENCODED_AT_ONCE", 30)
     translator, settings = Translator(models[updates], vocabulary, Device(device, "fp32")), DecodeSettings(beam=beam)
     sources = SOURCES[: 3 if beam == 100 else None]
     in_place = translator.translate(sources, settings)
@@ -102,9 +102,20 @@ def test_batches_shared_among_cores_give_what_one_core_does(models, vocabulary, 
         torch.set_num_threads(1)
 
 
-@pytest.mark.parametrize(("size", "count"), [(4001, 1), (4096, 1), (20_005, 10), (50, 10)])
-def test_the_search_by_blocks_finds_what_topk_does(size, count):
+@pytest.mark.parametrize(("size", "count"), [(4001, 1), (50, 10)])
+def test_the_highest_scores_are_those_of_topk(size, count):
     scores = torch.randn(200, size, generator=torch.Generator().manual_seed(0))
     scores[0, -1] = scores[1, 0] = 9
-    scores[2, :count] += 9
     assert all(map(torch.equal, highest(scores, count), scores.topk(count)))
+
+
+@pytest.mark.parametrize(("size", "width"), [(4096, 1), (4032, 5), (4001, 5), (64, 5)])
+def test_the_search_by_blocks_finds_what_topk_does(size, width):
+    chance = torch.Generator().manual_seed(0)
+    log_probs, scores = torch.randn(40 * width, size, generator=chance), torch.randn(40 * width, generator=chance)
+    log_probs[0, -1] = log_probs[-1, 0] = 19
+    log_probs[2 * width, :10] += 19  # all in one block
+    expected = (log_probs + scores[:, None]).view(40, -1).topk(10)
+    totals, parents, tokens = _candidates(log_probs, scores, width, 10)
+    assert torch.equal(totals, expected.values)
+    assert torch.equal(parents * size + tokens, expected.indices + torch.arange(40)[:, None] * width * size)
