@@ -20,6 +20,7 @@ from trainables.settings import MAX_POSITIONS, DecodeSettings
 
 GREEDY = DecodeSettings(beam=1)
 _CPU_BATCH_TOKENS, _CUDA_BATCH_TOKENS = 18_000, 100_000  # source tokens times the beam
+_CPU_BATCH_BYTES = 300_000_000  # of their keys and values
 
 
 class Translation(NamedTuple):
@@ -37,7 +38,7 @@ class Translator:
         encoded, longest = self._vocabulary.encode(sentences), MAX_POSITIONS - SOURCE_MARKS
         sources = [np.array(tokens[:longest], np.int64) for tokens in encoded]
         found: list[list[int]] = [[] for _ in sources]
-        budget = (_CUDA_BATCH_TOKENS if self._device.is_cuda else _CPU_BATCH_TOKENS) // settings.beam
+        budget = self._batch_tokens() // settings.beam
         batches = list(_batches([len(source) + SOURCE_MARKS for source in sources], budget))
         searched = self._search_all([[sources[index] for index in batch] for batch in batches], settings)
         for batch, hypotheses in zip(batches, searched, strict=True):
@@ -51,6 +52,11 @@ class Translator:
                 len(tokens) == length_limit(source, settings) for source, tokens in zip(sources, found, strict=True)
             ),
         )
+
+    def _batch_tokens(self) -> int:
+        decoder = self._forward.model.decoder
+        per_token = 2 * len(decoder.layers) * decoder.embed_dim * torch.float32.itemsize
+        return _CUDA_BATCH_TOKENS if self._device.is_cuda else min(_CPU_BATCH_TOKENS, _CPU_BATCH_BYTES // per_token)
 
     def _search_all(self, batches: list[list[Ids]], settings: DecodeSettings) -> list[list[list[int]]]:
         """Each core takes batches of its own where there are enough: a step's small kernels gain little from more."""
