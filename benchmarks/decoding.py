@@ -7,6 +7,7 @@ import torch
 
 from benchmarks import stock
 from benchmarks.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
+from benchmarks.profiling import print_profile
 from results_store.launches import last_launch
 from results_store.study import Trial
 from results_store.workspace import View, Workspace
@@ -43,9 +44,10 @@ def _compare(
 ) -> None:
     found: dict[str, list[str]] = {}
     cuda = device.type == "cuda"
+    flags = [] if cuda else ["--cpu"]
 
     def baseline() -> float:
-        elapsed, found["stock"] = stock.generate(data, data.parent / "model.pt", decode, [] if cuda else ["--cpu"])
+        elapsed, found["stock"] = stock.generate(data, data.parent / "model.pt", decode, flags)
         return elapsed
 
     def own(chosen: Device) -> float:
@@ -61,6 +63,20 @@ def _compare(
     for precision in sorted(found.keys() - {"stock"}):
         equal = sum(ours == theirs for ours, theirs in zip(found[precision], found["stock"], strict=True))
         print(f"equal output in {precision}: {equal / len(sources):.2%}")
+    differing = [
+        line for line, ours, theirs in zip(sources, found["fp32"], found["stock"], strict=True) if ours != theirs
+    ]
+    if differing:  # fairseq's length limit follows the longest sentence of a batch
+        folder = data.parent / f"alone-{decode.beam}"
+        alone = stock.binarise(folder, model.vocabulary, "test", differing, differing)
+        _, again = stock.generate(alone, data.parent / "model.pt", decode, [*flags, "--batch-size", "1"])
+        own_of = dict(zip(sources, found["fp32"], strict=True))
+        equal = sum(own_of[line] == theirs for line, theirs in zip(differing, again, strict=True))
+        print(f"of the {len(differing)} that differ in fp32, {equal} are equal when fairseq takes each alone")
+    if not cuda:
+        translator = Translator(model.network, model.vocabulary, Device(open_device(cuda=False, threads=1), "fp32"))
+        print_profile("fp32 on one core", lambda: translator.translate(sources, decode))
+        torch.set_num_threads(CORES)
 
 
 def _ctranslate2(model: TrainedModel, sources: list[str], decode: DecodeSettings, folder: Path) -> float:

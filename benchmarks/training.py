@@ -1,15 +1,16 @@
 """the study's model on news sentences, against fairseq-train."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 
 from benchmarks import stock
 from benchmarks.measuring import CORES, Bench, seconds
+from benchmarks.profiling import print_profile
 from benchmarks.without_ray import news_grid, prepared
 from results_store.workspace import Workspace
-from trainables.batch import SOURCE_MARKS, target_tokens
+from trainables.batch import SOURCE_MARKS, Pair, target_tokens
 from trainables.device import Device, open_device
 from trainables.model import build_model
 from trainables.node import has_native_bf16
@@ -40,25 +41,40 @@ class News:
         recipe = stock.training_flags(self._step.model, self._step.train)
         return stock.training_rate(self._data, [*recipe, *flags], every, intervals)
 
-    def own_rate(self, device: Device, warm_up: int, updates: int) -> stock.Rate:
+    def _start(self, device: Device) -> Callable[[int], list[list[Pair]]]:
+        """A function that makes the update of a number, and returns its batches."""
         step = self._step
         corpora = [load_token_ids(self._view.get(pair.token_ids)) for pair in step.pairs]
         sampler = Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed)
         updater = Updater(build_model(step.model, self._vocabulary).to(device.torch), step.train, device, step.seed)
+
+        def update(number: int) -> list[list[Pair]]:
+            batches = [sampler.next_batch() for _ in range(step.train.accumulate)]
+            updater.update(batches, number)
+            return batches
+
+        return update
+
+    def own_rate(self, device: Device, warm_up: int, updates: int) -> stock.Rate:
+        update = self._start(device)
         for number in range(warm_up + updates):
             if number <= warm_up:
                 device.synchronise()
                 started, sources, targets = time.perf_counter(), 0, 0
-            batches = [sampler.next_batch() for _ in range(step.train.accumulate)]
-            updater.update(batches, number)
+            batches = update(number)
             sources += sum(len(source) + SOURCE_MARKS for pairs in batches for source, _ in pairs)
             targets += sum(map(target_tokens, batches))
         device.synchronise()
-        elapsed, model = time.perf_counter() - started, step.model
+        elapsed, model = time.perf_counter() - started, self._step.model
         per_layer = 6 * model.dim**2 + 2 * model.dim * model.ffn  # the same for a source and a target token
         weights = model.layers * per_layer * (sources + targets) / targets + model.dim * len(self._vocabulary.pieces)
         self.operations_per_token = 6 * weights
         return stock.Rate(targets / elapsed, updates / elapsed)
+
+    def profile(self, device: Device) -> None:
+        update = self._start(device)
+        update(0)
+        print_profile(device.precision, lambda: [update(1 + number) for number in range(_UPDATES)])
 
     def print_share(self, device: Device, tokens_per_second: float) -> None:
         reached, most = tokens_per_second * self.operations_per_token, matrix_rate(device)
@@ -87,3 +103,4 @@ def run(bench: Bench) -> None:
     medians = bench.compare("target tokens/s", sides, lower_is_better=False)
     for precision in precisions:
         news.print_share(Device(cpu, precision), medians[f"lexgrid {precision}"])
+        news.profile(Device(cpu, precision))
