@@ -1,5 +1,6 @@
 """Where and in what precision a trial computes."""
 
+import os
 import platform
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from trainables.errors import TrialError
 from trainables.settings import Precision
 
 _LIBRARIES = ("lexgrid", "torch", "ve_fairseq", "fairseq_fixed", "sentencepiece", "sacrebleu", "numpy", "ray")
+_ONEDNN_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")  # its own, and torch's around it
+_ONEDNN_SHAPES = 128  # batches seldom share a shape, and the default of 1,024 doubles a small trial's memory
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Device:
 
 def open_device(*, cuda: bool, threads: int) -> torch.device:
     torch.set_num_threads(threads)
+    for name in _ONEDNN_CACHES:
+        os.environ.setdefault(name, str(_ONEDNN_SHAPES))
     if cuda and not torch.cuda.is_available():
         raise TrialError(
             f"a GPU is reserved, but torch {torch.__version__} finds no CUDA on {platform.node()}; "
