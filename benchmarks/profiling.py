@@ -8,7 +8,7 @@ from torch.profiler import ProfilerActivity, profile
 from benchmarks.measuring import seconds
 
 _KINDS = {
-    "the weights' products": ("mm", "addmm"),
+    "the weights' products": ("mm", "addmm", "_linear_pointwise"),
     "attention": (
         "bmm",
         "sparse_sampled_addmm",
@@ -19,7 +19,7 @@ _KINDS = {
     "copying and filling": ("copy_", "cat", "fill_", "zero_", "index", "index_select", "index_copy_"),
     "layer norm": ("native_layer_norm", "native_layer_norm_backward"),
 }
-_KIND_OF = {f"aten::{name}": kind for kind, names in _KINDS.items() for name in names}
+_KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names}
 
 
 def print_profile(title: str, work: Callable[[], object]) -> None:
@@ -28,7 +28,8 @@ def print_profile(title: str, work: Callable[[], object]) -> None:
         elapsed = seconds(work)
     shares: dict[str, float] = defaultdict(float)
     for event in profiler.key_averages():
-        shares[_KIND_OF.get(event.key, "other operations")] += event.self_cpu_time_total / 1e6 / elapsed
+        kind = _KIND_OF.get(event.key.rpartition("::")[2], "other operations")
+        shares[kind] += event.self_cpu_time_total / 1e6 / elapsed
     shares["Python and NumPy"] = 1 - sum(shares.values())
     ranked = sorted(shares, key=lambda kind: -shares[kind])
     print(f"profile of {title}, {elapsed:.1f} s:", ", ".join(f"{shares[kind]:.0%} {kind}" for kind in ranked))

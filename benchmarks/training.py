@@ -14,6 +14,7 @@ from trainables.batch import SOURCE_MARKS, Pair, target_tokens
 from trainables.device import Device, open_device
 from trainables.model import build_model
 from trainables.node import has_native_bf16
+from trainables.products import product
 from trainables.sampler import Sampler
 from trainables.settings import Precision
 from trainables.stored import load_sentences, load_token_ids, load_vocabulary
@@ -87,7 +88,7 @@ def matrix_rate(device: Device) -> float:
 
     def multiply() -> None:
         for _ in range(4):
-            torch.mm(matrix, matrix)
+            product(matrix, matrix)
         device.synchronise()
 
     return 4 * 2 * size**3 / min(seconds(multiply) for _ in range(5))

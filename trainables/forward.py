@@ -10,6 +10,7 @@ from torch.nn import functional
 from preprocess.vocabulary import PAD
 from trainables.batch import Batch, Side
 from trainables.dropout import Dropout
+from trainables.products import linear
 
 Module = Any
 """One of fairseq's, which has no types."""
@@ -60,16 +61,16 @@ class Forward:
         attention = layer.encoder_attn
         (query,) = self.project(layer.encoder_attn_layer_norm(states), batch.target, attention.q_proj)
         key, value = self.project(memory, batch.source, attention.k_proj, attention.v_proj)
-        attended = attention.out_proj(self._attend(query, key, value, memory_mask, batch.target))
+        attended = linear(self._attend(query, key, value, memory_mask, batch.target), *joined(attention.out_proj))
         return self.feed_forward(layer, self._dropout(attended, self._rate, onto=states))
 
     def feed_forward(self, layer: Module, states: Tensor) -> Tensor:
-        hidden = layer.fc1(layer.final_layer_norm(states)).relu_()
-        return self._dropout(layer.fc2(hidden), self._rate, onto=states)
+        hidden = linear(layer.final_layer_norm(states), *joined(layer.fc1)).relu_()
+        return self._dropout(linear(hidden, *joined(layer.fc2)), self._rate, onto=states)
 
     def project(self, states: Tensor, side: Side, *projections: nn.Linear) -> tuple[Tensor, ...]:
         """Each projection as [rows, heads, slots, width], all from one matrix product."""
-        projected = functional.linear(states, *joined(*projections))
+        projected = linear(states, *joined(*projections))
         if side.slots is not None:
             grid = projected.new_zeros(side.sentences.numel(), projected.size(1))
             projected = grid.index_copy_(0, side.slots, projected)
@@ -79,12 +80,15 @@ class Forward:
     def _attend_to_self(self, layer: Module, states: Tensor, side: Side, mask: Tensor) -> Tensor:
         attention, normed = layer.self_attn, layer.self_attn_layer_norm(states)
         query, key, value = self.project(normed, side, attention.q_proj, attention.k_proj, attention.v_proj)
-        attended = attention.out_proj(self._attend(query, key, value, mask, side))
+        attended = linear(self._attend(query, key, value, mask, side), *joined(attention.out_proj))
         return self._dropout(attended, self._rate, onto=states)
 
     def _attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor, side: Side) -> Tensor:
-        if query.is_cuda or not self._attention_rate:
+        if query.is_cuda:
             mixed = functional.scaled_dot_product_attention(query, key, value, mask, self._attention_rate)
+        elif not self._attention_rate:
+            with torch.autocast("cpu", enabled=False):  # the kernel's backward pass is several times slower in bf16
+                mixed = functional.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask)
         else:  # the CPU's fused kernel has no dropout
             weights = torch.add(mask, query @ key.mT, alpha=query.size(-1) ** -0.5).softmax(-1)
             mixed = self._dropout(weights, self._attention_rate) @ value

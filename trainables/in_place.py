@@ -9,6 +9,7 @@ from torch.nn import functional
 from trainables.batch import Side
 from trainables.forward import Forward, Module
 from trainables.gathered import Gathered
+from trainables.products import product
 from trainables.projection import Projection, Projections, product_dtype
 from trainables.unpadded import encoded
 
@@ -53,7 +54,7 @@ class InPlaceDecoder:
         if len(self._logits) < rows:
             self._logits = self._output.new_empty(rows, self._output.size(1))
         states = self._decoder.layer_norm(states).to(self._output.dtype)
-        logits = torch.mm(states, self._output, out=self._logits[:rows])
+        logits = product(states, self._output, spare=self._logits[:rows])
         logits[:, self._size :] = -math.inf
         return logits.float()
 

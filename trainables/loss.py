@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from preprocess.vocabulary import PAD
+from trainables.products import product
 
 _CPU_CHUNK_LOGITS = 1 << 20  # few enough to stay in the cache between the passes over them
 
@@ -31,14 +32,14 @@ class _SmoothedLoss(torch.autograd.Function):
         by_states, by_embeddings = [], torch.zeros_like(embeddings, dtype=torch.float32)
         for part, wanted in zip(states.split(rows), labels[:, None].split(rows), strict=True):
             counted = wanted != PAD
-            log_probs = (part @ embeddings.T).log_softmax(1, dtype=torch.float32)
+            log_probs = product(part, embeddings.T).log_softmax(1, dtype=torch.float32)
             loss -= (
                 (on_label * log_probs.gather(1, wanted) + on_each * log_probs.sum(1, keepdim=True)) * counted
             ).sum()
             slope = log_probs.exp_().sub_(on_each)
             slope = slope.scatter_(1, wanted, slope.gather(1, wanted) - on_label).to(part.dtype)
-            by_states.append((slope @ embeddings) * counted)
-            by_embeddings += slope.T @ (part * counted)
+            by_states.append(product(slope, embeddings) * counted)
+            by_embeddings += product(slope.T, part * counted)
         context.save_for_backward(torch.cat(by_states), by_embeddings)
         return loss
 

@@ -22,5 +22,15 @@ def has_native_bf16(cuda: bool) -> bool:
 
         gpus = range(torch.cuda.device_count())
         return bool(gpus) and all(torch.cuda.get_device_capability(gpu) >= (8, 0) for gpu in gpus)
+    return not {"avx512_bf16", "amx_bf16"}.isdisjoint(_cpu_words())
+
+
+def is_amd_with_avx512() -> bool:
+    return {"AuthenticAMD", "avx512f"} <= _cpu_words()
+
+
+@cache
+def _cpu_words() -> set[str]:
+    """Among them the processor's maker and its instruction sets. Linux only."""
     cpu = Path("/proc/cpuinfo")
-    return cpu.exists() and not {"avx512_bf16", "amx_bf16"}.isdisjoint(cpu.read_text().split())
+    return set(cpu.read_text().split()) if cpu.exists() else set()

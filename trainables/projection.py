@@ -2,9 +2,9 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from trainables.forward import Module, joined
+from trainables.products import linear
 
 
 class Projection:
@@ -17,7 +17,7 @@ class Projection:
 
     def __call__(self, states: Tensor) -> Tensor:
         normed = torch.layer_norm(states, *self._norm) if self._norm else states
-        return functional.linear(normed, self._weight, self._bias)
+        return linear(normed, self._weight, self._bias)
 
 
 class Projections:

@@ -1,9 +1,12 @@
 """These tests need no Ray, and each runs on CUDA too where there is a GPU."""
 
+from unittest.mock import Mock
+
 import pytest
 import torch
 
 from tests.support.toy import token_ids_of, toy_pairs, vocabulary_of
+from trainables import products
 
 
 @pytest.fixture(scope="session", params=["cpu", "cuda"])
@@ -12,6 +15,19 @@ def device(request):
         pytest.skip("no GPU")
     torch.set_num_threads(1)
     return torch.device(request.param)
+
+
+@pytest.fixture
+def onednn(monkeypatch):
+    """Gives every fp32 product to oneDNN, whatever the processor, and fails a test that gave it none."""
+    if not torch.backends.mkldnn.is_available():
+        pytest.skip("torch was built without oneDNN")
+    counted = Mock(wraps=products._onednn)
+    monkeypatch.setattr(products, "_onednn", counted)
+    monkeypatch.setattr(products, "is_amd_with_avx512", lambda: True)
+    monkeypatch.setattr(products, "_FEWEST_MULTIPLICATIONS", 0)
+    yield
+    assert counted.called
 
 
 @pytest.fixture(scope="session")

@@ -65,6 +65,12 @@ def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, pe
     assert translation.hypotheses == vocabulary.decode(expected)
 
 
+@pytest.mark.parametrize("beam", [1, 5])
+@pytest.mark.parametrize("device", ["cpu"], indirect=True)
+def test_hypotheses_equal_fairseqs_through_onednn(models, vocabulary, device, beam, onednn, monkeypatch):
+    test_hypotheses_equal_fairseqs(models, vocabulary, device, 40, beam, 1.0, InPlaceDecoder, monkeypatch)
+
+
 @pytest.mark.parametrize("updates", [0, 400])
 @pytest.mark.parametrize("beam", [1, 4, 100])
 @pytest.mark.parametrize("device", ["cpu"], indirect=True)

@@ -60,6 +60,17 @@ def test_loss_and_gradients_match_fairseqs_criterion(
             torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-3)
 
 
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("device", ["cpu"], indirect=True)
+def test_loss_and_gradients_match_through_onednn(vocabulary, device, shared, onednn, monkeypatch):
+    test_loss_and_gradients_match_fairseqs_criterion(vocabulary, device, False, shared, "fp32", 1e-5, monkeypatch)
+
+
+@pytest.mark.parametrize("device", ["cpu"], indirect=True)
+def test_updates_match_through_onednn(vocabulary, device, onednn):
+    test_updates_match_fairseqs_adam_and_schedule(vocabulary, device, graphs=False)
+
+
 def test_updates_match_fairseqs_adam_and_schedule(vocabulary, device, graphs):
     settings = TrainSettings(lr=1e-3, warmup=3, eps=1e-4)  # an epsilon large enough to tell the two Adams apart
     ours, theirs = (build_model(tiny(), vocabulary, seed=5).to(device) for _ in range(2))

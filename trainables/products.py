@@ -1,0 +1,54 @@
+"""Matrix products by the faster of torch's two libraries.
+
+torch gives fp32 products to MKL, which on an AMD processor with AVX-512 reaches half the rate of oneDNN. The choice
+follows from the processor and the shapes, never from a timing, so that a trial repeats exactly.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from trainables.node import is_amd_with_avx512
+
+_FEWEST_MULTIPLICATIONS = 1 << 23  # oneDNN generates code for each new shape, which small products never earn back
+
+
+def linear(states: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """torch's, for [rows, dim]."""
+    if _suits_onednn(states, weight.size(0)):
+        return _Linear.apply(states, weight, bias) if torch.is_grad_enabled() else _onednn(states, weight, bias)
+    return functional.linear(states, weight, bias)
+
+
+def product(left: Tensor, right: Tensor, spare: Tensor | None = None) -> Tensor:
+    """Of two matrices, without a gradient. It may be written into `spare`."""
+    return _onednn(left, right.T) if _suits_onednn(left, right.size(1)) else torch.mm(left, right, out=spare)
+
+
+def _suits_onednn(left: Tensor, columns: int) -> bool:
+    return (
+        left.is_cpu
+        and is_amd_with_avx512()
+        and left.numel() * columns >= _FEWEST_MULTIPLICATIONS
+        and left.dtype == torch.float32
+        and not torch.is_autocast_enabled("cpu")
+        and torch.backends.mkldnn.is_available()
+    )
+
+
+def _onednn(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, states: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.save_for_backward(states, weight)
+        return _onednn(states, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        states, weight = context.saved_tensors
+        return product(upstream, weight), product(upstream.T, states), upstream.sum(0)
