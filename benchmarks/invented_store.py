@@ -10,7 +10,7 @@ import numpy as np
 from orchestrator.kinds.base import PlannedTrial
 from results_store import records
 from results_store.artifact import Artifact
-from results_store.scores import STATISTICS, BleuSettings, MetricName, Scoring, measure
+from results_store.scores import STATISTICS, BleuSettings, MetricName, measure
 from results_store.step import Step, digest_of, members
 from results_store.workspace import View
 from trainables.stored import load_sentences
@@ -42,7 +42,7 @@ def invent_results(view: View, trials: Sequence[PlannedTrial]) -> None:
             _translation(view, step, *texts(corpus, number % _VERSIONS))
             for metric in ("bleu", "chrf"):
                 record, statistics = scored(corpus, number % _VERSIONS, metric)
-                with view.attempt(Scoring(step, metric, trial.bleu)) as attempt:
+                with view.attempt(trial.scoring(step, metric)) as attempt:
                     attempt.write(STATISTICS, statistics)
                     attempt.commit(digest_of(record.score), record)
 

@@ -27,7 +27,8 @@ corpora:
         source: https://www.cfilt.iitb.ac.in/~parallelcorp/iitb_en_hi_parallel/iitb_corpus_download/parallel.zip::parallel-n/IITB.en-hi.hi
         target: https://www.cfilt.iitb.ac.in/~parallelcorp/iitb_en_hi_parallel/iitb_corpus_download/parallel.zip::parallel-n/IITB.en-hi.en
       hindencorp:
-        file: https://lindat.mff.cuni.cz/repository/xmlui/bitstream/handle/11858/00-097C-0000-0023-625F-0/hindencorp05.plaintext.gz
+        file: https://lindat.mff.cuni.cz/repository/server/api/core/bitstreams/handle/11858/00-097C-0000-0023-625F-0/hindencorp05.plaintext.gz
+        also_at: https://lindat.mff.cuni.cz/repository/xmlui/bitstream/handle/11858/00-097C-0000-0023-625F-0/hindencorp05.plaintext.gz
         format: tsv
         columns: [5, 4]
         header: false

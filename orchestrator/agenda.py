@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from orchestrator.kinds.base import PlannedTrial
+from results_store.checkpoints import Checkpoints
 from results_store.runs import Run, RunRecord, current_runs, forget_failures
+from results_store.step import Step
 from results_store.workspace import Workspace
 
 MOST_LOSSES = 3
-"""How often in a row a trial may lose its worker, without getting further, before it counts as failed."""
+"""How often in a row a trial may end unfinished, with nothing more of it stored, before it counts as failed."""
 _LOOK_AGAIN_SECONDS = 2.0
 
 
@@ -39,11 +41,15 @@ class Agenda:
         self._claims: dict[str, str | None] = {}
         """The fingerprint of each started trial's model."""
         self._last: dict[str, RunRecord] = {}
-        self._losses: Counter[tuple[str, int]] = Counter()
+        self._updates: dict[str, int] = {}
+        self._setbacks: Counter[tuple[str, str, int]] = Counter()
+        self._lost: set[str] = set()
+        self.is_stopping = False
+        """Once this is set, no trial starts, and none is blamed for ending early."""
         self._elsewhere: set[str] = set()
         self._idle_until = 0.0
         self.outcomes: dict[str, Outcome] = {}
-        self._view = view = workspace.view()
+        self._view = view = workspace.view(brief=True)
         missing = filter(None, (trial.first_missing(view) for trial in trials))
         forget_failures(workspace, set(filter(None, map(view.fingerprint, missing))))
 
@@ -52,7 +58,7 @@ class Agenda:
         return not self._waiting and not self._started
 
     def next_trial(self) -> PlannedTrial | None:
-        if time.monotonic() < self._idle_until:
+        if self.is_stopping or time.monotonic() < self._idle_until:
             return None
         view, runs = self._view.look_again(), current_runs(self._workspace)
         for trial in list(self._waiting.values()):
@@ -80,7 +86,7 @@ class Agenda:
         return None
 
     def heard(self, record: RunRecord) -> None:
-        self._last[record.trial] = record
+        self._last[record.trial], self._updates[record.trial] = record, record.progress.updates
         self._observer.progress(record)
 
     def returned(self, name: str, loss: str | None) -> None:
@@ -93,20 +99,59 @@ class Agenda:
             view.forget(trial.products())
             self._end(Outcome(name, "done"))
             return
-        if loss and not (last and last.failure):
-            reached = (name, last.progress.validations if last else 0)
-            self._losses[reached] += 1
-            if self._losses[reached] < MOST_LOSSES:
-                self._observer.put_back(name, "its worker was lost; continuing from its checkpoint")
-            else:
-                with Run(self._workspace, name, view.fingerprint(missing) or "") as run:
-                    run.log(loss)
-                    run.note(failure=f"its worker died {MOST_LOSSES} times, perhaps for lack of memory")
-                last = run.record
+        if not (last and last.failure) and not self.is_stopping:
+            last = self._setback(trial, missing, loss)
         if last and last.failure:
             self._fail(name, last)
         else:
             self._waiting = {name: trial} | self._waiting
+
+    def was_lost(self, name: str) -> bool:
+        return name in self._lost
+
+    @property
+    def is_anyone_working(self) -> bool:
+        return bool(self._last)
+
+    def what_is_saved(self) -> dict[str, str]:
+        """Of each trial that began and has not ended, as the store has it."""
+        view, saved = self._view.look_again(), {}
+        for name, trial in (self._waiting | self._started).items():
+            if name in self._updates and trial.first_missing(view):
+                if view.find(trial.model):
+                    saved[name] = "its model is saved, and it has yet to be tested"
+                else:
+                    reached = self._checkpoint(trial)
+                    kept = f"saved at update {reached}" if reached else "nothing is saved"
+                    lost = self._updates[name] - reached
+                    saved[name] = f"{kept}; at least {lost} updates are lost" if lost > 0 else kept
+        return saved
+
+    def _setback(self, trial: PlannedTrial, missing: Step, loss: str | None) -> RunRecord | None:
+        """Count it against the trial if the store holds no more of it than last time. The last one is a failure."""
+        name, fingerprint = trial.name, self._view.fingerprint(missing) or ""
+        if not loss and (rival := current_runs(self._workspace).get(fingerprint)) and not rival.failure:
+            return None  # it gave way to another launch
+        reached = (name, fingerprint, self._checkpoint(trial))
+        self._setbacks[reached] += 1
+        if loss:
+            self._lost.add(name)
+        if self._setbacks[reached] < MOST_LOSSES:
+            how = f"continuing from its checkpoint at update {reached[2]}" if reached[2] else "trying again"
+            self._observer.put_back(name, f"{'its worker was lost' if loss else 'it ended unfinished'}; {how}")
+            return None
+        with Run(self._workspace, name, fingerprint) as run:
+            if loss:
+                run.log(loss)
+                run.note(failure=f"its worker died {MOST_LOSSES} times with nothing gained, perhaps for lack of memory")
+            else:
+                advice = f"check that every node sees the same {self._workspace.location}"
+                run.note(failure=f"it ended {MOST_LOSSES} times without storing its {missing.kind}; {advice}")
+        return run.record
+
+    def _checkpoint(self, trial: PlannedTrial) -> int:
+        recipe = None if self._view.find(trial.model) else self._view.recipe(trial.model)
+        return Checkpoints(self._workspace, recipe).reached() if recipe else 0
 
     def _fail(self, name: str, run: RunRecord) -> None:
         self._end(Outcome(name, "failed", run.failure or "", self._workspace.root.address(run.log), run.damaged))
@@ -115,6 +160,7 @@ class Agenda:
 
     def _end(self, outcome: Outcome) -> None:
         self._waiting.pop(outcome.trial, None)
+        self._updates.pop(outcome.trial, None)
         self.outcomes[outcome.trial] = outcome
         self._observer.ended(outcome)
 

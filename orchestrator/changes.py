@@ -1,24 +1,31 @@
-"""Why a trial that the last launch finished is to run again."""
+"""Why a trial that an earlier launch finished is to run again."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from orchestrator.data.corpus_steps import HeldOut, SplitOff, Staged
 from orchestrator.kinds.base import PlannedTrial
-from results_store.checkpoints import Checkpoints
+from results_store.checkpoints import Checkpoints, courses
 from results_store.launches import launches
 from results_store.step import Step, members
 from results_store.study import Trial
-from results_store.workspace import View
+from results_store.workspace import View, fingerprint, unbudgeted
+
+_LEAK_ROLES = ("own_sets", "reserved_sets")
 
 
-def changes(view: View, trials: Sequence[PlannedTrial]) -> dict[str, str]:
-    """By the name of each such trial: what it will do, and what differs."""
-    last = next(launches(view.workspace), None)
-    before = {trial.name: trial for trial in last.trials if not trial.first_missing(view)} if last else {}
+class _Cause(NamedTuple):
+    text: str
+    way_out: str = ""
+
+
+def changes(view: View, trials: Sequence[PlannedTrial], origin: str | None = None) -> dict[str, str]:
+    """By the name of each such trial: what it will do, and what differs. Launches of the file `origin` count first."""
+    before = _last_finished(view, {trial.name for trial in trials if trial.first_missing(view)}, origin)
     found: dict[str, str] = {}
     differences = _Differences(view)
     for trial in trials:
-        if (old := before.get(trial.name)) and trial.first_missing(view):
+        if old := before.get(trial.name):
             if trial.parent in found and not view.find(trial.starting_model):
                 found[trial.name] = "restarts, after its parent"
             else:
@@ -26,44 +33,99 @@ def changes(view: View, trials: Sequence[PlannedTrial]) -> dict[str, str]:
     return found
 
 
+def waiting_checkpoints(view: View, trials: Sequence[PlannedTrial]) -> dict[str, int]:
+    """By the name of each trial that has one: the update that its training continues from."""
+    begun = courses(view.workspace)
+    untrained = (trial for trial in trials if begun and trial.trains and not view.find(trial.model))
+    return {
+        trial.name: reached
+        for trial in untrained
+        if (recipe := view.recipe(trial.model)) and fingerprint(unbudgeted(recipe)) in begun
+        if (reached := Checkpoints(view.workspace, recipe).reached())
+    }
+
+
+def _last_finished(view: View, names: set[str], origin: str | None) -> dict[str, Trial]:
+    own: dict[str, Trial] = {}
+    others: dict[str, Trial] = {}
+    for study in launches(view.workspace) if names else ():
+        found = own if study.origin == origin else others
+        wanted = (trial for trial in study.trials if trial.name in names and trial.name not in found)
+        found.update({trial.name: trial for trial in wanted if not trial.first_missing(view)})
+        if len(own) == len(names):
+            break
+    return others | own
+
+
 def _change(view: View, old: Trial, new: PlannedTrial, differences: "_Differences") -> str:
     if view.find(new.model):
-        pairs = zip(old.products(), new.products(), strict=False)
+        pairs = zip(old.products()[1:], new.products()[1:], strict=False)
         causes = {cause for pair in pairs for cause in differences.between(*pair)}
-        return f"only evaluates: {', '.join(sorted(causes)) or 'a test set'} changed"
+        return f"only evaluates: {_listed(causes) or 'a test set'} changed"
     causes, recipe = differences.between(old.model, new.model), view.recipe(new.model)
     reached = Checkpoints(view.workspace, recipe).reached() if recipe else 0
     action = f"continues from update {reached}" if reached else "restarts"
-    if not recipe and not any(cause.startswith(("model.", "train.")) for cause in causes):
+    if not recipe and not any(cause.text.startswith(("model.", "train.")) for cause in causes):
         action = "restarts unless its prepared data comes out the same"
-    return f"{action}: {', '.join(sorted(causes)) or 'its data'} changed"
+    ways_out = sorted({cause.way_out for cause in causes} - {""})
+    return "; ".join([f"{action}: {_listed(causes) or 'its data'} changed", *ways_out])
+
+
+def _listed(causes: set[_Cause]) -> str:
+    return ", ".join(sorted({cause.text for cause in causes}))
 
 
 class _Differences:
     def __init__(self, view: View) -> None:
         self._view = view
-        self._known: dict[tuple[Step, Step], set[str]] = {}
+        self._known: dict[tuple[Step, Step], set[_Cause]] = {}
 
-    def between(self, old: Step, new: Step) -> set[str]:
+    def between(self, old: Step, new: Step) -> set[_Cause]:
         """The settings that differ, here or in what these are made from."""
         if (old, new) not in self._known:
             self._known[old, new] = set(self._find(old, new))
         return self._known[old, new]
 
-    def _find(self, old: Step, new: Step) -> Iterator[str]:
-        if self._view.find(new) or old.kind != new.kind:
+    def _find(self, old: Step, new: Step) -> Iterator[_Cause]:
+        if old.kind != new.kind or self._content(old) == self._content(new):
             return
         if old.kind == "staged":
-            yield "a source"
+            yield _Cause("a source")
             return
         was, now = dict(_flat(old.settings())), dict(_flat(new.settings()))
-        yield from (key for key in was.keys() | now.keys() if was.get(key) != now.get(key))
+        yield from (_Cause(key) for key in was.keys() | now.keys() if was.get(key) != now.get(key))
         if old.budget() != new.budget():
-            yield "train.max_updates"
+            yield _Cause("train.max_updates")
         for role, group in new.inputs().items():
-            if not isinstance(group, frozenset):  # which member answers to which is unknown
-                for pair in zip(members(old.inputs().get(role, ())), members(group), strict=False):
+            earlier = members(old.inputs().get(role, ()))
+            if not isinstance(group, frozenset):
+                if role == "staged" and len(earlier) != len(members(group)):
+                    yield _Cause("a source")
+                for pair in zip(earlier, members(group), strict=False):
                     yield from self.between(*pair)
+            elif role in _LEAK_ROLES:
+                yield from self._leak_sets(earlier, group)
+            elif {*map(self._content, earlier)} != {*map(self._content, group)}:
+                yield _Cause("a source")
+
+    def _leak_sets(self, old: Sequence[Step], new: frozenset[Step]) -> Iterator[_Cause]:
+        """The held-out sets that are new or gone, and so drop other training pairs as leaks."""
+        earlier = {self._content(raw) for step in old for raw in members(step.inputs()["staged"])}
+        added = [step for step in new if isinstance(step, HeldOut) and self._content(step.staged) not in earlier]
+        for step in added:
+            if isinstance(step.staged, SplitOff):
+                yield _Cause(f"the pairs dropped as leaks of the holdout of {step.language}")
+            elif isinstance(step.staged, Staged):
+                is_further = step.staged.reading.split == "test" and len(new) - len(added) >= len(old)
+                way_out = f"to keep the model, give {step.staged.key} `exclude_leaks: false`" if is_further else ""
+                yield _Cause(f"the pairs dropped as leaks of {step.staged.key}", way_out)
+        if len(new) < len(old) and not added:
+            yield _Cause("the pairs dropped as leaks of a set that is gone")
+
+    def _content(self, step: Step) -> object:
+        """A step that is yet to be made equals no other."""
+        artifact = self._view.find(step)
+        return artifact.digest if artifact else step
 
 
 def _flat(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

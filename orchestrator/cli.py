@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import signal
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -10,7 +9,9 @@ from typing import Any
 
 import typer
 
+from orchestrator import entry
 from orchestrator.commands import models, reporting, running, starting, watching
+from orchestrator.commands.options import tell
 from orchestrator.errors import UsageError
 from preprocess.errors import DataError
 from results_store.errors import StoreError
@@ -28,18 +29,19 @@ def _with_exit_statuses(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         try:
             command(**arguments)
+            sys.stdout.flush()
         except (UsageError, DataError, StoreError, TrialError) as error:
-            print(error, file=sys.stderr)
+            tell(str(error))
             raise typer.Exit(2) from None
         except BrokenPipeError:
             raise
         except OSError as error:
             is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
             problem = "The disk is full; free space, as `lexgrid gc` does," if is_full else f"{error}; mend that"
-            print(f"{problem} and run the same command again: finished work is kept", file=sys.stderr)
+            tell(f"{problem} and run the same command again: finished work is kept")
             raise typer.Exit(1) from None
         except KeyboardInterrupt:
-            print("Interrupted. Run the same command again to continue.", file=sys.stderr)
+            tell(entry.INTERRUPTED)
             raise typer.Exit(130) from None
 
     return run
@@ -63,8 +65,10 @@ for _command in (
     app.command()(_with_exit_statuses(_command))
 
 
-def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def run_command() -> None:
     gc.set_threshold(50_000)  # a plan is many small objects that all stay
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     app()
+
+
+def main() -> None:
+    entry.run(run_command)

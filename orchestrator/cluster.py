@@ -3,17 +3,21 @@
 import logging
 import os
 import secrets
-import signal
 import site
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from orchestrator.errors import UsageError
+from orchestrator.interruptions import deferred, handling
+from orchestrator.reaper import reaping
 
 _QUIET = {
     "RAY_AIR_NEW_OUTPUT": "0",
@@ -54,10 +58,12 @@ def ray_cluster(address: str | None) -> Iterator[Cluster]:
         stack.enter_context(environment(_QUIET if address else _QUIET | _PRIVATE))
         import ray
 
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints there when a worker dies
+        after_ray = stack.enter_context(ExitStack())
         stack.callback(ray.shutdown)
         # Ray puts the current folder on its workers' import path, where a user's preprocess.py would shadow ours.
         with chdir(folder):
-            cluster = _connect(address) if address else _start(folder, stack)
+            cluster = _connect(address) if address else _start(folder, after_ray)
         import ray.data
         import ray.tune
 
@@ -90,7 +96,10 @@ def _start(folder: Path, stack: ExitStack) -> Cluster:
     (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     real_home = str(Path.home())
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with environment({"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase()}), _deaf_to_sigterm():
+    # The dashboard opens sockets in TMPDIR, which may be too long for one.
+    private = {"HOME": str(folder), "TMPDIR": str(folder), "PYTHONUSERBASE": site.getuserbase()}
+    others = set(psutil.Process().children())
+    with environment(private), deferred():
         dashboard = _init(
             address="local",
             num_cpus=allowed if allowed != os.cpu_count() else None,  # Ray would count cores that Slurm withholds
@@ -100,17 +109,8 @@ def _start(folder: Path, stack: ExitStack) -> Cluster:
             runtime_env={"env_vars": {"HOME": real_home}},
             _temp_dir=str(folder),
         )
+        stack.enter_context(reaping(set(psutil.Process().children()) - others, folder))
     return Cluster(dashboard, token)
-
-
-@contextmanager
-def _deaf_to_sigterm() -> Iterator[None]:
-    """Processes started meanwhile stay so. Slurm signals them all, and trials need Ray up to save checkpoints."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _connect(address: str) -> Cluster:
@@ -130,4 +130,5 @@ def _connect(address: str) -> Cluster:
 def _init(**options: Any) -> str | None:
     import ray
 
-    return ray.init(logging_level=logging.ERROR, log_to_driver=False, **options).dashboard_url
+    with handling():  # Ray sets its own, which would end the launch without a word
+        return ray.init(logging_level=logging.ERROR, log_to_driver=False, **options).dashboard_url

@@ -8,12 +8,11 @@ from results_store.report.cells import Setting, grouped, settings_of
 from results_store.report.comparisons import Contrast, Side
 from results_store.report.questions import Question
 from results_store.results import collect_results
-from results_store.scores import MetricName
 from results_store.study import Study
 from results_store.workspace import View
 
 
-def asked(view: View, study: Study, first: str, second: str, metric: MetricName) -> Question:
+def asked(view: View, study: Study, first: str, second: str, metric: str) -> Question:
     ours, theirs = (_by_test_set(view, study, selection, metric) for selection in (first, second))
     if not (common := [place for place in ours if place in theirs]):
         have = (f'"{name}" has {", ".join(side)}' for name, side in ((first, ours), (second, theirs)))
@@ -22,7 +21,7 @@ def asked(view: View, study: Study, first: str, second: str, metric: MetricName)
     return Question("compare", f"Is {first} better than {second}?", contrasts)
 
 
-def _by_test_set(view: View, study: Study, selection: str, metric: MetricName) -> dict[str, list[Setting]]:
+def _by_test_set(view: View, study: Study, selection: str, metric: str) -> dict[str, list[Setting]]:
     trials = select(study.trials, selection)
     results = collect_results(view, replace(study, trials=trials), [metric])
     languages = named_languages(trials, selection)

@@ -11,6 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from orchestrator.agenda import Outcome
+from results_store.printable import printable
 from results_store.runs import Progress, RunRecord
 
 
@@ -33,7 +34,7 @@ class Display:
         self._live.stop()
 
     def say(self, line: str, style: str = "") -> None:
-        self._console.print(Text(line, style), soft_wrap=True)
+        self._console.print(Text(printable(line), style), soft_wrap=True)
 
     def warn(self, warning: str) -> None:
         if warning not in self._warned:
@@ -52,6 +53,8 @@ class Display:
     def progress(self, record: RunRecord) -> None:
         before, now = self._running.get(record.trial), record.progress
         self._running = self._running | {record.trial: record}  # a new dictionary, as another thread draws the old
+        for warning in record.warnings:
+            self.warn(f"{record.trial}: {warning}")
         if self._console.is_interactive:
             return
         if not before:
@@ -79,15 +82,17 @@ class Display:
     def _render(self) -> RenderableType:
         counts = f" · {self._done}/{self._total} trials done" if self._total else ""
         failures = f", {self._failed} failed or blocked" if self._failed else ""
-        self._spinner.update(text=Text(f"{self._stage}{counts}{failures}"))
+        self._spinner.update(text=Text(printable(f"{self._stage}{counts}{failures}")))
         return Group(self._spinner, progress_table(self._running.values())) if self._running else self._spinner
 
 
 def progress_table(records: Iterable[RunRecord]) -> Table:
-    figures = [Column(name, justify="right", no_wrap=True) for name in ("updates", "dev BLEU", "best", "patience")]
+    figures = [
+        Column(name, justify="right", no_wrap=True) for name in ("updates", "greedy dev BLEU", "best", "patience")
+    ]
     table = Table(Column("trial", overflow="fold"), *figures, box=None, pad_edge=False)
     for record in records:
-        table.add_row(*map(Text, [record.trial, *_figures(record.progress)]))
+        table.add_row(*map(Text, [printable(record.trial), *_figures(record.progress)]))
     return table
 
 

@@ -11,8 +11,10 @@ from orchestrator.grid_file import GridDocument, Keys, suggestion
 from orchestrator.kinds.base import Experiment, PlannedTrial
 from orchestrator.schema import Settings
 from orchestrator.validation import validate
+from preprocess.languages import characters_per_word, script_code
+from preprocess.scripts import changes
 from preprocess.sizes import format_size
-from results_store.report.cells import axes_text, axis_text
+from results_store.naming import axis_text, trial_name
 from results_store.step import Step
 from results_store.study import Evaluation
 from trainables.steps import Analysing, LanguagePair, Training, Translating
@@ -104,6 +106,7 @@ class Expansion:
         parent: PlannedTrial | None = None,
         evaluations: Iterable[Evaluation] | None = None,
         analysis: Analysing | None = None,
+        other_scripts: Sequence[str] = (),
     ) -> PlannedTrial:
         """Unless other `evaluations` are given, the trial evaluates `model` on `languages` in `script`."""
         data, settings = self.data, point.settings
@@ -118,7 +121,7 @@ class Expansion:
             for language, text in {**corpora, **texts}.items()
         }
         return PlannedTrial(
-            name=f"{self.name}/{'+'.join(languages)}/{axes_text(point.axes)}/seed={model.seed}",
+            name=trial_name(self.name, languages, point.axes, model.seed),
             experiment=self.name,
             kind=self.experiment.kind,
             languages=tuple(languages),
@@ -135,12 +138,20 @@ class Expansion:
             settings=settings,
             script=script,
             corpora=corpora,
+            target=data.grid.target,
+            variants=data.grid.variants,
+            alike_scripts=tuple(
+                other
+                for other in (parent.alike_scripts if parent else other_scripts)
+                if not any(changes(other, language) for language in languages)
+            ),
         )
 
     def _settings(self, inherited: Settings, swept: Mapping[str, Any]) -> Settings:
         """The kind's defaults, under the grid's or the parent's settings, under the experiment's, under the axes'."""
+        defaults = {**_target_defaults(self.data.grid.target), **self.experiment.defaults}
         merged = {
-            section: self.experiment.defaults.get(section, {})
+            section: defaults.get(section, {})
             | getattr(inherited, section).model_dump(exclude_unset=True)
             | getattr(self.experiment, section)
             for section in Settings.model_fields
@@ -154,6 +165,13 @@ class Expansion:
             return self.keys("grid", axis) if axis in swept else self.keys(*keys)
 
         return validate(Settings, merged, self.document, locate)
+
+
+def _target_defaults(target: str) -> dict[str, dict[str, Any]]:
+    """Without spaces, the usual tokeniser takes a whole sentence for one word, and a perfect translation scores 0."""
+    if not characters_per_word(target):
+        return {}
+    return {"bleu": {"tokenize": "zh" if script_code(target) in ("Hans", "Hant") else "char"}}
 
 
 def _in_script(data: DataPlan, language: str, script: str, corpus: Step) -> Step:

@@ -1,14 +1,16 @@
 """A recorded trial's model, with the treatment that its test sentences had."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from orchestrator.errors import UsageError
-from orchestrator.selection import one_trial
+from orchestrator.selection import one_trial, the_trial
 from preprocess.languages import names_language
-from preprocess.normalisation import normalise, normalised_alike
+from preprocess.normalisation import normalisation_rules, normalise, normalised_alike
 from preprocess.scripts import changes, native_script
-from preprocess.transliteration import transliterate
+from preprocess.transliteration import conversions, transliterate
+from results_store.frozen import as_recorded
+from results_store.study import Study
 from results_store.workspace import Workspace
 from trainables.settings import DecodeSettings
 
@@ -17,8 +19,9 @@ if TYPE_CHECKING:
 
 
 class FinishedTrial:
-    def __init__(self, workspace: Workspace, selection: str) -> None:
-        trial, others = one_trial(workspace, selection)
+    def __init__(self, workspace: Workspace, selection: str, study: Study | None = None) -> None:
+        """By default of the last launch that has such a trial."""
+        trial, others = (the_trial(study, selection).trial, study.trials) if study else one_trial(workspace, selection)
         self.name, self._view, self._step = trial.name, workspace.view(), trial.model
         if not self._view.find(trial.model):
             raise UsageError(
@@ -28,7 +31,7 @@ class FinishedTrial:
             trial = next(other for other in others if other.name == trial.parent)
         self._languages, self._script = trial.languages, trial.axes["script"]
         self._punctuation = trial.evaluations[0].held_out.settings()["punctuation"]
-        self.decode = DecodeSettings(**trial.evaluations[0].test.settings()["decode"])
+        self.decode = as_recorded(DecodeSettings, trial.evaluations[0].test.settings()["decode"])
 
     @property
     def description(self) -> str:
@@ -46,12 +49,25 @@ class FinishedTrial:
         languages = [str(names_language(language))] if language else self._languages
         if self._punctuation and not normalised_alike(languages):
             raise UsageError(f"{', '.join(languages)} have different rules of punctuation; give --language")
-        moved = {str(native_script(each)) for each in languages if changes(self._script, each)}
+        moved = self._moved(languages)
 
         def as_read(lines: list[str]) -> list[str]:
             lines = normalise(lines, languages[0], punctuation=self._punctuation)
-            for script in sorted(moved):
+            for script in moved:
                 lines = [transliterate(line, script, self._script) for line in lines]
             return lines
 
         return as_read
+
+    def rules(self) -> dict[str, object]:
+        """What `reader` does, as data. The entry "" is for any of the trial's languages, if one entry can be."""
+        groups = {language: (language,) for language in self._languages}
+        is_alike = not self._punctuation or normalised_alike(self._languages)
+        return {
+            name: normalisation_rules(languages[0], punctuation=self._punctuation)
+            | {"scripts": [conversions(script, self._script) for script in self._moved(languages)]}
+            for name, languages in (({"": self._languages} if is_alike else {}) | groups).items()
+        }
+
+    def _moved(self, languages: Sequence[str]) -> list[str]:
+        return sorted({str(native_script(each)) for each in languages if changes(self._script, each)})

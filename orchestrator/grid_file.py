@@ -30,6 +30,9 @@ class GridDocument:
     name: str
     data: dict[str, Any] = field(default_factory=dict)
     origins: dict[Keys, str] = field(default_factory=dict)
+    file: str | None = None
+    """Its full path, or a shipped grid's name."""
+    overrides: Sequence[str] = ()
 
     def place(self, keys: Keys) -> str:
         """Where the value, or else the nearest one around it, was written."""
@@ -42,7 +45,8 @@ class GridDocument:
 def read_grid(grid: str, overrides: Sequence[str] = ()) -> GridDocument:
     """`grid` is a path, or the name of a shipped grid."""
     path = _locate(grid, Path(), "")
-    document = GridDocument(path.stem)
+    file = path.stem if path in shipped_grids().values() else str(path.resolve())
+    document = GridDocument(path.stem, file=file, overrides=tuple(overrides))
     _add_file(document, path, ())
     for override in overrides:
         _add_override(document, override)
@@ -183,6 +187,10 @@ def _merge(base: Any, over: Any, keys: Keys) -> Any:
         return over
     if not isinstance(base, dict) or (keys[:1] == ("corpora",) and _is_other_form(base, over)):
         base = {}
+    if keys[:1] == ("corpora",) and any(
+        isinstance(over.get(key), str) and over[key] != base.get(key) for key in FORM_KEYS
+    ):
+        base = {key: value for key, value in base.items() if key != "also_at"}  # those are the old file's
     merged = base | {key: _merge(base.get(key), value, (*keys, key)) for key, value in over.items()}
     return {key: value for key, value in merged.items() if value is not None}
 

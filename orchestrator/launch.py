@@ -1,7 +1,8 @@
 """A launch: plan the grid, subtract what the store holds, and run the rest."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import cache
 
 from orchestrator.agenda import Outcome
@@ -17,6 +18,7 @@ from orchestrator.kinds.base import PlannedTrial
 from orchestrator.launch_options import LaunchOptions
 from orchestrator.plan import Plan, make_plan
 from orchestrator.upkeep import WeightDropper, find_damage, restore_weights
+from preprocess.errors import EditedError
 from results_store.errors import DamagedError, StoreError
 from results_store.launches import record_launch
 from results_store.scores import score
@@ -24,6 +26,7 @@ from results_store.study import Study
 from results_store.workspace import Workspace
 
 _MOST_REPAIRS = 4
+_MOST_EDITS = 2
 
 
 def launch(
@@ -38,7 +41,10 @@ def launch(
             display.say(stack.enter_context(ray_cluster(options.address)).how_to_get_in())
 
         for _ in range(_MOST_REPAIRS):
-            plan = staged_plan(document, workspace, display, lambda plan: needed_by(plan.select(options.only)))
+            plan = staged_plan(
+                document, workspace, display, lambda plan: needed_by(plan.select(options.only)), verify=options.verify
+            )
+            plan = replace(plan, study=replace(plan.study, only=tuple(options.only)))
             if not (trials := plan.select(options.only)):
                 raise document.error(("experiments",), "this grid has no trial to run; add an experiment")
             if not (damage := find_damage(workspace, trials, plan.study.stored_metrics, thoroughly=options.verify)):
@@ -96,16 +102,33 @@ def prepare_only(document: GridDocument, workspace: Workspace, display: Display,
 
 
 def staged_plan(
-    document: GridDocument, workspace: Workspace, display: Display, wanted: Callable[[Plan], Wanted]
+    document: GridDocument,
+    workspace: Workspace,
+    display: Display,
+    wanted: Callable[[Plan], Wanted],
+    *,
+    verify: bool = False,
 ) -> Plan:
     """The plan, once the sources that it wants are in the workspace."""
+    for _ in range(_MOST_EDITS):
+        with suppress(EditedError):
+            return _staged_plan(document, workspace, display, wanted, verify)
+    return _staged_plan(document, workspace, display, wanted, verify)
+
+
+def _staged_plan(
+    document: GridDocument, workspace: Workspace, display: Display, wanted: Callable[[Plan], Wanted], verify: bool
+) -> Plan:
     plan = make_plan(document, remembered(workspace))
     if "/runtime_resources/working_dir_files/" in workspace.location:
         raise UsageError(f"{workspace.location} is in a Ray job's folder, which Ray deletes; give another --workspace")
+    for warning in plan.data.warnings:
+        display.warn(warning)
     files = RawFiles(workspace, plan.data.grid.mirror, display.stage)
     sources = sources_of(wanted(plan)(workspace.view()))
     workspace.create()
-    if any(None in source.files for source in sources):
+    if verify or any(None in source.files for source in sources):
+        files.verify(sources if verify else ())
         files.learn(sources)
         plan = make_plan(document, remembered(workspace))
         sources = sources_of(wanted(plan)(workspace.view()))

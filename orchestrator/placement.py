@@ -1,5 +1,6 @@
 """What each trial reserves on a cluster, and the precision it trains in."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -7,9 +8,12 @@ import ray
 
 from orchestrator.errors import UsageError
 from orchestrator.kinds.base import PlannedTrial
-from orchestrator.preflight import Node, ask_each, live_nodes
-from trainables.node import has_native_bf16
+from orchestrator.preflight import Node, answers, live_nodes, node_name
+from trainables.node import cuda_problem, has_native_bf16
 from trainables.settings import Precision, Resources
+
+_WATCH_SECONDS = 5.0
+Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -22,44 +26,119 @@ class Request:
         return bool(node["Resources"].get("CPU", 0) >= self.cpu and node["Resources"].get("GPU", 0) >= self.gpu)
 
 
-class Placement:
-    """Refuses, on construction, a request that no node can meet: Ray would leave it pending for ever."""
+@dataclass(frozen=True)
+class _Ability:
+    """Of one node, on its GPUs or on its CPU."""
 
-    def __init__(self, trials: Sequence[PlannedTrial], announce_wait: Callable[[str], None] | None = None) -> None:
+    problem: str | None
+    has_bf16: bool
+
+
+class Placement:
+    """Refuses, on construction, a request that no node can meet: Ray would leave it pending for ever.
+
+    All is decided then, while the nodes are there. `watch` holds those that join later to the same decisions.
+    """
+
+    def __init__(
+        self,
+        trials: Sequence[PlannedTrial],
+        announce_wait: Say | None = None,
+        warn: Say = lambda warning: None,
+        check_nodes: Callable[[Sequence[Node]], None] = lambda nodes: None,
+        say: Say = lambda line: None,
+    ) -> None:
         """With `announce_wait`, it waits for such a node instead, and an autoscaler sees the demand."""
-        self._nodes = live_nodes()
-        self._native_bf16: dict[Request, bool] = {}
-        for resources, experiment in {trial.settings.resources: trial.experiment for trial in trials}.items():
-            request = self.request(resources)
-            if any(map(request.fits, self._nodes)):
-                continue
-            if not announce_wait:
-                sizes = {
-                    _size(node["Resources"].get("CPU", 0), node["Resources"].get("GPU", 0)) for node in self._nodes
-                }
-                raise UsageError(
-                    f'a trial of "{experiment}" needs {_size(request.cpu, request.gpu)}, but the nodes have '
-                    f"{'; '.join(sorted(sizes))}. Lower resources.cpu or resources.gpu, or give --wait-for-nodes "
-                    "if the cluster will grow"
-                )
-            announce_wait(f"waiting for a node with {_size(request.cpu, request.gpu)}")
-            ray.get(ray.remote(num_cpus=request.cpu, num_gpus=request.gpu)(lambda: None).remote())
-            self._nodes = live_nodes()
+        self._announce_wait, self._warn, self._check_nodes, self._say = announce_wait, warn, check_nodes, say
+        self._checked: set[str] = set()
+        self._abilities: dict[tuple[str, bool], _Ability] = {}
+        self._requests: dict[Resources, Request] = {}
+        self._precisions: dict[Request, Precision] = {}
+        self._watched = time.monotonic()
+        self._nodes()
+        for trial in {(t.settings.resources, t.settings.train.precision, t.trains): t for t in trials}.values():
+            self._fitting(self.request(trial.settings.resources), trial.experiment)
+            if trial.trains:
+                self.precision(trial)
 
     def request(self, resources: Resources) -> Request:
-        has_gpus = any(node["Resources"].get("GPU") for node in self._nodes)
-        gpu = float(has_gpus and resources.device != "cpu") if resources.gpu is None else resources.gpu
-        return Request(resources.cpu, gpu, cuda=gpu > 0 and resources.device != "cpu")
+        if resources not in self._requests:
+            gpu = float(resources.device != "cpu" and self._has_cuda()) if resources.gpu is None else resources.gpu
+            if gpu > 1:
+                self._warn(f"resources.gpu is {gpu:g}, but a trial computes on one GPU; each reserves one")
+            self._requests[resources] = Request(resources.cpu, min(gpu, 1), gpu > 0 and resources.device != "cpu")
+        return self._requests[resources]
 
     def precision(self, trial: PlannedTrial) -> Precision:
         """`auto` is bf16 only if that is native on every node that could run the trial."""
         if (written := trial.settings.train.precision) != "auto":
             return written
-        request = self.request(trial.settings.resources)
-        if request not in self._native_bf16:
-            nodes = [*filter(request.fits, self._nodes)]
-            self._native_bf16[request] = all(ray.get(ask_each(nodes, has_native_bf16, request.cuda)))
-        return "bf16" if self._native_bf16[request] else "fp32"
+        if (request := self.request(trial.settings.resources)) not in self._precisions:
+            abilities: dict[str, _Ability] = {}
+            while not abilities:  # they may all leave before they answer
+                abilities = self._ask(self._fitting(request, trial.experiment), request.cuda)
+            lacking = [name for name, ability in abilities.items() if not ability.has_bf16]
+            self._precisions[request] = "fp32" if lacking else "bf16"
+            how = f"fp32, as {lacking[0]} has no native bf16" if lacking else "bf16"
+            self._say(f"Training on {'GPUs' if request.cuda else 'the CPU'} in {how}.")
+        return self._precisions[request]
+
+    def watch(self) -> None:
+        """Check the nodes that have joined. It returns at once if it has done so lately."""
+        if time.monotonic() - self._watched > _WATCH_SECONDS:
+            nodes = self._nodes()
+            for request in set(self._requests.values()):
+                self._refuse_without_cuda([*filter(request.fits, nodes)], request)
+            self._watched = time.monotonic()
+
+    def _nodes(self) -> list[Node]:
+        nodes = live_nodes()
+        if new := [node for node in nodes if node["NodeID"] not in self._checked]:
+            self._check_nodes(new)
+            self._checked.update(node["NodeID"] for node in new)
+        return nodes
+
+    def _fitting(self, request: Request, experiment: str) -> list[Node]:
+        while not (fitting := [*filter(request.fits, nodes := self._nodes())]):
+            if not self._announce_wait:
+                sizes = {_size(node["Resources"].get("CPU", 0), node["Resources"].get("GPU", 0)) for node in nodes}
+                raise UsageError(
+                    f'a trial of "{experiment}" needs {_size(request.cpu, request.gpu)}, but the nodes have '
+                    f"{'; '.join(sorted(sizes))}. Lower resources.cpu or resources.gpu, or give --wait-for-nodes "
+                    "if the cluster will grow"
+                )
+            self._announce_wait(f"waiting for a node with {_size(request.cpu, request.gpu)}")
+            ray.get(ray.remote(num_cpus=request.cpu, num_gpus=request.gpu)(lambda: None).remote())
+        self._refuse_without_cuda(fitting, request)
+        return fitting
+
+    def _has_cuda(self) -> bool:
+        """Ray also counts Apple's GPU, and cards that the installed torch cannot drive."""
+        abilities = self._ask([node for node in self._nodes() if node["Resources"].get("GPU")], cuda=True)
+        if abilities and all(ability.problem for ability in abilities.values()):
+            name, ability = next(iter(abilities.items()))
+            self._warn(f"using the CPU, though {name} has a GPU: {ability.problem}")
+            return False
+        return bool(abilities)
+
+    def _refuse_without_cuda(self, nodes: Sequence[Node], request: Request) -> None:
+        for name, ability in self._ask(nodes, cuda=True).items() if request.cuda else ():
+            if ability.problem:
+                raise UsageError(f"{name} cannot use its GPU: {ability.problem}, or set resources.gpu to 0")
+
+    def _ask(self, nodes: Sequence[Node], cuda: bool) -> dict[str, _Ability]:
+        """By the names of those that answer."""
+        new = [node for node in nodes if (node["NodeID"], cuda) not in self._abilities]
+        for node, answer in answers(new, _ability, cuda):
+            if isinstance(answer, Exception):
+                raise UsageError(f"{node_name(node)} cannot run lexgrid ({answer}); install the same one there")
+            self._abilities[node["NodeID"], cuda] = answer
+        return {node_name(node): found for node in nodes if (found := self._abilities.get((node["NodeID"], cuda)))}
+
+
+def _ability(cuda: bool) -> _Ability:
+    problem = cuda_problem() if cuda else None
+    return _Ability(problem, not problem and has_native_bf16(cuda))
 
 
 def _size(cpu: float, gpu: float) -> str:

@@ -32,10 +32,7 @@ class Plan:
         for name in experiments:
             if name not in (known := self.data.grid.experiments):
                 raise UsageError(f'--only: no experiment "{name}"; {suggestion(name, known)}')
-        chosen: set[str | None] = set()
-        for trial in reversed(self.trials):
-            if not experiments or trial.experiment in experiments or trial.name in chosen:
-                chosen |= {trial.name, trial.parent}
+        chosen = self.study.selected(experiments)
         return [trial for trial in self.trials if trial.name in chosen]
 
 
@@ -65,18 +62,34 @@ def make_plan(document: GridDocument, file_digests: FileDigests) -> Plan:
     for name in experiments:
         expand(name, ())
     trials = [trial for own in expanded.values() for trial in own]
+    _check_names(trials, grid, document)
     cleaning = {language: trial.settings.clean for trial in reversed(trials) for language in trial.languages}
     corpora = [split for each in grid.corpora if each in cleaning for split in data.splits(each, cleaning[each])]
     study = Study(
         name=document.name,
         target=grid.target,
-        metrics=grid.metrics,
+        metrics=grid.metric_names,
         trials=trials,
         corpora=corpora,
         grid=document.data,
         published=_published(grid, document),
+        variants=grid.variants,
+        origin=document.file,
+        overrides=document.overrides,
     )
     return Plan(study, trials, data)
+
+
+def _check_names(trials: Sequence[PlannedTrial], grid: Grid, document: GridDocument) -> None:
+    """A launch schedules trials by name, and a table averages those whose names differ only in the seed."""
+    seen = set()
+    for trial in trials:
+        if trial.name in seen:
+            message = f"two trials would be called {trial.name}; choose among their parents with `where`"
+            raise document.error(("experiments", trial.experiment), message)
+        seen.add(trial.name)
+        for name in trial.axes.keys() & grid.variants.keys():
+            raise document.error(("metrics",), f'"{name}" is an axis; give the variant another name')
 
 
 def _published(grid: Grid, document: GridDocument) -> Published | None:
@@ -84,7 +97,7 @@ def _published(grid: Grid, document: GridDocument) -> Published | None:
         return None
     try:
         published = load_published(grid.published)
-        read_results(published.scores, grid.published)
+        read_results(published.scores, grid.published, grid.variants)
     except StoreError as error:
         raise document.error(("published",), str(error)) from None
     return published

@@ -1,10 +1,10 @@
 """Before any work: does every node have this lexgrid, and see this workspace?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import ray
-from ray.exceptions import RayError
+from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from orchestrator.errors import UsageError
@@ -20,26 +20,37 @@ def live_nodes() -> list[Node]:
     return [node for node in ray.nodes() if node["Alive"]]
 
 
+def node_name(node: Node) -> str:
+    return f"node {node['NodeManagerHostname']} ({node['NodeID'][:8]})"
+
+
 def ask_each(nodes: Sequence[Node], question: Callable[..., Any], *arguments: object) -> list[Any]:
-    """A reference to each node's answer. It needs no free core, and a node that dies meanwhile is not waited for."""
-    remote = ray.remote(num_cpus=0)(question)
-    places = (NodeAffinitySchedulingStrategy(node["NodeID"], soft=True) for node in nodes)
+    """A reference to each node's own answer. It needs no free core, and fails if the node is gone."""
+    remote = ray.remote(num_cpus=0, max_calls=1)(question)  # so that no idle worker keeps torch in memory
+    places = (NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in nodes)
     return [remote.options(scheduling_strategy=place).remote(*arguments) for place in places]
 
 
-def check_nodes(workspace: Workspace) -> None:
-    nodes, probe, problems = live_nodes(), f"probes/{new_id()}", []
+def answers(nodes: Sequence[Node], question: Callable[..., Any], *arguments: object) -> Iterator[tuple[Node, Any]]:
+    """Each node with its answer, or with the error that the question raised there. One that has left gives neither."""
+    for node, answer in zip(nodes, ask_each(nodes, question, *arguments) if nodes else (), strict=True):
+        try:
+            yield node, ray.get(answer)
+        except RayError as error:
+            if isinstance(error, RayTaskError) or node["NodeID"] in {each["NodeID"] for each in live_nodes()}:
+                yield node, RuntimeError(str(error).strip().splitlines()[-1])
+
+
+def check_nodes(workspace: Workspace, nodes: Sequence[Node] | None = None) -> None:
+    """By default, all."""
+    probe, problems = f"probes/{new_id()}", []
     workspace.root.write(probe, b"")  # new, since a node may have an old folder of its own at the same path
     try:
-        for node, answer in zip(
-            nodes, ask_each(nodes, _problem, workspace.location, probe, lexgrid_build()), strict=True
-        ):
-            try:
-                problem = ray.get(answer)
-            except RayError as error:
-                problem = f"cannot run lexgrid ({str(error).strip().splitlines()[-1]}); install the same one there"
-            if problem:
-                problems.append(f"node {node['NodeManagerHostname']} ({node['NodeID'][:8]}) {problem}")
+        for node, problem in answers(nodes or live_nodes(), _problem, workspace.location, probe, lexgrid_build()):
+            if isinstance(problem, Exception):
+                problems.append(f"{node_name(node)} cannot run lexgrid ({problem}); install the same one there")
+            elif problem:
+                problems.append(f"{node_name(node)} {problem}")
     finally:
         workspace.root.remove_file(probe)
     if problems:

@@ -1,6 +1,11 @@
 """The part of a launch that needs Ray. Import it only once `cluster.ray_cluster` has set Ray up."""
 
+import os
+import socket
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from orchestrator.agenda import Agenda, Outcome
@@ -14,7 +19,10 @@ from orchestrator.preflight import check_nodes
 from orchestrator.tuning import run_agenda
 from orchestrator.upkeep import WeightDropper, restore_weights
 from preprocess.ray_data import run_on_ray
+from preprocess.work import Job
+from results_store.artifact import new_id
 from results_store.launches import record_launch
+from results_store.runs import StopRequest
 from results_store.workspace import Workspace
 from trainables.tune_adapter import trial_config
 
@@ -22,31 +30,54 @@ from trainables.tune_adapter import trial_config
 def run_on_cluster(
     plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace, display: Display, options: LaunchOptions
 ) -> list[Outcome]:
-    placement = Placement(unfinished(workspace, trials), display.stage if options.wait_for_nodes else None)
-    if options.address:
-        check_nodes(workspace)
-    prepare(workspace, needed_by(trials), run_on_ray, display.stage)
+    wait = display.stage if options.wait_for_nodes else None
+    check = partial(check_nodes, workspace) if options.address else lambda nodes: None
+    placement = Placement(unfinished(workspace, trials), wait, display.warn, check, display.say)
+
+    def run_jobs(jobs: Sequence[Job]) -> list[Any]:
+        placement.watch()
+        return run_on_ray(jobs)
+
+    prepare(workspace, needed_by(trials), run_jobs, display.stage)
     check_examples(workspace.view(), trials)
     restore_weights(workspace, trials, display.say, retrain=options.retrain)  # new data may show new needs
-    prepare(workspace, needed_by(trials), run_on_ray, display.stage)
+    prepare(workspace, needed_by(trials), run_jobs, display.stage)
     record_launch(workspace, plan.study)
     missing = unfinished(workspace, trials)
     display.count(len(trials) - len(missing), len(trials))
+    agenda, launch = Agenda(workspace, missing, display), new_id()
+    if not missing:
+        return []
 
     def configure(trial: PlannedTrial) -> dict[str, Any]:
         request = placement.request(trial.settings.resources)
         precision = placement.precision(trial) if trial.trains else "fp32"
         assignment = trial.assignment(workspace, plan.study.stored_metrics, request.cuda, precision)
-        return trial_config(assignment, request.cpu, request.gpu)
+        driver, was_lost = (socket.gethostname(), os.getpid()), agenda.was_lost(trial.name)
+        return trial_config(
+            replace(assignment, launch=launch, driver=driver, was_lost=was_lost), request.cpu, request.gpu
+        )
 
-    agenda = Agenda(workspace, missing, display)
-    if missing:
-        display.stage("training")
-        after_trial = WeightDropper(workspace, trials).now_and_then
-        run_agenda(agenda, configure, display.stage, after_trial, reuse_workers=options.reuse_workers)
+    display.stage("training")
+    stop, after_trial = StopRequest(workspace, launch), WeightDropper(workspace, trials).now_and_then
+    try:
+        run_agenda(
+            agenda,
+            configure,
+            display.stage,
+            after_trial,
+            reuse_workers=options.reuse_workers,
+            ask_to_stop=stop.make,
+            watch=placement.watch,
+        )
+    finally:
+        with suppress(OSError):  # the error that stopped the launch is the one to tell
+            for name, saved in agenda.what_is_saved().items():
+                display.say(f"{name}: {saved}")
+            stop.withdraw()
     return list(agenda.outcomes.values())
 
 
 def unfinished(workspace: Workspace, trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:
-    view = workspace.view()
+    view = workspace.view(brief=True)
     return [trial for trial in trials if trial.first_missing(view)]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from functools import cached_property
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
@@ -19,7 +20,7 @@ from preprocess.languages import Language, canonical_language
 from preprocess.settings import CleanSettings
 from preprocess.sizes import PositiveSize
 from preprocess.sources import Source, listed
-from results_store.scores import BleuSettings, MetricName
+from results_store.metrics import BleuSettings, MetricName, MetricVariant
 from results_store.study import Keep
 from trainables.settings import DecodeSettings, ModelSettings, Resources, TrainSettings
 
@@ -47,6 +48,12 @@ _One = Annotated[Source, Tag("[one]")]
 _Listed = Annotated[tuple[Source, ...], Field(min_length=1), Tag("[list]")]
 _Named = Annotated[dict[str, Source], Field(min_length=1), Tag("[named]")]
 _NOT_A_LIST = {"custom_error_type": "shape", "custom_error_message": "Give one source, or several by name"}
+
+
+_Metric = Annotated[
+    Annotated[MetricName, Tag("[name]")] | Annotated[MetricVariant, Tag("[variant]")],
+    Discriminator(lambda value: "[variant]" if isinstance(value, dict | MetricVariant) else "[name]"),
+]
 
 
 class Holdout(BaseModel, frozen=True, extra="forbid"):
@@ -100,7 +107,7 @@ class Grid(Settings, frozen=True):
     target: Language = Field("en", description="The language that every model translates into.")
     corpora: dict[Language, Corpus] = Field(min_length=1, description="By source language.")
     seeds: Seeds = Field((1,), description="Every training runs once for each.")
-    metrics: Several[MetricName] = Field(("bleu",), description="What the report shows.")
+    metrics: Several[_Metric] = Field(("bleu",), description="What the report shows: metrics, and named variants.")
     published: str | None = Field(None, description="A results file to show beside ours, or a shipped one's name.")
     keep: Keep = Field(
         "best",
@@ -108,6 +115,20 @@ class Grid(Settings, frozen=True):
     )
     mirror: str | None = Field(None, pattern="^https?://", description="Download `HOST/PATH` from below this address.")
     experiments: dict[str, dict[str, Any]] = Field({}, description="By name; each has a `kind`.")
+
+    @property
+    def metric_names(self) -> tuple[str, ...]:
+        return tuple(each if isinstance(each, str) else each.name for each in self.metrics)
+
+    @cached_property
+    def variants(self) -> dict[str, MetricVariant]:
+        return {each.name: each for each in self.metrics if isinstance(each, MetricVariant)}
+
+    @field_validator("metrics")
+    @classmethod
+    def _one_variant_per_name(cls, metrics: tuple[Any, ...]) -> tuple[Any, ...]:
+        _distinct(tuple(each.name for each in metrics if isinstance(each, MetricVariant)))
+        return metrics
 
     @field_validator("corpora", mode="wrap")
     @classmethod

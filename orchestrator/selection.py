@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from orchestrator.errors import UsageError
 from orchestrator.grid_file import suggestion
 from preprocess.languages import names_language
 from preprocess.sizes import parse_size
-from results_store.launches import last_launch, launches
-from results_store.report.cells import axis_text
-from results_store.study import Trial
-from results_store.workspace import Workspace
+from results_store.launches import grid_identities, last_launch, launches
+from results_store.naming import axis_text
+from results_store.study import Study, Trial
+from results_store.workspace import View, Workspace
 
 _MOST_NAMED = 8
 
@@ -60,19 +60,50 @@ def named_languages(trials: Sequence[Trial], selection: str) -> set[str]:
     return every & {spelling("language", word) for word in words} or every
 
 
+class Choice(NamedTuple):
+    trial: Trial
+    study: Study
+
+
+def the_trial(study: Study, selection: str) -> Choice:
+    if len(chosen := select(study.trials, selection)) > 1:
+        names = [trial.name for trial in chosen[:_MOST_NAMED]] + ["..."] * (len(chosen) > _MOST_NAMED)
+        raise UsageError("\n  ".join([f'"{selection}" fits {len(chosen)} trials; name one of them:', *names]))
+    return Choice(chosen[0], study)
+
+
+def last_launched(workspace: Workspace, selection: str) -> tuple[Choice, list[Study]]:
+    """From the newest launch in which anything fits, with the other grids in which its name means something else."""
+    studies, view = list(launches(workspace)), workspace.view(brief=True)
+    fitting = next((study for study in studies if _has_any(study, selection)), None)
+    choice = the_trial(fitting or last_launch(workspace), selection)  # raises what the last launch has to say
+    newest: dict[object, Trial] = {}
+    rivals = []
+    for study, grid in zip(studies, grid_identities(studies), strict=True):
+        for trial in study.trials:
+            if trial.name == choice.trial.name and newest.setdefault((grid, *study.overrides), trial) is trial:
+                rivals += [study] if _meaning(view, trial) != _meaning(view, choice.trial) else []
+    return choice, rivals
+
+
 def one_trial(workspace: Workspace, selection: str) -> tuple[Trial, Sequence[Trial]]:
     """From the newest launch in which anything fits, with all of that launch's trials."""
-    for study in launches(workspace):
-        try:
-            chosen = select(study.trials, selection)
-        except UsageError:
-            continue
-        if len(chosen) > 1:
-            names = [trial.name for trial in chosen[:_MOST_NAMED]] + ["..."] * (len(chosen) > _MOST_NAMED)
-            raise UsageError("\n  ".join([f'"{selection}" fits {len(chosen)} trials; name one of them:', *names]))
-        return chosen[0], study.trials
-    trials = last_launch(workspace).trials
-    return select(trials, selection)[0], trials  # raises what the last launch has to say
+    (trial, study), _ = last_launched(workspace, selection)
+    return trial, study.trials
+
+
+def _has_any(study: Study, selection: str) -> bool:
+    try:
+        return bool(select(study.trials, selection))
+    except UsageError:
+        return False
+
+
+def _meaning(view: View, trial: Trial) -> object:
+    """Its model, and how that decodes."""
+    model = view.find(trial.model)
+    decoding = [each.test.settings() for each in trial.evaluations[:1]]
+    return model.digest if model else view.fingerprint(trial.model), decoding
 
 
 def _fits(trial: Trial, key: str, value: str) -> bool:

@@ -8,6 +8,7 @@ from rich.console import Console, ConsoleOptions, RenderableType
 from rich.text import Text
 
 from orchestrator.display import progress_table
+from results_store.printable import printable
 from results_store.rates import duration_text, remaining
 from results_store.runs import current_runs
 from results_store.study import Study
@@ -17,10 +18,14 @@ from results_store.workspace import View
 class Status:
     def __init__(self, view: View, study: Study) -> None:
         runs = current_runs(view.workspace)
-        self._study, self._root, self._states = study, view.workspace.root, study.states(view, runs)
+        self._study, self._root, self._every = study, view.workspace.root, study.states(view, runs)
+        selected = study.selected(study.only)
+        self._states = {name: state for name, state in self._every.items() if name in selected}
         self._runs = study.runs_by_trial(view, runs)
-        self._running = [run for name, run in self._runs.items() if self._states[name] == "running"]
-        self._left = remaining(view, (t for t in study.trials if self._states[t.name] in ("pending", "running")), runs)
+        self._running = [run for name, run in self._runs.items() if self._states.get(name) == "running"]
+        self._left = remaining(
+            view, (t for t in study.trials if self._states.get(t.name) in ("pending", "running")), runs
+        )
         for run in self._running:  # its own pace will do where nothing like it has finished
             if run.trial not in self._left.seconds and (pace := run.progress.seconds_per_update):
                 self._left.seconds[run.trial] = pace * (run.progress.max_updates - run.progress.updates)
@@ -39,24 +44,26 @@ class Status:
 
     def as_json(self) -> dict[str, Any]:
         trials = [
-            {"name": name, "state": state}
+            {"name": name, "state": state, "selected": name in self._states}
             | (run.model_dump(include={"host", "pid", "progress", "failure"}) if (run := self._runs.get(name)) else {})
-            for name, state in self._states.items()
+            for name, state in self._every.items()
         ]
         return {"trials": trials, "seconds_left": self.seconds_left}
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         counts = Counter(self._states.values())
-        yield Text(f"{self._study.name}: {', '.join(f'{count} {state}' for state, count in counts.items())}", "bold")
+        yield Text(printable(f"{self._study.name}: {', '.join(f'{n} {state}' for state, n in counts.items())}"), "bold")
+        if others := len(self._every) - len(self._states):
+            yield Text(printable(f"--only {', '.join(self._study.only)} leaves out {others} more trials."))
         if self._running:
             yield progress_table(self._running)
         for name, run in self._runs.items():
-            if run.failure:
-                yield Text(f"{name} failed: {run.failure}\n  log: {self._root.address(run.log)}", "red")
+            if run.failure and name in self._states:
+                yield Text(printable(f"{name} failed: {run.failure}\n  log: {self._root.address(run.log)}"), "red")
         if counts["blocked"]:
             yield Text(f"{counts['blocked']} trials are blocked by a failed parent.")
         if counts["pending"]:
-            pending = [trial for trial in self._study.trials if self._states[trial.name] == "pending"]
+            pending = [trial for trial in self._study.trials if self._states.get(trial.name) == "pending"]
             children = sum(self._states.get(trial.parent or "", "done") != "done" for trial in pending)
             free = "wait for room" if self._running else "can start; nothing is running, so launch if none is starting"
             yield Text(f"{children} trials wait for a parent, and {len(pending) - children} {free}.")

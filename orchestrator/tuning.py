@@ -2,7 +2,6 @@
 
 import signal
 import tempfile
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from ray.tune.search import Searcher
 
 from orchestrator.agenda import Agenda
 from orchestrator.cluster import environment
+from orchestrator.interruptions import handling
 from orchestrator.kinds.base import PlannedTrial
 from results_store.runs import RunRecord
 from trainables.tune_adapter import TranslationTrial
@@ -28,14 +28,43 @@ class _Unsaved:
         return {}
 
 
+class _Course:
+    """Whether the launch goes on. Tune kills an actor that it stops within seconds, so trials are asked to end."""
+
+    def __init__(self, agenda: Agenda, ask_to_stop: Callable[[], None] | None, watch: Callable[[], None]) -> None:
+        self._agenda, self._ask_to_stop, self._watch = agenda, ask_to_stop, watch
+        self._has_asked = False
+        self.error: Exception | None = None
+
+    @contextmanager
+    def stopping_on_error(self) -> Iterator[None]:
+        """Tune would take an error of the driver's for a trial's, and end the others without checkpoints."""
+        try:
+            yield
+        except Exception as error:
+            self.error, self._agenda.is_stopping = self.error or error, True
+
+    def is_over(self) -> bool:
+        if not self._agenda.is_stopping:
+            with self.stopping_on_error():
+                self._watch()
+            return False
+        if not self._has_asked and self._ask_to_stop:
+            with self.stopping_on_error():
+                self._ask_to_stop()
+                self._has_asked = True
+        return not (self._has_asked and self._agenda.is_anyone_working)
+
+
 class _AgendaSearcher(_Unsaved, Searcher):
-    def __init__(self, agenda: Agenda, configure: Configure) -> None:
+    def __init__(self, agenda: Agenda, configure: Configure, course: _Course) -> None:
         super().__init__()
-        self._agenda, self._configure = agenda, configure
+        self._agenda, self._configure, self._course = agenda, configure, course
 
     def suggest(self, trial_id: str) -> dict[str, Any] | str | None:
-        if trial := self._agenda.next_trial():
-            return self._configure(trial)
+        with self._course.stopping_on_error():
+            if trial := self._agenda.next_trial():
+                return self._configure(trial)
         return Searcher.FINISHED if self._agenda.is_finished else None
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
@@ -43,51 +72,41 @@ class _AgendaSearcher(_Unsaved, Searcher):
 
 
 class _Reporter(_Unsaved, tune.Callback):
-    def __init__(self, agenda: Agenda, after_trial: Callable[[], None], stop: threading.Event) -> None:
-        self._agenda, self._after_trial, self._stop = agenda, after_trial, stop
-        self.error: Exception | None = None
+    def __init__(self, agenda: Agenda, after_trial: Callable[[], None], course: _Course) -> None:
+        self._agenda, self._after_trial, self._course = agenda, after_trial, course
 
     def on_trial_result(self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any) -> None:
         if "record" in result:
-            with self._stopping_on_error():
+            with self._course.stopping_on_error():
                 self._agenda.heard(RunRecord.model_validate_json(result["record"]))
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        with self._stopping_on_error():
+        with self._course.stopping_on_error():
             self._agenda.returned(trial.config["name"], None)
             self._after_trial()
         _hollow_out(trial)
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        with self._stopping_on_error():
+        with self._course.stopping_on_error():
             self._agenda.returned(trial.config["name"], str(trial.get_error() or "the worker died"))
-
-    @contextmanager
-    def _stopping_on_error(self) -> Iterator[None]:
-        """Tune would take an error of the driver's for the trial's, and end the others without checkpoints."""
-        try:
-            yield
-        except Exception as error:
-            self.error = self.error or error
-            self._stop.set()
 
 
 def _hollow_out(trial: Any) -> None:
     """Tune keeps every finished trial to the end, with copies of its assignment and statistics that nobody reads."""
     trial.config["assignment"], trial.evaluated_params, trial.experiment_tag = None, {}, ""
-    kept = trial.run_metadata
-    kept.last_result, kept.metric_analysis, kept.metric_n_steps = {}, {}, {}
+    if kept := getattr(trial, "run_metadata", None):  # it is not Tune's public interface
+        kept.last_result, kept.metric_analysis, kept.metric_n_steps = {}, {}, {}
 
 
-class _Interruption(_Unsaved, tune.Stopper):
-    def __init__(self, requested: threading.Event) -> None:
-        self._requested = requested
+class _Stopper(_Unsaved, tune.Stopper):
+    def __init__(self, course: _Course) -> None:
+        self._course = course
 
     def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
         return False
 
     def stop_all(self) -> bool:
-        return self._requested.is_set()
+        return self._course.is_over()
 
 
 def run_agenda(
@@ -97,10 +116,12 @@ def run_agenda(
     after_trial: Callable[[], None],
     *,
     reuse_workers: bool,
+    ask_to_stop: Callable[[], None] | None = None,
+    watch: Callable[[], None] = lambda: None,
 ) -> None:
-    """On Ctrl-C or SIGTERM the running trials save checkpoints, and then KeyboardInterrupt is raised.
+    """On Ctrl-C, SIGTERM or SIGHUP it calls `ask_to_stop`, waits for the running trials, and raises KeyboardInterrupt.
 
-    So they do on an error in the driver, which is then raised.
+    So it does on an error in the driver, which is then raised. `watch` is called all the while.
     """
     settings = {
         # At Tune's default of one, a trial that waits for a GPU would hold up those that need none.
@@ -109,17 +130,26 @@ def run_agenda(
         "TUNE_DISABLE_SIGINT_HANDLER": "1",
         "TUNE_GLOBAL_CHECKPOINT_S": "1e9",
     }
+    course, signals = _Course(agenda, ask_to_stop, watch), list[int]()
+
+    def interrupt(number: int, frame: object) -> None:
+        # A closing terminal sends several hang-ups, and they are nobody's impatience.
+        if signals and number != signal.SIGHUP:
+            raise KeyboardInterrupt
+        signals.append(number)
+        agenda.is_stopping = True
+        announce("waiting for the running trials to save checkpoints; interrupt again to stop at once")
+
     with (
         environment(settings),
         tempfile.TemporaryDirectory(prefix="lexgrid-tune-", ignore_cleanup_errors=True) as scratch,
         warnings.catch_warnings(action="ignore"),
-        _interruptions(announce) as interrupted,
+        handling(interrupt),
     ):
-        reporter = _Reporter(agenda, after_trial, interrupted)
         tune.Tuner(
             TranslationTrial,
             tune_config=tune.TuneConfig(
-                search_alg=_AgendaSearcher(agenda, configure),
+                search_alg=_AgendaSearcher(agenda, configure, course),
                 num_samples=-1,
                 reuse_actors=reuse_workers,
                 trial_name_creator=lambda trial: trial.config["name"],
@@ -127,31 +157,13 @@ def run_agenda(
             ),
             run_config=tune.RunConfig(
                 storage_path=scratch,
-                callbacks=[reporter],
-                stop=_Interruption(interrupted),
+                callbacks=[_Reporter(agenda, after_trial, course)],
+                stop=_Stopper(course),
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                 verbose=0,
             ),
         ).fit()
-    if reporter.error:
-        raise reporter.error
-    if interrupted.is_set():
+    if course.error:
+        raise course.error
+    if signals:
         raise KeyboardInterrupt
-
-
-@contextmanager
-def _interruptions(announce: Callable[[str], None]) -> Iterator[threading.Event]:
-    requested = threading.Event()
-
-    def handle(number: int, frame: object) -> None:
-        if requested.is_set():
-            raise KeyboardInterrupt
-        requested.set()
-        announce("saving checkpoints; interrupt again to stop at once")
-
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield requested
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

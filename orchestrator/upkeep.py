@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable, Sequence
 
+from orchestrator.data.editions import outdated_transliterations
 from orchestrator.errors import UsageError
 from orchestrator.kinds.base import PlannedTrial
 from results_store.errors import DamagedError
 from results_store.records import WEIGHTS
 from results_store.retention import Retention, has_weights, needed_model
-from results_store.scores import MetricName
 from results_store.step import closure
 from results_store.workspace import Workspace
 
@@ -16,18 +16,20 @@ _DROP_EVERY_SECONDS = 120
 
 
 def find_damage(
-    workspace: Workspace, trials: Sequence[PlannedTrial], metrics: Sequence[MetricName], *, thoroughly: bool
+    workspace: Workspace, trials: Sequence[PlannedTrial], metrics: Sequence[str], *, thoroughly: bool
 ) -> list[DamagedError]:
     view, found = workspace.view(), []
-    steps = [step for trial in trials for step in (*trial.products(), *trial.scorings(metrics))]
+    steps = [step for trial in trials for step in trial.products()]
+    steps += [step.as_stored(view) for trial in trials for step in trial.scorings(metrics)]
     steps += [step for trial in trials for step in trial.token_counts.values()]
     steps += [pair.token_ids for trial in trials if not view.find(trial.model) for pair in trial.model.pairs]
-    for artifact in {each.folder.path: each for each in map(view.find, closure(steps)) if each}.values():
+    steps = closure(steps)
+    for artifact in {each.folder.path: each for each in map(view.find, steps) if each}.values():
         try:
             artifact.check(thoroughly=thoroughly, optional=WEIGHTS)
         except DamagedError as error:
             found.append(error)
-    return found
+    return found or [*outdated_transliterations(view, steps)]
 
 
 def restore_weights(

@@ -49,6 +49,8 @@ def clean_training(staged: Sequence[Shard], cleaning: Cleaning, destination: Des
             f"cleaning leaves no training pair for {cleaning.language} ({reasons}); check the sources, or relax `clean`"
         )
     yield [job(_select, shard, parts[number].tobytes(), destination, number) for number, shard in enumerate(screened)]
+    for shard in screened:
+        shard.remove()
     return Rows(
         rows_digest([hashes[verdicts == _KEPT].tobytes()]), len(verdicts), kept, dropped, [*map(_counts, parts)]
     )
@@ -84,4 +86,3 @@ def _select(screened: Shard, verdicts: bytes, destination: Destination, number: 
     destination.shard(number).write(pairs.filter(codes == _KEPT))
     sides = (column.to_pylist() for column in pairs.filter(codes != _KEPT).columns)
     write_dropped(destination, number, [*zip((REASONS[code] for code in codes[codes != _KEPT]), *sides, strict=True)])
-    screened.remove()

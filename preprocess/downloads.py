@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from preprocess.errors import DataError
@@ -26,15 +26,36 @@ def local_path(location: Location) -> Path:
     return cache_folder() / "downloads" / f"{key}-{location.container_name[-100:]}"
 
 
-def download(location: Location, sha256: str | None, mirror: str | None, announce: Callable[[str], None]) -> None:
-    """A cached file is used if it has the digest, or if none is known. A `mirror` serves `HOST/PATH` below itself."""
+def download(
+    location: Location,
+    sha256: str | None,
+    mirror: str | None,
+    announce: Callable[[str], None],
+    others: Sequence[str] = (),
+) -> None:
+    """A cached file is used if it has the digest, or if none is known. A `mirror` serves `HOST/PATH` below itself.
+
+    `others` are further addresses of the same file.
+    """
+    failures = []
+    for address in (location.container, *others):
+        scheme, _, rest = address.partition("://")
+        if scheme not in ("http", "https"):
+            raise DataError(f"{address}: only http and https addresses can be downloaded")
+        try:
+            _fetch(f"{mirror.rstrip('/')}/{rest}" if mirror else address, location, sha256, announce)
+        except DataError as error:
+            failures.append(str(error))
+        else:
+            return
+    raise DataError("\n  ".join(failures))
+
+
+def _fetch(url: str, location: Location, sha256: str | None, announce: Callable[[str], None]) -> None:
     import pooch  # with requests, slow to import
 
     pooch.get_logger().setLevel(logging.ERROR)
-    scheme, _, rest = location.container.partition("://")
-    if scheme not in ("http", "https"):
-        raise DataError(f"{location.container}: only http and https addresses can be downloaded")
-    path, url = local_path(location), f"{mirror.rstrip('/')}/{rest}" if mirror else location.container
+    path = local_path(location)
     fetcher = pooch.HTTPDownloader(
         progressbar=_Progress(location.container_name, announce),
         chunk_size=1 << 20,
@@ -53,6 +74,11 @@ def download(location: Location, sha256: str | None, mirror: str | None, announc
         raise DataError(
             f"{url}: its content is not what was pinned (sha256 {sha256}); to accept it, give the source its new sha256"
         ) from None
+    with path.open("rb") as file:
+        is_page = file.read(1000).lstrip().lower().startswith((b"<!doctype html", b"<html"))
+    if is_page and not sha256:  # as a repository answers for an address that it has given up
+        path.unlink()
+        raise DataError(f"{url}: gives a web page, and not the file")
 
 
 class _Progress:

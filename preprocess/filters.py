@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import regex
 from numpy.typing import NDArray
 
-from preprocess.languages import script_code
+from preprocess.languages import characters_per_word, script_code
 from preprocess.settings import CleanSettings
 
 REASONS = (
@@ -35,10 +35,11 @@ def failed_filters(
 ) -> Iterator[tuple[str, NDArray[np.bool_]]]:
     """Each reason that a pair can show by itself, with the normalised pairs that it holds for."""
     sides = (pairs["source"], pairs["target"])
-    words = np.array([pc.count_substring(side, " ").to_numpy() + 1 for side in sides])
+    spaced = np.array([pc.count_substring(side, " ").to_numpy() + 1 for side in sides])
+    words = np.array([*map(_words, sides, spaced, languages)])
     fewer, more = words.min(0), words.max(0)
     yield "empty", either(*(pc.equal(side, "") for side in sides))
-    yield "too_long", more > settings.max_words
+    yield "too_long", spaced.max(0) > settings.max_words  # no pair is lost to an estimate that nobody asked for
     yield "too_short", fewer < settings.min_words
     if settings.max_ratio:
         yield "length_ratio", more > settings.max_ratio * fewer
@@ -52,6 +53,19 @@ def failed_filters(
             for side, language in zip(sides, languages, strict=True)
         ]
         yield "wrong_script", np.min(shares, axis=0) < settings.min_script_share
+
+
+def estimates_words(languages: tuple[str, str], settings: CleanSettings) -> bool:
+    """Whether a filter depends on the number of words in a language that has no spaces."""
+    return any(map(characters_per_word, languages)) and (settings.min_words > 1 or bool(settings.max_ratio))
+
+
+def _words(side: pa.ChunkedArray, spaced: NDArray[np.integer], language: str) -> NDArray[np.number]:
+    if not (characters := characters_per_word(language)):
+        return spaced
+    letters = _script_patterns(language)[0]
+    in_script = np.array([sum(map(len, letters.findall(line))) for line in side.to_pylist()])
+    return np.maximum(spaced, np.ceil(in_script / characters))
 
 
 def script_share(line: str, language: str) -> float:

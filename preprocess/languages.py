@@ -8,6 +8,9 @@ from typing import Annotated
 from babel.core import Locale, get_global
 from pydantic import AfterValidator
 
+# Rough figures, for filters that only catch pairs whose lengths are far apart.
+_UNSPACED = {"Hans": 1.7, "Hant": 1.7, "Jpan": 2.3, "Thai": 5.0, "Laoo": 5.0, "Khmr": 6.0, "Mymr": 6.0, "Tibt": 6.0}
+
 
 @cache
 def canonical_language(code: str) -> str:
@@ -37,6 +40,16 @@ def names_language(label: str) -> str | None:
 def script_code(language: str) -> str:
     """The ISO 15924 code of the script of a language in its canonical spelling, such as `Deva`."""
     return (language if "_" in language else get_global("likely_subtags")[language]).split("_")[1]
+
+
+def characters_per_word(language: str) -> float | None:
+    """About how many characters make a word, if the language is written without spaces between its words."""
+    return _UNSPACED.get(script_code(language))
+
+
+def region(code: str) -> str | None:
+    """`BR` for `pt_BR` and `pt-br`."""
+    return next((part.upper() for part in re.split(r"[-_]", code)[1:] if len(part) in (2, 3)), None)
 
 
 Language = Annotated[str, AfterValidator(canonical_language)]

@@ -9,6 +9,7 @@ from functools import cache
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # Every rule of Moses needs one of these, once white space is plain. Most lines have none, and skip all forty.
 _MOSES_MATTERS = re.compile("[()`\"„“”–—´‘‚’…«»]|''| [%:;]")
+_MOST_PASSES = 10
 
 
 def normalise(lines: Iterable[str], language: str, *, punctuation: bool) -> list[str]:
@@ -22,6 +23,23 @@ def normalise(lines: Iterable[str], language: str, *, punctuation: bool) -> list
         return plain
     rules = _moses_rules(language.split("_")[0])
     return [_moses(line, rules) if _MOSES_MATTERS.search(line) else line for line in plain]
+
+
+def normalise_fully(lines: Iterable[str], language: str) -> list[str]:
+    """Moses's rules can change their own output. Repeating them gives raw and normalised text the same spelling."""
+    before = list(lines)
+    for _ in range(_MOST_PASSES):
+        if (after := normalise(before, language, punctuation=True)) == before:
+            break
+        before = after
+    return before
+
+
+def normalisation_rules(language: str, *, punctuation: bool) -> dict[str, object]:
+    """What `normalise` does, as patterns that another program can apply."""
+    rules = _moses_rules(language.split("_")[0]) if punctuation else []
+    substitutions = [(pattern.pattern, replacement) for pattern, replacement in rules]
+    return {"invisible": _INVISIBLE.pattern, "punctuated": _MOSES_MATTERS.pattern, "punctuation": substitutions}
 
 
 def normalised_alike(languages: Iterable[str]) -> bool:

@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import ray.data
+from ray.exceptions import OutOfMemoryError, WorkerCrashedError
 
-from preprocess.errors import DataError
+from preprocess.errors import ChangedShardError, DataError
 from preprocess.work import Job
+
+_RETRIES = 5
+_HANDED_BACK = (ChangedShardError, DataError, OSError)  # Ray would bury their messages in its own traceback
 
 
 def run_on_ray(jobs: Sequence[Job]) -> list[Any]:
@@ -16,18 +20,21 @@ def run_on_ray(jobs: Sequence[Job]) -> list[Any]:
     context.enable_progress_bars = False
     context.print_on_execution_start = False
     items = [{"number": number, "job": pickle.dumps(job)} for number, job in enumerate(jobs)]
-    finished = ray.data.from_items(items, override_num_blocks=len(items)).map(process_shard)
+    finished = ray.data.from_items(items, override_num_blocks=len(items)).map(process_shard, max_retries=_RETRIES)
     results: list[Any] = [None] * len(jobs)
-    for row in finished.iter_rows():
-        results[row["number"]] = result = pickle.loads(row["result"])
-        if isinstance(result, DataError | OSError):
-            raise result
+    try:
+        for row in finished.iter_rows():
+            results[row["number"]] = result = pickle.loads(row["result"])
+            if isinstance(result, _HANDED_BACK):
+                raise result
+    except (WorkerCrashedError, OutOfMemoryError):
+        raise OSError(f"a data job lost its worker {_RETRIES + 1} times, perhaps for lack of memory") from None
     return results
 
 
 def process_shard(row: dict[str, Any]) -> dict[str, Any]:
     try:
         result = pickle.loads(row["job"]).run()
-    except (DataError, OSError) as error:  # handed back, as Ray would bury the message in its own traceback
+    except _HANDED_BACK as error:
         result = error
     return {"number": row["number"], "result": pickle.dumps(result)}

@@ -8,7 +8,7 @@ from preprocess.sizes import size_or
 
 
 class CleanSettings(BaseModel, frozen=True, extra="forbid"):
-    punctuation: bool = Field(True, description="Normalise punctuation as Moses does. Never touches references.")
+    punctuation: bool = Field(True, description="Normalise punctuation as Moses does. References are not changed.")
     drop_duplicates: bool = Field(True, description="Keep only the first of equal training pairs.")
     min_words: int = Field(1, ge=1, description="Drop a pair if a side has fewer words.")
     max_words: int = Field(100, ge=1, description="Drop a pair if a side has more words.")

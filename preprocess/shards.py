@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
+from preprocess.errors import ChangedShardError
+
 SHARD_ROWS = 50_000
 SHARDS = "shards"
 HASH_BYTES = 16
@@ -18,10 +20,27 @@ HASH_BYTES = 16
 class Shard:
     filesystem: fs.FileSystem = field(compare=False)
     path: str
+    sha256: str | None = None
+    """What its bytes must have. Whoever reads them checks, so that they need not pass through the driver."""
 
     def read(self, columns: list[str] | None = None) -> pa.Table:
-        with pq.ParquetFile(self.path, filesystem=self.filesystem) as file:
-            return file.read(columns, use_threads=False)
+        with self._open() as stream:
+            content = stream.read_buffer()
+        if self.sha256 and hashlib.sha256(content).hexdigest() != self.sha256:
+            raise ChangedShardError(self.path, "does not match its checksum")
+        return pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+
+    def checksum(self) -> str:
+        with self._open() as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+    def _open(self) -> pa.NativeFile:
+        try:
+            return self.filesystem.open_input_stream(self.path, compression=None)
+        except FileNotFoundError:
+            if self.sha256:
+                raise ChangedShardError(self.path, "is missing") from None
+            raise
 
     def write(self, table: pa.Table) -> None:
         self.filesystem.create_dir(posixpath.dirname(self.path))

@@ -63,6 +63,8 @@ def _codec(name: str) -> str:
 
 Column = Annotated[int, Field(ge=1, strict=True)] | str
 _Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{64}$", to_lower=True)]
+_OpusCode = Annotated[str, StringConstraints(pattern="^[A-Za-z0-9_-]+$")]
+_Address = Annotated[str, StringConstraints(pattern="^https?://")]
 
 
 class MinScore(BaseModel, frozen=True, extra="forbid"):
@@ -77,16 +79,23 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     )
     file: str | None = Field(None, description="A table, a TMX file or a gettext catalogue.")
     opus: str | None = Field(None, pattern="^[^/ ]+/[^/ ]+$", description="An OPUS corpus and version: `GNOME/v1`.")
+    opus_codes: tuple[_OpusCode, _OpusCode] | None = Field(
+        None, description="What that corpus calls the source and the target language, such as `[pt_br, en]`."
+    )
     builtin: Literal["names"] | None = Field(None, description="A corpus that comes with lexgrid's libraries.")
     format: Format | None = Field(None, description="Of `file`, where its name does not say.")
     columns: tuple[Column, ...] = Field((), description="Source, target, further references; by name or from 1.")
     separator: str | None = Field(None, min_length=1, description="Between a table's columns.")
     header: bool | None = Field(None, description="Whether a header stands above columns that are given by number.")
     skip_ragged: bool = Field(False, description="Drop and count rows with the wrong number of columns.")
+    skip_invalid: bool = Field(False, description="Drop and count training pairs that hold an invalid byte.")
     min_score: MinScore | None = Field(None, description="Keep only rows that score at least this.")
     encoding: Annotated[str, AfterValidator(_codec)] = Field("utf-8", description="Of the text.")
     sha256: Annotated[tuple[_Sha256, ...], BeforeValidator(listed)] = Field(
         (), description="Of the file or archive; a list if the source has several."
+    )
+    also_at: Annotated[tuple[_Address, ...], BeforeValidator(listed)] = Field(
+        (), description="Other addresses of the same file or archive, tried in turn if its download fails."
     )
     exclude_leaks: bool = Field(True, description="Test sets only: drop training pairs that share a side with it.")
 
@@ -108,7 +117,21 @@ class Source(BaseModel, frozen=True, extra="forbid"):
             raise ValueError("a CSV separator is one character; give format: tsv for a longer one")
         if self.sha256 and len(self.sha256) != (count := len({each.container for each in self.locations("a", "b")})):
             raise ValueError(f"this source has {count} files; give a sha256 for each, in their order")
+        if self.opus_codes and not self.opus:
+            raise ValueError('"opus_codes" is for an OPUS corpus; remove it')
+        if self.skip_invalid and (self.builtin or self.file_format in ("parquet", "tmx", "mo")):
+            raise ValueError('"skip_invalid" is for files that are read line by line; remove it')
+        known = {address for each in self.locations("a", "b") for address in self.addresses(Location(each.container))}
+        if stray := [each for each in self.also_at if Location.parse(each).container not in known]:
+            raise ValueError(f"also_at: {stray[0]} stands for none of this source's downloads; keep the file's name")
         return self
+
+    def addresses(self, container: Location) -> list[str]:
+        """Where one of its files or archives is to be had. Among several, an address stands for that of its name."""
+        is_alone = len({each.container for each in self.locations("a", "b")}) == 1
+        others = (Location(Location.parse(each).container) for each in self.also_at if container.is_url)
+        same = (each.container for each in others if is_alone or each.container_name == container.container_name)
+        return [container.container, *same]
 
     @property
     def file_format(self) -> str | None:
@@ -122,6 +145,7 @@ class Source(BaseModel, frozen=True, extra="forbid"):
 
     def locations(self, language: str, target: str) -> list[Location]:
         if self.opus:
+            language, target = self.opus_codes or (language, target)
             (corpus, version), pair = self.opus.split("/"), "-".join(sorted([language, target]))
             fill = {"corpus": corpus, "version": version, "pair": pair}
             return [Location.parse(_OPUS.format(**fill, language=side)) for side in (language, target)]

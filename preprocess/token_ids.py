@@ -42,6 +42,8 @@ def write_token_ids(corpus: Sequence[Shard], vocabulary: bytes, into: Destinatio
     parts = tuple(into.shard(number, "parts") for number in range(len(corpus)))
     yield [job(_encode, shard, vocabulary, part) for shard, part in zip(corpus, parts, strict=True)]
     yield [job(_join, parts, into)]
+    for part in parts:
+        part.remove()
 
 
 def _encode(shard: Shard, model: bytes, part: Shard) -> None:
@@ -62,4 +64,3 @@ def _join(parts: tuple[Shard, ...], into: Destination) -> None:
             ids.write(content["ids"])
             offsets.write((position + lengths.cumsum()).tobytes())
             position += lengths.sum()
-            part.remove()

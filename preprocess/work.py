@@ -5,7 +5,10 @@ from typing import Any, NamedTuple, TypeVar
 
 
 class Job(NamedTuple):
-    """A call that any worker can make. Equal jobs are run once."""
+    """A call that any worker can make. Equal jobs are run once.
+
+    Ray repeats the job of a lost worker, so a job may write its own outputs, but never change or remove its inputs.
+    """
 
     function: Callable[..., Any]
     arguments: tuple[Hashable, ...]

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from results_store.errors import DamagedError
 from results_store.folder import Folder, Record
+from results_store.outages import patient
 
 MANIFEST = "manifest.json"
 _SMALL_FILE_BYTES = 1 << 20
@@ -117,6 +118,13 @@ class Attempt:
         self.folder.write(name, content)
         self._written[name] = _entry(content)
 
+    def written_elsewhere(self) -> dict[str, int]:
+        """The sizes of the files that others wrote here. `commit` reads each, unless it is given its checksum."""
+        return {name: size for name, size in self.folder.sizes().items() if name not in self._written}
+
+    def know(self, name: str, entry: FileEntry) -> None:
+        self._written[name] = entry
+
     def write_lines(self, name: str, lines: list[str]) -> None:
         self.write(name, "".join(f"{line}\n" for line in lines).encode())
 
@@ -157,9 +165,10 @@ def _entry(content: bytes | memoryview) -> FileEntry:
     return FileEntry(size=len(content), sha256=hashlib.sha256(content).hexdigest())
 
 
+@patient
 def _entry_on_disk(folder: Folder, name: str) -> FileEntry:
     checksum, size = hashlib.sha256(), 0
-    with folder.filesystem.open_input_stream(folder.path_of(name), compression=None) as stream:
+    with folder.opened(name) as stream:
         for block in iter(partial(stream.read, 1 << 22), b""):
             checksum.update(block)
             size += len(block)

@@ -17,6 +17,11 @@ class _Facts(BaseModel):
     updates: int
 
 
+def courses(workspace: Workspace) -> set[str]:
+    """The fingerprints, without a cap, of the trainings that may have checkpoints."""
+    return set((workspace.root / CHECKPOINT).names())
+
+
 class Checkpoints:
     def __init__(self, workspace: Workspace, model: Recipe) -> None:
         self._model, self._cap = model, model.budget or 0

@@ -1,12 +1,16 @@
 """Whole files in a folder behind `pyarrow.fs`: no rename, append or lock, so an object store will do."""
 
 import posixpath
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
+import pyarrow as pa
 from pyarrow import fs
 from pydantic import BaseModel, ValidationError
+
+from results_store.outages import patient
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -36,24 +40,40 @@ class Folder:
 
     def names(self) -> list[str]:
         """What lies directly in the folder, sorted. A folder that does not exist is empty."""
-        found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
-        return sorted(info.base_name for info in found)
+        return sorted(info.base_name for info in self._listing(recursive=False))
 
     def files(self) -> dict[str, fs.FileInfo]:
         """Every file below the folder, by its relative path."""
-        found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=True))
-        return {info.path[len(self.path) + 1 :]: info for info in found if info.is_file}
+        return {info.path[len(self.path) + 1 :]: info for info in self._listing(recursive=True) if info.is_file}
+
+    @patient
+    def _listing(self, *, recursive: bool) -> list[fs.FileInfo]:
+        """Without what file managers leave behind."""
+        try:
+            found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=recursive))
+        except NotADirectoryError:
+            return []
+        return [info for info in found if not info.base_name.startswith((".", "Thumbs.db", "desktop.ini"))]
 
     def sizes(self) -> dict[str, int]:
         return {name: info.size for name, info in self.files().items()}
 
+    @patient
     def has(self, name: str) -> bool:
         return bool(self.filesystem.get_file_info(self.path_of(name)).is_file)
 
+    @contextmanager
+    def opened(self, name: str) -> Iterator[pa.NativeFile]:
+        """A file to read, with no waiting for the store."""
+        with _vanishing(), self.filesystem.open_input_stream(self.path_of(name), compression=None) as stream:
+            yield stream
+
+    @patient
     def read(self, name: str) -> bytes:
-        with self.filesystem.open_input_stream(self.path_of(name), compression=None) as stream:
+        with self.opened(name) as stream:
             return stream.read()
 
+    @patient
     def write(self, name: str, content: bytes | memoryview) -> None:
         Folder(self.filesystem, posixpath.dirname(self.path_of(name))).create()
         with self.filesystem.open_output_stream(self.path_of(name), compression=None) as stream:
@@ -69,10 +89,23 @@ class Folder:
     def write_record(self, name: str, record: BaseModel) -> None:
         self.write(name, record.model_dump_json(indent=1).encode())
 
+    @patient
     def remove_file(self, name: str) -> None:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError), _vanishing():
             self.filesystem.delete_file(self.path_of(name))
 
+    @patient
     def remove(self) -> None:
         with suppress(FileNotFoundError):
             self.filesystem.delete_dir(self.path)
+
+
+@contextmanager
+def _vanishing() -> Iterator[None]:
+    """pyarrow asks for an object's size and then for its bytes. If it goes in between, the error is a plain one."""
+    try:
+        yield
+    except OSError as error:
+        if "NO_SUCH_KEY" in str(error):
+            raise FileNotFoundError(str(error)) from None
+        raise

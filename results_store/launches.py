@@ -9,13 +9,17 @@ from pydantic import BaseModel
 
 from results_store.artifact import new_id
 from results_store.errors import StoreError
+from results_store.frozen import as_recorded
+from results_store.metrics import MetricVariant
 from results_store.published import Published
+from results_store.relabelling import relabelled
 from results_store.scores import BleuSettings
-from results_store.step import Inputs, Step, members
+from results_store.step import Inputs, Step, digest_of, members
 from results_store.study import CorpusSplit, Evaluation, Study, Trial
 from results_store.workspace import Workspace
 
 _PARTS = (Study, Trial, Evaluation, CorpusSplit)
+_THE_STUDYS = ("target", "variants")  # each trial has them too
 
 
 class _StepRecord(BaseModel):
@@ -81,7 +85,8 @@ def record_launch(workspace: Workspace, study: Study) -> None:
         if isinstance(value, BaseModel):
             return value.model_dump(mode="json")
         part = next(part for part in _PARTS if isinstance(value, part))
-        return {field.name: getattr(value, field.name) for field in fields(part)}
+        names = (field.name for field in fields(part) if part is not Trial or field.name not in _THE_STUDYS)
+        return {name: getattr(value, name) for name in names}
 
     launch = _LaunchRecord(study=json.loads(json.dumps(study, default=plain)), steps=steps)
     folder, content = workspace.root / "launches", launch.model_dump_json(exclude_defaults=True).encode()
@@ -102,6 +107,13 @@ def launches(workspace: Workspace) -> Iterator[Study]:
     return filter(None, (_recorded(workspace, name) for name in reversed((workspace.root / "launches").names())))
 
 
+def grid_identities(studies: Sequence[Study]) -> list[str]:
+    """Equal for launches of one grid file. A record without its `origin` counts as another's that has its content."""
+    contents = [digest_of([study.name, study.grid]) for study in studies]
+    origins = {content: study.origin for content, study in zip(contents, studies, strict=True) if study.origin}
+    return [study.origin or origins.get(content, content) for content, study in zip(contents, studies, strict=True)]
+
+
 def _recorded(workspace: Workspace, name: str) -> Study | None:
     if not (launch := (workspace.root / "launches").read_record(name, _LaunchRecord)):
         return None
@@ -114,20 +126,25 @@ def _recorded(workspace: Workspace, name: str) -> Study | None:
 
         return written | {role: link(written[role]) for role in roles if written.get(role) is not None}
 
+    study = dict(launch.study)
+    study["variants"] = {name: MetricVariant(**variant) for name, variant in study.get("variants", {}).items()}
+
     def trial(written: dict[str, Any]) -> Trial:
         evaluations = (
             Evaluation(**linked(each, "test", "dev", "held_out", "leaks")) for each in written["evaluations"]
         )
         typed = {
             "languages": tuple(written["languages"]),
-            "bleu": BleuSettings(**written["bleu"]),
+            "bleu": as_recorded(BleuSettings, written["bleu"]),
             "evaluations": tuple(evaluations),
+            **{name: study[name] for name in _THE_STUDYS},
         }
         return Trial(**linked(written | typed, "model", "analysis", "token_counts"))
 
-    study = dict(launch.study)
     study["metrics"] = tuple(study["metrics"])
     study["published"] = (study["published"] and Published(**study["published"])) or None
     study["trials"] = [*map(trial, study["trials"])]
+    if "origin" not in study:
+        study["trials"] = relabelled(study["trials"], study["grid"].get("experiments", {}))
     study["corpora"] = [CorpusSplit(**linked(each, "cleaned", "sources")) for each in study["corpora"]]
     return Study(**study)

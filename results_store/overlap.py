@@ -36,7 +36,9 @@ def overlaps(view: View, study: Study) -> list[Overlap]:
     by_vocabulary: dict[object, list[Trial]] = {}
     for trial in study.trials:
         for step in list(trial.token_counts.values())[:1]:
-            by_vocabulary.setdefault(members(step.inputs()["vocabulary"])[0], []).append(trial)
+            # Children may read one model's vocabulary in two scripts.
+            key = (members(step.inputs()["vocabulary"])[0], trial.axes.get("script"))
+            by_vocabulary.setdefault(key, []).append(trial)
     found = []
     for trials in by_vocabulary.values():
         steps = {language: step for trial in trials for language, step in trial.token_counts.items()}

@@ -1,6 +1,7 @@
 """How long trials will take, from what the workspace's finished models took."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -25,9 +26,12 @@ class Remaining:
     to_cap: int = 0
     """Trainings taken to run to `max_updates`, since none like them has finished."""
     devices: set[str] = field(default_factory=set)
+    capped: int = 0
+    """Trainings taken to run to `max_updates`, since those like them ran to theirs."""
 
     def caveats(self) -> str:
         parts = [f"{self.to_cap} taken to run to max_updates, as none like them has finished"] * bool(self.to_cap)
+        parts += [f"{self.capped} taken to run to max_updates, as those like them did"] if self.capped else []
         parts += [f"{self.unmeasured} left out, as their size has no measured rate"] * bool(self.unmeasured)
         return f" Trainings: {'; '.join(parts)}." if parts else ""
 
@@ -36,20 +40,22 @@ def remaining(view: View, trials: Iterable[Trial], runs: Mapping[str, RunRecord]
     """Each size of model goes by the device that ran it last: a GPU, a CPU or, with None, either."""
     paces: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     last_device: dict[str, str] = {}
-    lengths: dict[str, list[int]] = defaultdict(list)
-    for model in sorted(view.workspace.artifacts("model").values(), key=lambda each: each.manifest.committed):
+    newest: dict[str, float] = defaultdict(float)
+    lengths: dict[str, list[float]] = defaultdict(list)
+    untrained = {trial.model: trial for trial in trials if trial.trains and not view.find(trial.model)}
+    for _, model in view.workspace.each_artifact("model") if untrained else ():
         record, recipe = model.facts(ModelSummary), model.manifest.recipe
         if gpu in (None, not record.machine.device.startswith("cpu")):
             size, device = _size(recipe.settings), record.machine.device
             paces[size][device].append((record.train_seconds + record.validation_seconds) / record.updates)
-            last_device[size] = device
-        if record.stopped_by == "patience":
-            lengths[_course(recipe.settings, recipe.inputs)].append(record.updates)
+            if model.manifest.committed >= newest[size]:
+                newest[size], last_device[size] = model.manifest.committed, device
+        # One that ran into its cap would have gone on.
+        length = record.updates if record.stopped_by == "patience" else math.inf
+        lengths[_course(recipe.settings, recipe.inputs)].append(length)
 
     left = Remaining()
-    for model_step, trial in {trial.model: trial for trial in trials if trial.trains}.items():
-        if view.find(model_step):
-            continue
+    for model_step, trial in untrained.items():
         settings, cap = model_step.settings(), model_step.budget() or 0
         if not (device := last_device.get(_size(settings), "")):
             left.unmeasured += 1
@@ -60,6 +66,7 @@ def remaining(view: View, trials: Iterable[Trial], runs: Mapping[str, RunRecord]
         updates = max(0, min(cap, median(known) if known else cap) - done)
         left.seconds[trial.name] = updates * median(paces[_size(settings)][device])
         left.to_cap += not known
+        left.capped += bool(known and median(known) == math.inf)
         left.devices.add(device)
     return left
 

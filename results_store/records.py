@@ -18,6 +18,8 @@ class CorpusRecord(BaseModel, frozen=True):
     dropped: dict[str, int] = {}
     dropped_by_source: dict[str, dict[str, int]] = {}
     """Of a training corpus, by the digest of each source."""
+    transliteration: int = 1
+    """The edition of the tables, where its text was moved to another script."""
 
 
 class TokenCountRecord(BaseModel, frozen=True):
@@ -55,7 +57,7 @@ class ModelSummary(BaseModel, frozen=True):
     """A model's record without its curve, which is most of what it costs to read."""
 
     settings: dict[str, Any]
-    """In full. The manifest's recipe has only those that differ from the defaults."""
+    """In full. The manifest's recipe has only those that differ from their frozen values."""
     seed: int
     machine: Machine
     parameters: int

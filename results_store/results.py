@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from results_store.artifact import Artifact
+from results_store.metrics import METRICS, Scorer
 from results_store.records import EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
-from results_store.scores import BleuSettings, MetricName, Scoring, score, sentence_statistics
+from results_store.scores import BleuSettings, score, sentence_statistics
 from results_store.study import Evaluation, Study, Trial
 from results_store.workspace import View
 
@@ -24,8 +25,11 @@ class Evidence:
     translation: Artifact
     leaks: Mapping[str, int]
     """By training language: the test sentences that share a side with its training pairs."""
-    statistics: Callable[[MetricName], NDArray[np.int32]]
+    statistics: Callable[[str], NDArray[np.int32]]
     """Of each test sentence."""
+    target: str = "en"
+    punctuation: bool = True
+    """Whether the model learnt Moses's punctuation."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,21 +45,26 @@ class Result:
     seed: int | None
     bleu: BleuSettings
     trains: bool = True
-    test: Mapping[MetricName, ScoreRecord] = field(default_factory=dict)
-    dev: Mapping[MetricName, ScoreRecord] = field(default_factory=dict)
+    test: Mapping[str, ScoreRecord] = field(default_factory=dict)
+    dev: Mapping[str, ScoreRecord] = field(default_factory=dict)
     evidence: Evidence | None = None
+    scorers: Mapping[str, Scorer] = field(default_factory=dict)
+
+    def scorer(self, metric: str) -> Scorer:
+        return self.scorers.get(metric) or Scorer.of(metric if metric in METRICS else "bleu", self.bleu, "en")
 
 
-def collect_results(view: View, study: Study, metrics: Sequence[MetricName]) -> list[Result]:
+def collect_results(view: View, study: Study, metrics: Sequence[str]) -> list[Result]:
     return [result for trial in study.trials for result in _trial_results(view, trial, metrics)]
 
 
-def _trial_results(view: View, trial: Trial, metrics: Sequence[MetricName]) -> list[Result]:
+def _trial_results(view: View, trial: Trial, metrics: Sequence[str]) -> list[Result]:
     model = None if trial.first_missing(view) else view.get(trial.model)
+    scorers = {metric: trial.scoring(trial.model, metric).scorer for metric in metrics}
 
     def result(evaluation: Evaluation) -> Result:
         test, dev = (
-            {metric: score(view, Scoring(step, metric, trial.bleu), keep=False) for metric in metrics if model}
+            {metric: score(view, trial.scoring(step, metric), keep=False) for metric in metrics if model}
             for step in (evaluation.test, evaluation.dev)
         )
         return Result(
@@ -70,13 +79,14 @@ def _trial_results(view: View, trial: Trial, metrics: Sequence[MetricName]) -> l
             trains=trial.trains,
             test=test,
             dev=dev,
-            evidence=_evidence(view, model, evaluation, trial.bleu) if model else None,
+            evidence=_evidence(view, model, evaluation, trial) if model else None,
+            scorers=scorers,
         )
 
     return [*map(result, trial.evaluations)]
 
 
-def _evidence(view: View, model: Artifact, evaluation: Evaluation, bleu: BleuSettings) -> Evidence:
+def _evidence(view: View, model: Artifact, evaluation: Evaluation, trial: Trial) -> Evidence:
     translation, held_out = view.get(evaluation.test), view.get(evaluation.held_out).digest
     counted = {language: view.find(step) for language, step in evaluation.leaks.items()}
     leaks = {language: found.facts(LeakRecord).shared[held_out] for language, found in counted.items() if found}
@@ -86,5 +96,7 @@ def _evidence(view: View, model: Artifact, evaluation: Evaluation, bleu: BleuSet
         translation.facts(EvaluationRecord),
         translation,
         leaks,
-        lambda metric: sentence_statistics(view, Scoring(evaluation.test, metric, bleu)),
+        lambda metric: sentence_statistics(view, trial.scoring(evaluation.test, metric)),
+        trial.target,
+        evaluation.held_out.settings()["punctuation"],
     )

@@ -4,47 +4,47 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Mapping
-from typing import get_args
+from collections.abc import Collection, Iterator, Mapping
 
 from results_store.errors import StoreError
+from results_store.metrics import METRICS, RESULT_COLUMNS, SIGNATURE, BleuSettings
 from results_store.records import ScoreRecord
 from results_store.results import Result
-from results_store.scores import BleuSettings, MetricName
 
-_METRICS: tuple[MetricName, ...] = get_args(MetricName)
-_NOT_AXES = {
-    *_METRICS,
-    *("experiment", "kind", "trial", "language", "test_set", "seed", "dev_bleu", "signature", "updates"),
-    *("train_tokens", "train_seconds", "stopped_by", "precision", "device", "unknown_characters"),
-    *("hypotheses", "references", "sources"),
-}
 _KIND_BY_AXIS = {"share": "script_switch", "examples": "fewshot", "temperature": "multilingual"}
 
 
-def read_results(text: str, name: str) -> list[Result]:
-    """Every column that `lexgrid results` does not reserve is an axis. `name` is for messages."""
-    rows = list(_rows(text, name))
+def read_results(text: str, name: str, variants: Collection[str] = ()) -> list[Result]:
+    """Every column that `lexgrid results` does not reserve is an axis. `name` is for messages.
+
+    A column is a variant of a metric if it is among `variants`, or if another holds its signature.
+    """
+    rows = list(_rows(text, name, variants))
     if not rows:
         raise StoreError(f"{name}: there is no result under the header; add a row for each score")
     used = {(row["experiment"], column) for _, row in rows for column, value in row.items() if value}
-    results, seen = [], dict[object, str]()
+    results, seen, metrics = [], dict[object, str](), _metrics(rows[0][1], variants)
+    reserved = {*RESULT_COLUMNS, *metrics, *(metric + SIGNATURE for metric in metrics)}
     for place, row in rows:
-        axes = {key: _axis(row[key]) for key in row if key not in _NOT_AXES and (row["experiment"], key) in used}
-        results.append(result := _result(row, axes, place))
+        axes = {key: _axis(row[key]) for key in row if key not in reserved and (row["experiment"], key) in used}
+        results.append(result := _result(row, axes, metrics, place))
         key = (result.experiment, result.language, result.test_set, str(axes), result.seed)
         if seen.setdefault(key, place) != place:
             raise StoreError(f"{place}: this repeats {seen[key]}; remove one, or add a seed column")
     return results
 
 
-def _rows(text: str, name: str) -> Iterator[tuple[str, dict[str, str]]]:
+def _metrics(header: Collection[str], variants: Collection[str]) -> list[str]:
+    return [column for column in header if column in (*METRICS, *variants) or column + SIGNATURE in header]
+
+
+def _rows(text: str, name: str, variants: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
     reader = csv.reader(io.StringIO(text), strict=True)
     try:
         header = [heading.strip() for heading in next(reader, [])]
-        if not {"experiment", "language"} <= set(header) or not set(_METRICS) & set(header):
+        if not {"experiment", "language"} <= set(header) or not _metrics(header, variants):
             raise StoreError(
-                f"{name}:1: the header must name experiment, language and a metric ({', '.join(_METRICS)}), with commas"
+                f"{name}:1: the header must name experiment, language and a metric ({', '.join(METRICS)}), with commas"
             )
         if len(set(named := [*filter(None, header)])) < len(named):
             raise StoreError(f"{name}:1: two columns have the same name; rename one")
@@ -64,7 +64,7 @@ def _axis(text: str) -> str:
     return f"{float(text):.12g}" if re.fullmatch(r"\d+\.\d+|[\d.]+e-\d+", text) and text.count(".") < 2 else text
 
 
-def _result(row: Mapping[str, str], axes: dict[str, str], place: str) -> Result:
+def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[str], place: str) -> Result:
     def number(column: str) -> float:
         try:
             if math.isfinite(value := float(row[column])):
@@ -87,8 +87,10 @@ def _result(row: Mapping[str, str], axes: dict[str, str], place: str) -> Result:
         seed=int(number("seed")) if row.get("seed") else None,
         bleu=BleuSettings(tokenize="char" if "tok:char" in signature else "13a"),
         test={
-            metric: ScoreRecord(score=number(metric), signature=signature if metric == "bleu" else "")
-            for metric in _METRICS
+            metric: ScoreRecord(
+                score=number(metric), signature=signature if metric == "bleu" else row.get(metric + SIGNATURE, "")
+            )
+            for metric in metrics
             if row.get(metric)
         },
         dev={"bleu": ScoreRecord(score=number("dev_bleu"), signature="")} if row.get("dev_bleu") else {},

@@ -8,7 +8,7 @@ from typing import Literal
 from results_store.artifact import MANIFEST, Artifact, Manifest, earliest
 from results_store.checkpoints import CHECKPOINT
 from results_store.folder import Folder
-from results_store.launches import launches
+from results_store.launches import grid_identities, launches
 from results_store.records import WEIGHTS
 from results_store.runs import current_runs
 from results_store.step import Step, members
@@ -107,11 +107,11 @@ class Retention:
 def _keep_levels(view: View, studies: Sequence[Study]) -> dict[str, tuple[Artifact, Keep]]:
     """By a model's folder: the most that the last launch of each grid to train it asks to keep."""
     by_grid: dict[tuple[str, str], tuple[Artifact, Keep]] = {}
-    for study in reversed(studies):
+    for study, grid in zip(reversed(studies), reversed(grid_identities(studies)), strict=True):
         trials = sorted((trial for trial in study.trials if trial.trains), key=lambda trial: _LEVELS.index(trial.keep))
         for trial in trials:
             if model := view.find(trial.model):
-                by_grid[model.folder.path, study.name] = (model, trial.keep)
+                by_grid[model.folder.path, grid] = (model, trial.keep)
     return {path: kept for (path, _), kept in sorted(by_grid.items(), key=lambda item: _LEVELS.index(item[1][1]))}
 
 

@@ -10,8 +10,9 @@ from typing import Any
 import pyarrow as pa
 
 from results_store.launches import last_launch
+from results_store.metrics import METRICS, SIGNATURE
+from results_store.naming import axis_text
 from results_store.records import HYPOTHESES, REFERENCES, SOURCES
-from results_store.report.cells import axis_text
 from results_store.results import Result, collect_results
 from results_store.study import Study
 from results_store.workspace import View, Workspace
@@ -62,7 +63,7 @@ def _row(result: Result, axes: Sequence[str]) -> Row:
         "test_set": result.test_set,
         **{axis: result.axes.get(axis) for axis in axes},
         "seed": result.seed,
-        **{metric: record.score for metric, record in result.test.items()},
+        **{metric: record.score for metric, record in result.test.items() if metric in METRICS},
         "dev_bleu": result.dev["bleu"].score,
         "updates": model.updates * result.trains,
         "train_tokens": model.train_tokens * result.trains,
@@ -76,4 +77,10 @@ def _row(result: Result, axes: Sequence[str]) -> Row:
         "hypotheses": translation.folder.address(HYPOTHESES),
         "references": translation.folder.address(translation.names(REFERENCES)[0]),
         "sources": translation.folder.address(SOURCES),
+        **{
+            column: value
+            for name, record in result.test.items()
+            if name not in METRICS
+            for column, value in ((name, record.score), (name + SIGNATURE, record.signature))
+        },
     }

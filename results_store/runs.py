@@ -4,6 +4,7 @@ import os
 import socket
 import threading
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from types import TracebackType
 from typing import Self
@@ -17,6 +18,9 @@ from results_store.workspace import Workspace
 
 BEAT_SECONDS = 5
 STALE_SECONDS = 45
+WARNING = "warning: "
+"""A line of a log that starts so is also shown by the launch."""
+_MADE = ".of."
 
 
 class Progress(BaseModel, frozen=True):
@@ -26,6 +30,7 @@ class Progress(BaseModel, frozen=True):
     validations: int = 0
     loss: float | None = None
     dev_bleu: float | None = None
+    """Of validation, which is greedy. A result's `dev_bleu` is of beam search."""
     best_bleu: float | None = None
     patience_left: int | None = None
     tokens_per_second: float | None = None
@@ -33,7 +38,7 @@ class Progress(BaseModel, frozen=True):
     """With the validations."""
 
     def scores(self) -> str:
-        return f"dev BLEU {self.dev_bleu:.2f} (best {self.best_bleu:.2f}), patience {self.patience_left}"
+        return f"greedy dev BLEU {self.dev_bleu:.2f} (best {self.best_bleu:.2f}), patience {self.patience_left}"
 
 
 class RunRecord(BaseModel, frozen=True):
@@ -50,11 +55,15 @@ class RunRecord(BaseModel, frozen=True):
     damaged: str | None = None
     """The folder of the artifact whose damage is the failure."""
     disk_full: bool = False
+    warnings: tuple[str, ...] = ()
+    driver: tuple[str, int] | None = None
+    """The host and the process of the launch, without which the run ends."""
 
     def is_live(self) -> bool:
         if self.failure or time.time() - self.beat > STALE_SECONDS:
             return False
-        return self.host != socket.gethostname() or _is_alive(self.pid)
+        processes = filter(None, [(self.host, self.pid), self.driver])
+        return all(host != socket.gethostname() or _is_alive(pid) for host, pid in processes)
 
 
 class Run:
@@ -73,7 +82,7 @@ class Run:
             host=socket.gethostname(),
             pid=os.getpid(),
             beat=time.time(),
-            log=f"logs/{_log_prefix(trial)}{name}.log",
+            log=f"logs/{_log_prefix(trial)}{name}{_MADE}{fingerprint}.log",
         )
 
     def __enter__(self) -> Self:
@@ -96,6 +105,8 @@ class Run:
 
     def log(self, line: str) -> None:
         self._lines.append(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {line}\n")
+        if line.startswith(WARNING):
+            self.note(warnings=(*self.record.warnings, line.removeprefix(WARNING)))
         if self._echo:
             print(line, flush=True)
         with suppress(OSError):  # on a full disk it is the result's own write that reports
@@ -128,11 +139,29 @@ def forget_failures(workspace: Workspace, fingerprints: set[str]) -> None:
             folder.remove_file(name)
 
 
-def trial_log(workspace: Workspace, trial: str) -> str:
-    """Of every run under this name, oldest first."""
+def trial_log(workspace: Workspace, trial: str, fingerprints: Collection[str | None] | None = None) -> str:
+    """Of every run under this name, oldest first. With `fingerprints`, not of those known to have made others."""
     folder = workspace.root / "logs"
     names = [name for name in folder.names() if name.startswith(_log_prefix(trial))]
+    if fingerprints is not None:
+        names = [name for name in names if name.removesuffix(".log").partition(_MADE)[2] in ("", *fingerprints)]
     return "".join(folder.read(name).decode(errors="replace") for name in names)
+
+
+class StopRequest:
+    """A launch's word to its trials that they are to save their work and end. Each finds it in the workspace."""
+
+    def __init__(self, workspace: Workspace, launch: str) -> None:
+        self._folder, self._name = workspace.root / "stops", launch
+
+    def make(self) -> None:
+        self._folder.write(self._name, b"")
+
+    def stands(self) -> bool:
+        return self._folder.has(self._name)
+
+    def withdraw(self) -> None:
+        self._folder.remove_file(self._name)
 
 
 def _log_prefix(trial: str) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from results_store.frozen import frozen_values
+
 Inputs = Mapping[str, "Step | Sequence[Step] | frozenset[Step]"]
 """A step's inputs by role. The order of a sequence counts; that of a frozenset does not."""
 
@@ -33,8 +35,11 @@ class Step(ABC):
 
 
 def changed(settings: BaseModel) -> dict[str, Any]:
-    """The settings that differ from their defaults, so that adding a setting moves no fingerprint."""
-    return settings.model_dump(mode="json", exclude_defaults=True)
+    """The settings that differ from their frozen values. A class that has none goes by its defaults."""
+    if (frozen := frozen_values(type(settings))) is None:
+        return settings.model_dump(mode="json", exclude_defaults=True)
+    values = settings.model_dump(mode="json")
+    return {name: value for name, value in values.items() if name not in frozen or value != frozen[name]}
 
 
 def digest_of(value: object) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from results_store.metrics import METRICS, MetricVariant
 from results_store.published import Published
 from results_store.runs import RunRecord
-from results_store.scores import BleuSettings, MetricName, Scoring
+from results_store.scores import BleuSettings, Scoring
 from results_store.step import Step
 from results_store.workspace import View
 
@@ -46,6 +47,9 @@ class Trial:
     keep: Keep = "best"
     token_counts: Mapping[str, Step] = field(default_factory=dict)
     """By language, under the model's vocabulary."""
+    target: str = "en"
+    variants: Mapping[str, MetricVariant] = field(default_factory=dict)
+    """Like `target`, the study's."""
 
     def translations(self) -> list[Step]:
         return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test)))
@@ -53,8 +57,14 @@ class Trial:
     def products(self) -> list[Step]:
         return [self.model, *self.translations(), *([self.analysis] if self.analysis else [])]
 
-    def scorings(self, metrics: Sequence[MetricName]) -> list[Scoring]:
-        return [Scoring(step, metric, self.bleu) for step in self.translations() for metric in metrics]
+    def scoring(self, translation: Step, name: str) -> Scoring:
+        """Under a metric or a variant."""
+        variant = self.variants.get(name)
+        metric = variant.metric if variant else METRICS[METRICS.index(name)]
+        return Scoring(translation, metric, self.bleu, self.target, variant)
+
+    def scorings(self, metrics: Sequence[str]) -> list[Scoring]:
+        return [self.scoring(step, name) for step in self.translations() for name in metrics]
 
     def first_missing(self, view: View) -> Step | None:
         """What the trial has to make next. Scores do not count: anyone can compute them from stored text."""
@@ -77,16 +87,32 @@ class CorpusSplit:
 class Study:
     name: str
     target: str
-    metrics: tuple[MetricName, ...]
+    metrics: tuple[str, ...]
+    """Each is a metric's name, or that of one of `variants`."""
     trials: Sequence[Trial]
     """Parents come before their children."""
     corpora: Sequence[CorpusSplit]
     grid: Mapping[str, Any]
     """As written, after `extends` and `--set`."""
     published: Published | None = None
+    variants: Mapping[str, MetricVariant] = field(default_factory=dict)
+    origin: str | None = None
+    """The grid's file, or a shipped grid's name. Some records lack it."""
+    overrides: Sequence[str] = ()
+    """What `--set` gave."""
+    only: Sequence[str] = ()
+    """The experiments that a launch was confined to."""
+
+    def selected(self, experiments: Sequence[str]) -> set[str]:
+        """The names of these experiments' trials, or of all if none is named, with those that they descend from."""
+        chosen: set[str] = set()
+        for trial in reversed(self.trials):
+            if not experiments or trial.experiment in experiments or trial.name in chosen:
+                chosen |= {trial.name, trial.parent or trial.name}
+        return chosen
 
     @property
-    def stored_metrics(self) -> tuple[MetricName, ...]:
+    def stored_metrics(self) -> tuple[str, ...]:
         """The result rows always have BLEU and chrF."""
         return tuple(dict.fromkeys(("bleu", "chrf", *self.metrics)))
 

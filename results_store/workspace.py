@@ -1,7 +1,7 @@
 """The workspace: every artifact, found by the step that makes it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -12,12 +12,14 @@ from pydantic import BaseModel
 from results_store.artifact import MANIFEST, Artifact, Attempt, Recipe, earliest
 from results_store.errors import StoreError
 from results_store.folder import Folder
+from results_store.outages import patient
 from results_store.step import Step, digest_of, members
 
 FORMAT = 1
 _MARKER = "workspace.json"
 _S3_OPTIONS = ("region", "scheme", "endpoint_override")
 _LOOKUPS_BEFORE_LISTING = 200
+_READ_AT_ONCE = 256
 
 
 class _Marker(BaseModel):
@@ -27,15 +29,18 @@ class _Marker(BaseModel):
 class Workspace:
     """Opening a workspace writes nothing; `create` does."""
 
-    def __init__(self, location: str | Path) -> None:
+    def __init__(self, location: str | Path, *, waits: bool = False) -> None:
+        """Unless it `waits`, a store that does not answer at first is taken for a wrong address."""
         if "://" in str(location):
-            self.location, self.root = str(location), _bucket_folder(str(location))
+            self.location, self.root = str(location), _bucket_folder(str(location), waits)
         else:
             path = Path(location).expanduser().resolve()
             if path.is_file():
                 raise StoreError(f"{path} is a file; give --workspace a folder")
             self.location, self.root = str(path), Folder(fs.LocalFileSystem(), path.as_posix())
         try:
+            if not (waits or self.root.is_local):
+                self.root.filesystem.get_file_info(self.root.path_of(_MARKER))
             marker = self.root.read_record(_MARKER, _Marker)
         except OSError as error:
             raise StoreError(f"{self.location} cannot be read ({error}); check its address and your access") from None
@@ -51,8 +56,8 @@ class Workspace:
         if not self.exists():
             self.root.write_record(_MARKER, _Marker(format=FORMAT))
 
-    def view(self) -> "View":
-        return View(self)
+    def view(self, *, brief: bool = False) -> "View":
+        return View(self, brief=brief)
 
     def discard(self, folder: str) -> None:
         """Remove an attempt, its manifest first, so that it is never taken for whole."""
@@ -62,10 +67,18 @@ class Workspace:
 
     def artifacts(self, kind: str) -> dict[str, Artifact]:
         """All of one kind, by fingerprint."""
+        return dict(self.each_artifact(kind))
+
+    def each_artifact(self, kind: str) -> Iterator[tuple[str, Artifact]]:
+        """The same, with few in memory at a time."""
         folder = self.root / kind
-        with ThreadPoolExecutor(1 if folder.is_local else 32) as pool:
-            found = pool.map(lambda name: (name, earliest(folder / name)), folder.names())
-            return {name: artifact for name, artifact in found if artifact}
+        names = folder.names()
+        with ThreadPoolExecutor(32) as pool:
+            for start in range(0, len(names), _READ_AT_ONCE):
+                some = names[start : start + _READ_AT_ONCE]
+                homes = [folder / name for name in some]
+                found = map(earliest, homes) if folder.is_local else pool.map(earliest, homes)
+                yield from ((name, artifact) for name, artifact in zip(some, found, strict=True) if artifact)
 
     def home(self, recipe: Recipe) -> Folder:
         """The folder of all attempts at a recipe."""
@@ -75,8 +88,9 @@ class Workspace:
 class View:
     """Looks artifacts up, once each: it misses what others commit later, and sees its own commits."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, *, brief: bool = False) -> None:
+        """A `brief` one says what exists, and keeps no artifact's facts or files, which are most of its memory."""
+        self.workspace, self._brief = workspace, brief
         self._by_step: dict[Step, Artifact] = {}
         self._by_fingerprint: dict[str, Artifact] = {}
         self._absent: set[Step | str] = set()
@@ -146,13 +160,18 @@ class View:
         if key not in self._by_fingerprint and not {key, kind} & self._absent:
             self._lookups[kind] += 1
             if not root.is_local and self._lookups[kind] > _LOOKUPS_BEFORE_LISTING:  # each waits for the network
-                self._by_fingerprint |= self.workspace.artifacts(kind)
+                self._by_fingerprint |= {name: self._kept(each) for name, each in self.workspace.each_artifact(kind)}
                 self._absent.add(kind)
             elif artifact := earliest(root / kind / key):
-                self._by_fingerprint[key] = artifact
+                self._by_fingerprint[key] = self._kept(artifact)
             else:
                 self._absent.add(key)
         return self._by_fingerprint.get(key)
+
+    def _kept(self, artifact: Artifact) -> Artifact:
+        if not self._brief:
+            return artifact
+        return Artifact(artifact.folder, artifact.manifest.model_copy(update={"facts": {}, "files": {}}))
 
     def _within_budget(self, recipe: Recipe) -> Artifact | None:
         if recipe.budget is None or not (artifact := self._stored(unbudgeted(recipe))):
@@ -168,7 +187,7 @@ def unbudgeted(recipe: Recipe) -> Recipe:
     return recipe.model_copy(update={"budget": None})
 
 
-def _bucket_folder(uri: str) -> Folder:
+def _bucket_folder(uri: str, waits: bool) -> Folder:
     """The address is recorded and shown, so it may hold no credential, and no message here repeats it."""
     parts = urlsplit(uri)
     if parts.scheme != "s3" or not parts.netloc:
@@ -179,7 +198,7 @@ def _bucket_folder(uri: str) -> Folder:
             "give credentials as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, on every node"
         )
     try:
-        filesystem, path = fs.FileSystem.from_uri(uri)
+        filesystem, path = (patient(fs.FileSystem.from_uri) if waits else fs.FileSystem.from_uri)(uri)
     except (OSError, ValueError) as error:
         raise StoreError(f"{uri} cannot be opened ({error}); check the bucket, and AWS_ENDPOINT_URL") from None
     return Folder(filesystem, path.rstrip("/"))

@@ -23,3 +23,9 @@ class Assignment:
     resumable: bool = False
     build: str | None = None
     """The driver's, which the worker's must equal."""
+    launch: str | None = None
+    """The name under which the launch may ask the trial to stop."""
+    driver: tuple[str, int] | None = None
+    """The launch's host and process."""
+    was_lost: bool = False
+    """Whether it has lost a worker in this launch, and so should save checkpoints often."""

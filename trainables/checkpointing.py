@@ -9,13 +9,15 @@ from trainables.model import serialise
 
 CHECKPOINT_SECONDS = 600.0
 """The longest stretch of training without a checkpoint, where validations are further apart."""
+_EAGER_SECONDS = 5.0
 _REST = 10
 """Times as long as a write took, before a validation causes the next."""
 
 
 class CheckpointWriter:
-    def __init__(self, checkpoints: Checkpoints) -> None:
-        self._checkpoints = checkpoints
+    def __init__(self, checkpoints: Checkpoints, *, eager: bool = False) -> None:
+        """An `eager` one writes whenever it has rested, so that even a worker that is soon lost gets further."""
+        self._checkpoints, self._eager = checkpoints, eager
         self._thread = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
         self._started = self._rested = time.monotonic()
@@ -27,7 +29,8 @@ class CheckpointWriter:
 
     @property
     def is_overdue(self) -> bool:
-        return time.monotonic() - self._started > CHECKPOINT_SECONDS
+        waited = time.monotonic() - self._started
+        return waited > CHECKPOINT_SECONDS or (self._eager and self.is_rested and waited > _EAGER_SECONDS)
 
     def write(self, updates: int, state: dict[str, Any]) -> None:
         """`state` must be a copy that training does not touch."""

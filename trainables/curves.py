@@ -16,8 +16,14 @@ def write_curves(workspace: Workspace, trial: str, fingerprint: str, curve: Sequ
     events = [Event(wall_time=time.time(), file_version="brain.Event:2")]
     for point in curve:
         events.append(event := Event(wall_time=time.time(), step=point.updates))
-        scalars = {"dev/bleu": point.bleu, "train/loss": point.loss, "train/tokens_per_second": point.tokens_per_second}
-        for tag, value in (scalars | {f"dev/bleu_{name}": bleu for name, bleu in point.by_language.items()}).items():
+        scalars = {
+            "dev/greedy_bleu": point.bleu,
+            "train/loss": point.loss,
+            "train/tokens_per_second": point.tokens_per_second,
+        }
+        for tag, value in (
+            scalars | {f"dev/greedy_bleu_{name}": bleu for name, bleu in point.by_language.items()}
+        ).items():
             event.summary.value.add(tag=tag, simple_value=value)
     name = re.sub(r"[^A-Za-z0-9=+,._-]", "_", trial)[:200]  # one folder, whatever the experiment is called
     content = b"".join(_framed(event.SerializeToString()) for event in events)

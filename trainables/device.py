@@ -10,6 +10,7 @@ import torch
 
 from results_store.records import Machine
 from trainables.errors import TrialError
+from trainables.node import cuda_problem
 from trainables.settings import Precision
 
 _LIBRARIES = ("lexgrid", "torch", "ve_fairseq", "fairseq_fixed", "sentencepiece", "sacrebleu", "numpy", "ray")
@@ -50,10 +51,7 @@ def open_device(*, cuda: bool, threads: int) -> torch.device:
     torch.set_num_threads(threads)
     for name in _ONEDNN_CACHES:
         os.environ.setdefault(name, str(_ONEDNN_SHAPES))
-    if cuda and not torch.cuda.is_available():
-        raise TrialError(
-            f"a GPU is reserved, but torch {torch.__version__} finds no CUDA on {platform.node()}; "
-            "install a CUDA build of torch, or set resources.gpu to 0"
-        )
+    if cuda and (problem := cuda_problem()):
+        raise TrialError(f"a GPU is reserved, but on {platform.node()} {problem}, or set resources.gpu to 0")
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and decoding has thousands
     return torch.device("cuda" if cuda else "cpu")

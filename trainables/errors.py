@@ -3,3 +3,7 @@
 
 class TrialError(Exception):
     """The trial cannot go on, and would fail again unchanged. The message says why."""
+
+
+class Stopped(Exception):
+    """The launch has asked its trials to end."""

@@ -11,16 +11,19 @@ from results_store.workspace import View
 from trainables.device import Device
 from trainables.settings import MAX_POSITIONS
 from trainables.steps import Training, Translating
+from trainables.stopping import Check, never_stop
 from trainables.stored import load_sentences
 from trainables.trained import TrainedModel
 
 
 class Evaluator:
-    def __init__(self, model: Training, view: View, device: torch.device, log: Callable[[str], None]) -> None:
+    def __init__(
+        self, model: Training, view: View, device: torch.device, log: Callable[[str], None], check: Check = never_stop
+    ) -> None:
         self._view, self._device, self._log = view, Device(device, "fp32"), log
         trained = TrainedModel(view, model)
         self._vocabulary = trained.vocabulary
-        self._translator = trained.translator(device)
+        self._translator = trained.translator(device, check)
 
     def evaluate(self, step: Translating) -> None:
         sources, references = load_sentences(self._view.get(step.sentences))

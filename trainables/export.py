@@ -1,14 +1,21 @@
 """A trained model as files that other tools load."""
 
+import json
+import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
 
 from preprocess.vocabulary import MODEL_FILE, SPECIALS
+from trainables import exported_tokeniser
+from trainables.batch import SOURCE_MARKS
 from trainables.errors import TrialError
 from trainables.model import TAG, fairseq_arguments
-from trainables.settings import DecodeSettings
+from trainables.settings import MAX_POSITIONS, DecodeSettings
 from trainables.trained import TrainedModel
+
+_LONGEST = MAX_POSITIONS - SOURCE_MARKS
 
 
 def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path) -> str:
@@ -66,7 +73,14 @@ END"""
 def source_tokens(model: TrainedModel, sentences: list[str]) -> list[str]:
     """What the exported model reads for each sentence, which is normalised and in the model's script."""
     pieces = model.vocabulary.pieces
-    return [" ".join([TAG, *(pieces[token] for token in tokens)]) for tokens in model.vocabulary.encode(sentences)]
+    return [" ".join([TAG, *(pieces[each] for each in ids[:_LONGEST])]) for ids in model.vocabulary.encode(sentences)]
+
+
+def export_tokeniser(rules: Mapping[str, object], folder: Path) -> None:
+    """Write `tokenise.py`, which needs no lexgrid. `rules` are by language, and under "" for any of them."""
+    shutil.copyfile(exported_tokeniser.__file__, folder / "tokenise.py")
+    text = {"tag": TAG, "longest": _LONGEST, "languages": rules}
+    (folder / "text.json").write_text(json.dumps(text, indent=1), encoding="utf-8")
 
 
 def _tokens(model: TrainedModel) -> list[str]:

@@ -1,6 +1,8 @@
 """What a node has, found out without importing torch where that is possible."""
 
 import hashlib
+import re
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +25,33 @@ def has_native_bf16(cuda: bool) -> bool:
         gpus = range(torch.cuda.device_count())
         return bool(gpus) and all(torch.cuda.get_device_capability(gpu) >= (8, 0) for gpu in gpus)
     return not {"avx512_bf16", "amx_bf16"}.isdisjoint(_cpu_words())
+
+
+def cuda_problem() -> str | None:
+    """Why the installed torch cannot compute on this node's GPUs, with the remedy. It opens no CUDA context."""
+    import torch
+
+    if not torch.version.cuda and not torch.version.hip:
+        return f"torch {torch.__version__} is built without CUDA; for an NVIDIA card, install a CUDA build"
+    with warnings.catch_warnings(action="ignore"):  # torch only warns, and at length
+        if not torch.cuda.is_available():
+            return f"torch {torch.__version__} finds no CUDA; update the driver, or install a build for an older CUDA"
+        for gpu in range(torch.cuda.device_count() if torch.version.cuda else 0):
+            if not _has_kernels(torch.cuda.get_device_capability(gpu), torch.cuda.get_arch_list()):
+                return (
+                    f"torch {torch.__version__} has no code for the {torch.cuda.get_device_name(gpu)}; install a build "
+                    "that has, such as cu126 for a V100 or a P100"
+                )
+    return None
+
+
+def _has_kernels(capability: tuple[int, int], built: list[str]) -> bool:
+    """Machine code serves later cards of its generation, and intermediate code all later ones."""
+    forms = (found.groups() for name in built if (found := re.match(r"(sm|compute)_(\d+)(\d)", name)))
+    return any(
+        (int(major), int(minor)) <= capability and (form == "compute" or int(major) == capability[0])
+        for form, major, minor in forms
+    )
 
 
 def is_amd_with_avx512() -> bool:

@@ -9,10 +9,12 @@ from typing import BinaryIO
 
 from preprocess.downloads import cache_folder
 from results_store.artifact import Artifact, new_id
+from results_store.outages import patient
 
 DEFAULT_GIGABYTES = 20
 
 
+@patient
 def open_locally(artifact: Artifact, name: str) -> BinaryIO:
     """A checked file on this node. Once open, it outlasts its eviction by another trial."""
     if artifact.folder.is_local:

@@ -35,6 +35,7 @@ def _suits_onednn(left: Tensor, columns: int) -> bool:
         and left.dtype == torch.float32
         and not torch.is_autocast_enabled("cpu")
         and torch.backends.mkldnn.is_available()
+        and hasattr(torch.ops.mkldnn, "_linear_pointwise")  # it is private
     )
 
 

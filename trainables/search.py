@@ -8,16 +8,18 @@ from torch import Tensor
 from preprocess.vocabulary import EOS, PAD
 from trainables.in_place import InPlaceDecoder
 from trainables.incremental import IncrementalDecoder
+from trainables.stopping import Check, never_stop
 
 Decoder = IncrementalDecoder | InPlaceDecoder
 _BLOCK = 64
 
 
-def greedy_search(decoder: Decoder, limits: Tensor) -> list[list[int]]:
+def greedy_search(decoder: Decoder, limits: Tensor, check: Check = never_stop) -> list[list[int]]:
     chosen = limits.new_full((len(limits), int(limits.max())), EOS)
     live = torch.arange(len(limits), device=limits.device)
     tokens = torch.full_like(live, EOS)
     for step in range(chosen.size(1)):
+        check()
         tokens = highest(_forbid(decoder.step(tokens), step), 1)[1][:, 0]
         chosen[live, step] = tokens
         going = decoder.survivors((tokens != EOS) & (limits[live] > step + 1))
@@ -29,7 +31,9 @@ def greedy_search(decoder: Decoder, limits: Tensor) -> list[list[int]]:
     return _without_ends(chosen)
 
 
-def beam_search(decoder: Decoder, limits: Tensor, beam: int, length_penalty: float) -> list[list[int]]:
+def beam_search(
+    decoder: Decoder, limits: Tensor, beam: int, length_penalty: float, check: Check = never_stop
+) -> list[list[int]]:
     """A sentence ends once `beam` hypotheses have; the best of them by length-normalised score is its translation."""
     count, device = len(limits), limits.device
     best = limits.new_full((count, int(limits.max())), EOS)
@@ -38,6 +42,7 @@ def beam_search(decoder: Decoder, limits: Tensor, beam: int, length_penalty: flo
     history = limits.new_full((count, 1), EOS)  # a row for each hypothesis, and at first one for each sentence
     scores = torch.zeros(count, device=device)
     for step in range(best.size(1) + 1):
+        check()
         logits = decoder.step(history[:, -1])
         log_probs = _forbid(torch.log_softmax(logits, 1, out=logits), step)
         width, at_limit = len(history) // len(live), limits[live] == step

@@ -11,6 +11,7 @@ Probability = Annotated[float, Field(ge=0, lt=1)]
 
 MAX_POSITIONS = 1024
 """The longest sentence, in tokens, with its tag and end mark."""
+_SMALLEST_SHARE = 0.0001  # that Ray can reserve
 
 
 class ModelSettings(BaseModel, frozen=True, extra="forbid"):
@@ -48,7 +49,9 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
 
 class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     beam: int = Field(5, ge=1, le=100, description="Beam size.")
-    length_penalty: float = Field(1.0, description="A hypothesis's score is divided by its length to this power.")
+    length_penalty: float = Field(
+        1.0, ge=-10, le=10, description="A hypothesis's score is divided by its length to this power."
+    )
     max_length_ratio: float = Field(
         3.0, ge=0, description="A hypothesis has at most this many tokens per source token..."
     )
@@ -56,9 +59,9 @@ class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False
 
 
 class Resources(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    cpu: float = Field(1, gt=0, description="Cores per trial.")
+    cpu: float = Field(1, ge=_SMALLEST_SHARE, description="Cores per trial.")
     gpu: float | None = Field(
-        None, ge=0, description="GPUs per trial, or a fraction. Unset: one if the cluster has any."
+        None, ge=0, description="A GPU per trial, or a fraction of one. Unset: one if torch can use the cluster's."
     )
     device: Literal["auto", "cpu"] = Field("auto", description="`cpu` computes there even when a GPU is reserved.")
     cuda_graphs: bool = Field(
@@ -67,6 +70,6 @@ class Resources(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     @model_validator(mode="after")
     def _whole_above_one(self) -> Self:
-        if self.gpu and self.gpu > 1 and self.gpu % 1:
+        if self.gpu and (self.gpu < _SMALLEST_SHARE or (self.gpu > 1 and self.gpu % 1)):
             raise ValueError(f"gpu {self.gpu} cannot be reserved; give a fraction below one, or a whole number")
         return self

@@ -32,6 +32,8 @@ class Training(Step):
     """The model whose best weights this one starts from."""
     examples: int | None = None
     """Train on this many pairs of each corpus, chosen by the seed."""
+    target: str = "en"
+    """Validation spells text by its rules, under `bleu.normalise`."""
 
     kind = "model"
     version = 1
@@ -46,6 +48,7 @@ class Training(Step):
             "train": train,
             "bleu": changed(self.bleu),
             **({"examples": self.examples} if self.examples else {}),
+            **({"target": self.target} if self.bleu.normalise else {}),
         }
 
     def inputs(self) -> Inputs:

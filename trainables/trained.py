@@ -4,12 +4,15 @@ import torch
 from fairseq.models.transformer import TransformerModel
 
 from preprocess.vocabulary import Vocabulary
+from results_store.frozen import as_recorded
 from results_store.records import ModelRecord
 from results_store.step import Step, members
 from results_store.workspace import View
 from trainables.device import Device, open_device
 from trainables.model import build_model, set_weights
+from trainables.node import cuda_problem
 from trainables.settings import ModelSettings
+from trainables.stopping import Check, never_stop
 from trainables.stored import load_vocabulary, load_weights
 from trainables.translator import Translator
 
@@ -19,12 +22,12 @@ class TrainedModel:
 
     def __init__(self, view: View, step: Step) -> None:
         stored, (vocabulary,) = view.get(step), members(step.inputs()["vocabulary"])
-        self.settings = ModelSettings(**stored.facts(ModelRecord).settings["model"])
+        self.settings = as_recorded(ModelSettings, stored.facts(ModelRecord).settings["model"])
         self.vocabulary: Vocabulary = load_vocabulary(view.get(vocabulary))
         self.network: TransformerModel = build_model(self.settings, self.vocabulary)
         set_weights(self.network, load_weights(stored))
 
-    def translator(self, device: torch.device | None = None) -> Translator:
+    def translator(self, device: torch.device | None = None, check: Check = never_stop) -> Translator:
         """In fp32 whatever the training's precision, so that hypotheses hardly depend on the hardware."""
-        device = device or open_device(cuda=torch.cuda.is_available(), threads=torch.get_num_threads())
-        return Translator(self.network.to(device), self.vocabulary, Device(device, "fp32"))
+        device = device or open_device(cuda=not cuda_problem(), threads=torch.get_num_threads())
+        return Translator(self.network.to(device), self.vocabulary, Device(device, "fp32"), check)

@@ -9,14 +9,14 @@ from statistics import fmean
 import torch
 
 from results_store.checkpoints import Checkpoints
+from results_store.metrics import Scorer
 from results_store.records import WEIGHTS, ModelRecord, Validation
-from results_store.runs import Progress
-from results_store.scores import measure
+from results_store.runs import WARNING, Progress
 from results_store.workspace import View
 from trainables.batch import target_tokens
 from trainables.checkpointing import CheckpointWriter
 from trainables.device import Device
-from trainables.errors import TrialError
+from trainables.errors import Stopped, TrialError
 from trainables.history import History
 from trainables.model import (
     Weights,
@@ -27,8 +27,10 @@ from trainables.model import (
     set_weights,
     weights_digest,
 )
+from trainables.node import has_native_bf16
 from trainables.sampler import Position, Sampler
 from trainables.steps import Training
+from trainables.stopping import Check, never_stop
 from trainables.stored import load_sentences, load_token_ids, load_vocabulary, load_weights
 from trainables.translator import GREEDY, Translator
 from trainables.updater import Updater
@@ -40,9 +42,17 @@ REPORT_SECONDS = 1.0
 
 class Trainer:
     def __init__(
-        self, step: Training, view: View, device: Device, log: Callable[[str], None], resumable: bool = False
+        self,
+        step: Training,
+        view: View,
+        device: Device,
+        log: Callable[[str], None],
+        resumable: bool = False,
+        check: Check = never_stop,
+        was_lost: bool = False,
     ) -> None:
         """If `resumable`, a training that reaches its cap leaves a checkpoint there."""
+        self._check = check
         self._step, self._view, self._log, self._resumable = step, view, log, resumable
         self._checkpoints = Checkpoints(view.workspace, view.required_recipe(step))
         saved = self._checkpoints.latest()
@@ -51,6 +61,11 @@ class Trainer:
         state = deserialise(saved) if saved else None
         self._history = History.model_validate_json(state["history"]) if state else History(precision=device.precision)
         self._device = replace(device, precision=self._history.precision)
+        self._saved = self._history.updates
+        if self._device.precision == "bf16" and not has_native_bf16(device.is_cuda):
+            remedy = "continue it on a node that has it" if state else "set train.precision to fp32"
+            why = ", as its checkpoint does" if state else ""
+            log(f"{WARNING}it trains in bf16{why}, which this node emulates many times more slowly; {remedy}")
 
         vocabulary = load_vocabulary(view.get(step.vocabulary))
         corpora = [load_token_ids(view.get(pair.token_ids)) for pair in step.pairs]
@@ -59,8 +74,8 @@ class Trainer:
         epoch = max(SHORTEST_EPOCH, math.ceil(self._sampler.epoch_batches / step.train.accumulate))
         self._every = epoch if step.train.validate_every == "epoch" else step.train.validate_every
         self._model = build_model(step.model, vocabulary, step.seed).to(device.torch)
-        self._updater = Updater(self._model, step.train, self._device, step.seed)
-        self._translator = Translator(self._model, vocabulary, self._device)
+        self._updater = Updater(self._model, step.train, self._device, step.seed, log)
+        self._translator = Translator(self._model, vocabulary, self._device, check)
         self._loss = torch.zeros((), dtype=torch.float64, device=device.torch)
         self._best: Weights = {}
         if state:
@@ -74,35 +89,48 @@ class Trainer:
             log(f"continuing from the checkpoint at update {self._history.updates}")
         elif step.parent:
             set_weights(self._model, load_weights(view.get(step.parent)))
-        self._writer = CheckpointWriter(self._checkpoints)
+        self._writer = CheckpointWriter(self._checkpoints, eager=was_lost)
 
     @property
     def curve(self) -> list[Validation]:
         return self._history.curve
 
     def run(self) -> Generator[Progress, None, None]:
-        """Train and commit, pausing about once a second. Closed early, it leaves a checkpoint."""
+        """Train and commit, pausing about once a second. Stopped or closed early, it leaves a checkpoint."""
+        try:
+            yield from self._train()
+        except (GeneratorExit, Stopped):
+            self._save()
+            self._writer.wait()
+            if self._saved:
+                self._log(f"saved a checkpoint at update {self._saved}")
+            raise
+        self._commit()
+        yield self._progress()
+
+    def _train(self) -> Generator[Progress, None, None]:
         history, settings = self._history, self._step.train
-        while not history.stopped_by(settings, self._every):
-            try:
-                yield self._progress()
-            except GeneratorExit:
-                self._save()
-                self._writer.wait()
-                raise
-            due = (history.updates // self._every + 1) * self._every
-            self._train_briefly(min(due, settings.max_updates))
-            if history.updates == due:
+        while self._awaits_validation() or not history.stopped_by(settings, self._every):
+            yield self._progress()
+            self._check()
+            if not self._awaits_validation():
+                self._train_briefly(min((history.updates // self._every + 1) * self._every, settings.max_updates))
+            if validates := self._awaits_validation():
                 self._validate()
             stopped_by = history.stopped_by(settings, self._every)
-            is_due = (history.updates == due and self._writer.is_rested) or self._writer.is_overdue
+            is_due = (validates and self._writer.is_rested) or self._writer.is_overdue
             if (is_due and not stopped_by) or (stopped_by == "max_updates" and self._resumable):
                 self._save()
         # A cap between two validations gets an extra one. No checkpoint holds it, as a higher cap would skip it.
-        if not history.curve or history.curve[-1].updates < history.updates:
+        if not self._is_validated():
             self._validate()
-        self._commit()
-        yield self._progress()
+
+    def _is_validated(self) -> bool:
+        return self._history.updates == (self.curve[-1].updates if self.curve else 0)
+
+    def _awaits_validation(self) -> bool:
+        """So does a checkpoint that was saved during one."""
+        return self._history.updates % self._every == 0 and not self._is_validated()
 
     def _train_briefly(self, until: int) -> None:
         history, started = self._history, time.perf_counter()
@@ -122,8 +150,9 @@ class Trainer:
         # All languages in one go, which fills the batches better.
         sources = [source for dev in self._dev.values() for source in dev.sources]
         hypotheses = iter(self._translator.translate(sources, GREEDY).hypotheses)
+        scorer = Scorer.of("bleu", self._step.bleu, self._step.target)
         scores = {
-            language: measure("bleu", self._step.bleu, [next(hypotheses) for _ in dev.sources], dev.references)[0]
+            language: scorer.measure([next(hypotheses) for _ in dev.sources], dev.references)[0]
             for language, dev in self._dev.items()
         }
         point = Validation(
@@ -159,7 +188,9 @@ class Trainer:
 
     def _save(self) -> None:
         history = self._history
-        history.position = self._sampler.position
+        if self._saved == history.updates:
+            return
+        self._saved, history.position = history.updates, self._sampler.position
         is_best = history.best and history.best.updates == history.updates
         state = {
             "history": history.model_dump_json(),

@@ -17,6 +17,7 @@ from trainables.in_place import InPlaceDecoder
 from trainables.incremental import IncrementalDecoder
 from trainables.search import beam_search, greedy_search
 from trainables.settings import MAX_POSITIONS, DecodeSettings
+from trainables.stopping import Check, never_stop
 
 GREEDY = DecodeSettings(beam=1)
 _CPU_BATCH_TOKENS, _CUDA_BATCH_TOKENS = 18_000, 100_000  # source tokens times the beam
@@ -30,8 +31,10 @@ class Translation(NamedTuple):
 
 
 class Translator:
-    def __init__(self, model: TransformerModel, vocabulary: Vocabulary, device: Device) -> None:
-        self._forward, self._vocabulary, self._device = Forward(model), vocabulary, device
+    def __init__(
+        self, model: TransformerModel, vocabulary: Vocabulary, device: Device, check: Check = never_stop
+    ) -> None:
+        self._forward, self._vocabulary, self._device, self._check = Forward(model), vocabulary, device, check
 
     def translate(self, sentences: Sequence[str], settings: DecodeSettings) -> Translation:
         """The sentences are normalised already, and in the model's script. An empty one stays empty."""
@@ -79,18 +82,20 @@ class Translator:
         return self._search(sources[:middle], settings) + self._search(sources[middle:], settings)
 
     def _search_at_once(self, sources: list[Ids], settings: DecodeSettings) -> list[list[int]]:
+        self._check()
         limits = torch.tensor([length_limit(source, settings) for source in sources], device=self._device.torch)
         side = source_side(sources, tag=len(self._vocabulary.pieces)).to(self._device.torch)
         with torch.inference_mode(not self._device.is_cuda), torch.no_grad(), self._device.autocast():
             decoder = (IncrementalDecoder if self._device.is_cuda else InPlaceDecoder)(self._forward, side)
             if settings.beam == 1:
-                return greedy_search(decoder, limits)
-            return beam_search(decoder, limits, settings.beam, settings.length_penalty)
+                return greedy_search(decoder, limits, self._check)
+            return beam_search(decoder, limits, settings.beam, settings.length_penalty, self._check)
 
 
 def length_limit(source: Ids, settings: DecodeSettings) -> int:
     """What fairseq allows a sentence that has a batch to itself."""
-    limit = int(settings.max_length_ratio * (len(source) + SOURCE_MARKS) + settings.max_length_extra)
+    ratio, extra = (min(each, MAX_POSITIONS) for each in (settings.max_length_ratio, settings.max_length_extra))
+    limit = int(ratio * (len(source) + SOURCE_MARKS) + extra)
     return min(limit, MAX_POSITIONS - TARGET_MARKS)
 
 

@@ -6,29 +6,34 @@ from collections.abc import Generator
 from contextlib import closing
 
 from results_store.errors import DamagedError, StoreError
-from results_store.runs import Progress, Run, RunRecord, current_runs
+from results_store.runs import Progress, Run, RunRecord, StopRequest, current_runs
 from results_store.scores import score
 from results_store.workspace import View, Workspace
 from trainables.assignment import Assignment
-from trainables.errors import TrialError
+from trainables.errors import Stopped, TrialError
 from trainables.node import lexgrid_build
+from trainables.stopping import Check, listening
 
 
 def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
     """Yields its record about once a second. An error ends it with a last record that gives the cause."""
-    view = Workspace(assignment.workspace).view()
+    view = Workspace(assignment.workspace, waits=True).view()
     steps = (assignment.model, *assignment.evaluations, *filter(None, [assignment.analysis]))
     first = next((step for step in steps if not view.find(step)), assignment.model)
     fingerprint = view.fingerprint(first) or ""
     if (rival := current_runs(view.workspace).get(fingerprint)) and not rival.failure:
         return  # another launch took it up while this trial was queued
-    with Run(view.workspace, assignment.trial, fingerprint, echo=True) as run:
+    run = Run(view.workspace, assignment.trial, fingerprint, echo=True)
+    run.note(driver=assignment.driver)
+    with run, listening(StopRequest(view.workspace, assignment.launch) if assignment.launch else None) as check:
         yield run.record
         try:
-            with closing(_work(assignment, view, run)) as work:
+            with closing(_work(assignment, view, run, check)) as work:
                 for progress in work:
                     run.note(progress=progress)
                     yield run.record
+        except Stopped:
+            run.log("stopped with the launch")
         except Exception as error:
             run.note(**_failure(error, view.workspace))
             run.log(traceback.format_exc())
@@ -47,7 +52,7 @@ def _failure(error: Exception, workspace: Workspace) -> dict[str, object]:
     return {"failure": str(error) if is_plain else f"{type(error).__name__}: {error}"}
 
 
-def _work(assignment: Assignment, view: View, run: Run) -> Generator[Progress, None, None]:
+def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generator[Progress, None, None]:
     # Imported only now, so that the heartbeat covers the seconds that torch takes, and a broken one is reported.
     from trainables.curves import write_curves
     from trainables.device import Device, open_device
@@ -57,10 +62,11 @@ def _work(assignment: Assignment, view: View, run: Run) -> Generator[Progress, N
 
     if assignment.build not in (None, lexgrid_build()):
         raise TrialError(f"{run.record.host} has another lexgrid than the launch; install the same one on every node")
+    check()
     device = open_device(cuda=assignment.cuda, threads=assignment.threads)
     if not view.find(assignment.model):
         chosen, written = Device(device, assignment.precision, assignment.cuda_graphs), 0
-        trainer = Trainer(assignment.model, view, chosen, run.log, assignment.resumable)
+        trainer = Trainer(assignment.model, view, chosen, run.log, assignment.resumable, check, assignment.was_lost)
         with closing(trainer.run()) as training:
             for progress in training:
                 if progress.validations > written:
@@ -68,7 +74,7 @@ def _work(assignment: Assignment, view: View, run: Run) -> Generator[Progress, N
                     write_curves(view.workspace, assignment.trial, run.record.fingerprint, trainer.curve)
                 yield progress
         del trainer  # with its optimiser's memory
-    evaluator = Evaluator(assignment.model, view, device, run.log)
+    evaluator = Evaluator(assignment.model, view, device, run.log, check)
     for step in assignment.evaluations:
         if not view.find(step):
             run.note(fingerprint=view.fingerprint(step))

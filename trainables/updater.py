@@ -2,13 +2,14 @@
 
 import gc
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 import torch
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor
 
+from results_store.runs import WARNING
 from trainables.batch import Batch, Pair, compact_batch, target_tokens
 from trainables.device import Device
 from trainables.dropout import Dropout
@@ -27,7 +28,15 @@ def learning_rate(settings: TrainSettings, done: int) -> float:
 
 
 class Updater:
-    def __init__(self, model: TransformerModel, settings: TrainSettings, device: Device, seed: int) -> None:
+    def __init__(
+        self,
+        model: TransformerModel,
+        settings: TrainSettings,
+        device: Device,
+        seed: int,
+        log: Callable[[str], None] | None = None,
+    ) -> None:
+        self._log = log
         self._model, self._settings, self._device, self._seed = model, settings, device, seed
         self._tag = model.encoder.embed_tokens.num_embeddings - 1
         self._dropout = Dropout()
@@ -58,6 +67,9 @@ class Updater:
                     raise
             # Outside the handler, whose traceback holds on to the memory.
             self.parts *= 1 if self._graphs else 2
+            if self._log:
+                change = "going on without CUDA graphs" if self._graphs else f"splitting each batch in {self.parts}"
+                self._log(f"{WARNING}out of memory; {change}, which is much slower. Give it more of a GPU")
             self._graphs = None
             gc.collect()
             torch.cuda.empty_cache()

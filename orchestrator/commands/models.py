@@ -1,17 +1,29 @@
 """The commands that use a trained model."""
 
-import shlex
+import io
 import sys
-from itertools import islice
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
-from orchestrator.commands.options import DEFAULT_WORKSPACE, TrialArgument, WorkspaceOption, open_workspace
+from orchestrator.commands.options import (
+    DEFAULT_WORKSPACE,
+    GridOption,
+    SetOption,
+    TrialArgument,
+    WorkspaceOption,
+    chosen_trial,
+    open_workspace,
+    tell,
+)
 from orchestrator.errors import UsageError
 
-_LINES_AT_ONCE = 2000
+if TYPE_CHECKING:
+    from orchestrator.finished_trial import FinishedTrial
+
+_BYTES_AT_ONCE = 1 << 19
 
 
 def translate(
@@ -20,18 +32,18 @@ def translate(
     beam: Annotated[int | None, typer.Option(min=1, max=100, help="Default: the trial's.")] = None,
     tokens: Annotated[bool, typer.Option("--tokens", help="Only print the tokens that an export reads.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    grid: GridOption = None,
+    overrides: SetOption = None,
 ) -> None:
     """Translate standard input, line by line, with a trial's own normalisation and script."""
-    from orchestrator.finished_trial import FinishedTrial
-
-    finished = FinishedTrial(open_workspace(workspace), trial)
+    finished = _finished(trial, grid, overrides, workspace)
     as_read, model = finished.reader(language), finished.model()
     decode = finished.decode.model_copy(update={"beam": beam} if beam else {})
 
     from trainables.export import source_tokens
 
     translator, done = model.translator(), 0
-    while chunk := list(islice(sys.stdin.buffer, 1 if sys.stdin.isatty() else _LINES_AT_ONCE)):
+    for chunk in _arrived_lines(cast(io.BufferedIOBase, sys.stdin.buffer)):
         try:
             sentences = as_read([line.decode() for line in chunk])
         except UnicodeDecodeError as error:
@@ -42,7 +54,7 @@ def translate(
         else:
             lines, truncated, _ = translator.translate(sentences, decode)
             if truncated:
-                print(f"warning: {truncated} sentences were too long, and were truncated", file=sys.stderr)
+                tell(f"warning: {truncated} sentences were too long, and were truncated")
         print(*lines, sep="\n", flush=True)
         done += len(chunk)
 
@@ -52,26 +64,45 @@ def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     form: Annotated[Literal["fairseq", "ctranslate2"], typer.Option("--format")] = "fairseq",
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    grid: GridOption = None,
+    overrides: SetOption = None,
 ) -> None:
     """Write a trial's model for fairseq or CTranslate2."""
-    from orchestrator.finished_trial import FinishedTrial
-
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{folder} is in use; give a new or empty folder")
-    store = open_workspace(workspace)
-    finished = FinishedTrial(store, trial)
-    model = finished.model()
+    finished = _finished(trial, grid, overrides, workspace)
+    model, rules = finished.model(), finished.rules()
 
-    from trainables.export import EXPORTERS
+    from trainables.export import EXPORTERS, export_tokeniser
 
     folder.mkdir(parents=True, exist_ok=True)
     command = EXPORTERS[form](model, finished.decode, folder)
-    tokenise = shlex.join(["lexgrid", "translate", finished.name, "--tokens", "--workspace", store.location])
+    export_tokeniser(rules, folder)
+    tokenise = f"python tokenise.py {next(iter(rules))}".strip()
     (folder / "README.md").write_text(
         f"# A model for {form}\n\n"
         f"It reads `__target__`, and then the pieces that `sentencepiece.model` gives for {finished.description}. "
-        f"lexgrid does all that:\n\n```sh\n{tokenise} < source.txt > tokens.txt\n```\n\n"
-        f"Then, in this folder:\n\n```sh\n{command}\n```\n",
+        "`tokenise.py` does all that, and needs only Python and `sentencepiece`. It takes the language of the input "
+        f"({', '.join(filter(None, rules))}) as an argument. In this folder:\n\n"
+        f"```sh\n{tokenise} < source.txt > tokens.txt\n```\n\nThen:\n\n```sh\n{command}\n```\n",
         encoding="utf-8",
     )
-    print(f"Exported {finished.name}; {folder / 'README.md'} says how to use it.", file=sys.stderr)
+    tell(f"Exported {finished.name}; {folder / 'README.md'} says how to use it.")
+
+
+def _finished(selection: str, grid: str | None, overrides: list[str] | None, workspace: str) -> "FinishedTrial":
+    from orchestrator.finished_trial import FinishedTrial
+
+    trial, study = chosen_trial(selection, grid, overrides, store := open_workspace(workspace))
+    return FinishedTrial(store, trial.name, study)
+
+
+def _arrived_lines(stream: io.BufferedIOBase) -> Iterator[list[bytes]]:
+    """As many as are there: a file's go in large batches, and a program that waits for its answer gets one."""
+    rest = b""
+    while block := stream.read1(_BYTES_AT_ONCE):
+        *lines, rest = (rest + block).split(b"\n")
+        if lines:
+            yield lines
+    if rest:
+        yield [rest]

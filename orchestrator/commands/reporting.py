@@ -1,9 +1,9 @@
 """The commands that read results."""
 
 import gc
-import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.console import Console
@@ -16,11 +16,17 @@ from orchestrator.commands.options import (
     WorkspaceOption,
     chosen_study,
     open_workspace,
+    show,
+    tell,
+    told_doubts,
 )
 from orchestrator.errors import UsageError
 
+if TYPE_CHECKING:
+    from results_store.study import Study
+
 _NOTHING_FINISHED = "No trial of this grid has finished; run `lexgrid launch`, or see `lexgrid status`."
-MetricOption = Annotated[Literal["bleu", "chrf", "chrf++"] | None, typer.Option(help="Default: the grid's.")]
+MetricOption = Annotated[str | None, typer.Option(help="bleu, chrf, chrf++ or a variant's name. Default: the grid's.")]
 FormatOption = Annotated[Literal["terminal", "markdown", "latex", "json"], typer.Option("--format")]
 
 
@@ -34,10 +40,11 @@ def results(
     from results_store.rows import result_rows, rows_as_csv, rows_as_json
 
     store = open_workspace(workspace)
-    rows = result_rows(store.view(), chosen_study(grid, overrides, store))
-    print(rows_as_json(rows) if form == "json" else rows_as_csv(rows), end="")
-    if not rows:
-        print(_NOTHING_FINISHED, file=sys.stderr)
+    view, study = store.view(), chosen_study(grid, overrides, store)
+    rows = result_rows(view, study)
+    show(rows_as_json(rows) if form == "json" else rows_as_csv(rows))
+    if not told_doubts(view, study, is_recorded=not grid) and not rows:
+        tell(_NOTHING_FINISHED)
 
 
 def report(
@@ -65,7 +72,8 @@ def report(
     else:
         store = open_workspace(workspace)
         gc.disable()  # all that is read stays to the end, and need never be searched for garbage
-        made = study_report(store.view(), chosen_study(grid, overrides, store), metrics)
+        view, study = store.view(), chosen_study(grid, overrides, store)
+        made = study_report(view, study, _known(metrics, study), told_doubts(view, study, is_recorded=not grid))
         gc.freeze()
         gc.enable()
     if form == "terminal":
@@ -74,14 +82,14 @@ def report(
     elif form == "latex":
         print(tables_as_latex([*made.tables, *(finding.table for finding in made.findings)]), end="")
     else:
-        print(report_as_json(made) if form == "json" else report_as_markdown(made), end="")
+        show(report_as_json(made) if form == "json" else report_as_markdown(made))
     if out:
         from results_store.report.files import write_report
 
         write_report(made, out)
-        print(f"Wrote {out / 'index.html'}, with the tables and figures beside it.", file=sys.stderr)
-    if not made.groups:
-        print(_NOTHING_FINISHED, file=sys.stderr)
+        tell(f"Wrote {out / 'index.html'}, with the tables and figures beside it.")
+    if not made.groups and not made.notes:
+        tell(_NOTHING_FINISHED)
 
 
 def compare(
@@ -103,11 +111,23 @@ def compare(
     from results_store.report.terminal import print_findings
 
     store = open_workspace(workspace)
-    study = chosen_study(grid, overrides, store)
-    found = finding(asked(store.view(), study, first, second, metric or study.metrics[0]))
+    view, study = store.view(), chosen_study(grid, overrides, store)
+    doubts = told_doubts(view, study, is_recorded=not grid)
+    found = finding(asked(view, study, first, second, *_known([metric or study.metrics[0]], study)))
+    found = replace(found, caveats=[*doubts, *found.caveats])
     if as_json or form == "json":
-        print(json_format.as_json(json_format.finding_data(found)), end="")
+        show(json_format.as_json(json_format.finding_data(found)))
     elif form == "terminal":
         print_findings([found], METHOD, Console())
     else:
         print((tables_as_latex if form == "latex" else tables_as_markdown)([found.table]), end="")
+
+
+def _known(metrics: list[str], study: "Study") -> list[str]:
+    from orchestrator.grid_file import suggestion
+    from results_store.metrics import METRICS
+
+    for metric in metrics:
+        if metric not in (known := [*METRICS, *study.variants]):
+            raise UsageError(f'--metric: no metric "{metric}"; {suggestion(metric, known)}')
+    return metrics

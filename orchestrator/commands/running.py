@@ -16,7 +16,10 @@ from orchestrator.commands.options import (
     WorkspaceOption,
     open_workspace,
     planned,
+    show,
+    told_doubts,
 )
+from results_store.printable import printable
 
 
 def plan(
@@ -28,25 +31,27 @@ def plan(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """List a grid's trials, which are done, what a change restarts, and what the rest will cost."""
-    from orchestrator.changes import changes
+    from orchestrator.changes import changes, waiting_checkpoints
     from orchestrator.estimates import estimate
     from results_store.runs import current_runs
 
     store = open_workspace(workspace)
-    made, view, runs = planned(grid, overrides, store), store.view(), current_runs(store)
-    states, changed = made.study.states(view, runs), changes(view, made.trials)
-    cost = estimate(view, made.trials, runs, gpus, cpus)
+    made, view, runs = planned(grid, overrides, store), store.view(brief=True), current_runs(store)
+    states, changed = made.study.states(view, runs), changes(view, made.trials, made.study.origin)
+    saved, cost = waiting_checkpoints(view, made.trials), estimate(view, made.trials, runs, gpus, cpus)
+    told_doubts(view, made.study, is_recorded=False)
     if as_json:
         fields = ("name", "experiment", "kind", "languages", "axes", "seed", "parent")
         trials = [
             {key: getattr(trial, key) for key in fields}
-            | {"state": states[trial.name], "change": changed.get(trial.name)}
+            | {"state": states[trial.name], "change": changed.get(trial.name), "checkpoint": saved.get(trial.name)}
             for trial in made.trials
         ]
-        print(json.dumps({"trials": trials, "estimate": vars(cost)}, ensure_ascii=False))
+        show(json.dumps({"trials": trials, "estimate": vars(cost)}, ensure_ascii=False) + "\n")
         return
-    notes = {name: f"  ({change})" for name, change in changed.items()}
-    print("".join(f"{state:8} {name}{notes.get(name, '')}\n" for name, state in states.items()), end="")
+    waiting = {name: f"continues from update {update}" for name, update in saved.items() if states[name] != "running"}
+    notes = {name: f"  ({note})" for name, note in (waiting | changed).items()}
+    print(printable("".join(f"{state:8} {name}{notes.get(name, '')}\n" for name, state in states.items())), end="")
     counts = ", ".join(f"{count} {state}" for state, count in Counter(states.values()).items())
     again = f"; {len(changed)} were done before this change" * bool(changed)
     print(f"{len(states)} trials: {counts or 'the grid has no experiment'}{again}", *cost.lines(), sep="\n")
@@ -72,13 +77,13 @@ def prepare(
     with Display(Console(stderr=True)) as display:
         prepared = prepare_only(read_grid(grid, overrides or ()), store, display, address)
     if as_json:
-        print(json.dumps(summary_as_json(prepared, store.view()), indent=1, ensure_ascii=False))
+        show(json.dumps(summary_as_json(prepared, store.view()), indent=1, ensure_ascii=False) + "\n")
     else:
         view, splits = store.view(), all_splits(prepared)
         print_tables(dropped_table(view, splits), Console())
         for split in splits:
             for folder in count_split(view, split)[0].dropped_lines:
-                print(f"Dropped from {split.language} {split.name}: {folder}")
+                print(printable(f"Dropped from {split.language} {split.name}: {folder}"))
 
 
 def launch(

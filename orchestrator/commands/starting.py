@@ -1,13 +1,12 @@
 """The commands that help to write a grid."""
 
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from orchestrator.commands.options import DEFAULT_WORKSPACE, WorkspaceOption
+from orchestrator.commands.options import DEFAULT_WORKSPACE, WorkspaceOption, tell
 from orchestrator.errors import UsageError
 
 
@@ -42,7 +41,7 @@ def init(
     command = ["lexgrid", "launch", str(out), *["--workspace", workspace] * (workspace != DEFAULT_WORKSPACE)]
     notes = [f"left out {problem}" for problem in problems]
     notes += [f"warning: the language {each} is a guess from the script" for each in guessed]
-    print(*notes, f"Wrote {out}. Read it, and then run: {shlex.join(command)}", sep="\n", file=sys.stderr)
+    tell(*notes, f"Wrote {out}. Read it, and then run: {shlex.join(command)}")
 
 
 def schema() -> None:

@@ -1,9 +1,9 @@
 """The commands that look after a workspace, from any shell."""
 
 import json
-import sys
 import time
 from collections import Counter
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -13,14 +13,21 @@ from rich.live import Live
 
 from orchestrator.commands.options import (
     DEFAULT_WORKSPACE,
+    GridOption,
     JsonOption,
     OptionalGrid,
     SetOption,
     TrialArgument,
     WorkspaceOption,
     chosen_study,
+    chosen_trial,
     open_workspace,
+    show,
+    tell,
+    told_doubts,
 )
+from orchestrator.errors import UsageError
+from results_store.printable import printable
 
 _WATCH_SECONDS = 5
 
@@ -31,15 +38,23 @@ def status(
     as_json: JsonOption = False,
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="EXPERIMENT", help="Count just this. Default: as the last launch did.")
+    ] = None,
 ) -> None:
     """Show what runs, waits or failed, and the time left."""
+    from orchestrator.grid_file import suggestion
     from orchestrator.status import Status
 
     store, console = open_workspace(workspace), Console()
-    study, view = chosen_study(grid, overrides, store), store.view()
-    now = Status(view, study)
+    study, view = chosen_study(grid, overrides, store), store.view(brief=True)
+    for name in only or ():
+        if name not in (known := study.grid.get("experiments", {})):
+            raise UsageError(f'--only: no experiment "{name}"; {suggestion(name, known)}')
+    now = Status(view, study := replace(study, only=only or study.only))
+    told_doubts(view, study, is_recorded=not grid)
     if as_json:
-        print(json.dumps(now.as_json(), ensure_ascii=False))
+        show(json.dumps(now.as_json(), ensure_ascii=False) + "\n")
         return
     if watch:
         with Live(now, console=console, transient=True) as live:
@@ -51,16 +66,21 @@ def status(
     console.print(now)
 
 
-def logs(trial: TrialArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+def logs(
+    trial: TrialArgument,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    grid: GridOption = None,
+    overrides: SetOption = None,
+) -> None:
     """Print a trial's log."""
-    from orchestrator.selection import one_trial
     from results_store.runs import trial_log
 
     store = open_workspace(workspace)
-    name = one_trial(store, trial)[0].name
-    print(log := trial_log(store, name), end="")
+    chosen = chosen_trial(trial, grid, overrides, store).trial
+    log = trial_log(store, chosen.name, [*map(store.view(brief=True).fingerprint, chosen.products())])
+    print(printable(log), end="")
     if not log:
-        print(f"{name} has not started, or its results were made under another name.", file=sys.stderr)
+        tell(f"{chosen.name} has not started, or its results were made under another name.")
 
 
 def gc(

@@ -3,10 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
-from orchestrator.data.step import DataStep, destination, shards
+from orchestrator.data.step import DataStep, destination, shards, summed
 from preprocess.cleaning import Cleaning, clean_training
+from preprocess.downloads import local_path
+from preprocess.errors import EditedError
+from preprocess.filters import estimates_words
 from preprocess.holdout import hold_out
 from preprocess.leaks import HeldOutText, count_shared
 from preprocess.readers.base import Reading
@@ -16,9 +21,11 @@ from preprocess.settings import CleanSettings
 from preprocess.shards import Rows
 from preprocess.sources import Split
 from preprocess.staging import stage
+from preprocess.transliteration import EDITION
 from preprocess.work import Work
 from results_store.artifact import Artifact, Attempt
 from results_store.records import CorpusRecord, LeakRecord
+from results_store.source_memory import file_sha256
 from results_store.step import Inputs, Step, changed, digest_of
 from results_store.workspace import View
 
@@ -40,7 +47,13 @@ class Staged(DataStep):
         return {"files": list(self.files), **reading_options(self.reading)}
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
-        _commit_rows(attempt, stage(self.reading, destination(attempt)))
+        paths = [local_path(location) for location in self.reading.locations]
+        before = [*map(_stamp, paths)]
+        rows = stage(self.reading, destination(attempt))
+        for location, path, digest, stamp in zip(self.reading.locations, paths, self.files, before, strict=True):
+            if _stamp(path) != stamp or _sha256(path, stamp) != digest:
+                raise EditedError(location.container)
+        attempt.commit(rows.digest, _record(rows))
         yield from ()
 
 
@@ -64,7 +77,8 @@ class SplitOff(DataStep):
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         staged = [shard for source in self.staged for shard in shards(view.get(source))]
-        _commit_rows(attempt, (yield from hold_out(staged, self.split, self.size, self.target, destination(attempt))))
+        rows = yield from hold_out(staged, self.split, self.size, self.target, destination(attempt))
+        yield from _commit_rows(attempt, rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +97,7 @@ class HeldOut(DataStep):
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         work = normalise_held_out(shards(view.get(self.staged)), self.language, self.punctuation, destination(attempt))
-        _commit_rows(attempt, (yield from work))
+        yield from _commit_rows(attempt, (yield from work))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +116,8 @@ class Cleaned(DataStep):
 
     def settings(self) -> Mapping[str, Any]:
         limit = {"limit": self.limit} if self.limit else {}
-        return {"language": self.language, "target": self.target, "clean": changed(self.clean), **limit}
+        words = {"words": "estimated"} if estimates_words((self.language, self.target), self.clean) else {}
+        return {"language": self.language, "target": self.target, "clean": changed(self.clean), **limit, **words}
 
     def inputs(self) -> Inputs:
         return {"staged": self.staged, "own_sets": self.own_sets, "reserved_sets": self.reserved_sets}
@@ -121,7 +136,7 @@ class Cleaned(DataStep):
         by_source: dict[str, Counter[str]] = defaultdict(Counter)
         for (digest, _), dropped in zip(staged, rows.dropped_by_shard, strict=True):
             by_source[digest].update(dropped)
-        _commit_rows(attempt, rows, dropped_by_source=by_source)
+        yield from _commit_rows(attempt, rows, dropped_by_source=by_source)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +155,7 @@ class Transliterated(DataStep):
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         work = transliterate_corpus(shards(view.get(self.corpus)), self.source, self.target, destination(attempt))
-        _commit_rows(attempt, (yield from work))
+        yield from _commit_rows(attempt, (yield from work), transliteration=EDITION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +176,8 @@ class Switched(DataStep):
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         corpus, into = shards(view.get(self.corpus)), destination(attempt)
-        _commit_rows(attempt, (yield from switch_corpus(corpus, self.source, self.target, self.share, self.seed, into)))
+        rows = yield from switch_corpus(corpus, self.source, self.target, self.share, self.seed, into)
+        yield from _commit_rows(attempt, rows, transliteration=EDITION)
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,5 +208,22 @@ def _held_out_text(sets: list[Artifact], target: str, punctuation: bool) -> Held
     return HeldOutText(tuple(map(shards, sets)), target, punctuation)
 
 
-def _commit_rows(attempt: Attempt, rows: Rows, **more: Any) -> None:
-    attempt.commit(rows.digest, CorpusRecord(read=rows.read, kept=rows.kept, dropped=dict(rows.dropped), **more))
+def _commit_rows(attempt: Attempt, rows: Rows, **more: Any) -> Work[None]:
+    yield from summed(attempt)
+    attempt.commit(rows.digest, _record(rows, **more))
+
+
+def _record(rows: Rows, **more: Any) -> CorpusRecord:
+    return CorpusRecord(read=rows.read, kept=rows.kept, dropped=dict(rows.dropped), **more)
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    """Any write changes it, even one that is undone or hidden."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@lru_cache(maxsize=64)
+def _sha256(path: Path, stamp: tuple[int, ...]) -> str:
+    """Once for an archive that holds many sources."""
+    return file_sha256(path)

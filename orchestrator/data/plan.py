@@ -1,5 +1,6 @@
 """The data steps that a grid's corpora give rise to, each planned once."""
 
+import inspect
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import wraps
@@ -9,7 +10,7 @@ from orchestrator.data.corpus_steps import Cleaned, HeldOut, Leaks, SplitOff, St
 from orchestrator.data.token_steps import Encoded, LearntVocabulary, TokenCounts, Words
 from orchestrator.grid_file import GridDocument, Keys
 from orchestrator.schema import Grid
-from preprocess.languages import canonical_language
+from preprocess.languages import canonical_language, region
 from preprocess.readers.base import Reading
 from preprocess.scripts import changes, native_script
 from preprocess.settings import CleanSettings
@@ -21,6 +22,8 @@ _Arguments = ParamSpec("_Arguments")
 _Planned = TypeVar("_Planned")
 FileDigests = Callable[[Reading], Sequence[str | None]]
 """The digests of a source's raw files, as far as they are known."""
+_OPUS_VARIETIES = ("pt_BR", "zh_CN", "zh_HK", "zh_TW")
+"""For these, the plain code names another written standard, or a mixture."""
 
 
 def _once(
@@ -28,7 +31,7 @@ def _once(
 ) -> Callable[Concatenate["DataPlan", _Arguments], _Planned]:
     @wraps(method)
     def planned(self: "DataPlan", /, *arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Planned:
-        key = (method, arguments)
+        key = (method, inspect.signature(method).bind(self, *arguments, **named).args[1:] if named else arguments)
         if (step := self.planned.get(key)) is None:
             step = self.planned[key] = method(self, *arguments, **named)
         return step
@@ -42,6 +45,7 @@ class DataPlan:
         self.planned: dict[Hashable, Any] = {}
         self._sizes: dict[Hashable, set[int]] = defaultdict(set)
         self._written = {canonical_language(code): code for code in document.data["corpora"]}
+        self.warnings: dict[str, None] = {}
 
     @_once
     def train(self, language: str, clean: CleanSettings) -> Cleaned:
@@ -162,8 +166,21 @@ class DataPlan:
         if split == "train" and source.references > 1:
             message = "a training source has one target; list a further translation as a source of its own"
             raise self._document.error(keys, message)
+        if source.opus and not source.opus_codes:
+            source = source.model_copy(update={"opus_codes": self._opus_codes(language, keys)})
         reading = Reading(source, language, self.grid.target, split, self._builtin_languages())
         return Staged(reading, tuple(self._file_digests(reading)), self._document.place(keys), ".".join(keys))
+
+    def _opus_codes(self, language: str, keys: Keys) -> tuple[str, ...]:
+        written = {language: self._written[language], self.grid.target: self._document.data.get("target", "en")}
+        codes = []
+        for plain, code in written.items():
+            regional = f"{plain.partition('_')[0]}_{region(code)}"
+            codes.append(regional if regional in _OPUS_VARIETIES else plain)
+            if region(code) and regional not in _OPUS_VARIETIES:
+                advice = "if it keeps that region apart, give the source its opus_codes"
+                self.warnings[f"{self._document.place(keys)}: OPUS is asked for {plain}, not {code}; {advice}"] = None
+        return tuple(codes)
 
     def _keys(self, language: str, *below: str) -> Keys:
         return ("corpora", self._written[language], *below)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from orchestrator.data.corpus_steps import Staged
-from orchestrator.data.step import DataStep
+from orchestrator.data.step import DataStep, naming_damage
 from orchestrator.kinds.base import PlannedTrial
 from preprocess.errors import DataError
 from preprocess.work import Runner, Work, run_together
+from results_store.outages import patient
 from results_store.records import CorpusRecord
 from results_store.step import Step, closure
 from results_store.workspace import View, Workspace
@@ -59,9 +60,16 @@ def ready_steps(view: View, wanted: Wanted) -> list[DataStep]:
 
 
 def prepare(workspace: Workspace, wanted: Wanted, runner: Runner, announce: Callable[[str], None]) -> None:
-    while steps := ready_steps(view := workspace.view(), wanted):
-        announce(", ".join(dict.fromkeys(_STAGES[step.kind] for step in steps)))
-        run_together([_make(step, view) for step in steps], runner)
+    @patient
+    def make_ready_steps() -> bool:
+        if steps := ready_steps(view := workspace.view(), wanted):
+            announce(", ".join(dict.fromkeys(_STAGES[step.kind] for step in steps)))
+            run_together([_make(step, view) for step in steps], runner)
+        return bool(steps)
+
+    with naming_damage(workspace):
+        while make_ready_steps():
+            pass
 
 
 def _make(step: DataStep, view: View) -> Work[None]:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from orchestrator.data.corpus_steps import Staged
 from preprocess.downloads import download, local_path
-from preprocess.errors import BrokenFileError, DataError
+from preprocess.errors import BrokenFileError, DataError, EditedError
 from preprocess.readers.base import Reading
 from preprocess.sources import Location
 from preprocess.work import run_together
+from results_store.outages import patient
 from results_store.source_memory import SourceMemory
-from results_store.workspace import Workspace
+from results_store.workspace import View, Workspace
 
 
 def remembered(workspace: Workspace) -> Callable[[Reading], Sequence[str | None]]:
@@ -21,8 +22,8 @@ def remembered(workspace: Workspace) -> Callable[[Reading], Sequence[str | None]
     memory = SourceMemory(workspace)
 
     def digests(reading: Reading) -> list[str | None]:
-        stated = _stated(reading)
-        return [stated[Location(each.container)] or memory.recall(each.container) for each in reading.locations]
+        stated, containers = _stated(reading), (Location(each.container) for each in reading.locations)
+        return [stated[each] or _recall(memory, reading.source.addresses(each)) for each in containers]
 
     return digests
 
@@ -56,37 +57,47 @@ class RawFiles:
                 if None in step.files:
                     self._fetch(step.reading)
 
+    def verify(self, steps: Iterable[Staged]) -> None:
+        """Read every local file again, since an edit can leave its size and its time as they were."""
+        read: dict[str, str] = {}
+        for step in steps:
+            with self._noting(step):
+                for container, stated in _stated(step.reading).items():
+                    name, path = container.container, local_path(container)
+                    if not container.is_url and path.is_file():
+                        read[name] = read.get(name) or self._memory.learn(name, path)
+                        _check_stated(name, read[name], stated)
+
     def stage(self, steps: Iterable[Staged]) -> None:
+        """Raises `EditedError` if a file is not what the plan took it for. A new plan then knows better."""
         view = self._workspace.view()
         for step in steps:
             if step.key not in self._problems and not view.find(step):
                 with self._noting(step):
                     self._fetch(step.reading)
                     self._announce(f"reading {step.reading.source}")
-                    with view.attempt(step) as attempt:
-                        run_together([step.make(view, attempt)], runner=list)
+                    _stage(step, view)
         if self._problems:
             raise DataError("\n".join(self._problems.values()))
 
     def _fetch(self, reading: Reading) -> None:
         for container, stated in _stated(reading).items():
-            name, path = container.container, local_path(container)
-            known = self._memory.recall(name)
+            name, path, addresses = container.container, local_path(container), reading.source.addresses(container)
+            known = _recall(self._memory, addresses)
             if container.is_url:
-                self._download(container, stated or known)
+                self._download(container, stated or known, addresses[1:])
             elif not path.is_file():
                 raise DataError(f"there is no file {name}; correct the path")
             if not known or (stated and stated != known):
                 known = self._memory.learn(name, path)
                 self._newly_pinned |= {container} if container.is_url and not stated else set()
-            if stated and stated != known:
-                raise DataError(f"{name} has sha256 {known}, not {stated}; correct the one or the other")
+            _check_stated(name, known, stated)
 
-    def _download(self, container: Location, sha256: str | None) -> None:
+    def _download(self, container: Location, sha256: str | None, others: Sequence[str]) -> None:
         if container not in self._fetched:
             try:
                 self._fetched[container] = None
-                download(container, sha256, self._mirror, self._announce)
+                download(container, sha256, self._mirror, self._announce, others)
             except DataError as error:
                 self._fetched[container] = error
         if failure := self._fetched[container]:
@@ -96,12 +107,31 @@ class RawFiles:
     def _noting(self, step: Staged) -> Iterator[None]:
         try:
             yield
+        except EditedError as error:
+            if not Location(name := error.args[0]).is_url:  # a download is checked against its pin
+                self._memory.forget(name)
+            raise
         except DataError as error:
             if isinstance(error, BrokenFileError):  # such as a page of excuses: the next launch asks again
                 for container in self._newly_pinned.intersection(step.reading.containers):
                     self._memory.forget(container.container)
                     local_path(container).unlink(missing_ok=True)
             self._problems[step.key] = f"{step.place}: {error}{_local_remedy(step)}"
+
+
+@patient
+def _stage(step: Staged, view: View) -> None:
+    with view.attempt(step) as attempt:
+        run_together([step.make(view, attempt)], runner=list)
+
+
+def _recall(memory: SourceMemory, addresses: Sequence[str]) -> str | None:
+    return next(filter(None, map(memory.recall, addresses)), None)
+
+
+def _check_stated(name: str, digest: str, stated: str | None) -> None:
+    if stated and stated != digest:
+        raise DataError(f"{name} has sha256 {digest}, not {stated}; correct the one or the other")
 
 
 def _stated(reading: Reading) -> dict[Location, str | None]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from orchestrator.data.step import DataStep, destination, shards
+from orchestrator.data.step import DataStep, destination, shards, summed
 from preprocess.token_ids import write_token_ids
 from preprocess.vocabulary import MODEL_FILE, UNK
 from preprocess.vocabulary_training import CountedCorpus, train_vocabulary
@@ -34,6 +34,7 @@ class Words(DataStep):
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         corpus = view.get(self.corpus)
         yield from count_words(shards(corpus), destination(attempt))
+        yield from summed(attempt)
         attempt.commit(corpus.digest, corpus.facts(CorpusRecord))
 
 
@@ -84,6 +85,7 @@ class Encoded(DataStep):
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         corpus, vocabulary = view.get(self.corpus), view.get(self.vocabulary)
         yield from write_token_ids(shards(corpus), vocabulary.read(MODEL_FILE), destination(attempt))
+        yield from summed(attempt)
         attempt.commit(digest_of([corpus.digest, vocabulary.digest]), corpus.facts(CorpusRecord))
 
 

@@ -3,28 +3,42 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from orchestrator.data.corpus_steps import Staged
+import pyarrow as pa
+
+from orchestrator.data.corpus_steps import SplitOff, Staged
+from orchestrator.data.step import shards
 from orchestrator.kinds.base import PlannedTrial
+from preprocess.errors import ChangedShardError
 from preprocess.inspection import inspect
+from preprocess.languages import characters_per_word
 from preprocess.scripts import ORIGINAL, changes, native_script
-from preprocess.shards import SHARDS, Shard
 from preprocess.transliteration import merged_letters
-from results_store.errors import DamagedError
+from results_store.metrics import Scorer
+from results_store.outages import patient
+from results_store.references import ceiling, looks_tokenised
+from results_store.step import closure
 from results_store.workspace import View
 
 _MOST_SHOWN = 4
+_MOST_SCORED = 3000
 
 
 def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[PlannedTrial]) -> Iterator[str]:
     """Nothing once all trials are done: it has been said, and saying it costs a second."""
     if trials and not any(trial.first_missing(view) for trial in trials):
         return
+    held_out = closure(each.held_out for trial in trials for each in trial.evaluations)
+    split = {source for step in held_out if isinstance(step, SplitOff) for source in step.staged}
     for source in sources:
-        staged = view.get(source)
-        with suppress(DamagedError):  # the launch finds it, and rebuilds it
-            first = Shard(staged.folder.filesystem, staged.checked_path(staged.names(SHARDS)[0]))
-            for warning in inspect(first.read(), source.reading):
-                yield f"{source.place}: {source.reading.source}: {warning}"
+        with suppress(ChangedShardError):  # the launch finds it, and rebuilds it
+            pairs = patient(shards(view.get(source))[0].read)()
+            warnings = inspect(pairs, source.reading)
+            if source.reading.split != "train" or source in split:
+                warnings += _of_references(pairs, source, trials)
+            yield from (f"{source.place}: {source.reading.source}: {warning}" for warning in warnings)
+    for target, tokenize in sorted({(trial.target, trial.bleu.tokenize) for trial in trials}):
+        if characters_per_word(target) and tokenize not in ("zh", "char"):
+            yield f"{target} is written without spaces, which bleu.tokenize: {tokenize} needs; leave that key out"
     for language, script in sorted({(language, trial.script) for trial in trials for language in trial.languages}):
         if not (native := native_script(language)):
             if script != ORIGINAL:
@@ -32,3 +46,23 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
         elif changes(script, language) and (merged := merged_letters(native, script)):
             examples = ", ".join(f"{' '.join(letters)} → {into}" for into, letters in [*merged.items()][:_MOST_SHOWN])
             yield f"writing {language} in {script} merges letters, such as {examples}"
+
+
+def _of_references(pairs: pa.Table, source: Staged, trials: Sequence[PlannedTrial]) -> Iterator[str]:
+    """The source is a dev or test set, or one is split off it."""
+    references, reading = [column.to_pylist() for column in pairs.slice(0, _MOST_SCORED).columns[1:]], source.reading
+    if looks_tokenised(references[0]):
+        yield "its references look tokenised; give them as plain text, or its scores will not compare with others'"
+    ways = {
+        (trial.bleu, trial.settings.clean.punctuation): None
+        for trial in trials
+        if reading.language in trial.languages and not any(each.normalise for each in trial.variants.values())
+    }
+    for bleu, punctuation in ways:
+        scorer = Scorer.of("bleu", bleu, reading.target)
+        if best := ceiling(references, scorer, reading.target, punctuation=punctuation):
+            yield (
+                f"its references are not spelt like training text (NFC, plain punctuation), so a perfect translation "
+                f"scores {scorer.label} {best:.1f}; to lift that, add to metrics: "
+                "{name: bleu-normalised, metric: bleu, normalise: true}"
+            )

@@ -9,7 +9,6 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from orchestrator.schema import Seeds, Settings
 from preprocess.sources import listed
-from results_store.scores import MetricName
 from results_store.step import Step
 from results_store.study import Keep, Trial
 from results_store.workspace import Workspace
@@ -34,15 +33,17 @@ class PlannedTrial(Trial):
     script: str
     corpora: Mapping[str, Step]
     """The cleaned training data of every language that the model has seen."""
+    alike_scripts: tuple[str, ...] = ()
+    """The grid's other scripts, in which this trial was omitted because it would be the same."""
+    stands_in: bool = False
+    """Whether this is a parent as seen in one of those scripts, and no trial of its own."""
 
     @property
     def starting_model(self) -> Training:
         """The parent's model, or the trial's own if it has no parent."""
         return self.model.parent if self.trains and self.model.parent else self.model
 
-    def assignment(
-        self, workspace: Workspace, metrics: Sequence[MetricName], cuda: bool, precision: Precision
-    ) -> Assignment:
+    def assignment(self, workspace: Workspace, metrics: Sequence[str], cuda: bool, precision: Precision) -> Assignment:
         return Assignment(
             trial=self.name,
             workspace=workspace.location,

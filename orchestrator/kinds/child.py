@@ -1,7 +1,7 @@
 """What the kinds that start from another experiment's models have in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -10,8 +10,10 @@ from pydantic import Field
 from orchestrator.expansion import Expansion, Point
 from orchestrator.grid_file import suggestion
 from orchestrator.kinds.base import Experiment, PlannedTrial, Values
+from orchestrator.schema import Settings
 from orchestrator.selection import offers, spelling
-from results_store.report.cells import axis_text
+from preprocess.scripts import changes
+from results_store.naming import axis_text, child_axes
 
 
 class Child(Experiment, frozen=True):
@@ -28,19 +30,20 @@ class Child(Experiment, frozen=True):
         self._refuse_fixed(expansion)
         parents = self.parents(expansion)
         differ = len({parent.languages for parent in parents}) > 1 and bool(self.languages_used())
+        overridden = [f"{section}.{name}" for section in Settings.model_fields for name in getattr(self, section)]
         points: dict[int, list[Point]] = {}
         for parent in parents:
             if id(parent.settings) not in points:
                 points[id(parent.settings)] = expansion.points(parent.settings)
-            inherited = ({"parent.languages": "+".join(parent.languages)} if differ else {}) | dict(parent.axes)
             for point in points[id(parent.settings)]:
-                yield from self.children(expansion, parent, replace(point, axes=_joined(inherited, point.axes)))
+                axes = child_axes(parent.axes, point.axes, overridden, parent.languages if differ else ())
+                yield from self.children(expansion, parent, replace(point, axes=axes))
 
     def trials_per_point(self, expansion: Expansion) -> int:
         return len(self.parents(expansion)) * max(1, len(self.languages_used()))
 
     def parents(self, expansion: Expansion) -> list[PlannedTrial]:
-        chosen = list(expansion.candidates)
+        chosen = self._candidates(expansion)
         for key, values in ({"seed": list(self.seeds)} if self.seeds else {}).items():
             chosen = self._pick(expansion, chosen, key, values, ("seeds",))
         for key, values in self.where.items():
@@ -49,10 +52,20 @@ class Child(Experiment, frozen=True):
             raise expansion.document.error(expansion.keys("where"), f'no trial of "{self.parent}" fits; loosen `where`')
         return chosen
 
+    def _candidates(self, expansion: Expansion) -> list[PlannedTrial]:
+        """A script that changed none of a parent's languages may change this experiment's. The parent stands in."""
+        stand_ins = [
+            replace(trial, script=script, axes={**trial.axes, "script": script}, alike_scripts=(), stands_in=True)
+            for trial in expansion.candidates
+            for script in trial.alike_scripts
+            if any(changes(script, language) for language in self.languages_used())
+        ]
+        return [*expansion.candidates, *stand_ins]
+
     def _pick(
         self, expansion: Expansion, trials: list[PlannedTrial], key: str, values: list[Any], place: tuple[str, ...]
     ) -> list[PlannedTrial]:
-        every = [offers(trial) for trial in expansion.candidates]
+        every = [offers(trial) for trial in self._candidates(expansion)]
         if every and key not in every[0]:
             raise expansion.document.error(expansion.keys(*place), f'unknown key "{key}"; {suggestion(key, every[0])}')
         offered = {spelling(key, value): axis_text(value) for each in every for value in each[key]}
@@ -71,14 +84,3 @@ class Child(Experiment, frozen=True):
             if setting in self.fixed or setting.partition(".")[0] in self.fixed:
                 message = f'a {self.kind} trial keeps its parent\'s {setting}; set it on "{self.parent}" instead'
                 raise expansion.document.error(expansion.keys(*keys), message)
-
-
-def _joined(inherited: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
-    def renamed(axis: str) -> str:
-        taken = axis in own
-        while taken:
-            axis = f"parent.{axis}"
-            taken = axis in inherited
-        return axis
-
-    return {renamed(axis): value for axis, value in inherited.items()} | dict(own)

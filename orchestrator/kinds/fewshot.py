@@ -10,6 +10,7 @@ from orchestrator.kinds.base import Overrides, PlannedTrial
 from orchestrator.kinds.child import Child
 from orchestrator.schema import Several
 from preprocess.languages import Language
+from preprocess.scripts import changes
 from preprocess.sizes import size_or
 from trainables.steps import Training
 
@@ -35,12 +36,21 @@ class Fewshot(Child, frozen=True):
     def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
         settings, examples, vocabulary = point.settings, point.own.examples, parent.model.vocabulary
         for language in self.languages:
+            if parent.stands_in and not changes(parent.script, language):
+                continue
             model, corpora = parent.model, parent.corpora
             if examples:
                 pairs = (expansion.pair(language, parent.script, vocabulary, settings),)
                 recipe = (settings.model, settings.train, settings.bleu)
                 model = Training(
-                    pairs, vocabulary, 1.0, parent.seed, *recipe, model, None if examples == "all" else examples
+                    pairs,
+                    vocabulary,
+                    1.0,
+                    parent.seed,
+                    *recipe,
+                    model,
+                    None if examples == "all" else examples,
+                    parent.target,
                 )
                 corpora = {**corpora, language: expansion.data.train(language, settings.clean)}
             yield expansion.trial(point, [language], model, parent.script, corpora, parent=parent)

@@ -41,14 +41,17 @@ class _FromScratch(Experiment, frozen=True):
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         points = expansion.points(expansion.data.grid)
-        has_original = any(point.own.script == ORIGINAL for point in points)
+        scripts = dict.fromkeys(point.own.script for point in points)
+        has_original, others = ORIGINAL in scripts, [script for script in scripts if script != ORIGINAL]
         for languages in self._groups():
             for point in points:
                 script = point.own.script
                 if script == ORIGINAL or not has_original or any(changes(script, each) for each in languages):
-                    yield from self._seeds(expansion, languages, point)
+                    yield from self._seeds(expansion, languages, point, others if script == ORIGINAL else [])
 
-    def _seeds(self, expansion: Expansion, languages: tuple[str, ...], point: Point) -> Iterator[PlannedTrial]:
+    def _seeds(
+        self, expansion: Expansion, languages: tuple[str, ...], point: Point, other_scripts: Sequence[str]
+    ) -> Iterator[PlannedTrial]:
         data, settings, script = expansion.data, point.settings, point.own.script
         corpora = {language: data.train(language, settings.clean) for language in sorted(languages)}
         temperature = point.own.temperature if len(languages) > 1 else 1.0
@@ -58,8 +61,9 @@ class _FromScratch(Experiment, frozen=True):
         )
         pairs = tuple(expansion.pair(language, script, vocabulary, settings) for language in corpora)
         for seed in self.seeds or data.grid.seeds:
-            model = Training(pairs, vocabulary, temperature, seed, settings.model, settings.train, settings.bleu)
-            yield expansion.trial(point, languages, model, script, corpora)
+            recipe = (settings.model, settings.train, settings.bleu)
+            model = Training(pairs, vocabulary, temperature, seed, *recipe, target=data.grid.target)
+            yield expansion.trial(point, languages, model, script, corpora, other_scripts=other_scripts)
 
 
 class Bilingual(_FromScratch, frozen=True):

@@ -23,6 +23,10 @@ class Reading:
         return self.source.locations(self.language, self.target)
 
     @property
+    def skips_invalid(self) -> bool:
+        return self.source.skip_invalid and self.split == "train"
+
+    @property
     def containers(self) -> list[Location]:
         """The distinct files and archives."""
         return list(dict.fromkeys(Location(location.container) for location in self.locations))

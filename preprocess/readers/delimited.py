@@ -9,7 +9,7 @@ from itertools import chain, islice
 from preprocess.errors import DataError
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.columns import as_pair, position, wanted_columns
-from preprocess.readers.files import LONGEST_LINE, read_lines
+from preprocess.readers.files import LONGEST_LINE, source_lines
 from preprocess.readers.headers import Row, header_index
 
 _LOOK_AHEAD = 200
@@ -52,7 +52,7 @@ def _separator(reading: Reading) -> str:
 
 def _rows(reading: Reading, separator: str) -> Iterator[Row]:
     """Those that are not blank."""
-    lines = read_lines(reading.locations[0], reading.source.encoding)
+    lines = source_lines(reading.locations[0], reading)
     if reading.source.file_format == "tsv":
         rows: Iterator[Row] = ((number, line.split(separator)) for number, line in enumerate(lines, 1))
     else:

@@ -17,6 +17,7 @@ from typing import IO, Any
 
 from preprocess.downloads import local_path
 from preprocess.errors import BrokenFileError, DataError
+from preprocess.readers.base import Reading
 from preprocess.sources import Location
 
 LONGEST_LINE = 1_000_000
@@ -43,11 +44,19 @@ def open_bytes(location: Location) -> Iterator[IO[bytes]]:
         raise BrokenFileError(f"{location}: cannot be read ({reason}); check that it is whole") from None
 
 
-def read_lines(location: Location, encoding: str) -> Iterator[str]:
+def source_lines(location: Location, reading: Reading) -> Iterator[str]:
+    """The lines of one of a source's files."""
+    offer = "; or add skip_invalid: true to drop and count such pairs" if reading.split == "train" else ""
+    return read_lines(
+        location, reading.source.encoding, "surrogateescape" if reading.skips_invalid else "strict", offer
+    )
+
+
+def read_lines(location: Location, encoding: str, errors: str = "strict", offer: str = "") -> Iterator[str]:
     """Lines end at LF or CRLF alone: a stray CR, U+2028 or U+0085 is text, and must not shift the alignment."""
     number, remedy = 0, "save the file as UTF-8, or give the source its encoding, such as encoding: utf-16"
     with open_bytes(location) as stream:
-        text = io.TextIOWrapper(stream, encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="\n")
+        text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, errors, newline="\n")
         try:
             for number, whole in enumerate(iter(partial(text.readline, LONGEST_LINE + 2), ""), 1):
                 line = whole.rstrip("\r\n")
@@ -61,7 +70,8 @@ def read_lines(location: Location, encoding: str) -> Iterator[str]:
         except UnicodeError as error:
             unread = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
             number += unread.count(b"\n") + 1
-            raise DataError(f"{location}:{number}: this is not {encoding} text; {remedy}") from None
+            offer = offer if errors == "strict" else ""
+            raise DataError(f"{location}:{number}: this is not {encoding} text; {remedy}{offer}") from None
 
 
 class _Bound:

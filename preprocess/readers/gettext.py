@@ -7,7 +7,7 @@ from typing import Any
 from preprocess.errors import DataError
 from preprocess.languages import names_language
 from preprocess.readers.base import Reading, Records, Skipped
-from preprocess.readers.files import open_bytes, read_lines
+from preprocess.readers.files import open_bytes, source_lines
 
 
 def read_gettext(reading: Reading) -> Records:
@@ -43,9 +43,7 @@ def _catalogue(reading: Reading) -> Any:
             with open_bytes(file) as stream:
                 return polib.mofile(stream.read())
         # polib would end a line at each of these.
-        lines = (
-            re.sub("[\r\v\f\x1c-\x1e\x85\u2028\u2029]", " ", line) for line in read_lines(file, reading.source.encoding)
-        )
+        lines = (re.sub("[\r\v\f\x1c-\x1e\x85\u2028\u2029]", " ", line) for line in source_lines(file, reading))
         return polib.pofile("\n".join([*lines, ""]), encoding="utf-8")
     except (OSError, ValueError, struct.error) as error:
         raise DataError(f"{file}: this is not a gettext catalogue ({error}); check it with msgfmt") from None

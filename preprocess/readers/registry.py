@@ -1,11 +1,12 @@
 """The reader of each source format, and what decides the rows that it gives."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from preprocess.readers import names
 from preprocess.readers.aligned import read_aligned
-from preprocess.readers.base import Reading, Records
+from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.delimited import read_delimited
 from preprocess.readers.gettext import read_gettext
 from preprocess.readers.structured import read_structured
@@ -22,11 +23,28 @@ READERS: dict[str | None, Callable[[Reading], Records]] = {
     "po": read_gettext,
     "mo": read_gettext,
 }
-_DECIDING = {"columns", "separator", "header", "skip_ragged", "min_score", "encoding"}
+_INVALID = re.compile("[\ud800-\udfff]")  # what decoding makes of an invalid byte
+_FROZEN: dict[str, object] = {
+    "columns": [],
+    "separator": None,
+    "header": None,
+    "skip_ragged": False,
+    "skip_invalid": False,
+    "min_score": None,
+    "encoding": "utf-8",
+}
+"""The keys that decide a source's rows, each with the value that fingerprints leave out. Never change one."""
 
 
 def read(reading: Reading) -> Records:
-    return READERS[reading.source.builtin or reading.source.file_format](reading)
+    records = READERS[reading.source.builtin or reading.source.file_format](reading)
+    return map(_skipped_if_invalid, records) if reading.skips_invalid else records
+
+
+def _skipped_if_invalid(record: tuple[str, ...] | Skipped) -> tuple[str, ...] | Skipped:
+    if isinstance(record, Skipped) or not any(map(_INVALID.search, record)):
+        return record
+    return Skipped("invalid_bytes", list(record))
 
 
 def reading_options(reading: Reading) -> dict[str, Any]:
@@ -35,10 +53,11 @@ def reading_options(reading: Reading) -> dict[str, Any]:
     if source.builtin:
         peers = [] if reading.split == "train" else list(reading.peers)
         return {"names": [names.names_edition(), *languages, reading.split, peers]}
-    options = source.model_dump(mode="json", include=_DECIDING, exclude_defaults=True)
+    written = source.model_dump(mode="json", include=set(_FROZEN))
+    options = {key: value for key, value in written.items() if value != _FROZEN[key]}
     if source.file:
         options |= {"format": source.file_format, "languages": languages}
-    if source.skip_ragged:
+    if source.skip_ragged or source.skip_invalid:
         options["split"] = reading.split
     if any(members := [location.member for location in reading.locations]):
         options["members"] = members

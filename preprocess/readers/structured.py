@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from preprocess.errors import BrokenFileError, DataError
 from preprocess.readers.base import Reading, Records
 from preprocess.readers.columns import as_pair, position, wanted_columns
-from preprocess.readers.files import open_bytes, read_lines
+from preprocess.readers.files import open_bytes, source_lines
 
 _Fields = Iterator[tuple[int, dict[str, Any]]]
 """Each record's number, and its values by dotted name."""
@@ -37,7 +37,7 @@ def _fields(reading: Reading) -> _Fields:
 
 def _json_lines(reading: Reading) -> _Fields:
     (file,) = reading.locations
-    for number, line in enumerate(read_lines(file, reading.source.encoding), 1):
+    for number, line in enumerate(source_lines(file, reading), 1):
         if not line.strip():
             continue
         try:

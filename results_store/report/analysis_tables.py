@@ -5,7 +5,7 @@ from statistics import fmean
 
 from results_store.overlap import Overlap
 from results_store.records import EmbeddingRecord
-from results_store.report.cells import axes_text, axis_text, grouped
+from results_store.report.cells import axes_text, axis_text, grouped, only_seeds
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.study import Study, Trial
 from results_store.workspace import View
@@ -16,11 +16,18 @@ _VOCABULARY_AXES = ("script", "vocab", "temperature", "model.byte_fallback")
 def analyses(view: View, study: Study) -> list[list[Trial]]:
     """The finished analyses of embeddings, with the seeds of each setting together."""
     done = [trial for trial in study.trials if trial.analysis and view.find(trial.analysis)]
-    return list(grouped(done, lambda trial: (trial.experiment, str(trial.axes))).values())
+    return list(grouped(done, lambda trial: (trial.experiment, trial.languages, str(trial.axes))).values())
 
 
-def cosine_table(view: View, trials: Sequence[Trial]) -> Table:
+def analysis_label(trial: Trial, study: Study) -> str:
+    """Its axes, and its languages too if the experiment analyses models of several."""
+    several = any(each.experiment == trial.experiment and each.languages != trial.languages for each in study.trials)
+    return f"{'+'.join(trial.languages)},{axes_text(trial.axes)}" if several else axes_text(trial.axes)
+
+
+def cosine_table(view: View, trials: Sequence[Trial], label: str = "") -> Table:
     """The paper's Table 3."""
+    only_seeds([(trial.name, trial.seed) for trial in trials])
     records = [view.get(trial.analysis).facts(EmbeddingRecord) for trial in trials if trial.analysis]
     first, (rows, columns) = records[0], records[0].tokens
     lines = [
@@ -41,7 +48,7 @@ def cosine_table(view: View, trials: Sequence[Trial]) -> Table:
         for side, script in enumerate(first.scripts)
         if first.twins[side].tokens
     ]
-    setting = axes_text(trials[0].axes)
+    setting = label or axes_text(trials[0].axes)
     return Table(
         name=f"{trials[0].experiment}/{setting}/cosines",
         title=f"{trials[0].experiment}: cosines of {first.scripts[0]} against {first.scripts[1]} tokens ({setting})",

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 
+from results_store.metrics import Scorer
+from results_store.records import REFERENCES
+from results_store.references import ceiling, looks_tokenised
 from results_store.results import Evidence, Result
-from results_store.scores import MetricName
+from results_store.scores import stored_references
 
 _NOTABLE_SHARE = 0.01
+_INSPECTED: dict[object, tuple[float | None, bool]] = {}
+"""By the references' checksums and the way of scoring: many tables and findings have the same."""
 
 
 def caveats(results: Sequence[Result]) -> list[str]:
@@ -14,9 +19,38 @@ def caveats(results: Sequence[Result]) -> list[str]:
     return [note for check in checks if (note := check(finished))]
 
 
-def signatures(results: Sequence[Result], metric: MetricName) -> list[str]:
+def signatures(results: Sequence[Result], metric: str) -> list[str]:
     found = {result.test[metric].signature for result in results if metric in result.test}
     return [f"sacreBLEU signature: {signature}" for signature in sorted(found) if signature]
+
+
+def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
+    """What the references themselves cost a score."""
+    ceilings, tokenised = dict[str, None](), dict[str, None]()
+    for result in results:
+        if result.evidence:
+            best, is_tokenised = _inspected(result.evidence, result.scorer(metric))
+            ceilings |= {f"{best:.2f} for {result.language}": None} if best else {}
+            tokenised |= {result.language: None} if is_tokenised else {}
+    notes = []
+    if ceilings:
+        notes.append(
+            f"Ceiling: a perfect translation scores {', '.join(ceilings)}, as the references are not spelt like the "
+            "training text. A metric with `normalise: true` lifts that."
+        )
+    if tokenised:
+        notes.append(f"The references for {', '.join(tokenised)} look tokenised, so others' scores may not compare.")
+    return notes
+
+
+def _inspected(evidence: Evidence, scorer: Scorer) -> tuple[float | None, bool]:
+    stored = evidence.translation
+    files = tuple(stored.manifest.files[name].sha256 for name in stored.names(REFERENCES))
+    if (key := (files, scorer, evidence.target, evidence.punctuation)) not in _INSPECTED:
+        references = stored_references(stored)
+        best = ceiling(references, scorer, evidence.target, punctuation=evidence.punctuation)
+        _INSPECTED[key] = best, looks_tokenised(references[0])
+    return _INSPECTED[key]
 
 
 _Finished = list[tuple[Result, Evidence]]

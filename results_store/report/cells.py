@@ -1,6 +1,5 @@
 """Results grouped over their seeds."""
 
-import json
 import math
 import re
 from collections import defaultdict
@@ -10,8 +9,11 @@ from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any, TypeVar
 
+from results_store.errors import StoreError
+from results_store.metrics import Scorer
+from results_store.naming import axes_text as axes_text
+from results_store.naming import axis_text as axis_text
 from results_store.results import Result
-from results_store.scores import MetricName, metric_label
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -22,7 +24,10 @@ class Setting:
     """One language and one value of every axis, with a result for each seed."""
 
     results: Sequence[Result]
-    metric: MetricName
+    metric: str
+
+    def __post_init__(self) -> None:
+        only_seeds([(result.trial, result.seed) for result in self.results])
 
     @cached_property
     def coordinates(self) -> Mapping[str, Any]:
@@ -57,7 +62,11 @@ class Setting:
 
     @property
     def unit(self) -> str:
-        return metric_label(self.metric, self.first.bleu)
+        return self.scorer.label if self.metric == self.scorer.metric else self.metric
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.first.scorer(self.metric)
 
     @property
     def first(self) -> Result:
@@ -75,7 +84,17 @@ class Setting:
         return f"{self.mean:.2f}{spread}{count}" if done else count.strip()
 
 
-def settings_of(results: Iterable[Result], metric: MetricName) -> list[Setting]:
+def only_seeds(averaged: Sequence[tuple[str, int | None]]) -> None:
+    """Refuse to average trials, each given by its name and seed, that differ in something else."""
+    for (first, _), *others in grouped(averaged, lambda trial: trial[1]).values():
+        if others:
+            raise StoreError(
+                f"{first} and {others[0][0]} have one seed and one label, and cannot be averaged; "
+                "give them an experiment each"
+            )
+
+
+def settings_of(results: Iterable[Result], metric: str) -> list[Setting]:
     groups = grouped(results, lambda each: (each.experiment, each.test_set, each.language, str(each.axes)))
     return [Setting(group, metric) for group in groups.values()]
 
@@ -115,14 +134,3 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
     for item in items:
         groups[key(item)].append(item)
     return dict(groups)
-
-
-def axis_text(value: object) -> str:
-    """An axis value as trial names and tables write it."""
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-
-
-def axes_text(axes: Mapping[str, object]) -> str:
-    return ",".join(f"{axis}={axis_text(value)}" for axis, value in axes.items())

@@ -114,10 +114,10 @@ def are_paired(first: Setting, second: Setting) -> bool:
             return False
         stored = result.evidence.translation
         references = tuple(stored.manifest.files[name].sha256 for name in stored.names(REFERENCES))
-        ways.add((references, result.bleu if first.metric == "bleu" else None))
+        ways.add((references, result.scorer(first.metric)))
     return len(ways) == 1
 
 
 def _system(setting: Setting) -> System:
     seeds = [result.evidence.statistics(setting.metric) for result in setting.finished if result.evidence]
-    return System(setting.scores, mean_resampled_scores(setting.metric, seeds), len(seeds[0]))
+    return System(setting.scores, mean_resampled_scores(setting.scorer.metric, seeds), len(seeds[0]))

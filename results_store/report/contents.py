@@ -1,24 +1,24 @@
 """What a report holds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import get_args
+from itertools import chain
 
 from results_store.errors import StoreError
+from results_store.metrics import METRICS
 from results_store.overlap import Overlap, overlaps
 from results_store.published import Published
-from results_store.report.analysis_tables import analyses, cosine_table, overlap_tables
+from results_store.report.analysis_tables import analyses, analysis_label, cosine_table, overlap_tables
 from results_store.report.cells import Setting
 from results_store.report.data_tables import sizes_table
 from results_store.report.findings import METHOD, UNTESTED, Finding, finding
-from results_store.report.published_tables import beside_cosines, beside_scores, beside_sizes
+from results_store.report.published_tables import beside_cosines, beside_scores, beside_sizes, unmatched_scores
 from results_store.report.questions import questions
 from results_store.report.score_tables import score_table, table_groups
 from results_store.report.table import Table
 from results_store.results import Result, collect_results
 from results_store.results_file import read_results
-from results_store.scores import MetricName
 from results_store.study import Study
 from results_store.workspace import View
 
@@ -33,10 +33,12 @@ class Stored:
 class Report:
     name: str
     results: Sequence[Result]
-    metrics: Sequence[MetricName]
+    metrics: Sequence[str]
     """Findings and figures use the first."""
     stored: Stored | None = None
     """None where the results come from a file."""
+    notes: Sequence[str] = ()
+    """They stand under every table of scores."""
 
     @cached_property
     def groups(self) -> list[list[Setting]]:
@@ -63,26 +65,31 @@ class Report:
         return [*self._stored_tables(self.stored.view, self.stored.study), *overlap_tables(self.overlaps)]
 
     def _stored_tables(self, view: View, study: Study) -> Iterator[Table]:
-        published = study.published
+        published, variants = study.published, tuple(study.variants)
         for table in sizes_table(view, study.corpora, study.target):
             yield from (table, *(beside_sizes(table, published) if published else ()))
-        for group in (group for metric in self.metrics for group in table_groups(self.results, metric)):
+        groups = [group for metric in self.metrics for group in table_groups(self.results, metric)]
+        for group in groups:
             table = score_table(group, study.target)
-            yield from (table, *(beside_scores(table, group[0], published) if published else ()))
-        for table in (cosine_table(view, trials) for trials in analyses(view, study)):
+            yield replace(table, notes=[*self.notes, *table.notes])
+            yield from beside_scores(table, group[0], published, group, variants) if published else ()
+        yield from unmatched_scores([*chain(*groups)], published, variants) if published else ()
+        for trials in analyses(view, study):
+            table = cosine_table(view, trials, analysis_label(trials[0], study))
             yield from (table, *(beside_cosines(table, published) if published else ()))
 
 
-def study_report(view: View, study: Study, metrics: Sequence[MetricName] = ()) -> Report:
+def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: Sequence[str] = ()) -> Report:
     """By default under the grid's own metrics."""
     metrics = metrics or study.metrics
-    return Report(study.name, collect_results(view, study, metrics), metrics, Stored(view, study))
+    return Report(study.name, collect_results(view, study, metrics), metrics, Stored(view, study), notes)
 
 
-def file_report(file: Published, metrics: Sequence[MetricName] = ()) -> Report:
+def file_report(file: Published, metrics: Sequence[str] = ()) -> Report:
     """By default under the first metric that the file has."""
     results = read_results(file.scores, file.source)
-    present = [metric for metric in get_args(MetricName) if any(metric in result.test for result in results)]
+    scored = dict.fromkeys(metric for result in results for metric in result.test)
+    present = [metric for metric in dict.fromkeys([*METRICS, *scored]) if metric in scored]
     if absent := [metric for metric in metrics or present[:1] or ["bleu"] if metric not in present]:
         raise StoreError(f"{file.source} has no {absent[0]} score; it has: {', '.join(present) or 'none'}")
     return Report(file.source, results, metrics or present[:1])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from results_store.printable import printable
 from results_store.report.contents import Report
 from results_store.report.table import Cell, Table
 
@@ -21,7 +22,7 @@ def tables_as_markdown(tables: Sequence[Table]) -> str:
 
 
 def escape(text: str) -> str:
-    text = re.sub(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|(?<=_)_", r"\\\g<0>", " ".join(text.split()))
+    text = re.sub(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|(?<=_)_", r"\\\g<0>", printable(" ".join(text.split())))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from results_store.report.caveats import caveats, signatures
+from results_store.report.caveats import caveats, reference_caveats, signatures
 from results_store.report.cells import Setting, grouped, settings_of
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.results import Result
-from results_store.scores import MetricName
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ LAYOUTS = {
 }
 
 
-def table_groups(results: Sequence[Result], metric: MetricName) -> list[list[Setting]]:
+def table_groups(results: Sequence[Result], metric: str) -> list[list[Setting]]:
     """The settings of each experiment and test set. Scores under different BLEU settings never share a table."""
     groups = grouped(results, lambda result: (result.experiment, result.test_set, result.bleu))
     return [settings_of(group, metric) for group in groups.values()]
@@ -67,7 +66,12 @@ def score_table(settings: list[Setting], target: str) -> Table:
         columns=[_headings(across, column, target) for column in columns],
         sections=sections,
         legend=" ".join(marks),
-        notes=[*_seed_note(settings), *caveats(results), *signatures(results, metric)],
+        notes=[
+            *_seed_note(settings),
+            *caveats(results),
+            *reference_caveats(results, metric),
+            *signatures(results, metric),
+        ],
     )
 
 

@@ -6,11 +6,11 @@ from itertools import zip_longest
 import rich.table
 from rich.cells import cell_len
 from rich.console import Console
-from rich.control import strip_control_codes
 from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
+from results_store.printable import printable
 from results_store.report.findings import Finding
 from results_store.report.table import Cell, Table
 
@@ -22,23 +22,23 @@ _BOLD_MARK, _ITALIC_MARK = "*", "†"  # they survive a pipe, which bold and ita
 
 def print_tables(tables: Sequence[Table], console: Console) -> None:
     for table in tables:
-        console.print(Text(table.title, "bold"))
+        console.print(Text(printable(table.title), "bold"))
         for part in _parts(table, console.width):
             console.print(Segments(_drawn(*part)))
         for note in table.footnotes(_BOLD_MARK, _ITALIC_MARK):
-            console.print(Text(note, "dim"))
+            console.print(Text(printable(note), "dim"))
         console.print()
 
 
 def print_findings(findings: Sequence[Finding], method: str, console: Console) -> None:
     for finding in findings:
-        console.print(Text(finding.question, "bold"))
+        console.print(Text(printable(finding.question), "bold"))
         sentences = rich.table.Table.grid(padding=(0, 1))
         sentences.add_column()
         sentences.add_column(overflow="fold")
         for sentence in finding.sentences:
-            sentences.add_row("-", Text(sentence))
-        console.print(sentences, *(Text(caveat, "yellow") for caveat in finding.caveats), sep="\n")
+            sentences.add_row("-", Text(printable(sentence)))
+        console.print(sentences, *(Text(printable(caveat), "yellow") for caveat in finding.caveats), sep="\n")
         console.print()
     if findings:
         console.print(Text(method, "dim"))
@@ -52,6 +52,7 @@ def _parts(table: Table, room: int) -> Iterator[tuple[list[_Row], list[int]]]:
         if section.title:
             rows.append([Segment(section.title, _SECTION), *[Segment("")] * (len(rows[0]) - 1)])
         rows += [[*map(Segment, line.labels or [""]), *map(_segment, line.cells)] for line in section.lines]
+    rows = [[Segment(printable(cell.text), cell.style) for cell in row] for row in rows]
     by_column = zip(*rows, strict=True)
     widths = [max(cell_len(line) for cell in column for line in cell.text.split("\n")) for column in by_column]
 
@@ -92,7 +93,7 @@ def _drawn(rows: Sequence[_Row], widths: Sequence[int]) -> Iterator[Segment]:
 
 
 def _folded(text: str, width: int) -> list[str]:
-    lines = strip_control_codes(text).split("\n")
+    lines = text.split("\n")
     return [piece for line in lines for piece in ([line] if cell_len(line) <= width else _wrapped(line, width))]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from results_store.corpus_counts import count_split
-from results_store.report.analysis_tables import analyses
+from results_store.report.analysis_tables import analyses, analysis_label
 from results_store.report.contents import Report
 from results_store.report.figures import scores, sharing, training
 from results_store.report.figures.style import Drawing
@@ -24,4 +24,6 @@ def drawings(report: Report) -> Iterator[Drawing]:
         yield from training.sampling(trials, sizes)
         yield from training.learning_curves(trials)
     for trial, *_ in analyses(view, study):
-        yield from sharing.projection(trial, view.get(trial.analysis)) if trial.analysis else ()
+        yield from (
+            sharing.projection(trial, view.get(trial.analysis), analysis_label(trial, study)) if trial.analysis else ()
+        )

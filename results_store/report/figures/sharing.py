@@ -17,7 +17,7 @@ from results_store.report.figures.style import Drawing, add_legend, colour, mark
 from results_store.study import Trial
 
 
-def projection(trial: Trial, analysis: Artifact) -> Iterator[Drawing]:
+def projection(trial: Trial, analysis: Artifact, label: str = "") -> Iterator[Drawing]:
     record, points = analysis.facts(EmbeddingRecord), json.loads(analysis.read(COORDINATES))
     x_label, y_label = (f"component {n + 1} ({share:.0%})" for n, share in enumerate(record.explained_variance))
     figure, (whole, close) = panels(["all tokens", "the chosen ones"], x_label, y_label, height=1.6)
@@ -37,7 +37,7 @@ def projection(trial: Trial, analysis: Artifact) -> Iterator[Drawing]:
             beside: Any = {"xytext": _label_offset(place, chosen), "textcoords": "offset points"}
             close.annotate(token, place, color=colour(side), ha="center", va="center", **beside)
     add_legend(figure)
-    setting = axes_text(trial.axes)
+    setting = label or axes_text(trial.axes)
     caption = f"{trial.experiment} ({setting}, seed {trial.seed}): PCA of source embeddings. Lines join equal sounds."
     yield Drawing(f"{trial.experiment}/{setting}/pca", caption, figure)
 

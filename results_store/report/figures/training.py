@@ -18,18 +18,23 @@ _Trained = Sequence[tuple[Result, ModelRecord]]
 
 def trained(results: Sequence[Result]) -> list[_Trained]:
     """For each experiment: a result and the model of each finished trial that trains."""
-    models = {
-        each.trial: (each, each.evidence.stored_model.facts(ModelRecord))
-        for each in results
-        if each.evidence and each.trains
-    }
+    finished = grouped((each for each in results if each.evidence and each.trains), lambda each: each.trial)
+    models = {name: (own[-1], _model(own)) for name, own in finished.items()}
     return list(grouped(models.values(), lambda pair: pair[0].experiment).values())
+
+
+def _model(results: Sequence[Result]) -> ModelRecord:
+    """Under the trial's language codes. A model has those of its first grid, which may since have been corrected."""
+    assert results[0].evidence
+    model = results[0].evidence.stored_model.facts(ModelRecord)
+    languages = sorted({each.language for each in results})  # the order of a model's corpora
+    return model.model_copy(update={"shares": dict(zip(languages, model.shares.values(), strict=True))})
 
 
 def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
     """`sizes` are the training pairs of each language."""
     languages, name = list(trials[0][1].shares), trials[0][0].experiment
-    if len(languages) < 2:
+    if len(languages) < 2 or not sizes.keys() >= set(languages):
         return
     total = sum(sizes[language] for language in languages)
     bars = {"corpus": {language: sizes[language] / total for language in languages}}
@@ -62,7 +67,7 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
         ((result, model) for result, model in trials if label(result) in shown),
         lambda pair: f"{'+'.join(pair[1].shares)}, {pair[0].axes['script']}",
     )
-    figure, drawn = panels(list(parts), "updates", f"dev {metric_label('bleu', first.bleu)}")
+    figure, drawn = panels(list(parts), "updates", f"greedy dev {metric_label('bleu', first.bleu)}")
     top = 1.05 * max(0.01, *(point.bleu for _, model in trials for point in model.curve))
     for axes, part in zip(drawn, parts.values(), strict=True):
         for result, model in part:
@@ -73,5 +78,5 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
         axes.set(xlim=(0, 1.05 * max(model.updates for _, model in part)), ylim=(0, top))
     add_legend(figure, ", ".join(swept))
     some = f" of the {len(shown)} settings best on dev" * (len(shown) < len(settings))
-    caption = f"{first.experiment}: learning curves{some}, with a line for each seed. Validation is greedy."
+    caption = f"{first.experiment}: learning curves{some}, with a line for each seed."
     yield Drawing(f"{first.experiment}/curves", caption, figure)

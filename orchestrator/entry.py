@@ -1,0 +1,77 @@
+"""Where the `lexgrid` command starts. It imports little, so that it is ready for Ctrl-C at once."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TextIO
+
+from orchestrator.interruptions import handling
+
+INTERRUPTED = "Interrupted. Run the same command again to continue."
+
+
+class _Progress:
+    """Standard error, which may be a terminal that has closed. Trials must still get to save their work."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        with suppress(OSError):
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def main() -> None:
+    run(_commands)
+
+
+def run(program: Callable[[], None]) -> None:
+    signals: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        is_echo = bool(signals) and number == signal.SIGHUP
+        signals.append(number)
+        if not is_echo:
+            raise KeyboardInterrupt
+
+    _open_streams()
+    try:
+        with handling(interrupt):
+            program()
+    except BaseException as error:
+        # An import that is interrupted may fail with any error.
+        if isinstance(error, SystemExit) or not (signals or isinstance(error, KeyboardInterrupt)):
+            raise
+        print(INTERRUPTED, file=sys.stderr)
+        raise SystemExit(130) from None
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # it has been reported, or its reader has left; Python would try again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _commands() -> None:
+    from orchestrator.cli import run_command
+
+    run_command()
+
+
+def _open_streams() -> None:
+    """One that was closed becomes the null device, or the next file to be opened would take its place."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, stream := open(os.devnull, mode))  # noqa: PTH123, SIM115
+            os.set_inheritable(stream.fileno(), True)
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.stderr = _Progress(sys.stderr)
