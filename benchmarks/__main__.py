@@ -8,13 +8,13 @@ from pathlib import Path
 from benchmarks.measuring import Bench, hardware
 
 ON_CPU = ("training", "decoding", "preparation", "whole_grid", "scale", "reporting")
-OTHERS = ("cuda", "decoding_large", "soak", "many_trials")
+OTHERS = ("cuda", "decoding_large", "soak", "many_trials", "large_store")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(ON_CPU)} (the default); {', '.join(OTHERS)}")
 parser.add_argument("--shared", type=Path, default=Path("../shared"), help="holds data/ and grids/")
 parser.add_argument("--rounds", type=int, default=3, help="how often each side runs")
-parser.add_argument("--workspace", type=Path, help="keeps what `decoding*` or `reporting` sets up")
+parser.add_argument("--workspace", type=Path, help="keeps what `decoding*`, `reporting` or `large_store` sets up")
 options = parser.parse_args()
 if unknown := set(options.names) - {*ON_CPU, *OTHERS}:
     parser.error(f"no benchmark {', '.join(unknown)}")

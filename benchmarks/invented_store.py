@@ -19,7 +19,9 @@ _MACHINE = records.Machine(device="invented", threads=1, precision="fp32", versi
 _VERSIONS, _VALIDATIONS = 8, 100
 
 
-def invent_results(view: View, trials: Sequence[PlannedTrial]) -> None:
+def invent_results(
+    view: View, trials: Sequence[PlannedTrial], metrics: Sequence[MetricName] = ("bleu", "chrf")
+) -> None:
     @cache
     def texts(corpus: Step, version: int) -> tuple[list[str], list[str], list[str]]:
         sentences, chance = load_sentences(view.get(corpus)), random.Random(version)
@@ -40,7 +42,7 @@ def invent_results(view: View, trials: Sequence[PlannedTrial]) -> None:
         for step in trial.translations():
             (corpus,) = members(step.inputs()["sentences"])
             _translation(view, step, *texts(corpus, number % _VERSIONS))
-            for metric in ("bleu", "chrf"):
+            for metric in metrics:
                 record, statistics = scored(corpus, number % _VERSIONS, metric)
                 with view.attempt(trial.scoring(step, metric)) as attempt:
                     attempt.write(STATISTICS, statistics)

@@ -1,6 +1,7 @@
 """Runs the data steps' jobs as a Ray Data pipeline, one shard to a block."""
 
 import pickle
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +21,8 @@ def run_on_ray(jobs: Sequence[Job]) -> list[Any]:
     context.enable_progress_bars = False
     context.print_on_execution_start = False
     items = [{"number": number, "job": pickle.dumps(job)} for number, job in enumerate(jobs)]
-    finished = ray.data.from_items(items, override_num_blocks=len(items)).map(process_shard, max_retries=_RETRIES)
+    with warnings.catch_warnings(action="ignore"):  # Ray means to drop this option, and by default retries for ever
+        finished = ray.data.from_items(items, override_num_blocks=len(items)).map(process_shard, max_retries=_RETRIES)
     results: list[Any] = [None] * len(jobs)
     try:
         for row in finished.iter_rows():

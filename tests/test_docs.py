@@ -1,6 +1,14 @@
+import os
 import re
+import subprocess
+import tomllib
+from importlib.metadata import version
 from pathlib import Path
 
+import pytest
+import sentencepiece
+from packaging.requirements import Requirement
+from packaging.version import Version
 from typer.main import get_command
 
 from orchestrator.cli import app
@@ -26,3 +34,30 @@ def test_links_lead_somewhere():
     links = [page.parent / link for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
     assert links
     assert [link for link in links if not link.exists()] == []
+
+
+@pytest.mark.parametrize("runs_out", [True, False])
+def test_the_slurm_recipe_saves_and_requeues_at_the_time_limit_and_only_then(tmp_path, runs_out):
+    recipe = re.search(r"(?s)```sh\n(#!/bin/bash.*?)```", (ROOT / "docs/cluster.md").read_text())[1]
+    saving = "trap 'sleep 0.3; echo saved >> calls; exit 130' TERM; sleep 0.5; kill -USR1 $PPID; sleep 9 & wait"
+    for name in ("ray", "srun", "scontrol", "openssl", "lexgrid"):
+        rest = (saving if runs_out else "sleep 0.5") if name == "lexgrid" else ""
+        (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@" >> calls\n{rest}\n')
+        (tmp_path / name).chmod(0o755)
+    slurm = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_JOB_ID": "7"}
+    subprocess.run(["bash", "-c", recipe], cwd=tmp_path, env=slurm, timeout=60)
+    calls = (tmp_path / "calls").read_text()
+    assert calls.endswith("saved\nscontrol requeue 7\n") if runs_out else "scontrol" not in calls
+    assert re.search("srun .*--cpus-per-task=16 .*ray start", calls)
+
+
+def test_the_tested_versions_are_within_the_declared_bounds_and_private_interfaces_have_an_upper_one():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    bounds = {each.name: each.specifier for each in map(Requirement, declared) if not each.marker}
+    assert [name for name, bound in bounds.items() if version(name) not in bound] == []
+    for name in ("ray", "torch", "sacrebleu"):
+        tested = Version(version(name))
+        assert f"{tested.major}.{tested.minor + 1}" not in bounds[name]
+    generated = Path(sentencepiece.__file__).with_name("sentencepiece_model_pb2.py").read_text()
+    needed = re.search(r"Protobuf Python Version: (\S+)", generated)[1]
+    assert Version(next(iter(bounds["protobuf"])).version) >= Version(needed)

@@ -59,9 +59,10 @@ def planned(grid: str, overrides: list[str] | None, workspace: "Workspace") -> "
     from orchestrator.data.raw_files import remembered, unread_files
     from orchestrator.grid_file import read_grid
     from orchestrator.plan import make_plan
+    from results_store.step import closure
 
     plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
-    if workspace.exists() and (unread := unread_files(plan.data.planned.values())):
+    if workspace.exists() and (unread := unread_files(closure(split.cleaned for split in plan.study.corpora))):
         others = f" and {len(unread) - 1} more" * (len(unread) > 1)
         tell(
             f"New, moved or touched since the last launch: {unread[0]}{others}. Trials on such a file count as "

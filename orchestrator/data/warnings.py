@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import PurePosixPath
 
 import pyarrow as pa
 
@@ -32,10 +33,11 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
     for source in sources:
         with suppress(ChangedShardError):  # the launch finds it, and rebuilds it
             pairs = patient(shards(view.get(source))[0].read)()
-            warnings = inspect(pairs, source.reading)
+            written = source.reading.source
+            yield from (f"{source.place}: {written}: {warning}" for warning in inspect(pairs, source.reading))
             if source.reading.split != "train" or source in split:
-                warnings += _of_references(pairs, source, trials)
-            yield from (f"{source.place}: {source.reading.source}: {warning}" for warning in warnings)
+                name = PurePosixPath(written.target[0]).name if written.target else written
+                yield from (f"{source.place}: {name}: {each}" for each in _of_references(pairs, source, trials))
     for target, tokenize in sorted({(trial.target, trial.bleu.tokenize) for trial in trials}):
         if characters_per_word(target) and tokenize not in ("zh", "char"):
             yield f"{target} is written without spaces, which bleu.tokenize: {tokenize} needs; leave that key out"

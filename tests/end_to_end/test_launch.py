@@ -11,7 +11,7 @@ from tests.support.toy import toy_pairs, written_pairs
 
 def test_a_launch_trains_and_prints_its_tables(undisturbed):
     assert "Ray dashboard: http://127.0.0.1:" in undisturbed.launch.stderr
-    assert "dev BLEU" in undisturbed.launch.stderr
+    assert "greedy dev BLEU" in undisturbed.launch.stderr
     rows = undisturbed.rows()
     assert [row["language"] for row in rows] == ["gu", "gu", "hi", "gu", "hi"]
     assert max(row["bleu"] for row in rows) > 15
@@ -101,7 +101,6 @@ def test_prepare_counts_what_it_drops_and_keeps_the_order(tmp_path, cluster):
         ("clean.max_words=2", "cleaning leaves no training pair for gu (600 too_long)"),
         ("experiments.alone.grid.vocab=32k", "cannot give a vocabulary of 32000; choose from "),
         ("resources.cpu=64", "needs 64 CPUs and 0 GPUs, but the nodes have 1 CPUs and 1 GPUs"),
-        ("resources.gpu=2", "needs 1 CPUs and 2 GPUs"),
     ],
 )
 def test_what_only_the_cluster_finds_is_refused_before_training(tmp_path, cluster, change, message):

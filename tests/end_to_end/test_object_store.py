@@ -1,6 +1,8 @@
 """A workspace in a real S3 server."""
 
 import json
+import os
+import re
 import socket
 import subprocess
 import time
@@ -10,6 +12,7 @@ from pyarrow import fs
 
 from tests.support.programs import program
 from tests.support.project import Project, wait_for
+from tests.support.relay import Relay
 
 KEY, SECRET = "lexgrid-test-key", "lexgrid-test-secret"
 
@@ -75,3 +78,19 @@ def test_a_grid_runs_in_a_bucket_as_in_a_folder(undisturbed, bucket, tmp_path, m
     assert SECRET.encode() not in everything
     refused = project.run("status", "--workspace", address.replace("//", f"//{KEY}:{SECRET}@"), status=2).stderr
     assert SECRET not in refused
+
+
+def test_outages_in_preparation_and_in_training_are_waited_out(undisturbed, bucket, tmp_path):
+    (_, address), project = bucket, Project(tmp_path)
+    port = re.search(r":(\d+)", address)[1]
+    with Relay(int(port)) as relay:
+        through = ["--workspace", address.replace(port, str(relay.port))]
+        launch, moments = project.start("launch", "grid.yaml", "--only=alone", *through), ["cleaning", ": started"]
+        for line in launch.stderr:
+            if moments and moments[0] in line:
+                moments.pop(0)
+                with relay.cut():
+                    time.sleep(int(os.environ.get("OUTAGE_SECONDS", 15)))  # pyarrow gives up after about six
+        assert (launch.wait(), moments) == (0, []), line
+        assert relay.refused
+    assert [row["bleu"] for row in project.rows("--workspace", address)] == [undisturbed.rows()[0]["bleu"]]

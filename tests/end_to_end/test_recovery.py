@@ -2,15 +2,20 @@
 
 import json
 import os
+import pty
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-from tests.support.project import LEXGRID, Project, wait_for
+from tests.support.project import LEXGRID, Project, live_runs, wait_for
+
+ENDLESS = ["--set", "train={max_updates: 1m, validate_every: 1m}", "--only", "alone"]
 
 
 def checkpointed(project):
@@ -40,18 +45,96 @@ def test_a_killed_launch_continues_from_its_checkpoint(undisturbed, tmp_path):
     assert_same_end(project, undisturbed)
 
 
+def training(project):
+    return wait_for(lambda: [run for run in live_runs(project) if run.progress.updates])[0]
+
+
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_launch_saves_stops_everything_and_says_how_to_go_on(tmp_path, interruption):
+def test_an_interrupted_launch_waits_for_a_slow_trial_says_what_it_saved_and_stops_everything(tmp_path, interruption):
     project = Project(tmp_path).prepare()
-    endless = ["--set", "train={max_updates: 1m, validate_every: 1m}", "--only", "alone"]
-    launch = project.start("launch", "grid.yaml", *endless, start_new_session=True)
-    wait_for(lambda: any('"training"' in path.read_text() for path in project.workspace.glob("runs/*")))
-    family = psutil.Process(launch.pid).children(recursive=True)
+    launch = project.start("launch", "grid.yaml", *ENDLESS, start_new_session=True)
+    run, family = training(project), psutil.Process(launch.pid).children(recursive=True)
+    os.kill(run.pid, signal.SIGSTOP)  # as a long update or a slow disk holds it, beyond what Tune would wait
     os.killpg(launch.pid, interruption)  # as a terminal or Slurm does
-    assert "Run the same command again" in launch.communicate(timeout=120)[1]
-    assert launch.returncode == 130
+    time.sleep(20 if interruption == signal.SIGTERM else 0)
+    os.kill(run.pid, signal.SIGCONT)
+    errors = launch.communicate(timeout=120)[1]
+    assert (launch.returncode, "Run the same command again" in errors) == (130, True)
     assert not psutil.wait_procs(family, timeout=30)[1]
+    (saved,) = project.workspace.glob("checkpoint/*/*/*/manifest.json")
+    assert f"{run.trial}: saved at update {json.loads(saved.read_text())['facts']['updates']}\n" in errors
+    assert not [*project.workspace.glob("runs/*"), *project.workspace.glob("stops/*")]
+
+
+def test_a_closed_terminal_saves_too_even_beside_a_long_tmpdir(tmp_path):
+    project, (ours, theirs) = Project(tmp_path).prepare(), pty.openpty()
+    (long := tmp_path / ("x" * 80)).mkdir()
+    streams = {"stdout": theirs, "stderr": theirs, "env": {"TMPDIR": str(long), "TERM": "xterm"}}
+    launch = project.start("launch", "grid.yaml", *ENDLESS, start_new_session=True, **streams)
+    with subprocess.Popen(["cat"], stdin=ours, stdout=subprocess.DEVNULL) as screen:
+        os.close(ours)
+        os.close(theirs)
+        try:
+            wait_for(lambda: launch.poll() is not None or [run for run in live_runs(project) if run.progress.updates])
+        finally:
+            screen.kill()
+    for _ in range(2):  # from the shell, and from the kernel
+        os.killpg(launch.pid, signal.SIGHUP)
+        time.sleep(0.2)
+    assert launch.wait(timeout=120) == 130
     assert list(project.workspace.glob("checkpoint/*/*/*/manifest.json"))
+
+
+def test_a_second_interruption_stops_at_once_and_says_what_is_lost(cluster, tmp_path):
+    project = Project(tmp_path).prepare()
+    launch = project.start("launch", "grid.yaml", *ENDLESS, "--address", cluster.address)
+    worker = psutil.Process(training(project).pid)
+    worker.suspend()
+    launch.terminate()
+    wait_for(lambda: list(project.workspace.glob("stops/*")))
+    launch.terminate()
+    try:
+        assert "nothing is saved; at least " in launch.communicate(timeout=120)[1]
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            worker.kill()
+
+
+@pytest.mark.parametrize("is_private", [True, False])
+def test_nothing_outlives_a_killed_launch(cluster, tmp_path, is_private):
+    project = Project(tmp_path).prepare()
+    launch = project.start("launch", "grid.yaml", *ENDLESS, *([] if is_private else ["--address", cluster.address]))
+    run = training(project)
+    family = [psutil.Process(run.pid), *psutil.Process(launch.pid).children(recursive=True)]
+    launch.kill()
+    launch.wait()
+    assert not run.model_copy(update={"host": "another node"}).is_live()
+    assert not psutil.wait_procs(family, timeout=15)[1]
+
+
+def test_a_data_job_that_loses_its_worker_is_repeated_and_standard_output_stays_json(cluster, tmp_path):
+    project = Project(tmp_path)
+    script = f"""
+import os, pathlib, pickle, signal
+from orchestrator import cli
+
+def dying_once(row):
+    from preprocess.ray_data import process_shard  # a worker's, which is not replaced
+    done = process_shard(row)
+    mark = pathlib.Path({str(tmp_path)!r}, "died" + pickle.loads(row["job"]).function.__name__)
+    if mark.name in ("died_select", "died_join") and not mark.exists():
+        mark.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return done
+
+import preprocess.ray_data
+preprocess.ray_data.process_shard = dying_once
+cli.main()
+"""
+    command = [sys.executable, "-c", script, "prepare", "grid.yaml", "--json", "--address", cluster.address]
+    done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, timeout=600)
+    assert len(list(tmp_path.glob("died*"))) == 2, done.stderr
+    assert json.loads(done.stdout)["corpora"]["gu"]["train"]["kept"] == 600
 
 
 def test_an_error_in_the_driver_is_told_as_itself_and_running_trials_save_checkpoints(cluster, tmp_path):

@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.without_ray import prepared
+from orchestrator.grid_file import GridDocument
+from orchestrator.plan import make_plan
+from results_store.launches import last_launch
 from results_store.workspace import Workspace
 from tests.support.project import Project
 
@@ -38,3 +41,12 @@ def test_data_that_is_prepared_again_leads_to_the_same_fingerprints(released):
     trials = prepared(released.folder / "grid.yaml", workspace := Workspace(released.workspace)).trials
     view = workspace.view()
     assert {trial.name: [*map(view.fingerprint, trial.products())] for trial in trials} == GOLDEN["fingerprints"]
+
+
+def test_a_launch_that_mislabelled_its_children_opens_with_the_names_that_they_have_now(tmp_path):
+    (tmp_path / "launches").mkdir()
+    shutil.copy(Path(__file__).with_name("format-1-children.json"), tmp_path / "launches/1.json")
+    study = last_launch(Workspace(tmp_path))
+    planned = make_plan(GridDocument("grid", dict(study.grid), {(): "grid"}), lambda source: []).trials
+    assert [(each.name, each.parent) for each in study.trials] == [(each.name, each.parent) for each in planned]
+    assert len({trial.name for trial in study.trials}) == 10

@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from benchmarks.without_ray import prepared
+from orchestrator.grid_file import read_grid
+from orchestrator.plan import make_plan
 from preprocess.errors import DataError
 from results_store.workspace import Workspace
 from tests.support.programs import program
@@ -62,3 +64,47 @@ def test_certificates_are_verified(project, tmp_path):
     (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
     with serving({"/a.tsv": TABLE}, tls) as server, pytest.raises(DataError, match="CERTIFICATE_VERIFY_FAILED"):
         prepare(project, f"{server.url}/a.tsv")
+
+
+def test_further_addresses_are_tried_after_an_error_and_after_a_web_page(project):
+    with serving({"/old": b"\n<!DOCTYPE html><p>We have moved", "/new": TABLE}) as server:
+        others = f", also_at: ['{server.url}/old', '{server.url}/new']"
+        assert prepare(project, f"{server.url}/a.tsv", more=others) == 200
+        with pytest.raises(DataError, match=r"(?s)b.tsv: cannot be downloaded .*/old: gives a web page"):
+            prepare(project, f"{server.url}/b.tsv", more=f", also_at: '{server.url}/old'")
+
+
+def test_a_source_that_has_moved_is_known_by_its_old_address(project, tmp_path):
+    with serving({"/old.tsv": TABLE}) as server:
+        prepare(project, f"{server.url}/old.tsv")
+        shutil.rmtree(tmp_path / "cache")
+        assert prepare(project, f"{server.url}/new.tsv", more=f", also_at: '{server.url}/old.tsv'") == 200
+    assert server.requests == ["/old.tsv"]
+
+
+def test_replacing_a_sources_file_drops_its_other_addresses():
+    def source(*overrides):
+        return read_grid("table2", overrides).data["corpora"]["hi"]["train"]["hindencorp"]
+
+    assert ("/server/api/" in source()["file"], "/xmlui/" in source()["also_at"]) == (True, True)
+    assert "also_at" not in source("corpora.hi.train.hindencorp.file=mine.gz")
+
+
+@pytest.mark.parametrize(
+    ("code", "more", "asked", "is_warned"),
+    [
+        ("pt_BR", "", "en-pt_BR", False),
+        ("pt-br", ", opus_codes: [pt_br, en]", "en-pt_br", False),
+        ("pt", "", "en-pt", False),
+        ("gu_IN", "", "en-gu", True),
+    ],
+)
+def test_opus_is_asked_for_a_regions_own_text_or_says_that_it_is_not(tmp_path, code, more, asked, is_warned):
+    corpus = f"{{train: {{opus: A/v1{more}}}, holdout: {{dev: 1, test: 1}}}}"
+    (grid := tmp_path / "a.yaml").write_text(
+        f"corpora: {{{code}: {corpus}}}\nexperiments: {{a: {{kind: bilingual, languages: [{code}]}}}}"
+    )
+    plan = make_plan(read_grid(str(grid)), lambda source: [])
+    (staged,) = plan.study.corpora[0].sources.values()
+    assert str(staged.reading.locations[0]).endswith(f"/{asked}.txt.zip::A.{asked}.{asked[3:]}")
+    assert bool(plan.data.warnings) == is_warned

@@ -1,11 +1,14 @@
 """`translate` and `export`."""
 
 import os
+import select
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.support.project import Project
 
 TRIAL = "together,script=devanagari,vocab=120,seed=1"
 
@@ -30,9 +33,53 @@ def test_an_export_gives_the_stored_hypotheses_by_its_own_instructions(studied, 
     studied.run("export", TRIAL, folder := tmp_path / "model", "--format", form)
     (folder / "source.txt").write_text(texts[0])
     script = "".join(part.partition("```")[0] for part in (folder / "README.md").read_text().split("```sh\n")[1:])
-    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    assert "lexgrid" not in script
+    assert not [file for file in folder.iterdir() if str(studied.folder).encode() in file.read_bytes()]
+    for package in ("orchestrator", "preprocess", "results_store", "trainables"):
+        (tmp_path / f"{package}.py").write_text("raise ImportError('an export has no lexgrid')")
+    path = {"PYTHONPATH": str(tmp_path), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert subprocess.check_output(["sh", "-ec", script], cwd=folder, env=os.environ | path, text=True) == texts[1]
 
 
 def test_an_ambiguous_name_lists_the_choices(studied):
     assert "fits 8 trials; name one of them:\n  together/" in studied.run("translate", "together", status=2).stderr
+
+
+def test_translate_answers_a_program_line_by_line(studied, texts):
+    process = studied.start("translate", TRIAL)
+    try:
+        for source, stored in list(zip(*(text.splitlines() for text in texts), strict=True))[:2]:
+            print(source, file=process.stdin, flush=True)
+            assert select.select([process.stdout], [], [], 120)[0]
+            assert process.stdout.readline() == f"{stored}\n"
+    finally:
+        process.kill()
+        process.communicate()
+
+
+def test_an_export_spells_awkward_text_as_lexgrid_does(studied, tmp_path):
+    studied.run("export", TRIAL, folder := tmp_path / "model")
+    text = f"“કમ”\u200b\u00a0 પદ … (ફલ) \r\n\n«घर»\u2581જ\u0abc, ૹ 1 000 % \n{'કમ ' * 3000}\n"
+    for language in ([], ["gu"], ["hi"]):
+        ours = studied.run("translate", TRIAL, "--tokens", *(f"--language={each}" for each in language), text=text)
+        command = [sys.executable, "-I", folder / "tokenise.py", *language]
+        assert subprocess.check_output(command, input=text, text=True) == ours.stdout
+
+
+def test_a_name_that_two_grids_use_is_called_ambiguous_and_grid_chooses(tmp_path):
+    alone = "experiments: {a: {kind: bilingual, languages: [gu], grid: {vocab: [char]}, train: {max_updates: %d}}}"
+    first, second = Project(tmp_path / "first", alone % 100), Project(tmp_path / "second", alone % 1)
+    second.workspace = first.workspace
+    first.work()
+    sources, stored = (first.folder / "test.gu-en.gu").read_text(), Path(first.rows()[0]["hypotheses"]).read_text()
+    assert not first.run("logs", "a").stderr
+    second.work()
+    latest = first.run("translate", "a", text=sources)
+    assert latest.stdout != stored
+    assert f"is ambiguous. This is the trial of {second.folder}/grid.yaml" in latest.stderr
+    assert f"not that of {first.folder}/grid.yaml; choose with --grid" in latest.stderr
+    chosen = first.run("translate", "a", "--grid=grid.yaml", text=sources)
+    assert (chosen.stdout, chosen.stderr) == (stored, "")
+    assert "is ambiguous" in first.run("export", "a", "out").stderr
+    log = first.run("logs", "a", "--grid=grid.yaml").stdout
+    assert ("at update 100;" in log, "at update 1;" in log) == (True, False)

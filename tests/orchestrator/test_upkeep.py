@@ -1,11 +1,15 @@
 """What a workspace keeps, frees and reuses."""
 
 import os
+import shutil
 import time
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from benchmarks.without_ray import prepared
+from results_store.checkpoints import Checkpoints
 from results_store.launches import record_launch
 from results_store.workspace import Workspace
 from tests.support.project import Project
@@ -74,3 +78,60 @@ def test_a_plan_says_when_a_touched_file_hides_finished_trials(project):
     assert f"touched since the last launch: {touched}. " in project.run("plan", "grid.yaml").stderr
     project.prepare()
     assert set(project.states().values()) == {"done"}
+
+
+def test_a_second_grid_of_the_same_name_leaves_the_first_ones_weights(project, tmp_path):
+    project.work()
+    (other := tmp_path / "other").mkdir()
+    (other / "grid.yaml").write_text("extends: ../grid.yaml\nkeep: results")
+    project.run("launch", other / "grid.yaml")
+    project.run("gc")
+    assert files(project, "model/*/*/weights.pt")
+    project.run("launch", "grid.yaml", "--set=keep=results")
+    assert not files(project, "model/*/*/weights.pt")
+
+
+def test_so_does_one_where_the_launches_were_recorded_without_their_files(project):
+    workspace, first = Workspace(project.workspace), project.work().study
+    shutil.rmtree(project.workspace / "launches")
+    for study in (first, project.prepared("keep=results").study):
+        record_launch(workspace, replace(study, origin=None))
+    project.run("gc")
+    assert files(project, "model/*/*/weights.pt")
+
+
+def test_abandon_frees_what_only_an_earlier_launch_would_need(project):
+    workspace, unfinished = Workspace(project.workspace), project.prepared("seeds=5")
+    record_launch(workspace, unfinished.study)
+    Checkpoints(workspace, workspace.view().recipe(unfinished.trials[0].model)).save(3, b"state")
+    project.work("train.max_updates=1")
+    assert project.run("gc").stdout == "Freed 0 bytes.\n"
+    freed = project.run("gc", "--abandon").stdout
+    assert ("checkpoints (1)" in freed, "token ids (1)" in freed) == (True, True)
+    assert (files(project, "checkpoint/*/*/*/*"), len(project.rows())) == ([], 2)
+
+
+def test_what_a_file_manager_leaves_in_every_folder_disturbs_nothing(project):
+    project.work("keep=resumable")
+    rows = project.rows()
+    for folder in [project.workspace, *filter(Path.is_dir, files(project, "**/*"))]:
+        (folder / ".DS_Store").write_bytes(b"\0")
+        (folder / "notes.txt").write_text("mine")
+    assert "token ids" in project.run("gc").stdout
+    assert "Ray" not in project.run("launch", "grid.yaml", "--verify").stderr
+    assert project.rows() == rows
+
+
+def test_retrain_makes_dropped_weights_again_and_keeps_the_results(project, cluster):
+    project.work("keep=results")
+    project.run("gc")
+    weights, evaluations, change = (
+        project.weights(),
+        project.made("evaluation"),
+        "--set=experiments.child.decode.beam=3",
+    )
+    assert not files(project, "model/*/*/weights.pt")
+    errors = project.run("launch", "grid.yaml", change, "--retrain", "--address", cluster.address).stderr
+    assert "retraining the model that it needs" in errors
+    assert (project.weights(), len(files(project, "model/*/*/weights.pt"))) == (weights, 1)
+    assert len(project.made("evaluation") - evaluations) == 2

@@ -1,3 +1,4 @@
+import re
 import unicodedata
 from itertools import permutations
 
@@ -5,10 +6,11 @@ import pytest
 from indicnlp.transliterate.unicode_transliterate import UnicodeIndicTransliterator
 
 from preprocess.scripts import SCRIPTS
-from preprocess.transliteration import transliterate
+from preprocess.transliteration import revised_letters, transliterate
 from tests.support.shared import shared_file
 
 MISPLACED = "ৎৰৱൺൻർൽൾൿੰ"  # outside the common layout, so the library makes other signs of them or leaves them
+RARE = {"UE", "UUE", "OE", "OOE", "AW", "INVERTED CANDRABINDU", "CANDRA LONG E", "PRISHTHAMATRA E", "ACUTE ACCENT"}
 
 
 def indicnlp(text, source, target):
@@ -20,7 +22,7 @@ def is_assigned(text):
 
 
 def is_well_formed(text, source, target):
-    clean = unicodedata.is_normalized("NFC", text) and not set(text) & set(MISPLACED)
+    clean = unicodedata.is_normalized("NFC", text) and not set(text) & set(MISPLACED + revised_letters(source, target))
     return clean and is_assigned(indicnlp(text, source, target))
 
 
@@ -50,7 +52,23 @@ def test_real_text_is_indicnlps(code, source, target):
         ("\u0995\u09c7\u09be", "bengali", "devanagari", "को"),  # a two-part vowel, decomposed
         ("হঠাৎ", "bengali", "devanagari", "हठात्"),
         ("\u095b", "devanagari", "gujarati", "જ\u0abc"),  # a nukta letter
+        ("സൗകര്യം", "malayalam", "devanagari", "सौकर्यं"),
+        ("ෆ අඹ", "sinhala", "devanagari", "फ\u093c अम्ब"),
+        ("ਪੱਕਾ ਅੱਖ", "gurmukhi", "devanagari", "पक्का अक्ख"),
+        ("ସ୍ୱର", "oriya", "devanagari", "स्वर"),
+        ("ౘ ൘", "telugu", "devanagari", "च ൘"),
+        ("൘", "malayalam", "devanagari", "൘"),  # a fraction, where Devanagari has qa
+        ("ॲप", "devanagari", "gujarati", "ઍપ"),
     ],
 )
 def test_known_answers(text, source, target, expected):
     assert transliterate(text, source, target) == expected
+
+
+@pytest.mark.parametrize("source", [name for name in SCRIPTS if name != "devanagari"])
+def test_no_letter_is_left_behind_or_becomes_a_sign_that_only_devanagari_has(source):
+    for letter in filter(is_assigned, (chr(SCRIPTS[source].first + offset) for offset in range(128))):
+        written, name = transliterate(letter, source, "devanagari"), unicodedata.name(letter)
+        assert written != letter or " LETTER " not in name or "VEDIC" in name, name
+        signs = {re.sub("^DEVANAGARI (VOWEL )?(SIGN )?", "", unicodedata.name(each)) for each in written}
+        assert not signs & RARE, name

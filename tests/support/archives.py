@@ -48,7 +48,7 @@ def paper_sources():
     files = {
         f"{iitb}/parallel.zip": zipped(sides("hi", "parallel-n/IITB.en-hi")),
         f"{iitb}/dev_test.zip": zipped(sides("hi", "dev_test/dev") | sides("hi", "dev_test/test")),
-        "lindat.mff.cuni.cz/repository/xmlui/bitstream/handle/11858/00-097C-0000-0023-625F-0/hindencorp05.plaintext.gz": (  # noqa: E501
+        "lindat.mff.cuni.cz/repository/server/api/core/bitstreams/handle/11858/00-097C-0000-0023-625F-0/hindencorp05.plaintext.gz": (  # noqa: E501
             gzip.compress(text(take("hi"), "tides\t1-1\tmanual\t{1}\t{0}"))
         ),
         "www.statmt.org/wmt14/wiki-titles.tgz": tarred({"wiki/hi-en/wiki-titles.hi-en": text(take("hi"), "{} ||| {}")}),

@@ -1,5 +1,6 @@
 """A user's folder: toy corpora, a grid, a workspace, and the `lexgrid` command run in it."""
 
+import io
 import json
 import os
 import subprocess
@@ -7,11 +8,18 @@ import sys
 import time
 from pathlib import Path
 
+from rich.console import Console
+
+from orchestrator.data.prepare import needed_by
+from orchestrator.display import Display
+from orchestrator.grid_file import read_grid
+from orchestrator.launch import staged_plan
 from results_store.runs import current_runs
 from results_store.workspace import Workspace
 from tests.support.toy import toy_pairs
 
 LEXGRID = str(Path(sys.executable).with_name("lexgrid"))
+CASES = Path(__file__).parents[1] / "cases"
 SETTINGS = """\
 model: {layers: 1, dim: 32, ffn: 48, heads: 2, dropout: 0.05, attention_dropout: 0.05}
 train: {lr: 1e-2, warmup: 20, batch_tokens: 256, accumulate: 1, validate_every: 50, max_updates: 150, precision: fp32}
@@ -82,10 +90,26 @@ class Project:
 
     def prepare(self):
         """The data steps in this process, which spares a test about trials the start of Ray Data."""
+        self.prepared()
+        return self
+
+    def prepared(self, *overrides):
         from benchmarks.without_ray import prepared
 
-        prepared(self.folder / "grid.yaml", Workspace(self.workspace))
-        return self
+        return prepared(self.folder / "grid.yaml", Workspace(self.workspace), overrides)
+
+    def staged(self, *overrides, said=None):
+        """The plan, with only its sources read."""
+        grid, display = (
+            read_grid(str(self.folder / "grid.yaml"), overrides),
+            Display(Console(file=said or io.StringIO())),
+        )
+        return staged_plan(grid, Workspace(self.workspace), display, lambda plan: needed_by(plan.trials))
+
+    def warnings_of(self, *overrides):
+        """What a launch says before it starts Ray."""
+        self.staged(*overrides, said=(said := io.StringIO()))
+        return said.getvalue()
 
     def work(self, *overrides):
         """What a launch does, in this process, for tests that are not about Ray."""
@@ -95,6 +119,9 @@ class Project:
 
     def rows(self, *arguments):
         return json.loads(self.run("results", "--format", "json", *arguments).stdout)
+
+    def tables(self, *arguments):
+        return json.loads(self.run("report", "--format=json", *arguments).stdout)["tables"]
 
     def states(self, *arguments):
         trials = json.loads(self.run("plan", "grid.yaml", "--json", *arguments).stdout)["trials"]

@@ -6,6 +6,7 @@ from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.registry import KINDS
 from orchestrator.schema import Corpus, Grid, Holdout, Settings
 from preprocess.sources import MinScore, Source
+from results_store.metrics import MetricVariant
 
 
 def rows(form, prefix="", without=()):
@@ -27,6 +28,7 @@ def key_tables():
         "corpus": rows(Corpus) + rows(Holdout, "holdout."),
         "source": rows(Source) + rows(MinScore, "min_score."),
         "settings": [row for name, section in Settings() for row in rows(type(section), f"{name}.")],
+        "variant": rows(MetricVariant),
         "experiment": rows(Experiment, without=sections),
         "kinds": sorted(own + axes, key=lambda row: list(KINDS).index(row.split("`")[1])),
     }

@@ -41,3 +41,10 @@ def test_a_write_that_failed_is_raised_by_the_next_without_a_rest(clock):
     assert writer.is_rested
     with pytest.raises(OSError, match="full"):
         writer.write(200, {})
+
+
+@pytest.mark.parametrize("eager", [False, True])
+def test_after_a_lost_worker_a_checkpoint_is_due_within_seconds(clock, eager):
+    writer = CheckpointWriter(SimpleNamespace(), eager=eager)
+    clock.now = 6
+    assert writer.is_overdue == eager

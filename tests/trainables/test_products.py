@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from trainables import node
+from trainables import node, products
 from trainables.products import linear, product
 
 
@@ -28,3 +28,9 @@ def test_bf16_stays_bf16_where_onednn_takes_fp32(onednn):
 def test_other_processors_keep_torchs_choice(words, expected, monkeypatch):
     monkeypatch.setattr(node, "_cpu_words", lambda: set(words.split()))
     assert node.is_amd_with_avx512() is expected
+
+
+def test_a_torch_without_the_private_product_falls_back(monkeypatch):
+    monkeypatch.setattr(products, "is_amd_with_avx512", lambda: True)
+    monkeypatch.setattr(torch.ops, "mkldnn", object(), raising=False)
+    assert product(torch.ones(256, 256), torch.ones(256, 256))[0, 0] == 256

@@ -2,6 +2,7 @@ import pytest
 import torch
 from fairseq.sequence_generator import SequenceGenerator
 from sacrebleu import corpus_bleu
+from torch.nn import functional
 
 from tests.support.stock import stock_sample
 from tests.support.toy import toy_pairs
@@ -19,28 +20,44 @@ MODEL = ModelSettings(layers=2, dim=48, ffn=64, heads=4, dropout=0, attention_dr
 SOURCES, REFERENCES = zip(*toy_pairs(40, seed=9), strict=True)
 
 
-@pytest.fixture(scope="module")
-def models(vocabulary, corpus, device):
+def trained(vocabulary, corpus, device):
     """By their number of updates: one that rambles, one that is unsure, and one that has learnt."""
-    model, stages = build_model(MODEL, vocabulary, seed=1).to(device), {}
+    model, stages = build_model(MODEL, vocabulary, seed=1).to(device.torch), {}
     settings = TrainSettings(lr=8e-3, warmup=30, label_smoothing=0.1)
-    updater, sampler = Updater(model, settings, Device(device, "fp32", graphs=True), 1), Sampler([corpus], 1, 400, 1)
+    updater, sampler = Updater(model, settings, device, 1), Sampler([corpus], 1, 400, 1)
     for done in range(401):
         if done in (0, 40, 400):
-            stages[done] = build_model(MODEL, vocabulary).to(device).eval()
+            stages[done] = build_model(MODEL, vocabulary).to(device.torch).eval()
             set_weights(stages[done], copy_weights(model))
         updater.update([sampler.next_batch()], done)
     return stages
 
 
-@pytest.mark.parametrize("precision", ["fp32", "bf16"])
-def test_a_tiny_model_learns(models, vocabulary, device, precision):
+@pytest.fixture(scope="module")
+def models(vocabulary, corpus, device):
+    return trained(vocabulary, corpus, Device(device, "fp32", graphs=True))
+
+
+@pytest.mark.parametrize(
+    ("precision", "dtype"), [("fp32", torch.float32), ("bf16", torch.bfloat16)], ids=["fp32", "bf16"]
+)
+def test_a_tiny_model_learns(vocabulary, corpus, device, precision, dtype, monkeypatch):
+    products, linear = set(), functional.linear
+
+    def watched(*operands):
+        products.add((torch.is_grad_enabled(), (result := linear(*operands)).dtype))
+        return result
+
+    monkeypatch.setattr(functional, "linear", watched)
+    stages = trained(vocabulary, corpus, Device(device, precision, graphs=True))
+
     def bleu(updates):
-        translator = Translator(models[updates], vocabulary, Device(device, precision))
+        translator = Translator(stages[updates], vocabulary, Device(device, precision))
         return corpus_bleu(translator.translate(SOURCES, DecodeSettings()).hypotheses, [REFERENCES]).score
 
     assert bleu(0) < 5
     assert bleu(400) > 80
+    assert products == {(True, dtype), (False, dtype)}  # in training, and in decoding
 
 
 @pytest.mark.parametrize("updates", [0, 40, 400])

@@ -1,4 +1,5 @@
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -129,7 +130,7 @@ def test_packed_rows_give_the_gradients_of_one_pair_a_row(vocabulary, device):
 
 def test_running_out_of_memory_splits_the_batch_and_keeps_the_update(vocabulary, device, monkeypatch):
     model, batches = build_model(tiny(), vocabulary).to(device), [random_pairs(vocabulary, 21, seed=0)]
-    updater = Updater(model, TrainSettings(), Device(device, "fp32"), seed=1)
+    updater = Updater(model, TrainSettings(), Device(device, "fp32"), seed=1, log=(said := []).append)
     _, wanted = updater.gradients(batches)
     backward, most_rows = updater._backward, 6
 
@@ -141,6 +142,7 @@ def test_running_out_of_memory_splits_the_batch_and_keeps_the_update(vocabulary,
     monkeypatch.setattr(updater, "_backward", limited)
     _, gradients = updater.gradients(batches)
     assert updater.parts == 4
+    assert said[-1].startswith("warning: out of memory; splitting each batch in 4")
     assert (flat(gradients) - flat(wanted)).norm() < 1e-5 * flat(wanted).norm()
     most_rows = 0
     with pytest.raises(torch.OutOfMemoryError):
@@ -162,3 +164,11 @@ def test_a_gpu_that_is_really_short_of_memory_gives_the_same_gradients(vocabular
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert updater.parts > 1
     assert (gradients - wanted).norm() < 1e-3 * wanted.norm()
+
+
+def test_giving_up_the_graphs_is_logged(vocabulary):
+    model, said = build_model(tiny(), vocabulary), []
+    updater = Updater(model, TrainSettings(), Device(torch.device("cpu"), "fp32"), seed=1, log=said.append)
+    updater._graphs = Mock(run=Mock(side_effect=torch.OutOfMemoryError))
+    updater.gradients([random_pairs(vocabulary, 4, seed=0)])
+    assert (len(said), "without CUDA graphs" in said[0], updater.parts) == (1, True, 1)

@@ -1,0 +1,150 @@
+"""A perfect translation scores 100, or its reader is told why not."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from orchestrator.errors import UsageError
+from orchestrator.grid_file import read_grid
+from orchestrator.plan import make_plan
+from preprocess.normalisation import normalise
+from results_store.metrics import BleuSettings, Scorer
+from results_store.records import HYPOTHESES, ScoreRecord
+from results_store.references import looks_tokenised
+from results_store.scores import measure, score
+from results_store.workspace import Workspace
+from tests.support.project import CASES, Project
+
+VARIANTS = "metrics=[bleu, {name: plain, metric: bleu, normalise: true}, {name: chrf-n, metric: chrf, normalise: true}]"
+
+
+def case(name, folder):
+    project = Project(folder, languages=())
+    shutil.copytree(CASES / name, folder, dirs_exist_ok=True)
+    return project
+
+
+def lines(name):
+    return (CASES / name).read_text().splitlines()
+
+
+def planned(name, *overrides):
+    return make_plan(read_grid(str(CASES / name / "grid.yaml"), overrides), lambda source: [])
+
+
+@pytest.fixture(scope="module")
+def bengali(tmp_path_factory):
+    project = case("target-bn", tmp_path_factory.mktemp("bengali"))
+    project.warnings = project.warnings_of()
+    project.work()
+    return project
+
+
+def test_chinese_is_scored_with_its_own_tokeniser_in_validation_too(tmp_path):
+    project = case("target-zh", tmp_path)
+    project.work()
+    (row,) = project.rows()
+    assert (row["bleu"] > 90, row["dev_bleu"] > 90, "tok:zh" in row["signature"]) == (True, True, True)
+    assert "(best 0.00)" not in project.logs().splitlines()[-3]
+    assert "zh is written without spaces" in project.warnings_of("bleu.tokenize=13a")
+
+
+@pytest.mark.parametrize(("target", "tokeniser"), [("zh_TW", "zh"), ("ja", "char"), ("th", "char"), ("ko", "13a")])
+def test_each_target_has_a_tokeniser_that_finds_its_words(target, tokeniser):
+    assert planned("target-zh", f"target={target}").trials[0].bleu.tokenize == tokeniser
+
+
+def test_references_in_another_spelling_are_warned_of_and_their_ceiling_is_shown(bengali):
+    assert "a perfect translation scores BLEU 47.6" in bengali.warnings
+    assert [name in bengali.warnings for name in ("test.bn: ", "dev.bn: ", "test-nfc.bn")] == [True, True, False]
+    notes = {table["name"]: " ".join(table["notes"]) for table in bengali.tables()}
+    assert "Ceiling: a perfect translation scores 47.64" in notes["a/given/bleu"]
+    assert "Ceiling" not in notes["a/nfc/bleu"]
+    assert "perfect" not in bengali.warnings_of(VARIANTS, "seeds=2")
+
+
+def test_a_variant_only_rescores_and_works_wherever_a_metric_does(bengali, tmp_path):
+    made = bengali.made("model") | bengali.made("evaluation")
+    done = bengali.run("launch", "grid.yaml", "--set", VARIANTS)
+    assert "a: plain on given" in done.stdout
+    assert ("Ray" in done.stderr, bengali.made("model") | bengali.made("evaluation")) == (False, made)
+    given, nfc = bengali.rows()
+    assert given["bleu"] < 50 < 90 < given["plain"] == nfc["bleu"]
+    assert given["chrf"] < given["chrf-n"] == nfc["chrf"]
+    assert list(given)[-5:] == ["sources", "plain", "plain_signature", "chrf-n", "chrf-n_signature"]
+    assert given["plain_signature"].endswith("|normalise:bn")
+    compared = json.loads(bengali.run("compare", "a", "a", "--metric=chrf-n", "--json").stdout)["comparisons"]
+    assert (compared[0]["first"]["scores"], compared[0]["p"]) == ([given["chrf-n"]], 1)
+    assert 'did you mean "plain"' in bengali.run("report", "--metric=plian", status=2).stderr
+    bengali.run("report", "--metric=plain", "--out", tmp_path)
+    (table, _) = bengali.tables("--from", tmp_path / "results.csv", "--metric=plain")
+    assert table["rows"][0]["cells"][0]["mean"] == given["plain"]
+    assert "plain" not in table["rows"][0]["labels"]
+
+
+@pytest.mark.parametrize(("name", "target"), [("target-bn/test.bn", "bn"), ("target-en/test.en", "en")])
+def test_normalising_lifts_a_perfect_translation_to_100(name, target):
+    perfect = normalise(lines(name), target, punctuation=True)
+    assert measure("bleu", BleuSettings(), perfect, [lines(name)], target)[0].score < 95
+    assert measure("bleu", BleuSettings(normalise=True), perfect, [lines(name)], target)[0].score == pytest.approx(100)
+
+
+def test_rules_that_change_their_own_output_do_not_cost_a_perfect_translation():
+    given = ["He said “the word “yes””, and left"]
+    once = normalise(given, "en", punctuation=True)
+    assert normalise(once, "en", punctuation=True) != once
+    assert Scorer("bleu", "13a", normalise_as="en").measure(once, [given])[0].score == pytest.approx(100)
+
+
+def test_a_blank_reference_is_a_missing_one():
+    hypotheses, long, blank = (lines(f"target-en/{name}.en") for name in ("straight", "long", "blank"))
+    for metric in ("bleu", "chrf"):
+        alone = measure(metric, BleuSettings(), hypotheses, [long])[0].score
+        assert measure(metric, BleuSettings(), hypotheses, [long, blank])[0].score == alone
+        assert measure(metric, BleuSettings(), hypotheses, [blank, long])[0].score == alone
+    assert measure("bleu", BleuSettings(), ["a b c d", "e"], [["a b c d", ""], ["", " "]])[0].score > 0
+
+
+def test_a_stored_score_that_counted_a_blank_reference_is_not_believed(tmp_path):
+    project = case("target-en", tmp_path)
+    (trial,) = project.work("train.max_updates=40").trials
+    view = Workspace(project.workspace).view()
+    one, two = (trial.scoring(each.test, "bleu") for each in trial.evaluations[2:])
+    shutil.rmtree(project.workspace / "score")
+    with view.attempt(two) as attempt:
+        attempt.commit("released", ScoreRecord(score=84.02, signature=""))
+    assert Path(view.get(two.evaluation).folder.path_of(HYPOTHESES)).read_text().strip()
+    assert score(view, two, keep=True).score == score(view, one, keep=True).score != 84.02
+
+
+def test_only_normalised_validation_is_another_model():
+    plain, variant, normal = (
+        planned("target-bn", each).trials[0].model.settings() for each in ("seeds=1", VARIANTS, "bleu.normalise=true")
+    )
+    assert plain == variant != normal
+
+
+@pytest.mark.parametrize(
+    ("metrics", "message"),
+    [
+        ("{name: seed, metric: bleu}", "is taken by a column"),
+        ("{name: vocab, metric: bleu}", "is an axis"),
+        ("{name: a, metric: chrf, tokenize: zh}", "chrf has no tokeniser"),
+        ("{name: a, metric: bleu}, {name: a, metric: chrf}", "a is listed twice"),
+        ("{name: a, metric: bleu, normalize: true}", 'did you mean "normalise"'),
+        ("blue", "'bleu', 'chrf' or 'chrf\\+\\+', not 'blue'"),
+    ],
+)
+def test_a_bad_variant_is_refused(metrics, message):
+    with pytest.raises(UsageError, match=message):
+        planned("target-bn", f"metrics=[{metrics}]")
+
+
+def test_tokenised_references_are_warned_of(tmp_path):
+    project = case("target-en", tmp_path)
+    (tmp_path / "long.en").write_text("".join(f"{line[:-1]} .\n" for line in lines("target-en/train.en")[:40]))
+    assert project.warnings_of().count("look tokenised") == 2  # the two sets that read it
+    assert looks_tokenised(["it &apos;s here", "fine"])
+    assert not looks_tokenised(["Bonjour !", "Wait . . .", "One.", "Two.", "यो हो ।"])

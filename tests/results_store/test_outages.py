@@ -1,0 +1,71 @@
+"""pyarrow's own S3 client, against a server on loopback that fails as S3 does."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from pyarrow import fs
+
+from results_store import outages
+from results_store.folder import Folder
+from results_store.runs import RunRecord
+
+CODES = {404: "NoSuchKey", 403: "AccessDenied", 500: "InternalError", 503: "SlowDown"}
+
+
+@pytest.fixture
+def store(monkeypatch):
+    """A folder whose every object is there for HEAD. GET takes its statuses from a list; None drops the connection."""
+    statuses = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.answer(200, b"text")
+
+        def do_GET(self):
+            if status := statuses.pop(0) if statuses else 200:
+                body = f"<Error><Code>{CODES[status]}</Code></Error>".encode() if status in CODES else b"text"
+                self.answer(status, body)
+                self.wfile.write(body)
+
+        def answer(self, status, body):
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+
+        def log_message(self, *arguments):
+            pass
+
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        place = {"endpoint_override": f"127.0.0.1:{server.server_port}", "scheme": "http", "region": "here"}
+        once = fs.AwsStandardS3RetryStrategy(max_attempts=1)
+        yield Folder(fs.S3FileSystem(anonymous=True, retry_strategy=once, **place), "bucket/runs"), statuses
+        server.shutdown()
+
+
+def test_a_record_that_vanishes_between_head_and_get_is_absent(store):
+    folder, statuses = store
+    statuses.append(404)
+    assert folder.read_record("a.json", RunRecord) is None
+    assert not statuses
+
+
+def test_an_outage_is_waited_out(store):
+    folder, statuses = store
+    statuses.extend([503, None, 500])
+    assert (folder.read("a"), statuses) == (b"text", [])
+
+
+def test_a_refusal_is_not_and_neither_is_an_endless_outage(store, monkeypatch):
+    folder, statuses = store
+    statuses.extend([403] * 3)
+    with pytest.raises(OSError, match="ACCESS_DENIED"):
+        folder.read("a")
+    statuses.clear()
+    monkeypatch.setattr(outages, "PATIENCE_SECONDS", 1)
+    statuses.extend([503] * 9)
+    with pytest.raises(OSError, match="has not answered"):
+        outages.patient(folder.read)("a")
+    assert len(statuses) == 7  # the outer wait added nothing
