@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from preprocess.normalisation import normalise
 from results_store.metrics import Scorer
 
-_WHOLE = 99.9
+_WHOLE = 99.5  # less than half a point is not worth a warning
 _ESCAPES = re.compile(r"&apos;|&quot;| @-@ |@@ |▁")
 
 

@@ -59,5 +59,5 @@ def test_the_tested_versions_are_within_the_declared_bounds_and_private_interfac
         tested = Version(version(name))
         assert f"{tested.major}.{tested.minor + 1}" not in bounds[name]
     generated = Path(sentencepiece.__file__).with_name("sentencepiece_model_pb2.py").read_text()
-    needed = re.search(r"Protobuf Python Version: (\S+)", generated)[1]
-    assert Version(next(iter(bounds["protobuf"])).version) >= Version(needed)
+    for needed in re.findall(r"Protobuf Python Version: (\S+)", generated):  # before 0.2.3 it names none
+        assert Version(next(iter(bounds["protobuf"])).version) >= Version(needed)

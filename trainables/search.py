@@ -37,7 +37,7 @@ def beam_search(
     """A sentence ends once `beam` hypotheses have; the best of them by length-normalised score is its translation."""
     count, device = len(limits), limits.device
     best = limits.new_full((count, int(limits.max())), EOS)
-    best_scores = torch.full((count,), -math.inf, device=device)
+    best_scores = torch.full((count,), -math.inf, dtype=torch.float64, device=device)  # a penalty's power can be vast
     live, ended = torch.arange(count, device=device), torch.zeros_like(limits)
     history = limits.new_full((count, 1), EOS)  # a row for each hypothesis, and at first one for each sentence
     scores = torch.zeros(count, device=device)
@@ -52,7 +52,7 @@ def beam_search(
         totals, parents, tokens = _candidates(log_probs, scores, width, 2 * beam)
 
         ending = (tokens[:, :beam] == EOS) & totals[:, :beam].isfinite()
-        top, rank = torch.where(ending, totals[:, :beam] / (step + 1) ** length_penalty, -math.inf).max(1)
+        top, rank = torch.where(ending, totals[:, :beam].double() / (step + 1) ** length_penalty, -math.inf).max(1)
         better = (top > best_scores[live]).nonzero()[:, 0]
         best_scores[live[better]] = top[better]
         best[live[better], :step] = history[parents[better, rank[better]], 1:]

@@ -50,7 +50,7 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
 class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     beam: int = Field(5, ge=1, le=100, description="Beam size.")
     length_penalty: float = Field(
-        1.0, ge=-10, le=10, description="A hypothesis's score is divided by its length to this power."
+        1.0, ge=-100, le=100, description="A hypothesis's score is divided by its length to this power."
     )
     max_length_ratio: float = Field(
         3.0, ge=0, description="A hypothesis has at most this many tokens per source token..."

@@ -30,8 +30,9 @@ def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
     for result in results:
         if result.evidence:
             best, is_tokenised = _inspected(result.evidence, result.scorer(metric))
-            ceilings |= {f"{best:.2f} for {result.language}": None} if best else {}
-            tokenised |= {result.language: None} if is_tokenised else {}
+            pair = f"{result.language}→{result.evidence.target}"
+            ceilings |= {f"{best:.2f} for {pair}": None} if best else {}
+            tokenised |= {pair: None} if is_tokenised else {}
     notes = []
     if ceilings:
         notes.append(

@@ -10,6 +10,7 @@ from results_store import outages
 from results_store.folder import Folder
 from results_store.runs import RunRecord
 
+CONTENT = b"text" * 100  # pyarrow reads an error's text into a buffer of the object's size
 CODES = {404: "NoSuchKey", 403: "AccessDenied", 500: "InternalError", 503: "SlowDown"}
 
 
@@ -20,11 +21,11 @@ def store(monkeypatch):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            self.answer(200, b"text")
+            self.answer(200, CONTENT)
 
         def do_GET(self):
             if status := statuses.pop(0) if statuses else 200:
-                body = f"<Error><Code>{CODES[status]}</Code></Error>".encode() if status in CODES else b"text"
+                body = f"<Error><Code>{CODES[status]}</Code></Error>".encode() if status in CODES else CONTENT
                 self.answer(status, body)
                 self.wfile.write(body)
 
@@ -47,20 +48,21 @@ def store(monkeypatch):
 
 def test_a_record_that_vanishes_between_head_and_get_is_absent(store):
     folder, statuses = store
-    statuses.append(404)
-    assert folder.read_record("a.json", RunRecord) is None
-    assert not statuses
+    statuses.extend([404, 404])
+    with pytest.raises(FileNotFoundError):
+        folder.read("a.json")
+    assert (folder.read_record("a.json", RunRecord), statuses) == (None, [])
 
 
 def test_an_outage_is_waited_out(store):
     folder, statuses = store
     statuses.extend([503, None, 500])
-    assert (folder.read("a"), statuses) == (b"text", [])
+    assert (folder.read("a"), statuses) == (CONTENT, [])
 
 
 def test_a_refusal_is_not_and_neither_is_an_endless_outage(store, monkeypatch):
     folder, statuses = store
-    statuses.extend([403] * 3)
+    statuses.extend([403] * 9)
     with pytest.raises(OSError, match="ACCESS_DENIED"):
         folder.read("a")
     statuses.clear()

@@ -142,3 +142,9 @@ def test_the_search_by_blocks_finds_what_topk_does(size, width):
     totals, parents, tokens = _candidates(log_probs, scores, width, 10)
     assert torch.equal(totals, expected.values)
     assert torch.equal(parents * size + tokens, expected.indices + torch.arange(40)[:, None] * width * size)
+
+
+@pytest.mark.parametrize("penalty", [-100, 100])
+def test_the_most_extreme_length_penalty_still_gives_a_translation(models, vocabulary, device, penalty):
+    translator = Translator(models[400], vocabulary, Device(device, "fp32"))
+    assert all(translator.translate(SOURCES, DecodeSettings(length_penalty=penalty)).hypotheses)
