@@ -113,6 +113,7 @@ def staged_plan(
     for _ in range(_MOST_EDITS):
         with suppress(EditedError):
             return _staged_plan(document, workspace, display, wanted, verify)
+        verify = True  # the files beside an edited one may be too
     return _staged_plan(document, workspace, display, wanted, verify)
 
 
