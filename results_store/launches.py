@@ -14,12 +14,13 @@ from results_store.metrics import MetricVariant
 from results_store.published import Published
 from results_store.relabelling import relabelled
 from results_store.scores import BleuSettings
-from results_store.step import Inputs, Step, digest_of, members
+from results_store.step import Inputs, Step, changed, digest_of, members
 from results_store.study import CorpusSplit, Evaluation, Study, Trial
 from results_store.workspace import Workspace
 
 _PARTS = (Study, Trial, Evaluation, CorpusSplit)
 _THE_STUDYS = ("target", "variants")  # each trial has them too
+_OPTIONAL = ("variants", "origin", "overrides", "only")
 
 
 class _StepRecord(BaseModel):
@@ -35,6 +36,8 @@ class _StepRecord(BaseModel):
 class _LaunchRecord(BaseModel):
     study: dict[str, Any]
     steps: list[_StepRecord]
+    more: dict[str, Any] = {}
+    """The study's `_OPTIONAL` fields. They stand apart so that every reader of format 1 can open the record."""
 
 
 @dataclass(eq=False)
@@ -82,13 +85,17 @@ def record_launch(workspace: Workspace, study: Study) -> None:
     def plain(value: object) -> object:
         if isinstance(value, Step):
             return number(value)
+        if isinstance(value, BleuSettings):
+            return changed(value)
         if isinstance(value, BaseModel):
             return value.model_dump(mode="json")
         part = next(part for part in _PARTS if isinstance(value, part))
         names = (field.name for field in fields(part) if part is not Trial or field.name not in _THE_STUDYS)
         return {name: getattr(value, name) for name in names}
 
-    launch = _LaunchRecord(study=json.loads(json.dumps(study, default=plain)), steps=steps)
+    written = json.loads(json.dumps(study, default=plain))
+    more = {name: written.pop(name) for name in _OPTIONAL}
+    launch = _LaunchRecord(study=written, steps=steps, more=more)
     folder, content = workspace.root / "launches", launch.model_dump_json(exclude_defaults=True).encode()
     if [content] != [*map(folder.read, folder.names()[-1:])]:
         folder.write(f"{new_id()}.json", content)
@@ -126,7 +133,7 @@ def _recorded(workspace: Workspace, name: str) -> Study | None:
 
         return written | {role: link(written[role]) for role in roles if written.get(role) is not None}
 
-    study = dict(launch.study)
+    study = launch.study | launch.more
     study["variants"] = {name: MetricVariant(**variant) for name, variant in study.get("variants", {}).items()}
 
     def trial(written: dict[str, Any]) -> Trial:

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks.without_ray import prepared
-from orchestrator.grid_file import GridDocument
+from orchestrator.grid_file import GridDocument, read_grid
 from orchestrator.plan import make_plan
 from results_store.launches import last_launch
 from results_store.workspace import Workspace
-from tests.support.project import Project
+from tests.support.project import CASES, Project
 
 GOLDEN = json.loads(Path(__file__).with_name("format-1.json").read_text())
 
@@ -50,3 +50,17 @@ def test_a_launch_that_mislabelled_its_children_opens_with_the_names_that_they_h
     planned = make_plan(GridDocument("grid", dict(study.grid), {(): "grid"}), lambda source: []).trials
     assert [(each.name, each.parent) for each in study.trials] == [(each.name, each.parent) for each in planned]
     assert len({trial.name for trial in study.trials}) == 10
+
+
+def test_the_later_keys_keep_their_identities():
+    keys = ["bleu.normalise=true", "metrics={name: a, metric: chrf, lowercase: true}", "clean.max_ratio=3"]
+    keys.append("corpora.en.train.skip_invalid=true")
+    study = make_plan(read_grid(str(CASES / "target-zh/grid.yaml"), keys), lambda source: []).study
+    (trial,), train = study.trials, study.corpora[0]
+    assert [trial.model.settings()[key] for key in ("bleu", "target")] == [{"tokenize": "zh", "normalise": True}, "zh"]
+    assert [step.settings() for step in trial.scorings(["bleu", "a"])[:2]] == [
+        {"metric": "bleu", "tokenize": "zh", "normalise": "zh"},
+        {"metric": "chrf", "lowercase": True},
+    ]
+    assert train.cleaned.settings()["words"] == "estimated"
+    assert train.sources["train.en"].settings() == {"files": [], "skip_invalid": True, "split": "train"}
