@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from preprocess.languages import characters_per_word
 from results_store.metrics import Scorer
 from results_store.records import REFERENCES
 from results_store.references import ceiling, looks_tokenised
@@ -41,6 +42,12 @@ def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
         )
     if tokenised:
         notes.append(f"The references for {', '.join(tokenised)} look tokenised, so others' scores may not compare.")
+    ways = {(result.evidence.target, result.scorer(metric).tokenize) for result in results if result.evidence}
+    for target, tokenize in ways:
+        if characters_per_word(target) and tokenize not in (None, "zh", "char"):
+            notes.append(
+                f"{target} has no spaces, so under the tokeniser {tokenize} a perfect translation may score 0."
+            )
     return notes
 
 

@@ -48,6 +48,8 @@ def test_chinese_is_scored_with_its_own_tokeniser_in_validation_too(tmp_path):
     (row,) = project.rows()
     assert (row["bleu"] > 90, row["dev_bleu"] > 90, "tok:zh" in row["signature"]) == (True, True, True)
     assert "(best 0.00)" not in project.logs().splitlines()[-3]
+    wrong = project.tables("grid.yaml", "--set=metrics={name: spaced, metric: bleu, tokenize: 13a}")[1]
+    assert "zh has no spaces" in " ".join(wrong["notes"])
     assert "zh is written without spaces" in project.warnings_of("bleu.tokenize=13a")
 
 
