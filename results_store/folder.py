@@ -102,10 +102,13 @@ class Folder:
 
 @contextmanager
 def _vanishing() -> Iterator[None]:
-    """pyarrow asks for an object's size and then for its bytes. If it goes in between, the error is a plain one."""
+    """pyarrow asks for an object's size and then for its bytes. If it goes in between, the error is a plain one.
+
+    It is called RESOURCE_NOT_FOUND where the answer's text does not parse.
+    """
     try:
         yield
     except OSError as error:
-        if "NO_SUCH_KEY" in str(error):
+        if "NO_SUCH_KEY" in str(error) or "RESOURCE_NOT_FOUND" in str(error):
             raise FileNotFoundError(str(error)) from None
         raise

@@ -46,7 +46,9 @@ def store(monkeypatch):
         server.shutdown()
 
 
-def test_a_record_that_vanishes_between_head_and_get_is_absent(store):
+@pytest.mark.parametrize("code", ["NoSuchKey", "<garbled"])
+def test_a_record_that_vanishes_between_head_and_get_is_absent(store, code, monkeypatch):
+    monkeypatch.setitem(CODES, 404, code)
     folder, statuses = store
     statuses.extend([404, 404])
     with pytest.raises(FileNotFoundError):
