@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from orchestrator.kinds.base import PlannedTrial
-from results_store.checkpoints import Checkpoints
+from results_store.checkpoints import update_reached
 from results_store.runs import Run, RunRecord, current_runs, forget_failures
 from results_store.step import Step
 from results_store.workspace import Workspace
@@ -121,7 +121,7 @@ class Agenda:
                 if view.find(trial.model):
                     saved[name] = "its model is saved, and it has yet to be tested"
                 else:
-                    reached = self._checkpoint(trial)
+                    reached = update_reached(view, trial.model)
                     kept = f"saved at update {reached}" if reached else "nothing is saved"
                     lost = self._updates[name] - reached
                     saved[name] = f"{kept}; at least {lost} updates are lost" if lost > 0 else kept
@@ -132,12 +132,12 @@ class Agenda:
         name, fingerprint = trial.name, self._view.fingerprint(missing) or ""
         if not loss and (rival := current_runs(self._workspace).get(fingerprint)) and not rival.failure:
             return None  # it gave way to another launch
-        reached = (name, fingerprint, self._checkpoint(trial))
-        self._setbacks[reached] += 1
+        reached = update_reached(self._view, trial.model) if missing is trial.model else 0
+        self._setbacks[name, fingerprint, reached] += 1
         if loss:
             self._lost.add(name)
-        if self._setbacks[reached] < MOST_LOSSES:
-            how = f"continuing from its checkpoint at update {reached[2]}" if reached[2] else "trying again"
+        if self._setbacks[name, fingerprint, reached] < MOST_LOSSES:
+            how = f"continuing from its checkpoint at update {reached}" if reached else "trying again"
             self._observer.put_back(name, f"{'its worker was lost' if loss else 'it ended unfinished'}; {how}")
             return None
         with Run(self._workspace, name, fingerprint) as run:
@@ -148,10 +148,6 @@ class Agenda:
                 advice = f"check that every node sees the same {self._workspace.location}"
                 run.note(failure=f"it ended {MOST_LOSSES} times without storing its {missing.kind}; {advice}")
         return run.record
-
-    def _checkpoint(self, trial: PlannedTrial) -> int:
-        recipe = None if self._view.find(trial.model) else self._view.recipe(trial.model)
-        return Checkpoints(self._workspace, recipe).reached() if recipe else 0
 
     def _fail(self, name: str, run: RunRecord) -> None:
         self._end(Outcome(name, "failed", run.failure or "", self._workspace.root.address(run.log), run.damaged))

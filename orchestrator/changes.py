@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from orchestrator.data.corpus_steps import HeldOut, SplitOff, Staged
 from orchestrator.kinds.base import PlannedTrial
-from results_store.checkpoints import Checkpoints, courses
+from results_store.checkpoints import Checkpoints, courses, update_reached
 from results_store.launches import launches
 from results_store.step import Step, members
 from results_store.study import Trial
@@ -63,7 +63,7 @@ def _change(view: View, old: Trial, new: PlannedTrial, differences: "_Difference
         causes = {cause for pair in pairs for cause in differences.between(*pair)}
         return f"only evaluates: {_listed(causes) or 'a test set'} changed"
     causes, recipe = differences.between(old.model, new.model), view.recipe(new.model)
-    reached = Checkpoints(view.workspace, recipe).reached() if recipe else 0
+    reached = update_reached(view, new.model)
     action = f"continues from update {reached}" if reached else "restarts"
     if not recipe and not any(cause.text.startswith(("model.", "train.")) for cause in causes):
         action = "restarts unless its prepared data comes out the same"

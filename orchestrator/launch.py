@@ -17,6 +17,7 @@ from orchestrator.grid_file import GridDocument
 from orchestrator.kinds.base import PlannedTrial
 from orchestrator.launch_options import LaunchOptions
 from orchestrator.plan import Plan, make_plan
+from orchestrator.selection import confined
 from orchestrator.upkeep import WeightDropper, find_damage, restore_weights
 from preprocess.errors import EditedError
 from results_store.errors import DamagedError, StoreError
@@ -44,7 +45,7 @@ def launch(
             plan = staged_plan(
                 document, workspace, display, lambda plan: needed_by(plan.select(options.only)), verify=options.verify
             )
-            plan = replace(plan, study=replace(plan.study, only=tuple(options.only)))
+            plan = replace(plan, study=confined(plan.study, options.only))
             if not (trials := plan.select(options.only)):
                 raise document.error(("experiments",), "this grid has no trial to run; add an experiment")
             if not (damage := find_damage(workspace, trials, plan.study.stored_metrics, thoroughly=options.verify)):
@@ -113,7 +114,7 @@ def staged_plan(
     for _ in range(_MOST_EDITS):
         with suppress(EditedError):
             return _staged_plan(document, workspace, display, wanted, verify)
-        verify = True  # the files beside an edited one may be too
+        verify = True  # which learns its new digest, and those of any others
     return _staged_plan(document, workspace, display, wanted, verify)
 
 

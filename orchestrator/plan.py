@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orchestrator.data.plan import DataPlan, FileDigests
-from orchestrator.errors import UsageError
 from orchestrator.expansion import Expansion
 from orchestrator.grid_file import GridDocument, suggestion
 from orchestrator.kinds.base import Experiment, PlannedTrial
 from orchestrator.kinds.child import Child
 from orchestrator.kinds.registry import KINDS
 from orchestrator.schema import Grid
+from orchestrator.selection import confined
 from orchestrator.validation import validate
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
@@ -29,10 +29,7 @@ class Plan:
 
     def select(self, experiments: Sequence[str]) -> Sequence[PlannedTrial]:
         """The trials of these experiments, or of all if none is named, with those that they descend from."""
-        for name in experiments:
-            if name not in (known := self.data.grid.experiments):
-                raise UsageError(f'--only: no experiment "{name}"; {suggestion(name, known)}')
-        chosen = self.study.selected(experiments)
+        chosen = confined(self.study, experiments).selected()
         return [trial for trial in self.trials if trial.name in chosen]
 
 

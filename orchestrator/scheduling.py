@@ -45,9 +45,9 @@ def run_on_cluster(
     record_launch(workspace, plan.study)
     missing = unfinished(workspace, trials)
     display.count(len(trials) - len(missing), len(trials))
-    agenda, launch = Agenda(workspace, missing, display), new_id()
     if not missing:
         return []
+    agenda, launch = Agenda(workspace, missing, display), new_id()
 
     def configure(trial: PlannedTrial) -> dict[str, Any]:
         request = placement.request(trial.settings.resources)

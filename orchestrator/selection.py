@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from orchestrator.errors import UsageError
@@ -51,6 +52,14 @@ def select(trials: Sequence[Trial], selection: str) -> list[Trial]:
             raise UsageError(f'"{selection}": no trial fits "{term}"; {suggestion(term, _terms_of(chosen, key))}')
         chosen = fitting
     return chosen
+
+
+def confined(study: Study, experiments: Sequence[str]) -> Study:
+    """The study under `--only`."""
+    for name in experiments:
+        if name not in (known := study.grid.get("experiments", {})):
+            raise UsageError(f'--only: no experiment "{name}"; {suggestion(name, known)}')
+    return replace(study, only=tuple(experiments))
 
 
 def named_languages(trials: Sequence[Trial], selection: str) -> set[str]:

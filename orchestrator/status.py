@@ -19,7 +19,7 @@ class Status:
     def __init__(self, view: View, study: Study) -> None:
         runs = current_runs(view.workspace)
         self._study, self._root, self._every = study, view.workspace.root, study.states(view, runs)
-        selected = study.selected(study.only)
+        selected = study.selected()
         self._states = {name: state for name, state in self._every.items() if name in selected}
         self._runs = study.runs_by_trial(view, runs)
         self._running = [run for name, run in self._runs.items() if self._states.get(name) == "running"]

@@ -36,7 +36,7 @@ def failed_filters(
     """Each reason that a pair can show by itself, with the normalised pairs that it holds for."""
     sides = (pairs["source"], pairs["target"])
     spaced = np.array([pc.count_substring(side, " ").to_numpy() + 1 for side in sides])
-    words = np.array([*map(_words, sides, spaced, languages)])
+    words = np.array([*map(_words, sides, spaced, languages)]) if estimates_words(languages, settings) else spaced
     fewer, more = words.min(0), words.max(0)
     yield "empty", either(*(pc.equal(side, "") for side in sides))
     yield "too_long", spaced.max(0) > settings.max_words  # no pair is lost to an estimate that nobody asked for

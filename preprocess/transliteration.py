@@ -38,10 +38,10 @@ _OUTLIERS = {
     "ॼ": "ज",
     "ॾ": "ड",
     "ॿ": "ब",
-    "ੱ": "",
+    "ੱ": "",  # an addak that doubles a consonant is gone before this
     "ੲ": "इ",
     "ੳ": "उ",
-    "ੵ": "्य",  # an addak that doubles a consonant is gone before this
+    "ੵ": "्य",
     "ૹ": "ज़",
     "ୱ": "व",
     "ౘ": "च",
@@ -94,7 +94,7 @@ def transliterate(text: str, source: str, target: str) -> str:
     """Move the letters of script `source` into script `target`. Everything else stays."""
     # Composing first joins two-part vowels, whose halves mean something else in other scripts.
     text = unicodedata.normalize("NFC", text)
-    if source == "gurmukhi" != target and ADDAK in text:
+    if source == "gurmukhi" and target != source and ADDAK in text:
         text = re.sub(f"{ADDAK}.", lambda found: DOUBLED.get(found[0], found[0]), text)
     return text.translate(_table(source, target))
 

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from results_store.artifact import Artifact, Attempt, Recipe, earliest
 from results_store.errors import DamagedError
-from results_store.workspace import Workspace, fingerprint, unbudgeted
+from results_store.step import Step
+from results_store.workspace import View, Workspace, fingerprint, unbudgeted
 
 CHECKPOINT = "checkpoint"
 _STATE = "state.pt"
@@ -20,6 +21,12 @@ class _Facts(BaseModel):
 def courses(workspace: Workspace) -> set[str]:
     """The fingerprints, without a cap, of the trainings that may have checkpoints."""
     return set((workspace.root / CHECKPOINT).names())
+
+
+def update_reached(view: View, model: Step) -> int:
+    """The update that a training would continue from."""
+    recipe = view.recipe(model)
+    return Checkpoints(view.workspace, recipe).reached() if recipe else 0
 
 
 class Checkpoints:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-from results_store.checkpoints import Checkpoints
+from results_store.checkpoints import update_reached
 from results_store.records import ModelSummary
 from results_store.runs import RunRecord
 from results_store.study import Trial
@@ -61,8 +61,8 @@ def remaining(view: View, trials: Iterable[Trial], runs: Mapping[str, RunRecord]
             left.unmeasured += 1
             continue
         known = lengths.get(_course(settings, model_step.inputs()))
-        run, stored = runs.get(view.fingerprint(model_step) or ""), view.recipe(model_step)
-        done = run.progress.updates if run else Checkpoints(view.workspace, stored).reached() if stored else 0
+        run = runs.get(view.fingerprint(model_step) or "")
+        done = run.progress.updates if run else update_reached(view, model_step)
         updates = max(0, min(cap, median(known) if known else cap) - done)
         left.seconds[trial.name] = updates * median(paces[_size(settings)][device])
         left.to_cap += not known

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from preprocess.languages import characters_per_word
 from preprocess.normalisation import normalise
 from results_store.metrics import Scorer
 
@@ -17,6 +18,11 @@ def ceiling(references: Sequence[Sequence[str]], scorer: Scorer, target: str, *,
         return None
     best = scorer.measure(written, references)[0].score
     return best if 0 < best < _WHOLE else None  # sentences under four words score 0 however they are spelt
+
+
+def finds_no_words(tokenize: str | None, target: str) -> bool:
+    """Whether this tokeniser of BLEU needs spaces that the language does not write."""
+    return bool(characters_per_word(target)) and tokenize not in (None, "zh", "char")
 
 
 def looks_tokenised(lines: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from results_store.artifact import Artifact
 from results_store.metrics import METRICS, Scorer
-from results_store.records import EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
+from results_store.records import REFERENCES, EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
 from results_store.scores import BleuSettings, score, sentence_statistics
 from results_store.study import Evaluation, Study, Trial
 from results_store.workspace import View
@@ -30,6 +30,10 @@ class Evidence:
     target: str = "en"
     punctuation: bool = True
     """Whether the model learnt Moses's punctuation."""
+
+    @property
+    def reference_checksums(self) -> tuple[str, ...]:
+        return tuple(self.translation.manifest.files[name].sha256 for name in self.translation.names(REFERENCES))
 
 
 @dataclass(frozen=True, kw_only=True)

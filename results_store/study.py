@@ -103,11 +103,11 @@ class Study:
     only: Sequence[str] = ()
     """The experiments that a launch was confined to."""
 
-    def selected(self, experiments: Sequence[str]) -> set[str]:
-        """The names of these experiments' trials, or of all if none is named, with those that they descend from."""
+    def selected(self) -> set[str]:
+        """The names of the trials of `only`, or of all if that is empty, with those that they descend from."""
         chosen: set[str] = set()
         for trial in reversed(self.trials):
-            if not experiments or trial.experiment in experiments or trial.name in chosen:
+            if not self.only or trial.experiment in self.only or trial.name in chosen:
                 chosen |= {trial.name, trial.parent or trial.name}
         return chosen
 

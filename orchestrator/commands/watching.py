@@ -3,7 +3,6 @@
 import json
 import time
 from collections import Counter
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -26,7 +25,6 @@ from orchestrator.commands.options import (
     tell,
     told_doubts,
 )
-from orchestrator.errors import UsageError
 from results_store.printable import printable
 
 _WATCH_SECONDS = 5
@@ -43,15 +41,12 @@ def status(
     ] = None,
 ) -> None:
     """Show what runs, waits or failed, and the time left."""
-    from orchestrator.grid_file import suggestion
+    from orchestrator.selection import confined
     from orchestrator.status import Status
 
     store, console = open_workspace(workspace), Console()
     study, view = chosen_study(grid, overrides, store), store.view(brief=True)
-    for name in only or ():
-        if name not in (known := study.grid.get("experiments", {})):
-            raise UsageError(f'--only: no experiment "{name}"; {suggestion(name, known)}')
-    now = Status(view, study := replace(study, only=only or study.only))
+    now = Status(view, study := confined(study, only or study.only))
     told_doubts(view, study, is_recorded=not grid)
     if as_json:
         show(json.dumps(now.as_json(), ensure_ascii=False) + "\n")

@@ -69,7 +69,7 @@ class RawFiles:
                         _check_stated(name, read[name], stated)
 
     def stage(self, steps: Iterable[Staged]) -> None:
-        """Raises `EditedError` if a file is not what the plan took it for. A new plan then knows better."""
+        """Raises `EditedError` if a file is not what the plan took it for. `verify` then learns what it is."""
         view = self._workspace.view()
         for step in steps:
             if step.key not in self._problems and not view.find(step):
@@ -107,9 +107,7 @@ class RawFiles:
     def _noting(self, step: Staged) -> Iterator[None]:
         try:
             yield
-        except EditedError as error:
-            if not Location(name := error.args[0]).is_url:  # a download is checked against its pin
-                self._memory.forget(name)
+        except EditedError:
             raise
         except DataError as error:
             if isinstance(error, BrokenFileError):  # such as a page of excuses: the next launch asks again

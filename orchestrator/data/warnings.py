@@ -11,12 +11,11 @@ from orchestrator.data.step import shards
 from orchestrator.kinds.base import PlannedTrial
 from preprocess.errors import ChangedShardError
 from preprocess.inspection import inspect
-from preprocess.languages import characters_per_word
 from preprocess.scripts import ORIGINAL, changes, native_script
 from preprocess.transliteration import merged_letters
 from results_store.metrics import Scorer
 from results_store.outages import patient
-from results_store.references import ceiling, looks_tokenised
+from results_store.references import ceiling, finds_no_words, looks_tokenised
 from results_store.step import closure
 from results_store.workspace import View
 
@@ -39,7 +38,7 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
                 name = PurePosixPath(written.target[0]).name if written.target else written
                 yield from (f"{source.place}: {name}: {each}" for each in _of_references(pairs, source, trials))
     for target, tokenize in sorted({(trial.target, trial.bleu.tokenize) for trial in trials}):
-        if characters_per_word(target) and tokenize not in ("zh", "char"):
+        if finds_no_words(tokenize, target):
             yield f"{target} is written without spaces, which bleu.tokenize: {tokenize} needs; leave that key out"
     for language, script in sorted({(language, trial.script) for trial in trials for language in trial.languages}):
         if not (native := native_script(language)):

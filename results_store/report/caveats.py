@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-from preprocess.languages import characters_per_word
 from results_store.metrics import Scorer
-from results_store.records import REFERENCES
-from results_store.references import ceiling, looks_tokenised
+from results_store.references import ceiling, finds_no_words, looks_tokenised
 from results_store.results import Evidence, Result
 from results_store.scores import stored_references
 
@@ -44,7 +42,7 @@ def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
         notes.append(f"The references for {', '.join(tokenised)} look tokenised, so others' scores may not compare.")
     ways = {(result.evidence.target, result.scorer(metric).tokenize) for result in results if result.evidence}
     for target, tokenize in ways:
-        if characters_per_word(target) and tokenize not in (None, "zh", "char"):
+        if finds_no_words(tokenize, target):
             notes.append(
                 f"{target} has no spaces, so under the tokeniser {tokenize} a perfect translation may score 0."
             )
@@ -52,10 +50,8 @@ def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
 
 
 def _inspected(evidence: Evidence, scorer: Scorer) -> tuple[float | None, bool]:
-    stored = evidence.translation
-    files = tuple(stored.manifest.files[name].sha256 for name in stored.names(REFERENCES))
-    if (key := (files, scorer, evidence.target, evidence.punctuation)) not in _INSPECTED:
-        references = stored_references(stored)
+    if (key := (evidence.reference_checksums, scorer, evidence.target, evidence.punctuation)) not in _INSPECTED:
+        references = stored_references(evidence.translation)
         best = ceiling(references, scorer, evidence.target, punctuation=evidence.punctuation)
         _INSPECTED[key] = best, looks_tokenised(references[0])
     return _INSPECTED[key]

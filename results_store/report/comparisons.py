@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 from results_store.bootstrap import mean_resampled_scores
-from results_store.records import REFERENCES
 from results_store.report.cells import Setting, axes_text, best_on_dev, best_on_test, varying
 from results_store.significance import ALPHA, Estimate, System, difference, holm
 
@@ -112,9 +111,7 @@ def are_paired(first: Setting, second: Setting) -> bool:
     for result in (*first.finished, *second.finished):
         if not result.evidence:
             return False
-        stored = result.evidence.translation
-        references = tuple(stored.manifest.files[name].sha256 for name in stored.names(REFERENCES))
-        ways.add((references, result.scorer(first.metric)))
+        ways.add((result.evidence.reference_checksums, result.scorer(first.metric)))
     return len(ways) == 1
 
 
