@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.measuring import run_quietly
-from preprocess.vocabulary import SPECIALS, Vocabulary
+from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
 from trainables.model import TAG
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 

@@ -11,9 +11,9 @@ from orchestrator.grid_file import GridDocument, Keys, suggestion
 from orchestrator.kinds.base import Experiment, PlannedTrial
 from orchestrator.schema import Settings
 from orchestrator.validation import validate
-from preprocess.languages import characters_per_word, script_code
-from preprocess.scripts import changes
-from preprocess.sizes import format_size
+from preprocess.text.languages import characters_per_word, script_code
+from preprocess.text.scripts import changes
+from preprocess.text.sizes import format_size
 from results_store.naming import axis_text, trial_name
 from results_store.step import Step
 from results_store.study import Evaluation

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from orchestrator.errors import UsageError
 from orchestrator.selection import one_trial, the_trial
-from preprocess.languages import names_language
-from preprocess.normalisation import normalisation_rules, normalise, normalised_alike
-from preprocess.scripts import changes, native_script
-from preprocess.transliteration import conversions, transliterate
+from preprocess.text.languages import names_language
+from preprocess.text.normalisation import normalisation_rules, normalise, normalised_alike
+from preprocess.text.scripts import changes, native_script
+from preprocess.text.transliteration import conversions, transliterate
 from results_store.frozen import as_recorded
 from results_store.study import Study
 from results_store.workspace import Workspace

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from orchestrator.errors import UsageError
-from preprocess.sources import FORM_KEYS, Location
+from preprocess.ingest.sources import FORM_KEYS, Location
 from results_store.published import shipped_names
 
 Keys = tuple[str, ...]

@@ -16,10 +16,10 @@ from pydantic import (
     model_validator,
 )
 
-from preprocess.languages import Language, canonical_language
+from preprocess.ingest.sources import Source, listed
 from preprocess.settings import CleanSettings
-from preprocess.sizes import PositiveSize
-from preprocess.sources import Source, listed
+from preprocess.text.languages import Language, canonical_language
+from preprocess.text.sizes import PositiveSize
 from results_store.metrics import BleuSettings, MetricName, MetricVariant
 from results_store.study import Keep
 from trainables.settings import DecodeSettings, ModelSettings, Resources, TrainSettings

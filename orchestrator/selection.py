@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from orchestrator.errors import UsageError
 from orchestrator.grid_file import suggestion
-from preprocess.languages import names_language
-from preprocess.sizes import parse_size
+from preprocess.text.languages import names_language
+from preprocess.text.sizes import parse_size
 from results_store.launches import grid_identities, last_launch, launches
 from results_store.naming import axis_text
 from results_store.study import Study, Trial

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from preprocess.discovery import Found
-from preprocess.scripts import changes
+from preprocess.ingest.discovery import Found
+from preprocess.text.scripts import changes
 from results_store.report.cells import grouped
 
 SCHEMA_FILE = "grid.schema.json"

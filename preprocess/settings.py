@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from preprocess.sizes import size_or
+from preprocess.text.sizes import size_or
 
 
 class CleanSettings(BaseModel, frozen=True, extra="forbid"):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, model_validator
 
-from preprocess.normalisation import normalise_fully
+from preprocess.text.normalisation import normalise_fully
 from results_store.frozen import FROZEN
 from results_store.records import ScoreRecord
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from preprocess.languages import characters_per_word
-from preprocess.normalisation import normalise
+from preprocess.text.languages import characters_per_word
+from preprocess.text.normalisation import normalise
 from results_store.metrics import Scorer
 
 _WHOLE = 99.5  # less than half a point is not worth a warning

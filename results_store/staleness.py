@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from preprocess.languages import names_language
+from preprocess.text.languages import names_language
 from results_store.artifact import MANIFEST, Manifest
 from results_store.source_memory import SourceMemory
 from results_store.step import closure

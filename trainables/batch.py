@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from preprocess.vocabulary import EOS
+from preprocess.tokens.vocabulary import EOS
 
 Ids = NDArray[np.integer]
 Pair = tuple[Ids, Ids]

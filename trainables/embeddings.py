@@ -5,8 +5,8 @@ import json
 import numpy as np
 from numpy.typing import NDArray
 
-from preprocess.transliteration import transliterate
-from preprocess.vocabulary import SPECIALS
+from preprocess.text.transliteration import transliterate
+from preprocess.tokens.vocabulary import SPECIALS
 from results_store.records import COORDINATES, EmbeddingRecord, Twins
 from results_store.step import digest_of
 from results_store.workspace import View

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from preprocess.vocabulary import MODEL_FILE, SPECIALS
+from preprocess.tokens.vocabulary import MODEL_FILE, SPECIALS
 from trainables import exported_tokeniser
 from trainables.batch import SOURCE_MARKS
 from trainables.errors import TrialError

@@ -7,7 +7,7 @@ from fairseq.models.transformer import TransformerModel
 from torch import Tensor, nn
 from torch.nn import functional
 
-from preprocess.vocabulary import PAD
+from preprocess.tokens.vocabulary import PAD
 from trainables.batch import Batch, Side
 from trainables.dropout import Dropout
 from trainables.products import linear

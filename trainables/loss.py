@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from preprocess.vocabulary import PAD
+from preprocess.tokens.vocabulary import PAD
 from trainables.products import product
 
 _CPU_CHUNK_LOGITS = 1 << 20  # few enough to stay in the cache between the passes over them

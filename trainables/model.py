@@ -12,7 +12,7 @@ import torch
 from fairseq.data import Dictionary
 from fairseq.models.transformer import TransformerModel
 
-from preprocess.vocabulary import SPECIALS, Vocabulary
+from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
 from trainables.settings import MAX_POSITIONS, ModelSettings
 
 TAG = "__target__"

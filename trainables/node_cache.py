@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from preprocess.downloads import cache_folder
+from preprocess.ingest.downloads import cache_folder
 from results_store.artifact import Artifact, new_id
 from results_store.outages import patient
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from preprocess.vocabulary import EOS, PAD
+from preprocess.tokens.vocabulary import EOS, PAD
 from trainables.batch import Batch, Pair, Side, marked
 
 NARROWEST_ROW = 256

@@ -7,8 +7,8 @@ import numpy as np
 from fairseq.data.data_utils_fast import batch_by_size_vec
 from numpy.typing import NDArray
 
-from preprocess.sampling import temperature_shares
-from preprocess.token_ids import TokenIds
+from preprocess.tokens.sampling import temperature_shares
+from preprocess.tokens.token_ids import TokenIds
 from trainables.batch import SOURCE_MARKS, TARGET_MARKS, Pair
 from trainables.errors import TrialError
 from trainables.settings import MAX_POSITIONS

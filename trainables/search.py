@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from preprocess.vocabulary import EOS, PAD
+from preprocess.tokens.vocabulary import EOS, PAD
 from trainables.in_place import InPlaceDecoder
 from trainables.incremental import IncrementalDecoder
 from trainables.stopping import Check, never_stop

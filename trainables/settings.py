@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from preprocess.sizes import PositiveSize, Size, size_or
+from preprocess.text.sizes import PositiveSize, Size, size_or
 
 Precision = Literal["bf16", "fp32"]
 Probability = Annotated[float, Field(ge=0, lt=1)]

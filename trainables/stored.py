@@ -5,9 +5,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from preprocess.shards import SHARDS
-from preprocess.token_ids import IDS, OFFSETS, TokenIds
-from preprocess.vocabulary import MODEL_FILE, Vocabulary
+from preprocess.corpus.shards import SHARDS
+from preprocess.tokens.token_ids import IDS, OFFSETS, TokenIds
+from preprocess.tokens.vocabulary import MODEL_FILE, Vocabulary
 from results_store.artifact import Artifact
 from results_store.errors import StoreError
 from results_store.records import WEIGHTS

@@ -3,7 +3,7 @@
 import torch
 from fairseq.models.transformer import TransformerModel
 
-from preprocess.vocabulary import Vocabulary
+from preprocess.tokens.vocabulary import Vocabulary
 from results_store.frozen import as_recorded
 from results_store.records import ModelRecord
 from results_store.step import Step, members

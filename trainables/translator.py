@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from fairseq.models.transformer import TransformerModel
 
-from preprocess.vocabulary import Vocabulary
+from preprocess.tokens.vocabulary import Vocabulary
 from trainables.batch import SOURCE_MARKS, TARGET_MARKS, Ids, source_side
 from trainables.device import Device
 from trainables.forward import Forward

@@ -20,8 +20,8 @@ def init(
     """Write a short, commented grid, filled in from your corpora."""
     from orchestrator.json_schema import schema_text
     from orchestrator.starter import SCHEMA_FILE, starter_grid
-    from preprocess.discovery import discover
-    from preprocess.languages import canonical_language
+    from preprocess.ingest.discovery import discover
+    from preprocess.text.languages import canonical_language
 
     if out.exists():
         raise UsageError(f"{out} exists; remove it, or give another --out")

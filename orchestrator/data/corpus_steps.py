@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.data.step import DataStep, destination, shards, summed
-from preprocess.cleaning import Cleaning, clean_training
-from preprocess.downloads import local_path
+from preprocess.corpus.cleaning import Cleaning, clean_training
+from preprocess.corpus.filters import estimates_words
+from preprocess.corpus.holdout import hold_out
+from preprocess.corpus.leaks import HeldOutText, count_shared
+from preprocess.corpus.rewriting import normalise_held_out, switch_corpus, transliterate_corpus
+from preprocess.corpus.shards import Rows
 from preprocess.errors import EditedError
-from preprocess.filters import estimates_words
-from preprocess.holdout import hold_out
-from preprocess.leaks import HeldOutText, count_shared
+from preprocess.ingest.downloads import local_path
+from preprocess.ingest.sources import Split
+from preprocess.ingest.staging import stage
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import reading_options
-from preprocess.rewriting import normalise_held_out, switch_corpus, transliterate_corpus
 from preprocess.settings import CleanSettings
-from preprocess.shards import Rows
-from preprocess.sources import Split
-from preprocess.staging import stage
-from preprocess.transliteration import EDITION
+from preprocess.text.transliteration import EDITION
 from preprocess.work import Work
 from results_store.artifact import Artifact, Attempt
 from results_store.records import CorpusRecord, LeakRecord

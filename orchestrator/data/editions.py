@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from orchestrator.data.corpus_steps import Switched, Transliterated
 from orchestrator.data.step import naming_damage, shards
-from preprocess.transliteration import EDITION, revised_letters
+from preprocess.text.transliteration import EDITION, revised_letters
 from results_store.errors import DamagedError
 from results_store.outages import patient
 from results_store.records import CorpusRecord

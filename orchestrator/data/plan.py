@@ -10,11 +10,11 @@ from orchestrator.data.corpus_steps import Cleaned, HeldOut, Leaks, SplitOff, St
 from orchestrator.data.token_steps import Encoded, LearntVocabulary, TokenCounts, Words
 from orchestrator.grid_file import GridDocument, Keys
 from orchestrator.schema import Grid
-from preprocess.languages import canonical_language, region
+from preprocess.ingest.sources import Source, Split
 from preprocess.readers.base import Reading
-from preprocess.scripts import changes, native_script
 from preprocess.settings import CleanSettings
-from preprocess.sources import Source, Split
+from preprocess.text.languages import canonical_language, region
+from preprocess.text.scripts import changes, native_script
 from results_store.step import Step
 from results_store.study import CorpusSplit
 

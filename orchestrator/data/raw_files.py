@@ -7,10 +7,10 @@ from itertools import zip_longest
 from pathlib import Path
 
 from orchestrator.data.corpus_steps import Staged
-from preprocess.downloads import download, local_path
 from preprocess.errors import BrokenFileError, DataError, EditedError
+from preprocess.ingest.downloads import download, local_path
+from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading
-from preprocess.sources import Location
 from preprocess.work import run_together
 from results_store.outages import patient
 from results_store.source_memory import SourceMemory

@@ -4,8 +4,8 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from preprocess.corpus.shards import SHARDS, Destination, Shard
 from preprocess.errors import ChangedShardError
-from preprocess.shards import SHARDS, Destination, Shard
 from preprocess.work import Work, job
 from results_store.artifact import Artifact, Attempt, FileEntry
 from results_store.errors import DamagedError

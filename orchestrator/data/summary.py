@@ -5,8 +5,8 @@ from typing import Any
 
 from orchestrator.data.prepare import Wanted, needed_by
 from orchestrator.plan import Plan
-from preprocess.scripts import ORIGINAL
-from preprocess.shards import SHARDS
+from preprocess.corpus.shards import SHARDS
+from preprocess.text.scripts import ORIGINAL
 from results_store.corpus_counts import count_split
 from results_store.step import Step
 from results_store.study import CorpusSplit

@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from orchestrator.data.step import DataStep, destination, shards, summed
-from preprocess.token_ids import write_token_ids
-from preprocess.vocabulary import MODEL_FILE, UNK
-from preprocess.vocabulary_training import CountedCorpus, train_vocabulary
-from preprocess.words import count_tokens, count_words
+from preprocess.tokens.token_ids import write_token_ids
+from preprocess.tokens.vocabulary import MODEL_FILE, UNK
+from preprocess.tokens.vocabulary_training import CountedCorpus, train_vocabulary
+from preprocess.tokens.words import count_tokens, count_words
 from preprocess.work import Work, job
 from results_store.artifact import Attempt
 from results_store.records import TOKEN_COUNTS, CorpusRecord, TokenCountRecord

@@ -10,9 +10,9 @@ from orchestrator.data.corpus_steps import SplitOff, Staged
 from orchestrator.data.step import shards
 from orchestrator.kinds.base import PlannedTrial
 from preprocess.errors import ChangedShardError
-from preprocess.inspection import inspect
-from preprocess.scripts import ORIGINAL, changes, native_script
-from preprocess.transliteration import merged_letters
+from preprocess.ingest.inspection import inspect
+from preprocess.text.scripts import ORIGINAL, changes, native_script
+from preprocess.text.transliteration import merged_letters
 from results_store.metrics import Scorer
 from results_store.outages import patient
 from results_store.references import ceiling, finds_no_words, looks_tokenised

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 from pydantic import BaseModel, BeforeValidator, Field
 
 from orchestrator.schema import Seeds, Settings
-from preprocess.sources import listed
+from preprocess.ingest.sources import listed
 from results_store.step import Step
 from results_store.study import Keep, Trial
 from results_store.workspace import Workspace

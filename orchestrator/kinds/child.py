@@ -12,7 +12,7 @@ from orchestrator.grid_file import suggestion
 from orchestrator.kinds.base import Experiment, PlannedTrial, Values
 from orchestrator.schema import Settings
 from orchestrator.selection import offers, spelling
-from preprocess.scripts import changes
+from preprocess.text.scripts import changes
 from results_store.naming import axis_text, child_axes
 
 

@@ -9,8 +9,8 @@ from orchestrator.expansion import Expansion, Point
 from orchestrator.kinds.base import PlannedTrial
 from orchestrator.kinds.child import Child
 from orchestrator.schema import Several
-from preprocess.scripts import ScriptName
-from preprocess.transliteration import transliterate
+from preprocess.text.scripts import ScriptName
+from preprocess.text.transliteration import transliterate
 from trainables.steps import Analysing
 
 _CONSONANTS = "पमदकफ"

@@ -9,9 +9,9 @@ from orchestrator.expansion import Expansion, Point
 from orchestrator.kinds.base import Overrides, PlannedTrial
 from orchestrator.kinds.child import Child
 from orchestrator.schema import Several
-from preprocess.languages import Language
-from preprocess.scripts import changes
-from preprocess.sizes import size_or
+from preprocess.text.languages import Language
+from preprocess.text.scripts import changes
+from preprocess.text.sizes import size_or
 from trainables.steps import Training
 
 

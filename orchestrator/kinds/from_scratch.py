@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from orchestrator.expansion import Expansion, Point
 from orchestrator.kinds.base import Experiment, PlannedTrial
 from orchestrator.schema import Several
-from preprocess.languages import Language
-from preprocess.scripts import ORIGINAL, Script, changes
 from preprocess.settings import VocabularySize
+from preprocess.text.languages import Language
+from preprocess.text.scripts import ORIGINAL, Script, changes
 from trainables.steps import Training
 
 

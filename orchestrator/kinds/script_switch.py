@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from orchestrator.expansion import Expansion, Point
 from orchestrator.kinds.base import PlannedTrial
 from orchestrator.kinds.child import Child
-from preprocess.languages import Language
-from preprocess.scripts import ScriptName, written_in
+from preprocess.text.languages import Language
+from preprocess.text.scripts import ScriptName, written_in
 from results_store.step import Step
 from results_store.study import Evaluation
 

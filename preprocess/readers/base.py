@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from preprocess.sources import Location, Source, Split
+from preprocess.ingest.sources import Location, Source, Split
 
 
 @dataclass(frozen=True)

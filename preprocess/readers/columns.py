@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from preprocess.errors import DataError
+from preprocess.ingest.sources import Column, Source
 from preprocess.readers.base import Skipped
-from preprocess.sources import Column, Source
 
 
 def wanted_columns(source: Source) -> list[Column]:

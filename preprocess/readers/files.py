@@ -15,10 +15,10 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from preprocess.downloads import local_path
 from preprocess.errors import BrokenFileError, DataError
+from preprocess.ingest.downloads import local_path
+from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading
-from preprocess.sources import Location
 
 LONGEST_LINE = 1_000_000
 """In characters."""

@@ -5,9 +5,9 @@ import struct
 from typing import Any
 
 from preprocess.errors import DataError
-from preprocess.languages import names_language
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.files import open_bytes, source_lines
+from preprocess.text.languages import names_language
 
 
 def read_gettext(reading: Reading) -> Records:

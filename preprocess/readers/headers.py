@@ -2,11 +2,11 @@
 
 import re
 
+from preprocess.corpus.filters import script_share
 from preprocess.errors import DataError
-from preprocess.filters import script_share
-from preprocess.languages import names_language
 from preprocess.readers.base import Reading
 from preprocess.readers.columns import matches, wanted_columns
+from preprocess.text.languages import names_language
 
 Row = tuple[int, list[str]]
 """The line that it starts on, and its cells."""

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from preprocess.errors import DataError
-from preprocess.sources import Split
+from preprocess.ingest.sources import Split
 
 _CATALOGUES = ("iso3166-1", "iso3166-2", "iso3166-3", "iso639-3", "iso639-5", "iso4217", "iso15924")
 _SPLITS: dict[int, Split] = {0: "dev", 1: "test"}

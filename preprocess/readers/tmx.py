@@ -5,9 +5,9 @@ from itertools import islice
 from xml.etree.ElementTree import Element, ParseError
 
 from preprocess.errors import DataError
-from preprocess.languages import names_language
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.files import open_bytes
+from preprocess.text.languages import names_language
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _CODES = ("bpt", "ept", "it", "ph", "ut")  # they hold the original document's markup, and no text

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from preprocess.languages import names_language
+from preprocess.text.languages import names_language
 from results_store.published import Published
 from results_store.report.cells import Setting, axis_text, best_on_dev, grouped, settings_of
 from results_store.report.findings import signed

@@ -10,8 +10,8 @@ import pytest
 from orchestrator.data import corpus_steps, step
 from orchestrator.data.prepare import needed_by, prepare
 from orchestrator.upkeep import find_damage
-from preprocess import transliteration
 from preprocess.errors import DataError
+from preprocess.text import transliteration
 from results_store import artifact
 from results_store.errors import DamagedError
 from results_store.source_memory import SourceMemory

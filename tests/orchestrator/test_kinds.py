@@ -9,7 +9,7 @@ import pytest
 from orchestrator.errors import UsageError
 from orchestrator.grid_file import read_grid
 from orchestrator.plan import make_plan
-from preprocess.switching import switch_words
+from preprocess.text.switching import switch_words
 from results_store.overlap import overlaps, shared
 from results_store.workspace import Workspace
 from tests.support.shared import shared_file

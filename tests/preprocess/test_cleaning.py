@@ -3,11 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacremoses import MosesPunctNormalizer
 
-from preprocess.cleaning import Cleaning, clean_training
-from preprocess.leaks import HeldOutText
-from preprocess.normalisation import normalise
-from preprocess.rewriting import normalise_held_out
+from preprocess.corpus.cleaning import Cleaning, clean_training
+from preprocess.corpus.leaks import HeldOutText
+from preprocess.corpus.rewriting import normalise_held_out
 from preprocess.settings import CleanSettings
+from preprocess.text.normalisation import normalise
 from tests.support.toy import as_shards, finish, folder, toy_pairs, written_pairs
 
 PAPER = {"min_words": 2, "max_ratio": 3.33, "drop_identical": True, "drop_braces": True, "min_script_share": 0.5}

@@ -13,14 +13,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from preprocess.corpus.shards import text_table
 from preprocess.errors import DataError
-from preprocess.inspection import inspect
-from preprocess.languages import canonical_language
-from preprocess.normalisation import normalise
+from preprocess.ingest.inspection import inspect
+from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading, Skipped
 from preprocess.readers.registry import read
-from preprocess.shards import text_table
-from preprocess.sources import Source
+from preprocess.text.languages import canonical_language
+from preprocess.text.normalisation import normalise
 from tests.support.shared import shared_file
 
 PAIRS = [("नल", "NA"), ('"घर', 'a "b; c, d'), ("जल\u2028वन\x85तट", "null"), ("सच", "007"), ("मन", "=1+1")]

@@ -5,8 +5,8 @@ from itertools import permutations
 import pytest
 from indicnlp.transliterate.unicode_transliterate import UnicodeIndicTransliterator
 
-from preprocess.scripts import SCRIPTS
-from preprocess.transliteration import revised_letters, transliterate
+from preprocess.text.scripts import SCRIPTS
+from preprocess.text.transliteration import revised_letters, transliterate
 from tests.support.shared import shared_file
 
 MISPLACED = "ৎৰৱൺൻർൽൾൿੰ"  # outside the common layout, so the library makes other signs of them or leaves them

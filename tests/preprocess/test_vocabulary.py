@@ -4,8 +4,8 @@ import pytest
 import sentencepiece as spm
 
 from preprocess.errors import DataError
-from preprocess.vocabulary import UNK, Vocabulary
-from preprocess.vocabulary_training import train_vocabulary, weighted_words
+from preprocess.tokens.vocabulary import UNK, Vocabulary
+from preprocess.tokens.vocabulary_training import train_vocabulary, weighted_words
 from tests.support.toy import counted, finish, token_ids_of, toy_pairs, vocabulary_of
 
 PAIRS = toy_pairs(300)

@@ -2,9 +2,9 @@ import pytest
 from pydantic import create_model
 
 from orchestrator.schema import Settings
+from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import reading_options
-from preprocess.sources import Source
 from results_store.frozen import FROZEN, as_recorded
 from results_store.step import changed
 from trainables.settings import DecodeSettings, TrainSettings

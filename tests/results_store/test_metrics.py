@@ -9,7 +9,7 @@ import pytest
 from orchestrator.errors import UsageError
 from orchestrator.grid_file import read_grid
 from orchestrator.plan import make_plan
-from preprocess.normalisation import normalise
+from preprocess.text.normalisation import normalise
 from results_store.metrics import BleuSettings, Scorer
 from results_store.records import HYPOTHESES, ScoreRecord
 from results_store.references import looks_tokenised

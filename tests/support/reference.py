@@ -5,7 +5,7 @@ import json
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.registry import KINDS
 from orchestrator.schema import Corpus, Grid, Holdout, Settings
-from preprocess.sources import MinScore, Source
+from preprocess.ingest.sources import MinScore, Source
 from results_store.metrics import MetricVariant
 
 

@@ -7,7 +7,7 @@ from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEn
 from fairseq.data.language_pair_dataset import collate
 from fairseq.utils import apply_to_sample
 
-from preprocess.vocabulary import EOS, PAD
+from preprocess.tokens.vocabulary import EOS, PAD
 
 
 def stock_sample(model, pairs):

@@ -6,11 +6,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from preprocess.shards import Destination, text_table
-from preprocess.token_ids import IDS, OFFSETS, TokenIds, write_token_ids
-from preprocess.transliteration import transliterate
-from preprocess.vocabulary_training import CountedCorpus, train_vocabulary
-from preprocess.words import count_words
+from preprocess.corpus.shards import Destination, text_table
+from preprocess.text.transliteration import transliterate
+from preprocess.tokens.token_ids import IDS, OFFSETS, TokenIds, write_token_ids
+from preprocess.tokens.vocabulary_training import CountedCorpus, train_vocabulary
+from preprocess.tokens.words import count_words
 from preprocess.work import run_together
 
 LEXICON = dict(

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 import regex
 from numpy.typing import NDArray
 
-from preprocess.languages import characters_per_word, script_code
 from preprocess.settings import CleanSettings
+from preprocess.text.languages import characters_per_word, script_code
 
 REASONS = (
     "empty",

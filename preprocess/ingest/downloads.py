@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from preprocess.errors import DataError
-from preprocess.sources import Location
+from preprocess.ingest.sources import Location
 
 _RETRIES = 2
 _TIMEOUT_SECONDS = 60

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from preprocess.dropped import write_dropped
+from preprocess.corpus.dropped import write_dropped
+from preprocess.corpus.filters import REASONS, failed_filters
+from preprocess.corpus.leaks import HeldOutText, leaked
+from preprocess.corpus.shards import Destination, Rows, Shard, row_hashes, rows_digest, text_table
 from preprocess.errors import DataError
-from preprocess.filters import REASONS, failed_filters
-from preprocess.leaks import HeldOutText, leaked
-from preprocess.normalisation import normalise
 from preprocess.settings import CleanSettings
-from preprocess.shards import Destination, Rows, Shard, row_hashes, rows_digest, text_table
+from preprocess.text.normalisation import normalise
 from preprocess.work import Work, job
 
 _KEPT = len(REASONS)

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from preprocess.dropped import write_dropped
+from preprocess.corpus.dropped import write_dropped
+from preprocess.corpus.shards import SHARD_ROWS, Destination, Rows, row_hashes, rows_digest, text_table
 from preprocess.errors import DataError
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.registry import read
-from preprocess.shards import SHARD_ROWS, Destination, Rows, row_hashes, rows_digest, text_table
 
 _SHARD_CHARACTERS = 30_000_000
 

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from preprocess.shards import Destination, Shard
-from preprocess.vocabulary import Vocabulary
+from preprocess.corpus.shards import Destination, Shard
+from preprocess.tokens.vocabulary import Vocabulary
 from preprocess.work import Work, job
 
 SIDES = ("source", "target")

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import sentencepiece as spm
 
+from preprocess.corpus.shards import Shard
 from preprocess.errors import DataError
-from preprocess.sampling import temperature_shares
-from preprocess.shards import Shard
-from preprocess.vocabulary import BOS, BYTES, EOS, PAD, SPACE, SPECIALS, UNK, Vocabulary
-from preprocess.words import add_counts
+from preprocess.tokens.sampling import temperature_shares
+from preprocess.tokens.vocabulary import BOS, BYTES, EOS, PAD, SPACE, SPECIALS, UNK, Vocabulary
+from preprocess.tokens.words import add_counts
 from preprocess.work import Work, job
 
 _RESOLUTION = 100  # SentencePiece takes whole counts, so weights are kept to a hundredth

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pyarrow as pa
 
-from preprocess.filters import script_share
-from preprocess.languages import script_code
+from preprocess.corpus.filters import script_share
 from preprocess.readers.base import Reading
-from preprocess.scripts import SCRIPTS
+from preprocess.text.languages import script_code
+from preprocess.text.scripts import SCRIPTS
 
 _SAMPLE = 300
 _LONG_CHARACTERS = 1000

@@ -10,9 +10,9 @@ from typing import Any
 
 from babel import localedata
 
+from preprocess.corpus.filters import script_share
 from preprocess.errors import DataError
-from preprocess.filters import script_share
-from preprocess.languages import names_language
+from preprocess.ingest.sources import Location, Source, Split
 from preprocess.readers.base import Reading, Skipped
 from preprocess.readers.delimited import first_rows
 from preprocess.readers.files import read_lines
@@ -20,7 +20,7 @@ from preprocess.readers.gettext import catalogue_language
 from preprocess.readers.registry import read
 from preprocess.readers.structured import first_records
 from preprocess.readers.tmx import tmx_languages
-from preprocess.sources import Location, Source, Split
+from preprocess.text.languages import names_language
 
 _SAMPLE = 200
 _ENOUGH_PAIRS = 20_000

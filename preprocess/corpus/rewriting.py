@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from preprocess.normalisation import normalise
-from preprocess.shards import HASH_BYTES, Destination, Rows, Shard, row_hashes, rows_digest
-from preprocess.switching import switch_words
-from preprocess.transliteration import transliterate
+from preprocess.corpus.shards import HASH_BYTES, Destination, Rows, Shard, row_hashes, rows_digest
+from preprocess.text.normalisation import normalise
+from preprocess.text.switching import switch_words
+from preprocess.text.transliteration import transliterate
 from preprocess.work import Job, Work, job
 
 

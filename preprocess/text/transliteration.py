@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from preprocess.scripts import SCRIPTS
+from preprocess.text.scripts import SCRIPTS
 
 EDITION = 2
 """Of the tables. It is recorded and not fingerprinted, so text without `revised_letters` keeps all its results."""

@@ -3,7 +3,7 @@
 import hashlib
 import math
 
-from preprocess.transliteration import transliterate
+from preprocess.text.transliteration import transliterate
 
 
 def switch_words(sentences: list[str], source: str, target: str, share: float, seed: int) -> list[str]:

@@ -5,10 +5,10 @@ import heapq
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from preprocess.corpus.shards import Destination, Rows, Shard, row_hashes, rows_digest, text_table
 from preprocess.errors import DataError
-from preprocess.normalisation import normalise
-from preprocess.shards import Destination, Rows, Shard, row_hashes, rows_digest, text_table
-from preprocess.sources import Split
+from preprocess.ingest.sources import Split
+from preprocess.text.normalisation import normalise
 from preprocess.work import Work, job
 
 

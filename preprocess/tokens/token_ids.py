@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from preprocess.shards import Destination, Shard
-from preprocess.vocabulary import Vocabulary
+from preprocess.corpus.shards import Destination, Shard
+from preprocess.tokens.vocabulary import Vocabulary
 from preprocess.work import Work, job
 
 IDS = "ids.bin"

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator
 
-from preprocess.languages import script_code
+from preprocess.text.languages import script_code
 
 ORIGINAL = "original"
 

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from preprocess.filters import either
-from preprocess.normalisation import normalise
-from preprocess.shards import Shard, read_all
+from preprocess.corpus.filters import either
+from preprocess.corpus.shards import Shard, read_all
+from preprocess.text.normalisation import normalise
 from preprocess.work import Work, job
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from preprocess.shards import Destination
+from preprocess.corpus.shards import Destination
 
 DROPPED = "dropped"
 

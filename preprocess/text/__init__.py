@@ -1,0 +1,1 @@
+"""Languages, scripts and spelling. Nothing here reads a file."""
