@@ -11,7 +11,7 @@ from benchmarks.without_ray import finish
 from orchestrator.kinds.base import PlannedTrial
 from results_store.records import ModelRecord
 from results_store.workspace import Workspace
-from trainables.device import Device, open_device
+from trainables.hardware.device import Device, open_device
 
 
 def run(bench: Bench) -> None:

@@ -11,13 +11,13 @@ from benchmarks.profiling import print_profile
 from results_store.launches import last_launch
 from results_store.study import Trial
 from results_store.workspace import View, Workspace
-from trainables.device import Device, open_device
-from trainables.export import export_ctranslate2, export_fairseq, source_tokens
-from trainables.node import has_native_bf16
+from trainables.decoding.translator import GREEDY, Translator
+from trainables.finished.export import export_ctranslate2, export_fairseq, source_tokens
+from trainables.finished.trained import TrainedModel
+from trainables.hardware.device import Device, open_device
+from trainables.hardware.node import has_native_bf16
 from trainables.settings import DecodeSettings
 from trainables.stored import load_sentences
-from trainables.trained import TrainedModel
-from trainables.translator import GREEDY, Translator
 
 
 def run(bench: Bench, overrides: Sequence[str] = ()) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.measuring import run_quietly
 from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
-from trainables.model import TAG
+from trainables.network.model import TAG
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 
 

@@ -10,15 +10,15 @@ from benchmarks.measuring import CORES, Bench, seconds
 from benchmarks.profiling import print_profile
 from benchmarks.without_ray import news_grid, prepared
 from results_store.workspace import Workspace
-from trainables.batch import SOURCE_MARKS, Pair, target_tokens
-from trainables.device import Device, open_device
-from trainables.model import build_model
-from trainables.node import has_native_bf16
-from trainables.products import product
-from trainables.sampler import Sampler
+from trainables.hardware.device import Device, open_device
+from trainables.hardware.matmul import product
+from trainables.hardware.node import has_native_bf16
+from trainables.network.batch import SOURCE_MARKS, Pair, target_tokens
+from trainables.network.model import build_model
 from trainables.settings import Precision
 from trainables.stored import load_sentences, load_token_ids, load_vocabulary
-from trainables.updater import Updater
+from trainables.training.sampler import Sampler
+from trainables.training.updater import Updater
 
 _UPDATES = 4
 

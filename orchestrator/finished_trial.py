@@ -15,7 +15,7 @@ from results_store.workspace import Workspace
 from trainables.settings import DecodeSettings
 
 if TYPE_CHECKING:
-    from trainables.trained import TrainedModel
+    from trainables.finished.trained import TrainedModel
 
 
 class FinishedTrial:
@@ -38,7 +38,7 @@ class FinishedTrial:
         return f"NFC text in the {self._script} script" + ", with Moses's punctuation" * self._punctuation
 
     def model(self) -> "TrainedModel":
-        from trainables.trained import TrainedModel  # torch takes seconds, so mistakes are reported first
+        from trainables.finished.trained import TrainedModel
 
         return TrainedModel(self._view, self._step)
 

@@ -9,7 +9,7 @@ import ray
 from orchestrator.errors import UsageError
 from orchestrator.kinds.base import PlannedTrial
 from orchestrator.preflight import Node, answers, live_nodes, node_name
-from trainables.node import cuda_problem, has_native_bf16
+from trainables.hardware.node import cuda_problem, has_native_bf16
 from trainables.settings import Precision, Resources
 
 _WATCH_SECONDS = 5.0

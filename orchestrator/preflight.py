@@ -11,7 +11,7 @@ from orchestrator.errors import UsageError
 from results_store.artifact import new_id
 from results_store.errors import StoreError
 from results_store.workspace import Workspace
-from trainables.node import lexgrid_build
+from trainables.hardware.node import lexgrid_build
 
 Node = dict[str, Any]
 

@@ -12,8 +12,8 @@ from results_store.artifact import Artifact
 from results_store.errors import StoreError
 from results_store.records import WEIGHTS
 from results_store.retention import has_weights
-from trainables.model import Weights, deserialise
-from trainables.node_cache import open_locally
+from trainables.hardware.node_cache import open_locally
+from trainables.network.model import Weights, deserialise
 
 
 class Sentences(NamedTuple):

@@ -11,7 +11,7 @@ from results_store.scores import score
 from results_store.workspace import View, Workspace
 from trainables.assignment import Assignment
 from trainables.errors import Stopped, TrialError
-from trainables.node import lexgrid_build
+from trainables.hardware.node import lexgrid_build
 from trainables.stopping import Check, listening
 
 
@@ -54,11 +54,11 @@ def _failure(error: Exception, workspace: Workspace) -> dict[str, object]:
 
 def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generator[Progress, None, None]:
     # Imported only now, so that the heartbeat covers the seconds that torch takes, and a broken one is reported.
-    from trainables.curves import write_curves
-    from trainables.device import Device, open_device
-    from trainables.embeddings import analyse_model
-    from trainables.evaluation import Evaluator
-    from trainables.trainer import Trainer
+    from trainables.finished.embeddings import analyse_model
+    from trainables.finished.evaluation import Evaluator
+    from trainables.hardware.device import Device, open_device
+    from trainables.training.curves import write_curves
+    from trainables.training.trainer import Trainer
 
     if assignment.build not in (None, lexgrid_build()):
         raise TrialError(f"{run.record.host} has another lexgrid than the launch; install the same one on every node")

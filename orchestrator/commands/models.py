@@ -40,7 +40,7 @@ def translate(
     as_read, model = finished.reader(language), finished.model()
     decode = finished.decode.model_copy(update={"beam": beam} if beam else {})
 
-    from trainables.export import source_tokens
+    from trainables.finished.export import source_tokens
 
     translator, done = model.translator(), 0
     for chunk in _arrived_lines(cast(io.BufferedIOBase, sys.stdin.buffer)):
@@ -73,7 +73,7 @@ def export(
     finished = _finished(trial, grid, overrides, workspace)
     model, rules = finished.model(), finished.rules()
 
-    from trainables.export import EXPORTERS, export_tokeniser
+    from trainables.finished.export import EXPORTERS, export_tokeniser
 
     folder.mkdir(parents=True, exist_ok=True)
     command = EXPORTERS[form](model, finished.decode, folder)

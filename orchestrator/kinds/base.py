@@ -13,7 +13,7 @@ from results_store.step import Step
 from results_store.study import Keep, Trial
 from results_store.workspace import Workspace
 from trainables.assignment import Assignment
-from trainables.node import lexgrid_build
+from trainables.hardware.node import lexgrid_build
 from trainables.settings import Precision
 from trainables.steps import Analysing, Training, Translating
 

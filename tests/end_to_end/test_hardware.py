@@ -37,7 +37,7 @@ def test_a_launch_waits_for_its_node_takes_its_precision_and_checks_those_that_c
     def add_node(name, change, **resources):
         """Its lexgrid is changed as its workers start."""
         (folder := tmp_path / name).mkdir()
-        (folder / "sitecustomize.py").write_text(f"import trainables.node as node\nnode.{change}")
+        (folder / "sitecustomize.py").write_text(f"import trainables.hardware.node as node\nnode.{change}")
         with environment({"PYTHONPATH": os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])}):
             cluster.add_node(**NODE | resources)
 

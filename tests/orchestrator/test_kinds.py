@@ -14,8 +14,8 @@ from results_store.overlap import overlaps, shared
 from results_store.workspace import Workspace
 from tests.support.shared import shared_file
 from tests.support.toy import toy_pairs
-from trainables.embeddings import analyse
-from trainables.sampler import subset
+from trainables.finished.embeddings import analyse
+from trainables.training.sampler import subset
 
 
 def kinds(grid, *overrides):

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from tests.support.toy import token_ids_of, toy_pairs, vocabulary_of
-from trainables import products
+from trainables.hardware import matmul as products
 
 
 @pytest.fixture(scope="session", params=["cpu", "cuda"])

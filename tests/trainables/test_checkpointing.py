@@ -3,13 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from trainables.checkpointing import CheckpointWriter
+from trainables.training.checkpointing import CheckpointWriter
 
 
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0)
-    monkeypatch.setattr("trainables.checkpointing.time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr("trainables.training.checkpointing.time", SimpleNamespace(monotonic=lambda: clock.now))
     return clock
 
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from trainables.gathered import Gathered
+from trainables.decoding.cpu.attention import Gathered
 
 
 @pytest.mark.parametrize("count", [1, 15, 16, 41])
@@ -26,7 +26,7 @@ def test_gathered_attention_equals_torchs_over_copies(count, masked):
 
 def test_users_see_no_warning_about_sparse_tensors():
     program = (
-        "import torch; from trainables.gathered import Gathered;"
+        "import torch; from trainables.decoding.cpu.attention import Gathered;"
         "print(Gathered(torch.tensor([[[0, 1]]])).attend(torch.ones(1, 1), torch.ones(2, 1), torch.eye(2, 1)).item())"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)

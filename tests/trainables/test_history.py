@@ -1,8 +1,8 @@
 import pytest
 
 from results_store.records import Validation
-from trainables.history import History
 from trainables.settings import TrainSettings
+from trainables.training.history import History
 
 
 @pytest.mark.parametrize(

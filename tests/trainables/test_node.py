@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from trainables.node import cuda_problem
+from trainables.hardware.node import cuda_problem
 
 CUDA_13 = ["sm_75", "sm_80", "sm_90a", "sm_100", "sm_120", "compute_120"]
 

@@ -1,8 +1,9 @@
 import pytest
 import torch
 
-from trainables import node, products
-from trainables.products import linear, product
+from trainables.hardware import matmul as products
+from trainables.hardware import node
+from trainables.hardware.matmul import linear, product
 
 
 @pytest.mark.parametrize("turned", [(False, False), (False, True), (True, False), (True, True)])

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from tests.support.toy import token_ids_of, toy_pairs
-from trainables.sampler import Sampler
+from trainables.training.sampler import Sampler
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ import torch
 from results_store.records import ModelRecord
 from results_store.workspace import Workspace
 from tests.support.project import Project
-from trainables import trainer as module
-from trainables.device import Device
 from trainables.errors import Stopped
-from trainables.trainer import Trainer
+from trainables.hardware.device import Device
+from trainables.training import trainer as module
+from trainables.training.trainer import Trainer
 
 ALONE = "experiments: {a: {kind: bilingual, languages: [gu], grid: {vocab: [100]}}}"
 SHORT = "train={max_updates: 25, validate_every: 10}"

@@ -6,15 +6,15 @@ from torch.nn import functional
 
 from tests.support.stock import stock_sample
 from tests.support.toy import toy_pairs
-from trainables.device import Device
-from trainables.in_place import InPlaceDecoder
-from trainables.incremental import IncrementalDecoder
-from trainables.model import build_model, copy_weights, set_weights
-from trainables.sampler import Sampler
-from trainables.search import _candidates, highest
+from trainables.decoding.cpu.decoder import InPlaceDecoder
+from trainables.decoding.incremental import IncrementalDecoder
+from trainables.decoding.search import _candidates, highest
+from trainables.decoding.translator import Translator
+from trainables.hardware.device import Device
+from trainables.network.model import build_model, copy_weights, set_weights
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
-from trainables.translator import Translator
-from trainables.updater import Updater
+from trainables.training.sampler import Sampler
+from trainables.training.updater import Updater
 
 MODEL = ModelSettings(layers=2, dim=48, ffn=64, heads=4, dropout=0, attention_dropout=0)
 SOURCES, REFERENCES = zip(*toy_pairs(40, seed=9), strict=True)
@@ -69,7 +69,7 @@ def test_a_tiny_model_learns(vocabulary, corpus, device, precision, dtype, monke
     scope="session",
 )
 def test_hypotheses_equal_fairseqs(models, vocabulary, device, updates, beam, penalty, decoder, monkeypatch):
-    monkeypatch.setattr("trainables.translator.InPlaceDecoder", decoder)
+    monkeypatch.setattr("trainables.decoding.translator.InPlaceDecoder", decoder)
     model, sources = models[updates], SOURCES[:15]
     settings = DecodeSettings(beam=beam, length_penalty=penalty, max_length_ratio=1, max_length_extra=3)
     generator = SequenceGenerator(
@@ -92,17 +92,17 @@ def test_hypotheses_equal_fairseqs_through_onednn(models, vocabulary, device, be
 @pytest.mark.parametrize("beam", [1, 4, 100])
 @pytest.mark.parametrize("device", ["cpu"], indirect=True)
 def test_caches_that_grow_in_place_give_what_copied_ones_do(models, vocabulary, device, updates, beam, monkeypatch):
-    monkeypatch.setattr("trainables.in_place._FIRST_POSITIONS", 1)
-    monkeypatch.setattr("trainables.unpadded._ENCODED_AT_ONCE", 30)
+    monkeypatch.setattr("trainables.decoding.cpu.decoder._FIRST_POSITIONS", 1)
+    monkeypatch.setattr("trainables.decoding.cpu.encoder._ENCODED_AT_ONCE", 30)
     translator, settings = Translator(models[updates], vocabulary, Device(device, "fp32")), DecodeSettings(beam=beam)
     sources = SOURCES[: 3 if beam == 100 else None]
     in_place = translator.translate(sources, settings)
-    monkeypatch.setattr("trainables.translator.InPlaceDecoder", IncrementalDecoder)
+    monkeypatch.setattr("trainables.decoding.translator.InPlaceDecoder", IncrementalDecoder)
     assert translator.translate(sources, settings) == in_place
 
 
 def test_every_sentence_gets_one_hypothesis_in_its_place(models, vocabulary, device, monkeypatch):
-    monkeypatch.setattr("trainables.translator._CPU_BATCH_TOKENS", 100)
+    monkeypatch.setattr("trainables.decoding.translator._CPU_BATCH_TOKENS", 100)
     translator = Translator(models[400], vocabulary, Device(device, "fp32"))
     awkward = ["", "ক্ষ 漢字", " ".join(SOURCES * 8)]
     translation = translator.translate([*awkward, *SOURCES], DecodeSettings(beam=2, max_length_ratio=0))
@@ -113,7 +113,7 @@ def test_every_sentence_gets_one_hypothesis_in_its_place(models, vocabulary, dev
 
 @pytest.mark.parametrize("beam", [1, 3])
 def test_batches_shared_among_cores_give_what_one_core_does(models, vocabulary, device, beam, monkeypatch):
-    monkeypatch.setattr("trainables.translator._CPU_BATCH_TOKENS", 200)
+    monkeypatch.setattr("trainables.decoding.translator._CPU_BATCH_TOKENS", 200)
     translator = Translator(models[400], vocabulary, Device(device, "fp32"))
     sources, settings = [source for source, _ in toy_pairs(80)], DecodeSettings(beam=beam)
     alone = translator.translate(sources, settings)

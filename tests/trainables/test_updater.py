@@ -9,12 +9,12 @@ from fairseq.optim.lr_scheduler.inverse_square_root_schedule import InverseSquar
 from omegaconf import OmegaConf
 
 from tests.support.stock import stock_loss
-from trainables.device import Device
-from trainables.dropout import Dropout
-from trainables.model import build_model
-from trainables.packing import pack, unpack
+from trainables.hardware.device import Device
+from trainables.network.dropout import Dropout
+from trainables.network.model import build_model
 from trainables.settings import ModelSettings, TrainSettings
-from trainables.updater import Updater
+from trainables.training.packing import pack, unpack
+from trainables.training.updater import Updater
 
 
 @pytest.fixture(params=[False, True], ids=["eager", "graphs"])
@@ -47,7 +47,7 @@ def flat(tensors):
 def test_loss_and_gradients_match_fairseqs_criterion(
     vocabulary, device, graphs, shared, precision, tolerance, monkeypatch
 ):
-    monkeypatch.setattr("trainables.loss._CPU_CHUNK_LOGITS", 1)  # several chunks
+    monkeypatch.setattr("trainables.training.loss._CPU_CHUNK_LOGITS", 1)  # several chunks
     model = build_model(tiny(share_embeddings=shared), vocabulary, seed=3).to(device)
     batches = [random_pairs(vocabulary, 24, seed=0), random_pairs(vocabulary, 3, seed=1, longest=200)]
     loss, gradients = Updater(model, TrainSettings(), Device(device, precision, graphs), seed=1).gradients(batches)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from preprocess.tokens.vocabulary import EOS, PAD
-from trainables.batch import Batch, Pair, Side, marked
+from trainables.network.batch import Batch, Pair, Side, marked
 
 NARROWEST_ROW = 256
 """Narrower rows leave more slots empty, and wider ones make attention dearer."""

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from trainables.forward import Module, joined
-from trainables.products import linear
+from trainables.hardware.matmul import linear
+from trainables.network.forward import Module, joined
 
 
 class Projection:

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trainables.batch import Side
-from trainables.forward import Forward
-from trainables.projection import Projection, Projections
+from trainables.decoding.cpu.projection import Projection, Projections
+from trainables.network.batch import Side
+from trainables.network.forward import Forward
 
 _ENCODED_AT_ONCE = 1024  # tokens, whose states stay in the processor's cache
 

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from preprocess.tokens.vocabulary import PAD
-from trainables.batch import Batch, Side
-from trainables.dropout import Dropout
-from trainables.products import linear
+from trainables.hardware.matmul import linear
+from trainables.network.batch import Batch, Side
+from trainables.network.dropout import Dropout
 
 Module = Any
 """One of fairseq's, which has no types."""

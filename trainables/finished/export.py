@@ -8,12 +8,12 @@ from pathlib import Path
 import torch
 
 from preprocess.tokens.vocabulary import MODEL_FILE, SPECIALS
-from trainables import exported_tokeniser
-from trainables.batch import SOURCE_MARKS
 from trainables.errors import TrialError
-from trainables.model import TAG, fairseq_arguments
+from trainables.finished import exported_tokeniser
+from trainables.finished.trained import TrainedModel
+from trainables.network.batch import SOURCE_MARKS
+from trainables.network.model import TAG, fairseq_arguments
 from trainables.settings import MAX_POSITIONS, DecodeSettings
-from trainables.trained import TrainedModel
 
 _LONGEST = MAX_POSITIONS - SOURCE_MARKS
 

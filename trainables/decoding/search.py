@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from preprocess.tokens.vocabulary import EOS, PAD
-from trainables.in_place import InPlaceDecoder
-from trainables.incremental import IncrementalDecoder
+from trainables.decoding.cpu.decoder import InPlaceDecoder
+from trainables.decoding.incremental import IncrementalDecoder
 from trainables.stopping import Check, never_stop
 
 Decoder = IncrementalDecoder | InPlaceDecoder

@@ -10,7 +10,7 @@ import torch
 
 from results_store.records import Machine
 from trainables.errors import TrialError
-from trainables.node import cuda_problem
+from trainables.hardware.node import cuda_problem
 from trainables.settings import Precision
 
 _LIBRARIES = ("lexgrid", "torch", "ve_fairseq", "fairseq_fixed", "sentencepiece", "sacrebleu", "numpy", "ray")

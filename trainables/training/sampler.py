@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from preprocess.tokens.sampling import temperature_shares
 from preprocess.tokens.token_ids import TokenIds
-from trainables.batch import SOURCE_MARKS, TARGET_MARKS, Pair
 from trainables.errors import TrialError
+from trainables.network.batch import SOURCE_MARKS, TARGET_MARKS, Pair
 from trainables.settings import MAX_POSITIONS
 
 ROUND_PAIRS = 1_000_000

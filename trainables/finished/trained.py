@@ -8,13 +8,13 @@ from results_store.frozen import as_recorded
 from results_store.records import ModelRecord
 from results_store.step import Step, members
 from results_store.workspace import View
-from trainables.device import Device, open_device
-from trainables.model import build_model, set_weights
-from trainables.node import cuda_problem
+from trainables.decoding.translator import Translator
+from trainables.hardware.device import Device, open_device
+from trainables.hardware.node import cuda_problem
+from trainables.network.model import build_model, set_weights
 from trainables.settings import ModelSettings
 from trainables.stopping import Check, never_stop
 from trainables.stored import load_vocabulary, load_weights
-from trainables.translator import Translator
 
 
 class TrainedModel:

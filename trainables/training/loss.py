@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from preprocess.tokens.vocabulary import PAD
-from trainables.products import product
+from trainables.hardware.matmul import product
 
 _CPU_CHUNK_LOGITS = 1 << 20  # few enough to stay in the cache between the passes over them
 

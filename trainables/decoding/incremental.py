@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trainables.batch import Side
-from trainables.forward import Forward, joined
+from trainables.network.batch import Side
+from trainables.network.forward import Forward, joined
 
 
 class IncrementalDecoder:

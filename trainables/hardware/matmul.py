@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trainables.node import is_amd_with_avx512
+from trainables.hardware.node import is_amd_with_avx512
 
 _FEWEST_MULTIPLICATIONS = 1 << 23  # oneDNN generates code for each new shape, which small products never earn back
 

@@ -8,12 +8,12 @@ import torch
 from results_store.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
 from results_store.step import digest_of
 from results_store.workspace import View
-from trainables.device import Device
+from trainables.finished.trained import TrainedModel
+from trainables.hardware.device import Device
 from trainables.settings import MAX_POSITIONS
 from trainables.steps import Training, Translating
 from trainables.stopping import Check, never_stop
 from trainables.stored import load_sentences
-from trainables.trained import TrainedModel
 
 
 class Evaluator:

@@ -10,12 +10,12 @@ import torch
 from fairseq.models.transformer import TransformerModel
 
 from preprocess.tokens.vocabulary import Vocabulary
-from trainables.batch import SOURCE_MARKS, TARGET_MARKS, Ids, source_side
-from trainables.device import Device
-from trainables.forward import Forward
-from trainables.in_place import InPlaceDecoder
-from trainables.incremental import IncrementalDecoder
-from trainables.search import beam_search, greedy_search
+from trainables.decoding.cpu.decoder import InPlaceDecoder
+from trainables.decoding.incremental import IncrementalDecoder
+from trainables.decoding.search import beam_search, greedy_search
+from trainables.hardware.device import Device
+from trainables.network.batch import SOURCE_MARKS, TARGET_MARKS, Ids, source_side
+from trainables.network.forward import Forward
 from trainables.settings import MAX_POSITIONS, DecodeSettings
 from trainables.stopping import Check, never_stop
 

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trainables.batch import Side
-from trainables.forward import Forward, Module
-from trainables.gathered import Gathered
-from trainables.products import product
-from trainables.projection import Projection, Projections, product_dtype
-from trainables.unpadded import encoded
+from trainables.decoding.cpu.attention import Gathered
+from trainables.decoding.cpu.encoder import encoded
+from trainables.decoding.cpu.projection import Projection, Projections, product_dtype
+from trainables.hardware.matmul import product
+from trainables.network.batch import Side
+from trainables.network.forward import Forward, Module
 
 _ALIGNMENT = 64  # of the rows of logits, which then multiply half again as fast
 _FIRST_POSITIONS = 16

@@ -13,12 +13,12 @@ from results_store.metrics import Scorer
 from results_store.records import WEIGHTS, ModelRecord, Validation
 from results_store.runs import WARNING, Progress
 from results_store.workspace import View
-from trainables.batch import target_tokens
-from trainables.checkpointing import CheckpointWriter
-from trainables.device import Device
+from trainables.decoding.translator import GREEDY, Translator
 from trainables.errors import Stopped, TrialError
-from trainables.history import History
-from trainables.model import (
+from trainables.hardware.device import Device
+from trainables.hardware.node import has_native_bf16
+from trainables.network.batch import target_tokens
+from trainables.network.model import (
     Weights,
     build_model,
     copy_weights,
@@ -27,13 +27,13 @@ from trainables.model import (
     set_weights,
     weights_digest,
 )
-from trainables.node import has_native_bf16
-from trainables.sampler import Position, Sampler
 from trainables.steps import Training
 from trainables.stopping import Check, never_stop
 from trainables.stored import load_sentences, load_token_ids, load_vocabulary, load_weights
-from trainables.translator import GREEDY, Translator
-from trainables.updater import Updater
+from trainables.training.checkpointing import CheckpointWriter
+from trainables.training.history import History
+from trainables.training.sampler import Position, Sampler
+from trainables.training.updater import Updater
 
 SHORTEST_EPOCH = 100
 """In updates, for `validate_every: epoch`."""

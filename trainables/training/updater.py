@@ -10,14 +10,14 @@ from fairseq.models.transformer import TransformerModel
 from torch import Tensor
 
 from results_store.runs import WARNING
-from trainables.batch import Batch, Pair, compact_batch, target_tokens
-from trainables.device import Device
-from trainables.dropout import Dropout
-from trainables.forward import Forward
-from trainables.graphs import Graphs
-from trainables.loss import smoothed_loss
-from trainables.packing import pack
+from trainables.hardware.device import Device
+from trainables.network.batch import Batch, Pair, compact_batch, target_tokens
+from trainables.network.dropout import Dropout
+from trainables.network.forward import Forward
 from trainables.settings import TrainSettings
+from trainables.training.graphs import Graphs
+from trainables.training.loss import smoothed_loss
+from trainables.training.packing import pack
 
 
 def learning_rate(settings: TrainSettings, done: int) -> float:

@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from trainables.batch import Batch
-from trainables.packing import unpack
+from trainables.network.batch import Batch
+from trainables.training.packing import unpack
 
 Backward = Callable[[Batch], tuple[Tensor, Sequence[Tensor]]]
 """Gives a batch's loss, and its gradient for each parameter."""

@@ -10,7 +10,7 @@ from pathlib import Path
 @cache
 def lexgrid_build() -> str:
     """A digest of the installed source. Two checkouts may share a version number and still differ."""
-    root, digest = Path(__file__).parents[1], hashlib.sha256()
+    root, digest = Path(__file__).parents[2], hashlib.sha256()
     for package in ("orchestrator", "preprocess", "results_store", "trainables"):
         for path in sorted((root / package).rglob("*.py")):
             digest.update(path.read_bytes())

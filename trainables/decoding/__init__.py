@@ -1,0 +1,1 @@
+"""Translating with a model, by greedy or beam search."""

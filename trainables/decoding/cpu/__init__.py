@@ -1,0 +1,1 @@
+"""An encoder and a decoder that are laid out for a CPU."""

@@ -1,0 +1,1 @@
+"""What is done with a trained model: evaluation, analysis of its embeddings, and export."""

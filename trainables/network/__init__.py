@@ -1,0 +1,1 @@
+"""fairseq's Transformer, and lexgrid's forward pass over its modules."""
