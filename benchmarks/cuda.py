@@ -9,8 +9,8 @@ from benchmarks.measuring import Bench, seconds
 from benchmarks.training import News
 from benchmarks.without_ray import finish
 from orchestrator.kinds.base import PlannedTrial
-from results_store.records import ModelRecord
-from results_store.workspace import Workspace
+from results_store.storage.records import ModelRecord
+from results_store.storage.workspace import Workspace
 from trainables.hardware.device import Device, open_device
 
 

@@ -8,9 +8,9 @@ import torch
 from benchmarks import stock
 from benchmarks.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
 from benchmarks.profiling import print_profile
-from results_store.launches import last_launch
-from results_store.study import Trial
-from results_store.workspace import View, Workspace
+from results_store.storage.workspace import View, Workspace
+from results_store.studies.launches import last_launch
+from results_store.studies.study import Trial
 from trainables.decoding.translator import GREEDY, Translator
 from trainables.finished.export import export_ctranslate2, export_fairseq, source_tokens
 from trainables.finished.trained import TrainedModel

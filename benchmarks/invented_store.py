@@ -8,11 +8,11 @@ from functools import cache
 import numpy as np
 
 from orchestrator.kinds.base import PlannedTrial
-from results_store import records
-from results_store.artifact import Artifact
-from results_store.scores import STATISTICS, BleuSettings, MetricName, measure
-from results_store.step import Step, digest_of, members
-from results_store.workspace import View
+from results_store.scoring.scores import STATISTICS, BleuSettings, MetricName, measure
+from results_store.storage import records
+from results_store.storage.artifact import Artifact
+from results_store.storage.step import Step, digest_of, members
+from results_store.storage.workspace import View
 from trainables.stored import load_sentences
 
 _MACHINE = records.Machine(device="invented", threads=1, precision="fp32", versions={})

@@ -4,8 +4,8 @@ from benchmarks.invented_store import invent_results
 from benchmarks.invented_text import write_grid
 from benchmarks.measuring import LEXGRID, Bench, time_and_memory
 from benchmarks.without_ray import prepared
-from results_store.launches import record_launch
-from results_store.workspace import Workspace
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import record_launch
 
 _SEEDS = 1800
 _GRID = {"script": ["original", "devanagari"], "vocab": ["char"], "temperature": [1.2, 1.5, 1.8]}

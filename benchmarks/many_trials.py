@@ -6,7 +6,7 @@ from statistics import median
 from benchmarks.invented_text import write_grid
 from benchmarks.measuring import CORES, LEXGRID, Bench, memory_samples, seconds
 from benchmarks.without_ray import launched
-from results_store.workspace import Workspace
+from results_store.storage.workspace import Workspace
 
 TINY = {
     "model": {"layers": 1, "dim": 16, "ffn": 16, "heads": 2},

@@ -16,12 +16,12 @@ from benchmarks.invented_text import write_grid
 from benchmarks.many_trials import TINY
 from benchmarks.measuring import LEXGRID, Bench
 from benchmarks.without_ray import launched
-from results_store.artifact import MANIFEST, Manifest
+from results_store.analysis.rows import result_rows
 from results_store.errors import StoreError
-from results_store.launches import last_launch
-from results_store.rows import result_rows
-from results_store.runs import current_runs
-from results_store.workspace import Workspace
+from results_store.storage.artifact import MANIFEST, Manifest
+from results_store.storage.runs import current_runs
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import last_launch
 
 KILLS, _MOST_SECONDS = 30, 3600
 _LONG_UPDATE_SECONDS = 15

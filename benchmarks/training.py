@@ -9,7 +9,7 @@ from benchmarks import stock
 from benchmarks.measuring import CORES, Bench, seconds
 from benchmarks.profiling import print_profile
 from benchmarks.without_ray import news_grid, prepared
-from results_store.workspace import Workspace
+from results_store.storage.workspace import Workspace
 from trainables.hardware.device import Device, open_device
 from trainables.hardware.matmul import product
 from trainables.hardware.node import has_native_bf16

@@ -13,8 +13,8 @@ from orchestrator.display import Display
 from orchestrator.grid_file import read_grid
 from orchestrator.launch import staged_plan
 from orchestrator.plan import Plan
-from results_store.launches import record_launch
-from results_store.workspace import Workspace
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import record_launch
 from trainables.assignment import Assignment
 from trainables.trial import run_trial
 

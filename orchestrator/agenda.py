@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from orchestrator.kinds.base import PlannedTrial
-from results_store.checkpoints import update_reached
-from results_store.runs import Run, RunRecord, current_runs, forget_failures
-from results_store.step import Step
-from results_store.workspace import Workspace
+from results_store.storage.checkpoints import update_reached
+from results_store.storage.runs import Run, RunRecord, current_runs, forget_failures
+from results_store.storage.step import Step
+from results_store.storage.workspace import Workspace
 
 MOST_LOSSES = 3
 """How often in a row a trial may end unfinished, with nothing more of it stored, before it counts as failed."""

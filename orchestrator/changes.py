@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from orchestrator.data.corpus_steps import HeldOut, SplitOff, Staged
 from orchestrator.kinds.base import PlannedTrial
-from results_store.checkpoints import Checkpoints, courses, update_reached
-from results_store.launches import launches
-from results_store.step import Step, members
-from results_store.study import Trial
-from results_store.workspace import View, fingerprint, unbudgeted
+from results_store.storage.checkpoints import Checkpoints, courses, update_reached
+from results_store.storage.step import Step, members
+from results_store.storage.workspace import View, fingerprint, unbudgeted
+from results_store.studies.launches import launches
+from results_store.studies.study import Trial
 
 _LEAK_ROLES = ("own_sets", "reserved_sets")
 

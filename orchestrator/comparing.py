@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from orchestrator.errors import UsageError
 from orchestrator.selection import named_languages, select
-from results_store.report.cells import Setting, grouped, settings_of
-from results_store.report.comparisons import Contrast, Side
-from results_store.report.questions import Question
-from results_store.results import collect_results
-from results_store.study import Study
-from results_store.workspace import View
+from results_store.analysis.results import collect_results
+from results_store.analysis.seed_groups import Setting, grouped, settings_of
+from results_store.report.conclusions.comparisons import Contrast, Side
+from results_store.report.conclusions.questions import Question
+from results_store.storage.workspace import View
+from results_store.studies.study import Study
 
 
 def asked(view: View, study: Study, first: str, second: str, metric: str) -> Question:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from orchestrator.agenda import Outcome
 from results_store.printable import printable
-from results_store.runs import Progress, RunRecord
+from results_store.storage.runs import Progress, RunRecord
 
 
 class Display:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from rich.filesize import decimal
 
 from orchestrator.kinds.base import PlannedTrial
-from results_store.rates import duration_text, remaining
-from results_store.runs import RunRecord
-from results_store.workspace import View
+from results_store.storage.runs import RunRecord
+from results_store.storage.workspace import View
+from results_store.studies.rates import duration_text, remaining
 from trainables.settings import ModelSettings
 
 _CHARACTERS = 300  # about what a vocabulary of characters has

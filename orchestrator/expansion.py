@@ -14,9 +14,9 @@ from orchestrator.validation import validate
 from preprocess.text.languages import characters_per_word, script_code
 from preprocess.text.scripts import changes
 from preprocess.text.sizes import format_size
-from results_store.naming import axis_text, trial_name
-from results_store.step import Step
-from results_store.study import Evaluation
+from results_store.storage.step import Step
+from results_store.studies.naming import axis_text, trial_name
+from results_store.studies.study import Evaluation
 from trainables.steps import Analysing, LanguagePair, Training, Translating
 
 _SIZE_AXES = ("vocab", "examples")

@@ -9,9 +9,9 @@ from preprocess.text.languages import names_language
 from preprocess.text.normalisation import normalisation_rules, normalise, normalised_alike
 from preprocess.text.scripts import changes, native_script
 from preprocess.text.transliteration import conversions, transliterate
-from results_store.frozen import as_recorded
-from results_store.study import Study
-from results_store.workspace import Workspace
+from results_store.storage.frozen import as_recorded
+from results_store.storage.workspace import Workspace
+from results_store.studies.study import Study
 from trainables.settings import DecodeSettings
 
 if TYPE_CHECKING:

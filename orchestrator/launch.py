@@ -21,10 +21,10 @@ from orchestrator.selection import confined
 from orchestrator.upkeep import WeightDropper, find_damage, restore_weights
 from preprocess.errors import EditedError
 from results_store.errors import DamagedError, StoreError
-from results_store.launches import record_launch
-from results_store.scores import score
-from results_store.study import Study
-from results_store.workspace import Workspace
+from results_store.scoring.scores import score
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import record_launch
+from results_store.studies.study import Study
 
 _MOST_REPAIRS = 4
 _MOST_EDITS = 2

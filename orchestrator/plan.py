@@ -15,8 +15,8 @@ from orchestrator.selection import confined
 from orchestrator.validation import validate
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
-from results_store.results_file import read_results
-from results_store.study import Study
+from results_store.report.results_file import read_results
+from results_store.studies.study import Study
 
 MOST_TRIALS = 100_000
 

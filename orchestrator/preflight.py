@@ -8,9 +8,9 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from orchestrator.errors import UsageError
-from results_store.artifact import new_id
 from results_store.errors import StoreError
-from results_store.workspace import Workspace
+from results_store.storage.artifact import new_id
+from results_store.storage.workspace import Workspace
 from trainables.hardware.node import lexgrid_build
 
 Node = dict[str, Any]

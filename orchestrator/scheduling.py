@@ -20,10 +20,10 @@ from orchestrator.tuning import run_agenda
 from orchestrator.upkeep import WeightDropper, restore_weights
 from preprocess.ray_data import run_on_ray
 from preprocess.work import Job
-from results_store.artifact import new_id
-from results_store.launches import record_launch
-from results_store.runs import StopRequest
-from results_store.workspace import Workspace
+from results_store.storage.artifact import new_id
+from results_store.storage.runs import StopRequest
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import record_launch
 from trainables.tune_adapter import trial_config
 
 

@@ -20,8 +20,8 @@ from preprocess.ingest.sources import Source, listed
 from preprocess.settings import CleanSettings
 from preprocess.text.languages import Language, canonical_language
 from preprocess.text.sizes import PositiveSize
-from results_store.metrics import BleuSettings, MetricName, MetricVariant
-from results_store.study import Keep
+from results_store.scoring.scorer import BleuSettings, MetricName, MetricVariant
+from results_store.studies.study import Keep
 from trainables.settings import DecodeSettings, ModelSettings, Resources, TrainSettings
 
 _Item = TypeVar("_Item", bound=Hashable)

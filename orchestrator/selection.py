@@ -10,10 +10,10 @@ from orchestrator.errors import UsageError
 from orchestrator.grid_file import suggestion
 from preprocess.text.languages import names_language
 from preprocess.text.sizes import parse_size
-from results_store.launches import grid_identities, last_launch, launches
-from results_store.naming import axis_text
-from results_store.study import Study, Trial
-from results_store.workspace import View, Workspace
+from results_store.storage.workspace import View, Workspace
+from results_store.studies.launches import grid_identities, last_launch, launches
+from results_store.studies.naming import axis_text
+from results_store.studies.study import Study, Trial
 
 _MOST_NAMED = 8
 

@@ -9,10 +9,10 @@ from rich.text import Text
 
 from orchestrator.display import progress_table
 from results_store.printable import printable
-from results_store.rates import duration_text, remaining
-from results_store.runs import current_runs
-from results_store.study import Study
-from results_store.workspace import View
+from results_store.storage.runs import current_runs
+from results_store.storage.workspace import View
+from results_store.studies.rates import duration_text, remaining
+from results_store.studies.study import Study
 
 
 class Status:

@@ -15,7 +15,7 @@ from orchestrator.agenda import Agenda
 from orchestrator.cluster import environment
 from orchestrator.interruptions import handling
 from orchestrator.kinds.base import PlannedTrial
-from results_store.runs import RunRecord
+from results_store.storage.runs import RunRecord
 from trainables.tune_adapter import TranslationTrial
 
 Configure = Callable[[PlannedTrial], dict[str, Any]]

@@ -7,10 +7,10 @@ from orchestrator.data.editions import outdated_transliterations
 from orchestrator.errors import UsageError
 from orchestrator.kinds.base import PlannedTrial
 from results_store.errors import DamagedError
-from results_store.records import WEIGHTS
-from results_store.retention import Retention, has_weights, needed_model
-from results_store.step import closure
-from results_store.workspace import Workspace
+from results_store.storage.records import WEIGHTS
+from results_store.storage.step import closure
+from results_store.storage.workspace import Workspace
+from results_store.studies.retention import Retention, has_weights, needed_model
 
 _DROP_EVERY_SECONDS = 120
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from results_store.scores import Scoring
+from results_store.scoring.scores import Scoring
 from trainables.settings import Precision
 from trainables.steps import Analysing, Training, Translating
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from results_store.scores import BleuSettings
-from results_store.step import Inputs, Step, changed
+from results_store.scoring.scores import BleuSettings
+from results_store.storage.step import Inputs, Step, changed
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from results_store.runs import StopRequest
+from results_store.storage.runs import StopRequest
 from trainables.errors import Stopped
 
 _LOOK_SECONDS = 1.0

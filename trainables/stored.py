@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 from preprocess.corpus.shards import SHARDS
 from preprocess.tokens.token_ids import IDS, OFFSETS, TokenIds
 from preprocess.tokens.vocabulary import MODEL_FILE, Vocabulary
-from results_store.artifact import Artifact
 from results_store.errors import StoreError
-from results_store.records import WEIGHTS
-from results_store.retention import has_weights
+from results_store.storage.artifact import Artifact
+from results_store.storage.records import WEIGHTS
+from results_store.studies.retention import has_weights
 from trainables.hardware.node_cache import open_locally
 from trainables.network.model import Weights, deserialise
 

@@ -6,9 +6,9 @@ from collections.abc import Generator
 from contextlib import closing
 
 from results_store.errors import DamagedError, StoreError
-from results_store.runs import Progress, Run, RunRecord, StopRequest, current_runs
-from results_store.scores import score
-from results_store.workspace import View, Workspace
+from results_store.scoring.scores import score
+from results_store.storage.runs import Progress, Run, RunRecord, StopRequest, current_runs
+from results_store.storage.workspace import View, Workspace
 from trainables.assignment import Assignment
 from trainables.errors import Stopped, TrialError
 from trainables.hardware.node import lexgrid_build

@@ -10,8 +10,8 @@ from results_store.printable import printable
 if TYPE_CHECKING:
     from orchestrator.plan import Plan
     from orchestrator.selection import Choice
-    from results_store.study import Study
-    from results_store.workspace import View, Workspace
+    from results_store.storage.workspace import View, Workspace
+    from results_store.studies.study import Study
 
 DEFAULT_WORKSPACE = "lexgrid-workspace"
 
@@ -50,7 +50,7 @@ def show(text: str) -> None:
 
 
 def open_workspace(location: str) -> "Workspace":
-    from results_store.workspace import Workspace
+    from results_store.storage.workspace import Workspace
 
     return Workspace(location)
 
@@ -59,7 +59,7 @@ def planned(grid: str, overrides: list[str] | None, workspace: "Workspace") -> "
     from orchestrator.data.raw_files import remembered, unread_files
     from orchestrator.grid_file import read_grid
     from orchestrator.plan import make_plan
-    from results_store.step import closure
+    from results_store.storage.step import closure
 
     plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
     if workspace.exists() and (unread := unread_files(closure(split.cleaned for split in plan.study.corpora))):
@@ -73,7 +73,7 @@ def planned(grid: str, overrides: list[str] | None, workspace: "Workspace") -> "
 
 def chosen_study(grid: str | None, overrides: list[str] | None, workspace: "Workspace") -> "Study":
     from orchestrator.errors import UsageError
-    from results_store.launches import last_launch
+    from results_store.studies.launches import last_launch
 
     if grid:
         return planned(grid, overrides, workspace).study
@@ -84,7 +84,7 @@ def chosen_study(grid: str | None, overrides: list[str] | None, workspace: "Work
 
 def told_doubts(view: "View", study: "Study", *, is_recorded: bool) -> list[str]:
     """Why the study's results may not be the expected ones. A planned grid has had its files looked at already."""
-    from results_store.staleness import edited_sources, unreadable_manifests
+    from results_store.studies.staleness import edited_sources, unreadable_manifests
 
     doubts = [*(edited_sources(view, study) if is_recorded else []), *unreadable_manifests(view, study)]
     tell(*(f"warning: {doubt}" for doubt in doubts))

@@ -23,7 +23,7 @@ from orchestrator.commands.options import (
 from orchestrator.errors import UsageError
 
 if TYPE_CHECKING:
-    from results_store.study import Study
+    from results_store.studies.study import Study
 
 _NOTHING_FINISHED = "No trial of this grid has finished; run `lexgrid launch`, or see `lexgrid status`."
 MetricOption = Annotated[str | None, typer.Option(help="bleu, chrf, chrf++ or a variant's name. Default: the grid's.")]
@@ -37,7 +37,7 @@ def results(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Print one row for each finished trial, language and test set."""
-    from results_store.rows import result_rows, rows_as_csv, rows_as_json
+    from results_store.analysis.rows import result_rows, rows_as_csv, rows_as_json
 
     store = open_workspace(workspace)
     view, study = store.view(), chosen_study(grid, overrides, store)
@@ -58,11 +58,11 @@ def report(
 ) -> None:
     """Print the tables and findings."""
     from results_store.published import load_published
-    from results_store.report.as_json import report_as_json
     from results_store.report.contents import file_report, study_report
-    from results_store.report.latex import tables_as_latex
-    from results_store.report.markdown import report_as_markdown
-    from results_store.report.terminal import print_findings, print_tables
+    from results_store.report.formats.as_json import report_as_json
+    from results_store.report.formats.latex import tables_as_latex
+    from results_store.report.formats.markdown import report_as_markdown
+    from results_store.report.formats.terminal import print_findings, print_tables
 
     metrics = [metric] if metric else []
     if file and (grid or overrides):
@@ -84,7 +84,7 @@ def report(
     else:
         show(report_as_json(made) if form == "json" else report_as_markdown(made))
     if out:
-        from results_store.report.files import write_report
+        from results_store.report.formats.files import write_report
 
         write_report(made, out)
         tell(f"Wrote {out / 'index.html'}, with the tables and figures beside it.")
@@ -104,11 +104,11 @@ def compare(
 ) -> None:
     """Test A minus B for each language. Where a side has several settings, its best on dev stands for it."""
     from orchestrator.comparing import asked
-    from results_store.report import as_json as json_format
-    from results_store.report.findings import METHOD, finding
-    from results_store.report.latex import tables_as_latex
-    from results_store.report.markdown import tables_as_markdown
-    from results_store.report.terminal import print_findings
+    from results_store.report.conclusions.findings import METHOD, finding
+    from results_store.report.formats import as_json as json_format
+    from results_store.report.formats.latex import tables_as_latex
+    from results_store.report.formats.markdown import tables_as_markdown
+    from results_store.report.formats.terminal import print_findings
 
     store = open_workspace(workspace)
     view, study = store.view(), chosen_study(grid, overrides, store)
@@ -125,7 +125,7 @@ def compare(
 
 def _known(metrics: list[str], study: "Study") -> list[str]:
     from orchestrator.grid_file import suggestion
-    from results_store.metrics import METRICS
+    from results_store.scoring.scorer import METRICS
 
     for metric in metrics:
         if metric not in (known := [*METRICS, *study.variants]):

@@ -33,7 +33,7 @@ def plan(
     """List a grid's trials, which are done, what a change restarts, and what the rest will cost."""
     from orchestrator.changes import changes, waiting_checkpoints
     from orchestrator.estimates import estimate
-    from results_store.runs import current_runs
+    from results_store.storage.runs import current_runs
 
     store = open_workspace(workspace)
     made, view, runs = planned(grid, overrides, store), store.view(brief=True), current_runs(store)
@@ -69,9 +69,9 @@ def prepare(
     from orchestrator.display import Display
     from orchestrator.grid_file import read_grid
     from orchestrator.launch import prepare_only
-    from results_store.corpus_counts import count_split
-    from results_store.report.data_tables import dropped_table
-    from results_store.report.terminal import print_tables
+    from results_store.analysis.corpus_counts import count_split
+    from results_store.report.formats.terminal import print_tables
+    from results_store.report.tables.corpora import dropped_table
 
     store = open_workspace(workspace)
     with Display(Console(stderr=True)) as display:
@@ -109,7 +109,7 @@ def launch(
     from orchestrator.grid_file import read_grid
     from orchestrator.launch_options import LaunchOptions
     from results_store.report.contents import study_report
-    from results_store.report.terminal import print_tables
+    from results_store.report.formats.terminal import print_tables
 
     store = open_workspace(workspace)
     options = LaunchOptions(

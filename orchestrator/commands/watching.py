@@ -68,7 +68,7 @@ def logs(
     overrides: SetOption = None,
 ) -> None:
     """Print a trial's log."""
-    from results_store.runs import trial_log
+    from results_store.storage.runs import trial_log
 
     store = open_workspace(workspace)
     chosen = chosen_trial(trial, grid, overrides, store).trial
@@ -86,8 +86,8 @@ def gc(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Free the space that no result and no unfinished trial needs."""
-    from results_store.launches import last_launch
-    from results_store.retention import Retention
+    from results_store.studies.launches import last_launch
+    from results_store.studies.retention import Retention
 
     store = open_workspace(workspace)
     last_launch(store)  # without one, nothing says what is wanted

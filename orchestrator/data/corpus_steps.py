@@ -23,11 +23,11 @@ from preprocess.readers.registry import reading_options
 from preprocess.settings import CleanSettings
 from preprocess.text.transliteration import EDITION
 from preprocess.work import Work
-from results_store.artifact import Artifact, Attempt
-from results_store.records import CorpusRecord, LeakRecord
-from results_store.source_memory import file_sha256
-from results_store.step import Inputs, Step, changed, digest_of
-from results_store.workspace import View
+from results_store.storage.artifact import Artifact, Attempt
+from results_store.storage.records import CorpusRecord, LeakRecord
+from results_store.storage.source_memory import file_sha256
+from results_store.storage.step import Inputs, Step, changed, digest_of
+from results_store.storage.workspace import View
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ from orchestrator.data.corpus_steps import Switched, Transliterated
 from orchestrator.data.step import naming_damage, shards
 from preprocess.text.transliteration import EDITION, revised_letters
 from results_store.errors import DamagedError
-from results_store.outages import patient
-from results_store.records import CorpusRecord
-from results_store.step import Step
-from results_store.workspace import View
+from results_store.storage.outages import patient
+from results_store.storage.records import CorpusRecord
+from results_store.storage.step import Step
+from results_store.storage.workspace import View
 
 
 def outdated_transliterations(view: View, steps: Iterable[Step]) -> Iterator[DamagedError]:

@@ -15,8 +15,8 @@ from preprocess.readers.base import Reading
 from preprocess.settings import CleanSettings
 from preprocess.text.languages import canonical_language, region
 from preprocess.text.scripts import changes, native_script
-from results_store.step import Step
-from results_store.study import CorpusSplit
+from results_store.storage.step import Step
+from results_store.studies.study import CorpusSplit
 
 _Arguments = ParamSpec("_Arguments")
 _Planned = TypeVar("_Planned")

@@ -7,10 +7,10 @@ from orchestrator.data.step import DataStep, naming_damage
 from orchestrator.kinds.base import PlannedTrial
 from preprocess.errors import DataError
 from preprocess.work import Runner, Work, run_together
-from results_store.outages import patient
-from results_store.records import CorpusRecord
-from results_store.step import Step, closure
-from results_store.workspace import View, Workspace
+from results_store.storage.outages import patient
+from results_store.storage.records import CorpusRecord
+from results_store.storage.step import Step, closure
+from results_store.storage.workspace import View, Workspace
 
 Wanted = Callable[[View], Iterable[Step]]
 """The steps that are needed, given what exists."""

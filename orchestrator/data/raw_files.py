@@ -12,9 +12,9 @@ from preprocess.ingest.downloads import download, local_path
 from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading
 from preprocess.work import run_together
-from results_store.outages import patient
-from results_store.source_memory import SourceMemory
-from results_store.workspace import View, Workspace
+from results_store.storage.outages import patient
+from results_store.storage.source_memory import SourceMemory
+from results_store.storage.workspace import View, Workspace
 
 
 def remembered(workspace: Workspace) -> Callable[[Reading], Sequence[str | None]]:

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from preprocess.corpus.shards import SHARDS, Destination, Shard
 from preprocess.errors import ChangedShardError
 from preprocess.work import Work, job
-from results_store.artifact import Artifact, Attempt, FileEntry
 from results_store.errors import DamagedError
-from results_store.folder import Folder
-from results_store.step import Step
-from results_store.workspace import View, Workspace
+from results_store.storage.artifact import Artifact, Attempt, FileEntry
+from results_store.storage.folder import Folder
+from results_store.storage.step import Step
+from results_store.storage.workspace import View, Workspace
 
 DRIVER_BYTES = 8 << 20
 

@@ -7,10 +7,10 @@ from orchestrator.data.prepare import Wanted, needed_by
 from orchestrator.plan import Plan
 from preprocess.corpus.shards import SHARDS
 from preprocess.text.scripts import ORIGINAL
-from results_store.corpus_counts import count_split
-from results_store.step import Step
-from results_store.study import CorpusSplit
-from results_store.workspace import View
+from results_store.analysis.corpus_counts import count_split
+from results_store.storage.step import Step
+from results_store.storage.workspace import View
+from results_store.studies.study import CorpusSplit
 
 
 def all_splits(plan: Plan) -> list[CorpusSplit]:

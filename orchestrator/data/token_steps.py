@@ -13,10 +13,10 @@ from preprocess.tokens.vocabulary import MODEL_FILE, UNK
 from preprocess.tokens.vocabulary_training import CountedCorpus, train_vocabulary
 from preprocess.tokens.words import count_tokens, count_words
 from preprocess.work import Work, job
-from results_store.artifact import Attempt
-from results_store.records import TOKEN_COUNTS, CorpusRecord, TokenCountRecord
-from results_store.step import Inputs, Step, digest_of
-from results_store.workspace import View
+from results_store.storage.artifact import Attempt
+from results_store.storage.records import TOKEN_COUNTS, CorpusRecord, TokenCountRecord
+from results_store.storage.step import Inputs, Step, digest_of
+from results_store.storage.workspace import View
 
 
 @dataclass(frozen=True, eq=False)

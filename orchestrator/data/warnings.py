@@ -13,11 +13,11 @@ from preprocess.errors import ChangedShardError
 from preprocess.ingest.inspection import inspect
 from preprocess.text.scripts import ORIGINAL, changes, native_script
 from preprocess.text.transliteration import merged_letters
-from results_store.metrics import Scorer
-from results_store.outages import patient
-from results_store.references import ceiling, finds_no_words, looks_tokenised
-from results_store.step import closure
-from results_store.workspace import View
+from results_store.scoring.references import ceiling, finds_no_words, looks_tokenised
+from results_store.scoring.scorer import Scorer
+from results_store.storage.outages import patient
+from results_store.storage.step import closure
+from results_store.storage.workspace import View
 
 _MOST_SHOWN = 4
 _MOST_SCORED = 3000

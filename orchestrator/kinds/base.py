@@ -9,9 +9,9 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from orchestrator.schema import Seeds, Settings
 from preprocess.ingest.sources import listed
-from results_store.step import Step
-from results_store.study import Keep, Trial
-from results_store.workspace import Workspace
+from results_store.storage.step import Step
+from results_store.storage.workspace import Workspace
+from results_store.studies.study import Keep, Trial
 from trainables.assignment import Assignment
 from trainables.hardware.node import lexgrid_build
 from trainables.settings import Precision

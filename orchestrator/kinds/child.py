@@ -13,7 +13,7 @@ from orchestrator.kinds.base import Experiment, PlannedTrial, Values
 from orchestrator.schema import Settings
 from orchestrator.selection import offers, spelling
 from preprocess.text.scripts import changes
-from results_store.naming import axis_text, child_axes
+from results_store.studies.naming import axis_text, child_axes
 
 
 class Child(Experiment, frozen=True):

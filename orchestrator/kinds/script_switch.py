@@ -11,8 +11,8 @@ from orchestrator.kinds.base import PlannedTrial
 from orchestrator.kinds.child import Child
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ScriptName, written_in
-from results_store.step import Step
-from results_store.study import Evaluation
+from results_store.storage.step import Step
+from results_store.studies.study import Evaluation
 
 
 class SwitchAxes(BaseModel, frozen=True, extra="forbid"):

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from results_store.metrics import Scorer
-from results_store.references import ceiling, finds_no_words, looks_tokenised
-from results_store.results import Evidence, Result
-from results_store.scores import stored_references
+from results_store.analysis.results import Evidence, Result
+from results_store.scoring.references import ceiling, finds_no_words, looks_tokenised
+from results_store.scoring.scorer import Scorer
+from results_store.scoring.scores import stored_references
 
 _NOTABLE_SHARE = 0.01
 _INSPECTED: dict[object, tuple[float | None, bool]] = {}

@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
+from results_store.analysis.overlap import Overlap, overlaps
+from results_store.analysis.results import Result, collect_results
+from results_store.analysis.seed_groups import Setting
 from results_store.errors import StoreError
-from results_store.metrics import METRICS
-from results_store.overlap import Overlap, overlaps
 from results_store.published import Published
-from results_store.report.analysis_tables import analyses, analysis_label, cosine_table, overlap_tables
-from results_store.report.cells import Setting
-from results_store.report.data_tables import sizes_table
-from results_store.report.findings import METHOD, UNTESTED, Finding, finding
-from results_store.report.published_tables import beside_cosines, beside_scores, beside_sizes, unmatched_scores
-from results_store.report.questions import questions
-from results_store.report.score_tables import score_table, table_groups
+from results_store.report.conclusions.findings import METHOD, UNTESTED, Finding, finding
+from results_store.report.conclusions.questions import questions
+from results_store.report.results_file import read_results
 from results_store.report.table import Table
-from results_store.results import Result, collect_results
-from results_store.results_file import read_results
-from results_store.study import Study
-from results_store.workspace import View
+from results_store.report.tables.corpora import sizes_table
+from results_store.report.tables.published import beside_cosines, beside_scores, beside_sizes, unmatched_scores
+from results_store.report.tables.scores import score_table, table_groups
+from results_store.report.tables.sharing import analyses, analysis_label, cosine_table, overlap_tables
+from results_store.scoring.scorer import METRICS
+from results_store.storage.workspace import View
+from results_store.studies.study import Study
 
 
 @dataclass(frozen=True)

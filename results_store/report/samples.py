@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from results_store.records import HYPOTHESES, REFERENCES, SOURCES
-from results_store.report.cells import Setting, best_of, grouped
+from results_store.analysis.seed_groups import Setting, best_of, grouped
+from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES
 
 _SENTENCES = 5
 

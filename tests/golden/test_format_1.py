@@ -10,8 +10,8 @@ import pytest
 from benchmarks.without_ray import prepared
 from orchestrator.grid_file import GridDocument, read_grid
 from orchestrator.plan import make_plan
-from results_store.launches import last_launch
-from results_store.workspace import Workspace
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import last_launch
 from tests.support.project import CASES, Project
 
 GOLDEN = json.loads(Path(__file__).with_name("format-1.json").read_text())

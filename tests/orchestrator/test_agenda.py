@@ -7,9 +7,9 @@ import pytest
 from benchmarks.without_ray import finish
 from orchestrator import agenda as module
 from orchestrator.agenda import MOST_LOSSES, Agenda
-from results_store.checkpoints import Checkpoints
-from results_store.runs import Progress, Run
-from results_store.workspace import Workspace
+from results_store.storage.checkpoints import Checkpoints
+from results_store.storage.runs import Progress, Run
+from results_store.storage.workspace import Workspace
 from tests.support.project import Project
 
 EXPERIMENTS = """\

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from results_store.checkpoints import Checkpoints
-from results_store.launches import record_launch
-from results_store.workspace import Workspace
+from results_store.storage.checkpoints import Checkpoints
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import record_launch
 from tests.support.project import Project, write_pairs
 from tests.support.toy import toy_pairs
 

@@ -12,10 +12,10 @@ from orchestrator.data.prepare import needed_by, prepare
 from orchestrator.upkeep import find_damage
 from preprocess.errors import DataError
 from preprocess.text import transliteration
-from results_store import artifact
 from results_store.errors import DamagedError
-from results_store.source_memory import SourceMemory
-from results_store.workspace import Workspace
+from results_store.storage import artifact
+from results_store.storage.source_memory import SourceMemory
+from results_store.storage.workspace import Workspace
 from tests.support.project import CASES, Project, write_pairs
 from tests.support.toy import toy_pairs, written_pairs
 from trainables.stored import load_vocabulary

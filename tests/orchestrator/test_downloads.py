@@ -9,7 +9,7 @@ from benchmarks.without_ray import prepared
 from orchestrator.grid_file import read_grid
 from orchestrator.plan import make_plan
 from preprocess.errors import DataError
-from results_store.workspace import Workspace
+from results_store.storage.workspace import Workspace
 from tests.support.programs import program
 from tests.support.project import Project
 from tests.support.server import serving

@@ -10,8 +10,8 @@ from orchestrator.errors import UsageError
 from orchestrator.grid_file import read_grid
 from orchestrator.plan import make_plan
 from preprocess.text.switching import switch_words
-from results_store.overlap import overlaps, shared
-from results_store.workspace import Workspace
+from results_store.analysis.overlap import overlaps, shared
+from results_store.storage.workspace import Workspace
 from tests.support.shared import shared_file
 from tests.support.toy import toy_pairs
 from trainables.finished.embeddings import analyse

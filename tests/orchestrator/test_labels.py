@@ -7,10 +7,10 @@ import pytest
 from orchestrator.errors import UsageError
 from orchestrator.grid_file import read_grid
 from orchestrator.plan import make_plan
+from results_store.analysis.results import collect_results
+from results_store.analysis.seed_groups import settings_of
 from results_store.errors import StoreError
-from results_store.report.cells import settings_of
-from results_store.results import collect_results
-from results_store.workspace import Workspace
+from results_store.storage.workspace import Workspace
 from tests.support.project import Project
 
 LANGUAGES = ("gu", "hi", "mr", "bn", "ne")

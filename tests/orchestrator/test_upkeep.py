@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.without_ray import prepared
-from results_store.checkpoints import Checkpoints
-from results_store.launches import record_launch
-from results_store.workspace import Workspace
+from results_store.storage.checkpoints import Checkpoints
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import record_launch
 from tests.support.project import Project
 
 EXPERIMENTS = """\

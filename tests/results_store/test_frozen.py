@@ -5,8 +5,8 @@ from orchestrator.schema import Settings
 from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import reading_options
-from results_store.frozen import FROZEN, as_recorded
-from results_store.step import changed
+from results_store.storage.frozen import FROZEN, as_recorded
+from results_store.storage.step import changed
 from trainables.settings import DecodeSettings, TrainSettings
 
 

@@ -10,11 +10,11 @@ from orchestrator.errors import UsageError
 from orchestrator.grid_file import read_grid
 from orchestrator.plan import make_plan
 from preprocess.text.normalisation import normalise
-from results_store.metrics import BleuSettings, Scorer
-from results_store.records import HYPOTHESES, ScoreRecord
-from results_store.references import looks_tokenised
-from results_store.scores import measure, score
-from results_store.workspace import Workspace
+from results_store.scoring.references import looks_tokenised
+from results_store.scoring.scorer import BleuSettings, Scorer
+from results_store.scoring.scores import measure, score
+from results_store.storage.records import HYPOTHESES, ScoreRecord
+from results_store.storage.workspace import Workspace
 from tests.support.project import CASES, Project
 
 VARIANTS = "metrics=[bleu, {name: plain, metric: bleu, normalise: true}, {name: chrf-n, metric: chrf, normalise: true}]"

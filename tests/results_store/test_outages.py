@@ -6,9 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from pyarrow import fs
 
-from results_store import outages
-from results_store.folder import Folder
-from results_store.runs import RunRecord
+from results_store.storage import outages
+from results_store.storage.folder import Folder
+from results_store.storage.runs import RunRecord
 
 CONTENT = b"text" * 100  # pyarrow reads an error's text into a buffer of the object's size
 CODES = {404: "NoSuchKey", 403: "AccessDenied", 500: "InternalError", 503: "SlowDown"}

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from results_store.report.latex import escape
-from results_store.rows import results_table
+from results_store.analysis.rows import results_table
+from results_store.report.formats.latex import escape
 from tests.support.browser import browser_page
 from tests.support.programs import program
 from tests.support.project import MARKUP, Project

@@ -3,9 +3,9 @@ import pytest
 from sacrebleu.significance import PairedTest
 from scipy import stats
 
-from results_store.bootstrap import corpus_scores, mean_resampled_scores, resampled_scores
-from results_store.scores import BleuSettings, measure, sacrebleu_metric
-from results_store.significance import System, difference, holm, interval
+from results_store.analysis.bootstrap import corpus_scores, mean_resampled_scores, resampled_scores
+from results_store.analysis.significance import System, difference, holm, interval
+from results_store.scoring.scores import BleuSettings, measure, sacrebleu_metric
 from tests.support.toy import toy_pairs
 
 REFERENCES = [target for _, target in toy_pairs(400)]

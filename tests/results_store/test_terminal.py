@@ -4,8 +4,8 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
+from results_store.report.formats.terminal import print_tables
 from results_store.report.table import Cell, Line, Section, Table
-from results_store.report.terminal import print_tables
 
 
 def drawn(width, label="[bold]4k", **options):

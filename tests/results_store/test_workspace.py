@@ -4,10 +4,10 @@ from dataclasses import dataclass
 import pytest
 from pydantic import BaseModel
 
-from results_store.checkpoints import Checkpoints
 from results_store.errors import StoreError
-from results_store.step import Step
-from results_store.workspace import Workspace
+from results_store.storage.checkpoints import Checkpoints
+from results_store.storage.step import Step
+from results_store.storage.workspace import Workspace
 
 
 class Nothing(BaseModel):
@@ -87,7 +87,7 @@ def test_a_checkpoint_goes_only_once_its_successor_stands(workspace, monkeypatch
     checkpoints.save(10, b"first")
     checkpoints.save(20, b"second")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("results_store.artifact.Attempt.commit", lambda *_: 1 / 0)
+        patch.setattr("results_store.storage.artifact.Attempt.commit", lambda *_: 1 / 0)
         checkpoints.save(30, b"third")
     assert checkpoints.latest() == b"second"
 

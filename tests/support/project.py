@@ -14,8 +14,8 @@ from orchestrator.data.prepare import needed_by
 from orchestrator.display import Display
 from orchestrator.grid_file import read_grid
 from orchestrator.launch import staged_plan
-from results_store.runs import current_runs
-from results_store.workspace import Workspace
+from results_store.storage.runs import current_runs
+from results_store.storage.workspace import Workspace
 from tests.support.toy import toy_pairs
 
 LEXGRID = str(Path(sys.executable).with_name("lexgrid"))

@@ -6,7 +6,7 @@ from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.registry import KINDS
 from orchestrator.schema import Corpus, Grid, Holdout, Settings
 from preprocess.ingest.sources import MinScore, Source
-from results_store.metrics import MetricVariant
+from results_store.scoring.scorer import MetricVariant
 
 
 def rows(form, prefix="", without=()):

@@ -1,6 +1,6 @@
 import pytest
 
-from results_store.records import Validation
+from results_store.storage.records import Validation
 from trainables.settings import TrainSettings
 from trainables.training.history import History
 

@@ -5,8 +5,8 @@ from itertools import count
 import pytest
 import torch
 
-from results_store.records import ModelRecord
-from results_store.workspace import Workspace
+from results_store.storage.records import ModelRecord
+from results_store.storage.workspace import Workspace
 from tests.support.project import Project
 from trainables.errors import Stopped
 from trainables.hardware.device import Device

@@ -1,9 +1,9 @@
 import pytest
 
 from benchmarks.without_ray import prepared
-from results_store.records import ModelRecord
-from results_store.rows import result_rows
-from results_store.workspace import Workspace
+from results_store.analysis.rows import result_rows
+from results_store.storage.records import ModelRecord
+from results_store.storage.workspace import Workspace
 from tests.support.project import Project
 from trainables.trial import run_trial
 

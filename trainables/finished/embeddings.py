@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from preprocess.text.transliteration import transliterate
 from preprocess.tokens.vocabulary import SPECIALS
-from results_store.records import COORDINATES, EmbeddingRecord, Twins
-from results_store.step import digest_of
-from results_store.workspace import View
+from results_store.storage.records import COORDINATES, EmbeddingRecord, Twins
+from results_store.storage.step import digest_of
+from results_store.storage.workspace import View
 from trainables.steps import Analysing
 from trainables.stored import load_vocabulary, load_weights
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import torch
 
-from results_store.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
-from results_store.step import digest_of
-from results_store.workspace import View
+from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
+from results_store.storage.step import digest_of
+from results_store.storage.workspace import View
 from trainables.finished.trained import TrainedModel
 from trainables.hardware.device import Device
 from trainables.settings import MAX_POSITIONS

@@ -4,10 +4,10 @@ import torch
 from fairseq.models.transformer import TransformerModel
 
 from preprocess.tokens.vocabulary import Vocabulary
-from results_store.frozen import as_recorded
-from results_store.records import ModelRecord
-from results_store.step import Step, members
-from results_store.workspace import View
+from results_store.storage.frozen import as_recorded
+from results_store.storage.records import ModelRecord
+from results_store.storage.step import Step, members
+from results_store.storage.workspace import View
 from trainables.decoding.translator import Translator
 from trainables.hardware.device import Device, open_device
 from trainables.hardware.node import cuda_problem

@@ -8,7 +8,7 @@ from importlib.metadata import distributions
 
 import torch
 
-from results_store.records import Machine
+from results_store.storage.records import Machine
 from trainables.errors import TrialError
 from trainables.hardware.node import cuda_problem
 from trainables.settings import Precision

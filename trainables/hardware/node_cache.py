@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from preprocess.ingest.downloads import cache_folder
-from results_store.artifact import Artifact, new_id
-from results_store.outages import patient
+from results_store.storage.artifact import Artifact, new_id
+from results_store.storage.outages import patient
 
 DEFAULT_GIGABYTES = 20
 

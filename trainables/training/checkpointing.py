@@ -4,7 +4,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from results_store.checkpoints import Checkpoints
+from results_store.storage.checkpoints import Checkpoints
 from trainables.network.model import serialise
 
 CHECKPOINT_SECONDS = 600.0

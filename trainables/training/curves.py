@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.record_writer import masked_crc32c
 
-from results_store.records import Validation
-from results_store.workspace import Workspace
+from results_store.storage.records import Validation
+from results_store.storage.workspace import Workspace
 
 
 def write_curves(workspace: Workspace, trial: str, fingerprint: str, curve: Sequence[Validation]) -> None:

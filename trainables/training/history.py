@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from results_store.records import Validation
+from results_store.storage.records import Validation
 from trainables.settings import Precision, TrainSettings
 
 

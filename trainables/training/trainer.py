@@ -8,11 +8,11 @@ from statistics import fmean
 
 import torch
 
-from results_store.checkpoints import Checkpoints
-from results_store.metrics import Scorer
-from results_store.records import WEIGHTS, ModelRecord, Validation
-from results_store.runs import WARNING, Progress
-from results_store.workspace import View
+from results_store.scoring.scorer import Scorer
+from results_store.storage.checkpoints import Checkpoints
+from results_store.storage.records import WEIGHTS, ModelRecord, Validation
+from results_store.storage.runs import WARNING, Progress
+from results_store.storage.workspace import View
 from trainables.decoding.translator import GREEDY, Translator
 from trainables.errors import Stopped, TrialError
 from trainables.hardware.device import Device

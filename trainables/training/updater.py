@@ -9,7 +9,7 @@ import torch
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor
 
-from results_store.runs import WARNING
+from results_store.storage.runs import WARNING
 from trainables.hardware.device import Device
 from trainables.network.batch import Batch, Pair, compact_batch, target_tokens
 from trainables.network.dropout import Dropout

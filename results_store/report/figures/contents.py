@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from results_store.corpus_counts import count_split
-from results_store.report.analysis_tables import analyses, analysis_label
+from results_store.analysis.corpus_counts import count_split
 from results_store.report.contents import Report
 from results_store.report.figures import scores, sharing, training
 from results_store.report.figures.style import Drawing
+from results_store.report.tables.sharing import analyses, analysis_label
 
 
 def drawings(report: Report) -> Iterator[Drawing]:

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from results_store.report.cells import Setting, best_of, grouped, magnitude, varying
+from results_store.analysis.seed_groups import Setting, best_of, grouped, magnitude, varying
 from results_store.report.figures.style import Drawing, add_legend, band_note, panels, seed_band, tick_labels
 
 

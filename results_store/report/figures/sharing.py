@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from results_store.artifact import Artifact
-from results_store.overlap import Overlap
-from results_store.records import COORDINATES, EmbeddingRecord
-from results_store.report.cells import Setting, axes_text, grouped, magnitude
+from results_store.analysis.overlap import Overlap
+from results_store.analysis.seed_groups import Setting, axes_text, grouped, magnitude
 from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels
-from results_store.study import Trial
+from results_store.storage.artifact import Artifact
+from results_store.storage.records import COORDINATES, EmbeddingRecord
+from results_store.studies.study import Trial
 
 
 def projection(trial: Trial, analysis: Artifact, label: str = "") -> Iterator[Drawing]:

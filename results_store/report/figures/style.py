@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from results_store.report.cells import Setting
+from results_store.analysis.seed_groups import Setting
 from results_store.report.romanisation import within
 
 COLUMN_INCHES = 3.3

@@ -1,0 +1,54 @@
+"""A system's score on resampled test sets. Systems of one test set are resampled alike, which pairs them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from results_store.scoring.scores import MetricName
+
+RESAMPLES = 1000
+_SEED = 12345  # sacreBLEU's, so that the resamples are its own
+_BLEU_ORDER, _CHRF_BETA = 4, 2
+Scores = NDArray[np.float64]
+
+
+def resampled_scores(metric: MetricName, statistics: NDArray[np.int32]) -> Scores:
+    return mean_resampled_scores(metric, [statistics])
+
+
+def mean_resampled_scores(metric: MetricName, seeds: Sequence[NDArray[np.int32]]) -> Scores:
+    """Over several seeds' statistics, in one pass over the draws."""
+    statistics = np.hstack(seeds)
+    is_small = len(statistics) * int(statistics.max()) < 1 << 24  # then single precision is exact, and twice as fast
+    dtype = np.float32 if is_small else np.float64
+    sums = (_draws(len(statistics), dtype) @ statistics.astype(dtype)).astype(np.float64)
+    return corpus_scores(metric, sums.reshape(RESAMPLES * len(seeds), -1)).reshape(RESAMPLES, -1).mean(1)
+
+
+def corpus_scores(metric: MetricName, sums: Scores) -> Scores:
+    """sacreBLEU's score for each row of summed statistics. Its own function takes one row at a time."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.nan_to_num(100 * (_bleu(sums) if metric == "bleu" else _chrf(sums)), nan=0, posinf=0)
+
+
+@lru_cache(maxsize=4)
+def _draws(sentences: int, dtype: type[np.floating]) -> NDArray[np.floating]:
+    """How often each resample holds each sentence."""
+    chosen = np.random.default_rng(_SEED).choice(sentences, size=(RESAMPLES, sentences), replace=True)
+    return np.array([np.bincount(row, minlength=sentences) for row in chosen], dtype=dtype)
+
+
+def _bleu(sums: Scores) -> Scores:
+    length, wanted, correct, total = sums[:, 0], sums[:, 1], sums[:, 2:-_BLEU_ORDER], sums[:, -_BLEU_ORDER:]
+    smoothed = np.where(correct > 0, correct, 0.5 ** np.cumsum(correct == 0, axis=1))
+    brevity = np.minimum(0, 1 - wanted / length)
+    return np.exp(brevity + np.log(smoothed / total).mean(1)) * correct.any(1)
+
+
+def _chrf(sums: Scores) -> Scores:
+    given, wanted, correct = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
+    counted = (given > 0) & (wanted > 0)
+    precision, recall = (np.where(counted, correct / total, 0).sum(1) / counted.sum(1) for total in (given, wanted))
+    return (1 + _CHRF_BETA**2) * precision * recall / (_CHRF_BETA**2 * precision + recall)

@@ -1,0 +1,86 @@
+"""Finished results as flat rows, for other programs."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from results_store.analysis.results import Result, collect_results
+from results_store.scoring.scorer import METRICS, SIGNATURE
+from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES
+from results_store.storage.workspace import View, Workspace
+from results_store.studies.launches import last_launch
+from results_store.studies.naming import axis_text
+from results_store.studies.study import Study
+
+Row = dict[str, Any]
+
+
+def results_table(workspace: str | Path = "lexgrid-workspace") -> pa.Table:
+    """The rows of `lexgrid results` for the grid launched last. An axis that mixes numbers and words is text."""
+    store = Workspace(workspace)
+    rows = result_rows(store.view(), last_launch(store))
+    columns = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
+    for name, values in columns.items():
+        if any(isinstance(value, str) for value in values):
+            columns[name] = [None if value is None else axis_text(value) for value in values]
+    return pa.table(columns)
+
+
+def result_rows(view: View, study: Study) -> list[Row]:
+    """Every row has every column."""
+    axes = list(dict.fromkeys(axis for trial in study.trials for axis in trial.axes))
+    return [_row(result, axes) for result in collect_results(view, study, study.stored_metrics) if result.evidence]
+
+
+def rows_as_json(rows: Sequence[Row]) -> str:
+    return json.dumps(rows, indent=1, ensure_ascii=False) + "\n"
+
+
+def rows_as_csv(rows: Sequence[Row]) -> str:
+    text = io.StringIO()
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+    csv.writer(text, lineterminator="\n").writerows([*map(_inert, line)] for line in lines)
+    return text.getvalue()
+
+
+def _inert(value: Any) -> Any:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+
+
+def _row(result: Result, axes: Sequence[str]) -> Row:
+    assert result.evidence
+    model, translation = result.evidence.model, result.evidence.translation
+    return {
+        "experiment": result.experiment,
+        "trial": result.trial,
+        "language": result.language,
+        "test_set": result.test_set,
+        **{axis: result.axes.get(axis) for axis in axes},
+        "seed": result.seed,
+        **{metric: record.score for metric, record in result.test.items() if metric in METRICS},
+        "dev_bleu": result.dev["bleu"].score,
+        "updates": model.updates * result.trains,
+        "train_tokens": model.train_tokens * result.trains,
+        "train_seconds": model.train_seconds * result.trains,
+        "kind": result.kind,
+        "stopped_by": model.stopped_by,
+        "precision": model.machine.precision,
+        "device": model.machine.device,
+        "unknown_characters": result.evidence.evaluation.unknown_characters,
+        "signature": result.test["bleu"].signature,
+        "hypotheses": translation.folder.address(HYPOTHESES),
+        "references": translation.folder.address(translation.names(REFERENCES)[0]),
+        "sources": translation.folder.address(SOURCES),
+        **{
+            column: value
+            for name, record in result.test.items()
+            if name not in METRICS
+            for column, value in ((name, record.score), (name + SIGNATURE, record.signature))
+        },
+    }

@@ -1,0 +1,136 @@
+"""Results grouped over their seeds."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean, stdev
+from typing import Any, TypeVar
+
+from results_store.analysis.results import Result
+from results_store.errors import StoreError
+from results_store.scoring.scorer import Scorer
+from results_store.studies.naming import axes_text as axes_text
+from results_store.studies.naming import axis_text as axis_text
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """One language and one value of every axis, with a result for each seed."""
+
+    results: Sequence[Result]
+    metric: str
+
+    def __post_init__(self) -> None:
+        only_seeds([(result.trial, result.seed) for result in self.results])
+
+    @cached_property
+    def coordinates(self) -> Mapping[str, Any]:
+        return {"language": self.results[0].language, **self.results[0].axes}
+
+    @cached_property
+    def finished(self) -> list[Result]:
+        return [result for result in self.results if self.metric in result.test]
+
+    @cached_property
+    def scores(self) -> list[float]:
+        return [result.test[self.metric].score for result in self.finished]
+
+    @cached_property
+    def mean(self) -> float:
+        return fmean(self.scores)
+
+    @cached_property
+    def deviation(self) -> float | None:
+        """The sample standard deviation over seeds."""
+        return stdev(scores) if len(scores := self.scores) > 1 else None
+
+    @cached_property
+    def dev_mean(self) -> float | None:
+        scores = [result.dev[self.metric].score for result in self.finished if self.metric in result.dev]
+        return fmean(scores) if scores else None
+
+    @property
+    def merit(self) -> float:
+        """What to choose it by: its dev score, where that is known."""
+        return self.mean if self.dev_mean is None else self.dev_mean
+
+    @property
+    def unit(self) -> str:
+        return self.scorer.label if self.metric == self.scorer.metric else self.metric
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.first.scorer(self.metric)
+
+    @property
+    def first(self) -> Result:
+        """For what all its seeds have in common."""
+        return self.results[0]
+
+    def at(self, axes: Iterable[str]) -> tuple[str, ...]:
+        coordinates = self.coordinates
+        return tuple(axis_text(coordinates.get(axis)) for axis in axes)
+
+    def text(self) -> str:
+        done, planned = len(self.finished), len(self.results)
+        count = f" ({done}/{planned})" if done < planned else ""
+        spread = "" if self.deviation is None else f" ± {self.deviation:.2f}"
+        return f"{self.mean:.2f}{spread}{count}" if done else count.strip()
+
+
+def only_seeds(averaged: Sequence[tuple[str, int | None]]) -> None:
+    """Refuse to average trials, each given by its name and seed, that differ in something else."""
+    for (first, _), *others in grouped(averaged, lambda trial: trial[1]).values():
+        if others:
+            raise StoreError(
+                f"{first} and {others[0][0]} have one seed and one label, and cannot be averaged; "
+                "give them an experiment each"
+            )
+
+
+def settings_of(results: Iterable[Result], metric: str) -> list[Setting]:
+    groups = grouped(results, lambda each: (each.experiment, each.test_set, each.language, str(each.axes)))
+    return [Setting(group, metric) for group in groups.values()]
+
+
+def best_on_dev(settings: Iterable[Setting]) -> Setting | None:
+    """None if there is a choice, and no dev score to make it by."""
+    candidates = list(settings)
+    if len(candidates) > 1 and any(each.dev_mean is None for each in candidates):
+        return None
+    return max(candidates, key=lambda each: each.dev_mean or 0, default=None)
+
+
+def best_on_test(settings: Iterable[Setting]) -> Setting:
+    return max(settings, key=lambda each: each.mean)
+
+
+def best_of(settings: Sequence[Setting]) -> Setting:
+    """On dev where that is known."""
+    return best_on_dev(settings) or best_on_test(settings)
+
+
+def varying(settings: Sequence[Setting]) -> list[str]:
+    """The axes on which they differ."""
+    axes = dict.fromkeys(axis for setting in settings for axis in setting.first.axes)
+    return [axis for axis in axes if len({setting.at([axis]) for setting in settings}) > 1]
+
+
+def magnitude(value: str) -> float:
+    """Orders sizes and shares. `char` is the smallest vocabulary, and any other word, such as `all`, comes last."""
+    if number := re.fullmatch(r"(\d+\.?\d*(?:e-\d+)?)([km]?)", value.lower()):
+        return float(number[1]) * {"": 1, "k": 1e3, "m": 1e6}[number[2]]
+    return 0 if value == "char" else math.inf
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)

@@ -1,0 +1,1 @@
+"""The questions that a study can answer, and the answers in sentences."""

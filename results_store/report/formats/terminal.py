@@ -1,0 +1,106 @@
+"""Tables for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+import rich.table
+from rich.cells import cell_len
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
+from rich.text import Text
+
+from results_store.printable import printable
+from results_store.report.conclusions.findings import Finding
+from results_store.report.table import Cell, Table
+
+_Row = list[Segment]
+_GAP = 2
+_HEADING, _SECTION = Style(bold=True), Style(color="cyan")
+_BOLD_MARK, _ITALIC_MARK = "*", "†"  # they survive a pipe, which bold and italics do not
+
+
+def print_tables(tables: Sequence[Table], console: Console) -> None:
+    for table in tables:
+        console.print(Text(printable(table.title), "bold"))
+        for part in _parts(table, console.width):
+            console.print(Segments(_drawn(*part)))
+        for note in table.footnotes(_BOLD_MARK, _ITALIC_MARK):
+            console.print(Text(printable(note), "dim"))
+        console.print()
+
+
+def print_findings(findings: Sequence[Finding], method: str, console: Console) -> None:
+    for finding in findings:
+        console.print(Text(printable(finding.question), "bold"))
+        sentences = rich.table.Table.grid(padding=(0, 1))
+        sentences.add_column()
+        sentences.add_column(overflow="fold")
+        for sentence in finding.sentences:
+            sentences.add_row("-", Text(printable(sentence)))
+        console.print(sentences, *(Text(printable(caveat), "yellow") for caveat in finding.caveats), sep="\n")
+        console.print()
+    if findings:
+        console.print(Text(method, "dim"))
+
+
+def _parts(table: Table, room: int) -> Iterator[tuple[list[_Row], list[int]]]:
+    """Rows, the first of them headings, and the columns' widths. A table too wide is split, by groups if possible."""
+    labels = table.label_headings or [""]
+    rows = [[Segment(heading, _HEADING) for heading in (*labels, *map("\n".join, table.columns))]]
+    for section in table.sections:
+        if section.title:
+            rows.append([Segment(section.title, _SECTION), *[Segment("")] * (len(rows[0]) - 1)])
+        rows += [[*map(Segment, line.labels or [""]), *map(_segment, line.cells)] for line in section.lines]
+    rows = [[Segment(printable(cell.text), cell.style) for cell in row] for row in rows]
+    by_column = zip(*rows, strict=True)
+    widths = [max(cell_len(line) for cell in column for line in cell.text.split("\n")) for column in by_column]
+
+    def spare(columns: Sequence[int]) -> int:
+        return room - sum(min(widths[n], room // 3 if n < len(labels) else room) + _GAP for n in columns) + _GAP
+
+    parts: list[list[int]] = []
+    front = list(range(len(labels)))
+    for group in ([len(labels) + column for column in group] for group in table.groups()):
+        for piece in [group] if spare(front + group) >= 0 else [[column] for column in group]:
+            if parts and spare(parts[-1] + piece) >= 0:
+                parts[-1] += piece
+            else:
+                parts.append(front + piece)
+    for part in parts:
+        narrowed = [widths[n] for n in part]
+        while sum(narrowed) + _GAP * (len(part) - 1) > room and max(narrowed) > 2:
+            narrowed[narrowed.index(max(narrowed))] -= 1
+        yield [[row[n] for n in part] for row in rows], narrowed
+
+
+def _drawn(rows: Sequence[_Row], widths: Sequence[int]) -> Iterator[Segment]:
+    """Not a rich table, which takes a second to lay out the cells of a large study."""
+    for number, row in enumerate(rows):
+        folded = [_folded(cell.text, width) for cell, width in zip(row, widths, strict=True)]
+        height = max(map(len, folded))
+        if not number:  # headings stand on the rule
+            folded = [[""] * (height - len(lines)) + lines for lines in folded]
+        for lines in zip_longest(*folded, fillvalue=""):
+            indent = 0
+            for line, cell, width in zip(lines, row, widths, strict=True):
+                if line:
+                    yield from (Segment(" " * indent), Segment(line, cell.style))
+                indent = (0 if line else indent) + width - cell_len(line) + _GAP
+            yield Segment.line()
+        if not number:
+            yield Segment("─" * (sum(widths) + _GAP * (len(widths) - 1)) + "\n")
+
+
+def _folded(text: str, width: int) -> list[str]:
+    lines = text.split("\n")
+    return [piece for line in lines for piece in ([line] if cell_len(line) <= width else _wrapped(line, width))]
+
+
+def _wrapped(line: str, width: int) -> list[str]:
+    return [piece.plain.rstrip() for piece in Text(line).wrap(Console(), width, overflow="fold")]
+
+
+def _segment(cell: Cell) -> Segment:
+    style = Style(bold=cell.bold or None, italic=cell.italic or None) if cell.bold or cell.italic else None
+    return Segment(cell.text + _BOLD_MARK * cell.bold + _ITALIC_MARK * cell.italic, style)

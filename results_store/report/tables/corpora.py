@@ -1,0 +1,58 @@
+"""The corpora: their sizes, and what was dropped from them."""
+
+from collections.abc import Sequence
+
+from results_store.analysis.corpus_counts import Counts, count_split
+from results_store.analysis.seed_groups import grouped
+from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.storage.workspace import View
+from results_store.studies.study import CorpusSplit
+
+
+def sizes_table(view: View, splits: Sequence[CorpusSplit], target: str) -> list[Table]:
+    """The paper's Table 1."""
+    prepared = [split for split in splits if view.find(split.cleaned)]
+    names = list(dict.fromkeys(["train", *(split.name for split in prepared)]))
+    lines = []
+    for language, own in grouped(prepared, lambda split: split.language).items():
+        counts = {split.name: count_split(view, split)[0] for split in own}
+        sizes = [counts["train"].read if "train" in counts else None]
+        sizes += [counts[name].kept if name in counts else None for name in names]
+        cells = [Cell(DASH) if size is None else _number(size, language=language) for size in sizes]
+        sources = ", ".join(name for split in own if split.name == "train" for name in split.sources)
+        lines.append(Line([f"{language}–{target}", sources], cells))
+    table = Table(
+        name="corpora",
+        title="Corpora: sentence pairs",
+        label_headings=["pair", "training sources"],
+        columns=[("read",), *((name,) for name in names)],
+        sections=[Section("", lines)],
+        notes=["read: training pairs before cleaning."],
+    )
+    return [table] if lines else []
+
+
+def dropped_table(view: View, splits: Sequence[CorpusSplit]) -> list[Table]:
+    lines = []
+    for split in splits:
+        if view.find(split.cleaned):
+            total, sources = count_split(view, split)
+            parts = sources | ({"(all)": total} if len(sources) > 1 else {})
+            lines += [Line([f"{split.language} {split.name}", name], _cells(each)) for name, each in parts.items()]
+    table = Table(
+        name="dropped",
+        title="What cleaning kept and dropped",
+        label_headings=["corpus", "source"],
+        columns=[("read",), ("kept",), ("dropped",)],
+        sections=[Section("", lines)],
+    )
+    return [table] if lines else []
+
+
+def _cells(counts: Counts) -> list[Cell]:
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in counts.dropped.items())
+    return [_number(counts.read), _number(counts.kept), Cell(dropped, data={"dropped": counts.dropped})]
+
+
+def _number(value: int, **data: object) -> Cell:
+    return Cell(f"{value:,}", data={**data, "value": value})

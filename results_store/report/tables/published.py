@@ -1,0 +1,139 @@
+"""Published figures beside ours, each table laid out like the one that it answers."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from preprocess.text.languages import names_language
+from results_store.analysis.seed_groups import Setting, axis_text, best_on_dev, grouped, settings_of
+from results_store.published import Published
+from results_store.report.conclusions.findings import signed
+from results_store.report.results_file import read_results
+from results_store.report.table import DASH, Cell, Line, Section, Table
+
+_Lookup = Callable[[Line, tuple[str, ...], Cell], float | None]
+"""The published figure for one of our cells."""
+
+
+def beside_scores(
+    table: Table, ours: Setting, published: Published, settings: Sequence[Setting] = (), variants: tuple[str, ...] = ()
+) -> Iterator[Table]:
+    """`ours` is any of the table's `settings`. A figure that fits several stands beside the one best on dev."""
+    cells = (cell.data for section in table.sections for line in section.lines for cell in line.cells if cell.data)
+    axes, every = list(ours.coordinates), _finished_settings(published.scores, published.source, ours.metric, variants)
+    places, by_place = {_key(data, axes): data for data in cells}, {each.at(axes): each for each in settings}
+    means, notes = dict[tuple[str, ...], float](), dict[str, None]()
+    # Where two figures fit a setting, that with more axes comes later, and so stands.
+    for theirs in sorted((each for each in every if _scope(each) == _scope(ours)), key=lambda each: len(_given(each))):
+        given = _given(theirs).items()
+        fitting = [place for place, data in places.items() if all(axis_text(data.get(a)) == v for a, v in given)]
+        if len(fitting) > 1:
+            open_axes = [axis for n, axis in enumerate(axes) if len({place[n] for place in fitting}) > 1]
+            notes[f"A figure that gives no {' or '.join(open_axes)} stands beside our setting best on dev."] = None
+            best = best_on_dev(each for place in fitting if (each := by_place.get(place)) and each.finished)
+            fitting = [best.at(axes)] if best else []
+        means |= dict.fromkeys(fitting, theirs.mean)
+    for beside in _beside(table, published, lambda _, __, cell: means.get(_key(cell.data, axes)), "mean"):
+        yield replace(beside, notes=[*beside.notes, *notes])
+
+
+def unmatched_scores(ours: Sequence[Setting], published: Published, variants: tuple[str, ...]) -> Iterator[Table]:
+    """The published rows that stand in no table, by the reason. `ours` are under every metric that is shown."""
+    by_scope = grouped(ours, lambda each: (each.metric, *_scope(each)))
+    metrics = list(dict.fromkeys(each.metric for each in ours))
+    offered = {scope: [_given(each) for each in own] for scope, own in by_scope.items()}
+    experiments = {(each.first.experiment, each.first.test_set) for each in ours}
+
+    def reason(theirs: Setting) -> str:
+        first = theirs.first
+        if (first.experiment, first.test_set) not in experiments:
+            is_known = any(name == first.experiment for name, _ in experiments)
+            return (
+                f'{first.experiment} has no test set "{first.test_set}"'
+                if is_known
+                else f'no experiment "{first.experiment}"'
+            )
+        if not (candidates := offered.get((theirs.metric, *_scope(theirs)))):
+            return f"{first.experiment} has BLEU of another kind, by words or by characters"
+        for axis, value in _given(theirs).items():
+            if not (candidates := [each for each in candidates if each.get(axis) == value]):
+                return f"{first.experiment} has no such setting with {axis} {value}"
+        return ""
+
+    left: dict[str, list[str]] = {}
+    for row in read_results(published.scores, published.source, variants):
+        reasons = [reason(Setting([row], metric)) for metric in metrics if metric in row.test]
+        if row.test and all(reasons):
+            left.setdefault(reasons[0] if reasons else f"no score in {' or '.join(metrics)}", []).append(row.trial)
+    lines = [
+        Line(
+            [why], [Cell(str(len(rows)), data={"value": len(rows)}), Cell(rows[0].removeprefix(f"{published.source}:"))]
+        )
+        for why, rows in left.items()
+    ]
+    if lines and ours:
+        yield Table(
+            name="published/unmatched",
+            title="Published rows that match none of our settings",
+            label_headings=["why"],
+            columns=[("rows",), ("first line",)],
+            sections=[Section("", lines)],
+            notes=[f"From {published.source}."],
+        )
+
+
+def beside_sizes(table: Table, published: Published) -> Iterator[Table]:
+    def size(line: Line, column: tuple[str, ...], cell: Cell) -> float | None:
+        split = {"read": "train", "train": ""}.get(column[0], column[0])  # published sizes are before cleaning
+        return published.corpora.get(cell.data.get("language", ""), {}).get(split)
+
+    return _beside(table, published, size, "value")
+
+
+def beside_cosines(table: Table, published: Published) -> Iterator[Table]:
+    return _beside(table, published, lambda line, at, _: published.cosines.get(line.labels[0], {}).get(at[0]), "mean")
+
+
+@lru_cache(maxsize=4)
+def _finished_settings(scores: str, source: str, metric: str, variants: tuple[str, ...]) -> list[Setting]:
+    return [setting for setting in settings_of(read_results(scores, source, variants), metric) if setting.finished]
+
+
+def _given(setting: Setting) -> dict[str, str]:
+    """The language and the axes that are not left empty, in lexgrid's spelling."""
+    axes = {axis: axis_text(value) for axis, value in setting.first.axes.items() if value != ""}
+    return {"language": names_language(setting.first.language) or setting.first.language, **axes}
+
+
+def _scope(setting: Setting) -> tuple[object, ...]:
+    first = setting.first
+    return first.experiment, first.test_set, setting.metric == "bleu" and first.bleu.tokenize == "char"
+
+
+def _key(data: Mapping[str, object], axes: Sequence[str]) -> tuple[str, ...]:
+    return tuple(axis_text(data.get(axis)) for axis in axes)
+
+
+def _beside(table: Table, published: Published, lookup: _Lookup, field: str) -> Iterator[Table]:
+    def answered(line: Line) -> Line:
+        pairs = zip(table.columns, line.cells, strict=True)
+        return Line(line.labels, [_cell(cell.data.get(field), lookup(line, at, cell)) for at, cell in pairs])
+
+    sections = [Section(section.title, [*map(answered, section.lines)]) for section in table.sections]
+    if any(cell.data for section in sections for line in section.lines for cell in line.cells):
+        yield replace(
+            table,
+            name=f"{table.name}/published",
+            title=f"{table.title}, as published",
+            sections=sections,
+            legend="",
+            notes=[f"From {published.source}. In brackets: ours minus theirs."],
+        )
+
+
+def _cell(ours: float | None, theirs: float | None) -> Cell:
+    if theirs is None:
+        return Cell(DASH)
+    gap, whole = None if ours is None else ours - theirs, isinstance(theirs, int)
+    brackets = "" if gap is None else f" ({f'{gap:+,}' if whole else signed(gap)})"
+    return Cell((f"{theirs:,}" if whole else f"{theirs:.2f}") + brackets, data={"published": theirs, "difference": gap})

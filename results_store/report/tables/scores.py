@@ -1,0 +1,122 @@
+"""An experiment's scores, laid out as the paper lays out its kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from results_store.analysis.results import Result
+from results_store.analysis.seed_groups import Setting, grouped, settings_of
+from results_store.report.caveats import caveats, reference_caveats, signatures
+from results_store.report.table import DASH, Cell, Line, Section, Table
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Every axis that is not named here labels the lines."""
+
+    columns: tuple[str, ...]
+    sections: tuple[str, ...] = ("script",)
+    bold: Literal["column", "row"] | None = "column"
+    """Where the best is bold. With None nothing is marked."""
+
+
+LAYOUTS = {
+    "bilingual": Layout(columns=("language",)),
+    "multilingual": Layout(columns=("language", "temperature")),
+    "fewshot": Layout(columns=("examples", "temperature"), sections=("script", "language"), bold="row"),
+    "script_switch": Layout(columns=("share",), sections=(), bold=None),
+}
+
+
+def table_groups(results: Sequence[Result], metric: str) -> list[list[Setting]]:
+    """The settings of each experiment and test set. Scores under different BLEU settings never share a table."""
+    groups = grouped(results, lambda result: (result.experiment, result.test_set, result.bleu))
+    return [settings_of(group, metric) for group in groups.values()]
+
+
+def score_table(settings: list[Setting], target: str) -> Table:
+    """`target` is empty where it is not known."""
+    first, metric = settings[0].results[0], settings[0].metric
+    layout, axes = LAYOUTS.get(first.kind, LAYOUTS["bilingual"]), list(settings[0].coordinates)
+    across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
+    down = [axis for axis in axes if axis not in across + apart]
+    columns = _ordered(settings, across)
+    bold = _best(settings, apart + (across if layout.bold == "column" else down)) if layout.bold else set()
+    italic = _best(settings, ["language"]) if layout.bold else set()
+
+    def line(labels: tuple[str, ...], members: list[Setting]) -> Line:
+        cells = {setting.at(across): _cell(setting, setting in bold, setting in italic) for setting in members}
+        return Line(labels, [cells.get(column, Cell(DASH)) for column in columns])
+
+    by_section = grouped(settings, lambda setting: setting.at(apart))
+    sections = [
+        Section(
+            ", ".join(_headings(apart, key, target)),
+            [line(*item) for item in grouped(by_section[key], lambda setting: setting.at(down)).items()],
+        )
+        for key in _ordered(settings, apart)
+    ]
+    results = [result for setting in settings for result in setting.results]
+    marks = [f"{{bold}}: best in its {layout.bold} of the section."] * bool(bold)
+    marks += ["{italic}: best for its language."] * bool(italic)
+    return Table(
+        name=f"{first.experiment}/{first.test_set}/{metric}",
+        title=f"{first.experiment}: {settings[0].unit} on {first.test_set}",
+        label_headings=down,
+        columns=[_headings(across, column, target) for column in columns],
+        sections=sections,
+        legend=" ".join(marks),
+        notes=[
+            *_seed_note(settings),
+            *caveats(results),
+            *reference_caveats(results, metric),
+            *signatures(results, metric),
+        ],
+    )
+
+
+def _ordered(settings: list[Setting], axes: list[str]) -> list[tuple[str, ...]]:
+    """The combinations that occur, with each axis's values in the grid's order."""
+    keys = list(dict.fromkeys(setting.at(axes) for setting in settings))
+    values = [list(dict.fromkeys(column)) for column in zip(*keys, strict=True)]
+    return sorted(keys, key=lambda key: [order.index(value) for order, value in zip(values, key, strict=True)])
+
+
+def _best(settings: list[Setting], within: list[str]) -> set[Setting]:
+    """The highest of each group that has a choice, with those that print the same."""
+    best = set()
+    for rivals in grouped((each for each in settings if each.finished), lambda each: each.at(within)).values():
+        top = max(round(rival.mean, 2) for rival in rivals)
+        best |= {rival for rival in rivals if len(rivals) > 1 and round(rival.mean, 2) == top}
+    return best
+
+
+def _cell(setting: Setting, bold: bool, italic: bool) -> Cell:
+    data = {
+        **setting.coordinates,
+        "mean": setting.mean if setting.finished else None,
+        "std": setting.deviation,
+        "scores": setting.scores,
+        "seeds": len(setting.finished),
+        "seeds_planned": len(setting.results),
+    }
+    return Cell(setting.text(), bold, italic, data)
+
+
+def _headings(axes: list[str], values: tuple[str, ...], target: str) -> tuple[str, ...]:
+    forms = {
+        "language": f"{{0}}→{target}" if target else "{0}",
+        "temperature": "T={}",
+        "script": "{} script",
+        "examples": "{} examples",
+    }
+    return tuple(forms.get(axis, "{1} {0}").format(value, axis) for axis, value in zip(axes, values, strict=True))
+
+
+def _seed_note(settings: list[Setting]) -> list[str]:
+    if settings[0].first.seed is None:
+        return ["As given in the results file."]
+    seeds = max(len(setting.results) for setting in settings)
+    note = f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
+    partial = any(len(setting.finished) < len(setting.results) for setting in settings)
+    return [f"{note} (k/n): only k of n seeds have finished." if partial else note]

@@ -1,0 +1,105 @@
+"""What vocabularies and embeddings have in common across languages and scripts."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from results_store.analysis.overlap import Overlap
+from results_store.analysis.seed_groups import axes_text, axis_text, grouped, only_seeds
+from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.storage.records import EmbeddingRecord
+from results_store.storage.workspace import View
+from results_store.studies.study import Study, Trial
+
+_VOCABULARY_AXES = ("script", "vocab", "temperature", "model.byte_fallback")
+
+
+def analyses(view: View, study: Study) -> list[list[Trial]]:
+    """The finished analyses of embeddings, with the seeds of each setting together."""
+    done = [trial for trial in study.trials if trial.analysis and view.find(trial.analysis)]
+    return list(grouped(done, lambda trial: (trial.experiment, trial.languages, str(trial.axes))).values())
+
+
+def analysis_label(trial: Trial, study: Study) -> str:
+    """Its axes, and its languages too if the experiment analyses models of several."""
+    several = any(each.experiment == trial.experiment and each.languages != trial.languages for each in study.trials)
+    return f"{'+'.join(trial.languages)},{axes_text(trial.axes)}" if several else axes_text(trial.axes)
+
+
+def cosine_table(view: View, trials: Sequence[Trial], label: str = "") -> Table:
+    """The paper's Table 3."""
+    only_seeds([(trial.name, trial.seed) for trial in trials])
+    records = [view.get(trial.analysis).facts(EmbeddingRecord) for trial in trials if trial.analysis]
+    first, (rows, columns) = records[0], records[0].tokens
+    lines = [
+        Line(
+            [token],
+            [
+                *(_mean([each.cosines[row][n] for each in records], bold=n == row) for n in range(len(columns))),
+                _mean([each.averages[0][row] for each in records]),
+            ],
+        )
+        for row, token in enumerate(rows)
+    ]
+    last = [_mean([each.averages[1][n] for each in records]) for n in range(len(columns))]
+    twins = [
+        f"Of {first.twins[side].tokens} {script} tokens with a twin in the other script, the twin is the nearest "
+        f"neighbour of {fmean(each.twins[side].nearest for each in records) / first.twins[side].tokens:.1%} "
+        f"(chance: {1 / (first.vocabulary_size - 1):.2%})."
+        for side, script in enumerate(first.scripts)
+        if first.twins[side].tokens
+    ]
+    setting = label or axes_text(trials[0].axes)
+    return Table(
+        name=f"{trials[0].experiment}/{setting}/cosines",
+        title=f"{trials[0].experiment}: cosines of {first.scripts[0]} against {first.scripts[1]} tokens ({setting})",
+        label_headings=[first.scripts[0]],
+        columns=[*((token,) for token in columns), ("avg.",)],
+        sections=[Section("", [*lines, Line(["avg."], [*last, Cell(DASH)])])],
+        legend="{bold}: the same sound.",
+        notes=[
+            f"Mean over {len(records)} seeds." if len(records) > 1 else "One seed.",
+            "avg.: with all other tokens.",
+            *twins,
+        ],
+    )
+
+
+def overlap_tables(found: Sequence[Overlap]) -> list[Table]:
+    by_experiment = grouped(found, lambda overlap: overlap.trial.experiment).values()
+    return [_overlap_table(group) for group in by_experiment]
+
+
+def _overlap_table(group: list[Overlap]) -> Table:
+    first = group[0].trial
+    axes = [axis for axis in first.axes if axis in _VOCABULARY_AXES or axis.startswith("clean.")]
+    pairs = list(dict.fromkeys(pair for overlap in group for pair in overlap.shared))
+    languages = list(dict.fromkeys(language for overlap in group for language in overlap.tokens_per_word))
+    several = len({overlap.trial.languages for overlap in group}) > 1
+
+    def line(overlap: Overlap) -> Line:
+        shares = [overlap.shared.get(pair) for pair in pairs]
+        cells = [
+            Cell(f"{100 * each.types:.0f} / {100 * each.mass:.0f}", data=vars(each)) if each else Cell(DASH)
+            for each in shares
+        ]
+        labels = ["+".join(overlap.trial.languages)] * several + [axis_text(overlap.trial.axes[axis]) for axis in axes]
+        return Line(labels, cells + [_mean([overlap.tokens_per_word.get(language)]) for language in languages])
+
+    return Table(
+        name=f"{first.experiment}/overlap",
+        title=f"{first.experiment}: lexical overlap of the training text",
+        label_headings=["languages"] * several + axes,
+        columns=[*(("shared", "–".join(pair)) for pair in pairs), *(("per word", each) for each in languages)],
+        sections=[Section("", [*map(line, group)])],
+        notes=[
+            *["shared: % of the token types in either language that are in both / % of token mass in common."]
+            * bool(pairs),
+            "per word: tokens per source word. A run of unknown characters is one token.",
+        ],
+    )
+
+
+def _mean(values: Sequence[float | None], bold: bool = False) -> Cell:
+    if not (known := [value for value in values if value is not None]):
+        return Cell(DASH)
+    return Cell(f"{fmean(known):.2f}", bold, data={"mean": fmean(known), "values": known})

@@ -1,0 +1,1 @@
+"""Metrics, and the scores that they give stored translations."""

@@ -1,0 +1,33 @@
+"""What in a set's references keeps a good translation from scoring well."""
+
+import re
+from collections.abc import Sequence
+
+from preprocess.text.languages import characters_per_word
+from preprocess.text.normalisation import normalise
+from results_store.scoring.scorer import Scorer
+
+_WHOLE = 99.5  # less than half a point is not worth a warning
+_ESCAPES = re.compile(r"&apos;|&quot;| @-@ |@@ |▁")
+
+
+def ceiling(references: Sequence[Sequence[str]], scorer: Scorer, target: str, *, punctuation: bool) -> float | None:
+    """What the references score once they are spelt as a model learns to write. None if that costs nothing."""
+    given = [next((line for line in row if line.strip()), "") for row in zip(*references, strict=True)]
+    if scorer.normalise_as or (written := normalise(given, target, punctuation=punctuation)) == given:
+        return None
+    best = scorer.measure(written, references)[0].score
+    return best if 0 < best < _WHOLE else None  # sentences under four words score 0 however they are spelt
+
+
+def finds_no_words(tokenize: str | None, target: str) -> bool:
+    """Whether this tokeniser of BLEU needs spaces that the language does not write."""
+    return bool(characters_per_word(target)) and tokenize not in (None, "zh", "char")
+
+
+def looks_tokenised(lines: Sequence[str]) -> bool:
+    """Most full stops stand apart, or many lines have the marks that Moses and subword tools leave."""
+    stopped = [line for line in map(str.rstrip, lines) if line.endswith(".")]
+    apart = sum(line.endswith(" .") for line in stopped)
+    marked = sum(bool(_ESCAPES.search(line)) for line in lines)
+    return apart > max(len(stopped) / 2, len(lines) / 20) or marked > len(lines) / 20

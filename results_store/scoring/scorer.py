@@ -1,0 +1,112 @@
+"""The ways in which hypotheses are scored against references."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, model_validator
+
+from preprocess.text.normalisation import normalise_fully
+from results_store.storage.frozen import FROZEN
+from results_store.storage.records import ScoreRecord
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics.base import Metric
+
+MetricName = Literal["bleu", "chrf", "chrf++"]
+METRICS: tuple[MetricName, ...] = get_args(MetricName)
+Tokeniser = Literal["13a", "intl", "char", "zh", "none"]
+RESULT_COLUMNS = {
+    *METRICS,
+    *("experiment", "kind", "trial", "language", "test_set", "seed", "dev_bleu", "signature", "updates"),
+    *("train_tokens", "train_seconds", "stopped_by", "precision", "device", "unknown_characters"),
+    *("hypotheses", "references", "sources"),
+}
+"""Of `lexgrid results`, besides the axes and the variants."""
+SIGNATURE = "_signature"
+"""Ends the name of the column that follows a variant's."""
+
+
+class BleuSettings(BaseModel, frozen=True, extra="forbid"):
+    tokenize: Tokeniser = Field(
+        "13a", description="sacreBLEU's tokeniser. A target without spaces has `zh` (Chinese) or `char` instead."
+    )
+    lowercase: bool = Field(False, description="Ignore case.")
+    normalise: bool = Field(False, description="Give references and hypotheses the spelling of training text first.")
+
+
+class MetricVariant(BaseModel, frozen=True, extra="forbid"):
+    name: str = Field(pattern=r"^\w[\w+-]*$", description="What tables, `results` and `--metric` call it.")
+    metric: MetricName = Field(description="The metric that it varies.")
+    tokenize: Tokeniser | None = Field(None, description="For BLEU only. Unset: `bleu.tokenize`.")
+    lowercase: bool | None = Field(None, description="Unset: `bleu.lowercase` for BLEU, and otherwise false.")
+    normalise: bool | None = Field(None, description="Unset: `bleu.normalise` for BLEU, and otherwise false.")
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.name in RESULT_COLUMNS or self.name.endswith(SIGNATURE):
+            raise ValueError(f'"{self.name}" is taken by a column of the results; try {self.metric}-mine')
+        if self.tokenize and self.metric != "bleu":
+            raise ValueError(f"{self.metric} has no tokeniser; remove `tokenize`")
+        return self
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """All that decides a score. Scores can be compared if their scorers are equal."""
+
+    metric: MetricName
+    tokenize: Tokeniser | None = None
+    lowercase: bool = False
+    normalise_as: str | None = None
+    """The language by whose rules both sides are normalised first."""
+
+    @classmethod
+    def of(cls, metric: MetricName, bleu: BleuSettings, target: str, variant: MetricVariant | None = None) -> "Scorer":
+        chosen: dict[str, Any] = dict(bleu) if metric == "bleu" else {}
+        chosen |= variant.model_dump(exclude_none=True) if variant else {}
+        language = target if chosen.get("normalise") else None
+        return cls(metric, chosen.get("tokenize"), chosen.get("lowercase", False), language)
+
+    @property
+    def label(self) -> str:
+        if self.metric == "bleu":
+            return "character BLEU" if self.tokenize == "char" else "BLEU"
+        return self.metric.replace("chrf", "chrF")
+
+    def identity(self) -> dict[str, Any]:
+        """For a fingerprint."""
+        values = {"tokenize": self.tokenize, "lowercase": self.lowercase, "normalise": self.normalise_as}
+        frozen = FROZEN["BleuSettings"]
+        return {"metric": self.metric} | {
+            name: value for name, value in values.items() if value not in (None, frozen[name])
+        }
+
+    def sacrebleu(self) -> "Metric":
+        from sacrebleu.metrics import BLEU, CHRF  # slow to import, and stored scores do not need it
+
+        if self.metric == "bleu":
+            return BLEU(tokenize=self.tokenize, lowercase=self.lowercase, force=True)
+        return CHRF(word_order=2 if self.metric == "chrf++" else 0, lowercase=self.lowercase)
+
+    def measure(
+        self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]
+    ) -> tuple[ScoreRecord, NDArray[np.int32]]:
+        """The corpus score, and the per-sentence statistics whose sum gives it."""
+        if any(len(reference) != len(hypotheses) for reference in references):  # sacreBLEU would truncate silently
+            raise ValueError(f"{len(hypotheses)} hypotheses for {[len(each) for each in references]} references")
+        if self.normalise_as:
+            hypotheses, *references = (normalise_fully(lines, self.normalise_as) for lines in (hypotheses, *references))
+        metric = self.sacrebleu()
+        statistics = np.array(metric._extract_corpus_statistics(hypotheses, _present(references)), dtype=np.int32)
+        score = metric._compute_score_from_stats(statistics.sum(0).tolist()).score
+        signature = metric.get_signature().format() + (f"|normalise:{self.normalise_as}" if self.normalise_as else "")
+        return ScoreRecord(score=score, signature=signature), statistics
+
+
+def _present(references: Sequence[Sequence[str]]) -> list[Any]:
+    """A blank reference is a missing one. sacreBLEU would take its length, and so waive the brevity penalty."""
+    rows = [[line if line.strip() else None for line in row] for row in zip(*references, strict=True)]
+    return [*zip(*(row if any(row) else ["", *row[1:]] for row in rows), strict=True)]

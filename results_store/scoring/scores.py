@@ -1,0 +1,96 @@
+"""sacreBLEU scores, computed from stored text alone."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from results_store.scoring.scorer import BleuSettings, MetricName, MetricVariant, Scorer
+from results_store.storage.artifact import Artifact
+from results_store.storage.records import HYPOTHESES, REFERENCES, ScoreRecord
+from results_store.storage.step import Inputs, Step, digest_of
+from results_store.storage.workspace import View
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics.base import Metric
+
+STATISTICS = "statistics.npy"
+
+
+def metric_label(metric: MetricName, bleu: BleuSettings) -> str:
+    return Scorer.of(metric, bleu, "en").label
+
+
+def sacrebleu_metric(metric: MetricName, bleu: BleuSettings) -> "Metric":
+    return Scorer.of(metric, bleu, "en").sacrebleu()
+
+
+def measure(
+    metric: MetricName,
+    bleu: BleuSettings,
+    hypotheses: Sequence[str],
+    references: Sequence[Sequence[str]],
+    target: str = "en",
+) -> tuple[ScoreRecord, NDArray[np.int32]]:
+    """The corpus score, and the per-sentence statistics whose sum gives it."""
+    return Scorer.of(metric, bleu, target).measure(hypotheses, references)
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring(Step):
+    evaluation: Step
+    metric: MetricName
+    bleu: BleuSettings
+    target: str = "en"
+    variant: MetricVariant | None = None
+    several_references: bool = False
+    """Set by `as_stored`."""
+
+    kind = "score"
+    version = 1
+
+    @property
+    def scorer(self) -> Scorer:
+        return Scorer.of(self.metric, self.bleu, self.target, self.variant)
+
+    def settings(self) -> Mapping[str, Any]:
+        return self.scorer.identity() | ({"blank_references": "missing"} if self.several_references else {})
+
+    def inputs(self) -> Inputs:
+        return {"evaluation": self.evaluation}
+
+    def as_stored(self, view: View) -> "Scoring":
+        """A score against several references is filed apart from any that took a blank one for a sentence."""
+        evaluation = view.find(self.evaluation)
+        return replace(self, several_references=True) if evaluation and len(evaluation.names(REFERENCES)) > 1 else self
+
+
+def score(view: View, step: Scoring, *, keep: bool) -> ScoreRecord:
+    """The stored score, else a fresh one, which is stored if `keep`."""
+    if stored := view.find(step := step.as_stored(view)):
+        return stored.facts(ScoreRecord)
+    record, statistics = _measure_stored(view.get(step.evaluation), step)
+    if keep:
+        content = io.BytesIO()
+        np.save(content, statistics)
+        with view.attempt(step) as attempt:
+            attempt.write(STATISTICS, content.getbuffer())
+            attempt.commit(digest_of(statistics.tolist()), record)
+    return record
+
+
+def sentence_statistics(view: View, step: Scoring) -> NDArray[np.int32]:
+    if stored := view.find(step.as_stored(view)):
+        return np.load(io.BytesIO(stored.read(STATISTICS)))
+    return _measure_stored(view.get(step.evaluation), step)[1]
+
+
+def stored_references(evaluation: Artifact) -> list[list[str]]:
+    return [evaluation.lines(name) for name in evaluation.names(REFERENCES)]
+
+
+def _measure_stored(evaluation: Artifact, step: Scoring) -> tuple[ScoreRecord, NDArray[np.int32]]:
+    return step.scorer.measure(evaluation.lines(HYPOTHESES), stored_references(evaluation))

@@ -1,0 +1,1 @@
+"""The workspace: immutable artifacts, found by the fingerprints of the steps that make them."""

@@ -1,0 +1,175 @@
+"""Immutable artifacts. An attempt writes its files, then its manifest; only then does it exist."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from types import TracebackType
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from results_store.errors import DamagedError
+from results_store.storage.folder import Folder, Record
+from results_store.storage.outages import patient
+
+MANIFEST = "manifest.json"
+_SMALL_FILE_BYTES = 1 << 20
+
+
+class FileEntry(BaseModel, frozen=True):
+    size: int
+    sha256: str
+
+
+class Recipe(BaseModel, frozen=True):
+    """What a fingerprint is the digest of."""
+
+    kind: str
+    version: int
+    settings: dict[str, Any]
+    inputs: dict[str, list[str]]
+    budget: int | None = None
+
+
+class Manifest(BaseModel, frozen=True):
+    recipe: Recipe
+    committed: float
+    digest: str
+    """Identifies the content, for the steps that read it."""
+    spent: int | None = None
+    """How much of its budget the step used, where it ended by itself."""
+    files: dict[str, FileEntry]
+    facts: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Artifact:
+    folder: Folder
+    manifest: Manifest
+
+    @property
+    def digest(self) -> str:
+        return self.manifest.digest
+
+    def facts(self, form: type[Record]) -> Record:
+        return form.model_validate(self.manifest.facts)
+
+    def names(self, prefix: str = "") -> list[str]:
+        return sorted(name for name in self.manifest.files if name.startswith(prefix))
+
+    def read(self, name: str) -> bytes:
+        """A file's content, checked against the manifest."""
+        try:
+            content = self.folder.read(name)
+        except FileNotFoundError:
+            raise self._damaged(name, "is missing") from None
+        if _entry(content) != self.manifest.files[name]:
+            raise self._damaged(name, "does not match its checksum")
+        return content
+
+    def lines(self, name: str) -> list[str]:
+        return self.read(name).decode().split("\n")[:-1]
+
+    def checked_path(self, name: str) -> str:
+        """The path of a file too large to hold in memory, checked against the manifest."""
+        try:
+            entry = _entry_on_disk(self.folder, name)
+        except FileNotFoundError:
+            raise self._damaged(name, "is missing") from None
+        if entry != self.manifest.files[name]:
+            raise self._damaged(name, "does not match its checksum")
+        return self.folder.path_of(name)
+
+    def check(self, *, thoroughly: bool, optional: str = "") -> None:
+        """Compare every file's size, and the checksums that are cheap to compute, or `thoroughly` all of them."""
+        sizes = self.folder.sizes()
+        for name, entry in self.manifest.files.items():
+            if name in sizes or name != optional:
+                is_cheap = self.folder.is_local and entry.size < _SMALL_FILE_BYTES
+                if thoroughly or is_cheap or sizes.get(name) != entry.size:
+                    self.checked_path(name)
+
+    def _damaged(self, name: str, how: str) -> DamagedError:
+        return DamagedError(f"{self.folder.address(name)} {how}", self.folder.path)
+
+
+class Attempt:
+    """One try at an artifact, in a folder of its own. As a context manager, it tidies up after an error."""
+
+    def __init__(self, home: Folder, recipe: Recipe) -> None:
+        self._home = home
+        self._recipe = recipe
+        self._written: dict[str, FileEntry] = {}
+        self._committed = False
+        self.folder = home / new_id()
+        self.folder.create()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        if not self._committed:
+            self.folder.remove()
+
+    def write(self, name: str, content: bytes | memoryview) -> None:
+        self.folder.write(name, content)
+        self._written[name] = _entry(content)
+
+    def written_elsewhere(self) -> dict[str, int]:
+        """The sizes of the files that others wrote here. `commit` reads each, unless it is given its checksum."""
+        return {name: size for name, size in self.folder.sizes().items() if name not in self._written}
+
+    def know(self, name: str, entry: FileEntry) -> None:
+        self._written[name] = entry
+
+    def write_lines(self, name: str, lines: list[str]) -> None:
+        self.write(name, "".join(f"{line}\n" for line in lines).encode())
+
+    def commit(self, digest: str, facts: BaseModel, spent: int | None = None) -> Artifact:
+        """Make the attempt count, and return the artifact that readers will see, which may be a rival's."""
+        files = {name: self._written.get(name) or _entry_on_disk(self.folder, name) for name in self.folder.sizes()}
+        # Yielding to a rival keeps a machine with a slow clock from displacing a result that is already in use.
+        if rival := earliest(self._home):
+            return rival
+        manifest = Manifest(
+            recipe=self._recipe,
+            committed=time.time(),
+            digest=digest,
+            spent=spent,
+            files=dict(sorted(files.items())),
+            facts=facts.model_dump(mode="json"),
+        )
+        self._committed = True  # first, since an interruption must not remove what a reader may have seen
+        self.folder.write_record(MANIFEST, manifest)
+        return earliest(self._home) or Artifact(self.folder, manifest)
+
+
+def earliest(home: Folder) -> Artifact | None:
+    """The first attempt in `home` to have been committed."""
+    manifests: Mapping[str, Manifest | None] = {
+        name: (home / name).read_record(MANIFEST, Manifest) for name in home.names()
+    }
+    committed = [Artifact(home / name, manifest) for name, manifest in manifests.items() if manifest]
+    return min(committed, key=lambda artifact: artifact.manifest.committed, default=None)
+
+
+def new_id() -> str:
+    """A name that no other process will choose, and that sorts by time."""
+    return f"{time.time_ns() // 1000:013x}-{secrets.token_hex(3)}"
+
+
+def _entry(content: bytes | memoryview) -> FileEntry:
+    return FileEntry(size=len(content), sha256=hashlib.sha256(content).hexdigest())
+
+
+@patient
+def _entry_on_disk(folder: Folder, name: str) -> FileEntry:
+    checksum, size = hashlib.sha256(), 0
+    with folder.opened(name) as stream:
+        for block in iter(partial(stream.read, 1 << 22), b""):
+            checksum.update(block)
+            size += len(block)
+    return FileEntry(size=size, sha256=checksum.hexdigest())

@@ -1,0 +1,67 @@
+"""The numbered checkpoints of a model in training.
+
+Trainings that differ only in their cap take the same course, so each may continue from the others' checkpoints.
+"""
+
+from pydantic import BaseModel
+
+from results_store.errors import DamagedError
+from results_store.storage.artifact import Artifact, Attempt, Recipe, earliest
+from results_store.storage.step import Step
+from results_store.storage.workspace import View, Workspace, fingerprint, unbudgeted
+
+CHECKPOINT = "checkpoint"
+_STATE = "state.pt"
+
+
+class _Facts(BaseModel):
+    updates: int
+
+
+def courses(workspace: Workspace) -> set[str]:
+    """The fingerprints, without a cap, of the trainings that may have checkpoints."""
+    return set((workspace.root / CHECKPOINT).names())
+
+
+def update_reached(view: View, model: Step) -> int:
+    """The update that a training would continue from."""
+    recipe = view.recipe(model)
+    return Checkpoints(view.workspace, recipe).reached() if recipe else 0
+
+
+class Checkpoints:
+    def __init__(self, workspace: Workspace, model: Recipe) -> None:
+        self._model, self._cap = model, model.budget or 0
+        self._folder = workspace.root / CHECKPOINT / fingerprint(unbudgeted(model))
+        self.damage: list[str] = []
+
+    def reached(self) -> int:
+        """The update that training would continue from."""
+        return max((checkpoint.facts(_Facts).updates for checkpoint in self._usable()), default=0)
+
+    def latest(self) -> bytes | None:
+        """The newest checkpoint that was committed and is whole."""
+        for checkpoint in self._usable():
+            try:
+                return checkpoint.read(_STATE)
+            except DamagedError as error:
+                self.damage.append(error.what)
+                checkpoint.folder.remove()  # left in place, it would turn away a sound one of the same number
+        return None
+
+    def save(self, updates: int, state: bytes | memoryview) -> None:
+        name = f"{updates:010d}-of-{self._cap}"
+        with Attempt(self._folder / name, self._model) as attempt:
+            attempt.write(_STATE, state)
+            attempt.commit(name, _Facts(updates=updates))
+        self.clear(before=name)  # only now, so that a kill at any moment leaves one checkpoint standing
+
+    def clear(self, before: str | None = None) -> None:
+        """Only those made under this cap."""
+        for name in self._folder.names():
+            if name.endswith(f"-of-{self._cap}") and (before is None or name < before):
+                (self._folder / name).remove()
+
+    def _usable(self) -> list[Artifact]:
+        found = filter(None, (earliest(self._folder / name) for name in reversed(self._folder.names())))
+        return [checkpoint for checkpoint in found if checkpoint.facts(_Facts).updates <= self._cap]

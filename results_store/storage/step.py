@@ -1,0 +1,68 @@
+"""Identity: a step says what an artifact is made from, and its fingerprint says where it is kept."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from results_store.storage.frozen import frozen_values
+
+Inputs = Mapping[str, "Step | Sequence[Step] | frozenset[Step]"]
+"""A step's inputs by role. The order of a sequence counts; that of a frozenset does not."""
+
+
+class Step(ABC):
+    """The recipe of one artifact. Steps compare by identity; equal recipes meet in their fingerprints."""
+
+    kind: str
+    version: int
+    """Raised when the same settings and inputs come to give another output."""
+
+    @abstractmethod
+    def settings(self) -> Mapping[str, Any]:
+        """Everything but the inputs that decides the output, as JSON values. Never a path or a name."""
+
+    def inputs(self) -> Inputs:
+        """The artifacts that are read. They enter the fingerprint by their content, not by their recipe."""
+        return {}
+
+    def budget(self) -> int | None:
+        """A cap on the work. It is part of the identity only of an artifact that ran into it."""
+        return None
+
+
+def changed(settings: BaseModel) -> dict[str, Any]:
+    """The settings that differ from their frozen values. A class that has none goes by its defaults."""
+    if (frozen := frozen_values(type(settings))) is None:
+        return settings.model_dump(mode="json", exclude_defaults=True)
+    values = settings.model_dump(mode="json")
+    return {name: value for name, value in values.items() if name not in frozen or value != frozen[name]}
+
+
+def digest_of(value: object) -> str:
+    """A 128-bit digest of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()[:32]
+
+
+def members(group: Step | Sequence[Step] | frozenset[Step]) -> list[Step]:
+    """The steps that fill one role."""
+    return [group] if isinstance(group, Step) else list(group)
+
+
+def closure(steps: Iterable[Step]) -> list[Step]:
+    """These steps and all that they are made from."""
+    found: dict[Step, None] = {}
+
+    def visit(step: Step) -> None:
+        if step not in found:
+            found[step] = None
+            for group in step.inputs().values():
+                for member in members(group):
+                    visit(member)
+
+    for step in steps:
+        visit(step)
+    return list(found)

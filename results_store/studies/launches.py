@@ -1,0 +1,157 @@
+"""The record of a launched study, from which results and reports need nothing but the workspace."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from pydantic import BaseModel
+
+from results_store.errors import StoreError
+from results_store.published import Published
+from results_store.scoring.scorer import MetricVariant
+from results_store.scoring.scores import BleuSettings
+from results_store.storage.artifact import new_id
+from results_store.storage.frozen import as_recorded
+from results_store.storage.step import Inputs, Step, changed, digest_of, members
+from results_store.storage.workspace import Workspace
+from results_store.studies.relabelling import relabelled
+from results_store.studies.study import CorpusSplit, Evaluation, Study, Trial
+
+_PARTS = (Study, Trial, Evaluation, CorpusSplit)
+_THE_STUDYS = ("target", "variants")  # each trial has them too
+_OPTIONAL = ("variants", "origin", "overrides", "only")
+
+
+class _StepRecord(BaseModel):
+    kind: str
+    version: int
+    settings: dict[str, Any]
+    inputs: dict[str, list[int]] = {}
+    """Here and in the study, a step is given by its place in the launch's list of steps."""
+    unordered: list[str] = []
+    budget: int | None = None
+
+
+class _LaunchRecord(BaseModel):
+    study: dict[str, Any]
+    steps: list[_StepRecord]
+    more: dict[str, Any] = {}
+    """The study's `_OPTIONAL` fields. They stand apart so that every reader of format 1 can open the record."""
+
+
+@dataclass(eq=False)
+class _RecordedStep(Step):
+    record: _StepRecord
+    steps: list[Step]
+
+    def __post_init__(self) -> None:
+        self.kind, self.version = self.record.kind, self.record.version
+
+    def settings(self) -> Mapping[str, Any]:
+        return self.record.settings
+
+    def inputs(self) -> Inputs:
+        groups = {role: [self.steps[number] for number in group] for role, group in self.record.inputs.items()}
+        return {role: frozenset(group) if role in self.record.unordered else group for role, group in groups.items()}
+
+    def budget(self) -> int | None:
+        return self.record.budget
+
+
+def record_launch(workspace: Workspace, study: Study) -> None:
+    numbers: dict[Step, int] = {}
+    steps: list[_StepRecord] = []
+
+    def number(step: Step) -> int:
+        if step not in numbers:
+            inputs = step.inputs()
+            record = _StepRecord(
+                kind=step.kind,
+                version=step.version,
+                settings=dict(step.settings()),
+                inputs={role: numbered(group) for role, group in inputs.items()},
+                unordered=[role for role, group in inputs.items() if isinstance(group, frozenset)],
+                budget=step.budget(),
+            )
+            numbers[step] = len(steps)
+            steps.append(record)
+        return numbers[step]
+
+    def numbered(group: Step | Sequence[Step] | frozenset[Step]) -> list[int]:
+        found = [*map(number, members(group))]
+        return sorted(found) if isinstance(group, frozenset) else found
+
+    def plain(value: object) -> object:
+        if isinstance(value, Step):
+            return number(value)
+        if isinstance(value, BleuSettings):
+            return changed(value)
+        if isinstance(value, BaseModel):
+            return value.model_dump(mode="json")
+        part = next(part for part in _PARTS if isinstance(value, part))
+        names = (field.name for field in fields(part) if part is not Trial or field.name not in _THE_STUDYS)
+        return {name: getattr(value, name) for name in names}
+
+    written = json.loads(json.dumps(study, default=plain))
+    more = {name: written.pop(name) for name in _OPTIONAL}
+    launch = _LaunchRecord(study=written, steps=steps, more=more)
+    folder, content = workspace.root / "launches", launch.model_dump_json(exclude_defaults=True).encode()
+    if [content] != [*map(folder.read, folder.names()[-1:])]:
+        folder.write(f"{new_id()}.json", content)
+
+
+def last_launch(workspace: Workspace) -> Study:
+    if study := next(launches(workspace), None):
+        return study
+    raise StoreError(
+        f"nothing has been launched in {workspace.location}; run `lexgrid launch GRID`, or give another --workspace"
+    )
+
+
+def launches(workspace: Workspace) -> Iterator[Study]:
+    """Newest first."""
+    return filter(None, (_recorded(workspace, name) for name in reversed((workspace.root / "launches").names())))
+
+
+def grid_identities(studies: Sequence[Study]) -> list[str]:
+    """Equal for launches of one grid file. A record without its `origin` counts as another's that has its content."""
+    contents = [digest_of([study.name, study.grid]) for study in studies]
+    origins = {content: study.origin for content, study in zip(contents, studies, strict=True) if study.origin}
+    return [study.origin or origins.get(content, content) for content, study in zip(contents, studies, strict=True)]
+
+
+def _recorded(workspace: Workspace, name: str) -> Study | None:
+    if not (launch := (workspace.root / "launches").read_record(name, _LaunchRecord)):
+        return None
+    steps: list[Step] = []
+    steps.extend(_RecordedStep(record, steps) for record in launch.steps)
+
+    def linked(written: dict[str, Any], *roles: str) -> dict[str, Any]:
+        def link(value: Any) -> Any:
+            return {key: steps[number] for key, number in value.items()} if isinstance(value, dict) else steps[value]
+
+        return written | {role: link(written[role]) for role in roles if written.get(role) is not None}
+
+    study = launch.study | launch.more
+    study["variants"] = {name: MetricVariant(**variant) for name, variant in study.get("variants", {}).items()}
+
+    def trial(written: dict[str, Any]) -> Trial:
+        evaluations = (
+            Evaluation(**linked(each, "test", "dev", "held_out", "leaks")) for each in written["evaluations"]
+        )
+        typed = {
+            "languages": tuple(written["languages"]),
+            "bleu": as_recorded(BleuSettings, written["bleu"]),
+            "evaluations": tuple(evaluations),
+            **{name: study[name] for name in _THE_STUDYS},
+        }
+        return Trial(**linked(written | typed, "model", "analysis", "token_counts"))
+
+    study["metrics"] = tuple(study["metrics"])
+    study["published"] = (study["published"] and Published(**study["published"])) or None
+    study["trials"] = [*map(trial, study["trials"])]
+    if "origin" not in study:
+        study["trials"] = relabelled(study["trials"], study["grid"].get("experiments", {}))
+    study["corpora"] = [CorpusSplit(**linked(each, "cleaned", "sources")) for each in study["corpora"]]
+    return Study(**study)

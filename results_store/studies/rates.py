@@ -1,0 +1,87 @@
+"""How long trials will take, from what the workspace's finished models took."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Any
+
+from results_store.storage.checkpoints import update_reached
+from results_store.storage.records import ModelSummary
+from results_store.storage.runs import RunRecord
+from results_store.storage.workspace import View
+from results_store.studies.study import Trial
+
+
+@dataclass
+class Remaining:
+    """Of training and validation. Start-up and test decoding are not counted."""
+
+    seconds: dict[str, float] = field(default_factory=dict)
+    """By trial, each on its own."""
+    unmeasured: int = 0
+    """Trainings of a size for which there is no rate."""
+    to_cap: int = 0
+    """Trainings taken to run to `max_updates`, since none like them has finished."""
+    devices: set[str] = field(default_factory=set)
+    capped: int = 0
+    """Trainings taken to run to `max_updates`, since those like them ran to theirs."""
+
+    def caveats(self) -> str:
+        parts = [f"{self.to_cap} taken to run to max_updates, as none like them has finished"] * bool(self.to_cap)
+        parts += [f"{self.capped} taken to run to max_updates, as those like them did"] if self.capped else []
+        parts += [f"{self.unmeasured} left out, as their size has no measured rate"] * bool(self.unmeasured)
+        return f" Trainings: {'; '.join(parts)}." if parts else ""
+
+
+def remaining(view: View, trials: Iterable[Trial], runs: Mapping[str, RunRecord], gpu: bool | None = None) -> Remaining:
+    """Each size of model goes by the device that ran it last: a GPU, a CPU or, with None, either."""
+    paces: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    last_device: dict[str, str] = {}
+    newest: dict[str, float] = defaultdict(float)
+    lengths: dict[str, list[float]] = defaultdict(list)
+    untrained = {trial.model: trial for trial in trials if trial.trains and not view.find(trial.model)}
+    for _, model in view.workspace.each_artifact("model") if untrained else ():
+        record, recipe = model.facts(ModelSummary), model.manifest.recipe
+        if gpu in (None, not record.machine.device.startswith("cpu")):
+            size, device = _size(recipe.settings), record.machine.device
+            paces[size][device].append((record.train_seconds + record.validation_seconds) / record.updates)
+            if model.manifest.committed >= newest[size]:
+                newest[size], last_device[size] = model.manifest.committed, device
+        # One that ran into its cap would have gone on.
+        length = record.updates if record.stopped_by == "patience" else math.inf
+        lengths[_course(recipe.settings, recipe.inputs)].append(length)
+
+    left = Remaining()
+    for model_step, trial in untrained.items():
+        settings, cap = model_step.settings(), model_step.budget() or 0
+        if not (device := last_device.get(_size(settings), "")):
+            left.unmeasured += 1
+            continue
+        known = lengths.get(_course(settings, model_step.inputs()))
+        run = runs.get(view.fingerprint(model_step) or "")
+        done = run.progress.updates if run else update_reached(view, model_step)
+        updates = max(0, min(cap, median(known) if known else cap) - done)
+        left.seconds[trial.name] = updates * median(paces[_size(settings)][device])
+        left.to_cap += not known
+        left.capped += bool(known and median(known) == math.inf)
+        left.devices.add(device)
+    return left
+
+
+def duration_text(seconds: float) -> str:
+    return f"{seconds / 3600:,.1f} hours" if seconds >= 5400 else f"{seconds / 60:.{seconds < 600:d}f} minutes"
+
+
+def _size(settings: Mapping[str, Any]) -> str:
+    """What decides the cost of an update."""
+    shape = [settings["model"].get(name) for name in ("layers", "dim", "ffn")]
+    return json.dumps([*shape, *(settings["train"].get(name) for name in ("batch_tokens", "accumulate"))])
+
+
+def _course(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> str:
+    """Trainings that agree in this stop at about the same update."""
+    recipe = [settings["model"], settings["train"], settings.get("examples")]
+    return json.dumps([*recipe, len(inputs["train"]), "parent" in inputs], sort_keys=True)

@@ -1,0 +1,123 @@
+"""What a workspace can do without."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from results_store.storage.artifact import MANIFEST, Artifact, Manifest, earliest
+from results_store.storage.checkpoints import CHECKPOINT
+from results_store.storage.folder import Folder
+from results_store.storage.records import WEIGHTS
+from results_store.storage.runs import current_runs
+from results_store.storage.step import Step, members
+from results_store.storage.workspace import View, Workspace
+from results_store.studies.launches import grid_identities, launches
+from results_store.studies.study import Keep, Study, Trial
+
+ABANDONED_SECONDS = 6 * 3600
+"""An attempt with no manifest may still be being written, until nothing in it has changed for this long."""
+_KINDS = ("staged", "corpus", "leaks", "words", "vocabulary", "token_ids", "token_counts", "model", "evaluation")
+_LEVELS: tuple[Keep, ...] = ("results", "best", "resumable")
+
+
+@dataclass(frozen=True)
+class Garbage:
+    what: Literal["weights", "checkpoints", "token ids", "unfinished attempts"]
+    folder: Folder
+    size: int
+    file: str | None = None
+    """Where just this is to go."""
+
+    def remove(self, workspace: Workspace) -> None:
+        if self.file:
+            self.folder.remove_file(self.file)
+        else:
+            workspace.discard(self.folder.path)
+
+
+def has_weights(model: Artifact) -> bool:
+    return model.folder.has(WEIGHTS)
+
+
+def needed_model(view: View, trial: Trial) -> Artifact | None:
+    """The stored model whose weights an unfinished trial has yet to read: its own, or else its parent's."""
+    if not trial.first_missing(view):
+        return None
+    parents = members(trial.model.inputs().get("parent", ()))
+    return next(filter(None, map(view.find, [trial.model, *parents])), None)
+
+
+class Retention:
+    """Trials that any launch left unfinished may yet be continued; with `abandon`, only those of the last."""
+
+    def __init__(self, workspace: Workspace, *, abandon: bool = False) -> None:
+        self._workspace, self._view = workspace, workspace.view()
+        studies, runs = list(launches(workspace)), current_runs(workspace)
+        self._levels = _keep_levels(self._view, studies)
+        self._unfinished = [
+            trial
+            for number, study in enumerate(studies)
+            for trial in study.trials
+            if (missing := trial.first_missing(self._view))
+            if not (abandon and number) or ((run := runs.get(self._view.fingerprint(missing) or "")) and run.is_live())
+        ]
+        self._untrained = [trial.model for trial in self._unfinished if not self._view.find(trial.model)]
+
+    def garbage(self) -> list[Garbage]:
+        return [*self.weights(), *self._checkpoints(), *self._token_ids(), *self._attempts()]
+
+    def weights(self) -> Iterator[Garbage]:
+        needed = {model.folder.path for trial in self._unfinished if (model := needed_model(self._view, trial))}
+        for path, (model, level) in self._levels.items():
+            if level == "results" and path not in needed and has_weights(model):
+                yield Garbage("weights", model.folder, model.manifest.files[WEIGHTS].size, WEIGHTS)
+
+    def _checkpoints(self) -> Iterator[Garbage]:
+        wanted = [recipe for model in self._untrained if (recipe := self._view.recipe(model))]
+        folder = self._workspace.root / CHECKPOINT
+        for course in folder.names():
+            for checkpoint in filter(None, (earliest(folder / course / name) for name in (folder / course).names())):
+                recipe = checkpoint.manifest.recipe
+                model = self._view.made_from(recipe)
+                is_kept = model and self._levels.get(model.folder.path, (model, "best"))[1] == "resumable"
+                if not is_kept and not any((recipe.settings, recipe.inputs) == (r.settings, r.inputs) for r in wanted):
+                    yield _whole("checkpoints", checkpoint)
+
+    def _token_ids(self) -> Iterator[Garbage]:
+        vocabularies = {found.digest for found in map(self._view.find, _inputs(self._untrained, "vocabulary")) if found}
+        for artifact in self._workspace.artifacts("token_ids").values():
+            if not vocabularies.intersection(artifact.manifest.recipe.inputs["vocabulary"]):
+                yield _whole("token ids", artifact)
+
+    def _attempts(self) -> Iterator[Garbage]:
+        for kind, depth in (dict.fromkeys(_KINDS, 2) | {CHECKPOINT: 3}).items():
+            folder, sizes, changed = self._workspace.root / kind, dict[str, int](), dict[str, float]()
+            for name, info in folder.files().items():
+                if len(parts := name.split("/")) > depth:
+                    attempt = "/".join(parts[:depth])
+                    sizes[attempt] = sizes.get(attempt, 0) + info.size
+                    changed[attempt] = max(changed.get(attempt, 0), info.mtime_ns / 1e9)
+            for attempt, size in sizes.items():
+                is_old = time.time() - changed[attempt] > ABANDONED_SECONDS
+                if is_old and not (folder / attempt).read_record(MANIFEST, Manifest):
+                    yield Garbage("unfinished attempts", folder / attempt, size)
+
+
+def _keep_levels(view: View, studies: Sequence[Study]) -> dict[str, tuple[Artifact, Keep]]:
+    """By a model's folder: the most that the last launch of each grid to train it asks to keep."""
+    by_grid: dict[tuple[str, str], tuple[Artifact, Keep]] = {}
+    for study, grid in zip(reversed(studies), reversed(grid_identities(studies)), strict=True):
+        trials = sorted((trial for trial in study.trials if trial.trains), key=lambda trial: _LEVELS.index(trial.keep))
+        for trial in trials:
+            if model := view.find(trial.model):
+                by_grid[model.folder.path, grid] = (model, trial.keep)
+    return {path: kept for (path, _), kept in sorted(by_grid.items(), key=lambda item: _LEVELS.index(item[1][1]))}
+
+
+def _inputs(steps: Iterable[Step], role: str) -> list[Step]:
+    return [member for step in steps for member in members(step.inputs()[role])]
+
+
+def _whole(what: Literal["checkpoints", "token ids"], artifact: Artifact) -> Garbage:
+    return Garbage(what, artifact.folder, sum(entry.size for entry in artifact.manifest.files.values()))

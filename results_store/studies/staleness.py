@@ -1,0 +1,53 @@
+"""Why the results that a workspace shows may not be those that its user expects."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from preprocess.text.languages import names_language
+from results_store.storage.artifact import MANIFEST, Manifest
+from results_store.storage.source_memory import SourceMemory
+from results_store.storage.step import closure
+from results_store.storage.workspace import View, unbudgeted
+from results_store.studies.study import Study
+
+
+def edited_sources(view: View, study: Study) -> list[str]:
+    """A note if corpus files are no longer what a recorded launch read."""
+    staged = [step for step in closure(split.cleaned for split in study.corpora) if step.kind == "staged"]
+    digests = {digest for step in staged for digest in step.settings()["files"]}
+    memory, used = SourceMemory(view.workspace), {split.language for split in study.corpora}
+    corpora = (corpus for code, corpus in study.grid.get("corpora", {}).items() if names_language(code) in used)
+    edited = [name for name in dict.fromkeys(_files([*corpora])) if memory.has_changed(name, digests)]
+    if not edited:
+        return []
+    others = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
+    return [f"These results are from before {edited[0]}{others} changed; launch the grid again to renew them."]
+
+
+def unreadable_manifests(view: View, study: Study) -> list[str]:
+    """A note if results cannot be found because the record of what they were made from is damaged."""
+    unfinished = (missing for trial in study.trials if (missing := trial.first_missing(view)))
+    recipes = (recipe for step in closure(unfinished) if not view.find(step) and (recipe := view.recipe(step)))
+    homes = {home.path: home for recipe in recipes for home in map(view.workspace.home, (recipe, unbudgeted(recipe)))}
+    damaged = [
+        (home / attempt).address(MANIFEST)
+        for home in homes.values()
+        for attempt in home.names()
+        if (home / attempt).has(MANIFEST) and not (home / attempt).read_record(MANIFEST, Manifest)
+    ]
+    if not damaged:
+        return []
+    others = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
+    return [
+        f"{damaged[0]}{others} cannot be read, which hides every result that was made from it. "
+        "`lexgrid launch` makes it again; what comes out the same brings those results back without retraining."
+    ]
+
+
+def _files(written: Any, key: str = "") -> Iterator[str]:
+    if isinstance(written, dict):
+        yield from (file for name, value in written.items() for file in _files(value, name))
+    elif isinstance(written, list):
+        yield from (file for value in written for file in _files(value, key))
+    elif key in ("source", "target", "file") and isinstance(written, str):
+        yield written.partition("::")[0]

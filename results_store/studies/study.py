@@ -1,0 +1,140 @@
+"""A resolved grid: its trials, and the steps whose artifacts are their results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from results_store.published import Published
+from results_store.scoring.scorer import METRICS, MetricVariant
+from results_store.scoring.scores import BleuSettings, Scoring
+from results_store.storage.runs import RunRecord
+from results_store.storage.step import Step
+from results_store.storage.workspace import View
+
+Keep = Literal["results", "best", "resumable"]
+State = Literal["pending", "running", "done", "failed", "blocked"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """One test set of one language, and that language's dev set, as a trial translates them."""
+
+    language: str
+    test_set: str
+    test: Step
+    dev: Step
+    held_out: Step
+    """The test set in its own script, by whose digest `leaks` count."""
+    leaks: Mapping[str, Step]
+    """By each language that the model was trained on."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trial:
+    name: str
+    experiment: str
+    kind: str
+    languages: tuple[str, ...]
+    axes: Mapping[str, Any]
+    seed: int
+    parent: str | None
+    bleu: BleuSettings
+    model: Step
+    trains: bool = True
+    """False where the model is the parent's."""
+    evaluations: tuple[Evaluation, ...] = ()
+    analysis: Step | None = None
+    keep: Keep = "best"
+    token_counts: Mapping[str, Step] = field(default_factory=dict)
+    """By language, under the model's vocabulary."""
+    target: str = "en"
+    variants: Mapping[str, MetricVariant] = field(default_factory=dict)
+    """Like `target`, the study's."""
+
+    def translations(self) -> list[Step]:
+        return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test)))
+
+    def products(self) -> list[Step]:
+        return [self.model, *self.translations(), *([self.analysis] if self.analysis else [])]
+
+    def scoring(self, translation: Step, name: str) -> Scoring:
+        """Under a metric or a variant."""
+        variant = self.variants.get(name)
+        metric = variant.metric if variant else METRICS[METRICS.index(name)]
+        return Scoring(translation, metric, self.bleu, self.target, variant)
+
+    def scorings(self, metrics: Sequence[str]) -> list[Scoring]:
+        return [self.scoring(step, name) for step in self.translations() for name in metrics]
+
+    def first_missing(self, view: View) -> Step | None:
+        """What the trial has to make next. Scores do not count: anyone can compute them from stored text."""
+        return next((step for step in self.products() if not view.find(step)), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusSplit:
+    """A language's training corpus, dev set or one test set, in its own script."""
+
+    language: str
+    name: str
+    """`train`, `dev`, or the test set's."""
+    cleaned: Step
+    sources: Mapping[str, Step]
+    """As they were read, by name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    target: str
+    metrics: tuple[str, ...]
+    """Each is a metric's name, or that of one of `variants`."""
+    trials: Sequence[Trial]
+    """Parents come before their children."""
+    corpora: Sequence[CorpusSplit]
+    grid: Mapping[str, Any]
+    """As written, after `extends` and `--set`."""
+    published: Published | None = None
+    variants: Mapping[str, MetricVariant] = field(default_factory=dict)
+    origin: str | None = None
+    """The grid's file, or a shipped grid's name. Some records lack it."""
+    overrides: Sequence[str] = ()
+    """What `--set` gave."""
+    only: Sequence[str] = ()
+    """The experiments that a launch was confined to."""
+
+    def selected(self) -> set[str]:
+        """The names of the trials of `only`, or of all if that is empty, with those that they descend from."""
+        chosen: set[str] = set()
+        for trial in reversed(self.trials):
+            if not self.only or trial.experiment in self.only or trial.name in chosen:
+                chosen |= {trial.name, trial.parent or trial.name}
+        return chosen
+
+    @property
+    def stored_metrics(self) -> tuple[str, ...]:
+        """The result rows always have BLEU and chrF."""
+        return tuple(dict.fromkeys(("bleu", "chrf", *self.metrics)))
+
+    def states(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, State]:
+        by_name = {trial.name: trial for trial in self.trials}
+        states: dict[str, State] = {}
+        for trial in self.trials:
+            if not (missing := trial.first_missing(view)):
+                states[trial.name] = "done"
+            elif trial.parent and not view.find(by_name[trial.parent].model):
+                states[trial.name] = "blocked" if states[trial.parent] in ("failed", "blocked") else "pending"
+            elif run := runs.get(view.fingerprint(missing) or ""):
+                states[trial.name] = "failed" if run.failure else "running"
+            else:
+                states[trial.name] = "pending"
+        return states
+
+    def runs_by_trial(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, RunRecord]:
+        """Of the trials that are running or have failed."""
+        states = self.states(view, runs)
+        return {
+            trial.name: runs[view.fingerprint(missing) or ""]
+            for trial in self.trials
+            if states[trial.name] in ("running", "failed") and (missing := trial.first_missing(view))
+        }
