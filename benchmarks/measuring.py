@@ -14,7 +14,7 @@ from statistics import median
 import psutil
 
 CORES = len(os.sched_getaffinity(0))
-LEXGRID = (sys.executable, "-c", "from orchestrator.cli import main; main()")
+LEXGRID = (sys.executable, "-c", "from orchestrator.entry import main; main()")
 
 
 @dataclass(frozen=True)

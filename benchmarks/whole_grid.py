@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks import stock
 from benchmarks.measuring import LEXGRID, Bench, run_quietly, seconds
-from orchestrator.grid_file import read_grid
-from orchestrator.plan import make_plan
+from orchestrator.grid.document import read_grid
+from orchestrator.planning.plan import make_plan
 
 
 def run(bench: Bench) -> None:

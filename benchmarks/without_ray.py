@@ -9,10 +9,10 @@ from pathlib import Path
 from rich.console import Console
 
 from orchestrator.data.prepare import needed_by, prepare
-from orchestrator.display import Display
-from orchestrator.grid_file import read_grid
+from orchestrator.execution.display import Display
+from orchestrator.grid.document import read_grid
 from orchestrator.launch import staged_plan
-from orchestrator.plan import Plan
+from orchestrator.planning.plan import Plan
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch
 from trainables.assignment import Assignment

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TextIO
 
-from orchestrator.interruptions import handling
+from orchestrator.execution.interruptions import handling
 
 INTERRUPTED = "Interrupted. Run the same command again to continue."
 
@@ -62,7 +62,7 @@ def run(program: Callable[[], None]) -> None:
 
 
 def _commands() -> None:
-    from orchestrator.cli import run_command
+    from orchestrator.commands.cli import run_command
 
     run_command()
 

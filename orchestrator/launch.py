@@ -5,20 +5,20 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 
-from orchestrator.agenda import Outcome
-from orchestrator.cluster import ray_cluster
 from orchestrator.data.prepare import Wanted, needed_by, prepare, ready_steps, sources_of
 from orchestrator.data.raw_files import RawFiles, remembered
-from orchestrator.data.summary import all_data
-from orchestrator.data.warnings import data_warnings
-from orchestrator.display import Display
 from orchestrator.errors import UsageError
-from orchestrator.grid_file import GridDocument
+from orchestrator.execution.agenda import Outcome
+from orchestrator.execution.cluster import ray_cluster
+from orchestrator.execution.display import Display
+from orchestrator.execution.options import LaunchOptions
+from orchestrator.execution.weights import WeightDropper, find_damage, restore_weights
+from orchestrator.grid.document import GridDocument
 from orchestrator.kinds.base import PlannedTrial
-from orchestrator.launch_options import LaunchOptions
-from orchestrator.plan import Plan, make_plan
-from orchestrator.selection import confined
-from orchestrator.upkeep import WeightDropper, find_damage, restore_weights
+from orchestrator.planning.data_summary import all_data
+from orchestrator.planning.plan import Plan, make_plan
+from orchestrator.planning.selection import confined
+from orchestrator.planning.warnings import data_warnings
 from preprocess.errors import EditedError
 from results_store.errors import DamagedError, StoreError
 from results_store.scoring.scores import score
@@ -74,7 +74,7 @@ def _run_missing(
     view, outcomes = workspace.view(), []
     if ready_steps(view, needed_by(trials)) or any(trial.first_missing(view) for trial in trials):
         start_ray()
-        from orchestrator.scheduling import run_on_cluster
+        from orchestrator.execution.scheduling import run_on_cluster
 
         outcomes = run_on_cluster(plan, trials, workspace, display, options)
     else:
@@ -93,7 +93,7 @@ def prepare_only(document: GridDocument, workspace: Workspace, display: Display,
     if ready_steps(workspace.view(), all_data(plan)):
         display.stage("starting Ray")
         with ray_cluster(address):
-            from orchestrator.preflight import check_nodes
+            from orchestrator.execution.preflight import check_nodes
             from preprocess.ray_data import run_on_ray
 
             if address:

@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 from typer.main import get_command
 
-from orchestrator.cli import app
+from orchestrator.commands.cli import app
 from tests.support.reference import key_tables
 
 ROOT = Path(__file__).parents[1]

@@ -21,7 +21,7 @@ from orchestrator.commands.options import (
 from orchestrator.errors import UsageError
 
 if TYPE_CHECKING:
-    from orchestrator.finished_trial import FinishedTrial
+    from orchestrator.queries.finished_trial import FinishedTrial
 
 _BYTES_AT_ONCE = 1 << 19
 
@@ -91,7 +91,7 @@ def export(
 
 
 def _finished(selection: str, grid: str | None, overrides: list[str] | None, workspace: str) -> "FinishedTrial":
-    from orchestrator.finished_trial import FinishedTrial
+    from orchestrator.queries.finished_trial import FinishedTrial
 
     trial, study = chosen_trial(selection, grid, overrides, store := open_workspace(workspace))
     return FinishedTrial(store, trial.name, study)

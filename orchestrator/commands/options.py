@@ -8,8 +8,8 @@ import typer
 from results_store.printable import printable
 
 if TYPE_CHECKING:
-    from orchestrator.plan import Plan
-    from orchestrator.selection import Choice
+    from orchestrator.planning.plan import Plan
+    from orchestrator.planning.selection import Choice
     from results_store.storage.workspace import View, Workspace
     from results_store.studies.study import Study
 
@@ -57,8 +57,8 @@ def open_workspace(location: str) -> "Workspace":
 
 def planned(grid: str, overrides: list[str] | None, workspace: "Workspace") -> "Plan":
     from orchestrator.data.raw_files import remembered, unread_files
-    from orchestrator.grid_file import read_grid
-    from orchestrator.plan import make_plan
+    from orchestrator.grid.document import read_grid
+    from orchestrator.planning.plan import make_plan
     from results_store.storage.step import closure
 
     plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
@@ -92,7 +92,7 @@ def told_doubts(view: "View", study: "Study", *, is_recorded: bool) -> list[str]
 
 
 def chosen_trial(selection: str, grid: str | None, overrides: list[str] | None, workspace: "Workspace") -> "Choice":
-    from orchestrator.selection import last_launched, the_trial
+    from orchestrator.planning.selection import last_launched, the_trial
 
     if grid or overrides:
         return the_trial(chosen_study(grid, overrides, workspace), selection)

@@ -103,7 +103,7 @@ def compare(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Test A minus B for each language. Where a side has several settings, its best on dev stands for it."""
-    from orchestrator.comparing import asked
+    from orchestrator.queries.comparing import asked
     from results_store.report.conclusions.findings import METHOD, finding
     from results_store.report.formats import as_json as json_format
     from results_store.report.formats.latex import tables_as_latex
@@ -124,7 +124,7 @@ def compare(
 
 
 def _known(metrics: list[str], study: "Study") -> list[str]:
-    from orchestrator.grid_file import suggestion
+    from orchestrator.grid.document import suggestion
     from results_store.scoring.scorer import METRICS
 
     for metric in metrics:

@@ -31,8 +31,8 @@ def plan(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """List a grid's trials, which are done, what a change restarts, and what the rest will cost."""
-    from orchestrator.changes import changes, waiting_checkpoints
-    from orchestrator.estimates import estimate
+    from orchestrator.planning.changes import changes, waiting_checkpoints
+    from orchestrator.planning.estimates import estimate
     from results_store.storage.runs import current_runs
 
     store = open_workspace(workspace)
@@ -65,10 +65,10 @@ def prepare(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Clean the corpora and learn the vocabularies, without training."""
-    from orchestrator.data.summary import all_splits, summary_as_json
-    from orchestrator.display import Display
-    from orchestrator.grid_file import read_grid
+    from orchestrator.execution.display import Display
+    from orchestrator.grid.document import read_grid
     from orchestrator.launch import prepare_only
+    from orchestrator.planning.data_summary import all_splits, summary_as_json
     from results_store.analysis.corpus_counts import count_split
     from results_store.report.formats.terminal import print_tables
     from results_store.report.tables.corpora import dropped_table
@@ -105,9 +105,9 @@ def launch(
 ) -> None:
     """Run whatever of a grid is missing, and print its tables."""
     from orchestrator import launch as launching
-    from orchestrator.display import Display
-    from orchestrator.grid_file import read_grid
-    from orchestrator.launch_options import LaunchOptions
+    from orchestrator.execution.display import Display
+    from orchestrator.execution.options import LaunchOptions
+    from orchestrator.grid.document import read_grid
     from results_store.report.contents import study_report
     from results_store.report.formats.terminal import print_tables
 

@@ -41,8 +41,8 @@ def status(
     ] = None,
 ) -> None:
     """Show what runs, waits or failed, and the time left."""
-    from orchestrator.selection import confined
-    from orchestrator.status import Status
+    from orchestrator.planning.selection import confined
+    from orchestrator.queries.status import Status
 
     store, console = open_workspace(workspace), Console()
     study, view = chosen_study(grid, overrides, store), store.view(brief=True)

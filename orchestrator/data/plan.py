@@ -8,8 +8,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from orchestrator.data.corpus_steps import Cleaned, HeldOut, Leaks, SplitOff, Staged, Switched, Transliterated
 from orchestrator.data.token_steps import Encoded, LearntVocabulary, TokenCounts, Words
-from orchestrator.grid_file import GridDocument, Keys
-from orchestrator.schema import Grid
+from orchestrator.grid.document import GridDocument, Keys
+from orchestrator.grid.schema import Grid
 from preprocess.ingest.sources import Source, Split
 from preprocess.readers.base import Reading
 from preprocess.settings import CleanSettings

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from orchestrator.schema import Seeds, Settings
+from orchestrator.grid.schema import Seeds, Settings
 from preprocess.ingest.sources import listed
 from results_store.storage.step import Step
 from results_store.storage.workspace import Workspace
@@ -18,7 +18,7 @@ from trainables.settings import Precision
 from trainables.steps import Analysing, Training, Translating
 
 if TYPE_CHECKING:
-    from orchestrator.expansion import Expansion
+    from orchestrator.kinds.expansion import Expansion
 
 Overrides = dict[str, Any]
 """Settings as written. They are checked once they are merged with those that they override."""

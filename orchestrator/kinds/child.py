@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from orchestrator.expansion import Expansion, Point
-from orchestrator.grid_file import suggestion
+from orchestrator.grid.document import suggestion
+from orchestrator.grid.schema import Settings
 from orchestrator.kinds.base import Experiment, PlannedTrial, Values
-from orchestrator.schema import Settings
-from orchestrator.selection import offers, spelling
+from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.planning.selection import offers, spelling
 from preprocess.text.scripts import changes
 from results_store.studies.naming import axis_text, child_axes
 

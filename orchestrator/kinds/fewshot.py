@@ -5,10 +5,10 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
-from orchestrator.expansion import Expansion, Point
+from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Overrides, PlannedTrial
 from orchestrator.kinds.child import Child
-from orchestrator.schema import Several
+from orchestrator.kinds.expansion import Expansion, Point
 from preprocess.text.languages import Language
 from preprocess.text.scripts import changes
 from preprocess.text.sizes import size_or

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
-from orchestrator.expansion import Expansion, Point
+from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Experiment, PlannedTrial
-from orchestrator.schema import Several
+from orchestrator.kinds.expansion import Expansion, Point
 from preprocess.settings import VocabularySize
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
-from orchestrator.expansion import Expansion, Point
 from orchestrator.kinds.base import PlannedTrial
 from orchestrator.kinds.child import Child
+from orchestrator.kinds.expansion import Expansion, Point
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ScriptName, written_in
 from results_store.storage.step import Step

@@ -5,7 +5,7 @@ import os
 import pytest
 import torch
 
-from orchestrator.cluster import environment
+from orchestrator.execution.cluster import environment
 from tests.support.cluster import NODE, local_cluster
 from tests.support.project import Project, live_runs, wait_for
 

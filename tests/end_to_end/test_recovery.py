@@ -116,7 +116,7 @@ def test_a_data_job_that_loses_its_worker_is_repeated_and_standard_output_stays_
     project = Project(tmp_path)
     script = f"""
 import os, pathlib, pickle, signal
-from orchestrator import cli
+from orchestrator.commands import cli
 
 def dying_once(row):
     from preprocess.ray_data import process_shard  # a worker's, which is not replaced
@@ -141,9 +141,10 @@ def test_an_error_in_the_driver_is_told_as_itself_and_running_trials_save_checkp
     project = Project(tmp_path).prepare()
     script = """
 import errno
-from orchestrator import cli, upkeep
+from orchestrator.commands import cli
+from orchestrator.execution import weights
 def fail(self): raise OSError(errno.EIO, "the workspace is gone")
-upkeep.WeightDropper.now_and_then = fail
+weights.WeightDropper.now_and_then = fail
 cli.main()
 """
     one_endless = "experiments.together={train: {max_updates: 1m, validate_every: 1m}, grid: {script: [original]}}"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.without_ray import prepared
-from orchestrator.grid_file import GridDocument, read_grid
-from orchestrator.plan import make_plan
+from orchestrator.grid.document import GridDocument, read_grid
+from orchestrator.planning.plan import make_plan
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
 from tests.support.project import CASES, Project

@@ -5,8 +5,8 @@ from unittest.mock import Mock
 import pytest
 
 from benchmarks.without_ray import finish
-from orchestrator import agenda as module
-from orchestrator.agenda import MOST_LOSSES, Agenda
+from orchestrator.execution import agenda as module
+from orchestrator.execution.agenda import MOST_LOSSES, Agenda
 from results_store.storage.checkpoints import Checkpoints
 from results_store.storage.runs import Progress, Run
 from results_store.storage.workspace import Workspace

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from benchmarks.without_ray import prepared
-from orchestrator.grid_file import read_grid
-from orchestrator.plan import make_plan
+from orchestrator.grid.document import read_grid
+from orchestrator.planning.plan import make_plan
 from preprocess.errors import DataError
 from results_store.storage.workspace import Workspace
 from tests.support.programs import program

@@ -1,8 +1,8 @@
 import pytest
 
 from orchestrator.errors import UsageError
-from orchestrator.grid_file import read_grid
-from orchestrator.plan import make_plan
+from orchestrator.grid.document import read_grid
+from orchestrator.planning.plan import make_plan
 from tests.support.project import Project
 from tests.support.shared import shared_file
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from orchestrator.errors import UsageError
-from orchestrator.grid_file import read_grid
-from orchestrator.plan import make_plan
+from orchestrator.grid.document import read_grid
+from orchestrator.planning.plan import make_plan
 from preprocess.text.switching import switch_words
 from results_store.analysis.overlap import overlaps, shared
 from results_store.storage.workspace import Workspace

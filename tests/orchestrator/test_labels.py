@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from orchestrator.errors import UsageError
-from orchestrator.grid_file import read_grid
-from orchestrator.plan import make_plan
+from orchestrator.grid.document import read_grid
+from orchestrator.planning.plan import make_plan
 from results_store.analysis.results import collect_results
 from results_store.analysis.seed_groups import settings_of
 from results_store.errors import StoreError

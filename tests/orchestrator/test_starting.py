@@ -7,9 +7,9 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from orchestrator.grid_file import read_grid, shipped_grids
-from orchestrator.json_schema import schema_text
-from orchestrator.plan import make_plan
+from orchestrator.grid.document import read_grid, shipped_grids
+from orchestrator.grid.json_schema import schema_text
+from orchestrator.planning.plan import make_plan
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import read
 from tests.support.project import Project

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import create_model
 
-from orchestrator.schema import Settings
+from orchestrator.grid.schema import Settings
 from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import reading_options

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from orchestrator.errors import UsageError
-from orchestrator.grid_file import read_grid
-from orchestrator.plan import make_plan
+from orchestrator.grid.document import read_grid
+from orchestrator.planning.plan import make_plan
 from preprocess.text.normalisation import normalise
 from results_store.scoring.references import looks_tokenised
 from results_store.scoring.scorer import BleuSettings, Scorer

@@ -11,8 +11,8 @@ from pathlib import Path
 from rich.console import Console
 
 from orchestrator.data.prepare import needed_by
-from orchestrator.display import Display
-from orchestrator.grid_file import read_grid
+from orchestrator.execution.display import Display
+from orchestrator.grid.document import read_grid
 from orchestrator.launch import staged_plan
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import Workspace

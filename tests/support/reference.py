@@ -2,9 +2,9 @@
 
 import json
 
+from orchestrator.grid.schema import Corpus, Grid, Holdout, Settings
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.registry import KINDS
-from orchestrator.schema import Corpus, Grid, Holdout, Settings
 from preprocess.ingest.sources import MinScore, Source
 from results_store.scoring.scorer import MetricVariant
 

@@ -8,16 +8,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from orchestrator.agenda import Agenda, Outcome
 from orchestrator.data.prepare import check_examples, needed_by, prepare
-from orchestrator.display import Display
+from orchestrator.execution.agenda import Agenda, Outcome
+from orchestrator.execution.display import Display
+from orchestrator.execution.options import LaunchOptions
+from orchestrator.execution.placement import Placement
+from orchestrator.execution.preflight import check_nodes
+from orchestrator.execution.ray_tune import run_agenda
+from orchestrator.execution.weights import WeightDropper, restore_weights
 from orchestrator.kinds.base import PlannedTrial
-from orchestrator.launch_options import LaunchOptions
-from orchestrator.placement import Placement
-from orchestrator.plan import Plan
-from orchestrator.preflight import check_nodes
-from orchestrator.tuning import run_agenda
-from orchestrator.upkeep import WeightDropper, restore_weights
+from orchestrator.planning.plan import Plan
 from preprocess.ray_data import run_on_ray
 from preprocess.work import Job
 from results_store.storage.artifact import new_id

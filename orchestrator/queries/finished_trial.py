@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from orchestrator.errors import UsageError
-from orchestrator.selection import one_trial, the_trial
+from orchestrator.planning.selection import one_trial, the_trial
 from preprocess.text.languages import names_language
 from preprocess.text.normalisation import normalisation_rules, normalise, normalised_alike
 from preprocess.text.scripts import changes, native_script

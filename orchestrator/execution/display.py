@@ -10,7 +10,7 @@ from rich.spinner import Spinner
 from rich.table import Column, Table
 from rich.text import Text
 
-from orchestrator.agenda import Outcome
+from orchestrator.execution.agenda import Outcome
 from results_store.printable import printable
 from results_store.storage.runs import Progress, RunRecord
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from orchestrator.data.prepare import Wanted, needed_by
-from orchestrator.plan import Plan
+from orchestrator.planning.plan import Plan
 from preprocess.corpus.shards import SHARDS
 from preprocess.text.scripts import ORIGINAL
 from results_store.analysis.corpus_counts import count_split

@@ -11,9 +11,9 @@ import ray
 from ray import tune
 from ray.tune.search import Searcher
 
-from orchestrator.agenda import Agenda
-from orchestrator.cluster import environment
-from orchestrator.interruptions import handling
+from orchestrator.execution.agenda import Agenda
+from orchestrator.execution.cluster import environment
+from orchestrator.execution.interruptions import handling
 from orchestrator.kinds.base import PlannedTrial
 from results_store.storage.runs import RunRecord
 from trainables.tune_adapter import TranslationTrial

@@ -16,8 +16,8 @@ from typing import Any
 import psutil
 
 from orchestrator.errors import UsageError
-from orchestrator.interruptions import deferred, handling
-from orchestrator.reaper import reaping
+from orchestrator.execution.interruptions import deferred, handling
+from orchestrator.execution.reaper import reaping
 
 _QUIET = {
     "RAY_AIR_NEW_OUTPUT": "0",

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from orchestrator.errors import UsageError
-from orchestrator.grid_file import GridDocument, Keys, suggestion
+from orchestrator.grid.document import GridDocument, Keys, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
 _MOST_PROBLEMS = 10

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from orchestrator.errors import UsageError
-from orchestrator.selection import named_languages, select
+from orchestrator.planning.selection import named_languages, select
 from results_store.analysis.results import collect_results
 from results_store.analysis.seed_groups import Setting, grouped, settings_of
 from results_store.report.conclusions.comparisons import Contrast, Side

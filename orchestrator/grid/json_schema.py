@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from orchestrator.grid.schema import Grid, Settings
 from orchestrator.kinds.registry import KINDS
-from orchestrator.schema import Grid, Settings
 
 _SIZE = {"type": "string", "pattern": "^[0-9][0-9_.]*[kKmM]?$"}
 Schema = dict[str, Any]

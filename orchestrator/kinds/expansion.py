@@ -7,10 +7,10 @@ from itertools import chain, product
 from typing import Any
 
 from orchestrator.data.plan import DataPlan
-from orchestrator.grid_file import GridDocument, Keys, suggestion
+from orchestrator.grid.document import GridDocument, Keys, suggestion
+from orchestrator.grid.schema import Settings
+from orchestrator.grid.validation import validate
 from orchestrator.kinds.base import Experiment, PlannedTrial
-from orchestrator.schema import Settings
-from orchestrator.validation import validate
 from preprocess.text.languages import characters_per_word, script_code
 from preprocess.text.scripts import changes
 from preprocess.text.sizes import format_size

@@ -61,7 +61,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 
 def shipped_grids() -> dict[str, Path]:
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     folder = package / "shipped_grids"  # where a wheel puts them
     return {
         path.stem: path for path in sorted((folder if folder.is_dir() else package.parent / "grids").glob("*.yaml"))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from orchestrator.errors import UsageError
-from orchestrator.grid_file import suggestion
+from orchestrator.grid.document import suggestion
 from preprocess.text.languages import names_language
 from preprocess.text.sizes import parse_size
 from results_store.storage.workspace import View, Workspace

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orchestrator.data.plan import DataPlan, FileDigests
-from orchestrator.expansion import Expansion
-from orchestrator.grid_file import GridDocument, suggestion
+from orchestrator.grid.document import GridDocument, suggestion
+from orchestrator.grid.schema import Grid
+from orchestrator.grid.validation import validate
 from orchestrator.kinds.base import Experiment, PlannedTrial
 from orchestrator.kinds.child import Child
+from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.registry import KINDS
-from orchestrator.schema import Grid
-from orchestrator.selection import confined
-from orchestrator.validation import validate
+from orchestrator.planning.selection import confined
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
 from results_store.report.results_file import read_results

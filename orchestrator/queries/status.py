@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.text import Text
 
-from orchestrator.display import progress_table
+from orchestrator.execution.display import progress_table
 from results_store.printable import printable
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import View

@@ -1,0 +1,1 @@
+"""What the commands and the Python interface ask of a workspace."""
