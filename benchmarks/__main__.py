@@ -5,7 +5,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.measuring import Bench, hardware
+from benchmarks.support.measuring import Bench, hardware
 
 ON_CPU = ("training", "decoding", "preparation", "whole_grid", "scale", "reporting")
 OTHERS = ("cuda", "decoding_large", "soak", "many_trials", "large_store")

@@ -5,9 +5,9 @@ import gc
 import torch
 
 from benchmarks.decoding import compare_decoding
-from benchmarks.measuring import Bench, seconds
+from benchmarks.support.measuring import Bench, seconds
+from benchmarks.support.without_ray import finish
 from benchmarks.training import News
-from benchmarks.without_ray import finish
 from orchestrator.kinds.base import PlannedTrial
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace

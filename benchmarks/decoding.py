@@ -5,9 +5,9 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import stock
-from benchmarks.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
-from benchmarks.profiling import print_profile
+from benchmarks.support import stock
+from benchmarks.support.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
+from benchmarks.support.profiling import print_profile
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import last_launch
 from results_store.studies.study import Trial

@@ -1,7 +1,7 @@
 """as `decoding`, with a model of the paper's size that is trained just long enough for its sentences to end."""
 
 from benchmarks import decoding
-from benchmarks.measuring import CORES, Bench
+from benchmarks.support.measuring import CORES, Bench
 
 _OVERRIDES = (
     "model={layers: 6, dim: 512, ffn: 2048, heads: 8}",

@@ -1,9 +1,9 @@
 """`plan` and `status` on a store of 10,800 finished trials, with invented models and translations."""
 
-from benchmarks.invented_store import invent_results
-from benchmarks.invented_text import write_grid
-from benchmarks.measuring import LEXGRID, Bench, time_and_memory
-from benchmarks.without_ray import prepared
+from benchmarks.support.invented_store import invent_results
+from benchmarks.support.invented_text import write_grid
+from benchmarks.support.measuring import LEXGRID, Bench, time_and_memory
+from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch
 

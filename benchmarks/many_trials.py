@@ -3,9 +3,9 @@
 import time
 from statistics import median
 
-from benchmarks.invented_text import write_grid
-from benchmarks.measuring import CORES, LEXGRID, Bench, memory_samples, seconds
-from benchmarks.without_ray import launched
+from benchmarks.support.invented_text import write_grid
+from benchmarks.support.measuring import CORES, LEXGRID, Bench, memory_samples, seconds
+from benchmarks.support.without_ray import launched
 from results_store.storage.workspace import Workspace
 
 TINY = {

@@ -3,9 +3,9 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks import stock, stock_text
-from benchmarks.invented_text import PAPER_SIZES, write_grid
-from benchmarks.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
+from benchmarks.support import stock, stock_text
+from benchmarks.support.invented_text import PAPER_SIZES, write_grid
+from benchmarks.support.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
 
 _PART, _SIZES = 20, ("char", "4000", "8000", "16000", "32000")
 _SCRIPTS, _TEMPERATURES = ("original", "devanagari"), (1.2, 1.5, 1.8)

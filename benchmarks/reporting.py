@@ -5,10 +5,10 @@ import subprocess
 import time
 from statistics import median
 
-from benchmarks.invented_store import invent_results
-from benchmarks.invented_text import write_grid
-from benchmarks.measuring import LEXGRID, Bench, run_quietly, time_and_memory
-from benchmarks.without_ray import prepared
+from benchmarks.support.invented_store import invent_results
+from benchmarks.support.invented_text import write_grid
+from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, time_and_memory
+from benchmarks.support.without_ray import prepared
 from orchestrator.grid.document import read_grid
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch

@@ -3,8 +3,8 @@
 import shutil
 from statistics import median
 
-from benchmarks.invented_text import PAPER_SIZES, write_grid
-from benchmarks.measuring import LEXGRID, Bench, run_quietly, seconds, time_and_memory
+from benchmarks.support.invented_text import PAPER_SIZES, write_grid
+from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, seconds, time_and_memory
 
 # Pages of a mapped file are not the trial's own: the system takes them back at need.
 _TRIAL = """

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.invented_text import write_grid
 from benchmarks.many_trials import TINY
-from benchmarks.measuring import LEXGRID, Bench
-from benchmarks.without_ray import launched
+from benchmarks.support.invented_text import write_grid
+from benchmarks.support.measuring import LEXGRID, Bench
+from benchmarks.support.without_ray import launched
 from results_store.analysis.rows import result_rows
 from results_store.errors import StoreError
 from results_store.storage.artifact import MANIFEST, Manifest

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 import torch
 
-from benchmarks import stock
-from benchmarks.measuring import CORES, Bench, seconds
-from benchmarks.profiling import print_profile
-from benchmarks.without_ray import news_grid, prepared
+from benchmarks.support import stock
+from benchmarks.support.measuring import CORES, Bench, seconds
+from benchmarks.support.profiling import print_profile
+from benchmarks.support.without_ray import news_grid, prepared
 from results_store.storage.workspace import Workspace
 from trainables.hardware.device import Device, open_device
 from trainables.hardware.matmul import product

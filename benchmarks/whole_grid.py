@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import stock
-from benchmarks.measuring import LEXGRID, Bench, run_quietly, seconds
+from benchmarks.support import stock
+from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, seconds
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.without_ray import prepared
+from benchmarks.support.without_ray import prepared
 from orchestrator.grid.document import GridDocument, read_grid
 from orchestrator.planning.plan import make_plan
 from results_store.storage.workspace import Workspace

@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from benchmarks.without_ray import finish
+from benchmarks.support.without_ray import finish
 from orchestrator.execution import agenda as module
 from orchestrator.execution.agenda import MOST_LOSSES, Agenda
 from results_store.storage.checkpoints import Checkpoints

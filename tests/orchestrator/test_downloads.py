@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from benchmarks.without_ray import prepared
+from benchmarks.support.without_ray import prepared
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
 from preprocess.errors import DataError

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.without_ray import prepared
+from benchmarks.support.without_ray import prepared
 from results_store.storage.checkpoints import Checkpoints
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch

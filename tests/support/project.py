@@ -94,7 +94,7 @@ class Project:
         return self
 
     def prepared(self, *overrides):
-        from benchmarks.without_ray import prepared
+        from benchmarks.support.without_ray import prepared
 
         return prepared(self.folder / "grid.yaml", Workspace(self.workspace), overrides)
 
@@ -113,7 +113,7 @@ class Project:
 
     def work(self, *overrides):
         """What a launch does, in this process, for tests that are not about Ray."""
-        from benchmarks.without_ray import launched
+        from benchmarks.support.without_ray import launched
 
         return launched(self.folder / "grid.yaml", Workspace(self.workspace), overrides)
 

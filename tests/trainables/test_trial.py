@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.without_ray import prepared
+from benchmarks.support.without_ray import prepared
 from results_store.analysis.rows import result_rows
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from torch.profiler import ProfilerActivity, profile
 
-from benchmarks.measuring import seconds
+from benchmarks.support.measuring import seconds
 
 _KINDS = {
     "the weights' products": ("mm", "addmm", "_linear_pointwise"),

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.measuring import run_quietly
+from benchmarks.support.measuring import run_quietly
 from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
 from trainables.network.model import TAG
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
