@@ -10,9 +10,10 @@ from orchestrator.data.raw_files import RawFiles, remembered
 from orchestrator.errors import UsageError
 from orchestrator.execution.agenda import Outcome
 from orchestrator.execution.cluster import ray_cluster
+from orchestrator.execution.damage import find_damage
 from orchestrator.execution.display import Display
 from orchestrator.execution.options import LaunchOptions
-from orchestrator.execution.weights import WeightDropper, find_damage, restore_weights
+from orchestrator.execution.weights import WeightDropper, restore_weights
 from orchestrator.grid.document import GridDocument
 from orchestrator.kinds.base import PlannedTrial
 from orchestrator.planning.data_summary import all_data

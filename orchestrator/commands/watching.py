@@ -72,7 +72,7 @@ def logs(
 
     store = open_workspace(workspace)
     chosen = chosen_trial(trial, grid, overrides, store).trial
-    log = trial_log(store, chosen.name, [*map(store.view(brief=True).fingerprint, chosen.products())])
+    log = trial_log(store, chosen.name, [*map(store.view(brief=True).fingerprint, chosen.result_steps())])
     print(printable(log), end="")
     if not log:
         tell(f"{chosen.name} has not started, or its results were made under another name.")

@@ -29,7 +29,7 @@ _STAGES = {
 def needed_by(trials: Sequence[PlannedTrial]) -> Wanted:
     def wanted(view: View) -> Iterator[Step]:
         for trial in trials:
-            yield from (*trial.products(), *trial.token_counts.values())
+            yield from (*trial.result_steps(), *trial.token_counts.values())
             yield from (step for evaluation in trial.evaluations for step in evaluation.leaks.values())
             # Whether the model is missing is known only once its data is.
             data = [trial.model.vocabulary, *(step for pair in trial.model.pairs for step in (pair.train, pair.dev))]

@@ -96,7 +96,7 @@ class Agenda:
         self._idle_until = 0.0
         view = self._view.look_again()
         if not (missing := trial.first_missing(view)):
-            view.forget(trial.products())
+            view.forget(trial.result_steps())
             self._end(Outcome(name, "done"))
             return
         if not (last and last.failure) and not self.is_stopping:

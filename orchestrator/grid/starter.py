@@ -8,7 +8,7 @@ from pathlib import Path
 
 from preprocess.ingest.discovery import Found
 from preprocess.text.scripts import changes
-from results_store.analysis.seed_groups import grouped
+from results_store.grouping import grouped
 
 SCHEMA_FILE = "grid.schema.json"
 _EXAMPLE = """\

@@ -59,7 +59,7 @@ def _last_finished(view: View, names: set[str], origin: str | None) -> dict[str,
 
 def _change(view: View, old: Trial, new: PlannedTrial, differences: "_Differences") -> str:
     if view.find(new.model):
-        pairs = zip(old.products()[1:], new.products()[1:], strict=False)
+        pairs = zip(old.result_steps()[1:], new.result_steps()[1:], strict=False)
         causes = {cause for pair in pairs for cause in differences.between(*pair)}
         return f"only evaluates: {_listed(causes) or 'a test set'} changed"
     causes, recipe = differences.between(old.model, new.model), view.recipe(new.model)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from orchestrator.errors import UsageError
 from orchestrator.planning.selection import named_languages, select
 from results_store.analysis.results import collect_results
-from results_store.analysis.seed_groups import Setting, grouped, settings_of
+from results_store.analysis.seed_groups import SeedGroup, seed_groups
+from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Contrast, Side
 from results_store.report.conclusions.questions import Question
 from results_store.storage.workspace import View
@@ -21,11 +22,11 @@ def asked(view: View, study: Study, first: str, second: str, metric: str) -> Que
     return Question("compare", f"Is {first} better than {second}?", contrasts)
 
 
-def _by_test_set(view: View, study: Study, selection: str, metric: str) -> dict[str, list[Setting]]:
+def _by_test_set(view: View, study: Study, selection: str, metric: str) -> dict[str, list[SeedGroup]]:
     trials = select(study.trials, selection)
     results = collect_results(view, replace(study, trials=trials), [metric])
     languages = named_languages(trials, selection)
-    settings = [each for each in settings_of(results, metric) if each.finished and each.first.language in languages]
+    settings = [each for each in seed_groups(results, metric) if each.finished and each.first.language in languages]
     if not settings:
         raise UsageError(f'"{selection}" fits no trial with a finished test score; see `lexgrid status`')
     return grouped(settings, lambda each: f"{each.first.language} ({each.first.test_set})".removesuffix(" (test)"))

@@ -2,25 +2,21 @@
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
-from typing import Any, TypeVar
+from typing import Any
 
 from results_store.analysis.results import Result
 from results_store.errors import StoreError
+from results_store.grouping import grouped
 from results_store.scoring.scorer import Scorer
-from results_store.studies.naming import axes_text as axes_text
-from results_store.studies.naming import axis_text as axis_text
-
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key", bound=Hashable)
+from results_store.studies.naming import axis_text
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class SeedGroup:
     """One language and one value of every axis, with a result for each seed."""
 
     results: Sequence[Result]
@@ -94,12 +90,12 @@ def only_seeds(averaged: Sequence[tuple[str, int | None]]) -> None:
             )
 
 
-def settings_of(results: Iterable[Result], metric: str) -> list[Setting]:
+def seed_groups(results: Iterable[Result], metric: str) -> list[SeedGroup]:
     groups = grouped(results, lambda each: (each.experiment, each.test_set, each.language, str(each.axes)))
-    return [Setting(group, metric) for group in groups.values()]
+    return [SeedGroup(group, metric) for group in groups.values()]
 
 
-def best_on_dev(settings: Iterable[Setting]) -> Setting | None:
+def best_on_dev(settings: Iterable[SeedGroup]) -> SeedGroup | None:
     """None if there is a choice, and no dev score to make it by."""
     candidates = list(settings)
     if len(candidates) > 1 and any(each.dev_mean is None for each in candidates):
@@ -107,16 +103,16 @@ def best_on_dev(settings: Iterable[Setting]) -> Setting | None:
     return max(candidates, key=lambda each: each.dev_mean or 0, default=None)
 
 
-def best_on_test(settings: Iterable[Setting]) -> Setting:
+def best_on_test(settings: Iterable[SeedGroup]) -> SeedGroup:
     return max(settings, key=lambda each: each.mean)
 
 
-def best_of(settings: Sequence[Setting]) -> Setting:
+def best_of(settings: Sequence[SeedGroup]) -> SeedGroup:
     """On dev where that is known."""
     return best_on_dev(settings) or best_on_test(settings)
 
 
-def varying(settings: Sequence[Setting]) -> list[str]:
+def varying(settings: Sequence[SeedGroup]) -> list[str]:
     """The axes on which they differ."""
     axes = dict.fromkeys(axis for setting in settings for axis in setting.first.axes)
     return [axis for axis in axes if len({setting.at([axis]) for setting in settings}) > 1]
@@ -127,10 +123,3 @@ def magnitude(value: str) -> float:
     if number := re.fullmatch(r"(\d+\.?\d*(?:e-\d+)?)([km]?)", value.lower()):
         return float(number[1]) * {"": 1, "k": 1e3, "m": 1e6}[number[2]]
     return 0 if value == "char" else math.inf
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)

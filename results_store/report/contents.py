@@ -7,7 +7,7 @@ from itertools import chain
 
 from results_store.analysis.overlap import Overlap, overlaps
 from results_store.analysis.results import Result, collect_results
-from results_store.analysis.seed_groups import Setting
+from results_store.analysis.seed_groups import SeedGroup
 from results_store.errors import StoreError
 from results_store.published import Published
 from results_store.report.conclusions.findings import METHOD, UNTESTED, Finding, finding
@@ -41,7 +41,7 @@ class Report:
     """They stand under every table of scores."""
 
     @cached_property
-    def groups(self) -> list[list[Setting]]:
+    def groups(self) -> list[list[SeedGroup]]:
         """The finished settings of each experiment and test set, under the first metric."""
         every = table_groups(self.results, self.metrics[0])
         return [done for group in every if (done := [setting for setting in group if setting.finished])]

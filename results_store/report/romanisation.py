@@ -11,7 +11,7 @@ def is_indic(character: str) -> bool:
     return "\u0900" <= character <= "\u0dff"
 
 
-def within(text: str, is_available: Callable[[str], bool]) -> str:
+def with_stand_ins(text: str, is_available: Callable[[str], bool]) -> str:
     """Indic letters become Latin ones, by their Unicode names; anything else that is lacking, its code point."""
     written = ""
     for character in text:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from results_store.analysis.seed_groups import Setting, best_of, grouped
+from results_store.analysis.seed_groups import SeedGroup, best_of
+from results_store.grouping import grouped
 from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES
 
 _SENTENCES = 5
@@ -16,13 +17,13 @@ class Samples:
     rows: Sequence[Sequence[str]]
 
 
-def samples(settings: Sequence[Setting]) -> list[Samples]:
+def samples(settings: Sequence[SeedGroup]) -> list[Samples]:
     """For each test set: evenly spaced sentences, from the setting best on dev of each experiment and script."""
     plain = [each for each in settings if each.first.kind != "script_switch" and each.finished[0].evidence]
     return [*map(_samples, grouped(plain, lambda each: (each.first.language, each.first.test_set)).values())]
 
 
-def _samples(settings: list[Setting]) -> Samples:
+def _samples(settings: list[SeedGroup]) -> Samples:
     rivals = grouped(settings, lambda each: (each.first.experiment, each.at(["script"])))
     results = [best_of(group).finished[0] for group in rivals.values()]
     stored = {result.trial: result.evidence.translation for result in results if result.evidence}

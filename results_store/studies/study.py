@@ -54,7 +54,8 @@ class Trial:
     def translations(self) -> list[Step]:
         return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test)))
 
-    def products(self) -> list[Step]:
+    def result_steps(self) -> list[Step]:
+        """What must be stored for the trial to be done."""
         return [self.model, *self.translations(), *([self.analysis] if self.analysis else [])]
 
     def scoring(self, translation: Step, name: str) -> Scoring:
@@ -68,7 +69,7 @@ class Trial:
 
     def first_missing(self, view: View) -> Step | None:
         """What the trial has to make next. Scores do not count: anyone can compute them from stored text."""
-        return next((step for step in self.products() if not view.find(step)), None)
+        return next((step for step in self.result_steps() if not view.find(step)), None)
 
 
 @dataclass(frozen=True, kw_only=True)

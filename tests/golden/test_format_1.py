@@ -40,7 +40,7 @@ def test_data_that_is_prepared_again_leads_to_the_same_fingerprints(released):
         shutil.rmtree(released.workspace / kind)
     trials = prepared(released.folder / "grid.yaml", workspace := Workspace(released.workspace)).trials
     view = workspace.view()
-    assert {trial.name: [*map(view.fingerprint, trial.products())] for trial in trials} == GOLDEN["fingerprints"]
+    assert {trial.name: [*map(view.fingerprint, trial.result_steps())] for trial in trials} == GOLDEN["fingerprints"]
 
 
 def test_a_launch_that_mislabelled_its_children_opens_with_the_names_that_they_have_now(tmp_path):

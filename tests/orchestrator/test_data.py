@@ -9,7 +9,7 @@ import pytest
 
 from orchestrator.data import corpus_steps, step
 from orchestrator.data.prepare import needed_by, prepare
-from orchestrator.execution.weights import find_damage
+from orchestrator.execution.damage import find_damage
 from preprocess.errors import DataError
 from preprocess.text import transliteration
 from results_store.errors import DamagedError

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from tests.support.toy import token_ids_of, toy_pairs, vocabulary_of
-from trainables.hardware import matmul as products
+from trainables.hardware import matmul
 
 
 @pytest.fixture(scope="session", params=["cpu", "cuda"])
@@ -22,10 +22,10 @@ def onednn(monkeypatch):
     """Gives every fp32 product to oneDNN, whatever the processor, and fails a test that gave it none."""
     if not torch.backends.mkldnn.is_available():
         pytest.skip("torch was built without oneDNN")
-    counted = Mock(wraps=products._onednn)
-    monkeypatch.setattr(products, "_onednn", counted)
-    monkeypatch.setattr(products, "is_amd_with_avx512", lambda: True)
-    monkeypatch.setattr(products, "_FEWEST_MULTIPLICATIONS", 0)
+    counted = Mock(wraps=matmul._onednn)
+    monkeypatch.setattr(matmul, "_onednn", counted)
+    monkeypatch.setattr(matmul, "is_amd_with_avx512", lambda: True)
+    monkeypatch.setattr(matmul, "_FEWEST_MULTIPLICATIONS", 0)
     yield
     assert counted.called
 

@@ -6,17 +6,18 @@ from functools import cache
 from typing import Any
 
 from results_store.analysis.bootstrap import mean_resampled_scores
-from results_store.analysis.seed_groups import Setting, axes_text, best_on_dev, best_on_test, varying
+from results_store.analysis.seed_groups import SeedGroup, best_on_dev, best_on_test, varying
 from results_store.analysis.significance import ALPHA, Estimate, System, difference, holm
+from results_store.studies.naming import axes_text
 
 
 @dataclass(frozen=True)
 class Side:
     name: str
-    candidates: Sequence[Setting]
+    candidates: Sequence[SeedGroup]
     """Each has a finished seed."""
 
-    def chosen_text(self, chosen: Setting) -> str:
+    def chosen_text(self, chosen: SeedGroup) -> str:
         """What sets the chosen one apart from the other candidates."""
         several = len({each.first.experiment for each in self.candidates}) > 1
         axes = {axis: chosen.first.axes[axis] for axis in varying(self.candidates) if axis in chosen.first.axes}
@@ -36,14 +37,14 @@ class Comparison:
     """Differences are the first side minus the second."""
 
     contrast: Contrast
-    on_dev: tuple[Setting, Setting] | None
-    on_test: tuple[Setting, Setting]
+    on_dev: tuple[SeedGroup, SeedGroup] | None
+    on_test: tuple[SeedGroup, SeedGroup]
     estimate: Estimate | None
     """Of `on_dev`. None without the sentences, or where the sides were scored on different ones."""
     corrected_p: float | None
 
     @property
-    def pair(self) -> tuple[Setting, Setting]:
+    def pair(self) -> tuple[SeedGroup, SeedGroup]:
         return self.on_dev or self.on_test
 
     @property
@@ -67,7 +68,7 @@ class Comparison:
         return self.corrected_p is not None and self.corrected_p < ALPHA
 
     def as_data(self) -> dict[str, Any]:
-        def side(setting: Setting) -> dict[str, Any]:
+        def side(setting: SeedGroup) -> dict[str, Any]:
             return {"experiment": setting.first.experiment, **setting.coordinates, "scores": setting.scores}
 
         return {
@@ -105,7 +106,7 @@ def compare_all(contrasts: Sequence[Contrast]) -> list[Comparison]:
     ]
 
 
-def are_paired(first: Setting, second: Setting) -> bool:
+def are_paired(first: SeedGroup, second: SeedGroup) -> bool:
     """Whether both were scored in the same way against the same stored references."""
     ways = set()
     for result in (*first.finished, *second.finished):
@@ -115,6 +116,6 @@ def are_paired(first: Setting, second: Setting) -> bool:
     return len(ways) == 1
 
 
-def _system(setting: Setting) -> System:
+def _system(setting: SeedGroup) -> System:
     seeds = [result.evidence.statistics(setting.metric) for result in setting.finished if result.evidence]
     return System(setting.scores, mean_resampled_scores(setting.scorer.metric, seeds), len(seeds[0]))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from results_store.analysis.seed_groups import Setting
+from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import ALPHA
 from results_store.report.caveats import caveats, signatures
 from results_store.report.conclusions.comparisons import Comparison, Side, compare_all
@@ -77,11 +77,11 @@ def _verdict(comparison: Comparison, raw_p: float) -> str:
     return f"a significant {'gain' if comparison.gain > 0 else 'loss'}"
 
 
-def _scored(side: Side, chosen: Setting) -> str:
+def _scored(side: Side, chosen: SeedGroup) -> str:
     return f"{chosen.mean:.2f} ({text})" if (text := side.chosen_text(chosen)) else f"{chosen.mean:.2f}"
 
 
-def _named(side: Side, chosen: Setting) -> str:
+def _named(side: Side, chosen: SeedGroup) -> str:
     name = side.name.removesuffix(",")
     return f"{name} ({text})" if (text := side.chosen_text(chosen)) else name
 

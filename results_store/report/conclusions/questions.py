@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from results_store.analysis.seed_groups import Setting, best_of, grouped, magnitude, varying
+from results_store.analysis.seed_groups import SeedGroup, best_of, magnitude, varying
+from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Contrast, Side
 
 _FROM_SCRATCH = ("bilingual", "multilingual")
@@ -18,7 +19,7 @@ class Question:
     contrasts: Sequence[Contrast]
 
 
-def questions(settings: Sequence[Setting]) -> list[Question]:
+def questions(settings: Sequence[SeedGroup]) -> list[Question]:
     """Of finished settings. A question that they cannot answer is left out."""
     experiments = grouped(settings, lambda setting: setting.first.experiment)
     bilingual = [setting for setting in settings if setting.first.kind == "bilingual"]
@@ -29,7 +30,7 @@ def questions(settings: Sequence[Setting]) -> list[Question]:
     return [question for question in asked if question.contrasts]
 
 
-def _within(name: str, settings: list[Setting]) -> Iterator[Question]:
+def _within(name: str, settings: list[SeedGroup]) -> Iterator[Question]:
     kind, axes = settings[0].first.kind, varying(settings)
     if kind == "script_switch":
         yield Question(f"{name}/switching", f"How far does switching scripts hurt? ({name})", [*_switching(settings)])
@@ -44,23 +45,23 @@ def _within(name: str, settings: list[Setting]) -> Iterator[Question]:
             yield Question(f"{name}/{axis}", text, [*_choice(settings, axis)])
 
 
-def _places(settings: Sequence[Setting], apart: Sequence[str] = ()) -> dict[str, list[Setting]]:
+def _places(settings: Sequence[SeedGroup], apart: Sequence[str] = ()) -> dict[str, list[SeedGroup]]:
     """By language, test set, way of scoring, and these axes."""
     several = len({setting.first.test_set for setting in settings}) > 1
     axes = list(dict.fromkeys([*apart, *(axis for axis in varying(settings) if axis.startswith("bleu."))]))
 
-    def place(setting: Setting) -> str:
+    def place(setting: SeedGroup) -> str:
         named = (f"{axis} {value}" for axis, value in zip(axes, setting.at(axes), strict=True) if value != "null")
         return ", ".join([setting.first.language + f" ({setting.first.test_set})" * several, *named])
 
     return grouped(settings, place)
 
 
-def _by_value(settings: Sequence[Setting], axis: str) -> dict[str, list[Setting]]:
+def _by_value(settings: Sequence[SeedGroup], axis: str) -> dict[str, list[SeedGroup]]:
     return grouped(settings, lambda setting: setting.at([axis])[0])
 
 
-def _multilinguality(experiments: dict[str, list[Setting]], bilingual: list[Setting]) -> Iterator[Contrast]:
+def _multilinguality(experiments: dict[str, list[SeedGroup]], bilingual: list[SeedGroup]) -> Iterator[Contrast]:
     for name, own in experiments.items():
         for place, both in _places(own + bilingual).items() if own[0].first.kind == "multilingual" else ():
             together = [setting for setting in both if setting.first.kind == "multilingual"]
@@ -70,7 +71,7 @@ def _multilinguality(experiments: dict[str, list[Setting]], bilingual: list[Sett
                 yield Contrast(place, Side(name, together), Side(names, alone))
 
 
-def _scripts(settings: list[Setting]) -> Iterator[Contrast]:
+def _scripts(settings: list[SeedGroup]) -> Iterator[Contrast]:
     for place, own in _places(settings, ["examples"]).items():
         scripts = _by_value(own, "script")
         base = "original" if "original" in scripts else next(iter(scripts))
@@ -79,7 +80,7 @@ def _scripts(settings: list[Setting]) -> Iterator[Contrast]:
                 yield Contrast(place, Side(f"{script} script", candidates), Side(f"{base} script", scripts[base]))
 
 
-def _choice(settings: list[Setting], axis: str) -> Iterator[Contrast]:
+def _choice(settings: list[SeedGroup], axis: str) -> Iterator[Contrast]:
     """The value that is best on dev, against the runner-up."""
 
     for place, own in _places(settings).items():
@@ -90,7 +91,7 @@ def _choice(settings: list[Setting], axis: str) -> Iterator[Contrast]:
             yield Contrast(place, Side(lead, first), Side(f"the runner-up, {next_best}", second))
 
 
-def _sizes(settings: list[Setting]) -> Iterator[Contrast]:
+def _sizes(settings: list[SeedGroup]) -> Iterator[Contrast]:
     """Each size against the one before it."""
     for place, own in _places(settings, [axis for axis in varying(settings) if axis == "script"]).items():
         sizes = sorted(_by_value(own, "examples").items(), key=lambda item: magnitude(item[0]))
@@ -98,7 +99,7 @@ def _sizes(settings: list[Setting]) -> Iterator[Contrast]:
             yield Contrast(place, Side(f"{more} examples", after), Side(f"{fewer} examples", before))
 
 
-def _switching(settings: list[Setting]) -> Iterator[Contrast]:
+def _switching(settings: list[SeedGroup]) -> Iterator[Contrast]:
     """The next share and the largest, against the smallest."""
     for place, own in _places(settings, [axis for axis in varying(settings) if axis != "share"]).items():
         shares = sorted(_by_value(own, "share").items(), key=lambda item: magnitude(item[0]))

@@ -5,11 +5,12 @@ from statistics import fmean
 
 import numpy as np
 
-from results_store.analysis.seed_groups import Setting, best_of, grouped, magnitude, varying
+from results_store.analysis.seed_groups import SeedGroup, best_of, magnitude, varying
+from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, band_note, panels, seed_band, tick_labels
 
 
-def switching(settings: Sequence[Setting]) -> Iterator[Drawing]:
+def switching(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
     if "share" not in (axes := varying(settings)):
         return
     first, others = settings[0].first, [axis for axis in axes if axis != "share"]
@@ -25,7 +26,7 @@ def switching(settings: Sequence[Setting]) -> Iterator[Drawing]:
     yield Drawing(f"{first.experiment}/{first.test_set}/switching", caption + band_note(settings), figure)
 
 
-def fewshot(settings: Sequence[Setting]) -> Iterator[Drawing]:
+def fewshot(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
     if "examples" not in (axes := varying(settings)):
         return
     first, others = settings[0].first, [axis for axis in axes if axis not in ("examples", "script", "vocab")]
@@ -47,7 +48,7 @@ def fewshot(settings: Sequence[Setting]) -> Iterator[Drawing]:
     yield Drawing(f"{first.experiment}/{first.test_set}/fewshot", caption + band_note(settings), figure)
 
 
-def heat_map(settings: Sequence[Setting]) -> Iterator[Drawing]:
+def heat_map(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
     first, axes = settings[0].first, varying(settings)
     if first.kind != "multilingual" or not {"vocab", "temperature"} <= first.axes.keys():
         return
@@ -74,20 +75,20 @@ def heat_map(settings: Sequence[Setting]) -> Iterator[Drawing]:
     )
 
 
-def _values(settings: Sequence[Setting], axis: str) -> list[str]:
+def _values(settings: Sequence[SeedGroup], axis: str) -> list[str]:
     return list(dict.fromkeys(each.at([axis])[0] for each in settings))
 
 
-def _by_language_and_script(settings: Sequence[Setting]) -> dict[str, list[Setting]]:
+def _by_language_and_script(settings: Sequence[SeedGroup]) -> dict[str, list[SeedGroup]]:
     languages = _values(settings, "language")
     ordered = sorted(settings, key=lambda each: languages.index(each.first.language))
     return grouped(ordered, lambda each: ", ".join(each.at(["language", *{"script"} & each.first.axes.keys()])))
 
 
-def _share(setting: Setting) -> float:
+def _share(setting: SeedGroup) -> float:
     return magnitude(*setting.at(["share"]))
 
 
-def _choice(settings: Sequence[Setting], axes: Sequence[str]) -> str:
+def _choice(settings: Sequence[SeedGroup], axes: Sequence[str]) -> str:
     basis = "test" if settings[0].dev_mean is None else "dev"
     return f", at the {' and '.join(axes)} best on {basis}" * bool(axes)

@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from results_store.analysis.overlap import Overlap
-from results_store.analysis.seed_groups import Setting, axes_text, grouped, magnitude
+from results_store.analysis.seed_groups import SeedGroup, magnitude
+from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import COORDINATES, EmbeddingRecord
+from results_store.studies.naming import axes_text
 from results_store.studies.study import Trial
 
 
@@ -50,7 +52,7 @@ def _label_offset(place: Sequence[float], points: NDArray[np.float64]) -> tuple[
     return 9 * math.cos(angle), 6 * math.sin(angle)
 
 
-def overlap_against_score(settings: Sequence[Setting], overlaps: Sequence[Overlap]) -> Iterator[Drawing]:
+def overlap_against_score(settings: Sequence[SeedGroup], overlaps: Sequence[Overlap]) -> Iterator[Drawing]:
     first, which = settings[0].first, ""
     if first.kind == "fewshot":
         fewest = min((each.at(["examples"])[0] for each in settings), key=magnitude)
@@ -77,7 +79,7 @@ def overlap_against_score(settings: Sequence[Setting], overlaps: Sequence[Overla
     yield Drawing(f"{first.experiment}/{first.test_set}/overlap", caption, figure)
 
 
-def _mass(setting: Setting, overlaps: Sequence[Overlap]) -> float | None:
+def _mass(setting: SeedGroup, overlaps: Sequence[Overlap]) -> float | None:
     """The mean over the other languages that the model was trained on."""
     result = setting.finished[0]
     others = set(result.evidence.leaks) - {result.language} if result.evidence else set()

@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from results_store.analysis.seed_groups import Setting
-from results_store.report.romanisation import within
+from results_store.analysis.seed_groups import SeedGroup
+from results_store.report.romanisation import with_stand_ins
 
 COLUMN_INCHES = 3.3
 STYLE: Any = {
@@ -45,7 +45,7 @@ class Drawing:
         """By format."""
         font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
         for text in self.figure.findobj(Text):
-            text.set_text(within(text.get_text(), lambda c: c == "\n" or bool(font.get_char_index(ord(c)))))
+            text.set_text(with_stand_ins(text.get_text(), lambda c: c == "\n" or bool(font.get_char_index(ord(c)))))
         files = {"png": io.BytesIO(), "pdf": io.BytesIO()}
         self.figure.savefig(files["png"], format="png", dpi=300)
         self.figure.set_layout_engine("none")
@@ -63,7 +63,7 @@ def marker(number: int) -> str:
 
 def tick_labels(labels: Sequence[str]) -> list[str]:
     """Ticks make their text anew when they are drawn, so theirs is spelt out beforehand."""
-    return [within(label, str.isascii) for label in labels]
+    return [with_stand_ins(label, str.isascii) for label in labels]
 
 
 def panels(titles: Sequence[str], x_label: str, y_label: str, height: float = 1.35) -> tuple[Figure, list[Axes]]:
@@ -90,14 +90,14 @@ def _series(axes: Axes) -> list[Any]:
     return [*axes.lines, *axes.containers]
 
 
-def seed_band(axes: Axes, places: Sequence[float], settings: Sequence[Setting], number: int, label: str) -> None:
+def seed_band(axes: Axes, places: Sequence[float], settings: Sequence[SeedGroup], number: int, label: str) -> None:
     """The mean, and one standard deviation over seeds on either side."""
     means, spread = np.array([[each.mean, each.deviation or 0] for each in settings]).T
     axes.plot(places, means, color=colour(number), marker=marker(number), label=label)
     axes.fill_between(places, means - spread, means + spread, color=colour(number), alpha=0.18, linewidth=0)
 
 
-def band_note(settings: Sequence[Setting]) -> str:
+def band_note(settings: Sequence[SeedGroup]) -> str:
     return " Bands: one standard deviation over seeds." * any(each.deviation is not None for each in settings)
 
 

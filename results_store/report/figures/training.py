@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from results_store.analysis.results import Result
-from results_store.analysis.seed_groups import axis_text, grouped
+from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, colour, panels, tick_labels
 from results_store.scoring.scores import metric_label
 from results_store.storage.records import ModelRecord
+from results_store.studies.naming import axis_text
 
 _MOST_CURVES = 4
 _Trained = Sequence[tuple[Result, ModelRecord]]

@@ -12,7 +12,7 @@ from results_store.report.formats.as_json import report_as_json
 from results_store.report.formats.latex import latex_document, tables_as_latex
 from results_store.report.formats.markdown import report_as_markdown
 from results_store.report.formats.page import page
-from results_store.report.romanisation import within
+from results_store.report.romanisation import with_stand_ins
 
 _LISTING = ".lexgrid-report"
 """Names the files of the last report, so that the next can remove those that it would leave stale, and no others."""
@@ -39,7 +39,7 @@ def _files(report: Report) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
 
     def free_stem(kind: str, name: str, suffix: str) -> str:
-        stem = f"{kind}/" + re.sub(r"[^a-z0-9+]+", "-", within(name, str.isascii).lower())[:120].strip("-")
+        stem = f"{kind}/" + re.sub(r"[^a-z0-9+]+", "-", with_stand_ins(name, str.isascii).lower())[:120].strip("-")
         while stem + suffix in files:
             stem += "-"
         return stem

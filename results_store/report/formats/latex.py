@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from results_store.report.contents import Report
-from results_store.report.romanisation import within
+from results_store.report.romanisation import with_stand_ins
 from results_store.report.table import Cell, Table
 
 _PACKAGES = r"\usepackage{booktabs,graphicx}"
@@ -28,7 +28,7 @@ _ACCENTED = "àáâãäåçèéêëìíîïñòóôõöøùúûüýÿāīūśš�
 
 
 def escape(text: str) -> str:
-    plain = within(" ".join(text.split()), lambda c: " " <= c <= "~" or c in _SYMBOLS or c.lower() in _ACCENTED)
+    plain = with_stand_ins(" ".join(text.split()), lambda c: " " <= c <= "~" or c in _SYMBOLS or c.lower() in _ACCENTED)
     return "".join(_SYMBOLS.get(character, character) for character in plain)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from results_store.report.conclusions.findings import Finding
 from results_store.report.contents import Report, Stored
-from results_store.report.romanisation import is_indic, within
+from results_store.report.romanisation import is_indic, with_stand_ins
 from results_store.report.samples import Samples, samples
 from results_store.report.table import Cell, Table
 from results_store.report.tables.corpora import dropped_table
@@ -48,7 +48,7 @@ def _tag(name: str, text: str, style: str = "", attributes: str = "") -> str:
 
 def _spelt(text: str) -> str:
     """With its Indic letters in Latin ones too, for a reader or a browser that lacks the script."""
-    latin = within(text, lambda character: not is_indic(character))
+    latin = with_stand_ins(text, lambda character: not is_indic(character))
     return text if latin == text else f"{text} ({latin})"
 
 

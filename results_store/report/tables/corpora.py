@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from results_store.analysis.corpus_counts import Counts, count_split
-from results_store.analysis.seed_groups import grouped
+from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.storage.workspace import View
 from results_store.studies.study import CorpusSplit

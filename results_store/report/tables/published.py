@@ -5,18 +5,24 @@ from dataclasses import replace
 from functools import lru_cache
 
 from preprocess.text.languages import names_language
-from results_store.analysis.seed_groups import Setting, axis_text, best_on_dev, grouped, settings_of
+from results_store.analysis.seed_groups import SeedGroup, best_on_dev, seed_groups
+from results_store.grouping import grouped
 from results_store.published import Published
 from results_store.report.conclusions.findings import signed
 from results_store.report.results_file import read_results
 from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.studies.naming import axis_text
 
 _Lookup = Callable[[Line, tuple[str, ...], Cell], float | None]
 """The published figure for one of our cells."""
 
 
 def beside_scores(
-    table: Table, ours: Setting, published: Published, settings: Sequence[Setting] = (), variants: tuple[str, ...] = ()
+    table: Table,
+    ours: SeedGroup,
+    published: Published,
+    settings: Sequence[SeedGroup] = (),
+    variants: tuple[str, ...] = (),
 ) -> Iterator[Table]:
     """`ours` is any of the table's `settings`. A figure that fits several stands beside the one best on dev."""
     cells = (cell.data for section in table.sections for line in section.lines for cell in line.cells if cell.data)
@@ -37,14 +43,14 @@ def beside_scores(
         yield replace(beside, notes=[*beside.notes, *notes])
 
 
-def unmatched_scores(ours: Sequence[Setting], published: Published, variants: tuple[str, ...]) -> Iterator[Table]:
+def unmatched_scores(ours: Sequence[SeedGroup], published: Published, variants: tuple[str, ...]) -> Iterator[Table]:
     """The published rows that stand in no table, by the reason. `ours` are under every metric that is shown."""
     by_scope = grouped(ours, lambda each: (each.metric, *_scope(each)))
     metrics = list(dict.fromkeys(each.metric for each in ours))
     offered = {scope: [_given(each) for each in own] for scope, own in by_scope.items()}
     experiments = {(each.first.experiment, each.first.test_set) for each in ours}
 
-    def reason(theirs: Setting) -> str:
+    def reason(theirs: SeedGroup) -> str:
         first = theirs.first
         if (first.experiment, first.test_set) not in experiments:
             is_known = any(name == first.experiment for name, _ in experiments)
@@ -62,7 +68,7 @@ def unmatched_scores(ours: Sequence[Setting], published: Published, variants: tu
 
     left: dict[str, list[str]] = {}
     for row in read_results(published.scores, published.source, variants):
-        reasons = [reason(Setting([row], metric)) for metric in metrics if metric in row.test]
+        reasons = [reason(SeedGroup([row], metric)) for metric in metrics if metric in row.test]
         if row.test and all(reasons):
             left.setdefault(reasons[0] if reasons else f"no score in {' or '.join(metrics)}", []).append(row.trial)
     lines = [
@@ -95,17 +101,17 @@ def beside_cosines(table: Table, published: Published) -> Iterator[Table]:
 
 
 @lru_cache(maxsize=4)
-def _finished_settings(scores: str, source: str, metric: str, variants: tuple[str, ...]) -> list[Setting]:
-    return [setting for setting in settings_of(read_results(scores, source, variants), metric) if setting.finished]
+def _finished_settings(scores: str, source: str, metric: str, variants: tuple[str, ...]) -> list[SeedGroup]:
+    return [setting for setting in seed_groups(read_results(scores, source, variants), metric) if setting.finished]
 
 
-def _given(setting: Setting) -> dict[str, str]:
+def _given(setting: SeedGroup) -> dict[str, str]:
     """The language and the axes that are not left empty, in lexgrid's spelling."""
     axes = {axis: axis_text(value) for axis, value in setting.first.axes.items() if value != ""}
     return {"language": names_language(setting.first.language) or setting.first.language, **axes}
 
 
-def _scope(setting: Setting) -> tuple[object, ...]:
+def _scope(setting: SeedGroup) -> tuple[object, ...]:
     first = setting.first
     return first.experiment, first.test_set, setting.metric == "bleu" and first.bleu.tokenize == "char"
 

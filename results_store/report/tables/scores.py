@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from results_store.analysis.results import Result
-from results_store.analysis.seed_groups import Setting, grouped, settings_of
+from results_store.analysis.seed_groups import SeedGroup, seed_groups
+from results_store.grouping import grouped
 from results_store.report.caveats import caveats, reference_caveats, signatures
 from results_store.report.table import DASH, Cell, Line, Section, Table
 
@@ -28,13 +29,13 @@ LAYOUTS = {
 }
 
 
-def table_groups(results: Sequence[Result], metric: str) -> list[list[Setting]]:
+def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]]:
     """The settings of each experiment and test set. Scores under different BLEU settings never share a table."""
     groups = grouped(results, lambda result: (result.experiment, result.test_set, result.bleu))
-    return [settings_of(group, metric) for group in groups.values()]
+    return [seed_groups(group, metric) for group in groups.values()]
 
 
-def score_table(settings: list[Setting], target: str) -> Table:
+def score_table(settings: list[SeedGroup], target: str) -> Table:
     """`target` is empty where it is not known."""
     first, metric = settings[0].results[0], settings[0].metric
     layout, axes = LAYOUTS.get(first.kind, LAYOUTS["bilingual"]), list(settings[0].coordinates)
@@ -44,7 +45,7 @@ def score_table(settings: list[Setting], target: str) -> Table:
     bold = _best(settings, apart + (across if layout.bold == "column" else down)) if layout.bold else set()
     italic = _best(settings, ["language"]) if layout.bold else set()
 
-    def line(labels: tuple[str, ...], members: list[Setting]) -> Line:
+    def line(labels: tuple[str, ...], members: list[SeedGroup]) -> Line:
         cells = {setting.at(across): _cell(setting, setting in bold, setting in italic) for setting in members}
         return Line(labels, [cells.get(column, Cell(DASH)) for column in columns])
 
@@ -75,23 +76,23 @@ def score_table(settings: list[Setting], target: str) -> Table:
     )
 
 
-def _ordered(settings: list[Setting], axes: list[str]) -> list[tuple[str, ...]]:
+def _ordered(settings: list[SeedGroup], axes: list[str]) -> list[tuple[str, ...]]:
     """The combinations that occur, with each axis's values in the grid's order."""
     keys = list(dict.fromkeys(setting.at(axes) for setting in settings))
     values = [list(dict.fromkeys(column)) for column in zip(*keys, strict=True)]
     return sorted(keys, key=lambda key: [order.index(value) for order, value in zip(values, key, strict=True)])
 
 
-def _best(settings: list[Setting], within: list[str]) -> set[Setting]:
-    """The highest of each group that has a choice, with those that print the same."""
+def _best(settings: list[SeedGroup], axes: list[str]) -> set[SeedGroup]:
+    """The highest at each value of `axes` that has a choice, with those that print the same."""
     best = set()
-    for rivals in grouped((each for each in settings if each.finished), lambda each: each.at(within)).values():
+    for rivals in grouped((each for each in settings if each.finished), lambda each: each.at(axes)).values():
         top = max(round(rival.mean, 2) for rival in rivals)
         best |= {rival for rival in rivals if len(rivals) > 1 and round(rival.mean, 2) == top}
     return best
 
 
-def _cell(setting: Setting, bold: bool, italic: bool) -> Cell:
+def _cell(setting: SeedGroup, bold: bool, italic: bool) -> Cell:
     data = {
         **setting.coordinates,
         "mean": setting.mean if setting.finished else None,
@@ -113,7 +114,7 @@ def _headings(axes: list[str], values: tuple[str, ...], target: str) -> tuple[st
     return tuple(forms.get(axis, "{1} {0}").format(value, axis) for axis, value in zip(axes, values, strict=True))
 
 
-def _seed_note(settings: list[Setting]) -> list[str]:
+def _seed_note(settings: list[SeedGroup]) -> list[str]:
     if settings[0].first.seed is None:
         return ["As given in the results file."]
     seeds = max(len(setting.results) for setting in settings)

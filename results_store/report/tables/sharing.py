@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from results_store.analysis.overlap import Overlap
-from results_store.analysis.seed_groups import axes_text, axis_text, grouped, only_seeds
+from results_store.analysis.seed_groups import only_seeds
+from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.storage.records import EmbeddingRecord
 from results_store.storage.workspace import View
+from results_store.studies.naming import axes_text, axis_text
 from results_store.studies.study import Study, Trial
 
 _VOCABULARY_AXES = ("script", "vocab", "temperature", "model.byte_fallback")

@@ -16,7 +16,7 @@ _VECTOR = 16  # torch's softmax over fewer numbers is scalar code, and several t
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", module=__name__)
 
 
-class Gathered:
+class GatheredAttention:
     def __init__(self, places: Tensor, bias: Tensor | None = None) -> None:
         """`places` is [rows, heads, count]: where in a table each head looks, ascending. `bias` is added to scores."""
         self._count = places.size(2)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trainables.decoding.cpu.attention import Gathered
+from trainables.decoding.cpu.attention import GatheredAttention
 from trainables.decoding.cpu.encoder import encoded
 from trainables.decoding.cpu.projection import Projection, Projections, product_dtype
 from trainables.hardware.matmul import product
@@ -34,7 +34,7 @@ class InPlaceDecoder:
         self._memory = encoded(forward, source)
         self._lengths = source.sentences.count_nonzero(1)
         self._starts = self._lengths.cumsum(0) - self._lengths
-        self._sources: Gathered | None = None
+        self._sources: GatheredAttention | None = None
         self._past = output.new_empty(len(self._layers), 2, 0, output.size(1))
         """[layers, key and value, slots, dim]."""
         self._ancestry = self._lengths.new_empty(len(self._lengths), 0)
@@ -47,7 +47,7 @@ class InPlaceDecoder:
         tokens = tokens.clamp(max=self._size - 1)  # a beam wider than the vocabulary holds padding
         states = self._forward.embed(self._decoder, tokens, torch.full_like(tokens[:1], position))
         past = self._add_slots()
-        ancestors = Gathered(self._ancestry[:, None] * len(self._heads) + self._heads)
+        ancestors = GatheredAttention(self._ancestry[:, None] * len(self._heads) + self._heads)
         self._sources = self._sources or self._look_at_sources()
         for layer, own, memory in zip(self._layers, past, self._memory, strict=True):
             layer.add_to(states, own, ancestors, memory, self._sources)
@@ -78,11 +78,11 @@ class InPlaceDecoder:
         self._ancestry = torch.cat([self._ancestry, torch.arange(start, end)[:, None]], 1)
         return self._past[:, :, :end]
 
-    def _look_at_sources(self) -> Gathered:
+    def _look_at_sources(self) -> GatheredAttention:
         """Each row looks as far as the longest source reaches, and what lies beyond its own is masked."""
         offsets = torch.arange(int(self._lengths.max()))
         places = (self._starts[:, None, None] + offsets) + self._heads * self._memory.size(3)
-        return Gathered(places, torch.where(offsets < self._lengths[:, None, None], 0.0, -math.inf))
+        return GatheredAttention(places, torch.where(offsets < self._lengths[:, None, None], 0.0, -math.inf))
 
 
 class _Layer(Projections):
@@ -92,7 +92,9 @@ class _Layer(Projections):
         self._query = Projection(layer.encoder_attn.q_proj, norm=layer.encoder_attn_layer_norm, few_rows=True)
         self._from_memory = Projection(layer.encoder_attn.out_proj, few_rows=True)
 
-    def add_to(self, states: Tensor, past: Tensor, ancestors: Gathered, memory: Tensor, sources: Gathered) -> None:
+    def add_to(
+        self, states: Tensor, past: Tensor, ancestors: GatheredAttention, memory: Tensor, sources: GatheredAttention
+    ) -> None:
         """The keys and values of `states` go into the last slots of `past`."""
         own = self.own(states).view(len(states), 3, -1).transpose(0, 1)
         past[:, -len(states) :] = own[1:]

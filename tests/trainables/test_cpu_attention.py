@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from trainables.decoding.cpu.attention import Gathered
+from trainables.decoding.cpu.attention import GatheredAttention
 
 
 @pytest.mark.parametrize("count", [1, 15, 16, 41])
@@ -19,15 +19,15 @@ def test_gathered_attention_equals_torchs_over_copies(count, masked):
     expected = functional.scaled_dot_product_attention(
         queries.view(7, 3, 1, 12), keys[places], values[places], bias[:, None] if masked else None
     )
-    gathered = Gathered(places, bias)
+    gathered = GatheredAttention(places, bias)
     for _ in range(2):  # every layer uses the same one
         torch.testing.assert_close(gathered.attend(queries, keys, values), expected.view(7, -1))
 
 
 def test_users_see_no_warning_about_sparse_tensors():
     program = (
-        "import torch; from trainables.decoding.cpu.attention import Gathered;"
-        "print(Gathered(torch.tensor([[[0, 1]]])).attend(torch.ones(1, 1), torch.ones(2, 1), torch.eye(2, 1)).item())"
+        "import torch; from trainables.decoding.cpu.attention import GatheredAttention;"
+        "print(GatheredAttention(torch.tensor([[[0, 1]]])).attend(torch.ones(1, 1), torch.ones(2, 1), torch.eye(2, 1)).item())"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("0.5\n", "")

@@ -1,8 +1,7 @@
 import pytest
 import torch
 
-from trainables.hardware import matmul as products
-from trainables.hardware import node
+from trainables.hardware import matmul, node
 from trainables.hardware.matmul import linear, product
 
 
@@ -32,6 +31,6 @@ def test_other_processors_keep_torchs_choice(words, expected, monkeypatch):
 
 
 def test_a_torch_without_the_private_product_falls_back(monkeypatch):
-    monkeypatch.setattr(products, "is_amd_with_avx512", lambda: True)
+    monkeypatch.setattr(matmul, "is_amd_with_avx512", lambda: True)
     monkeypatch.setattr(torch.ops, "mkldnn", object(), raising=False)
     assert product(torch.ones(256, 256), torch.ones(256, 256))[0, 0] == 256
