@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from results_store.scoring.scores import BleuSettings
+from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Inputs, Step, changed
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 

@@ -8,7 +8,9 @@ from functools import cache
 import numpy as np
 
 from orchestrator.kinds.base import PlannedTrial
-from results_store.scoring.scores import STATISTICS, BleuSettings, MetricName, measure
+from results_store.scoring.registry import MetricName
+from results_store.scoring.scorer import BleuSettings
+from results_store.scoring.scores import STATISTICS, measure
 from results_store.storage import records
 from results_store.storage.artifact import Artifact
 from results_store.storage.step import Step, digest_of, members

@@ -125,7 +125,7 @@ def compare(
 
 def _known(metrics: list[str], study: "Study") -> list[str]:
     from orchestrator.grid.document import suggestion
-    from results_store.scoring.scorer import METRICS
+    from results_store.scoring.registry import METRICS
 
     for metric in metrics:
         if metric not in (known := [*METRICS, *study.variants]):

@@ -64,20 +64,18 @@ class Agenda:
         for trial in list(self._waiting.values()):
             if trial.parent in self._waiting or trial.parent in self._started:
                 continue
-            if not (missing := trial.first_missing(view)):
+            state, run = trial.standing(view, runs, parent_has_ended=True)
+            if state == "done":
                 self._end(Outcome(trial.name, "done"))
-                continue
-            if trial.parent and not view.find(trial.starting_model):
+            elif state == "blocked":
                 self._end(Outcome(trial.name, "blocked", f"its parent {trial.parent} has no model"))
-                continue
-            # Trials that differ only in decoding share a model, which the first of them trains.
-            if not view.find(trial.model) and view.fingerprint(trial.model) in self._claims.values():
-                continue
-            if not (run := runs.get(view.fingerprint(missing) or "")):
+            elif not view.find(trial.model) and view.fingerprint(trial.model) in self._claims.values():
+                continue  # trials that differ only in decoding share a model, which the first of them trains
+            elif not run:
                 self._started[trial.name] = self._waiting.pop(trial.name)
                 self._claims[trial.name] = view.fingerprint(trial.model)
                 return trial
-            if run.failure:
+            elif state == "failed":
                 self._fail(trial.name, run)
             elif trial.name not in self._elsewhere:
                 self._elsewhere.add(trial.name)

@@ -8,8 +8,9 @@ from pydantic.json_schema import models_json_schema
 
 from orchestrator.grid.schema import Grid, Settings
 from orchestrator.kinds.registry import KINDS
+from preprocess.text.sizes import SIZE_PATTERN
 
-_SIZE = {"type": "string", "pattern": "^[0-9][0-9_.]*[kKmM]?$"}
+_SIZE = {"type": "string", "pattern": SIZE_PATTERN}
 Schema = dict[str, Any]
 
 

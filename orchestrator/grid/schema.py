@@ -20,7 +20,8 @@ from preprocess.ingest.sources import Source, listed
 from preprocess.settings import CleanSettings
 from preprocess.text.languages import Language, canonical_language
 from preprocess.text.sizes import PositiveSize
-from results_store.scoring.scorer import BleuSettings, MetricName, MetricVariant
+from results_store.scoring.registry import MetricName
+from results_store.scoring.scorer import BleuSettings, MetricVariant
 from results_store.studies.study import Keep
 from trainables.settings import DecodeSettings, ModelSettings, Resources, TrainSettings
 

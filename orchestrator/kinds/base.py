@@ -38,11 +38,6 @@ class PlannedTrial(Trial):
     stands_in: bool = False
     """Whether this is a parent as seen in one of those scripts, and no trial of its own."""
 
-    @property
-    def starting_model(self) -> Training:
-        """The parent's model, or the trial's own if it has no parent."""
-        return self.model.parent if self.trains and self.model.parent else self.model
-
     def assignment(self, workspace: Workspace, metrics: Sequence[str], cuda: bool, precision: Precision) -> Assignment:
         return Assignment(
             trial=self.name,

@@ -18,10 +18,11 @@ from results_store.studies.study import Study
 class Status:
     def __init__(self, view: View, study: Study) -> None:
         runs = current_runs(view.workspace)
-        self._study, self._root, self._every = study, view.workspace.root, study.states(view, runs)
-        selected = study.selected()
+        standings, selected = study.standings(view, runs), study.selected()
+        self._study, self._root = study, view.workspace.root
+        self._every = {name: standing.state for name, standing in standings.items()}
         self._states = {name: state for name, state in self._every.items() if name in selected}
-        self._runs = study.runs_by_trial(view, runs)
+        self._runs = {name: standing.run for name, standing in standings.items() if standing.run}
         self._running = [run for name, run in self._runs.items() if self._states.get(name) == "running"]
         self._left = remaining(
             view, (t for t in study.trials if self._states.get(t.name) in ("pending", "running")), runs

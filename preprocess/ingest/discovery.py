@@ -12,14 +12,11 @@ from babel import localedata
 
 from preprocess.corpus.filters import script_share
 from preprocess.errors import DataError
+from preprocess.ingest.formats import FORMATS, FileFormat
 from preprocess.ingest.sources import Location, Source, Split
 from preprocess.readers.base import Reading, Skipped
-from preprocess.readers.delimited import first_rows
 from preprocess.readers.files import read_lines
-from preprocess.readers.gettext import catalogue_language
 from preprocess.readers.registry import read
-from preprocess.readers.structured import first_records
-from preprocess.readers.tmx import tmx_languages
 from preprocess.text.languages import names_language
 
 _SAMPLE = 200
@@ -117,20 +114,19 @@ def _aligned(path: Path, targets: list[Path], named: list[str]) -> _Guesses:
 
 def _single(path: Path, target: str, named: list[str]) -> _Guesses:
     source: dict[str, Any] = {"file": str(path)}
-    is_table = _format(path) not in ("tmx", "po", "mo")
-    reading = Reading(Source(**source, **{"columns": (1, 2)} if is_table else {}), target, target, "train")
-    if is_table:
-        yield from _table(reading, named)
+    form = FORMATS[str(_format(path))]
+    reading = Reading(Source(**source, **{"columns": (1, 2)} if form.is_table else {}), target, target, "train")
+    if form.is_table:
+        yield from _table(reading, form, named)
         return
-    declared = tmx_languages(reading) if _format(path) == "tmx" else [catalogue_language(reading)]
+    declared = form.function(form.preview)(reading)
     if not (languages := [each for each in declared if each and each != target] or named[:1]):
         raise DataError(f"{path}: does not say its language; give --language")
     yield from ((language, source, False) for language in languages)
 
 
-def _table(reading: Reading, named: list[str]) -> _Guesses:
-    file, target, delimited = reading.source.file, reading.target, reading.source.file_format in ("tsv", "csv")
-    rows = first_rows(reading) if delimited else first_records(reading, _SAMPLE)
+def _table(reading: Reading, form: FileFormat, named: list[str]) -> _Guesses:
+    file, target, rows = reading.source.file, reading.target, form.function(form.preview)(reading)
     columns = [list(cells) for cells in zip(*rows, strict=False)]
     headed = {
         names[0]: n
@@ -139,7 +135,7 @@ def _table(reading: Reading, named: list[str]) -> _Guesses:
     }
 
     def written(language: str, column: int, other: int, by_script: bool = False) -> tuple[str, dict[str, Any], bool]:
-        by_name = not delimited or {column, other} <= set(headed.values())
+        by_name = form.names_columns or {column, other} <= set(headed.values())
         chosen = [columns[n][0] if by_name else n + 1 for n in (column, other)]
         return language, {"file": file, "columns": chosen}, by_script
 

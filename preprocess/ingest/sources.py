@@ -2,19 +2,19 @@
 
 import codecs
 from pathlib import PurePosixPath
-from typing import Annotated, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
+from preprocess.ingest.formats import FORMATS, Format
+
 Split = Literal["train", "dev", "test"]
-Format = Literal["tsv", "csv", "jsonl", "parquet", "tmx", "po", "mo"]
 FORM_KEYS = ("source", "file", "opus", "builtin")
 """The keys of which a source has exactly one."""
 COMPRESSIONS = (".gz", ".bz2", ".xz")
 
 _OPUS = "https://object.pouta.csc.fi/OPUS-{corpus}/{version}/moses/{pair}.txt.zip::{corpus}.{pair}.{language}"
 _TABLE_KEYS = ("columns", "separator", "header", "skip_ragged", "min_score")
-_TABLES = ("tsv", "csv", "jsonl", "parquet")
 
 
 def listed(value: object) -> object:
@@ -47,7 +47,7 @@ class Location(NamedTuple):
     @property
     def named_format(self) -> str | None:
         named = [suffix[1:] for suffix in self.suffixes if suffix not in COMPRESSIONS]
-        return named[-1] if named and named[-1] in get_args(Format) else None
+        return named[-1] if named and named[-1] in FORMATS else None
 
     def __str__(self) -> str:
         return f"{self.container}::{self.member}" if self.member else self.container
@@ -107,8 +107,9 @@ class Source(BaseModel, frozen=True, extra="forbid"):
                 "a source is {source: FILE, target: FILE}, {file: FILE}, {opus: CORPUS/VERSION} or {builtin: names}"
             )
         if self.file and not self.file_format:
-            raise ValueError(f"{self.file} does not name its format; add format: {' | '.join(get_args(Format))}")
-        is_table = self.file_format in _TABLES
+            raise ValueError(f"{self.file} does not name its format; add format: {' | '.join(FORMATS)}")
+        form = FORMATS.get(self.file_format or "")
+        is_table = bool(form and form.is_table)
         if not is_table and (stray := [key for key in _TABLE_KEYS if key in self.model_fields_set]):
             raise ValueError(f'"{stray[0]}" is for tables; remove it')
         if is_table and len(set(self.columns)) < max(2, len(self.columns)):
@@ -119,7 +120,7 @@ class Source(BaseModel, frozen=True, extra="forbid"):
             raise ValueError(f"this source has {count} files; give a sha256 for each, in their order")
         if self.opus_codes and not self.opus:
             raise ValueError('"opus_codes" is for an OPUS corpus; remove it')
-        if self.skip_invalid and (self.builtin or self.file_format in ("parquet", "tmx", "mo")):
+        if self.skip_invalid and (self.builtin or (form and not form.is_read_by_line)):
             raise ValueError('"skip_invalid" is for files that are read line by line; remove it')
         known = {address for each in self.locations("a", "b") for address in self.addresses(Location(each.container))}
         if stray := [each for each in self.also_at if Location.parse(each).container not in known]:

@@ -30,6 +30,10 @@ def catalogue_language(reading: Reading) -> str | None:
     return _language(_catalogue(reading))
 
 
+def catalogue_languages(reading: Reading) -> list[str | None]:
+    return [catalogue_language(reading)]
+
+
 def _language(catalogue: Any) -> str | None:
     return names_language(catalogue.metadata.get("Language", "").partition("@")[0])
 

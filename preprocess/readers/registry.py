@@ -4,24 +4,15 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from preprocess.ingest.formats import FORMATS
 from preprocess.readers import names
 from preprocess.readers.aligned import read_aligned
 from preprocess.readers.base import Reading, Records, Skipped
-from preprocess.readers.delimited import read_delimited
-from preprocess.readers.gettext import read_gettext
-from preprocess.readers.structured import read_structured
-from preprocess.readers.tmx import read_tmx
 
 READERS: dict[str | None, Callable[[Reading], Records]] = {
     None: read_aligned,
     "names": lambda reading: names.read_names(reading.language, reading.target, reading.split, reading.peers),
-    "tsv": read_delimited,
-    "csv": read_delimited,
-    "jsonl": read_structured,
-    "parquet": read_structured,
-    "tmx": read_tmx,
-    "po": read_gettext,
-    "mo": read_gettext,
+    **{name: form.function(form.read) for name, form in FORMATS.items()},
 }
 _INVALID = re.compile("[\ud800-\udfff]")  # what decoding makes of an invalid byte
 _FROZEN: dict[str, object] = {

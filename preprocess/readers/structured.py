@@ -24,7 +24,7 @@ def read_structured(reading: Reading) -> Records:
         yield _pair(fields, order, reading, number)
 
 
-def first_records(reading: Reading, count: int) -> list[list[str]]:
+def first_records(reading: Reading, count: int = 200) -> list[list[str]]:
     """As rows under a header."""
     records = [fields for _, fields in islice(_fields(reading), count)]
     names = list(records[0]) if records else []

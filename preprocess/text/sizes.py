@@ -1,18 +1,19 @@
 """Sizes as people write them: 500, 4k, 4K or 4000."""
 
+import math
 import re
 from decimal import Decimal
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+SIZE_PATTERN = "^[0-9][0-9_.]*[kKmM]?$"
+"""What an editor lets pass for a size."""
 _SUFFIXES = {"": 1, "k": 1000, "m": 1_000_000}
 
 
 def parse_size(value: object) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([km]?)", str(value).lower())
-    size = Decimal(match[1]) * _SUFFIXES[match[2]] if match else None
-    if size is None or size % 1:
+    if (size := _number(str(value))) is None or size != size.to_integral_value():
         raise ValueError(f'"{value}" is not a size; write a whole number, such as 500, 4k or 4000')
     return int(size)
 
@@ -31,6 +32,18 @@ def size_or(word: str) -> BeforeValidator:
 
 def format_size(size: int) -> str:
     return f"{size // 1000}k" if size and size % 1000 == 0 else str(size)
+
+
+def magnitude(value: str) -> float:
+    """Orders sizes and shares. `char` is the smallest vocabulary, and any other word, such as `all`, comes last."""
+    if (number := _number(value)) is not None:
+        return float(number)
+    return 0 if value == "char" else math.inf
+
+
+def _number(text: str) -> Decimal | None:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?(?:e-\d{1,3})?) ?([km]?)", text.lower())
+    return Decimal(match[1]) * _SUFFIXES[match[2]] if match else None
 
 
 Size = Annotated[int, BeforeValidator(parse_size)]

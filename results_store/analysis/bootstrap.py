@@ -6,12 +6,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from results_store.scoring.scores import MetricName
+from results_store.scoring.metric import Scores
+from results_store.scoring.registry import METRIC_BY_NAME, MetricName
 
 RESAMPLES = 1000
 _SEED = 12345  # sacreBLEU's, so that the resamples are its own
-_BLEU_ORDER, _CHRF_BETA = 4, 2
-Scores = NDArray[np.float64]
 
 
 def resampled_scores(metric: MetricName, statistics: NDArray[np.int32]) -> Scores:
@@ -30,7 +29,7 @@ def mean_resampled_scores(metric: MetricName, seeds: Sequence[NDArray[np.int32]]
 def corpus_scores(metric: MetricName, sums: Scores) -> Scores:
     """sacreBLEU's score for each row of summed statistics. Its own function takes one row at a time."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.nan_to_num(100 * (_bleu(sums) if metric == "bleu" else _chrf(sums)), nan=0, posinf=0)
+        return np.nan_to_num(100 * METRIC_BY_NAME[metric].from_sums(sums), nan=0, posinf=0)
 
 
 @lru_cache(maxsize=4)
@@ -38,17 +37,3 @@ def _draws(sentences: int, dtype: type[np.floating]) -> NDArray[np.floating]:
     """How often each resample holds each sentence."""
     chosen = np.random.default_rng(_SEED).choice(sentences, size=(RESAMPLES, sentences), replace=True)
     return np.array([np.bincount(row, minlength=sentences) for row in chosen], dtype=dtype)
-
-
-def _bleu(sums: Scores) -> Scores:
-    length, wanted, correct, total = sums[:, 0], sums[:, 1], sums[:, 2:-_BLEU_ORDER], sums[:, -_BLEU_ORDER:]
-    smoothed = np.where(correct > 0, correct, 0.5 ** np.cumsum(correct == 0, axis=1))
-    brevity = np.minimum(0, 1 - wanted / length)
-    return np.exp(brevity + np.log(smoothed / total).mean(1)) * correct.any(1)
-
-
-def _chrf(sums: Scores) -> Scores:
-    given, wanted, correct = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
-    counted = (given > 0) & (wanted > 0)
-    precision, recall = (np.where(counted, correct / total, 0).sum(1) / counted.sum(1) for total in (given, wanted))
-    return (1 + _CHRF_BETA**2) * precision * recall / (_CHRF_BETA**2 * precision + recall)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from results_store.scoring.scorer import METRICS, Scorer
-from results_store.scoring.scores import BleuSettings, score, sentence_statistics
+from results_store.scoring.registry import METRICS
+from results_store.scoring.scorer import BleuSettings, Scorer
+from results_store.scoring.scores import score, sentence_statistics
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import REFERENCES, EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
 from results_store.storage.workspace import View

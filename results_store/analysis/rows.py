@@ -10,7 +10,8 @@ from typing import Any
 import pyarrow as pa
 
 from results_store.analysis.results import Result, collect_results
-from results_store.scoring.scorer import METRICS, SIGNATURE
+from results_store.scoring.registry import METRICS
+from results_store.scoring.scorer import SIGNATURE
 from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import last_launch

@@ -1,7 +1,5 @@
 """Results grouped over their seeds."""
 
-import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,10 +114,3 @@ def varying(settings: Sequence[SeedGroup]) -> list[str]:
     """The axes on which they differ."""
     axes = dict.fromkeys(axis for setting in settings for axis in setting.first.axes)
     return [axis for axis in axes if len({setting.at([axis]) for setting in settings}) > 1]
-
-
-def magnitude(value: str) -> float:
-    """Orders sizes and shares. `char` is the smallest vocabulary, and any other word, such as `all`, comes last."""
-    if number := re.fullmatch(r"(\d+\.?\d*(?:e-\d+)?)([km]?)", value.lower()):
-        return float(number[1]) * {"": 1, "k": 1e3, "m": 1e6}[number[2]]
-    return 0 if value == "char" else math.inf

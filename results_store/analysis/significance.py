@@ -7,7 +7,7 @@ from statistics import fmean, variance
 
 import numpy as np
 
-from results_store.analysis.bootstrap import Scores
+from results_store.scoring.metric import Scores
 
 ALPHA = 0.05
 

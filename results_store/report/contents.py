@@ -18,7 +18,7 @@ from results_store.report.tables.corpora import sizes_table
 from results_store.report.tables.published import beside_cosines, beside_scores, beside_sizes, unmatched_scores
 from results_store.report.tables.scores import score_table, table_groups
 from results_store.report.tables.sharing import analyses, analysis_label, cosine_table, overlap_tables
-from results_store.scoring.scorer import METRICS
+from results_store.scoring.registry import METRICS
 from results_store.storage.workspace import View
 from results_store.studies.study import Study
 

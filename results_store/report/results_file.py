@@ -5,11 +5,15 @@ import io
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 
+from preprocess.text.sizes import format_size, parse_size
 from results_store.analysis.results import Result
 from results_store.errors import StoreError
-from results_store.scoring.scorer import METRICS, RESULT_COLUMNS, SIGNATURE, BleuSettings
+from results_store.scoring.registry import METRICS
+from results_store.scoring.scorer import RESULT_COLUMNS, SIGNATURE, BleuSettings
 from results_store.storage.records import ScoreRecord
+from results_store.studies.naming import axis_text
 
 _KIND_BY_AXIS = {"share": "script_switch", "examples": "fewshot", "temperature": "multilingual"}
 
@@ -59,9 +63,10 @@ def _rows(text: str, name: str, variants: Collection[str]) -> Iterator[tuple[str
 
 def _axis(text: str) -> str:
     """As lexgrid prints it: `4k` for `4K` and `4000`, `0` for `0.0`."""
-    if size := re.fullmatch(r"([1-9]\d*)(?:K|000)", text):
-        return f"{size[1]}k"
-    return f"{float(text):.12g}" if re.fullmatch(r"\d+\.\d+|[\d.]+e-\d+", text) and text.count(".") < 2 else text
+    if text.endswith(("K", "000")):
+        with suppress(ValueError):
+            return format_size(parse_size(text))
+    return axis_text(float(text)) if re.fullmatch(r"\d+\.\d+|[\d.]+e-\d+", text) and text.count(".") < 2 else text
 
 
 def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[str], place: str) -> Result:

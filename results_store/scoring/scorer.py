@@ -1,23 +1,22 @@
-"""The ways in which hypotheses are scored against references."""
+"""A metric with its settings: all that decides how hypotheses are scored against references."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, model_validator
 
 from preprocess.text.normalisation import normalise_fully
+from results_store.scoring.metric import Tokeniser
+from results_store.scoring.registry import METRIC_BY_NAME, METRICS, MetricName
 from results_store.storage.frozen import FROZEN
 from results_store.storage.records import ScoreRecord
 
 if TYPE_CHECKING:
     from sacrebleu.metrics.base import Metric
 
-MetricName = Literal["bleu", "chrf", "chrf++"]
-METRICS: tuple[MetricName, ...] = get_args(MetricName)
-Tokeniser = Literal["13a", "intl", "char", "zh", "none"]
 RESULT_COLUMNS = {
     *METRICS,
     *("experiment", "kind", "trial", "language", "test_set", "seed", "dev_bleu", "signature", "updates"),
@@ -48,7 +47,7 @@ class MetricVariant(BaseModel, frozen=True, extra="forbid"):
     def _is_possible(self) -> Self:
         if self.name in RESULT_COLUMNS or self.name.endswith(SIGNATURE):
             raise ValueError(f'"{self.name}" is taken by a column of the results; try {self.metric}-mine')
-        if self.tokenize and self.metric != "bleu":
+        if self.tokenize and not METRIC_BY_NAME[self.metric].has_tokeniser:
             raise ValueError(f"{self.metric} has no tokeniser; remove `tokenize`")
         return self
 
@@ -65,16 +64,14 @@ class Scorer:
 
     @classmethod
     def of(cls, metric: MetricName, bleu: BleuSettings, target: str, variant: MetricVariant | None = None) -> "Scorer":
-        chosen: dict[str, Any] = dict(bleu) if metric == "bleu" else {}
+        chosen: dict[str, Any] = dict(bleu) if METRIC_BY_NAME[metric].has_tokeniser else {}
         chosen |= variant.model_dump(exclude_none=True) if variant else {}
         language = target if chosen.get("normalise") else None
         return cls(metric, chosen.get("tokenize"), chosen.get("lowercase", False), language)
 
     @property
     def label(self) -> str:
-        if self.metric == "bleu":
-            return "character BLEU" if self.tokenize == "char" else "BLEU"
-        return self.metric.replace("chrf", "chrF")
+        return METRIC_BY_NAME[self.metric].label(self.tokenize)
 
     def identity(self) -> dict[str, Any]:
         """For a fingerprint."""
@@ -85,11 +82,7 @@ class Scorer:
         }
 
     def sacrebleu(self) -> "Metric":
-        from sacrebleu.metrics import BLEU, CHRF  # slow to import, and stored scores do not need it
-
-        if self.metric == "bleu":
-            return BLEU(tokenize=self.tokenize, lowercase=self.lowercase, force=True)
-        return CHRF(word_order=2 if self.metric == "chrf++" else 0, lowercase=self.lowercase)
+        return METRIC_BY_NAME[self.metric].sacrebleu(self.tokenize, self.lowercase)
 
     def measure(
         self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from results_store.scoring.scorer import BleuSettings, MetricName, MetricVariant, Scorer
+from results_store.scoring.registry import MetricName
+from results_store.scoring.scorer import BleuSettings, MetricVariant, Scorer
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import HYPOTHESES, REFERENCES, ScoreRecord
 from results_store.storage.step import Inputs, Step, digest_of

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 
 from results_store.errors import StoreError
 from results_store.published import Published
-from results_store.scoring.scorer import MetricVariant
-from results_store.scoring.scores import BleuSettings
+from results_store.scoring.scorer import BleuSettings, MetricVariant
 from results_store.storage.artifact import new_id
 from results_store.storage.frozen import as_recorded
 from results_store.storage.step import Inputs, Step, changed, digest_of, members

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from results_store.storage.step import Step, members
+from results_store.storage.step import Step
 from results_store.studies.naming import child_axes, trial_name
 from results_store.studies.study import Trial
 
@@ -19,8 +19,7 @@ def relabelled(trials: Sequence[Trial], experiments: Mapping[str, Any]) -> list[
     for trial in trials:
         by_name_and_model[trial.name, trial.model] = trial
         if trial.parent:
-            start = members(trial.model.inputs()["parent"])[0] if trial.trains else trial.model
-            parents[trial] = by_name_and_model[trial.parent, start]
+            parents[trial] = by_name_and_model[trial.parent, trial.starting_model]
             parent_languages.setdefault(trial.experiment, set()).add(parents[trial].languages)
 
     new = {trial: trial for trial in trials}

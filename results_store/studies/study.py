@@ -2,17 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from results_store.published import Published
-from results_store.scoring.scorer import METRICS, MetricVariant
-from results_store.scoring.scores import BleuSettings, Scoring
+from results_store.scoring.scorer import BleuSettings, MetricVariant
+from results_store.scoring.scores import Scoring
 from results_store.storage.runs import RunRecord
-from results_store.storage.step import Step
+from results_store.storage.step import Step, members
 from results_store.storage.workspace import View
 
 Keep = Literal["results", "best", "resumable"]
 State = Literal["pending", "running", "done", "failed", "blocked"]
+
+
+class Standing(NamedTuple):
+    state: State
+    run: RunRecord | None = None
+    """Of a trial that is running or has failed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +57,11 @@ class Trial:
     variants: Mapping[str, MetricVariant] = field(default_factory=dict)
     """Like `target`, the study's."""
 
+    @property
+    def starting_model(self) -> Step:
+        """The parent's model, or the trial's own if it has no parent."""
+        return members(self.model.inputs().get("parent", self.model))[0] if self.trains else self.model
+
     def translations(self) -> list[Step]:
         return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test)))
 
@@ -61,8 +72,7 @@ class Trial:
     def scoring(self, translation: Step, name: str) -> Scoring:
         """Under a metric or a variant."""
         variant = self.variants.get(name)
-        metric = variant.metric if variant else METRICS[METRICS.index(name)]
-        return Scoring(translation, metric, self.bleu, self.target, variant)
+        return Scoring(translation, variant.metric if variant else name, self.bleu, self.target, variant)
 
     def scorings(self, metrics: Sequence[str]) -> list[Scoring]:
         return [self.scoring(step, name) for step in self.translations() for name in metrics]
@@ -70,6 +80,16 @@ class Trial:
     def first_missing(self, view: View) -> Step | None:
         """What the trial has to make next. Scores do not count: anyone can compute them from stored text."""
         return next((step for step in self.result_steps() if not view.find(step)), None)
+
+    def standing(self, view: View, runs: Mapping[str, RunRecord], *, parent_has_ended: bool) -> Standing:
+        """Its state, for `plan`, `status` and the scheduler alike. A parent that has ended makes no model any more."""
+        if not (missing := self.first_missing(view)):
+            return Standing("done")
+        if self.parent and not view.find(self.starting_model):
+            return Standing("blocked" if parent_has_ended else "pending")
+        if run := runs.get(view.fingerprint(missing) or ""):
+            return Standing("failed" if run.failure else "running", run)
+        return Standing("pending")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,25 +137,16 @@ class Study:
         """The result rows always have BLEU and chrF."""
         return tuple(dict.fromkeys(("bleu", "chrf", *self.metrics)))
 
-    def states(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, State]:
-        by_name = {trial.name: trial for trial in self.trials}
-        states: dict[str, State] = {}
+    def standings(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, Standing]:
+        found: dict[str, Standing] = {}
         for trial in self.trials:
-            if not (missing := trial.first_missing(view)):
-                states[trial.name] = "done"
-            elif trial.parent and not view.find(by_name[trial.parent].model):
-                states[trial.name] = "blocked" if states[trial.parent] in ("failed", "blocked") else "pending"
-            elif run := runs.get(view.fingerprint(missing) or ""):
-                states[trial.name] = "failed" if run.failure else "running"
-            else:
-                states[trial.name] = "pending"
-        return states
+            has_failed = trial.parent is not None and found[trial.parent].state in ("failed", "blocked")
+            found[trial.name] = trial.standing(view, runs, parent_has_ended=has_failed)
+        return found
+
+    def states(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, State]:
+        return {name: standing.state for name, standing in self.standings(view, runs).items()}
 
     def runs_by_trial(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, RunRecord]:
         """Of the trials that are running or have failed."""
-        states = self.states(view, runs)
-        return {
-            trial.name: runs[view.fingerprint(missing) or ""]
-            for trial in self.trials
-            if states[trial.name] in ("running", "failed") and (missing := trial.first_missing(view))
-        }
+        return {name: standing.run for name, standing in self.standings(view, runs).items() if standing.run}

@@ -5,7 +5,8 @@ from scipy import stats
 
 from results_store.analysis.bootstrap import corpus_scores, mean_resampled_scores, resampled_scores
 from results_store.analysis.significance import System, difference, holm, interval
-from results_store.scoring.scores import BleuSettings, measure, sacrebleu_metric
+from results_store.scoring.scorer import BleuSettings
+from results_store.scoring.scores import measure, sacrebleu_metric
 from tests.support.toy import toy_pairs
 
 REFERENCES = [target for _, target in toy_pairs(400)]

@@ -26,8 +26,8 @@ def test_gathered_attention_equals_torchs_over_copies(count, masked):
 
 def test_users_see_no_warning_about_sparse_tensors():
     program = (
-        "import torch; from trainables.decoding.cpu.attention import GatheredAttention;"
-        "print(GatheredAttention(torch.tensor([[[0, 1]]])).attend(torch.ones(1, 1), torch.ones(2, 1), torch.eye(2, 1)).item())"
+        "import torch; from trainables.decoding.cpu.attention import GatheredAttention as Attention;"
+        "print(Attention(torch.tensor([[[0, 1]]])).attend(torch.ones(1, 1), torch.ones(2, 1), torch.eye(2, 1)).item())"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("0.5\n", "")

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from results_store.analysis.seed_groups import SeedGroup, best_of, magnitude, varying
+from preprocess.text.sizes import magnitude
+from results_store.analysis.seed_groups import SeedGroup, best_of, varying
 from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Contrast, Side
 

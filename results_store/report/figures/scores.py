@@ -5,7 +5,8 @@ from statistics import fmean
 
 import numpy as np
 
-from results_store.analysis.seed_groups import SeedGroup, best_of, magnitude, varying
+from preprocess.text.sizes import magnitude
+from results_store.analysis.seed_groups import SeedGroup, best_of, varying
 from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, band_note, panels, seed_band, tick_labels
 

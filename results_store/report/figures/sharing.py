@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from preprocess.text.sizes import magnitude
 from results_store.analysis.overlap import Overlap
-from results_store.analysis.seed_groups import SeedGroup, magnitude
+from results_store.analysis.seed_groups import SeedGroup
 from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels
 from results_store.storage.artifact import Artifact

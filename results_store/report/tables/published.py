@@ -11,6 +11,7 @@ from results_store.published import Published
 from results_store.report.conclusions.findings import signed
 from results_store.report.results_file import read_results
 from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.scoring.registry import METRICS
 from results_store.studies.naming import axis_text
 
 _Lookup = Callable[[Line, tuple[str, ...], Cell], float | None]
@@ -113,7 +114,7 @@ def _given(setting: SeedGroup) -> dict[str, str]:
 
 def _scope(setting: SeedGroup) -> tuple[object, ...]:
     first = setting.first
-    return first.experiment, first.test_set, setting.metric == "bleu" and first.bleu.tokenize == "char"
+    return first.experiment, first.test_set, setting.metric in METRICS and setting.scorer.tokenize == "char"
 
 
 def _key(data: Mapping[str, object], axes: Sequence[str]) -> tuple[str, ...]:

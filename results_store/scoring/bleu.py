@@ -1,0 +1,30 @@
+"""BLEU, with sacreBLEU's default smoothing."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from results_store.scoring.metric import Metric, Scores, Tokeniser
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics import BLEU
+
+_ORDER = 4
+
+
+class Bleu(Metric):
+    has_tokeniser = True
+
+    def label(self, tokenize: Tokeniser | None) -> str:
+        return "character BLEU" if tokenize == "char" else "BLEU"
+
+    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> "BLEU":
+        from sacrebleu.metrics import BLEU
+
+        return BLEU(tokenize=tokenize, lowercase=lowercase, force=True)
+
+    def from_sums(self, sums: Scores) -> Scores:
+        length, wanted, correct, total = sums[:, 0], sums[:, 1], sums[:, 2:-_ORDER], sums[:, -_ORDER:]
+        smoothed = np.where(correct > 0, correct, 0.5 ** np.cumsum(correct == 0, axis=1))
+        brevity = np.minimum(0, 1 - wanted / length)
+        return np.exp(brevity + np.log(smoothed / total).mean(1)) * correct.any(1)

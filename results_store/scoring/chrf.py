@@ -1,0 +1,31 @@
+"""chrF, and chrF++, which also counts words and pairs of words."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from results_store.scoring.metric import Metric, Scores, Tokeniser
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics import CHRF
+
+_BETA = 2
+
+
+class Chrf(Metric):
+    def __init__(self, word_order: int = 0) -> None:
+        self._word_order = word_order
+
+    def label(self, tokenize: Tokeniser | None) -> str:
+        return "chrF" + "+" * self._word_order
+
+    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> "CHRF":
+        from sacrebleu.metrics import CHRF
+
+        return CHRF(word_order=self._word_order, lowercase=lowercase)
+
+    def from_sums(self, sums: Scores) -> Scores:
+        given, wanted, correct = sums[:, 0::3], sums[:, 1::3], sums[:, 2::3]
+        counted = (given > 0) & (wanted > 0)
+        precision, recall = (np.where(counted, correct / total, 0).sum(1) / counted.sum(1) for total in (given, wanted))
+        return (1 + _BETA**2) * precision * recall / (_BETA**2 * precision + recall)

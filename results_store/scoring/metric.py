@@ -1,0 +1,30 @@
+"""What every metric has. A new one is a module beside this, and an entry in `registry.METRIC_BY_NAME`."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from sacrebleu.metrics.base import Metric as SacrebleuMetric
+
+Tokeniser = Literal["13a", "intl", "char", "zh", "none"]
+Scores = NDArray[np.float64]
+
+
+class Metric(ABC):
+    has_tokeniser: ClassVar[bool] = False
+    """Whether it splits text into words as the grid's `bleu` section says, and follows the rest of that section."""
+
+    @abstractmethod
+    def label(self, tokenize: Tokeniser | None) -> str:
+        """What tables and figures call it."""
+
+    @abstractmethod
+    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> "SacrebleuMetric":
+        """Import sacreBLEU in here: that is slow, and stored scores do not need it."""
+
+    @abstractmethod
+    def from_sums(self, sums: Scores) -> Scores:
+        """The score, from 0 to 1, of each row of summed sentence statistics. The bootstrap asks for thousands."""
