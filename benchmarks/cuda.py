@@ -8,7 +8,7 @@ from benchmarks.decoding import compare_decoding
 from benchmarks.support.measuring import Bench, seconds
 from benchmarks.support.without_ray import finish
 from benchmarks.training import News
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace
 from trainables.hardware.device import Device, open_device

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TextIO
 
-from orchestrator.execution.interruptions import handling
+from orchestrator.interruptions import handling
 
 INTERRUPTED = "Interrupted. Run the same command again to continue."
 

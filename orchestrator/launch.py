@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 
-from orchestrator.data.prepare import Wanted, needed_by, prepare, ready_steps, sources_of
+from orchestrator.data.prepare import Wanted, prepare, ready_steps, sources_of
 from orchestrator.data.raw_files import RawFiles, remembered
 from orchestrator.errors import UsageError
 from orchestrator.execution.agenda import Outcome
@@ -15,8 +15,9 @@ from orchestrator.execution.display import Display
 from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.weights import WeightDropper, restore_weights
 from orchestrator.grid.document import GridDocument
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.data_summary import all_data
+from orchestrator.planning.needs import needed_by
 from orchestrator.planning.plan import Plan, make_plan
 from orchestrator.planning.selection import confined
 from orchestrator.planning.warnings import data_warnings

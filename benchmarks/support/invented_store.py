@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from results_store.scoring.registry import MetricName
 from results_store.scoring.scorer import BleuSettings
 from results_store.scoring.scores import STATISTICS, measure

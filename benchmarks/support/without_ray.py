@@ -8,10 +8,11 @@ from pathlib import Path
 
 from rich.console import Console
 
-from orchestrator.data.prepare import needed_by, prepare
+from orchestrator.data.prepare import prepare
 from orchestrator.execution.display import Display
 from orchestrator.grid.document import read_grid
 from orchestrator.launch import staged_plan
+from orchestrator.planning.needs import needed_by
 from orchestrator.planning.plan import Plan
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch

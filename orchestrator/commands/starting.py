@@ -18,8 +18,8 @@ def init(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Write a short, commented grid, filled in from your corpora."""
-    from orchestrator.grid.json_schema import schema_text
     from orchestrator.grid.starter import SCHEMA_FILE, starter_grid
+    from orchestrator.planning.json_schema import schema_text
     from preprocess.ingest.discovery import discover
     from preprocess.text.languages import canonical_language
 
@@ -46,6 +46,6 @@ def init(
 
 def schema() -> None:
     """Print the grid's JSON Schema, for editors."""
-    from orchestrator.grid.json_schema import schema_text
+    from orchestrator.planning.json_schema import schema_text
 
     print(schema_text(), end="")

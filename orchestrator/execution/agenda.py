@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from results_store.storage.checkpoints import update_reached
 from results_store.storage.runs import Run, RunRecord, current_runs, forget_failures
 from results_store.storage.step import Step

@@ -16,8 +16,8 @@ from typing import Any
 import psutil
 
 from orchestrator.errors import UsageError
-from orchestrator.execution.interruptions import deferred, handling
 from orchestrator.execution.reaper import reaping
+from orchestrator.interruptions import deferred, handling
 
 _QUIET = {
     "RAY_AIR_NEW_OUTPUT": "0",

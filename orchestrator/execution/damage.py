@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from orchestrator.data.editions import outdated_transliterations
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from results_store.errors import DamagedError
 from results_store.storage.records import WEIGHTS
 from results_store.storage.step import closure

@@ -8,7 +8,7 @@ import ray
 
 from orchestrator.errors import UsageError
 from orchestrator.execution.preflight import Node, answers, live_nodes, node_name
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from trainables.hardware.node import cuda_problem, has_native_bf16
 from trainables.settings import Precision, Resources
 

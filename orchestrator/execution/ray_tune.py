@@ -13,8 +13,8 @@ from ray.tune.search import Searcher
 
 from orchestrator.execution.agenda import Agenda
 from orchestrator.execution.cluster import environment
-from orchestrator.execution.interruptions import handling
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.interruptions import handling
+from orchestrator.kinds.trial import PlannedTrial
 from results_store.storage.runs import RunRecord
 from trainables.tune_adapter import TranslationTrial
 

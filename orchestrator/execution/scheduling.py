@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from orchestrator.data.prepare import check_examples, needed_by, prepare
+from orchestrator.data.prepare import prepare
 from orchestrator.execution.agenda import Agenda, Outcome
 from orchestrator.execution.display import Display
 from orchestrator.execution.options import LaunchOptions
@@ -16,7 +16,8 @@ from orchestrator.execution.placement import Placement
 from orchestrator.execution.preflight import check_nodes
 from orchestrator.execution.ray_tune import run_agenda
 from orchestrator.execution.weights import WeightDropper, restore_weights
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
+from orchestrator.planning.needs import check_examples, needed_by
 from orchestrator.planning.plan import Plan
 from preprocess.ray_data import run_on_ray
 from preprocess.work import Job

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from orchestrator.errors import UsageError
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from results_store.storage.workspace import Workspace
 from results_store.studies.retention import Retention, has_weights, needed_model
 

@@ -6,9 +6,9 @@ from typing import ClassVar
 from pydantic import BaseModel, Field
 
 from orchestrator.grid.schema import Several
-from orchestrator.kinds.base import PlannedTrial
 from orchestrator.kinds.child import Child
 from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.scripts import ScriptName
 from preprocess.text.transliteration import transliterate
 from trainables.steps import Analysing

@@ -8,9 +8,10 @@ from typing import Any
 
 from orchestrator.data.plan import DataPlan
 from orchestrator.grid.document import GridDocument, Keys, suggestion
+from orchestrator.grid.experiment import ExperimentKeys
 from orchestrator.grid.schema import Settings
 from orchestrator.grid.validation import validate
-from orchestrator.kinds.base import Experiment, PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import characters_per_word, script_code
 from preprocess.text.scripts import changes
 from preprocess.text.sizes import format_size
@@ -37,7 +38,7 @@ class Point:
 @dataclass(frozen=True)
 class Expansion:
     name: str
-    experiment: Experiment
+    experiment: ExperimentKeys
     data: DataPlan
     document: GridDocument
     candidates: Sequence[PlannedTrial] = ()

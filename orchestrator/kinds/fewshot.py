@@ -5,13 +5,16 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
+from orchestrator.grid.experiment import Overrides
 from orchestrator.grid.schema import Several
-from orchestrator.kinds.base import Overrides, PlannedTrial
 from orchestrator.kinds.child import Child
 from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
 from preprocess.text.scripts import changes
 from preprocess.text.sizes import size_or
+from results_store.report.kinds.base import Presentation
+from results_store.report.kinds.fewshot import FewshotPresentation
 from trainables.steps import Training
 
 
@@ -25,6 +28,7 @@ class Fewshot(Child, frozen=True):
     languages: Several[Language] = Field(description="Each is tuned on by itself.")
 
     Axes: ClassVar[type[BaseModel]] = FewshotAxes
+    presentation: ClassVar[Presentation] = FewshotPresentation()
     defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"validate_every": "epoch", "patience": 10}}
     fixed: ClassVar[tuple[str, ...]] = tuple(
         f"model.{name}" for name in ("layers", "dim", "ffn", "heads", "share_embeddings", "byte_fallback")

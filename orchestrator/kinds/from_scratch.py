@@ -7,11 +7,14 @@ from typing import ClassVar
 from pydantic import BaseModel, Field
 
 from orchestrator.grid.schema import Several
-from orchestrator.kinds.base import Experiment, PlannedTrial
+from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.trial import PlannedTrial
 from preprocess.settings import VocabularySize
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes
+from results_store.report.kinds.base import Presentation
+from results_store.report.kinds.from_scratch import BilingualPresentation, MultilingualPresentation
 from trainables.steps import Training
 
 
@@ -68,6 +71,7 @@ class _FromScratch(Experiment, frozen=True):
 
 class Bilingual(_FromScratch, frozen=True):
     Axes: ClassVar[type[BaseModel]] = BilingualAxes
+    presentation: ClassVar[Presentation] = BilingualPresentation()
 
     def _groups(self) -> list[tuple[str, ...]]:
         return [(language,) for language in self.languages]
@@ -75,6 +79,7 @@ class Bilingual(_FromScratch, frozen=True):
 
 class Multilingual(_FromScratch, frozen=True):
     Axes: ClassVar[type[BaseModel]] = MultilingualAxes
+    presentation: ClassVar[Presentation] = MultilingualPresentation()
 
     def _groups(self) -> list[tuple[str, ...]]:
         return [self.languages]

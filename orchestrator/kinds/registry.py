@@ -5,6 +5,7 @@ from orchestrator.kinds.embeddings import Embeddings
 from orchestrator.kinds.fewshot import Fewshot
 from orchestrator.kinds.from_scratch import Bilingual, Multilingual
 from orchestrator.kinds.script_switch import ScriptSwitch
+from results_store.report.kinds.registry import PRESENTATIONS
 
 KINDS: dict[str, type[Experiment]] = {
     "bilingual": Bilingual,
@@ -13,3 +14,4 @@ KINDS: dict[str, type[Experiment]] = {
     "script_switch": ScriptSwitch,
     "embeddings": Embeddings,
 }
+PRESENTATIONS.update({name: kind.presentation for name, kind in KINDS.items()})

@@ -6,11 +6,13 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
-from orchestrator.kinds.base import PlannedTrial
 from orchestrator.kinds.child import Child
 from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ScriptName, written_in
+from results_store.report.kinds.base import Presentation
+from results_store.report.kinds.script_switch import ScriptSwitchPresentation
 from results_store.storage.step import Step
 from results_store.studies.study import Evaluation
 
@@ -23,6 +25,7 @@ class ScriptSwitch(Child, frozen=True):
     into: dict[Language, ScriptName] = Field(min_length=1, description="The script that each language's words move to.")
 
     Axes: ClassVar[type[BaseModel]] = SwitchAxes
+    presentation: ClassVar[Presentation] = ScriptSwitchPresentation()
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         switched = {language for parent in self.parents(expansion) for language in self._languages(parent)}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from orchestrator.data.corpus_steps import HeldOut, SplitOff, Staged
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from results_store.storage.checkpoints import Checkpoints, courses, update_reached
 from results_store.storage.step import Step, members
 from results_store.storage.workspace import View, fingerprint, unbudgeted

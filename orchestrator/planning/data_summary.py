@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from orchestrator.data.prepare import Wanted, needed_by
+from orchestrator.data.prepare import Wanted
+from orchestrator.planning.needs import needed_by
 from orchestrator.planning.plan import Plan
 from preprocess.corpus.shards import SHARDS
 from preprocess.text.scripts import ORIGINAL

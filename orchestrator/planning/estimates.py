@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rich.filesize import decimal
 
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from results_store.storage.runs import RunRecord
 from results_store.storage.workspace import View
 from results_store.studies.rates import duration_text, remaining

@@ -8,10 +8,11 @@ from orchestrator.data.plan import DataPlan, FileDigests
 from orchestrator.grid.document import GridDocument, suggestion
 from orchestrator.grid.schema import Grid
 from orchestrator.grid.validation import validate
-from orchestrator.kinds.base import Experiment, PlannedTrial
+from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.registry import KINDS
+from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.selection import confined
 from results_store.errors import StoreError
 from results_store.published import Published, load_published

@@ -2,37 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import suggestion
-from preprocess.text.languages import names_language
-from preprocess.text.sizes import parse_size
+from orchestrator.kinds.picking import offers, spelling
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import grid_identities, last_launch, launches
 from results_store.studies.naming import axis_text
 from results_store.studies.study import Study, Trial
 
 _MOST_NAMED = 8
-
-
-def offers(trial: Trial) -> dict[str, list[Any]]:
-    """The values that a trial can be picked by."""
-    axes = {axis: [value] for axis, value in trial.axes.items()}
-    return axes | {"language": [*trial.languages], "seed": [trial.seed]}
-
-
-def spelling(key: str, value: object) -> str:
-    """The same for `4k`, `4K` and `4000`."""
-    if key == "language":
-        return names_language(str(value)) or str(value)
-    with suppress(ValueError):
-        return str(parse_size(value))
-    with suppress(ValueError):
-        return axis_text(float(str(value)))
-    return axis_text(value).lower()
 
 
 def terms(selection: str) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from orchestrator.data.corpus_steps import SplitOff, Staged
 from orchestrator.data.step import shards
-from orchestrator.kinds.base import PlannedTrial
+from orchestrator.kinds.trial import PlannedTrial
 from preprocess.errors import ChangedShardError
 from preprocess.ingest.inspection import inspect
 from preprocess.text.scripts import ORIGINAL, changes, native_script

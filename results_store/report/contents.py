@@ -11,7 +11,7 @@ from results_store.analysis.seed_groups import SeedGroup
 from results_store.errors import StoreError
 from results_store.published import Published
 from results_store.report.conclusions.findings import METHOD, UNTESTED, Finding, finding
-from results_store.report.conclusions.questions import questions
+from results_store.report.kinds.registry import questions
 from results_store.report.results_file import read_results
 from results_store.report.table import Table
 from results_store.report.tables.corpora import sizes_table

@@ -10,12 +10,11 @@ from contextlib import suppress
 from preprocess.text.sizes import format_size, parse_size
 from results_store.analysis.results import Result
 from results_store.errors import StoreError
+from results_store.report.kinds.registry import likely_kind
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import RESULT_COLUMNS, SIGNATURE, BleuSettings
 from results_store.storage.records import ScoreRecord
 from results_store.studies.naming import axis_text
-
-_KIND_BY_AXIS = {"share": "script_switch", "examples": "fewshot", "temperature": "multilingual"}
 
 
 def read_results(text: str, name: str, variants: Collection[str] = ()) -> list[Result]:
@@ -81,10 +80,9 @@ def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[st
     if not row["experiment"] or not row["language"]:
         raise StoreError(f"{place}: the experiment or the language is empty; fill it in")
     signature = row.get("signature", "")
-    likely = "multilingual" if row["experiment"] == "multilingual" else "bilingual"
     return Result(
         experiment=row["experiment"],
-        kind=row.get("kind") or next((kind for axis, kind in _KIND_BY_AXIS.items() if axis in axes), likely),
+        kind=row.get("kind") or likely_kind(row["experiment"], axes),
         trial=row.get("trial") or place,
         language=row["language"],
         test_set=row.get("test_set") or "test",

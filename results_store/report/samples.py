@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from results_store.analysis.seed_groups import SeedGroup, best_of
 from results_store.grouping import grouped
+from results_store.report.kinds.registry import presentation_of
 from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES
 
 _SENTENCES = 5
@@ -19,7 +20,7 @@ class Samples:
 
 def samples(settings: Sequence[SeedGroup]) -> list[Samples]:
     """For each test set: evenly spaced sentences, from the setting best on dev of each experiment and script."""
-    plain = [each for each in settings if each.first.kind != "script_switch" and each.finished[0].evidence]
+    plain = [each for each in settings if presentation_of(each.first.kind).has_samples and each.finished[0].evidence]
     return [*map(_samples, grouped(plain, lambda each: (each.first.language, each.first.test_set)).values())]
 
 

@@ -54,3 +54,7 @@ class Table:
 
     def footnotes(self, bold: str = "Bold", italic: str = "Italics") -> list[str]:
         return [*([self.legend.format(bold=bold, italic=italic)] if self.legend else []), *self.notes]
+
+
+def signed(value: float) -> str:
+    return f"{round(value, 2) + 0.0:+.2f}"

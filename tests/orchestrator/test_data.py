@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from orchestrator.data import corpus_steps, step
-from orchestrator.data.prepare import needed_by, prepare
+from orchestrator.data.prepare import prepare
 from orchestrator.execution.damage import find_damage
+from orchestrator.planning.needs import needed_by
 from preprocess.errors import DataError
 from preprocess.text import transliteration
 from results_store.errors import DamagedError

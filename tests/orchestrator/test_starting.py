@@ -8,7 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from orchestrator.grid.document import read_grid, shipped_grids
-from orchestrator.grid.json_schema import schema_text
+from orchestrator.planning.json_schema import schema_text
 from orchestrator.planning.plan import make_plan
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import read

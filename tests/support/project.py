@@ -10,10 +10,10 @@ from pathlib import Path
 
 from rich.console import Console
 
-from orchestrator.data.prepare import needed_by
 from orchestrator.execution.display import Display
 from orchestrator.grid.document import read_grid
 from orchestrator.launch import staged_plan
+from orchestrator.planning.needs import needed_by
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import Workspace
 from tests.support.toy import toy_pairs

@@ -8,7 +8,7 @@ from results_store.analysis.significance import ALPHA
 from results_store.report.caveats import caveats, signatures
 from results_store.report.conclusions.comparisons import Comparison, Side, compare_all
 from results_store.report.conclusions.questions import Question
-from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.report.table import DASH, Cell, Line, Section, Table, signed
 
 METHOD = (
     "Settings are chosen on dev and compared on test. The 95% intervals allow for seeds and for test sentences; "
@@ -42,10 +42,6 @@ def finding(question: Question) -> Finding:
         notes=[METHOD if chosen[0].finished[0].evidence else UNTESTED, *notes, *signatures(results, metric)],
     )
     return Finding(question.text, comparisons, [*map(_sentence, comparisons)], notes, table)
-
-
-def signed(value: float) -> str:
-    return f"{round(value, 2) + 0.0:+.2f}"
 
 
 def _p_text(p: float) -> str:

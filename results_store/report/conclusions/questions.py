@@ -1,6 +1,6 @@
-"""The questions that a study's results can answer, each as contrasts between its settings."""
+"""A question as contrasts between a study's settings, and the questions that axes raise. A kind may add its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,7 +9,6 @@ from results_store.analysis.seed_groups import SeedGroup, best_of, varying
 from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Contrast, Side
 
-_FROM_SCRATCH = ("bilingual", "multilingual")
 _AXIS_NAMES = {"vocab": "vocabulary"}
 
 
@@ -20,33 +19,22 @@ class Question:
     contrasts: Sequence[Contrast]
 
 
-def questions(settings: Sequence[SeedGroup]) -> list[Question]:
-    """Of finished settings. A question that they cannot answer is left out."""
-    experiments = grouped(settings, lambda setting: setting.first.experiment)
-    bilingual = [setting for setting in settings if setting.first.kind == "bilingual"]
-    asked = [
-        Question("multilinguality", "Does multilinguality help?", [*_multilinguality(experiments, bilingual)]),
-        *(question for name, own in experiments.items() for question in _within(name, own)),
-    ]
-    return [question for question in asked if question.contrasts]
-
-
-def _within(name: str, settings: list[SeedGroup]) -> Iterator[Question]:
-    kind, axes = settings[0].first.kind, varying(settings)
-    if kind == "script_switch":
-        yield Question(f"{name}/switching", f"How far does switching scripts hurt? ({name})", [*_switching(settings)])
-        return
+def axis_questions(experiment: str, settings: list[SeedGroup], unasked: Collection[str] = ()) -> Iterator[Question]:
+    """One for each axis that varies. A child inherits its parent's axes, so these serve any kind."""
+    axes = [axis for axis in varying(settings) if axis not in unasked]
     if "script" in axes:
-        yield Question(f"{name}/transliteration", f"Does transliteration help? ({name})", [*_scripts(settings)])
+        text = f"Does transliteration help? ({experiment})"
+        yield Question(f"{experiment}/transliteration", text, [*_scripts(settings)])
     if "examples" in axes:
-        yield Question(f"{name}/examples", f"What does each few-shot size buy? ({name})", [*_sizes(settings)])
+        text = f"What does each few-shot size buy? ({experiment})"
+        yield Question(f"{experiment}/examples", text, [*_sizes(settings)])
     for axis in axes:
-        if axis not in ("script", "examples") and (kind in _FROM_SCRATCH or axis not in ("vocab", "temperature")):
-            text = f"Which {_AXIS_NAMES.get(axis, axis)} suits each language? ({name})"
-            yield Question(f"{name}/{axis}", text, [*_choice(settings, axis)])
+        if axis not in ("script", "examples"):
+            text = f"Which {_AXIS_NAMES.get(axis, axis)} suits each language? ({experiment})"
+            yield Question(f"{experiment}/{axis}", text, [*_choice(settings, axis)])
 
 
-def _places(settings: Sequence[SeedGroup], apart: Sequence[str] = ()) -> dict[str, list[SeedGroup]]:
+def by_place(settings: Sequence[SeedGroup], apart: Sequence[str] = ()) -> dict[str, list[SeedGroup]]:
     """By language, test set, way of scoring, and these axes."""
     several = len({setting.first.test_set for setting in settings}) > 1
     axes = list(dict.fromkeys([*apart, *(axis for axis in varying(settings) if axis.startswith("bleu."))]))
@@ -58,23 +46,13 @@ def _places(settings: Sequence[SeedGroup], apart: Sequence[str] = ()) -> dict[st
     return grouped(settings, place)
 
 
-def _by_value(settings: Sequence[SeedGroup], axis: str) -> dict[str, list[SeedGroup]]:
+def by_value(settings: Sequence[SeedGroup], axis: str) -> dict[str, list[SeedGroup]]:
     return grouped(settings, lambda setting: setting.at([axis])[0])
 
 
-def _multilinguality(experiments: dict[str, list[SeedGroup]], bilingual: list[SeedGroup]) -> Iterator[Contrast]:
-    for name, own in experiments.items():
-        for place, both in _places(own + bilingual).items() if own[0].first.kind == "multilingual" else ():
-            together = [setting for setting in both if setting.first.kind == "multilingual"]
-            alone = [setting for setting in both if setting.first.kind == "bilingual"]
-            if together and (alone := [each for each in alone if each.first.bleu == together[0].first.bleu]):
-                names = "/".join(dict.fromkeys(each.first.experiment for each in alone))
-                yield Contrast(place, Side(name, together), Side(names, alone))
-
-
 def _scripts(settings: list[SeedGroup]) -> Iterator[Contrast]:
-    for place, own in _places(settings, ["examples"]).items():
-        scripts = _by_value(own, "script")
+    for place, own in by_place(settings, ["examples"]).items():
+        scripts = by_value(own, "script")
         base = "original" if "original" in scripts else next(iter(scripts))
         for script, candidates in scripts.items():
             if script != base:
@@ -83,9 +61,8 @@ def _scripts(settings: list[SeedGroup]) -> Iterator[Contrast]:
 
 def _choice(settings: list[SeedGroup], axis: str) -> Iterator[Contrast]:
     """The value that is best on dev, against the runner-up."""
-
-    for place, own in _places(settings).items():
-        ranked = sorted(_by_value(own, axis).items(), key=lambda item: -best_of(item[1]).merit)
+    for place, own in by_place(settings).items():
+        ranked = sorted(by_value(own, axis).items(), key=lambda item: -best_of(item[1]).merit)
         if len(ranked) > 1:
             (best, first), (next_best, second) = ranked[:2]
             lead = f"{axis} {best}" + ", best on dev," * (first[0].dev_mean is not None)
@@ -94,16 +71,7 @@ def _choice(settings: list[SeedGroup], axis: str) -> Iterator[Contrast]:
 
 def _sizes(settings: list[SeedGroup]) -> Iterator[Contrast]:
     """Each size against the one before it."""
-    for place, own in _places(settings, [axis for axis in varying(settings) if axis == "script"]).items():
-        sizes = sorted(_by_value(own, "examples").items(), key=lambda item: magnitude(item[0]))
+    for place, own in by_place(settings, [axis for axis in varying(settings) if axis == "script"]).items():
+        sizes = sorted(by_value(own, "examples").items(), key=lambda item: magnitude(item[0]))
         for (fewer, before), (more, after) in pairwise(sizes):
             yield Contrast(place, Side(f"{more} examples", after), Side(f"{fewer} examples", before))
-
-
-def _switching(settings: list[SeedGroup]) -> Iterator[Contrast]:
-    """The next share and the largest, against the smallest."""
-    for place, own in _places(settings, [axis for axis in varying(settings) if axis != "share"]).items():
-        shares = sorted(_by_value(own, "share").items(), key=lambda item: magnitude(item[0]))
-        base, *others = (Side(f"share {share}", candidates) for share, candidates in shares)
-        for side in others[:1] + others[1:][-1:]:
-            yield Contrast(place, side, base)

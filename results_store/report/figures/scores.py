@@ -9,6 +9,7 @@ from preprocess.text.sizes import magnitude
 from results_store.analysis.seed_groups import SeedGroup, best_of, varying
 from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, band_note, panels, seed_band, tick_labels
+from results_store.report.kinds.registry import presentation_of
 
 
 def switching(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
@@ -51,7 +52,7 @@ def fewshot(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
 
 def heat_map(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
     first, axes = settings[0].first, varying(settings)
-    if first.kind != "multilingual" or not {"vocab", "temperature"} <= first.axes.keys():
+    if not presentation_of(first.kind).has_heat_map or not {"vocab", "temperature"} <= first.axes.keys():
         return
     rows, columns = (sorted(_values(settings, axis), key=magnitude) for axis in ("vocab", "temperature"))
     if len(rows) * len(columns) == 1:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from preprocess.text.sizes import magnitude
 from results_store.analysis.overlap import Overlap
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels
+from results_store.report.kinds.registry import presentation_of
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import COORDINATES, EmbeddingRecord
 from results_store.studies.naming import axes_text
@@ -54,12 +54,8 @@ def _label_offset(place: Sequence[float], points: NDArray[np.float64]) -> tuple[
 
 
 def overlap_against_score(settings: Sequence[SeedGroup], overlaps: Sequence[Overlap]) -> Iterator[Drawing]:
-    first, which = settings[0].first, ""
-    if first.kind == "fewshot":
-        fewest = min((each.at(["examples"])[0] for each in settings), key=magnitude)
-        settings, which = [each for each in settings if each.at(["examples"]) == (fewest,)], f" with {fewest} examples"
-    elif first.kind != "multilingual":
-        return
+    first = settings[0].first
+    settings, which = presentation_of(first.kind).against_overlap(settings)
     masses = {setting: mass for setting in settings if (mass := _mass(setting, overlaps)) is not None}
     if not masses:
         return

@@ -8,9 +8,8 @@ from preprocess.text.languages import names_language
 from results_store.analysis.seed_groups import SeedGroup, best_on_dev, seed_groups
 from results_store.grouping import grouped
 from results_store.published import Published
-from results_store.report.conclusions.findings import signed
 from results_store.report.results_file import read_results
-from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.report.table import DASH, Cell, Line, Section, Table, signed
 from results_store.scoring.registry import METRICS
 from results_store.studies.naming import axis_text
 

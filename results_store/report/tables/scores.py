@@ -1,32 +1,13 @@
 """An experiment's scores, laid out as the paper lays out its kind."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup, seed_groups
 from results_store.grouping import grouped
 from results_store.report.caveats import caveats, reference_caveats, signatures
+from results_store.report.kinds.registry import presentation_of
 from results_store.report.table import DASH, Cell, Line, Section, Table
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Every axis that is not named here labels the lines."""
-
-    columns: tuple[str, ...]
-    sections: tuple[str, ...] = ("script",)
-    bold: Literal["column", "row"] | None = "column"
-    """Where the best is bold. With None nothing is marked."""
-
-
-LAYOUTS = {
-    "bilingual": Layout(columns=("language",)),
-    "multilingual": Layout(columns=("language", "temperature")),
-    "fewshot": Layout(columns=("examples", "temperature"), sections=("script", "language"), bold="row"),
-    "script_switch": Layout(columns=("share",), sections=(), bold=None),
-}
 
 
 def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]]:
@@ -38,7 +19,7 @@ def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]
 def score_table(settings: list[SeedGroup], target: str) -> Table:
     """`target` is empty where it is not known."""
     first, metric = settings[0].results[0], settings[0].metric
-    layout, axes = LAYOUTS.get(first.kind, LAYOUTS["bilingual"]), list(settings[0].coordinates)
+    layout, axes = presentation_of(first.kind).layout, list(settings[0].coordinates)
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
     columns = _ordered(settings, across)

@@ -1,0 +1,34 @@
+"""The keys that every experiment has, whatever its kind."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from orchestrator.grid.schema import Seeds
+from preprocess.ingest.sources import listed
+from results_store.studies.study import Keep
+
+Overrides = dict[str, Any]
+"""Settings as written. They are checked once they are merged with those that they override."""
+
+
+Values = Annotated[list[Any], Field(min_length=1), BeforeValidator(listed)]
+
+
+class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
+    kind: str = Field(description="What one trial is.")
+    grid: dict[str, Values] = Field({}, description="Axes: the kind's own, and any setting by its dotted name.")
+    seeds: Seeds | None = Field(None, description="In place of the grid's seeds.")
+    keep: Keep | None = Field(None, description="In place of the grid's.")
+    clean: Overrides = {}
+    model: Overrides = {}
+    train: Overrides = {}
+    decode: Overrides = {}
+    bleu: Overrides = {}
+    resources: Overrides = {}
+
+    Axes: ClassVar[type[BaseModel]]
+    """The kind's own axes, with the value that each has when the grid leaves it out."""
+    defaults: ClassVar[Mapping[str, Overrides]] = {}
+    """Where the kind's defaults are not the usual ones."""
