@@ -1,93 +1,107 @@
 """A launch: plan the grid, subtract what the store holds, and run the rest."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
-from orchestrator.data.prepare import Wanted, prepare, ready_steps, sources_of
-from orchestrator.data.raw_files import RawFiles, remembered
-from orchestrator.errors import UsageError
+from orchestrator.data.prepare import make_steps, prepare, ready_steps, sources_of
+from orchestrator.data.raw_files import RawFiles
 from orchestrator.execution.agenda import Outcome
 from orchestrator.execution.cluster import ray_cluster
-from orchestrator.execution.damage import find_damage
+from orchestrator.execution.damage import Repairs
 from orchestrator.execution.display import Display
 from orchestrator.execution.options import LaunchOptions
-from orchestrator.execution.weights import WeightDropper, restore_weights
+from orchestrator.execution.staging import staged_plan
+from orchestrator.execution.weights import WeightDropper
 from orchestrator.grid.document import GridDocument
 from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.data_summary import all_data
 from orchestrator.planning.needs import needed_by
-from orchestrator.planning.plan import Plan, make_plan
+from orchestrator.planning.plan import Plan
 from orchestrator.planning.selection import confined
-from orchestrator.planning.warnings import data_warnings
-from preprocess.errors import EditedError
-from results_store.errors import DamagedError, StoreError
+from results_store.errors import DamagedError
 from results_store.scoring.scores import score
-from results_store.storage.workspace import Workspace
+from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import record_launch
 from results_store.studies.study import Study
 
-_MOST_REPAIRS = 4
-_MOST_EDITS = 2
+if TYPE_CHECKING:
+    from orchestrator.execution.scheduling import Scheduler
 
 
 def launch(
     document: GridDocument, workspace: Workspace, display: Display, options: LaunchOptions
 ) -> tuple[Study, list[Outcome]]:
-    """The study, and the trials that failed or were blocked. What proves damaged is removed, and then is missing."""
+    """The study, and the trials that failed or were blocked.
+
+    Each turn of the loop asks the store what can be made now. What proves damaged is removed, and then is missing.
+    """
+    # Plan.
+    plan, trials = _plan(document, workspace, display, options)
+    wanted, outcomes = needed_by(trials), dict[str, Outcome]()
+    repairs = Repairs(workspace, trials, plan.study.stored_metrics, display, options)
+    with _cluster(plan, trials, workspace, display, options) as scheduler:
+        while True:
+            view = repairs.view.look_again()
+            try:
+                # Prepare.
+                if unread := [source for source in sources_of(wanted(view)) if not view.find(source)]:
+                    RawFiles(workspace, plan.data.grid.mirror, display.stage).stage(unread)
+                elif repairs.remove_unusable(outcomes.values()):
+                    outcomes.clear()
+                elif steps := ready_steps(view, wanted):
+                    make_steps(view, steps, scheduler().run_jobs, display.stage)
+                # Schedule.
+                elif waiting := [each for each in trials if each.name not in outcomes and each.first_missing(view)]:
+                    outcomes |= scheduler().run_trials(waiting)
+                # Report.
+                else:
+                    if not outcomes:  # else the scheduler has done this
+                        record_launch(workspace, plan.study)
+                        display.count(len(trials), len(trials))
+                    _store_scores(view, plan.study, trials)
+                    WeightDropper(workspace, trials).now()
+                    return plan.study, [outcome for outcome in outcomes.values() if outcome.state != "done"]
+            except DamagedError as error:
+                repairs.remove([error])
+                outcomes.clear()
+
+
+def _plan(
+    document: GridDocument, workspace: Workspace, display: Display, options: LaunchOptions
+) -> tuple[Plan, Sequence[PlannedTrial]]:
+    only = options.only
+    plan = staged_plan(document, workspace, display, lambda plan: needed_by(plan.select(only)), verify=options.verify)
+    if not (trials := plan.select(only)):
+        raise document.error(("experiments",), "this grid has no trial to run; add an experiment")
+    return replace(plan, study=confined(plan.study, only)), trials
+
+
+@contextmanager
+def _cluster(
+    plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace, display: Display, options: LaunchOptions
+) -> Iterator[Callable[[], "Scheduler"]]:
+    """Ray starts when its scheduler is first asked for, so a launch with nothing to make starts none."""
     with ExitStack() as stack:
 
         @cache
-        def start_ray() -> None:
+        def scheduler() -> "Scheduler":
             display.stage("starting Ray")
             display.say(stack.enter_context(ray_cluster(options.address)).how_to_get_in())
+            from orchestrator.execution.scheduling import Scheduler
 
-        for _ in range(_MOST_REPAIRS):
-            plan = staged_plan(
-                document, workspace, display, lambda plan: needed_by(plan.select(options.only)), verify=options.verify
-            )
-            plan = replace(plan, study=confined(plan.study, options.only))
-            if not (trials := plan.select(options.only)):
-                raise document.error(("experiments",), "this grid has no trial to run; add an experiment")
-            if not (damage := find_damage(workspace, trials, plan.study.stored_metrics, thoroughly=options.verify)):
-                try:
-                    failures = _run_missing(plan, trials, workspace, display, options, start_ray)
-                except DamagedError as error:
-                    damage = [error]
-                else:
-                    if not (damage := [DamagedError(each.cause, each.damaged) for each in failures if each.damaged]):
-                        return plan.study, failures
-            for folder, what in {error.folder: error.what for error in damage}.items():
-                display.say(f"{what}; rebuilding it", "yellow")
-                workspace.discard(folder)
-    raise StoreError(f"files in {workspace.location} keep changing; check its disk, and launch again")
+            return Scheduler(plan, trials, workspace, display, options)
+
+        yield scheduler
 
 
-def _run_missing(
-    plan: Plan,
-    trials: Sequence[PlannedTrial],
-    workspace: Workspace,
-    display: Display,
-    options: LaunchOptions,
-    start_ray: Callable[[], None],
-) -> list[Outcome]:
-    restore_weights(workspace, trials, display.say, retrain=options.retrain)
-    view, outcomes = workspace.view(), []
-    if ready_steps(view, needed_by(trials)) or any(trial.first_missing(view) for trial in trials):
-        start_ray()
-        from orchestrator.execution.scheduling import run_on_cluster
-
-        outcomes = run_on_cluster(plan, trials, workspace, display, options)
-    else:
-        display.count(len(trials), len(trials))
-        record_launch(workspace, plan.study)
-    view.look_again()
+def _store_scores(view: View, study: Study, trials: Sequence[PlannedTrial]) -> None:
+    """A trial stores its own, but knows nothing of a metric that was added after it."""
     for trial in trials:
-        for scoring in [] if trial.first_missing(view) else trial.scorings(plan.study.stored_metrics):
+        for scoring in [] if trial.first_missing(view) else trial.scorings(study.stored_metrics):
             score(view, scoring, keep=True)
-    WeightDropper(workspace, trials).now()
-    return [outcome for outcome in outcomes if outcome.state != "done"]
 
 
 def prepare_only(document: GridDocument, workspace: Workspace, display: Display, address: str | None = None) -> Plan:
@@ -101,42 +115,4 @@ def prepare_only(document: GridDocument, workspace: Workspace, display: Display,
             if address:
                 check_nodes(workspace)
             prepare(workspace, all_data(plan), run_on_ray, display.stage)
-    return plan
-
-
-def staged_plan(
-    document: GridDocument,
-    workspace: Workspace,
-    display: Display,
-    wanted: Callable[[Plan], Wanted],
-    *,
-    verify: bool = False,
-) -> Plan:
-    """The plan, once the sources that it wants are in the workspace."""
-    for _ in range(_MOST_EDITS):
-        with suppress(EditedError):
-            return _staged_plan(document, workspace, display, wanted, verify)
-        verify = True  # which learns its new digest, and those of any others
-    return _staged_plan(document, workspace, display, wanted, verify)
-
-
-def _staged_plan(
-    document: GridDocument, workspace: Workspace, display: Display, wanted: Callable[[Plan], Wanted], verify: bool
-) -> Plan:
-    plan = make_plan(document, remembered(workspace))
-    if "/runtime_resources/working_dir_files/" in workspace.location:
-        raise UsageError(f"{workspace.location} is in a Ray job's folder, which Ray deletes; give another --workspace")
-    for warning in plan.data.warnings:
-        display.warn(warning)
-    files = RawFiles(workspace, plan.data.grid.mirror, display.stage)
-    sources = sources_of(wanted(plan)(workspace.view()))
-    workspace.create()
-    if verify or any(None in source.files for source in sources):
-        files.verify(sources if verify else ())
-        files.learn(sources)
-        plan = make_plan(document, remembered(workspace))
-        sources = sources_of(wanted(plan)(workspace.view()))
-    files.stage(sources)
-    for warning in data_warnings(workspace.view(), sources, plan.trials):
-        display.warn(warning)
     return plan

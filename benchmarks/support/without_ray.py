@@ -10,8 +10,8 @@ from rich.console import Console
 
 from orchestrator.data.prepare import prepare
 from orchestrator.execution.display import Display
+from orchestrator.execution.staging import staged_plan
 from orchestrator.grid.document import read_grid
-from orchestrator.launch import staged_plan
 from orchestrator.planning.needs import needed_by
 from orchestrator.planning.plan import Plan
 from results_store.storage.workspace import Workspace

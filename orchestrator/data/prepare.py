@@ -1,6 +1,6 @@
 """Making the data artifacts that are missing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from orchestrator.data.corpus_steps import Staged
 from orchestrator.data.step import DataStep, naming_damage
@@ -35,16 +35,17 @@ def ready_steps(view: View, wanted: Wanted) -> list[DataStep]:
 
 
 def prepare(workspace: Workspace, wanted: Wanted, runner: Runner, announce: Callable[[str], None]) -> None:
-    @patient
-    def make_ready_steps() -> bool:
-        if steps := ready_steps(view := workspace.view(), wanted):
-            announce(", ".join(dict.fromkeys(_STAGES[step.kind] for step in steps)))
-            run_together([_make(step, view) for step in steps], runner)
-        return bool(steps)
+    view = workspace.view()
+    while steps := ready_steps(view.look_again(), wanted):
+        make_steps(view, steps, runner, announce)
 
-    with naming_damage(workspace):
-        while make_ready_steps():
-            pass
+
+@patient
+def make_steps(view: View, steps: Sequence[DataStep], runner: Runner, announce: Callable[[str], None]) -> None:
+    announce(", ".join(dict.fromkeys(_STAGES[step.kind] for step in steps)))
+    view.look_again()  # after an outage, some are made already
+    with naming_damage(view.workspace):
+        run_together([_make(step, view) for step in steps if not view.find(step)], runner)
 
 
 def _make(step: DataStep, view: View) -> Work[None]:

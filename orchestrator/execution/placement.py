@@ -56,6 +56,10 @@ class Placement:
         self._precisions: dict[Request, Precision] = {}
         self._watched = time.monotonic()
         self._nodes()
+        self.admit(trials)
+
+    def admit(self, trials: Sequence[PlannedTrial]) -> None:
+        """Decide for further trials. What was decided before stands."""
         for trial in {(t.settings.resources, t.settings.train.precision, t.trains): t for t in trials}.values():
             self._fitting(self.request(trial.settings.resources), trial.experiment)
             if trial.trains:

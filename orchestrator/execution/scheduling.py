@@ -28,55 +28,66 @@ from results_store.studies.launches import record_launch
 from trainables.tune_adapter import trial_config
 
 
+class Scheduler:
+    """Refuses, on construction, a cluster that cannot run the launch's trials."""
+
+    def __init__(
+        self, plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace, display: Display, options: LaunchOptions
+    ) -> None:
+        self._study, self._trials, self._workspace = plan.study, trials, workspace
+        self._display, self._options = display, options
+        wait = display.stage if options.wait_for_nodes else None
+        check = partial(check_nodes, workspace) if options.address else lambda nodes: None
+        self._placement = Placement(unfinished(workspace, trials), wait, display.warn, check, display.say)
+
+    def run_jobs(self, jobs: Sequence[Job]) -> list[Any]:
+        """Those of data steps, with Ray Data."""
+        self._placement.watch()
+        return run_on_ray(jobs)
+
+    def run_trials(self, waiting: Sequence[PlannedTrial]) -> dict[str, Outcome]:
+        """With Ray Tune. The launch is recorded first, so that its results can be read after a kill."""
+        workspace, display, launch = self._workspace, self._display, new_id()
+        check_examples(workspace.view(), waiting)
+        self._placement.admit(waiting)
+        record_launch(workspace, self._study)
+        display.count(len(self._trials) - len(waiting), len(self._trials))
+        agenda, stop = Agenda(workspace, waiting, display), StopRequest(workspace, launch)
+        display.stage("training")
+        try:
+            run_agenda(
+                agenda,
+                lambda trial: self._config(trial, launch, agenda.was_lost(trial.name)),
+                display.stage,
+                WeightDropper(workspace, self._trials).now_and_then,
+                reuse_workers=self._options.reuse_workers,
+                ask_to_stop=stop.make,
+                watch=self._placement.watch,
+            )
+        finally:
+            with suppress(OSError):  # the error that stopped the launch is the one to tell
+                for name, saved in agenda.what_is_saved().items():
+                    display.say(f"{name}: {saved}")
+                stop.withdraw()
+        return agenda.outcomes
+
+    def _config(self, trial: PlannedTrial, launch: str, was_lost: bool) -> dict[str, Any]:
+        request = self._placement.request(trial.settings.resources)
+        precision = self._placement.precision(trial) if trial.trains else "fp32"
+        assignment = trial.assignment(self._workspace, self._study.stored_metrics, request.cuda, precision)
+        assignment = replace(assignment, launch=launch, driver=(socket.gethostname(), os.getpid()), was_lost=was_lost)
+        return trial_config(assignment, request.cpu, request.gpu)
+
+
 def run_on_cluster(
     plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace, display: Display, options: LaunchOptions
 ) -> list[Outcome]:
-    wait = display.stage if options.wait_for_nodes else None
-    check = partial(check_nodes, workspace) if options.address else lambda nodes: None
-    placement = Placement(unfinished(workspace, trials), wait, display.warn, check, display.say)
-
-    def run_jobs(jobs: Sequence[Job]) -> list[Any]:
-        placement.watch()
-        return run_on_ray(jobs)
-
-    prepare(workspace, needed_by(trials), run_jobs, display.stage)
-    check_examples(workspace.view(), trials)
-    restore_weights(workspace, trials, display.say, retrain=options.retrain)  # new data may show new needs
-    prepare(workspace, needed_by(trials), run_jobs, display.stage)
-    record_launch(workspace, plan.study)
-    missing = unfinished(workspace, trials)
-    display.count(len(trials) - len(missing), len(trials))
-    if not missing:
-        return []
-    agenda, launch = Agenda(workspace, missing, display), new_id()
-
-    def configure(trial: PlannedTrial) -> dict[str, Any]:
-        request = placement.request(trial.settings.resources)
-        precision = placement.precision(trial) if trial.trains else "fp32"
-        assignment = trial.assignment(workspace, plan.study.stored_metrics, request.cuda, precision)
-        driver, was_lost = (socket.gethostname(), os.getpid()), agenda.was_lost(trial.name)
-        return trial_config(
-            replace(assignment, launch=launch, driver=driver, was_lost=was_lost), request.cpu, request.gpu
-        )
-
-    display.stage("training")
-    stop, after_trial = StopRequest(workspace, launch), WeightDropper(workspace, trials).now_and_then
-    try:
-        run_agenda(
-            agenda,
-            configure,
-            display.stage,
-            after_trial,
-            reuse_workers=options.reuse_workers,
-            ask_to_stop=stop.make,
-            watch=placement.watch,
-        )
-    finally:
-        with suppress(OSError):  # the error that stopped the launch is the one to tell
-            for name, saved in agenda.what_is_saved().items():
-                display.say(f"{name}: {saved}")
-            stop.withdraw()
-    return list(agenda.outcomes.values())
+    """For released programs that start Ray themselves: one pass over a staged plan, which repairs nothing."""
+    scheduler = Scheduler(plan, trials, workspace, display, options)
+    prepare(workspace, needed_by(trials), scheduler.run_jobs, display.stage)
+    if restore_weights(workspace, trials, display.say, retrain=options.retrain):
+        prepare(workspace, needed_by(trials), scheduler.run_jobs, display.stage)
+    return list(scheduler.run_trials(unfinished(workspace, trials)).values())
 
 
 def unfinished(workspace: Workspace, trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:

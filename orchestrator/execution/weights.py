@@ -5,25 +5,33 @@ from collections.abc import Callable, Sequence
 
 from orchestrator.errors import UsageError
 from orchestrator.kinds.trial import PlannedTrial
-from results_store.storage.workspace import Workspace
+from results_store.storage.workspace import View, Workspace
 from results_store.studies.retention import Retention, has_weights, needed_model
 
 _DROP_EVERY_SECONDS = 120
 
 
 def restore_weights(
-    workspace: Workspace, trials: Sequence[PlannedTrial], say: Callable[[str], None], *, retrain: bool
-) -> None:
-    """Refuse work that needs dropped weights; or, to `retrain`, remove those models so that they are made again."""
+    workspace: Workspace,
+    trials: Sequence[PlannedTrial],
+    say: Callable[[str], None],
+    *,
+    retrain: bool,
+    view: View | None = None,
+) -> bool:
+    """Refuse work that needs dropped weights; or, to `retrain`, remove those models so that they are made again.
+
+    True if it removed any, which `view` then does not know.
+    """
+    view, has_removed = view or workspace.view(), False
     while True:
-        view = workspace.view()
         wanted = {trial.name: needed_model(view, trial) for trial in trials}
         if retrain:
             wanted |= {
                 t.name: found for t in trials if t.trains and t.keep != "results" and (found := view.find(t.model))
             }
         if not (dropped := {name: model for name, model in wanted.items() if model and not has_weights(model)}):
-            return
+            return has_removed
         if not retrain:
             raise UsageError(
                 f"{len(dropped)} trials, such as {next(iter(dropped))}, need weights that were dropped; "
@@ -32,6 +40,7 @@ def restore_weights(
         for folder, name in {model.folder.path: name for name, model in dropped.items()}.items():
             say(f"{name}: retraining the model that it needs")
             workspace.discard(folder)
+        view, has_removed = workspace.view(), True
 
 
 class WeightDropper:

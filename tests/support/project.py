@@ -11,8 +11,8 @@ from pathlib import Path
 from rich.console import Console
 
 from orchestrator.execution.display import Display
+from orchestrator.execution.staging import staged_plan
 from orchestrator.grid.document import read_grid
-from orchestrator.launch import staged_plan
 from orchestrator.planning.needs import needed_by
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import Workspace
