@@ -1,1 +1,3 @@
 """Speed and memory, as ratios to a baseline in the same run. `python -m benchmarks --help` lists them."""
+
+import _lexgrid_moves  # noqa: F401

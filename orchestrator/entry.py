@@ -7,9 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TextIO
 
-from orchestrator.interruptions import handling
-
-INTERRUPTED = "Interrupted. Run the same command again to continue."
+from orchestrator.interruptions import INTERRUPTED, handling
 
 
 class _Progress:

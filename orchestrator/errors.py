@@ -1,5 +1,7 @@
 """Errors in what the user asked for."""
 
+from preprocess.errors import LexgridError
 
-class UsageError(Exception):
+
+class UsageError(LexgridError):
     """A bad grid, flag or cluster. The message names the place and the remedy."""

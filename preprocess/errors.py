@@ -1,7 +1,11 @@
-"""Errors that a user's data can cause."""
+"""Errors that a user's data can cause, and the base of all that lexgrid raises, which every package must reach."""
 
 
-class DataError(Exception):
+class LexgridError(Exception):
+    """Something that a user can cause and mend. The message says how, and needs no traceback."""
+
+
+class DataError(LexgridError):
     """A corpus cannot be used as it is. The message names the place and the remedy."""
 
 

@@ -1,1 +1,3 @@
 """The workspace, the records in it, and the reports made from them. Needs neither torch nor Ray."""
+
+import _lexgrid_moves  # noqa: F401

@@ -1,7 +1,9 @@
 """Errors that a user of the store can cause and mend."""
 
+from preprocess.errors import LexgridError
 
-class StoreError(Exception):
+
+class StoreError(LexgridError):
     """The workspace cannot give what was asked. The message says what to do."""
 
 

@@ -1,7 +1,9 @@
 """Failures of a trial that have a plain reason."""
 
+from preprocess.errors import LexgridError
 
-class TrialError(Exception):
+
+class TrialError(LexgridError):
     """The trial cannot go on, and would fail again unchanged. The message says why."""
 
 

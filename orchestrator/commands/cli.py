@@ -5,23 +5,42 @@ import gc
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from importlib import metadata
+from typing import Annotated, Any
 
 import typer
 
-from orchestrator import entry
 from orchestrator.commands import models, reporting, running, starting, watching
-from orchestrator.commands.options import tell
-from orchestrator.errors import UsageError
-from preprocess.errors import DataError
-from results_store.errors import StoreError
-from trainables.errors import TrialError
+from orchestrator.interruptions import INTERRUPTED
+from orchestrator.messages import tell
+from preprocess.errors import LexgridError
 
 app = typer.Typer(
-    help="Run a whole machine translation study from one YAML grid. Try: lexgrid launch quickstart",
+    name="lexgrid",
     no_args_is_help=True,
+    rich_markup_mode="markdown",
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"lexgrid {metadata.version('lexgrid')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _lexgrid(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Print lexgrid's version and exit."),
+    ] = False,
+) -> None:
+    """Run a whole machine translation study from one YAML file, called a grid.
+
+    To see it work, run `lexgrid launch quickstart`. For a study of your own, run `lexgrid init` on your corpora, then
+    `lexgrid launch`, and then `lexgrid report`. Every command explains itself with --help.
+    """
 
 
 def _with_exit_statuses(command: Callable[..., None]) -> Callable[..., None]:
@@ -30,7 +49,7 @@ def _with_exit_statuses(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**arguments)
             sys.stdout.flush()
-        except (UsageError, DataError, StoreError, TrialError) as error:
+        except LexgridError as error:
             tell(str(error))
             raise typer.Exit(2) from None
         except BrokenPipeError:
@@ -41,7 +60,7 @@ def _with_exit_statuses(command: Callable[..., None]) -> Callable[..., None]:
             tell(f"{problem} and run the same command again: finished work is kept")
             raise typer.Exit(1) from None
         except KeyboardInterrupt:
-            tell(entry.INTERRUPTED)
+            tell(INTERRUPTED)
             raise typer.Exit(130) from None
 
     return run
@@ -68,7 +87,3 @@ for _command in (
 def run_command() -> None:
     gc.set_threshold(50_000)  # a plan is many small objects that all stay
     app()
-
-
-def main() -> None:
-    entry.run(run_command)

@@ -2,75 +2,73 @@
 
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, cast
+from typing import Annotated, Literal, cast
 
 import typer
 
-from orchestrator.commands.options import (
-    DEFAULT_WORKSPACE,
-    GridOption,
-    SetOption,
-    TrialArgument,
-    WorkspaceOption,
-    chosen_trial,
-    open_workspace,
-    tell,
-)
+from orchestrator.commands.options import GridOption, SetOption, TrialArgument, WorkspaceOption
 from orchestrator.errors import UsageError
-
-if TYPE_CHECKING:
-    from orchestrator.queries.finished_trial import FinishedTrial
+from orchestrator.execution.options import DEFAULT_WORKSPACE
+from orchestrator.messages import tell
 
 _BYTES_AT_ONCE = 1 << 19
 
 
 def translate(
     trial: TrialArgument,
-    language: Annotated[str | None, typer.Option(help="Of the input. Default: any of the trial's.")] = None,
-    beam: Annotated[int | None, typer.Option(min=1, max=100, help="Default: the trial's.")] = None,
-    tokens: Annotated[bool, typer.Option("--tokens", help="Only print the tokens that an export reads.")] = False,
+    language: Annotated[
+        str | None,
+        typer.Option(metavar="CODE", help="The language of the input. Without it, any of the trial's is accepted."),
+    ] = None,
+    beam: Annotated[
+        int | None, typer.Option(min=1, max=100, metavar="N", help="The beam size. The default is the trial's own.")
+    ] = None,
+    tokens: Annotated[
+        bool, typer.Option("--tokens", help="Do not translate, but print the tokens that an exported model would read.")
+    ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     grid: GridOption = None,
     overrides: SetOption = None,
 ) -> None:
-    """Translate standard input, line by line, with a trial's own normalisation and script."""
-    finished = _finished(trial, grid, overrides, workspace)
-    as_read, model = finished.reader(language), finished.model()
-    decode = finished.decode.model_copy(update={"beam": beam} if beam else {})
+    """Translate standard input with a trained model, one sentence a line.
 
-    from trainables.finished.export import source_tokens
+    Give it raw text. Each line is normalised, and rewritten in another script, just as the trial's test set was.
+    """
+    from orchestrator.queries.model import Model, finished_trial
 
-    translator, done = model.translator(), 0
-    for chunk in _arrived_lines(cast(io.BufferedIOBase, sys.stdin.buffer)):
-        try:
-            sentences = as_read([line.decode() for line in chunk])
-        except UnicodeDecodeError as error:
-            place = done + chunk.index(error.object) + 1
-            raise UsageError(f"standard input:{place}: this is not UTF-8; convert it, as with iconv") from None
-        if tokens:
-            lines = source_tokens(model, sentences)
-        else:
-            lines, truncated, _ = translator.translate(sentences, decode)
-            if truncated:
-                tell(f"warning: {truncated} sentences were too long, and were truncated")
-        print(*lines, sep="\n", flush=True)
-        done += len(chunk)
+    finished = finished_trial(trial, grid, overrides, workspace)
+    as_read = finished.reader(language)  # a wrong language is refused before torch takes its seconds
+    if tokens:
+        model = finished.model()
+        from trainables.finished.export import source_tokens
+
+        _answer_input(lambda lines: source_tokens(model, as_read(lines)))
+    else:
+        _answer_input(partial(Model(finished).translate, language=language, beam=beam))
 
 
 def export(
     trial: TrialArgument,
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-    form: Annotated[Literal["fairseq", "ctranslate2"], typer.Option("--format")] = "fairseq",
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write. It must be new or empty.")],
+    form: Annotated[
+        Literal["fairseq", "ctranslate2"], typer.Option("--format", help="The tool that is to load the model.")
+    ] = "fairseq",
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     grid: GridOption = None,
     overrides: SetOption = None,
 ) -> None:
-    """Write a trial's model for fairseq or CTranslate2."""
+    """Write a trained model as files for fairseq or CTranslate2.
+
+    The folder also gets a tokeniser, and a README with the commands to run. It works without lexgrid.
+    """
+    from orchestrator.queries.model import finished_trial
+
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{folder} is in use; give a new or empty folder")
-    finished = _finished(trial, grid, overrides, workspace)
+    finished = finished_trial(trial, grid, overrides, workspace)
     model, rules = finished.model(), finished.rules()
 
     from trainables.finished.export import EXPORTERS, export_tokeniser
@@ -90,11 +88,16 @@ def export(
     tell(f"Exported {finished.name}; {folder / 'README.md'} says how to use it.")
 
 
-def _finished(selection: str, grid: str | None, overrides: list[str] | None, workspace: str) -> "FinishedTrial":
-    from orchestrator.queries.finished_trial import FinishedTrial
-
-    trial, study = chosen_trial(selection, grid, overrides, store := open_workspace(workspace))
-    return FinishedTrial(store, trial.name, study)
+def _answer_input(answer: Callable[[list[str]], list[str]]) -> None:
+    done = 0
+    for chunk in _arrived_lines(cast(io.BufferedIOBase, sys.stdin.buffer)):
+        try:
+            lines = [line.decode() for line in chunk]
+        except UnicodeDecodeError as error:
+            place = done + chunk.index(error.object) + 1
+            raise UsageError(f"standard input:{place}: this is not UTF-8; convert it, as with iconv") from None
+        print(*answer(lines), sep="\n", flush=True)
+        done += len(chunk)
 
 
 def _arrived_lines(stream: io.BufferedIOBase) -> Iterator[list[bytes]]:

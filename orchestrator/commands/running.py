@@ -1,60 +1,45 @@
 """The commands that plan and run a grid."""
 
 import json
-from collections import Counter
 from typing import Annotated
 
 import typer
 from rich.console import Console
 
 from orchestrator.commands.options import (
-    DEFAULT_WORKSPACE,
     AddressOption,
     GridArgument,
     JsonOption,
     SetOption,
     WorkspaceOption,
     open_workspace,
-    planned,
-    show,
-    told_doubts,
 )
+from orchestrator.execution.options import DEFAULT_WORKSPACE, LaunchOptions
+from orchestrator.messages import show
 from results_store.printable import printable
 
 
 def plan(
     grid: GridArgument,
     as_json: JsonOption = False,
-    gpus: Annotated[int | None, typer.Option(min=1, help="Estimate the time on this many GPUs.")] = None,
-    cpus: Annotated[int | None, typer.Option(min=1, help="Estimate the time on this many cores.")] = None,
+    gpus: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Estimate how long the rest would take on this many GPUs.")
+    ] = None,
+    cpus: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Estimate how long the rest would take on this many cores.")
+    ] = None,
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """List a grid's trials, which are done, what a change restarts, and what the rest will cost."""
-    from orchestrator.planning.changes import changes, waiting_checkpoints
-    from orchestrator.planning.estimates import estimate
-    from results_store.storage.runs import current_runs
+    """Check a grid and list its trials, without running anything.
 
-    store = open_workspace(workspace)
-    made, view, runs = planned(grid, overrides, store), store.view(brief=True), current_runs(store)
-    states, changed = made.study.states(view, runs), changes(view, made.trials, made.study.origin)
-    saved, cost = waiting_checkpoints(view, made.trials), estimate(view, made.trials, runs, gpus, cpus)
-    told_doubts(view, made.study, is_recorded=False)
-    if as_json:
-        fields = ("name", "experiment", "kind", "languages", "axes", "seed", "parent")
-        trials = [
-            {key: getattr(trial, key) for key in fields}
-            | {"state": states[trial.name], "change": changed.get(trial.name), "checkpoint": saved.get(trial.name)}
-            for trial in made.trials
-        ]
-        show(json.dumps({"trials": trials, "estimate": vars(cost)}, ensure_ascii=False) + "\n")
-        return
-    waiting = {name: f"continues from update {update}" for name, update in saved.items() if states[name] != "running"}
-    notes = {name: f"  ({note})" for name, note in (waiting | changed).items()}
-    print(printable("".join(f"{state:8} {name}{notes.get(name, '')}\n" for name, state in states.items())), end="")
-    counts = ", ".join(f"{count} {state}" for state, count in Counter(states.values()).items())
-    again = f"; {len(changed)} were done before this change" * bool(changed)
-    print(f"{len(states)} trials: {counts or 'the grid has no experiment'}{again}", *cost.lines(), sep="\n")
+    It says which trials are done, which finished ones a change to the grid would restart, and how much disk and time
+    the rest will need.
+    """
+    from orchestrator.queries.overview import Overview
+
+    overview = Overview(grid, overrides, workspace, gpus, cpus)
+    show(overview.as_json() if as_json else str(overview))
 
 
 def prepare(
@@ -64,7 +49,10 @@ def prepare(
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Clean the corpora and learn the vocabularies, without training."""
+    """Clean the corpora and learn the vocabularies, without training.
+
+    It shows how many pairs were dropped from each corpus, and why. A launch does these steps by itself too.
+    """
     from orchestrator.execution.display import Display
     from orchestrator.grid.document import read_grid
     from orchestrator.launch import prepare_only
@@ -90,23 +78,44 @@ def launch(
     grid: GridArgument,
     address: AddressOption = None,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="EXPERIMENT", help="Run just this; may be repeated.")
+        list[str] | None,
+        typer.Option(
+            metavar="EXPERIMENT", help="Run only this experiment and those that it starts from. You may repeat it."
+        ),
     ] = None,
     wait_for_nodes: Annotated[
-        bool, typer.Option("--wait-for-nodes", help="Wait for an autoscaler to add a node that fits the trials.")
+        bool,
+        typer.Option(
+            "--wait-for-nodes", help="If no machine of the cluster is large enough for a trial, wait for one to join."
+        ),
     ] = False,
     reuse_workers: Annotated[
-        bool, typer.Option("--reuse-workers", help="Save seconds a trial; the dashboard then shows stale names.")
+        bool,
+        typer.Option(
+            "--reuse-workers",
+            help="Run many trials in each worker process. That saves a few seconds a trial, but Ray's dashboard then "
+            "shows each worker under the name of its first trial.",
+        ),
     ] = False,
-    retrain: Annotated[bool, typer.Option("--retrain", help="Train again where dropped weights are wanted.")] = False,
-    verify: Annotated[bool, typer.Option("--verify", help="Checksum large files too; rebuild what fails.")] = False,
+    retrain: Annotated[
+        bool,
+        typer.Option("--retrain", help="Train a model again if its weights were deleted and are now needed."),
+    ] = False,
+    verify: Annotated[
+        bool,
+        typer.Option(
+            "--verify", help="Check every stored file and every local corpus by its checksum, and redo what differs."
+        ),
+    ] = False,
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Run whatever of a grid is missing, and print its tables."""
+    """Run a grid: prepare its data, train and test its models, and print its tables.
+
+    Only what the workspace lacks is run. So after an interruption, or a change to the grid, just launch again.
+    """
     from orchestrator import launch as launching
-    from orchestrator.execution.display import Display
-    from orchestrator.execution.options import LaunchOptions
+    from orchestrator.execution.display import Display, failure_lines, unfinished_note
     from orchestrator.grid.document import read_grid
     from results_store.report.contents import study_report
     from results_store.report.formats.terminal import print_tables
@@ -124,10 +133,8 @@ def launch(
         study, failures = launching.launch(read_grid(grid, overrides or ()), store, display, options)
     print_tables(study_report(store.view(), study).tables, Console())
     for failure in failures:
-        display.say(f"{failure.trial} {failure.state}: {failure.cause}", "red")
-        if failure.log:
-            display.say(f"  log: {failure.log}")
+        display.say("\n".join(failure_lines(failure)), "red")
     if failures:
-        display.say(f"{len(failures)} trials did not finish. Launch again to retry them; the rest are kept.")
+        display.say(unfinished_note(failures))
         raise typer.Exit(1)
     display.say("`lexgrid report` adds the findings; with --out DIR, LaTeX, figures and a page.")

@@ -6,18 +6,31 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.commands.options import DEFAULT_WORKSPACE, WorkspaceOption, tell
+from orchestrator.commands.options import WorkspaceOption
 from orchestrator.errors import UsageError
+from orchestrator.execution.options import DEFAULT_WORKSPACE
+from orchestrator.messages import tell
 
 
 def init(
-    corpora: Annotated[Path | None, typer.Argument(metavar="[CORPORA]", help="A folder or a file of them.")] = None,
-    out: Annotated[Path, typer.Option(metavar="GRID", help="The file to write.")] = Path("grid.yaml"),
-    target: Annotated[str, typer.Option(help="The language to translate into.")] = "en",
-    language: Annotated[str | None, typer.Option(help="Of files that do not name theirs.")] = None,
+    corpora: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[CORPORA]",
+            help="A file of sentence pairs, or a folder of such files. Without it, the grid uses built-in examples.",
+        ),
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="GRID", help="Write the grid to this file.")] = Path("grid.yaml"),
+    target: Annotated[str, typer.Option(metavar="CODE", help="The language that the models translate into.")] = "en",
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The source language of any file that does not name its own.")
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Write a short, commented grid, filled in from your corpora."""
+    """Write a first grid, filled in from your corpora.
+
+    A grid is the YAML file that describes a study. Read the one that this writes, and then launch it.
+    """
     from orchestrator.grid.starter import SCHEMA_FILE, starter_grid
     from orchestrator.planning.json_schema import schema_text
     from preprocess.ingest.discovery import discover
@@ -45,7 +58,7 @@ def init(
 
 
 def schema() -> None:
-    """Print the grid's JSON Schema, for editors."""
+    """Print a JSON Schema with which an editor can complete and check a grid."""
     from orchestrator.planning.json_schema import schema_text
 
     print(schema_text(), end="")

@@ -11,20 +11,16 @@ from rich.filesize import decimal
 from rich.live import Live
 
 from orchestrator.commands.options import (
-    DEFAULT_WORKSPACE,
     GridOption,
     JsonOption,
     OptionalGrid,
     SetOption,
     TrialArgument,
     WorkspaceOption,
-    chosen_study,
-    chosen_trial,
     open_workspace,
-    show,
-    tell,
-    told_doubts,
 )
+from orchestrator.execution.options import DEFAULT_WORKSPACE
+from orchestrator.messages import show, tell
 from results_store.printable import printable
 
 _WATCH_SECONDS = 5
@@ -32,17 +28,24 @@ _WATCH_SECONDS = 5
 
 def status(
     grid: OptionalGrid = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Keep it up to date until no trial is left.")] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep the display up to date until every trial has ended.")
+    ] = False,
     as_json: JsonOption = False,
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="EXPERIMENT", help="Count just this. Default: as the last launch did.")
+        list[str] | None,
+        typer.Option(metavar="EXPERIMENT", help="Count only this experiment. The default is what the last launch ran."),
     ] = None,
 ) -> None:
-    """Show what runs, waits or failed, and the time left."""
+    """Show which trials are running, waiting or failed, and the time left.
+
+    It reads only the workspace, so you can run it in another shell or on another machine.
+    """
     from orchestrator.planning.selection import confined
     from orchestrator.queries.status import Status
+    from orchestrator.queries.studies import chosen_study, told_doubts
 
     store, console = open_workspace(workspace), Console()
     study, view = chosen_study(grid, overrides, store), store.view(brief=True)
@@ -67,7 +70,8 @@ def logs(
     grid: GridOption = None,
     overrides: SetOption = None,
 ) -> None:
-    """Print a trial's log."""
+    """Print a trial's log, with its validation scores and any error."""
+    from orchestrator.queries.studies import chosen_trial
     from results_store.storage.runs import trial_log
 
     store = open_workspace(workspace)
@@ -79,13 +83,16 @@ def logs(
 
 
 def gc(
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be deleted, and delete nothing.")] = False,
     abandon: Annotated[
-        bool, typer.Option("--abandon", help="Keep nothing for the unfinished trials of launches before the last.")
+        bool, typer.Option("--abandon", help="Also delete what only the unfinished trials of earlier launches need.")
     ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Free the space that no result and no unfinished trial needs."""
+    """Free disk space in the workspace.
+
+    It deletes the checkpoints, token ids and weights that nothing needs any more. It never deletes a result.
+    """
     from results_store.studies.launches import last_launch
     from results_store.studies.retention import Retention
 

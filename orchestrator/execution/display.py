@@ -1,6 +1,8 @@
 """A launch's progress on standard error: live on a terminal, and plain lines elsewhere."""
 
-from collections.abc import Iterable
+import io
+import threading
+from collections.abc import Iterable, Sized
 from types import TracebackType
 from typing import Self
 
@@ -14,10 +16,14 @@ from orchestrator.execution.agenda import Outcome
 from results_store.printable import printable
 from results_store.storage.runs import Progress, RunRecord
 
+_NOTEBOOK_SECONDS = 1.0
+
 
 class Display:
     def __init__(self, console: Console) -> None:
         self._console = console
+        self._is_live = console.is_interactive
+        """Whether progress is redrawn in place. Otherwise each event gets a line."""
         self._stage = "planning"
         self._running: dict[str, RunRecord] = {}
         self._done = self._failed = self._total = 0
@@ -42,7 +48,7 @@ class Display:
             self.say(f"warning: {warning}", "yellow")
 
     def stage(self, name: str) -> None:
-        if name != self._stage and not self._console.is_interactive:
+        if name != self._stage and not self._is_live:
             self.say(name)
         self._stage = name
 
@@ -55,7 +61,7 @@ class Display:
         self._running = self._running | {record.trial: record}  # a new dictionary, as another thread draws the old
         for warning in record.warnings:
             self.warn(f"{record.trial}: {warning}")
-        if self._console.is_interactive:
+        if self._is_live:
             return
         if not before:
             self.say(f"{record.trial}: started")
@@ -72,18 +78,62 @@ class Display:
             self._done += 1
         else:
             self._failed += 1
-        if outcome.state != "done" or not self._console.is_interactive:
+        if outcome.state != "done" or not self._is_live:
             style = "" if outcome.state == "done" else "red"
             self.say(f"{outcome.trial}: {outcome.state} ({self._done}/{self._total} done)", style)
 
     def _forget(self, trial: str) -> None:
         self._running = {name: record for name, record in self._running.items() if name != trial}
 
-    def _render(self) -> RenderableType:
+    def _headline(self) -> Text:
         counts = f" · {self._done}/{self._total} trials done" if self._total else ""
         failures = f", {self._failed} failed or blocked" if self._failed else ""
-        self._spinner.update(text=Text(printable(f"{self._stage}{counts}{failures}")))
+        return Text(printable(f"{self._stage}{counts}{failures}"))
+
+    def _render(self) -> RenderableType:
+        self._spinner.update(text=self._headline())
         return Group(self._spinner, progress_table(self._running.values())) if self._running else self._spinner
+
+
+class NotebookDisplay(Display):
+    """Redraws one output of the cell. rich's own live display would need the ipywidgets extension."""
+
+    def __init__(self) -> None:
+        super().__init__(Console(stderr=True, force_jupyter=False, force_interactive=False))
+        self._is_live, self._ended = True, threading.Event()
+        self._painter = threading.Thread(target=self._keep_drawing, daemon=True)
+
+    def __enter__(self) -> Self:
+        from IPython.display import display
+
+        self._output = display(self._picture(), raw=True, display_id=True)
+        self._painter.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._ended.set()
+        self._painter.join()
+        self._stage, self._running = "stopped" if error else "finished", {}
+        self._output.update(self._picture(), raw=True)
+
+    def _keep_drawing(self) -> None:
+        while not self._ended.wait(_NOTEBOOK_SECONDS):
+            self._output.update(self._picture(), raw=True)
+
+    def _picture(self) -> dict[str, str]:
+        console = Console(file=(text := io.StringIO()), force_jupyter=False, color_system=None, width=120)
+        console.print(self._headline())
+        if self._running:
+            console.print(progress_table(self._running.values()))
+        return {"text/plain": text.getvalue()}
+
+
+def failure_lines(failure: Outcome) -> list[str]:
+    return [f"{failure.trial} {failure.state}: {failure.cause}", *([f"  log: {failure.log}"] if failure.log else [])]
+
+
+def unfinished_note(failures: Sized) -> str:
+    return f"{len(failures)} trials did not finish. Launch again to retry them; the rest are kept."
 
 
 def progress_table(records: Iterable[RunRecord]) -> Table:

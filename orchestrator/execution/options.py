@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+DEFAULT_WORKSPACE = "lexgrid-workspace"
+
 
 @dataclass(frozen=True, kw_only=True)
 class LaunchOptions:

@@ -22,9 +22,13 @@ Row = dict[str, Any]
 
 
 def results_table(workspace: str | Path = "lexgrid-workspace") -> pa.Table:
-    """The rows of `lexgrid results` for the grid launched last. An axis that mixes numbers and words is text."""
+    """The rows of `lexgrid results` for the grid launched last."""
     store = Workspace(workspace)
-    rows = result_rows(store.view(), last_launch(store))
+    return rows_as_table(result_rows(store.view(), last_launch(store)))
+
+
+def rows_as_table(rows: Sequence[Row]) -> pa.Table:
+    """An axis that mixes numbers and words is text."""
     columns = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
     for name, values in columns.items():
         if any(isinstance(value, str) for value in values):

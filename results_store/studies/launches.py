@@ -59,6 +59,12 @@ class _RecordedStep(Step):
 
 
 def record_launch(workspace: Workspace, study: Study) -> None:
+    folder, content = workspace.root / "launches", study_as_record(study)
+    if [content] != [*map(folder.read, folder.names()[-1:])]:
+        folder.write(f"{new_id()}.json", content)
+
+
+def study_as_record(study: Study) -> bytes:
     numbers: dict[Step, int] = {}
     steps: list[_StepRecord] = []
 
@@ -94,10 +100,11 @@ def record_launch(workspace: Workspace, study: Study) -> None:
 
     written = json.loads(json.dumps(study, default=plain))
     more = {name: written.pop(name) for name in _OPTIONAL}
-    launch = _LaunchRecord(study=written, steps=steps, more=more)
-    folder, content = workspace.root / "launches", launch.model_dump_json(exclude_defaults=True).encode()
-    if [content] != [*map(folder.read, folder.names()[-1:])]:
-        folder.write(f"{new_id()}.json", content)
+    return _LaunchRecord(study=written, steps=steps, more=more).model_dump_json(exclude_defaults=True).encode()
+
+
+def study_from_record(content: bytes) -> Study:
+    return _study(_LaunchRecord.model_validate_json(content))
 
 
 def last_launch(workspace: Workspace) -> Study:
@@ -110,7 +117,8 @@ def last_launch(workspace: Workspace) -> Study:
 
 def launches(workspace: Workspace) -> Iterator[Study]:
     """Newest first."""
-    return filter(None, (_recorded(workspace, name) for name in reversed((workspace.root / "launches").names())))
+    folder = workspace.root / "launches"
+    return map(_study, filter(None, (folder.read_record(name, _LaunchRecord) for name in reversed(folder.names()))))
 
 
 def grid_identities(studies: Sequence[Study]) -> list[str]:
@@ -120,9 +128,7 @@ def grid_identities(studies: Sequence[Study]) -> list[str]:
     return [study.origin or origins.get(content, content) for content, study in zip(contents, studies, strict=True)]
 
 
-def _recorded(workspace: Workspace, name: str) -> Study | None:
-    if not (launch := (workspace.root / "launches").read_record(name, _LaunchRecord)):
-        return None
+def _study(launch: _LaunchRecord) -> Study:
     steps: list[Step] = []
     steps.extend(_RecordedStep(record, steps) for record in launch.steps)
 

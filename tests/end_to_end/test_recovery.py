@@ -116,7 +116,7 @@ def test_a_data_job_that_loses_its_worker_is_repeated_and_standard_output_stays_
     project = Project(tmp_path)
     script = f"""
 import os, pathlib, pickle, signal
-from orchestrator.commands import cli
+from orchestrator import entry
 
 def dying_once(row):
     from preprocess.ray_data import process_shard  # a worker's, which is not replaced
@@ -129,7 +129,7 @@ def dying_once(row):
 
 import preprocess.ray_data
 preprocess.ray_data.process_shard = dying_once
-cli.main()
+entry.main()
 """
     command = [sys.executable, "-c", script, "prepare", "grid.yaml", "--json", "--address", cluster.address]
     done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, timeout=600)
@@ -141,11 +141,11 @@ def test_an_error_in_the_driver_is_told_as_itself_and_running_trials_save_checkp
     project = Project(tmp_path).prepare()
     script = """
 import errno
-from orchestrator.commands import cli
+from orchestrator import entry
 from orchestrator.execution import weights
 def fail(self): raise OSError(errno.EIO, "the workspace is gone")
 weights.WeightDropper.now_and_then = fail
-cli.main()
+entry.main()
 """
     one_endless = "experiments.together={train: {max_updates: 1m, validate_every: 1m}, grid: {script: [original]}}"
     command = [sys.executable, "-c", script, "launch", "grid.yaml", "--address", cluster.address, "--set", one_endless]

@@ -24,7 +24,8 @@ class TrainedModel:
         stored, (vocabulary,) = view.get(step), members(step.inputs()["vocabulary"])
         self.settings = as_recorded(ModelSettings, stored.facts(ModelRecord).settings["model"])
         self.vocabulary: Vocabulary = load_vocabulary(view.get(vocabulary))
-        self.network: TransformerModel = build_model(self.settings, self.vocabulary)
+        with torch.random.fork_rng(devices=[]):  # a program that loads a model keeps its own random numbers
+            self.network: TransformerModel = build_model(self.settings, self.vocabulary, seed=None)
         set_weights(self.network, load_weights(stored))
 
     def translator(self, device: torch.device | None = None, check: Check = never_stop) -> Translator:

@@ -51,8 +51,9 @@ def fairseq_dictionary(vocabulary: Vocabulary) -> Dictionary:
     return dictionary
 
 
-def build_model(settings: ModelSettings, vocabulary: Vocabulary, seed: int = 0) -> TransformerModel:
-    torch.manual_seed(seed)
+def build_model(settings: ModelSettings, vocabulary: Vocabulary, seed: int | None = 0) -> TransformerModel:
+    if seed is not None:
+        torch.manual_seed(seed)
     dictionary = fairseq_dictionary(vocabulary)
     task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
     return TransformerModel.build_model(fairseq_arguments(settings), task)

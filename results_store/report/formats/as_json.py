@@ -9,7 +9,7 @@ from results_store.report.table import Table
 
 
 def report_as_json(report: Report) -> str:
-    return as_json({"tables": [*map(_table, report.tables)], "findings": [*map(finding_data, report.findings)]})
+    return as_json({"tables": [*map(table_data, report.tables)], "findings": [*map(finding_data, report.findings)]})
 
 
 def as_json(data: object) -> str:
@@ -22,7 +22,7 @@ def finding_data(finding: Finding) -> dict[str, Any]:
     return {"question": finding.question, "comparisons": comparisons, "caveats": finding.caveats}
 
 
-def _table(table: Table) -> dict[str, Any]:
+def table_data(table: Table) -> dict[str, Any]:
     lines = [
         {
             "section": section.title,

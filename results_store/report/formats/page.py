@@ -17,16 +17,16 @@ from results_store.storage.runs import current_runs
 def page(report: Report, pictures: Sequence[tuple[bytes, str]]) -> str:
     """`pictures` are PNG files with their captions."""
     parts = {
-        "Findings": _tag("p", report.method, "note") + "".join(map(_finding, report.findings))
+        "Findings": findings_as_html(report.findings, report.method)
         if report.findings
         else _tag("p", "No two finished settings can be compared."),
-        "Tables": "".join(_tag("h3", table.title) + _table(table) for table in report.tables),
+        "Tables": tables_as_html(report.tables),
         "Figures": f'<div class="figures">{"".join(_figure(*each) for each in pictures)}</div>' * bool(pictures),
     }
     if stored := report.stored:
         dropped = dropped_table(stored.view, stored.study.corpora)
         parts |= {
-            "Data": "".join(_tag("h3", table.title) + _table(table) for table in dropped),
+            "Data": tables_as_html(dropped),
             "Translations": "".join(map(_samples, samples([each for group in report.groups for each in group]))),
             "Failures": "".join(_failures(stored)),
         }
@@ -39,6 +39,14 @@ def page(report: Report, pictures: Sequence[tuple[bytes, str]]) -> str:
         f'<meta name="viewport" content="width=device-width">{_tag("title", report.name)}<style>{style}</style></head>'
         f"\n<body>{_tag('h1', report.name)}<nav>{links}</nav>\n{sections}</body></html>\n"
     )
+
+
+def tables_as_html(tables: Iterable[Table]) -> str:
+    return "".join(_tag("h3", table.title) + _table(table) for table in tables)
+
+
+def findings_as_html(findings: Sequence[Finding], method: str) -> str:
+    return _tag("p", method, "note") + "".join(map(_finding, findings)) if findings else ""
 
 
 def _tag(name: str, text: str, style: str = "", attributes: str = "") -> str:

@@ -1,0 +1,215 @@
+"""lexgrid from Python: `plan`, `launch`, `results`, `report`, `compare` and `load_model`.
+
+Each function takes the arguments of the command of its name, and all take these:
+
+- `workspace`: a folder or an `s3://` address. The default is `LEXGRID_WORKSPACE`, or else `./lexgrid-workspace`.
+- `set`: changes to the grid, as `{"train.lr": 1e-3}` or as `["train.lr=1e-3"]`.
+
+A mistake in a grid, its data or an argument raises a `LexgridError`, whose message says how to mend it.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.machinery import PathFinder
+from importlib.metadata import version
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+
+_HOME = Path(__file__).parent
+
+if __name__ == "__main__":
+    if sys.path[0] == str(Path.cwd()) != str(_HOME):
+        del sys.path[0]  # `python -m` has put it there, and the command has not
+    from orchestrator.entry import main
+
+    sys.argv[0] = "lexgrid"
+    main()
+    sys.exit()
+
+
+@contextmanager
+def _own_preprocess() -> Iterator[None]:
+    """Many MT folders hold a preprocess.py. lexgrid's modules get lexgrid's package, and the caller keeps theirs.
+
+    Python finds `preprocess.text.sizes` through `preprocess.text`, so once the children are in, the parent can go.
+    """
+    ours, first = PathFinder.find_spec("preprocess", [str(_HOME)]), find_spec("preprocess")
+    if not (ours and ours.loader and first) or first.origin == ours.origin:
+        yield
+        return
+    theirs = sys.modules.get("preprocess")
+    sys.modules["preprocess"] = package = module_from_spec(ours)
+    try:
+        ours.loader.exec_module(package)
+        yield
+    finally:
+        del sys.modules["preprocess"]
+        if theirs:
+            sys.modules["preprocess"] = theirs
+
+
+with _own_preprocess():
+    import pyarrow as pa
+    from rich.console import Console
+
+    from orchestrator.errors import UsageError
+    from orchestrator.execution.display import Display, NotebookDisplay, failure_lines, unfinished_note
+    from orchestrator.execution.options import DEFAULT_WORKSPACE, LaunchOptions
+    from orchestrator.grid.document import read_grid
+    from orchestrator.launch_process import launch_apart
+    from orchestrator.queries.answers import Comparison, Report, TextFormat
+    from orchestrator.queries.model import Model, finished_trial
+    from orchestrator.queries.overview import Overview as Plan
+    from orchestrator.queries.reporting import chosen_finding, chosen_report, chosen_rows, finish_report
+    from preprocess.errors import DataError, LexgridError
+    from results_store.analysis.rows import rows_as_table
+    from results_store.errors import StoreError
+    from results_store.printable import printable
+    from results_store.report.contents import study_report
+    from results_store.storage.workspace import Workspace
+    from trainables.errors import TrialError
+
+__version__ = version("lexgrid")
+__all__ = [
+    "Comparison",
+    "DataError",
+    "LexgridError",
+    "Model",
+    "Plan",
+    "Report",
+    "StoreError",
+    "TrialError",
+    "UsageError",
+    "compare",
+    "launch",
+    "load_model",
+    "plan",
+    "report",
+    "results",
+]
+
+_Place = str | os.PathLike[str]
+_Changes = Mapping[str, object] | Sequence[str]
+
+
+def plan(
+    grid: _Place,
+    *,
+    gpus: int | None = None,
+    cpus: int | None = None,
+    set: _Changes = (),
+    workspace: _Place | None = None,
+) -> Plan:
+    """List a grid's trials and their states, and estimate the rest on so many `gpus` or `cpus`. It reads no corpus."""
+    for name, count in {"gpus": gpus, "cpus": cpus}.items():
+        if count is not None and count < 1:
+            raise UsageError(f"{name} is {count}; give 1 or more, or leave it out")
+    return Plan(os.fspath(grid), _overrides(set), _location(workspace), gpus, cpus)
+
+
+def launch(
+    grid: _Place,
+    *,
+    only: str | Sequence[str] = (),
+    address: str | None = None,
+    wait_for_nodes: bool = False,
+    reuse_workers: bool = False,
+    retrain: bool = False,
+    verify: bool = False,
+    set: _Changes = (),
+    workspace: _Place | None = None,
+) -> Report:
+    """Run whatever of a grid is missing, show its progress, and return its report.
+
+    It runs in a process of its own, so it neither uses nor disturbs a Ray of yours. If some trials fail, the others
+    still finish and are kept, and then a `TrialError` names the causes. An interruption lets running trials save.
+    """
+    document, store = read_grid(os.fspath(grid), _overrides(set)), Workspace(_location(workspace))
+    options = LaunchOptions(
+        address=address or os.environ.get("RAY_ADDRESS"),
+        only=_listed(only),
+        wait_for_nodes=wait_for_nodes,
+        reuse_workers=reuse_workers,
+        retrain=retrain,
+        verify=verify,
+    )
+    console = Console(stderr=True)
+    with NotebookDisplay() if console.is_jupyter else Display(console) as display:
+        study, failures = launch_apart(document, store, display, options)
+    if failures:
+        causes = [line for failure in failures for line in failure_lines(failure)]
+        raise TrialError(printable("\n".join([unfinished_note(failures), *causes])))
+    return Report(study_report(store.view(), study))
+
+
+def results(grid: _Place | None = None, *, set: _Changes = (), workspace: _Place | None = None) -> pa.Table:
+    """One row for each finished trial, language and test set. The default grid is the one launched last."""
+    return rows_as_table(chosen_rows(_path(grid), _overrides(set), _location(workspace)))
+
+
+def report(
+    grid: _Place | None = None,
+    *,
+    format: TextFormat = "terminal",
+    out: _Place | None = None,
+    from_csv: _Place | None = None,
+    metric: str | None = None,
+    set: _Changes = (),
+    workspace: _Place | None = None,
+) -> Report:
+    """The tables and findings of a grid, by default the one launched last, or those of a results file.
+
+    `format` is what printing the report gives. `out` is a folder for every format, the figures and index.html.
+    """
+    found = chosen_report(_path(grid), _overrides(set), _location(workspace), _path(from_csv), metric)
+    answer = Report(found, format)
+    finish_report(found, Path(out).expanduser() if out else None)
+    return answer
+
+
+def compare(
+    first: str,
+    second: str,
+    *,
+    grid: _Place | None = None,
+    format: TextFormat = "terminal",
+    metric: str | None = None,
+    set: _Changes = (),
+    workspace: _Place | None = None,
+) -> Comparison:
+    """Test the first selection of trials, such as "multilingual,script=devanagari", against the second."""
+    return Comparison(chosen_finding(first, second, _path(grid), _overrides(set), _location(workspace), metric), format)
+
+
+def load_model(trial: str, *, grid: _Place | None = None, set: _Changes = (), workspace: _Place | None = None) -> Model:
+    """Load the model of one finished trial, given by its name or by enough of its parts: "bilingual,gu,seed=1"."""
+    return Model(finished_trial(trial, _path(grid), _overrides(set), _location(workspace)))
+
+
+def _path(place: _Place | None) -> str | None:
+    return None if place is None else os.fspath(place)
+
+
+def _location(workspace: _Place | None) -> str:
+    return _path(workspace) or os.environ.get("LEXGRID_WORKSPACE") or DEFAULT_WORKSPACE
+
+
+def _listed(values: str | Sequence[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
+
+
+def _overrides(changes: _Changes) -> list[str]:
+    """As `--set` takes them. JSON is YAML too."""
+    if not isinstance(changes, Mapping):
+        return _listed(changes)
+    return [f"{key}={json.dumps(value, ensure_ascii=False, default=_plain)}" for key, value in changes.items()]
+
+
+def _plain(value: object) -> object:
+    """numpy's values as Python's, a range as a list, and anything else, such as a path, as its text."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, range) else str(value)

@@ -1,0 +1,16 @@
+"""Standard output and standard error, with users' text kept from steering a terminal."""
+
+import sys
+
+from results_store.printable import printable
+
+
+def tell(*lines: str) -> None:
+    """On standard error."""
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def show(text: str) -> None:
+    """On standard output. A program gets users' text as it is, and a terminal gets none that it would obey."""
+    print(printable(text) if sys.stdout.isatty() else text, end="")

@@ -1,0 +1,122 @@
+"""Reports and comparisons as a user gets them: printed by a command, or returned to a script or a notebook."""
+
+import io
+import json
+from abc import ABC, abstractmethod
+from typing import Any, Literal, get_args
+
+from rich.console import Console
+
+from orchestrator.errors import UsageError
+from orchestrator.grid.document import suggestion
+from results_store.report import contents
+from results_store.report.conclusions.findings import METHOD, Finding
+from results_store.report.formats.as_json import as_json, finding_data, report_as_json, table_data
+from results_store.report.formats.latex import tables_as_latex
+from results_store.report.formats.markdown import report_as_markdown, tables_as_markdown
+from results_store.report.formats.page import findings_as_html, tables_as_html
+from results_store.report.formats.terminal import print_findings, print_tables
+
+TextFormat = Literal["terminal", "markdown", "latex", "json"]
+
+
+class Answer(ABC):
+    """`str` gives it in its format, and a notebook shows it as HTML."""
+
+    def __init__(self, form: TextFormat) -> None:
+        if form not in get_args(TextFormat):
+            raise UsageError(f'no format "{form}"; {suggestion(str(form), get_args(TextFormat))}')
+        self._form = form
+
+    def __str__(self) -> str:
+        if self._form != "terminal":
+            return {"markdown": self.as_markdown, "latex": self.as_latex, "json": self.as_json}[self._form]()
+        self.print(Console(file=(text := io.StringIO()), force_jupyter=False, color_system=None))
+        return text.getvalue()
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        # Without these classes, a notebook would set a name between two dollar signs as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{self._html()}</div>'
+
+    @abstractmethod
+    def print(self, console: Console) -> None: ...
+
+    @abstractmethod
+    def as_markdown(self) -> str: ...
+
+    @abstractmethod
+    def as_latex(self) -> str: ...
+
+    @abstractmethod
+    def as_json(self) -> str: ...
+
+    @abstractmethod
+    def _html(self) -> str: ...
+
+
+class Report(Answer):
+    """A study's tables and findings."""
+
+    def __init__(self, report: contents.Report, form: TextFormat = "terminal") -> None:
+        super().__init__(form)
+        self._report = report
+
+    @property
+    def tables(self) -> list[dict[str, Any]]:
+        """As in the JSON of `lexgrid report`."""
+        return json.loads(as_json([*map(table_data, self._report.tables)]))
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        """As in the JSON of `lexgrid report`."""
+        return [*map(finding_data, self._report.findings)]
+
+    def print(self, console: Console) -> None:
+        print_tables(self._report.tables, console)
+        print_findings(self._report.findings, self._report.method, console)
+
+    def as_markdown(self) -> str:
+        return report_as_markdown(self._report)
+
+    def as_latex(self) -> str:
+        return tables_as_latex([*self._report.tables, *(finding.table for finding in self._report.findings)])
+
+    def as_json(self) -> str:
+        return report_as_json(self._report)
+
+    def _html(self) -> str:
+        return tables_as_html(self._report.tables) + findings_as_html(self._report.findings, self._report.method)
+
+
+class Comparison(Answer):
+    """One selection of trials, tested against another."""
+
+    def __init__(self, finding: Finding, form: TextFormat = "terminal") -> None:
+        super().__init__(form)
+        self._finding = finding
+
+    @property
+    def comparisons(self) -> list[dict[str, Any]]:
+        """One for each language and test set, as in the JSON of `lexgrid compare`."""
+        return finding_data(self._finding)["comparisons"]
+
+    @property
+    def caveats(self) -> list[str]:
+        return list(self._finding.caveats)
+
+    def print(self, console: Console) -> None:
+        print_findings([self._finding], METHOD, console)
+
+    def as_markdown(self) -> str:
+        return tables_as_markdown([self._finding.table])
+
+    def as_latex(self) -> str:
+        return tables_as_latex([self._finding.table])
+
+    def as_json(self) -> str:
+        return as_json(finding_data(self._finding))
+
+    def _html(self) -> str:
+        return findings_as_html([self._finding], METHOD)

@@ -1,0 +1,48 @@
+"""A finished trial's model, for translating raw sentences."""
+
+from collections.abc import Iterable, Sequence
+
+from pydantic import ValidationError
+
+from orchestrator.errors import UsageError
+from orchestrator.messages import tell
+from orchestrator.queries.finished_trial import FinishedTrial
+from orchestrator.queries.studies import chosen_trial
+from results_store.storage.workspace import Workspace
+from trainables.settings import DecodeSettings
+
+
+def finished_trial(selection: str, grid: str | None, overrides: Sequence[str] | None, workspace: str) -> FinishedTrial:
+    trial, study = chosen_trial(selection, grid, overrides, store := Workspace(workspace))
+    return FinishedTrial(store, trial.name, study)
+
+
+class Model:
+    """A trial's model in memory. `name` is the trial's."""
+
+    def __init__(self, trial: FinishedTrial) -> None:
+        self.name, self._trial, self._translator = trial.name, trial, trial.model().translator()
+
+    def __repr__(self) -> str:
+        return f"<lexgrid.Model {self.name!r}>"
+
+    def translate(self, lines: Iterable[str], *, language: str | None = None, beam: int | None = None) -> list[str]:
+        """One translation for each line, which first gets the trial's own normalisation and script.
+
+        `language` is that of the lines; by default they may be in any of the trial's. `beam` defaults to the trial's.
+        """
+        if isinstance(lines, str):
+            raise UsageError("translate takes a list of sentences; write translate([sentence])")
+        for number, line in enumerate(lines := list(lines), 1):
+            if not isinstance(line, str):
+                raise UsageError(f"line {number} is {line!r}, not text; give an empty string for a missing sentence")
+        translation = self._translator.translate(self._trial.reader(language)(lines), self._decoding(beam))
+        if translation.truncated_sources:
+            tell(f"warning: {translation.truncated_sources} sentences were too long, and were truncated")
+        return translation.hypotheses
+
+    def _decoding(self, beam: int | None) -> DecodeSettings:
+        try:
+            return self._trial.decode if beam is None else DecodeSettings(**dict(self._trial.decode) | {"beam": beam})
+        except ValidationError as error:
+            raise UsageError(f"beam: {error.errors()[0]['msg'].lower()}, not {beam!r}") from None

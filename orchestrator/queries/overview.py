@@ -1,0 +1,78 @@
+"""What `plan` finds: a grid's trials, which of them are done, and what the rest will cost."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from orchestrator.planning.changes import changes, waiting_checkpoints
+from orchestrator.planning.estimates import estimate
+from orchestrator.queries.studies import planned, told_doubts
+from results_store.printable import printable
+from results_store.storage.runs import current_runs
+from results_store.storage.workspace import Workspace
+from results_store.studies.study import State
+
+
+class TrialEntry(TypedDict):
+    name: str
+    experiment: str
+    kind: str
+    languages: list[str]
+    axes: dict[str, Any]
+    seed: int
+    parent: str | None
+    state: State
+    change: str | None
+    """Why it runs again, if an earlier launch finished it."""
+    checkpoint: int | None
+    """The update that its training continues from."""
+
+
+class Overview:
+    """A grid's trials and their states. `trials` and `estimate` are as in the JSON of `lexgrid plan`."""
+
+    def __init__(
+        self, grid: str, overrides: Sequence[str] | None, workspace: str, gpus: int | None, cpus: int | None
+    ) -> None:
+        store = Workspace(workspace)
+        plan, view, runs = planned(grid, overrides, store), store.view(brief=True), current_runs(store)
+        states, changed = plan.study.states(view, runs), changes(view, plan.trials, plan.study.origin)
+        saved, self._cost = waiting_checkpoints(view, plan.trials), estimate(view, plan.trials, runs, gpus, cpus)
+        told_doubts(view, plan.study, is_recorded=False)
+        self.estimate: dict[str, Any] = dict(vars(self._cost))
+        self.trials = [
+            TrialEntry(
+                name=trial.name,
+                experiment=trial.experiment,
+                kind=trial.kind,
+                languages=list(trial.languages),
+                axes=dict(trial.axes),
+                seed=trial.seed,
+                parent=trial.parent,
+                state=states[trial.name],
+                change=changed.get(trial.name),
+                checkpoint=saved.get(trial.name),
+            )
+            for trial in plan.trials
+        ]
+
+    def as_json(self) -> str:
+        return json.dumps({"trials": self.trials, "estimate": self.estimate}, ensure_ascii=False) + "\n"
+
+    def __str__(self) -> str:
+        states = Counter(trial["state"] for trial in self.trials)
+        counts = ", ".join(f"{count} {state}" for state, count in states.items())
+        total = f"{len(self.trials)} trials: {counts or 'the grid has no experiment'}"
+        if changed := sum(bool(trial["change"]) for trial in self.trials):
+            total += f"; {changed} were done before this change"
+        return printable("\n".join([*map(_line, self.trials), total, *self._cost.lines(), ""]))
+
+    __repr__ = __str__
+
+
+def _line(trial: TrialEntry) -> str:
+    note = trial["change"]
+    if not note and trial["checkpoint"] and trial["state"] != "running":
+        note = f"continues from update {trial['checkpoint']}"
+    return f"{trial['state']:8} {trial['name']}" + (f"  ({note})" if note else "")

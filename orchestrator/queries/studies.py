@@ -1,0 +1,61 @@
+"""Which study or trial is meant, and why its results may not be the expected ones."""
+
+from collections.abc import Sequence
+
+from orchestrator.data.raw_files import remembered, unread_files
+from orchestrator.errors import UsageError
+from orchestrator.grid.document import read_grid
+from orchestrator.messages import tell
+from orchestrator.planning.plan import Plan, make_plan
+from orchestrator.planning.selection import Choice, last_launched, the_trial
+from results_store.storage.step import closure
+from results_store.storage.workspace import View, Workspace
+from results_store.studies.launches import last_launch
+from results_store.studies.staleness import edited_sources, unreadable_manifests
+from results_store.studies.study import Study
+
+
+def planned(grid: str, overrides: Sequence[str] | None, workspace: Workspace) -> Plan:
+
+    plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
+    if workspace.exists() and (unread := unread_files(closure(split.cleaned for split in plan.study.corpora))):
+        others = f" and {len(unread) - 1} more" * (len(unread) > 1)
+        tell(
+            f"New, moved or touched since the last launch: {unread[0]}{others}. Trials on such a file count as "
+            "pending until `lexgrid prepare` or `launch` has read it; if its content is the same, their results stand."
+        )
+    return plan
+
+
+def chosen_study(grid: str | None, overrides: Sequence[str] | None, workspace: Workspace) -> Study:
+
+    if grid:
+        return planned(grid, overrides, workspace).study
+    if overrides:
+        raise UsageError("--set changes a grid; name the grid too")
+    return last_launch(workspace)
+
+
+def told_doubts(view: View, study: Study, *, is_recorded: bool) -> list[str]:
+    """Why the study's results may not be the expected ones. A planned grid has had its files looked at already."""
+
+    doubts = [*(edited_sources(view, study) if is_recorded else []), *unreadable_manifests(view, study)]
+    tell(*(f"warning: {doubt}" for doubt in doubts))
+    return doubts
+
+
+def chosen_trial(selection: str, grid: str | None, overrides: Sequence[str] | None, workspace: Workspace) -> Choice:
+
+    if grid or overrides:
+        return the_trial(chosen_study(grid, overrides, workspace), selection)
+    choice, rivals = last_launched(workspace, selection)
+    if rivals:
+        tell(
+            f"warning: {choice.trial.name} is ambiguous. This is the trial of {grid_label(choice.study)}, which was "
+            f"launched last, and not that of {' or '.join(map(grid_label, rivals))}; choose with --grid"
+        )
+    return choice
+
+
+def grid_label(study: Study) -> str:
+    return " ".join([study.origin or f'a grid called "{study.name}"', *(f"--set {each}" for each in study.overrides)])
