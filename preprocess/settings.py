@@ -8,17 +8,29 @@ from preprocess.text.sizes import size_or
 
 
 class CleanSettings(BaseModel, frozen=True, extra="forbid"):
-    punctuation: bool = Field(True, description="Normalise punctuation as Moses does. References are not changed.")
-    drop_duplicates: bool = Field(True, description="Keep only the first of equal training pairs.")
-    min_words: int = Field(1, ge=1, description="Drop a pair if a side has fewer words.")
-    max_words: int = Field(100, ge=1, description="Drop a pair if a side has more words.")
-    max_ratio: float | None = Field(
-        None, ge=1, description="Drop a pair if one side has over this many times the other's words."
+    punctuation: bool = Field(
+        True,
+        description="Normalise quotes, dashes and other punctuation, as the Moses toolkit does. References are left "
+        "as they are.",
     )
-    drop_identical: bool = Field(False, description="Drop a pair whose sides are the same.")
-    drop_braces: bool = Field(False, description="Drop a pair that holds { or }.")
+    drop_duplicates: bool = Field(True, description="Keep only the first of several identical training pairs.")
+    min_words: int = Field(1, ge=1, description="Drop a training pair if either side has fewer words than this.")
+    max_words: int = Field(100, ge=1, description="Drop a training pair if either side has more words than this.")
+    max_ratio: float | None = Field(
+        None,
+        ge=1,
+        description="Drop a training pair if one side has more than this many times as many words as the other.",
+    )
+    drop_identical: bool = Field(False, description="Drop a training pair whose two sides are the same text.")
+    drop_braces: bool = Field(
+        False, description="Drop a training pair that contains `{` or `}`, which are often left over from markup."
+    )
     min_script_share: float = Field(
-        0, ge=0, le=1, description="Drop a pair if a side has a smaller share of words or characters in its script."
+        0,
+        ge=0,
+        le=1,
+        description="Drop a training pair if, on either side, less than this fraction of the words or characters is "
+        "in that language's script.",
     )
 
 

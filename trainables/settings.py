@@ -15,14 +15,28 @@ _SMALLEST_SHARE = 0.0001  # that Ray can reserve
 
 
 class ModelSettings(BaseModel, frozen=True, extra="forbid"):
-    layers: int = Field(6, ge=1, description="Layers of the encoder, and of the decoder.")
-    dim: int = Field(512, ge=4, description="Width of the embeddings and layers.")
-    ffn: PositiveSize = Field(2048, description="Width of the feed-forward blocks.")
-    heads: int = Field(8, ge=1, description="Attention heads.")
-    dropout: Probability = Field(0.3, description="Dropout on embeddings and residual branches.")
-    attention_dropout: Probability = Field(0.1, description="Dropout on attention weights.")
-    share_embeddings: bool = Field(False, description="One matrix for source, target and output embeddings.")
-    byte_fallback: bool = Field(False, description="Spell characters that the vocabulary lacks as bytes.")
+    layers: int = Field(
+        6, ge=1, description="The number of layers in the Transformer's encoder. The decoder has as many."
+    )
+    dim: int = Field(
+        512, ge=4, description="The width of the embeddings and of each layer. It must be a multiple of `heads`."
+    )
+    ffn: PositiveSize = Field(2048, description="The inner width of each layer's feed-forward block.")
+    heads: int = Field(8, ge=1, description="The number of attention heads in each layer.")
+    dropout: Probability = Field(
+        0.3,
+        description="The probability of dropout on the embeddings and on each block's output. Raise it if a model "
+        "overfits.",
+    )
+    attention_dropout: Probability = Field(0.1, description="The probability of dropout on the attention weights.")
+    share_embeddings: bool = Field(
+        False, description="Use one matrix for the source, target and output embeddings, which makes the model smaller."
+    )
+    byte_fallback: bool = Field(
+        False,
+        description="Spell a character that the vocabulary lacks as its UTF-8 bytes. Otherwise it becomes the unknown "
+        "token.",
+    )
 
     @model_validator(mode="after")
     def _heads_divide_dim(self) -> Self:
@@ -32,40 +46,89 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
 
 
 class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    lr: float = Field(3e-5, gt=0, description="Adam's peak learning rate, on an inverse square root schedule.")
-    warmup: Size = Field(2500, description="Updates of linear warm-up.")
-    betas: tuple[Probability, Probability] = Field((0.9, 0.98), description="Adam's decay rates.")
-    eps: float = Field(1e-6, gt=0, description="Adam's epsilon, as fairseq applies it.")
-    label_smoothing: Probability = Field(0.2, description="As fairseq defines it.")
-    batch_tokens: PositiveSize = Field(2048, description="Tokens in a batch, padding included (fairseq's max-tokens).")
-    accumulate: int = Field(2, ge=1, description="Batches in an update.")
-    validate_every: Annotated[Annotated[int, Field(gt=0)] | Literal["epoch"], size_or("epoch")] = Field(
-        2500, description="Updates between greedy dev BLEU passes, or `epoch`: once an epoch, at least 100 apart."
+    lr: float = Field(
+        3e-5,
+        gt=0,
+        description="The peak learning rate of Adam. After the warm-up, the rate falls with the inverse square root "
+        "of the number of updates.",
     )
-    patience: int = Field(20, ge=1, description="Validations after warm-up without a better dev BLEU before stopping.")
-    max_updates: PositiveSize = Field(500_000, description="The cap on updates.")
-    precision: Literal["auto"] | Precision = Field("auto", description="`auto` is bf16 where that is native.")
+    warmup: Size = Field(2500, description="The number of updates over which the learning rate rises to its peak.")
+    betas: tuple[Probability, Probability] = Field(
+        (0.9, 0.98), description="The decay rates of Adam's two running averages."
+    )
+    eps: float = Field(
+        1e-6, gt=0, description="The small number that keeps Adam from dividing by zero, applied as fairseq applies it."
+    )
+    label_smoothing: Probability = Field(
+        0.2, description="The share of probability that the loss spreads over the wrong tokens, as fairseq defines it."
+    )
+    batch_tokens: PositiveSize = Field(
+        2048, description="The most tokens in one batch, padding included. fairseq calls this `--max-tokens`."
+    )
+    accumulate: int = Field(
+        2,
+        ge=1,
+        description="The number of batches whose gradients are added up for one update. fairseq calls this "
+        "`--update-freq`.",
+    )
+    validate_every: Annotated[Annotated[int, Field(gt=0)] | Literal["epoch"], size_or("epoch")] = Field(
+        2500,
+        description="The number of updates between two validations, which translate the dev set greedily and score it "
+        "with BLEU. With `epoch` there is one after each pass over the data, but they are at least 100 updates apart.",
+    )
+    patience: int = Field(
+        20,
+        ge=1,
+        description="Stop after this many validations in a row without a better dev BLEU. Those within the warm-up do "
+        "not count.",
+    )
+    max_updates: PositiveSize = Field(
+        500_000, description="Stop after this many updates, even if the model is still improving."
+    )
+    precision: Literal["auto"] | Precision = Field(
+        "auto",
+        description="The number format of training, `bf16` or `fp32`. `auto` takes bf16 where the hardware computes "
+        "in it natively.",
+    )
 
 
 class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    beam: int = Field(5, ge=1, le=100, description="Beam size.")
+    beam: int = Field(
+        5,
+        ge=1,
+        le=100,
+        description="The number of hypotheses that beam search keeps while it translates. With 1 the search is greedy.",
+    )
     length_penalty: float = Field(
-        1.0, ge=-100, le=100, description="A hypothesis's score is divided by its length to this power."
+        1.0,
+        ge=-100,
+        le=100,
+        description="Beam search divides a hypothesis's score by its length to this power, so a higher value favours "
+        "longer translations. It lies between -100 and 100.",
     )
     max_length_ratio: float = Field(
-        3.0, ge=0, description="A hypothesis has at most this many tokens per source token..."
+        3.0, ge=0, description="A translation may have this many tokens for each source token, plus `max_length_extra`."
     )
-    max_length_extra: int = Field(10, ge=1, description="...plus this many.")
+    max_length_extra: int = Field(
+        10, ge=1, description="The number of tokens that a translation may have beyond what `max_length_ratio` allows."
+    )
 
 
 class Resources(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    cpu: float = Field(1, ge=_SMALLEST_SHARE, description="Cores per trial.")
+    cpu: float = Field(1, ge=_SMALLEST_SHARE, description="The number of CPU cores that each trial reserves.")
     gpu: float | None = Field(
-        None, ge=0, description="A GPU per trial, or a fraction of one. Unset: one if torch can use the cluster's."
+        None,
+        ge=0,
+        description="The share of a GPU that each trial reserves, so `0.25` puts four trials on one card. Without it, "
+        "a trial takes a whole GPU if there are any that torch can use.",
     )
-    device: Literal["auto", "cpu"] = Field("auto", description="`cpu` computes there even when a GPU is reserved.")
+    device: Literal["auto", "cpu"] = Field(
+        "auto", description="Set it to `cpu` to compute on the CPU even if a GPU is reserved."
+    )
     cuda_graphs: bool = Field(
-        True, description="On a GPU, replay packed batches as CUDA graphs: faster, for more memory."
+        True,
+        description="On a GPU, record each update as a CUDA graph and replay it. That is faster, but takes more "
+        "memory.",
     )
 
     @model_validator(mode="after")

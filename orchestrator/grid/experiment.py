@@ -17,10 +17,17 @@ Values = Annotated[list[Any], Field(min_length=1), BeforeValidator(listed)]
 
 
 class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
-    kind: str = Field(description="What one trial is.")
-    grid: dict[str, Values] = Field({}, description="Axes: the kind's own, and any setting by its dotted name.")
-    seeds: Seeds | None = Field(None, description="In place of the grid's seeds.")
-    keep: Keep | None = Field(None, description="In place of the grid's.")
+    kind: str = Field(description="The kind of experiment, which decides what one trial does.")
+    grid: dict[str, Values] = Field(
+        {},
+        description="The axes to vary, each with a list of values. There is a trial for every combination. An axis is "
+        "one of the kind's own, or any setting by its dotted name, such as `train.lr`.",
+    )
+    seeds: Seeds | None = Field(None, description="The seeds of this experiment, if they are not the grid's.")
+    keep: Keep | None = Field(
+        None,
+        description="What stays on disk after this experiment's trainings, if that is not what the grid's `keep` says.",
+    )
     clean: Overrides = {}
     model: Overrides = {}
     train: Overrides = {}

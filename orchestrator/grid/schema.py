@@ -58,20 +58,30 @@ _Metric = Annotated[
 
 
 class Holdout(BaseModel, frozen=True, extra="forbid"):
-    dev: PositiveSize = Field(description="Pairs to split off as the dev set.")
-    test: PositiveSize = Field(description="Pairs to split off as the test set.")
+    dev: PositiveSize = Field(description="The number of pairs to split off as the dev set.")
+    test: PositiveSize = Field(description="The number of pairs to split off as the test set.")
 
 
 class Corpus(BaseModel, frozen=True, extra="forbid"):
     train: Annotated[_One | _Listed | _Named, Discriminator(_shape)] | None = Field(
-        None, description="Sources, listed or by name. A language that is only tested on needs none."
+        None,
+        description="The training data: one source, a list of sources, or several under names. A language that is "
+        "only tested needs none.",
     )
-    dev: Source | None = Field(None, description="Drives early stopping and the choice of checkpoint.")
+    dev: Source | None = Field(
+        None, description="The development set. Its score decides when training stops and which weights are kept."
+    )
     test: Annotated[_One | _Named, Discriminator(_shape, **_NOT_A_LIST)] | None = Field(
-        None, description="One source, or several by name."
+        None, description="The test set, whose scores are reported. Give one source, or several under names."
     )
-    holdout: Holdout | None = Field(None, description="In place of `dev` and `test`: split them off `train`.")
-    limit: PositiveSize | None = Field(None, description="Keep at most this many clean training pairs, at random.")
+    holdout: Holdout | None = Field(
+        None,
+        description="Split a dev and a test set off the training data. Use this if you have no `dev` and `test` of "
+        "your own.",
+    )
+    limit: PositiveSize | None = Field(
+        None, description="Train on at most this many pairs, picked at random from those that cleaning keeps."
+    )
 
     @model_validator(mode="after")
     def _has_held_out_sets(self) -> Self:
@@ -104,18 +114,39 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
 
 class Grid(Settings, frozen=True):
-    extends: str | None = Field(None, description="A grid file, or a shipped grid's name, to start from.")
+    extends: str | None = Field(
+        None,
+        description="Start from another grid, given as a file or as the name of a shipped grid. This file then holds "
+        "only what differs.",
+    )
     target: Language = Field("en", description="The language that every model translates into.")
-    corpora: dict[Language, Corpus] = Field(min_length=1, description="By source language.")
-    seeds: Seeds = Field((1,), description="Every training runs once for each.")
-    metrics: Several[_Metric] = Field(("bleu",), description="What the report shows: metrics, and named variants.")
-    published: str | None = Field(None, description="A results file to show beside ours, or a shipped one's name.")
+    corpora: dict[Language, Corpus] = Field(
+        min_length=1, description="The data of each source language, under that language's code."
+    )
+    seeds: Seeds = Field(
+        (1,),
+        description="The random seeds. Every training runs once with each, and tables show the mean and the spread.",
+    )
+    metrics: Several[_Metric] = Field(
+        ("bleu",), description="The metrics that reports show. Findings and figures use the first."
+    )
+    published: str | None = Field(
+        None, description="Other people's scores to show beside yours, as a CSV file or as the name of a shipped set."
+    )
     keep: Keep = Field(
         "best",
-        description="Of a finished training: `results`, also the `best` weights, or all that makes it `resumable`.",
+        description="What stays on disk after a training: only its `results`, also its `best` weights, or also the "
+        "last checkpoint, which makes it `resumable` under a higher `train.max_updates`.",
     )
-    mirror: str | None = Field(None, pattern="^https?://", description="Download `HOST/PATH` from below this address.")
-    experiments: dict[str, dict[str, Any]] = Field({}, description="By name; each has a `kind`.")
+    mirror: str | None = Field(
+        None,
+        pattern="^https?://",
+        description="A web address to download from in place of the original sites. `https://HOST/PATH` is then "
+        "fetched from `MIRROR/HOST/PATH`.",
+    )
+    experiments: dict[str, dict[str, Any]] = Field(
+        {}, description="The experiments to run, each under a name of your choice."
+    )
 
     @property
     def metric_names(self) -> tuple[str, ...]:

@@ -19,8 +19,12 @@ from results_store.studies.naming import axis_text, child_axes
 
 
 class Child(Experiment, frozen=True):
-    parent: str = Field(description="The experiment whose models this one starts from.")
-    where: dict[str, Values] = Field({}, description="Picks among its trials, by an axis, `language` or `seed`.")
+    parent: str = Field(description="The name of the experiment whose models this one starts from.")
+    where: dict[str, Values] = Field(
+        {},
+        description="Use only some of the parent's trials, such as `{vocab: 4k}`. Pick by an axis, by `language` or "
+        "by `seed`, with one value or a list.",
+    )
 
     fixed: ClassVar[tuple[str, ...]] = ("model", "train")
     """The settings, or whole sections, that stay the parent's."""

@@ -21,8 +21,17 @@ class NoAxes(BaseModel, frozen=True, extra="forbid"):
 
 
 class Embeddings(Child, frozen=True):
-    scripts: Several[ScriptName] = Field(min_length=2, max_length=2, description="Of the rows, and of the columns.")
-    tokens: Several[str] | None = Field(None, description="In either script. Unset: pa, ma, da, ka and pha.")
+    scripts: Several[ScriptName] = Field(
+        min_length=2,
+        max_length=2,
+        description="The two scripts to compare. The first labels the rows of the table of cosines, and the second "
+        "its columns.",
+    )
+    tokens: Several[str] | None = Field(
+        None,
+        description="The tokens to show in that table, written in either script. Without it, they are the letters pa, "
+        "ma, da, ka and pha.",
+    )
 
     Axes: ClassVar[type[BaseModel]] = NoAxes
 

@@ -20,12 +20,16 @@ from trainables.steps import Training
 
 class FewshotAxes(BaseModel, frozen=True, extra="forbid"):
     examples: Annotated[int | Literal["all"], size_or("all")] = Field(
-        "all", description="Training pairs to tune on, or `all`. With 0 the parent is only evaluated."
+        "all",
+        description="The number of training pairs to fine-tune on, or `all`. With 0 the parent is tested on the new "
+        "language as it is.",
     )
 
 
 class Fewshot(Child, frozen=True):
-    languages: Several[Language] = Field(description="Each is tuned on by itself.")
+    languages: Several[Language] = Field(
+        description="The new languages. The parent is fine-tuned on each of them separately."
+    )
 
     Axes: ClassVar[type[BaseModel]] = FewshotAxes
     presentation: ClassVar[Presentation] = FewshotPresentation()

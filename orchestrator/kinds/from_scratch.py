@@ -19,18 +19,31 @@ from trainables.steps import Training
 
 
 class BilingualAxes(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    script: Script = Field(ORIGINAL, description="The script that the source side is written in.")
-    vocab: VocabularySize = Field(8000, description="The size of the joint BPE vocabulary, or `char`.")
+    script: Script = Field(
+        ORIGINAL,
+        description="The script that source sentences are rewritten in, such as `devanagari`. With `original` they "
+        "stay as they are.",
+    )
+    vocab: VocabularySize = Field(
+        8000,
+        description="The number of BPE pieces in the vocabulary, which source and target share. With `char` the "
+        "pieces are single characters.",
+    )
 
 
 class MultilingualAxes(BilingualAxes, frozen=True):
     temperature: float = Field(
-        1.5, ge=0.1, description="Of sampling the languages, for the vocabulary and for training."
+        1.5,
+        ge=0.1,
+        description="How evenly the languages are sampled, for the vocabulary and in training. At 1 each is sampled "
+        "in proportion to its size, and higher values favour the small ones.",
     )
 
 
 class _FromScratch(Experiment, frozen=True):
-    languages: Several[Language] = Field(description="Source languages.")
+    languages: Several[Language] = Field(
+        description="The source languages to train on. Each needs an entry in `corpora`."
+    )
 
     @abstractmethod
     def _groups(self) -> list[tuple[str, ...]]:

@@ -18,11 +18,20 @@ from results_store.studies.study import Evaluation
 
 
 class SwitchAxes(BaseModel, frozen=True, extra="forbid"):
-    share: float = Field(0.5, ge=0, le=1, description="Of each sentence's words.")
+    share: float = Field(
+        0.5,
+        ge=0,
+        le=1,
+        description="The fraction of each test sentence's words to rewrite in the other script, from 0 to 1.",
+    )
 
 
 class ScriptSwitch(Child, frozen=True):
-    into: dict[Language, ScriptName] = Field(min_length=1, description="The script that each language's words move to.")
+    into: dict[Language, ScriptName] = Field(
+        min_length=1,
+        description="For each language to test, the script that its words are rewritten in, such as `{gu: "
+        "devanagari}`.",
+    )
 
     Axes: ClassVar[type[BaseModel]] = SwitchAxes
     presentation: ClassVar[Presentation] = ScriptSwitchPresentation()

@@ -68,36 +68,84 @@ _Address = Annotated[str, StringConstraints(pattern="^https?://")]
 
 
 class MinScore(BaseModel, frozen=True, extra="forbid"):
-    column: Column = Field(description="Holds a number.")
-    value: float = Field(description="Rows with a lower one are dropped.")
+    column: Column = Field(description="The name or number of the column that holds the score.")
+    value: float = Field(description="The lowest score that a row may have and still be kept.")
 
 
 class Source(BaseModel, frozen=True, extra="forbid"):
-    source: str | None = Field(None, description="The source side, one sentence a line.")
+    source: str | None = Field(
+        None, description="A text file of source sentences, one on each line. It goes with `target`."
+    )
     target: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
-        (), description="The target side. A dev or test set may list several references."
+        (),
+        description="A text file with the translation of each line of `source`. A dev or test set may list several "
+        "files, one for each reference.",
     )
-    file: str | None = Field(None, description="A table, a TMX file or a gettext catalogue.")
-    opus: str | None = Field(None, pattern="^[^/ ]+/[^/ ]+$", description="An OPUS corpus and version: `GNOME/v1`.")
+    file: str | None = Field(
+        None, description="One file that holds both sides: a table, a TMX file or a gettext catalogue."
+    )
+    opus: str | None = Field(
+        None,
+        pattern="^[^/ ]+/[^/ ]+$",
+        description="A corpus to download from OPUS, with its version, such as `GNOME/v1`.",
+    )
     opus_codes: tuple[_OpusCode, _OpusCode] | None = Field(
-        None, description="What that corpus calls the source and the target language, such as `[pt_br, en]`."
+        None,
+        description="The codes that the OPUS corpus uses for the source and the target language, such as `[pt_br, "
+        "en]`, if they are not the usual ones.",
     )
-    builtin: Literal["names"] | None = Field(None, description="A corpus that comes with lexgrid's libraries.")
-    format: Format | None = Field(None, description="Of `file`, where its name does not say.")
-    columns: tuple[Column, ...] = Field((), description="Source, target, further references; by name or from 1.")
-    separator: str | None = Field(None, min_length=1, description="Between a table's columns.")
-    header: bool | None = Field(None, description="Whether a header stands above columns that are given by number.")
-    skip_ragged: bool = Field(False, description="Drop and count rows with the wrong number of columns.")
-    skip_invalid: bool = Field(False, description="Drop and count training pairs that hold an invalid byte.")
-    min_score: MinScore | None = Field(None, description="Keep only rows that score at least this.")
-    encoding: Annotated[str, AfterValidator(_codec)] = Field("utf-8", description="Of the text.")
+    builtin: Literal["names"] | None = Field(
+        None,
+        description="A small corpus that needs no download. The only one is `names`, which has names of places, "
+        "languages and currencies.",
+    )
+    format: Format | None = Field(
+        None,
+        description="The format of `file`, such as `tsv`. It is needed only if the file's name does not end in it.",
+    )
+    columns: tuple[Column, ...] = Field(
+        (),
+        description="Which columns of a table hold the source, the target and any further references. Give their "
+        "names, or their numbers counted from 1.",
+    )
+    separator: str | None = Field(
+        None,
+        min_length=1,
+        description="The text between a table's columns. Without it, a TSV has tabs, and a CSV may have commas, "
+        "semicolons or tabs.",
+    )
+    header: bool | None = Field(
+        None,
+        description="Whether the table starts with a header row, when `columns` are numbers. Without it, lexgrid "
+        "tells from the first rows.",
+    )
+    skip_ragged: bool = Field(
+        False,
+        description="Drop and count the training rows that have the wrong number of columns. Otherwise such a row is "
+        "an error.",
+    )
+    skip_invalid: bool = Field(
+        False,
+        description="Drop and count the training pairs that are not valid in the file's encoding. Otherwise such a "
+        "pair is an error.",
+    )
+    min_score: MinScore | None = Field(
+        None, description="Keep only the rows of a table that have a high enough score, as in a mined corpus."
+    )
+    encoding: Annotated[str, AfterValidator(_codec)] = Field(
+        "utf-8", description="The character encoding of the text, such as `utf-16` or `cp1252`."
+    )
     sha256: Annotated[tuple[_Sha256, ...], BeforeValidator(listed)] = Field(
-        (), description="Of the file or archive; a list if the source has several."
+        (), description="The checksum that the file or archive must have. Give a list if the source has several files."
     )
     also_at: Annotated[tuple[_Address, ...], BeforeValidator(listed)] = Field(
-        (), description="Other addresses of the same file or archive, tried in turn if its download fails."
+        (), description="Other web addresses of the same file or archive. They are tried in turn if its download fails."
     )
-    exclude_leaks: bool = Field(True, description="Test sets only: drop training pairs that share a side with it.")
+    exclude_leaks: bool = Field(
+        True,
+        description="For a test set: drop the training pairs that share a sentence with it. Set it to `false` to add "
+        "a test set without retraining; shared sentences are then only counted.",
+    )
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:

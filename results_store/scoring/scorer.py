@@ -30,18 +30,35 @@ SIGNATURE = "_signature"
 
 class BleuSettings(BaseModel, frozen=True, extra="forbid"):
     tokenize: Tokeniser = Field(
-        "13a", description="sacreBLEU's tokeniser. A target without spaces has `zh` (Chinese) or `char` instead."
+        "13a",
+        description="How sacreBLEU splits text into words: `13a`, `intl`, `char`, `zh` or `none`. For a target "
+        "written without spaces, the default is `zh` (Chinese) or `char` instead.",
     )
-    lowercase: bool = Field(False, description="Ignore case.")
-    normalise: bool = Field(False, description="Give references and hypotheses the spelling of training text first.")
+    lowercase: bool = Field(False, description="Ignore the difference between capital and small letters when scoring.")
+    normalise: bool = Field(
+        False,
+        description="Before scoring, give references and translations the same Unicode form and punctuation as the "
+        "training text.",
+    )
 
 
 class MetricVariant(BaseModel, frozen=True, extra="forbid"):
-    name: str = Field(pattern=r"^\w[\w+-]*$", description="What tables, `results` and `--metric` call it.")
-    metric: MetricName = Field(description="The metric that it varies.")
-    tokenize: Tokeniser | None = Field(None, description="For BLEU only. Unset: `bleu.tokenize`.")
-    lowercase: bool | None = Field(None, description="Unset: `bleu.lowercase` for BLEU, and otherwise false.")
-    normalise: bool | None = Field(None, description="Unset: `bleu.normalise` for BLEU, and otherwise false.")
+    name: str = Field(
+        pattern=r"^\w[\w+-]*$", description="The name that the variant has in tables, in `results` and for `--metric`."
+    )
+    metric: MetricName = Field(description="The metric that it is a variant of.")
+    tokenize: Tokeniser | None = Field(
+        None, description="The tokeniser, for a variant of BLEU only. Without it, `bleu.tokenize` applies."
+    )
+    lowercase: bool | None = Field(
+        None,
+        description="Whether to ignore case. Without it, BLEU follows `bleu.lowercase`, and other metrics keep case.",
+    )
+    normalise: bool | None = Field(
+        None,
+        description="Whether to normalise spelling before scoring. Without it, BLEU follows `bleu.normalise`, and "
+        "other metrics do not normalise.",
+    )
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:

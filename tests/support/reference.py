@@ -19,16 +19,13 @@ def rows(form, prefix="", without=()):
 
 
 def key_tables():
-    sections, own, axes = Settings.model_fields, [], []
-    for name, kind in KINDS.items():
-        own += [f"| `{name}` {row}" for row in rows(kind, without=Experiment.model_fields)]
-        axes += [f"| `{name}` {row}" for row in rows(kind.Axes, "grid.")]
+    sections, common = Settings.model_fields, Experiment.model_fields
     return {
         "grid": rows(Grid, without=sections),
         "corpus": rows(Corpus) + rows(Holdout, "holdout."),
         "source": rows(Source) + rows(MinScore, "min_score."),
-        "settings": [row for name, section in Settings() for row in rows(type(section), f"{name}.")],
-        "variant": rows(MetricVariant),
         "experiment": rows(Experiment, without=sections),
-        "kinds": sorted(own + axes, key=lambda row: list(KINDS).index(row.split("`")[1])),
+        **{name: rows(kind, without=common) + rows(kind.Axes, "grid.") for name, kind in KINDS.items()},
+        **{name: rows(type(section), f"{name}.") for name, section in Settings()},
+        "variant": rows(MetricVariant),
     }
