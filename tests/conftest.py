@@ -1,14 +1,23 @@
 import os
+import signal
 
 import pytest
 
 from tests.support.cluster import TEST_ENVIRONMENT, local_cluster
-from tests.support.project import MARKUP, WHOLE_STUDY, Project, write_pairs
+from tests.support.once import made_once
+from tests.support.project import MARKUP, STARTED, WHOLE_STUDY, Project, write_pairs
 from tests.support.toy import toy_pairs
 
 os.environ.update(TEST_ENVIRONMENT)  # before anything imports Ray
 for name in ("RAY_ADDRESS", "LEXGRID_WORKSPACE"):
     os.environ.pop(name, None)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, the commands would not hear the hang-ups that tests send
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "end_to_end" in item.path.parts or "cluster" in item.fixturenames:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")
@@ -23,11 +32,24 @@ def private_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("LEXGRID_CACHE", str(tmp_path / "cache"))
 
 
+@pytest.fixture(autouse=True)
+def no_command_outlives_its_test():
+    yield
+    while STARTED:
+        STARTED.pop().kill()
+
+
 @pytest.fixture(scope="session")
 def studied(tmp_path_factory):
-    """Every kind of experiment, finished. One name and every test sentence hold markup."""
-    project = Project(tmp_path_factory.mktemp("studied"), WHOLE_STUDY, ("gu", "hi", "mr", "bn"))
-    pairs = toy_pairs(60, language="gu")[20:]
-    write_pairs(project.folder / "test.gu-en", "gu", [(source, f"{target} {MARKUP}") for source, target in pairs])
-    project.plan = project.work()
+    """Every kind of experiment, finished. One name and every test sentence hold markup. Do not change it."""
+
+    def make(folder):
+        project = Project(folder, WHOLE_STUDY, ("gu", "hi", "mr", "bn"))
+        pairs = toy_pairs(60, language="gu")[20:]
+        write_pairs(folder / "test.gu-en", "gu", [(source, f"{target} {MARKUP}") for source, target in pairs])
+        project.work()
+        return project
+
+    project = made_once("studied", tmp_path_factory, make)
+    project.plan = project.staged()
     return project

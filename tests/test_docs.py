@@ -1,7 +1,9 @@
+import inspect
 import os
 import re
 import subprocess
 import tomllib
+from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 from typer.main import get_command
 
+import lexgrid
 from orchestrator.commands.cli import app
 from tests.support.reference import key_tables
 
@@ -28,6 +31,28 @@ def test_every_command_and_flag_is_in_the_manual():
     for name, command in get_command(app).commands.items():
         assert f"`{name}" in manual
         assert [flag for each in command.params for flag in each.opts if flag[0] == "-" and flag not in manual] == []
+
+
+def test_every_command_argument_and_key_is_explained_in_whole_sentences():
+    commands = get_command(app).commands.values()
+    texts = [each.help for command in commands for each in (command, *command.params)]
+    texts += [row.split(" | ")[-1].removesuffix(" |") for table in key_tables().values() for row in table]
+    assert [
+        text for text in texts if not (text and text[0].isupper() and text.endswith(".") and len(text.split()) > 3)
+    ] == []
+
+
+def test_every_public_name_and_keyword_of_the_python_interface_is_in_the_manual():
+    manual = (ROOT / "docs/python.md").read_text()
+    functions = filter(inspect.isfunction, (getattr(lexgrid, name) for name in lexgrid.__all__))
+    names = {*lexgrid.__all__, *(name for function in functions for name in inspect.signature(function).parameters)}
+    assert [name for name in names if not re.search(rf"[`( ]{name}[`(),=]", manual)] == []
+
+
+def test_no_folder_has_more_than_about_a_dozen_modules():
+    tops = ("orchestrator", "preprocess", "results_store", "trainables", "benchmarks", "tests")
+    counts = Counter(path.parent for top in tops for path in (ROOT / top).rglob("*.py") if path.stem[0] != "_")
+    assert [folder for folder, count in counts.items() if count > 13] == []
 
 
 def test_links_lead_somewhere():

@@ -2,15 +2,20 @@ import shutil
 
 import pytest
 
+from tests.support.once import made_once
 from tests.support.project import Project
 
 
 @pytest.fixture(scope="session")
 def undisturbed(tmp_path_factory):
     """The toy grid, launched once on lexgrid's own Ray."""
-    project = Project(tmp_path_factory.mktemp("undisturbed"))
-    project.launch = project.run("launch", "grid.yaml")
-    return project
+
+    def make(folder):
+        project = Project(folder)
+        project.launch = project.run("launch", "grid.yaml")
+        return project
+
+    return made_once("undisturbed", tmp_path_factory, make)
 
 
 @pytest.fixture

@@ -18,6 +18,12 @@ def plan(*overrides, grid="grid.yaml"):
 
 
 def test_a_script_that_changes_nothing_is_omitted():
+    bilingual = [trial for trial in plan(grid="table2").trials if trial.kind == "bilingual"]
+    arms = {(*trial.languages, trial.axes["script"]) for trial in bilingual}
+    assert arms == {("gu", "original"), ("gu", "devanagari"), ("hi", "original"), ("ne", "original")}
+
+
+def test_the_acceptance_smoke_grid_has_its_trials():
     trials = plan(grid=shared_file("grids/smoke.yaml")).trials
     assert [trial.kind for trial in trials] == ["bilingual"] * 6 + ["multilingual"] * 4
     assert {trial.axes["script"] for trial in trials if trial.languages == ("hi",)} == {"original"}

@@ -25,6 +25,10 @@ def kinds(grid, *overrides):
 def test_the_papers_grids_have_the_papers_trials():
     assert kinds("table2") == {"bilingual": 36, "multilingual": 90}
     assert kinds("table4")["fewshot"] == 900
+    assert list(kinds("paper").values()) == [36, 90, 900, 36, 3]
+
+
+def test_the_acceptance_study_has_its_trials():
     assert list(kinds(shared_file("grids/study.yaml")).values()) == [8, 8, 48, 12, 2]
 
 

@@ -7,20 +7,29 @@ import pytest
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
 from results_store.report.contents import file_report
+from tests.support.project import CASES
 from tests.support.shared import shared_file
 
 PAPER = load_published("sannigrahi-bawden-2023")
+PRINTED = CASES / "sannigrahi-bawden-2023.tsv"
 
 
 def rows_of(table):
     return [[*line.labels, *(cell.text for cell in line.cells)] for each in table.sections for line in each.lines]
 
 
+def printed_rows(file):
+    lines = file.read_text(encoding="utf-8").split("\n")
+    return [line.lower().split("\t") for line in lines if re.match(r"(char|\d+[kK])\t", line)]
+
+
 def test_the_papers_tables_come_out_cell_for_cell():
-    paper = shared_file("paper.txt").read_text(encoding="utf-8")
-    printed = [line.lower().split("\t") for line in paper.split("\n") if re.match(r"(char|\d+[kK])\t", line)]
+    assert [row for table in file_report(PAPER).tables for row in rows_of(table)] == printed_rows(PRINTED) != []
+
+
+def test_the_shipped_figures_are_those_of_the_papers_text():
+    assert printed_rows(shared_file("paper.txt")) == printed_rows(PRINTED)
     tables = file_report(load_published(str(shared_file("published.csv")))).tables
-    assert [row for table in tables for row in rows_of(table)] == printed
     assert [rows_of(table) for table in file_report(PAPER).tables] == [*map(rows_of, tables)]
 
 

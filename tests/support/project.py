@@ -6,10 +6,13 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from pathlib import Path
 
 from rich.console import Console
+from typer.testing import CliRunner
 
+from orchestrator.commands.cli import app
 from orchestrator.execution.display import Display
 from orchestrator.execution.staging import staged_plan
 from orchestrator.grid.document import read_grid
@@ -19,6 +22,8 @@ from results_store.storage.workspace import Workspace
 from tests.support.toy import toy_pairs
 
 LEXGRID = str(Path(sys.executable).with_name("lexgrid"))
+STARTED = []
+"""The commands of the current test. They are killed after it, since one that it left behind may train for ever."""
 CASES = Path(__file__).parents[1] / "cases"
 SETTINGS = """\
 model: {layers: 1, dim: 32, ffn: 48, heads: 2, dropout: 0.05, attention_dropout: 0.05}
@@ -76,15 +81,20 @@ class Project:
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         command = [LEXGRID, *map(str, arguments)]
         env = os.environ | (env or {})
-        return subprocess.Popen(command, cwd=self.folder, text=True, env=env, **pipes | options)
+        STARTED.append(subprocess.Popen(command, cwd=self.folder, text=True, env=env, **pipes | options))
+        return STARTED[-1]
 
     def run(self, *arguments, status=0, text="", env=None):
-        process = self.start(*arguments, env=env)
-        try:
+        """In this process, which saves a second or more, unless it is given an environment or may start Ray."""
+        if env is None and arguments[0] not in ("launch", "prepare"):
+            with chdir(self.folder):
+                done = CliRunner().invoke(app, [*map(str, arguments)], input=text, catch_exceptions=False)
+            code, out, err = done.exit_code, done.stdout, done.stderr
+        else:
+            process = self.start(*arguments, env=env)
             out, err = process.communicate(text, timeout=1200)
-        finally:
-            process.kill()
-        assert process.returncode == status, err
+            code = process.returncode
+        assert code == status, err
         assert "Traceback" not in err, err
         return subprocess.CompletedProcess(arguments, status, out, err)
 

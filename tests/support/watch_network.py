@@ -1,4 +1,4 @@
-"""Inside a network namespace: launch a grid behind a mock proxy, and report its requests and listeners."""
+"""Inside a network namespace: run a command behind a mock proxy, and report its requests and listeners."""
 
 import json
 import os
@@ -28,8 +28,7 @@ env = {name: value for name, value in os.environ.items() if not name.startswith(
 env |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), f"http://127.0.0.1:{server.server_address[1]}")
 env |= {"NO_PROXY": "127.0.0.1,localhost", "HOME": str(home)}
 subprocess.run([sys.executable, "-c", "import requests; requests.get('http://mock.invalid/')"], env=env, check=True)
-command = [Path(sys.executable).with_name("lexgrid"), "launch", "grid.yaml", "--only", "alone"]
-launch = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
+launch = subprocess.Popen(sys.argv[1:], env=env, stdout=subprocess.DEVNULL)
 while launch.poll() is None:
     listeners |= {each.laddr.ip for each in psutil.net_connections("tcp") if each.status == "LISTEN"}
     time.sleep(0.5)

@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 import torch
 from fairseq.sequence_generator import SequenceGenerator
@@ -20,6 +22,7 @@ MODEL = ModelSettings(layers=2, dim=48, ffn=64, heads=4, dropout=0, attention_dr
 SOURCES, REFERENCES = zip(*toy_pairs(40, seed=9), strict=True)
 
 
+@cache  # tests that pick their own device would each get `models` anew
 def trained(vocabulary, corpus, device):
     """By their number of updates: one that rambles, one that is unsure, and one that has learnt."""
     model, stages = build_model(MODEL, vocabulary, seed=1).to(device.torch), {}
@@ -49,7 +52,7 @@ def test_a_tiny_model_learns(vocabulary, corpus, device, precision, dtype, monke
         return result
 
     monkeypatch.setattr(functional, "linear", watched)
-    stages = trained(vocabulary, corpus, Device(device, precision, graphs=True))
+    stages = trained.__wrapped__(vocabulary, corpus, Device(device, precision, graphs=True))
 
     def bleu(updates):
         translator = Translator(stages[updates], vocabulary, Device(device, precision))
