@@ -1,8 +1,9 @@
 # Each target sets up .venv first. The tested versions are in constraints.txt.
 PYTHON ?= python3
+PYTEST = .venv/bin/pytest --dist=loadgroup --no-loadscope-reorder
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install quickstart test bench bench-cuda
+.PHONY: install quickstart lint test test-quick bench bench-cuda
 
 install: .venv/installed
 
@@ -15,12 +16,20 @@ install: .venv/installed
 quickstart: install
 	@.venv/bin/lexgrid launch quickstart
 
-test: install
+lint: install
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	.venv/bin/pytest
+
+# Three processes keep two cores busy, since tests often wait for Ray.
+test: lint
+	$(PYTEST) --numprocesses=3
+
+test-quick: install
+	.venv/bin/ruff check .
+	.venv/bin/lint-imports
+	$(PYTEST) --numprocesses=2 -m "not slow"
 
 bench: install
 	.venv/bin/python -m benchmarks $(ARGS)

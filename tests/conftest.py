@@ -1,29 +1,38 @@
 import os
 import signal
+from contextlib import ExitStack
 
 import pytest
 
+from orchestrator.execution.cluster import environment
 from tests.support.cluster import TEST_ENVIRONMENT, local_cluster
 from tests.support.once import made_once
 from tests.support.project import MARKUP, STARTED, WHOLE_STUDY, Project, write_pairs
 from tests.support.toy import toy_pairs
 
 os.environ.update(TEST_ENVIRONMENT)  # before anything imports Ray
-for name in ("RAY_ADDRESS", "LEXGRID_WORKSPACE"):
+for name in ("RAY_ADDRESS", "LEXGRID_WORKSPACE", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(name, None)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, the commands would not hear the hang-ups that tests send
 
 
-def pytest_collection_modifyitems(items):
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Tests that start Ray are slow, and go to whichever process is free. Others go by the file, to share fixtures."""
     for item in items:
-        if "end_to_end" in item.path.parts or "cluster" in item.fixturenames:
+        if starts_ray := "end_to_end" in item.path.parts or "cluster" in item.fixturenames:
             item.add_marker("slow")
+        if config.pluginmanager.hasplugin("xdist") and (not starts_ray or "three_nodes" in item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))  # so that none is left to run alone at the end
 
 
 @pytest.fixture(scope="session")
-def cluster():
+def cluster(tmp_path_factory):
     """Two nodes, each with one core and one logical GPU."""
-    with local_cluster(nodes=2) as started:
+    with ExitStack() as stack:
+        with environment({"LEXGRID_CACHE": str(tmp_path_factory.mktemp("cache"))}):
+            started = stack.enter_context(local_cluster(nodes=2))
         yield started
 
 

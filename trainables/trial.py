@@ -1,6 +1,7 @@
 """A trial makes whatever of its model, evaluations and scores the workspace lacks."""
 
 import errno
+import gc
 import traceback
 from collections.abc import Generator
 from contextlib import closing
@@ -54,11 +55,15 @@ def _failure(error: Exception, workspace: Workspace) -> dict[str, object]:
 
 def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generator[Progress, None, None]:
     # Imported only now, so that the heartbeat covers the seconds that torch takes, and a broken one is reported.
-    from trainables.finished.embeddings import analyse_model
-    from trainables.finished.evaluation import Evaluator
-    from trainables.hardware.device import Device, open_device
-    from trainables.training.curves import write_curves
-    from trainables.training.trainer import Trainer
+    gc.disable()  # all that they make stays, and searching it for garbage would add a fifth to their time
+    try:
+        from trainables.finished.embeddings import analyse_model
+        from trainables.finished.evaluation import Evaluator
+        from trainables.hardware.device import Device, open_device
+        from trainables.training.curves import write_curves
+        from trainables.training.trainer import Trainer
+    finally:
+        gc.enable()
 
     if assignment.build not in (None, lexgrid_build()):
         raise TrialError(f"{run.record.host} has another lexgrid than the launch; install the same one on every node")

@@ -7,13 +7,15 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.once import made_once
+
 ROOT = Path(__file__).parents[2]
-SHRUNK = ["--only=bilingual", "--set=seeds=1", "--set=train.max_updates=5", "--set=decode.beam=1"]
+SHRUNK = ["--only=bilingual", "--set=seeds=1", "--set=train.max_updates=5", "--set=decode.beam=1", "--reuse-workers"]
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_quick_start_runs_outside_the_checkout_beside_a_users_preprocess_py(tmp_path, origin):
-    source, environment, folder = tmp_path / "source", tmp_path / "environment", tmp_path / "mine"
+def installed(origin, folder):
+    """A new environment that has lexgrid from a wheel or from git, with no checkout beside it."""
+    source, environment = folder / "source", folder / "environment"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "tests", "lexgrid-workspace", "__pycache__"))
     if origin == "wheel":
         subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True)
@@ -26,13 +28,43 @@ def test_the_quick_start_runs_outside_the_checkout_beside_a_users_preprocess_py(
     # The dependencies are borrowed. A folder named this way has its own .pth files ignored, and so hides the checkout.
     (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     install = ["-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", package]
-    subprocess.run([environment / "bin/python", *install], check=True, cwd=tmp_path)
+    subprocess.run([environment / "bin/python", *install], check=True, cwd=folder)
     shutil.rmtree(source)
+    return environment
 
-    folder.mkdir()
-    (folder / "preprocess.py").write_text("raise SystemExit('the wrong preprocess')")
+
+def run(environment, folder, *command):
     clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    command = [environment / "bin/lexgrid", "launch", "quickstart", *SHRUNK]
-    done = subprocess.run(command, cwd=folder, env=clean, capture_output=True, text=True)
+    done = subprocess.run(
+        [environment / "bin" / command[0], *command[1:]], cwd=folder, env=clean, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
-    assert "character BLEU" in done.stdout
+    return done.stdout
+
+
+@pytest.fixture(scope="session")
+def from_wheel(tmp_path_factory):
+    return made_once("wheel", tmp_path_factory, lambda folder: installed("wheel", folder))
+
+
+def test_the_quick_start_runs_outside_the_checkout_beside_a_users_preprocess_py(from_wheel, tmp_path):
+    (tmp_path / "preprocess.py").write_text("raise SystemExit('the wrong preprocess')")
+    assert "character BLEU" in run(from_wheel, tmp_path, "lexgrid", "launch", "quickstart", *SHRUNK)
+    program = "import lexgrid, results_store.rows as old; print(len(lexgrid.results()), len(old.results_table()))"
+    assert run(from_wheel, tmp_path, "python", "-c", program) == "2 2\n"
+
+
+def test_git_installs_the_very_same_files(from_wheel, tmp_path):
+    def files(environment):
+        site = next(environment.glob("lib/*/site-packages"))
+        paths = (path for path in site.rglob("*") if path.is_file() and path.suffix != ".pyc")
+        return {
+            str(path.relative_to(site)): path.read_bytes()
+            for path in paths
+            if path.name not in ("RECORD", "direct_url.json")
+        }
+
+    from_git = installed("git", tmp_path)
+    assert files(from_git) == files(from_wheel)
+    assert {"lexgrid.py", "lexgrid-stubs/__init__.pyi", "orchestrator/py.typed"} < files(from_git).keys()
+    assert "16 trials" in run(from_git, tmp_path, "lexgrid", "plan", "quickstart")

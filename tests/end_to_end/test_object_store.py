@@ -10,11 +10,12 @@ import time
 import pytest
 from pyarrow import fs
 
+from tests.support.cluster import TEST_ENVIRONMENT
+from tests.support.network.relay import Relay
 from tests.support.programs import program
 from tests.support.project import Project, wait_for
-from tests.support.relay import Relay
 
-KEY, SECRET = "lexgrid-test-key", "lexgrid-test-secret"
+KEY, SECRET = TEST_ENVIRONMENT["AWS_ACCESS_KEY_ID"], TEST_ENVIRONMENT["AWS_SECRET_ACCESS_KEY"]
 
 
 def free_ports(count):
@@ -26,7 +27,7 @@ def free_ports(count):
 
 
 @pytest.fixture
-def bucket(tmp_path, monkeypatch):
+def bucket(tmp_path):
     identity = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
     (home := tmp_path / "server").mkdir()
     (home / "s3.json").write_text(json.dumps({"identities": [identity]}))
@@ -35,9 +36,6 @@ def bucket(tmp_path, monkeypatch):
     flags = "-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=. -s3 -s3.config=s3.json -s3.port.iceberg=0 -master.telemetry=false"
     command = [program("weed"), "server", *flags.split(), "-master.volumeSizeLimitMB=16", "-volume.max=30"]
     endpoint = f"127.0.0.1:{ports['s3.port']}"
-    given = {"ACCESS_KEY_ID": KEY, "SECRET_ACCESS_KEY": SECRET, "EC2_METADATA_DISABLED": "true"}
-    for name, value in given.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
     store = fs.S3FileSystem(endpoint_override=endpoint, scheme="http", region="here", allow_bucket_creation=True)
 
     def is_up():
@@ -63,7 +61,7 @@ def test_a_grid_runs_in_a_bucket_as_in_a_folder(undisturbed, bucket, tmp_path, m
     (store, address), project = bucket, Project(tmp_path)
     monkeypatch.setenv("LEXGRID_WORKSPACE", address)
     monkeypatch.setenv("LEXGRID_CACHE_GB", "0.00002")
-    done = project.run("launch", "grid.yaml")
+    done = project.run("launch", "grid.yaml", "--reuse-workers")
     assert [row["bleu"] for row in project.rows()] == [row["bleu"] for row in undisturbed.rows()]
     assert "Ray" not in project.run("launch", "grid.yaml").stderr
     assert "token ids" in project.run("gc").stdout
@@ -80,11 +78,11 @@ def test_a_grid_runs_in_a_bucket_as_in_a_folder(undisturbed, bucket, tmp_path, m
     assert SECRET not in refused
 
 
-def test_outages_in_preparation_and_in_training_are_waited_out(undisturbed, bucket, tmp_path):
+def test_outages_in_preparation_and_in_training_are_waited_out(undisturbed, bucket, cluster, tmp_path):
     (_, address), project = bucket, Project(tmp_path)
     port = re.search(r":(\d+)", address)[1]
     with Relay(int(port)) as relay:
-        through = ["--workspace", address.replace(port, str(relay.port))]
+        through = ["--workspace", address.replace(port, str(relay.port)), "--address", cluster.address]
         launch, moments = project.start("launch", "grid.yaml", "--only=alone", *through), ["cleaning", ": started"]
         for line in launch.stderr:
             if moments and moments[0] in line:

@@ -1,8 +1,8 @@
 import json
 
 from tests.support.archives import paper_sources
+from tests.support.network.server import serving
 from tests.support.project import Project
-from tests.support.server import serving
 
 SHRUNK = [
     "seeds=[1]",

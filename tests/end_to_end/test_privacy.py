@@ -1,16 +1,13 @@
 """The embedded Ray listens on loopback and contacts nothing outside."""
 
-import json
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from tests.support.project import LEXGRID, Project
+from tests.support.network.privacy import can_isolate, watched
+from tests.support.project import Project
 
-ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-COMMAND = [LEXGRID, "launch", "grid.yaml", "--only=alone", "--set=train.max_updates=2"]
+pytestmark = pytest.mark.skipif(not can_isolate(), reason="needs a network namespace, so a failure can reach nothing")
 SCRIPT = """
 import os, threading
 import ray, lexgrid
@@ -23,19 +20,21 @@ thread.join()
 assert "alone: BLEU on test" in str(reports[0])
 assert (dict(os.environ), os.getcwd()) == before and not ray.is_initialized()
 """
-"""It has no `__main__` guard, has imported Ray with Ray's own defaults, and launches from a thread."""
 
 
-@pytest.mark.parametrize("command", [COMMAND, [sys.executable, "script.py"]], ids=["command", "script"])
-def test_the_embedded_ray_keeps_to_loopback(tmp_path, command):
-    if subprocess.run(["sh", "-c", '"$@"', "sh", *ISOLATED, "true"], capture_output=True).returncode:
-        pytest.skip("needs a network namespace, so that a failure can reach nothing")
-    Project(tmp_path)
-    (tmp_path / "script.py").write_text(SCRIPT)
-    watcher = Path(__file__).parents[1] / "support" / "watch_network.py"
-    seen = json.loads(subprocess.check_output([*ISOLATED, sys.executable, watcher, *command], cwd=tmp_path))
+def assert_private(seen):
     assert seen["status"] == 0
     assert seen["requests"] == ["GET http://mock.invalid/ HTTP/1.1"]  # the watcher's own
     assert seen["listeners"]
     assert set(seen["listeners"]) <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert seen["home"] == []
+
+
+def test_the_embedded_ray_keeps_to_loopback(undisturbed):
+    assert_private(undisturbed.network)
+
+
+def test_so_it_does_in_a_thread_of_a_script_that_has_imported_ray_and_has_no_main_guard(tmp_path):
+    Project(tmp_path).prepare()
+    (tmp_path / "script.py").write_text(SCRIPT)
+    assert_private(watched([sys.executable, "script.py"], tmp_path)[1])

@@ -31,7 +31,7 @@ def assert_same_end(project, undisturbed):
     assert project.weights()[0] in undisturbed.weights()
 
 
-def test_a_killed_launch_continues_from_its_checkpoint(undisturbed, tmp_path):
+def test_a_killed_launch_continues_from_its_checkpoint(undisturbed, cluster, tmp_path):
     project, command = Project(tmp_path).prepare(), ["launch", "grid.yaml", "--only", "alone"]
     launch = project.start(*command)
     os.kill(checkpointed(project), signal.SIGKILL)
@@ -40,7 +40,7 @@ def test_a_killed_launch_continues_from_its_checkpoint(undisturbed, tmp_path):
     launch.wait()
     assert not psutil.wait_procs(family, timeout=300)[1], "Ray outlived its launch"
     assert project.rows() == []
-    project.run(*command)
+    project.run(*command, "--address", cluster.address)
     assert "continuing from the checkpoint" in project.logs()
     assert_same_end(project, undisturbed)
 
@@ -176,7 +176,7 @@ def test_damage_is_noticed_named_and_rebuilt(launched, undisturbed, cluster):
     assert (launched.outcome(), launched.made("model")) == (undisturbed.outcome(), models)
 
 
-def test_a_full_disk_is_a_clear_error_that_a_relaunch_survives(undisturbed, tmp_path):
+def test_a_full_disk_is_a_clear_error_that_a_relaunch_survives(undisturbed, cluster, tmp_path):
     private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
     if subprocess.run([*private, f"mount -t tmpfs none {tmp_path}"], capture_output=True).returncode:
         pytest.skip("needs a mount namespace, for a small disk")
@@ -184,10 +184,11 @@ def test_a_full_disk_is_a_clear_error_that_a_relaunch_survives(undisturbed, tmp_
     script = f"""
         mkdir small; mount -t tmpfs -o size=450k none small
         {launch} 2> errors && exit 1
-        mount -o remount,size=50m small; {launch}; cp -r small lexgrid-workspace
+        cp -r small lexgrid-workspace
     """
     subprocess.run([*private, script], cwd=tmp_path, check=True)
     errors = (tmp_path / "errors").read_text()
     assert "is full; free space" in errors
     assert "Traceback" not in errors
+    project.run("launch", "grid.yaml", "--only", "alone", "--address", cluster.address)  # as it was left, but with room
     assert_same_end(project, undisturbed)

@@ -47,6 +47,7 @@ def test_a_number_that_cannot_be_computed_with_is_refused(tmp_path, setting):
     )
 
 
+@pytest.mark.slow
 def test_no_control_code_in_a_name_reaches_a_terminal(tmp_path):
     project = Project(tmp_path, ESCAPED)
     project.work("train.max_updates=1", "decode.max_length_ratio=1e308")

@@ -10,9 +10,9 @@ from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
 from preprocess.errors import DataError
 from results_store.storage.workspace import Workspace
+from tests.support.network.server import serving
 from tests.support.programs import program
 from tests.support.project import Project
-from tests.support.server import serving
 from tests.support.toy import toy_pairs
 
 TABLE = "".join(f"{source}\t{target}\n" for source, target in toy_pairs(200, 5, "gu")).encode()
@@ -38,6 +38,7 @@ def test_a_broken_off_download_is_retried_and_a_whole_one_is_cached(project):
     assert len(server.requests) == 2
 
 
+@pytest.mark.slow
 def test_content_is_pinned_on_first_use(project, tmp_path):
     with serving(files := {"/a.tsv": TABLE}) as server:
         prepare(project, url := f"{server.url}/a.tsv")
@@ -49,6 +50,7 @@ def test_content_is_pinned_on_first_use(project, tmp_path):
         assert prepare(project, url, more=f", sha256: '{hashlib.sha256(files['/a.tsv']).hexdigest()}'") == 201
 
 
+@pytest.mark.slow
 def test_every_failing_source_is_reported_at_once_with_its_remedy(project):
     with serving({"/cut.tsv": (TABLE, 1000)}) as server, pytest.raises(DataError) as error:
         prepare(project, f"{server.url}/cut.tsv", f"{server.url}/gone.tsv")
@@ -57,6 +59,7 @@ def test_every_failing_source_is_reported_at_once_with_its_remedy(project):
     assert """--set 'corpora.gu.train.1={file: "gone.tsv"}'""" in str(error.value)
 
 
+@pytest.mark.slow
 def test_certificates_are_verified(project, tmp_path):
     key, certificate = tmp_path / "key", tmp_path / "certificate"
     request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1", "-keyout", key]
@@ -66,6 +69,7 @@ def test_certificates_are_verified(project, tmp_path):
         prepare(project, f"{server.url}/a.tsv")
 
 
+@pytest.mark.slow
 def test_further_addresses_are_tried_after_an_error_and_after_a_web_page(project):
     with serving({"/old": b"\n<!DOCTYPE html><p>We have moved", "/new": TABLE}) as server:
         others = f", also_at: ['{server.url}/old', '{server.url}/new']"

@@ -8,6 +8,7 @@ import pytest
 from tests.support.archives import tarred, zipped
 from tests.support.project import Project
 
+pytestmark = pytest.mark.slow  # each is a process of its own, under the cap
 ALIASES = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(12)
 )

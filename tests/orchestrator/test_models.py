@@ -29,6 +29,7 @@ def test_translate_gives_the_stored_hypotheses_line_for_line(studied, texts):
 
 
 @pytest.mark.parametrize("form", ["fairseq", "ctranslate2"])
+@pytest.mark.slow
 def test_an_export_gives_the_stored_hypotheses_by_its_own_instructions(studied, texts, tmp_path, form):
     studied.run("export", TRIAL, folder := tmp_path / "model", "--format", form)
     (folder / "source.txt").write_text(texts[0])
@@ -45,6 +46,7 @@ def test_an_ambiguous_name_lists_the_choices(studied):
     assert "fits 8 trials; name one of them:\n  together/" in studied.run("translate", "together", status=2).stderr
 
 
+@pytest.mark.slow
 def test_translate_answers_a_program_line_by_line(studied, texts):
     process = studied.start("translate", TRIAL)
     try:

@@ -63,6 +63,7 @@ def test_markdown_and_csv_keep_names_as_text(written):
         assert next(csv.DictReader(file))["experiment"] == f"'{MARKUP}"
 
 
+@pytest.mark.slow
 def test_a_report_replaces_only_its_own_files(studied, tmp_path):
     (tmp_path / "report.tex").write_text("my paper")
     assert "would be replaced" in studied.run("report", "--out", tmp_path, status=2).stderr

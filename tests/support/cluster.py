@@ -11,8 +11,14 @@ TEST_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
     "RAY_AUTH_MODE": "disabled",
+    "RAY_worker_niceness": "0",  # or the tests in other processes would starve the trials
+    "AWS_ACCESS_KEY_ID": "lexgrid-test-key",  # for a test's own S3 server
+    "AWS_SECRET_ACCESS_KEY": "lexgrid-test-secret",
+    "AWS_EC2_METADATA_DISABLED": "true",
 }
 NODE = {"num_cpus": 1, "num_gpus": 1, "object_store_memory": 100 << 20}
+# No process that lexgrid does not use, and no fixed port, since several clusters run at once.
+NODE |= {"include_log_monitor": False, "no_monitor": True, "dashboard_agent_listen_port": 0}
 
 
 @contextmanager

@@ -44,6 +44,7 @@ def models(vocabulary, corpus, device):
 @pytest.mark.parametrize(
     ("precision", "dtype"), [("fp32", torch.float32), ("bf16", torch.bfloat16)], ids=["fp32", "bf16"]
 )
+@pytest.mark.slow
 def test_a_tiny_model_learns(vocabulary, corpus, device, precision, dtype, monkeypatch):
     products, linear = set(), functional.linear
 

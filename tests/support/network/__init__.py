@@ -1,0 +1,1 @@
+"""Servers on loopback, and a watch on what a command tries to reach."""
