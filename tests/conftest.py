@@ -1,10 +1,8 @@
 import os
 import signal
-from contextlib import ExitStack
 
 import pytest
 
-from orchestrator.execution.cluster import environment
 from tests.support.cluster import TEST_ENVIRONMENT, local_cluster
 from tests.support.once import made_once
 from tests.support.project import MARKUP, STARTED, WHOLE_STUDY, Project, write_pairs
@@ -28,11 +26,9 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def cluster(tmp_path_factory):
+def cluster():
     """Two nodes, each with one core and one logical GPU."""
-    with ExitStack() as stack:
-        with environment({"LEXGRID_CACHE": str(tmp_path_factory.mktemp("cache"))}):
-            started = stack.enter_context(local_cluster(nodes=2))
+    with local_cluster(nodes=2, forks=True) as started:
         yield started
 
 

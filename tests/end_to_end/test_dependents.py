@@ -11,7 +11,7 @@ experiments:
 
 def test_a_failed_parent_blocks_only_its_own_descendants(tmp_path, cluster):
     project = Project(tmp_path, EXPERIMENTS).prepare()
-    done = project.run("launch", "grid.yaml", "--address", cluster.address, "--reuse-workers", status=1)
+    done = project.run("launch", "grid.yaml", "--address", cluster.address, status=1)
     assert list(project.states().values()) == ["done", "failed", "done", "blocked"]
     assert "blocked: its parent" in done.stderr
     assert "failed: the loss diverged" in project.run("status", env={"COLUMNS": "300"}).stdout

@@ -69,7 +69,7 @@ def test_a_new_metric_needs_only_stored_text(launched):
 
 def test_a_grid_runs_on_two_nodes_with_logical_gpus(undisturbed, cluster, tmp_path):
     project = Project(tmp_path)
-    project.run("launch", "grid.yaml", "--set", "resources.gpu=1", "--address", cluster.address, "--reuse-workers")
+    project.run("launch", "grid.yaml", "--set", "resources.gpu=1", "--address", cluster.address)
     assert project.outcome() == undisturbed.outcome()
     assert project.weights() == undisturbed.weights()
 

@@ -13,10 +13,11 @@ import lexgrid
 from tests.support.project import STARTED, Project, live_runs, wait_for
 
 
-def test_a_notebook_launches_a_grid_and_shows_its_progress_and_its_table(undisturbed, cluster, tmp_path, monkeypatch):
-    Project(tmp_path).prepare()
+def test_a_notebook_launches_a_grid_and_shows_its_progress_and_its_table(cluster, tmp_path, monkeypatch):
+    project = Project(tmp_path).prepare()
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    code = f"import lexgrid\nlexgrid.launch('grid.yaml', only='alone', address={cluster.address!r})"
+    longer = {"train.max_updates": 600}  # so that it is drawn while it runs
+    code = f"import lexgrid\nlexgrid.launch('grid.yaml', only='alone', set={longer}, address={cluster.address!r})"
     notebook, drawn = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), []
 
     class Watching(NotebookClient):
@@ -26,7 +27,7 @@ def test_a_notebook_launches_a_grid_and_shows_its_progress_and_its_table(undistu
             return super().process_message(message, *arguments)
 
     Watching(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
-    outputs, row = notebook.cells[0].outputs, undisturbed.rows()[0]
+    outputs, (row,) = notebook.cells[0].outputs, project.rows()
     assert [each for each in drawn if row["trial"] in each and "greedy dev BLEU" in each]
     progress = [each.data["text/plain"] for each in outputs if each.output_type == "display_data"]
     assert progress == ["finished · 1/1 trials done\n"]

@@ -131,9 +131,7 @@ def test_retrain_makes_dropped_weights_again_and_keeps_the_results(project, clus
         "--set=experiments.child.decode.beam=3",
     )
     assert not files(project, "model/*/*/weights.pt")
-    errors = project.run(
-        "launch", "grid.yaml", change, "--retrain", "--address", cluster.address, "--reuse-workers"
-    ).stderr
+    errors = project.run("launch", "grid.yaml", change, "--retrain", "--address", cluster.address).stderr
     assert "retraining the model that it needs" in errors
     assert (project.weights(), len(files(project, "model/*/*/weights.pt"))) == (weights, 1)
     assert len(project.made("evaluation") - evaluations) == 2

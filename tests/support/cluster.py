@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from orchestrator.execution.cluster import environment
+from tests.support import forking
 
 TEST_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -22,18 +23,24 @@ NODE |= {"include_log_monitor": False, "no_monitor": True, "dashboard_agent_list
 
 
 @contextmanager
-def local_cluster(nodes, dashboard=False, node=NODE):
+def local_cluster(nodes, dashboard=False, node=NODE, forks=False):
     from ray.cluster_utils import Cluster
 
     with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True) as home:
         # Without this file in its home, a head asks cloud metadata addresses where it is.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         cluster = Cluster(enable_token_auth=False)
+        private, server = {"HOME": home, "RAY_TMPDIR": home, "LEXGRID_CACHE": f"{home}/cache"}, None
+        if forks:
+            server, address = forking.start_server(home)
+            private, node = private | address, node | {"setup_worker_path": forking.__file__}
         try:
-            with environment({"HOME": home, "RAY_TMPDIR": home}):
+            with environment(private):
                 cluster.add_node(**node, include_dashboard=dashboard, dashboard_port=0)
                 for _ in range(nodes - 1):
                     cluster.add_node(**node)
             yield cluster
         finally:
             cluster.shutdown()
+            if server:
+                server.kill()
