@@ -8,13 +8,13 @@ Each function takes the arguments of the command of its name, and all take these
 A mistake in a grid, its data or an argument raises a `LexgridError`, whose message says how to mend it.
 """
 
+import concurrent.futures.process  # noqa: F401  (for sacremoses: no thread can import it once main has ended)
 import json
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.machinery import PathFinder
-from importlib.metadata import version
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 
@@ -55,6 +55,7 @@ with _own_preprocess():
     import pyarrow as pa
     from rich.console import Console
 
+    from orchestrator import __version__ as __version__
     from orchestrator.errors import UsageError
     from orchestrator.execution.display import Display, NotebookDisplay, failure_lines, unfinished_note
     from orchestrator.execution.options import DEFAULT_WORKSPACE, LaunchOptions
@@ -72,7 +73,6 @@ with _own_preprocess():
     from results_store.storage.workspace import Workspace
     from trainables.errors import TrialError
 
-__version__ = version("lexgrid")
 __all__ = [
     "Comparison",
     "DataError",

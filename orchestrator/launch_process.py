@@ -10,7 +10,6 @@ import subprocess
 import sys
 import threading
 import traceback
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
@@ -50,11 +49,14 @@ def launch_apart(
         process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()], start_new_session=True
         )
-    with ThreadPoolExecutor(1) as pool:
-        relayed = pool.submit(_relay, ours, (document, workspace.location, options), display)
-        if _wait(process):
-            raise KeyboardInterrupt
-    match relayed.result():
+    request, answers = (document, workspace.location, options), list[_Message]()
+    relay = threading.Thread(target=_relay, args=[ours, request, display, answers], daemon=True)
+    relay.start()
+    interruption = _wait(process)
+    relay.join()
+    if interruption:
+        raise interruption
+    match answers[-1] if answers else None:
         case "result", (record, failures):
             return study_from_record(record), failures
         case "error", (number, message):
@@ -66,21 +68,20 @@ def launch_apart(
     raise TrialError(f"the launch's process ended with status {process.returncode}; launch again to continue")
 
 
-def _wait(process: subprocess.Popen[bytes]) -> bool:
-    """Until it has ended. True if it was interrupted."""
-    was_interrupted = False
+def _wait(process: subprocess.Popen[bytes]) -> BaseException | None:
+    """Until it has ended. Whatever interrupts the wait, such as Ctrl-C or `sys.exit` in a handler, asks it to."""
+    interruption = None
     while process.poll() is None:
         try:
             process.wait()
-        except KeyboardInterrupt:
-            was_interrupted = True
+        except BaseException as error:
+            interruption = error
             process.send_signal(signal.SIGINT)
-    return was_interrupted
+    return interruption
 
 
-def _relay(connection: Connection, request: object, display: Display) -> _Message | None:
-    """Show what the launch sends, and give its last word."""
-    last = None
+def _relay(connection: Connection, request: object, display: Display, answers: list[_Message]) -> None:
+    """Show the launch's progress, and put its result or its error in `answers`."""
     with connection, suppress(EOFError, ConnectionError):
         connection.send(request)
         while True:
@@ -88,8 +89,7 @@ def _relay(connection: Connection, request: object, display: Display) -> _Messag
             if name == "display":
                 getattr(display, arguments[0])(*arguments[1:])
             else:
-                last = message
-    return last
+                answers.append(message)
 
 
 class _Caller:

@@ -137,3 +137,15 @@ def test_python_m_lexgrid_is_the_command_even_beside_a_preprocess_py(tmp_path):
     assert module("plan", "grid.yaml").stdout == project.run("plan", "grid.yaml").stdout != ""
     assert module("plan", "absent.yaml").returncode == 2
     assert module("--version").stdout == f"lexgrid {version('lexgrid')}\n" == f"lexgrid {lexgrid.__version__}\n"
+
+
+@pytest.mark.slow
+def test_a_thread_may_launch_after_its_scripts_last_line(studied):
+    program = """
+import threading, lexgrid
+def later():
+    threading.main_thread().join()
+    print(bool(lexgrid.launch("grid.yaml").tables))
+threading.Thread(target=later).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=studied.folder, text=True) == "True\n"

@@ -5,11 +5,11 @@ import gc
 import sys
 from collections.abc import Callable
 from functools import wraps
-from importlib import metadata
 from typing import Annotated, Any
 
 import typer
 
+from orchestrator import __version__
 from orchestrator.commands import models, reporting, running, starting, watching
 from orchestrator.interruptions import INTERRUPTED
 from orchestrator.messages import tell
@@ -25,7 +25,7 @@ app = typer.Typer(
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        print(f"lexgrid {metadata.version('lexgrid')}")
+        print(f"lexgrid {__version__}")
         raise typer.Exit
 
 

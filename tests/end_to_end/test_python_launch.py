@@ -43,19 +43,23 @@ def test_a_failed_trial_is_raised_with_its_cause_and_the_rest_is_kept(launched, 
     assert set(lexgrid.results()["experiment"].to_pylist()) == {"together"}
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_trials_save_their_work_when_the_script_is_interrupted_or_killed(cluster, tmp_path, number):
+@pytest.mark.parametrize(
+    ("number", "caught"),
+    [(signal.SIGINT, b"KeyboardInterrupt"), (signal.SIGTERM, b"SystemExit"), (signal.SIGKILL, b"")],
+)
+def test_trials_save_their_work_when_the_script_is_interrupted_or_killed(cluster, tmp_path, number, caught):
     project = Project(tmp_path).prepare()
     endless = {"train": {"max_updates": "1m", "validate_every": "1m"}}
-    (tmp_path / "script.py").write_text(f"""import lexgrid, signal
+    (tmp_path / "script.py").write_text(f"""import lexgrid, signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
+signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 try: lexgrid.launch("grid.yaml", only="alone", set={endless}, address={cluster.address!r})
-except KeyboardInterrupt: print("interrupted")
+except BaseException as error: print(type(error).__name__)
 """)
     STARTED.append(script := subprocess.Popen([sys.executable, "script.py"], cwd=tmp_path, stdout=subprocess.PIPE))
     wait_for(lambda: [run for run in live_runs(project) if run.progress.updates])
     family = psutil.Process(script.pid).children(recursive=True)
     script.send_signal(number)
-    assert script.communicate(timeout=120)[0] == (b"interrupted\n" if number == signal.SIGINT else b"")
+    assert script.communicate(timeout=120)[0].strip() == caught
     assert not psutil.wait_procs(family, timeout=120)[1]
     assert list(project.workspace.glob("checkpoint/*/*/*/manifest.json"))
