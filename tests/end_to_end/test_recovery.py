@@ -176,6 +176,25 @@ def test_damage_is_noticed_named_and_rebuilt(launched, undisturbed, cluster):
     assert (launched.outcome(), launched.made("model")) == (undisturbed.outcome(), models)
 
 
+def test_so_is_damage_that_only_a_trial_finds_within_the_same_launch(launched, cluster):
+    for weights in launched.workspace.glob("model/*/*/weights.pt"):
+        weights.write_bytes(weights.read_bytes()[::-1])
+    script = """
+from orchestrator import entry
+from results_store.storage import artifact
+artifact._SMALL_FILE_BYTES = 0  # as with real weights, the launch checks only their size
+entry.main()
+"""
+    command = [sys.executable, "-c", script, "launch", "grid.yaml", "--only=alone", "--set=decode.beam=3"]
+    done = subprocess.run([*command, "--address", cluster.address], cwd=launched.folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.index(": failed") < done.stderr.index("weights.pt does not match its checksum; rebuilding it")
+    assert (done.stderr.count("starting Ray"), launched.states("--set=decode.beam=3")[launched.rows()[0]["trial"]]) == (
+        1,
+        "done",
+    )
+
+
 def test_a_full_disk_is_a_clear_error_that_a_relaunch_survives(undisturbed, cluster, tmp_path):
     private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
     if subprocess.run([*private, f"mount -t tmpfs none {tmp_path}"], capture_output=True).returncode:

@@ -1,19 +1,26 @@
 """Sources that change, jobs that run twice, and the keys that choose training pairs."""
 
 import hashlib
+import io
 import os
 import shutil
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
 from orchestrator.data import corpus_steps, step
 from orchestrator.data.prepare import prepare
+from orchestrator.execution import damage
 from orchestrator.execution.damage import find_damage
+from orchestrator.execution.display import Display
+from orchestrator.execution.options import LaunchOptions
+from orchestrator.grid.document import read_grid
+from orchestrator.launch import launch
 from orchestrator.planning.needs import needed_by
 from preprocess.errors import DataError
 from preprocess.text import transliteration
-from results_store.errors import DamagedError
+from results_store.errors import DamagedError, StoreError
 from results_store.storage import artifact
 from results_store.storage.source_memory import SourceMemory
 from results_store.storage.workspace import Workspace
@@ -96,6 +103,27 @@ def test_a_damaged_manifest_is_named_and_its_results_return(project):
     assert (f"{manifest} cannot be read" in errors, "has finished" in errors) == (True, False)
     project.prepare()
     assert (len(project.rows()), project.run("report").stderr) == (1, "")
+
+
+def launch_here(project, *overrides):
+    grid, said = read_grid(str(project.folder / "grid.yaml"), overrides), io.StringIO()
+    launch(grid, Workspace(project.workspace), Display(Console(file=said)), LaunchOptions(address="none"))
+    return said.getvalue()
+
+
+def test_a_damaged_source_is_read_again_without_ray_or_retraining(project):
+    project.work(short := "train.max_updates=1")
+    (shard := next(project.workspace.glob("staged/*/*/shards/*"))).write_bytes(b"damaged")
+    said = launch_here(project, short)
+    assert said.index(f"{shard} does not match its checksum; rebuilding it") < said.index("reading ")
+    assert said.endswith("1 trials: 1 done, 0 to run\n")
+
+
+def test_a_disk_that_keeps_damaging_files_ends_the_launch(project, monkeypatch):
+    project.work(short := "train.max_updates=1")
+    monkeypatch.setattr(damage, "find_damage", lambda *_, **__: [DamagedError("a file", str(project.workspace / "a"))])
+    with pytest.raises(StoreError, match="keep changing; check its disk"):
+        launch_here(project, short)
 
 
 def test_every_job_bears_running_twice(tmp_path):
