@@ -36,13 +36,15 @@ def format_size(size: int) -> str:
 
 def magnitude(value: str) -> float:
     """Orders sizes and shares. `char` is the smallest vocabulary, and any other word, such as `all`, comes last."""
+    if re.fullmatch(r"\d+\.?\d*e-\d+", value):  # a small share is printed so, but no size may be
+        return float(value)
     if (number := _number(value)) is not None:
         return float(number)
     return 0 if value == "char" else math.inf
 
 
 def _number(text: str) -> Decimal | None:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?(?:e-\d{1,3})?) ?([km]?)", text.lower())
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([km]?)", text.lower())
     return Decimal(match[1]) * _SUFFIXES[match[2]] if match else None
 
 
