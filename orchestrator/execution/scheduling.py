@@ -52,6 +52,8 @@ class Scheduler:
         self._placement.admit(waiting)
         record_launch(workspace, self._study)
         display.count(len(self._trials) - len(waiting), len(self._trials))
+        if not waiting:
+            return {}
         agenda, stop = Agenda(workspace, waiting, display), StopRequest(workspace, launch)
         display.stage("training")
         try:
