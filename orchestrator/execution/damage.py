@@ -11,7 +11,7 @@ from orchestrator.kinds.trial import PlannedTrial
 from results_store.errors import DamagedError, StoreError
 from results_store.storage.records import WEIGHTS
 from results_store.storage.step import closure
-from results_store.storage.workspace import Workspace
+from results_store.storage.workspace import View, Workspace
 
 _MOST_REPAIRS = 4
 
@@ -38,7 +38,8 @@ class Repairs:
         damage = [DamagedError(outcome.cause, outcome.damaged) for outcome in outcomes if outcome.damaged]
         if not damage and not self._has_checked:
             self._has_checked = True
-            damage = find_damage(self._workspace, self._trials, self._metrics, thoroughly=self._options.verify)
+            verify = self._options.verify
+            damage = find_damage(self._workspace, self._trials, self._metrics, thoroughly=verify, view=self.view)
         if damage:
             self.remove(damage)
             return True
@@ -59,9 +60,14 @@ class Repairs:
 
 
 def find_damage(
-    workspace: Workspace, trials: Sequence[PlannedTrial], metrics: Sequence[str], *, thoroughly: bool
+    workspace: Workspace,
+    trials: Sequence[PlannedTrial],
+    metrics: Sequence[str],
+    *,
+    thoroughly: bool,
+    view: View | None = None,
 ) -> list[DamagedError]:
-    view, found = workspace.view(), []
+    view, found = view or workspace.view(), []
     steps = [step for trial in trials for step in trial.result_steps()]
     steps += [step.as_stored(view) for trial in trials for step in trial.scorings(metrics)]
     steps += [step for trial in trials for step in trial.token_counts.values()]
