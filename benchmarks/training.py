@@ -63,7 +63,7 @@ class News:
                 device.synchronise()
                 started, sources, targets = time.perf_counter(), 0, 0
             batches = update(number)
-            sources += sum(len(source) + SOURCE_MARKS for pairs in batches for source, _ in pairs)
+            sources += sum(len(pair[0]) + SOURCE_MARKS for pairs in batches for pair in pairs)
             targets += sum(map(target_tokens, batches))
         device.synchronise()
         elapsed, model = time.perf_counter() - started, self._step.model

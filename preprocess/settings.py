@@ -1,10 +1,11 @@
-"""The settings of cleaning and of vocabularies."""
+"""The settings of cleaning, of choosing training data, and of vocabularies."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from preprocess.text.sizes import size_or
+from preprocess.text.languages import canonical_language
+from preprocess.text.sizes import Size, size_or
 
 
 class CleanSettings(BaseModel, frozen=True, extra="forbid"):
@@ -34,4 +35,54 @@ class CleanSettings(BaseModel, frozen=True, extra="forbid"):
     )
 
 
-VocabularySize = Annotated[int | Literal["char"], size_or("char")]
+def _left_out(written: object) -> str:
+    """One spelling: `gu.bible+hi` for `hin + guj.bible`, and for a list of the two."""
+    parts = written if isinstance(written, list | tuple) else str("none" if written is None else written).split("+")
+    names = (str(part).strip().partition(".") for part in parts if str(part).strip().lower() != "none")
+    return "+".join(sorted({canonical_language(code) + dot + source for code, dot, source in names})) or "none"
+
+
+class DataSettings(BaseModel, frozen=True, extra="forbid"):
+    pairs: Annotated[Annotated[int, Field(gt=0)] | Literal["all"], size_or("all")] = Field(
+        "all",
+        description="Train on this many of each language's clean pairs, and learn the vocabulary on them. Each seed "
+        "draws its own sample, and a smaller one lies within a larger.",
+    )
+    without: Annotated[str, BeforeValidator(_left_out, json_schema_input_type=str | list[str])] = Field(
+        "none",
+        description="Leave a language (`gu`) or a named source (`gu.bible`) out of training. Join several with `+`. "
+        "A language that is left out is still tested.",
+    )
+
+    @property
+    def left_out(self) -> list[tuple[str, str]]:
+        """Each is a language and the name of a source, which is empty for the whole language."""
+        return [(name.partition(".")[0], name.partition(".")[2]) for name in self.without.split("+") if name != "none"]
+
+
+class TokeniserSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    type: Literal["bpe", "unigram"] = Field(
+        "bpe", description="How SentencePiece learns its pieces and splits words into them: `bpe` or `unigram`."
+    )
+    sampling: float = Field(
+        0,
+        ge=0,
+        le=1,
+        description="Split the training text anew, at random, on each pass. For `bpe` this is the probability of "
+        "skipping a merge (try 0.1). For `unigram` it is alpha, where lower is more random (try 0.5). "
+        "With 0 it is off.",
+    )
+    extend: Size = Field(
+        0,
+        description="For `fewshot`, add up to this many pieces to the parent's vocabulary, learnt on the examples. "
+        "Every character that the parent lacks is among them.",
+    )
+
+    @model_validator(mode="after")
+    def _keeps_some_merges(self) -> Self:
+        if self.type == "bpe" and self.sampling == 1:
+            raise ValueError("sampling 1 skips every merge; give less, such as 0.1, or use vocab: char")
+        return self
+
+
+VocabularySize = Annotated[int | Literal["char", "bytes", "auto"], size_or("char", "bytes", "auto")]

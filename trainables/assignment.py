@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from results_store.scoring.scores import Scoring
-from trainables.settings import Precision
+from trainables.settings import Engine, Precision
 from trainables.steps import Analysing, Training, Translating
 
 
@@ -29,3 +29,4 @@ class Assignment:
     """The launch's host and process."""
     was_lost: bool = False
     """Whether it has lost a worker in this launch, and so should save checkpoints often."""
+    engine: Engine = "auto"

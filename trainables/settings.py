@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from preprocess.text.sizes import PositiveSize, Size, size_or
 
 Precision = Literal["bf16", "fp32"]
+Engine = Literal["auto", "fairseq"]
 Probability = Annotated[float, Field(ge=0, lt=1)]
 
 MAX_POSITIONS = 1024
@@ -15,9 +16,7 @@ _SMALLEST_SHARE = 0.0001  # that Ray can reserve
 
 
 class ModelSettings(BaseModel, frozen=True, extra="forbid"):
-    layers: int = Field(
-        6, ge=1, description="The number of layers in the Transformer's encoder. The decoder has as many."
-    )
+    layers: int = Field(6, ge=1, description="The number of layers in the Transformer's encoder, and in its decoder.")
     dim: int = Field(
         512, ge=4, description="The width of the embeddings and of each layer. It must be a multiple of `heads`."
     )
@@ -37,6 +36,26 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
         description="Spell a character that the vocabulary lacks as its UTF-8 bytes. Otherwise it becomes the unknown "
         "token.",
     )
+
+    encoder_layers: int | None = Field(None, ge=1, description="The number of encoder layers, if it is not `layers`.")
+    decoder_layers: int | None = Field(None, ge=1, description="The number of decoder layers, if it is not `layers`.")
+    activation: Literal["relu", "gelu", "gelu_accurate", "tanh"] = Field(
+        "relu",
+        description="The function inside each feed-forward block: `relu`, `gelu`, `gelu_accurate` or `tanh`.",
+    )
+    activation_dropout: Probability = Field(0, description="The probability of dropout after that function.")
+    normalise_before: bool = Field(
+        True,
+        description="Normalise each block's input. With `false` its output is normalised, as in the first Transformer.",
+    )
+    layerdrop: Probability = Field(
+        0, description="The probability that training skips a layer, of the encoder or the decoder, for one batch."
+    )
+
+    @property
+    def depths(self) -> tuple[int, int]:
+        """Of the encoder and the decoder."""
+        return self.encoder_layers or self.layers, self.decoder_layers or self.layers
 
     @model_validator(mode="after")
     def _heads_divide_dim(self) -> Self:
@@ -73,13 +92,13 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
     )
     validate_every: Annotated[Annotated[int, Field(gt=0)] | Literal["epoch"], size_or("epoch")] = Field(
         2500,
-        description="The number of updates between two validations, which translate the dev set greedily and score it "
-        "with BLEU. With `epoch` there is one after each pass over the data, but they are at least 100 updates apart.",
+        description="The number of updates between two validations, which translate the dev set greedily and score it. "
+        "With `epoch` there is one after each pass over the data, but they are at least 100 updates apart.",
     )
     patience: int = Field(
         20,
         ge=1,
-        description="Stop after this many validations in a row without a better dev BLEU. Those within the warm-up do "
+        description="Stop after this many validations in a row without a better dev score. Those within the warm-up do "
         "not count.",
     )
     max_updates: PositiveSize = Field(
@@ -89,6 +108,23 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
         "auto",
         description="The number format of training, `bf16` or `fp32`. `auto` takes bf16 where the hardware computes "
         "in it natively.",
+    )
+    clip_norm: float = Field(
+        0, ge=0, description="Scale the gradient down to this norm if it is larger. With 0 it is never clipped."
+    )
+    weight_decay: float = Field(
+        0, ge=0, description="Shrink every weight by this times the learning rate at each update, as AdamW does."
+    )
+    average: int = Field(
+        1,
+        ge=1,
+        description="Average the weights of this many best validations, and keep the average if it is better on dev "
+        "than the best of them.",
+    )
+    stop_on: Literal["bleu", "chrf", "chrf++"] = Field(
+        "bleu",
+        description="The metric by which validation picks weights and stops: `bleu`, `chrf` or `chrf++`. The last two "
+        "are steadier where BLEU is near zero.",
     )
 
 
@@ -129,6 +165,12 @@ class Resources(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         True,
         description="On a GPU, record each update as a CUDA graph and replay it. That is faster, but takes more "
         "memory.",
+    )
+
+    engine: Engine = Field(
+        "auto",
+        description="With `fairseq`, fairseq's own forward pass, criterion and generator run. `auto` takes lexgrid's "
+        "faster ones, unless they lack a setting of the model.",
     )
 
     @model_validator(mode="after")

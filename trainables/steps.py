@@ -1,12 +1,29 @@
 """What a model and an evaluation are made from. Planning imports this, so it imports no torch."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
+from preprocess.text.languages import script_code
+from preprocess.text.spelling import restored
 from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Inputs, Step, changed
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
+
+
+@dataclass(frozen=True)
+class Output:
+    """A corpus's language as a model writes it, translating out of the grid's target."""
+
+    language: str
+    script: str
+    """`original` unless it is another."""
+    tag: int
+    """The place of its tag among the model's. That of the grid's target is 0."""
+    punctuation: bool = True
+
+    def restored(self, hypotheses: Sequence[str]) -> list[str]:
+        return restored(hypotheses, self.language, self.script)
 
 
 @dataclass(frozen=True)
@@ -16,12 +33,16 @@ class LanguagePair:
     token_ids: Step
     """Follows from `train` and the vocabulary, and so is no part of a model's identity."""
     dev: Step
+    output: Output | None = None
+    """None if it translates into the target. Otherwise `train` is read the other way round."""
+    bleu: BleuSettings | None = None
+    """For an `output`, which may need another tokeniser than the target."""
 
 
 @dataclass(frozen=True, eq=False)
 class Training(Step):
     pairs: tuple[LanguagePair, ...]
-    """In the order of their language codes, however the grid lists them."""
+    """In the order of their language codes, however the grid lists them, and those into the target first."""
     vocabulary: Step
     temperature: float
     seed: int
@@ -34,6 +55,10 @@ class Training(Step):
     """Train on this many pairs of each corpus, chosen by the seed."""
     target: str = "en"
     """Validation spells text by its rules, under `bleu.normalise`."""
+    tags: tuple[str, ...] = ()
+    """The languages besides the target that it has a tag for, its parent's first."""
+    sampling: float = 0
+    """`tokeniser.sampling`."""
 
     kind = "model"
     version = 1
@@ -44,11 +69,13 @@ class Training(Step):
         return {
             "seed": self.seed,
             "temperature": self.temperature,
-            "model": changed(self.model),
+            "model": _model_identity(self.model),
             "train": train,
             "bleu": changed(self.bleu),
             **({"examples": self.examples} if self.examples else {}),
-            **({"target": self.target} if self.bleu.normalise else {}),
+            **({"target": self.target} if self.bleu.normalise or self.bleu.tokenize == "indic" else {}),
+            **({"tags": list(self.tags), "outputs": [*map(_output_identity, self.pairs)]} if self.tags else {}),
+            **({"tokeniser": {"sampling": self.sampling}} if self.sampling else {}),
         }
 
     def inputs(self) -> Inputs:
@@ -62,6 +89,29 @@ class Training(Step):
     def budget(self) -> int:
         return self.train.max_updates
 
+    @property
+    def reads_corpora(self) -> bool:
+        """False if it only writes their languages."""
+        return any(not pair.output for pair in self.pairs)
+
+    def tag_for(self, language: str) -> int:
+        """The place of its tag. A language without one borrows that of the first in its script, or else the first."""
+        alike = [each for each in self.tags if script_code(each) == script_code(language)]
+        return 1 + self.tags.index(language if language in self.tags else (alike or self.tags)[0])
+
+
+def _model_identity(model: ModelSettings) -> dict[str, Any]:
+    """The same however its depths are written."""
+    encoder, decoder = model.depths
+    depths = {"layers": encoder, "encoder_layers": None, "decoder_layers": None if decoder == encoder else decoder}
+    return changed(model.model_copy(update=depths))
+
+
+def _output_identity(pair: LanguagePair) -> dict[str, Any] | None:
+    if not (pair.output and pair.bleu):
+        return None
+    return {"language": pair.output.language, "script": pair.output.script, "bleu": changed(pair.bleu)}
+
 
 @dataclass(frozen=True, eq=False)
 class Translating(Step):
@@ -70,12 +120,13 @@ class Translating(Step):
     model: Training
     sentences: Step
     decode: DecodeSettings
+    output: Output | None = None
 
     kind = "evaluation"
     version = 1
 
     def settings(self) -> Mapping[str, Any]:
-        return {"decode": changed(self.decode)}
+        return {"decode": changed(self.decode), **({"output": asdict(self.output)} if self.output else {})}
 
     def inputs(self) -> Inputs:
         return {"model": self.model, "vocabulary": self.model.vocabulary, "sentences": self.sentences}
@@ -83,7 +134,7 @@ class Translating(Step):
 
 @dataclass(frozen=True, eq=False)
 class Analysing(Step):
-    """How a model's source embeddings relate two scripts."""
+    """How a model's embeddings relate two scripts: the source's, or the target's if it only writes those scripts."""
 
     model: Training
     scripts: tuple[str, str]

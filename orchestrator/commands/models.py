@@ -32,22 +32,26 @@ def translate(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     grid: GridOption = None,
     overrides: SetOption = None,
+    into: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The language to write, if the model writes several.")
+    ] = None,
 ) -> None:
     """Translate standard input with a trained model, one sentence a line.
 
     Give it raw text. Each line is normalised, and rewritten in another script, just as the trial's test set was.
+    Translations come in their language's own script.
     """
     from orchestrator.queries.model import Model, finished_trial
 
     finished = finished_trial(trial, grid, overrides, workspace)
-    as_read = finished.reader(language)  # a wrong language is refused before torch takes its seconds
+    as_read = finished.reader(language, into)  # a wrong language is refused before torch takes its seconds
     if tokens:
-        model = finished.model()
+        model, output = finished.model(), finished.output(language, into)
         from trainables.finished.export import source_tokens
 
-        _answer_input(lambda lines: source_tokens(model, as_read(lines)))
+        _answer_input(lambda lines: source_tokens(model, as_read(lines), output.tag if output else 0))
     else:
-        _answer_input(partial(Model(finished).translate, language=language, beam=beam))
+        _answer_input(partial(Model(finished).translate, language=language, beam=beam, into=into))
 
 
 def export(
@@ -69,22 +73,10 @@ def export(
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{folder} is in use; give a new or empty folder")
     finished = finished_trial(trial, grid, overrides, workspace)
-    model, rules = finished.model(), finished.rules()
+    model = finished.model()
+    from trainables.finished.export import export_model
 
-    from trainables.finished.export import EXPORTERS, export_tokeniser
-
-    folder.mkdir(parents=True, exist_ok=True)
-    command = EXPORTERS[form](model, finished.decode, folder)
-    export_tokeniser(rules, folder)
-    tokenise = f"python tokenise.py {next(iter(rules))}".strip()
-    (folder / "README.md").write_text(
-        f"# A model for {form}\n\n"
-        f"It reads `__target__`, and then the pieces that `sentencepiece.model` gives for {finished.description}. "
-        "`tokenise.py` does all that, and needs only Python and `sentencepiece`. It takes the language of the input "
-        f"({', '.join(filter(None, rules))}) as an argument. In this folder:\n\n"
-        f"```sh\n{tokenise} < source.txt > tokens.txt\n```\n\nThen:\n\n```sh\n{command}\n```\n",
-        encoding="utf-8",
-    )
+    export_model(model, form, finished.decode, finished.rules(), finished.output_rules(), finished.description, folder)
     tell(f"Exported {finished.name}; {folder / 'README.md'} says how to use it.")
 
 

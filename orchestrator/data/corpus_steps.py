@@ -1,4 +1,4 @@
-"""The steps from raw sources to clean text in each script."""
+"""The steps from raw sources to clean text."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -12,16 +12,16 @@ from preprocess.corpus.cleaning import Cleaning, clean_training
 from preprocess.corpus.filters import estimates_words
 from preprocess.corpus.holdout import hold_out
 from preprocess.corpus.leaks import HeldOutText, count_shared
-from preprocess.corpus.rewriting import normalise_held_out, switch_corpus, transliterate_corpus
+from preprocess.corpus.rewriting import normalise_held_out, reverse_held_out
 from preprocess.corpus.shards import Rows
-from preprocess.errors import EditedError
+from preprocess.errors import DataError, EditedError
 from preprocess.ingest.downloads import local_path
 from preprocess.ingest.sources import Split
 from preprocess.ingest.staging import stage
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import reading_options
 from preprocess.settings import CleanSettings
-from preprocess.text.transliteration import EDITION
+from preprocess.tokens.sampling import sample_corpus
 from preprocess.work import Work
 from results_store.storage.artifact import Artifact, Attempt
 from results_store.storage.records import CorpusRecord, LeakRecord
@@ -78,7 +78,7 @@ class SplitOff(DataStep):
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         staged = [shard for source in self.staged for shard in shards(view.get(source))]
         rows = yield from hold_out(staged, self.split, self.size, self.target, destination(attempt))
-        yield from _commit_rows(attempt, rows)
+        yield from commit_rows(attempt, rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,28 @@ class HeldOut(DataStep):
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         work = normalise_held_out(shards(view.get(self.staged)), self.language, self.punctuation, destination(attempt))
-        yield from _commit_rows(attempt, (yield from work))
+        yield from commit_rows(attempt, (yield from work))
+
+
+@dataclass(frozen=True, eq=False)
+class Reversed(DataStep):
+    """A dev or test set for translating out of the target."""
+
+    staged: Step
+    target: str
+    punctuation: bool
+
+    kind = "corpus"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"reversed": self.target, "punctuation": self.punctuation}
+
+    def inputs(self) -> Inputs:
+        return {"staged": self.staged}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        work = reverse_held_out(shards(view.get(self.staged)), self.target, self.punctuation, destination(attempt))
+        yield from commit_rows(attempt, (yield from work))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,48 +157,34 @@ class Cleaned(DataStep):
         by_source: dict[str, Counter[str]] = defaultdict(Counter)
         for (digest, _), dropped in zip(staged, rows.dropped_by_shard, strict=True):
             by_source[digest].update(dropped)
-        yield from _commit_rows(attempt, rows, dropped_by_source=by_source)
+        yield from commit_rows(attempt, rows, dropped_by_source=by_source)
 
 
 @dataclass(frozen=True, eq=False)
-class Transliterated(DataStep):
+class Sampled(DataStep):
     corpus: Step
-    source: str
-    target: str
-
-    kind = "corpus"
-
-    def settings(self) -> Mapping[str, Any]:
-        return {"from": self.source, "into": self.target}
-
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        work = transliterate_corpus(shards(view.get(self.corpus)), self.source, self.target, destination(attempt))
-        yield from _commit_rows(attempt, (yield from work), transliteration=EDITION)
-
-
-@dataclass(frozen=True, eq=False)
-class Switched(DataStep):
-    corpus: Step
-    source: str
-    target: str
-    share: float
+    language: str
+    size: int
     seed: int
+    place: str
 
     kind = "corpus"
 
     def settings(self) -> Mapping[str, Any]:
-        return {"from": self.source, "into": self.target, "share": self.share, "seed": self.seed}
+        return {"pairs": self.size, "seed": self.seed}
 
     def inputs(self) -> Inputs:
         return {"corpus": self.corpus}
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
-        corpus, into = shards(view.get(self.corpus)), destination(attempt)
-        rows = yield from switch_corpus(corpus, self.source, self.target, self.share, self.seed, into)
-        yield from _commit_rows(attempt, rows, transliteration=EDITION)
+        corpus = view.get(self.corpus)
+        if self.size > (kept := corpus.facts(CorpusRecord).kept):
+            raise DataError(
+                f"this asks for {self.size} pairs, but {self.language} has {kept} clean training pairs; "
+                "ask for fewer, or for all"
+            )
+        rows = yield from sample_corpus(shards(corpus), self.size, self.seed, destination(attempt))
+        yield from commit_rows(attempt, rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,7 +215,7 @@ def _held_out_text(sets: list[Artifact], target: str, punctuation: bool) -> Held
     return HeldOutText(tuple(map(shards, sets)), target, punctuation)
 
 
-def _commit_rows(attempt: Attempt, rows: Rows, **more: Any) -> Work[None]:
+def commit_rows(attempt: Attempt, rows: Rows, **more: Any) -> Work[None]:
     yield from summed(attempt)
     attempt.commit(rows.digest, _record(rows, **more))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow.compute as pc
 
-from orchestrator.data.corpus_steps import Switched, Transliterated
+from orchestrator.data.script_steps import Switched, Transliterated
 from orchestrator.data.step import naming_damage, shards
 from preprocess.text.transliteration import EDITION, revised_letters
 from results_store.errors import DamagedError

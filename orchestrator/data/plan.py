@@ -4,17 +4,19 @@ import inspect
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import wraps
+from pathlib import PurePosixPath
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from orchestrator.data.corpus_steps import Cleaned, HeldOut, Leaks, SplitOff, Staged, Switched, Transliterated
-from orchestrator.data.token_steps import Encoded, LearntVocabulary, TokenCounts, Words
+from orchestrator.data.corpus_steps import Cleaned, HeldOut, Leaks, Reversed, Sampled, SplitOff, Staged
+from orchestrator.data.script_steps import Mixed, Romanised, Switched, Transliterated
+from orchestrator.data.token_steps import Encoded, ExtendedVocabulary, LearntVocabulary, TokenCounts, Words
 from orchestrator.grid.document import GridDocument, Keys
 from orchestrator.grid.schema import Grid
 from preprocess.ingest.sources import Source, Split
 from preprocess.readers.base import Reading
 from preprocess.settings import CleanSettings
 from preprocess.text.languages import canonical_language, region
-from preprocess.text.scripts import changes, native_script
+from preprocess.text.scripts import ROMANISED, changes, native_script, written_in
 from results_store.storage.step import Step
 from results_store.studies.study import CorpusSplit
 
@@ -48,8 +50,10 @@ class DataPlan:
         self.warnings: dict[str, None] = {}
 
     @_once
-    def train(self, language: str, clean: CleanSettings) -> Cleaned:
-        corpus, staged = self.grid.corpora[language], tuple(self._train_sources(language).values())
+    def train(self, language: str, clean: CleanSettings, without: frozenset[str] = frozenset()) -> Cleaned:
+        """`without` are the names of sources to leave out."""
+        corpus = self.grid.corpora[language]
+        staged = tuple(step for name, step in self._train_sources(language).items() if name not in without)
         if not staged:
             raise self._document.error(self._keys(language), f"{language} is trained on; give it a `train` source")
         flagged_only = [name for name, source in corpus.test_sets().items() if not source.exclude_leaks]
@@ -66,6 +70,10 @@ class DataPlan:
         )
 
     @_once
+    def sampled(self, corpus: Step, language: str, size: int, seed: int, keys: Keys) -> Step:
+        return Sampled(corpus, language, size, seed, self._document.place(keys))
+
+    @_once
     def dev(self, language: str, punctuation: bool) -> HeldOut:
         source = self.grid.corpora[language].dev
         raw = self._staged(language, "dev", (), source) if source else self._split_off(language, "dev")
@@ -79,6 +87,17 @@ class DataPlan:
             for name, source in corpus.test_sets().items()
         } or {"test": self._split_off(language, "test")}
         return {name: HeldOut(step, language, punctuation) for name, step in raw.items()}
+
+    @_once
+    def reversed(self, held_out: HeldOut) -> Step:
+        if isinstance(raw := held_out.staged, Staged) and (count := raw.reading.source.references) > 1:
+            first = PurePosixPath((raw.reading.source.target or ("",))[0]).name
+            used = f"the first ({first})" if first else "the first"
+            self.warnings[
+                f"{raw.place}: {raw.key} has {count} references in {self.grid.target}; a model that translates from "
+                f"{self.grid.target} reads {used}, or the next where a line of it is blank"
+            ] = None
+        return Reversed(raw, self.grid.target, held_out.punctuation)
 
     def splits(self, language: str, clean: CleanSettings) -> list[CorpusSplit]:
         sets = {"dev": self.dev(language, clean.punctuation)}
@@ -95,8 +114,19 @@ class DataPlan:
 
     @_once
     def in_script(self, corpus: Step, language: str, script: str) -> Step:
-        native = native_script(language)
-        return Transliterated(corpus, native, script) if native and changes(script, language) else corpus
+        if not changes(script, language):
+            return corpus
+        if script in ROMANISED:
+            return Romanised(corpus, language, script)
+        return Transliterated(corpus, str(native_script(language)), script)
+
+    @_once
+    def mixed(self, corpus: Step, language: str, script: str, other: str, share: float, seed: int) -> Step:
+        """A held-out set in `script`, but for a share of its words."""
+        text = self.in_script(corpus, language, script)
+        if share and (script in ROMANISED or other in ROMANISED):
+            return Mixed(corpus, language, script, other, share, seed)
+        return self.switched(text, str(written_in(script, language)), other, share, seed)
 
     @_once
     def switched(self, corpus: Step, source: str, target: str, share: float, seed: int) -> Step:
@@ -114,13 +144,23 @@ class DataPlan:
 
     @_once
     def vocabulary(
-        self, corpora: tuple[Step, ...], temperature: float, size: int | str, byte_fallback: bool, keys: Keys
+        self,
+        corpora: tuple[Step, ...],
+        temperature: float,
+        size: int | str,
+        byte_fallback: bool,
+        keys: Keys,
+        unigram: bool = False,
     ) -> Step:
-        siblings = self._sizes[corpora, temperature]
+        siblings = self._sizes[corpora, temperature, unigram]
         if isinstance(size, int):
             siblings.add(size)
         words, place = tuple(map(self.words, corpora)), self._document.place(keys)
-        return LearntVocabulary(words, temperature, size, byte_fallback, siblings, place)
+        return LearntVocabulary(words, temperature, size, byte_fallback, siblings, place, unigram)
+
+    @_once
+    def extended(self, vocabulary: Step, corpus: Step, pieces: int) -> Step:
+        return ExtendedVocabulary(vocabulary, self.words(corpus), pieces)
 
     @_once
     def token_ids(self, corpus: Step, vocabulary: Step) -> Step:

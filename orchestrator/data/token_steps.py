@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from orchestrator.data.step import DataStep, destination, shards, summed
+from preprocess.tokens.extension import extended_model
 from preprocess.tokens.token_ids import write_token_ids
-from preprocess.tokens.vocabulary import MODEL_FILE, UNK
+from preprocess.tokens.vocabulary import MODEL_FILE, UNK, Vocabulary
 from preprocess.tokens.vocabulary_training import CountedCorpus, train_vocabulary
 from preprocess.tokens.words import count_tokens, count_words
 from preprocess.work import Work, job
@@ -51,11 +52,13 @@ class LearntVocabulary(DataStep):
     sibling_sizes: set[int]
     """Every size that the grid wants of this text. They share one training, which changes none of them."""
     place: str
+    unigram: bool = False
 
     kind = "vocabulary"
 
     def settings(self) -> Mapping[str, Any]:
-        return {"size": self.size, "temperature": self.temperature, **({"bytes": True} if self.byte_fallback else {})}
+        options = ({"bytes": True} if self.byte_fallback else {}) | ({"type": "unigram"} if self.unigram else {})
+        return {"size": self.size, "temperature": self.temperature, **options}
 
     def inputs(self) -> Inputs:
         return {"words": self.words}
@@ -63,10 +66,34 @@ class LearntVocabulary(DataStep):
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         corpora = [CountedCorpus(shards(words), words.facts(CorpusRecord).kept) for words in map(view.get, self.words)]
         vocabulary = yield from train_vocabulary(
-            corpora, self.temperature, self.size, max(self.sibling_sizes, default=0), self.byte_fallback
+            corpora, self.temperature, self.size, max(self.sibling_sizes, default=0), self.byte_fallback, self.unigram
         )
-        attempt.write(MODEL_FILE, vocabulary.model)
-        attempt.commit(vocabulary.digest, _Size(size=len(vocabulary.pieces)))
+        _commit_vocabulary(attempt, vocabulary)
+
+
+@dataclass(frozen=True, eq=False)
+class ExtendedVocabulary(DataStep):
+    parent: Step
+    words: Step
+    pieces: int
+
+    kind = "vocabulary"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"size": self.parent.settings()["size"], "extend": self.pieces}
+
+    def inputs(self) -> Inputs:
+        return {"parent": self.parent, "words": self.words}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        parent, words = view.get(self.parent).read(MODEL_FILE), shards(view.get(self.words))
+        (model,) = yield [job(extended_model, parent, words, self.pieces)]
+        _commit_vocabulary(attempt, Vocabulary(model))
+
+
+def _commit_vocabulary(attempt: Attempt, vocabulary: Vocabulary) -> None:
+    attempt.write(MODEL_FILE, vocabulary.model)
+    attempt.commit(vocabulary.digest, _Size(size=len(vocabulary.pieces)))
 
 
 @dataclass(frozen=True, eq=False)

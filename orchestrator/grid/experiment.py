@@ -1,6 +1,6 @@
 """The keys that every experiment has, whatever its kind."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -29,6 +29,8 @@ class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
         description="What stays on disk after this experiment's trainings, if that is not what the grid's `keep` says.",
     )
     clean: Overrides = {}
+    data: Overrides = {}
+    tokeniser: Overrides = {}
     model: Overrides = {}
     train: Overrides = {}
     decode: Overrides = {}
@@ -39,3 +41,7 @@ class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
     """The kind's own axes, with the value that each has when the grid leaves it out."""
     defaults: ClassVar[Mapping[str, Overrides]] = {}
     """Where the kind's defaults are not the usual ones."""
+
+    def languages_used(self) -> Sequence[str]:
+        """Those that the experiment names, and that therefore need a corpus."""
+        return ()

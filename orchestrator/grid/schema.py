@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from preprocess.ingest.sources import Source, listed
-from preprocess.settings import CleanSettings
+from preprocess.settings import CleanSettings, DataSettings, TokeniserSettings
 from preprocess.text.languages import Language, canonical_language
 from preprocess.text.sizes import PositiveSize
 from results_store.scoring.registry import MetricName
@@ -106,6 +106,8 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
     clean: CleanSettings = CleanSettings()
+    data: DataSettings = DataSettings()
+    tokeniser: TokeniserSettings = TokeniserSettings()
     model: ModelSettings = ModelSettings()
     train: TrainSettings = TrainSettings()
     decode: DecodeSettings = DecodeSettings()
@@ -119,9 +121,13 @@ class Grid(Settings, frozen=True):
         description="Start from another grid, given as a file or as the name of a shipped grid. This file then holds "
         "only what differs.",
     )
-    target: Language = Field("en", description="The language that every model translates into.")
+    target: Language = Field(
+        "en",
+        description="The language that every corpus is paired with. Models translate into it, "
+        "unless their `direction` says otherwise.",
+    )
     corpora: dict[Language, Corpus] = Field(
-        min_length=1, description="The data of each source language, under that language's code."
+        min_length=1, description="The data of each other language, under that language's code."
     )
     seeds: Seeds = Field(
         (1,),

@@ -1,7 +1,7 @@
 """What every kind of experiment has."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import ClassVar
 
 from orchestrator.grid.experiment import ExperimentKeys
@@ -20,7 +20,3 @@ class Experiment(ExperimentKeys, frozen=True):
     @abstractmethod
     def trials_per_point(self, expansion: Expansion) -> int:
         """At most, and without making them."""
-
-    def languages_used(self) -> Sequence[str]:
-        """Those that the experiment names, and that therefore need a corpus."""
-        return ()

@@ -26,7 +26,7 @@ class Child(Experiment, frozen=True):
         "by `seed`, with one value or a list.",
     )
 
-    fixed: ClassVar[tuple[str, ...]] = ("model", "train")
+    fixed: ClassVar[tuple[str, ...]] = ("data", "tokeniser", "model", "train")
     """The settings, or whole sections, that stay the parent's."""
 
     @abstractmethod
@@ -84,7 +84,7 @@ class Child(Experiment, frozen=True):
 
     def _refuse_fixed(self, expansion: Expansion) -> None:
         written = {
-            f"{section}.{name}": (section, name) for section in ("model", "train") for name in getattr(self, section)
+            f"{section}.{name}": (section, name) for section in Settings.model_fields for name in getattr(self, section)
         }
         for setting, keys in (written | {axis: ("grid", axis) for axis in self.grid}).items():
             if setting in self.fixed or setting.partition(".")[0] in self.fixed:

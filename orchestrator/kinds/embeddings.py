@@ -1,4 +1,4 @@
-"""An analysis of a parent model's source embeddings."""
+"""An analysis of a parent model's embeddings."""
 
 from collections.abc import Iterator
 from typing import ClassVar

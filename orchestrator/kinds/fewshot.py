@@ -9,12 +9,14 @@ from orchestrator.grid.experiment import Overrides
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.child import Child
 from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.training_data import sampling_of, trained_languages, training_corpus
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
 from preprocess.text.scripts import changes
 from preprocess.text.sizes import size_or
 from results_store.report.kinds.base import Presentation
 from results_store.report.kinds.fewshot import FewshotPresentation
+from results_store.storage.step import Step
 from trainables.steps import Training
 
 
@@ -34,31 +36,45 @@ class Fewshot(Child, frozen=True):
     Axes: ClassVar[type[BaseModel]] = FewshotAxes
     presentation: ClassVar[Presentation] = FewshotPresentation()
     defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"validate_every": "epoch", "patience": 10}}
-    fixed: ClassVar[tuple[str, ...]] = tuple(
-        f"model.{name}" for name in ("layers", "dim", "ffn", "heads", "share_embeddings", "byte_fallback")
+    fixed: ClassVar[tuple[str, ...]] = (
+        *(f"model.{name}" for name in ("layers", "encoder_layers", "decoder_layers", "dim", "ffn", "heads")),
+        *(f"model.{name}" for name in ("share_embeddings", "byte_fallback", "activation", "normalise_before")),
+        "tokeniser.type",
     )
 
     def languages_used(self) -> Sequence[str]:
         return self.languages
 
     def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
-        settings, examples, vocabulary = point.settings, point.own.examples, parent.model.vocabulary
         for language in self.languages:
             if parent.stands_in and not changes(parent.script, language):
                 continue
             model, corpora = parent.model, parent.corpora
-            if examples:
-                pairs = (expansion.pair(language, parent.script, vocabulary, settings),)
-                recipe = (settings.model, settings.train, settings.bleu)
-                model = Training(
-                    pairs,
-                    vocabulary,
-                    1.0,
-                    parent.seed,
-                    *recipe,
-                    model,
-                    None if examples == "all" else examples,
-                    parent.target,
-                )
-                corpora = {**corpora, language: expansion.data.train(language, settings.clean)}
+            if point.own.examples:
+                trained_languages(expansion, [language], point.settings)
+                corpora = {**corpora, language: training_corpus(expansion, language, point.settings, parent.seed)}
+                model = _tuned(expansion, parent, point, language, corpora[language])
+            elif point.settings.tokeniser.extend:
+                expansion.warn("tokeniser.extend", "has no text to learn from with 0 examples, and adds nothing there")
             yield expansion.trial(point, [language], model, parent.script, corpora, parent=parent)
+
+
+def _tuned(expansion: Expansion, parent: PlannedTrial, point: Point, language: str, corpus: Step) -> Training:
+    data, settings, vocabulary, tags = expansion.data, point.settings, parent.model.vocabulary, parent.model.tags
+    examples = None if point.own.examples == "all" else point.own.examples
+    if pieces := settings.tokeniser.extend:
+        # These are the very pairs that the training will pick.
+        seen = (
+            data.sampled(corpus, language, examples, parent.seed, expansion.keys("grid", "examples"))
+            if examples
+            else corpus
+        )
+        vocabulary = data.extended(vocabulary, data.in_script(seen, language, parent.script), pieces)
+    if tags and language not in tags:
+        tags = (*tags, language)
+    pairs = expansion.pairs({language: corpus}, parent.script, vocabulary, settings, parent.ways, tags)
+    recipe, sampling = (
+        (settings.model, settings.train, settings.bleu),
+        sampling_of(expansion, settings, vocabulary.settings()["size"]),
+    )
+    return Training(pairs, vocabulary, 1.0, parent.seed, *recipe, parent.model, examples, parent.target, tags, sampling)

@@ -2,13 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Experiment
+from orchestrator.kinds.direction import INWARD, Direction, Ways, ways_of
 from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.training_data import UNMERGED, sampling_of, trained_languages, training_corpus
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.settings import VocabularySize
 from preprocess.text.languages import Language
@@ -17,17 +20,25 @@ from results_store.report.kinds.base import Presentation
 from results_store.report.kinds.from_scratch import BilingualPresentation, MultilingualPresentation
 from trainables.steps import Training
 
+_BYTES_LENGTH_RATIO = 6.0
+
 
 class BilingualAxes(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     script: Script = Field(
         ORIGINAL,
-        description="The script that source sentences are rewritten in, such as `devanagari`. With `original` they "
-        "stay as they are.",
+        description="The script that the corpus's language is rewritten in: an Indic one such as `devanagari`, or "
+        "`latin` or `uroman`. With `original` it stays as it is.",
     )
     vocab: VocabularySize = Field(
         8000,
-        description="The number of BPE pieces in the vocabulary, which source and target share. With `char` the "
-        "pieces are single characters.",
+        description="The number of pieces in the vocabulary, which source and target share. With `char` the pieces "
+        "are single characters, and with `bytes` UTF-8 bytes. `auto` takes the characters, and four times the square "
+        "root of the number of training words.",
+    )
+    direction: Direction | None = Field(
+        None,
+        description="Which way the model translates: `to-en`, `from-en` or `both`, with the grid's `target` for `en`. "
+        "Without it, the model translates into the target.",
     )
 
 
@@ -42,7 +53,7 @@ class MultilingualAxes(BilingualAxes, frozen=True):
 
 class _FromScratch(Experiment, frozen=True):
     languages: Several[Language] = Field(
-        description="The source languages to train on. Each needs an entry in `corpora`."
+        description="The languages to train on, each paired with the target. Each needs an entry in `corpora`."
     )
 
     @abstractmethod
@@ -56,7 +67,10 @@ class _FromScratch(Experiment, frozen=True):
         return len(self._groups()) * len(self.seeds or expansion.data.grid.seeds)
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
-        points = expansion.points(expansion.data.grid)
+        if expansion.sets("tokeniser.extend"):
+            message = "tokeniser.extend adds to a parent's vocabulary; set it on a fewshot experiment instead"
+            raise expansion.document.error(expansion.keys_of("tokeniser.extend"), message)
+        points = [*map(_with_room_for_bytes, expansion.points(expansion.data.grid))]
         scripts = dict.fromkeys(point.own.script for point in points)
         has_original, others = ORIGINAL in scripts, [script for script in scripts if script != ORIGINAL]
         for languages in self._groups():
@@ -68,18 +82,40 @@ class _FromScratch(Experiment, frozen=True):
     def _seeds(
         self, expansion: Expansion, languages: tuple[str, ...], point: Point, other_scripts: Sequence[str]
     ) -> Iterator[PlannedTrial]:
-        data, settings, script = expansion.data, point.settings, point.own.script
-        corpora = {language: data.train(language, settings.clean) for language in sorted(languages)}
-        temperature = point.own.temperature if len(languages) > 1 else 1.0
-        text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
-        vocabulary = data.vocabulary(
-            text, temperature, point.own.vocab, settings.model.byte_fallback, expansion.keys("grid", "vocab")
-        )
-        pairs = tuple(expansion.pair(language, script, vocabulary, settings) for language in corpora)
+        data, settings, script, ways = expansion.data, point.settings, point.own.script, _ways(expansion, point)
+        trained = trained_languages(expansion, languages, settings)
+        temperature = point.own.temperature if len(trained) > 1 else 1.0
+        tags, size, has_merges = tuple(trained) if any(ways) else (), point.own.vocab, point.own.vocab not in UNMERGED
+        unigram, sampling = has_merges and settings.tokeniser.type == "unigram", sampling_of(expansion, settings, size)
         for seed in self.seeds or data.grid.seeds:
+            corpora = {language: training_corpus(expansion, language, settings, seed) for language in trained}
+            text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
+            vocabulary = data.vocabulary(
+                text, temperature, size, settings.model.byte_fallback, expansion.keys("grid", "vocab"), unigram
+            )
+            pairs = expansion.pairs(corpora, script, vocabulary, settings, ways, tags)
             recipe = (settings.model, settings.train, settings.bleu)
-            model = Training(pairs, vocabulary, temperature, seed, *recipe, target=data.grid.target)
-            yield expansion.trial(point, languages, model, script, corpora, other_scripts=other_scripts)
+            model = Training(
+                pairs, vocabulary, temperature, seed, *recipe, target=data.grid.target, tags=tags, sampling=sampling
+            )
+            yield expansion.trial(point, languages, model, script, corpora, other_scripts=other_scripts, ways=ways)
+
+
+def _ways(expansion: Expansion, point: Point) -> Ways:
+    direction, target = point.own.direction, expansion.data.grid.target
+    if direction and direction not in ways_of(target):
+        message = f"direction {direction} does not name the target, {target}; choose from: {', '.join(ways_of(target))}"
+        raise expansion.document.error(expansion.keys("grid", "direction"), message)
+    return ways_of(target)[direction] if direction else INWARD
+
+
+def _with_room_for_bytes(point: Point) -> Point:
+    """One Latin letter's worth of an Indic script is three bytes, so the usual length limit would cut translations."""
+    decode = point.settings.decode
+    if point.own.vocab != "bytes" or "max_length_ratio" in decode.model_fields_set:
+        return point
+    longer = decode.model_copy(update={"max_length_ratio": _BYTES_LENGTH_RATIO})
+    return replace(point, settings=point.settings.model_copy(update={"decode": longer}))
 
 
 class Bilingual(_FromScratch, frozen=True):

@@ -10,7 +10,7 @@ from orchestrator.kinds.child import Child
 from orchestrator.kinds.expansion import Expansion, Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
-from preprocess.text.scripts import ScriptName, written_in
+from preprocess.text.scripts import ORIGINAL, Script, changes, native_script
 from results_store.report.kinds.base import Presentation
 from results_store.report.kinds.script_switch import ScriptSwitchPresentation
 from results_store.storage.step import Step
@@ -27,7 +27,7 @@ class SwitchAxes(BaseModel, frozen=True, extra="forbid"):
 
 
 class ScriptSwitch(Child, frozen=True):
-    into: dict[Language, ScriptName] = Field(
+    into: dict[Language, Script] = Field(
         min_length=1,
         description="For each language to test, the script that its words are rewritten in, such as `{gu: "
         "devanagari}`.",
@@ -39,7 +39,9 @@ class ScriptSwitch(Child, frozen=True):
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         switched = {language for parent in self.parents(expansion) for language in self._languages(parent)}
         for language in self.into.keys() - switched:
-            message = f'no chosen model of "{self.parent}" reads {language} in another Indic script; change `into`'
+            message = (
+                f'no chosen model of "{self.parent}" reads {language} and has another script for it; change `into`'
+            )
             raise expansion.document.error(expansion.keys("into"), message)
         return super().trials(expansion)
 
@@ -48,8 +50,8 @@ class ScriptSwitch(Child, frozen=True):
 
         def evaluations(language: str) -> Iterator[Evaluation]:
             def as_read(held_out: Step) -> Step:
-                text, source = data.in_script(held_out, language, parent.script), written_in(parent.script, language)
-                return data.switched(text, str(source), self.into[language], point.own.share, parent.seed)
+                other = self._other_script(language)
+                return data.mixed(held_out, language, parent.script, other, point.own.share, parent.seed)
 
             return expansion.evaluations(parent.model, language, point.settings, parent.corpora, as_read)
 
@@ -60,7 +62,13 @@ class ScriptSwitch(Child, frozen=True):
             )
 
     def _languages(self, parent: PlannedTrial) -> list[str]:
-        named = [language for language in parent.languages if language in self.into]
-        return [
-            language for language in named if written_in(parent.script, language) not in (None, self.into[language])
-        ]
+        """Those that it reads, and that the other script changes. A model that only writes them reads none."""
+        named = [language for language in parent.languages if language in self.into and not all(parent.ways)]
+        return [each for each in named if _spelling(parent.script, each) != _spelling(self.into[each], each)]
+
+    def _other_script(self, language: str) -> str:
+        return (native_script(language) or ORIGINAL) if self.into[language] == ORIGINAL else self.into[language]
+
+
+def _spelling(script: str, language: str) -> str:
+    return script if changes(script, language) else ORIGINAL

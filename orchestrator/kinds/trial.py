@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from orchestrator.grid.schema import Settings
+from orchestrator.kinds.direction import INWARD, Ways
 from results_store.storage.step import Step
 from results_store.storage.workspace import Workspace
 from results_store.studies.study import Trial
@@ -25,6 +26,7 @@ class PlannedTrial(Trial):
     """The grid's other scripts, in which this trial was omitted because it would be the same."""
     stands_in: bool = False
     """Whether this is a parent as seen in one of those scripts, and no trial of its own."""
+    ways: Ways = INWARD
 
     def assignment(self, workspace: Workspace, metrics: Sequence[str], cuda: bool, precision: Precision) -> Assignment:
         return Assignment(
@@ -40,4 +42,5 @@ class PlannedTrial(Trial):
             cuda_graphs=self.settings.resources.cuda_graphs,
             resumable=self.keep == "resumable",
             build=lexgrid_build(),
+            engine=self.settings.resources.engine,
         )

@@ -11,8 +11,8 @@ from results_store.storage.workspace import View
 from results_store.studies.rates import duration_text, remaining
 from trainables.settings import ModelSettings
 
-_CHARACTERS = 300  # about what a vocabulary of characters has
-_COPIES_IN_A_CHECKPOINT = 4  # the last and the best weights, and Adam's two moments
+_GUESSED_PIECES = {"char": 300, "bytes": 261, "auto": 8000}
+_COPIES_IN_A_CHECKPOINT = 3  # the last weights and Adam's two moments, besides the best weights
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ def estimate(
 ) -> Estimate:
     untrained = [trial for trial in trials if trial.trains and not view.find(trial.model)]
     weights = {trial.name: 4 * parameters(trial.model.model, _pieces(trial)) for trial in untrained}
-    copies = {"results": 0, "best": 1, "resumable": 1 + _COPIES_IN_A_CHECKPOINT}
+    checkpoints = {
+        each.name: weights[each.name] * (_COPIES_IN_A_CHECKPOINT + each.model.train.average) for each in untrained
+    }
+    models = sum(weights[trial.name] for trial in untrained if trial.keep != "results")
     left = remaining(view, untrained, runs, gpu=True if gpus else False if cpus else None)
 
     def share(trial: PlannedTrial) -> float:
@@ -54,8 +57,8 @@ def estimate(
     unmeasured = f", as no model of this size has finished{' on such hardware' * bool(hardware)} in this workspace."
     return Estimate(
         trainings=len(untrained),
-        disk_bytes=sum(weights[trial.name] * copies[trial.keep] for trial in untrained),
-        checkpoint_bytes=2 * _COPIES_IN_A_CHECKPOINT * max(weights.values(), default=0),
+        disk_bytes=models + sum(checkpoints[trial.name] for trial in untrained if trial.keep == "resumable"),
+        checkpoint_bytes=2 * max(checkpoints.values(), default=0),
         hours=max(total, *left.seconds.values()) / 3600 if left.seconds else None,
         basis=basis if left.seconds else unmeasured,
     )
@@ -63,11 +66,12 @@ def estimate(
 
 def parameters(model: ModelSettings, pieces: int) -> int:
     dim, norm = model.dim, 2 * model.dim
+    (encoder, decoder), norms = model.depths, 4 if model.normalise_before else 2
     attention, feed_forward = 4 * dim * (dim + 1) + norm, 2 * dim * model.ffn + model.ffn + dim + norm
     embeddings = (1 if model.share_embeddings else 3) * (pieces + 1) * dim
-    return embeddings + model.layers * (3 * attention + 2 * feed_forward) + 4 * norm
+    return embeddings + (encoder + 2 * decoder) * attention + (encoder + decoder) * feed_forward + norms * norm
 
 
 def _pieces(trial: PlannedTrial) -> int:
-    size = trial.model.vocabulary.settings()["size"]
-    return size if isinstance(size, int) else _CHARACTERS
+    settings = trial.model.vocabulary.settings()
+    return _GUESSED_PIECES.get(settings["size"], settings["size"]) + settings.get("extend", 0) + len(trial.model.tags)

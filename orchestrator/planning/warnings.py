@@ -11,8 +11,10 @@ from orchestrator.data.step import shards
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.errors import ChangedShardError
 from preprocess.ingest.inspection import inspect
-from preprocess.text.scripts import ORIGINAL, changes, native_script
+from preprocess.text.languages import script_code
+from preprocess.text.scripts import ORIGINAL, ROMANISED, SCRIPTS, changes, native_script
 from preprocess.text.transliteration import merged_letters
+from results_store.grouping import grouped
 from results_store.scoring.references import ceiling, finds_no_words, looks_tokenised
 from results_store.scoring.scorer import Scorer
 from results_store.storage.outages import patient
@@ -21,6 +23,7 @@ from results_store.storage.workspace import View
 
 _MOST_SHOWN = 4
 _MOST_SCORED = 3000
+_UNTOKENISE = "give them as plain text, or its scores will not compare with others'"
 
 
 def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[PlannedTrial]) -> Iterator[str]:
@@ -35,35 +38,46 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
             written = source.reading.source
             yield from (f"{source.place}: {written}: {warning}" for warning in inspect(pairs, source.reading))
             if source.reading.split != "train" or source in split:
-                name = PurePosixPath(written.target[0]).name if written.target else written
-                yield from (f"{source.place}: {name}: {each}" for each in _of_references(pairs, source, trials))
-    for target, tokenize in sorted({(trial.target, trial.bleu.tokenize) for trial in trials}):
+                yield from (f"{source.place}: {each}" for each in _of_references(pairs, source, trials))
+    scorings = (trial.scoring(each.test, "bleu") for trial in trials for each in trial.evaluations)
+    for target, tokenize in sorted({(scoring.target, scoring.bleu.tokenize) for scoring in scorings}):
         if finds_no_words(tokenize, target):
             yield f"{target} is written without spaces, which bleu.tokenize: {tokenize} needs; leave that key out"
     for language, script in sorted({(language, trial.script) for trial in trials for language in trial.languages}):
         if not (native := native_script(language)):
-            if script != ORIGINAL:
-                yield f"{language} has no Indic script, and stays as it is under script: {script}"
-        elif changes(script, language) and (merged := merged_letters(native, script)):
+            if script != ORIGINAL and not changes(script, language):
+                why = (
+                    "is in Latin letters"
+                    if script_code(language) == "Latn" and script in ROMANISED
+                    else "has no Indic script"
+                )
+                yield f"{language} {why}, and stays as it is under script: {script}"
+        elif script in SCRIPTS and changes(script, language) and (merged := merged_letters(native, script)):
             examples = ", ".join(f"{' '.join(letters)} → {into}" for into, letters in [*merged.items()][:_MOST_SHOWN])
             yield f"writing {language} in {script} merges letters, such as {examples}"
 
 
 def _of_references(pairs: pa.Table, source: Staged, trials: Sequence[PlannedTrial]) -> Iterator[str]:
     """The source is a dev or test set, or one is split off it."""
-    references, reading = [column.to_pylist() for column in pairs.slice(0, _MOST_SCORED).columns[1:]], source.reading
-    if looks_tokenised(references[0]):
-        yield "its references look tokenised; give them as plain text, or its scores will not compare with others'"
-    ways = {
-        (trial.bleu, trial.settings.clean.punctuation): None
-        for trial in trials
-        if reading.language in trial.languages and not any(each.normalise for each in trial.variants.values())
-    }
-    for bleu, punctuation in ways:
-        scorer = Scorer.of("bleu", bleu, reading.target)
-        if best := ceiling(references, scorer, reading.target, punctuation=punctuation):
-            yield (
-                f"its references are not spelt like training text (NFC, plain punctuation), so a perfect translation "
-                f"scores {scorer.label} {best:.1f}; to lift that, add to metrics: "
-                "{name: bleu-normalised, metric: bleu, normalise: true}"
-            )
+    (sources, *targets), reading = (each.to_pylist() for each in pairs.slice(0, _MOST_SCORED).columns), source.reading
+    tested = [(trial, each) for trial in trials for each in trial.evaluations if each.language == reading.language]
+    for is_outward, own in (grouped(tested, lambda pair: pair[1].outward) or {False: []}).items():
+        references, language = ([sources], reading.language) if is_outward else (targets, reading.target)
+        written, name = reading.source, str(reading.source)
+        if written.source and written.target:
+            name = PurePosixPath(written.source if is_outward else written.target[0]).name
+        if looks_tokenised(references[0]):
+            yield f"{name}: its references look tokenised; {_UNTOKENISE}"
+        ways = {
+            (evaluation.bleu or trial.bleu, trial.settings.clean.punctuation): None
+            for trial, evaluation in own
+            if not any(each.normalise for each in trial.variants.values())
+        }
+        for bleu, punctuation in ways:
+            scorer = Scorer.of("bleu", bleu, language)
+            if best := ceiling(references, scorer, language, punctuation=punctuation):
+                yield (
+                    f"{name}: its references are not spelt like training text (NFC, plain punctuation), so a perfect "
+                    f"translation scores {scorer.label} {best:.1f}; to lift that, add to metrics: "
+                    "{name: bleu-normalised, metric: bleu, normalise: true}"
+                )

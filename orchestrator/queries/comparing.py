@@ -29,4 +29,4 @@ def _by_test_set(view: View, study: Study, selection: str, metric: str) -> dict[
     settings = [each for each in seed_groups(results, metric) if each.finished and each.first.language in languages]
     if not settings:
         raise UsageError(f'"{selection}" fits no trial with a finished test score; see `lexgrid status`')
-    return grouped(settings, lambda each: f"{each.first.language} ({each.first.test_set})".removesuffix(" (test)"))
+    return grouped(settings, lambda each: f"{each.first.pair_text} ({each.first.test_set})".removesuffix(" (test)"))

@@ -7,12 +7,13 @@ from orchestrator.errors import UsageError
 from orchestrator.planning.selection import one_trial, the_trial
 from preprocess.text.languages import names_language
 from preprocess.text.normalisation import normalisation_rules, normalise, normalised_alike
-from preprocess.text.scripts import changes, native_script
-from preprocess.text.transliteration import conversions, transliterate
+from preprocess.text.scripts import ORIGINAL, UROMAN
+from preprocess.text.spelling import respelt_among, restoring_rules, spelling_rules
 from results_store.storage.frozen import as_recorded
 from results_store.storage.workspace import Workspace
 from results_store.studies.study import Study
 from trainables.settings import DecodeSettings
+from trainables.steps import Output
 
 if TYPE_CHECKING:
     from trainables.finished.trained import TrainedModel
@@ -29,45 +30,82 @@ class FinishedTrial:
             )
         while not trial.evaluations:
             trial = next(other for other in others if other.name == trial.parent)
-        self._languages, self._script = trial.languages, trial.axes["script"]
+        self._languages, self._script, self._target = trial.languages, trial.axes["script"], trial.target
         self._punctuation = trial.evaluations[0].held_out.settings()["punctuation"]
         self.decode = as_recorded(DecodeSettings, trial.evaluations[0].test.settings()["decode"])
+        self.outputs: dict[str, Output | None] = {
+            each.language if each.outward else trial.target: Output(**each.test.settings()["output"])
+            if each.outward
+            else None
+            for each in trial.evaluations
+        }
+        """By each language that it writes. The target has None."""
 
     @property
     def description(self) -> str:
-        return f"NFC text in the {self._script} script" + ", with Moses's punctuation" * self._punctuation
+        script = f" in the {self._script} script" if self._reads_corpora else ""
+        return f"NFC text{script}" + ", with Moses's punctuation" * self._punctuation
 
     def model(self) -> "TrainedModel":
         from trainables.finished.trained import TrainedModel
 
         return TrainedModel(self._view, self._step)
 
-    def reader(self, language: str | None) -> Callable[[list[str]], list[str]]:
+    def output(self, language: str | None, into: str | None) -> Output | None:
+        """How it writes `into`. That need not be given if the model, or the input's language, leaves no choice."""
+        source, wanted = self._named("--language", language), self._named("--into", into)
+        if not wanted and len(self.outputs) > 1 and source not in (None, self._target) and self._reads_corpora:
+            wanted = self._target
+        choices = [wanted] if wanted else [each for each in self.outputs if each != source] or list(self.outputs)
+        if len(choices) > 1 or choices[0] not in self.outputs:
+            raise UsageError(f"{self.name} writes {', '.join(self.outputs)}; give one of these as --into")
+        if source not in (None, self._target) and not self._reads_corpora:
+            raise UsageError(f"{self.name} reads only {self._target}; leave out --language, and choose with --into")
+        return self.outputs[choices[0]]
+
+    def reader(self, language: str | None, into: str | None = None) -> Callable[[list[str]], list[str]]:
         """From raw sentences to what the model reads. Scripts do not overlap, so several languages' can be moved."""
-        if language and not names_language(language):
-            raise UsageError(f'--language: unknown language "{language}"; give a code, such as {self._languages[0]}')
-        languages = [str(names_language(language))] if language else self._languages
-        if self._punctuation and not normalised_alike(languages):
-            raise UsageError(f"{', '.join(languages)} have different rules of punctuation; give --language")
-        moved = self._moved(languages)
-
-        def as_read(lines: list[str]) -> list[str]:
-            lines = normalise(lines, languages[0], punctuation=self._punctuation)
-            for script in moved:
-                lines = [transliterate(line, script, self._script) for line in lines]
-            return lines
-
-        return as_read
+        source = self._named("--language", language)
+        if self.output(language, into) and source in (None, self._target):
+            return lambda lines: normalise(lines, self._target, punctuation=self._punctuation)
+        languages = [source] if source else self._languages
+        if differing := self._differing_rules(languages):
+            raise UsageError(f"{', '.join(languages)} have different rules of {differing}; give --language")
+        return lambda lines: respelt_among(
+            normalise(lines, languages[0], punctuation=self._punctuation), languages, self._script
+        )
 
     def rules(self) -> dict[str, object]:
         """What `reader` does, as data. The entry "" is for any of the trial's languages, if one entry can be."""
-        groups = {language: (language,) for language in self._languages}
-        is_alike = not self._punctuation or normalised_alike(self._languages)
+
+        def entry(languages: Sequence[str], script: str) -> dict[str, object]:
+            return normalisation_rules(languages[0], punctuation=self._punctuation) | spelling_rules(languages, script)
+
+        found: dict[str, object] = {}
+        if self._reads_corpora:
+            found |= {} if self._differing_rules(self._languages) else {"": entry(self._languages, self._script)}
+            found |= {language: entry([language], self._script) for language in self._languages}
+        return found | ({self._target: entry([self._target], ORIGINAL)} if any(self.outputs.values()) else {})
+
+    def output_rules(self) -> dict[str, dict[str, object]]:
+        """For each language that it writes: its tag's place, the language usually read, and its way back."""
         return {
-            name: normalisation_rules(languages[0], punctuation=self._punctuation)
-            | {"scripts": [conversions(script, self._script) for script in self._moved(languages)]}
-            for name, languages in (({"": self._languages} if is_alike else {}) | groups).items()
+            language: {"tag": each.tag, "from": self._target, **restoring_rules(language, each.script)}
+            if each
+            else {"tag": 0, "from": ""}
+            for language, each in self.outputs.items()
         }
 
-    def _moved(self, languages: Sequence[str]) -> list[str]:
-        return sorted({str(native_script(each)) for each in languages if changes(self._script, each)})
+    @property
+    def _reads_corpora(self) -> bool:
+        return self._target in self.outputs
+
+    def _differing_rules(self, languages: Sequence[str]) -> str:
+        if self._punctuation and not normalised_alike(languages):
+            return "punctuation"
+        return "romanisation" if self._script == UROMAN and len(languages) > 1 else ""
+
+    def _named(self, flag: str, code: str | None) -> str | None:
+        if code and not names_language(code):
+            raise UsageError(f'{flag}: unknown language "{code}"; give a code, such as {self._languages[0]}')
+        return names_language(code) if code else None

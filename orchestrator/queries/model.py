@@ -26,20 +26,24 @@ class Model:
     def __repr__(self) -> str:
         return f"<lexgrid.Model {self.name!r}>"
 
-    def translate(self, lines: Iterable[str], *, language: str | None = None, beam: int | None = None) -> list[str]:
+    def translate(
+        self, lines: Iterable[str], *, language: str | None = None, beam: int | None = None, into: str | None = None
+    ) -> list[str]:
         """One translation for each line, which first gets the trial's own normalisation and script.
 
         `language` is that of the lines; by default they may be in any of the trial's. `beam` defaults to the trial's.
+        `into` is the language to write, for a model that writes several. It comes in its own script.
         """
         if isinstance(lines, str):
             raise UsageError("translate takes a list of sentences; write translate([sentence])")
         for number, line in enumerate(lines := list(lines), 1):
             if not isinstance(line, str):
                 raise UsageError(f"line {number} is {line!r}, not text; give an empty string for a missing sentence")
-        translation = self._translator.translate(self._trial.reader(language)(lines), self._decoding(beam))
+        output, sources = self._trial.output(language, into), self._trial.reader(language, into)(lines)
+        translation = self._translator.translate(sources, self._decoding(beam), output.tag if output else 0)
         if translation.truncated_sources:
             tell(f"warning: {translation.truncated_sources} sentences were too long, and were truncated")
-        return translation.hypotheses
+        return output.restored(translation.hypotheses) if output else translation.hypotheses
 
     def _decoding(self, beam: int | None) -> DecodeSettings:
         try:

@@ -6,7 +6,8 @@ from pydantic import AfterValidator
 
 from preprocess.text.languages import script_code
 
-ORIGINAL = "original"
+ORIGINAL, LATIN, UROMAN = "original", "latin", "uroman"
+ROMANISED = (LATIN, UROMAN)
 
 
 class IndicScript(NamedTuple):
@@ -39,6 +40,8 @@ def native_script(language: str) -> str | None:
 
 def changes(script: str, language: str) -> bool:
     """Whether writing the language in `script` is a transliteration."""
+    if script == UROMAN:
+        return script_code(language) != "Latn"
     return script != ORIGINAL and native_script(language) not in (None, script)
 
 
@@ -47,17 +50,14 @@ def written_in(script: str, language: str) -> str | None:
     return script if changes(script, language) else native_script(language)
 
 
-def _indic_script(name: str) -> str:
-    if name.lower() == "latin":
-        raise ValueError('"latin" is not offered: IndicNLP\'s romaniser garbles text without files that pip lacks')
-    if name.lower() not in SCRIPTS:
-        raise ValueError(f'unknown script "{name}"; the scripts are {", ".join(SCRIPTS)}')
-    return name.lower()
+def _one_of(*names: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if name.lower() not in names:
+            raise ValueError(f'unknown script "{name}"; the scripts are {", ".join(names)}')
+        return name.lower()
+
+    return AfterValidator(check)
 
 
-def _script_or_original(name: str) -> str:
-    return ORIGINAL if name.lower() == ORIGINAL else _indic_script(name)
-
-
-ScriptName = Annotated[str, AfterValidator(_indic_script)]
-Script = Annotated[str, AfterValidator(_script_or_original)]
+ScriptName = Annotated[str, _one_of(*SCRIPTS)]
+Script = Annotated[str, _one_of(*SCRIPTS, *ROMANISED, ORIGINAL)]

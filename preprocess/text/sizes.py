@@ -18,14 +18,15 @@ def parse_size(value: object) -> int:
     return int(size)
 
 
-def size_or(word: str) -> BeforeValidator:
-    """For a setting that is a size or one word."""
+def size_or(word: str, *others: str) -> BeforeValidator:
+    """For a setting that is a size or one of these words."""
+    words = (word, *others)
 
     def parse(value: object) -> int | str:
         try:
-            return word if str(value).lower() == word else parse_size(value)
+            return str(value).lower() if str(value).lower() in words else parse_size(value)
         except ValueError as error:
-            raise ValueError(f"{error}, or {word}") from None
+            raise ValueError(f"{error}, or {', '.join(words)}") from None
 
     return BeforeValidator(parse)
 
@@ -35,12 +36,12 @@ def format_size(size: int) -> str:
 
 
 def magnitude(value: str) -> float:
-    """Orders sizes and shares. `char` is the smallest vocabulary, and any other word, such as `all`, comes last."""
+    """Orders sizes and shares. `bytes` and `char` are the smallest vocabularies, and any other word comes last."""
     if re.fullmatch(r"\d+\.?\d*e-\d+", value):  # a small share is printed so, but no size may be
         return float(value)
     if (number := _number(value)) is not None:
         return float(number)
-    return 0 if value == "char" else math.inf
+    return {"bytes": -1, "char": 0}.get(value, math.inf)
 
 
 def _number(text: str) -> Decimal | None:

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -26,11 +28,46 @@ class Vocabulary:
 
     @property
     def digest(self) -> str:
-        """Of the pieces alone: the model's bytes vary with the library."""
-        return hashlib.sha256("\n".join(self.pieces).encode()).hexdigest()[:32]
+        """Of what decides a segmentation: the pieces, and a unigram model's scores. Its bytes vary with the library."""
+        scores = [score.hex() for score in self.scores] if self.is_unigram else []
+        return hashlib.sha256("\n".join([*self.pieces, *scores]).encode()).hexdigest()[:32]
+
+    @property
+    def scores(self) -> list[float]:
+        return self._processor.get_score(list(range(len(self.pieces))))
+
+    @cached_property
+    def is_unigram(self) -> bool:
+        spec = self._parsed().trainer_spec
+        return bool(spec.model_type == spec.UNIGRAM)
+
+    @property
+    def has_bytes(self) -> bool:
+        return self.pieces[len(SPECIALS)] == BYTES[0]
+
+    @property
+    def text_pieces(self) -> dict[str, float]:
+        """Those that are neither specials nor bytes, in order, with their scores."""
+        first = len(SPECIALS) + len(BYTES) * self.has_bytes
+        return dict(zip(self.pieces[first:], self.scores[first:], strict=True))
 
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
         return self._processor.encode(list(lines), num_threads=1)
+
+    def encode_pieces(self, pieces: Sequence[str]) -> list[list[int]]:
+        """Parts of words, which start one only if they start with `SPACE`."""
+        return self._within_words.encode(pieces)
+
+    @cached_property
+    def _within_words(self) -> "Vocabulary":
+        model = self._parsed()
+        model.normalizer_spec.add_dummy_prefix = model.normalizer_spec.remove_extra_whitespaces = False
+        return Vocabulary(model.SerializeToString())
+
+    def _parsed(self) -> Any:
+        from sentencepiece import sentencepiece_model_pb2 as proto
+
+        return proto.ModelProto.FromString(self.model)
 
     def encode_array(self, lines: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         """The same ids as `encode` gives normalised lines, end to end, with each line's length.
@@ -53,6 +90,6 @@ class Vocabulary:
     def unknown_share(self, lines: Sequence[str]) -> float:
         """The share of characters, spaces aside, that become `<unk>`. A rate of tokens would hide most of them."""
         known, text = set(self.pieces), "".join(lines).replace(" ", "")
-        if BYTES[0] in known:
+        if self.has_bytes:
             return 0.0
         return sum(character not in known for character in text) / max(len(text), 1)

@@ -1,8 +1,9 @@
 """Learning vocabularies from temperature-weighted words. One BPE training serves every size."""
 
 import io
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from preprocess.work import Work, job
 _RESOLUTION = 100  # SentencePiece takes whole counts, so weights are kept to a hundredth
 _LONGEST_WORD = 1000  # in characters; SentencePiece skips longer lines
 _RANGE_SEARCHED = 64_000
+_AUTO_FACTOR, _AUTO_MOST = 4, 32_000
 
 
 class CountedCorpus(NamedTuple):
@@ -28,24 +30,44 @@ class CountedCorpus(NamedTuple):
 
 class Inventory(NamedTuple):
     merges: list[str]
+    """The pieces of several characters, best first."""
     characters: list[str]
+    scores: Mapping[str, float] | None = None
+    """Of a unigram model: the log probability of each of those."""
 
 
 def train_vocabulary(
-    corpora: Sequence[CountedCorpus], temperature: float, size: int | str, largest: int, byte_fallback: bool = False
+    corpora: Sequence[CountedCorpus],
+    temperature: float,
+    size: int | str,
+    largest: int,
+    byte_fallback: bool = False,
+    unigram: bool = False,
 ) -> Work[Vocabulary]:
-    """`largest` is the largest size that anyone wants of this text: vocabularies that agree on it share a job."""
-    (inventory,) = yield [job(_learn, tuple(corpora), temperature, largest)]
-    smallest = len(SPECIALS) + len(BYTES) * byte_fallback + len(inventory.characters)
+    """`largest` is the largest size that anyone wants of this text: BPE vocabularies that agree on it share a job."""
+    if size == "bytes":
+        return Vocabulary(sentencepiece_model({SPACE: 0}, "CHAR", byte_fallback=True))
+    text, reserved = (tuple(corpora), temperature), len(BYTES) * byte_fallback
+    if size == "auto":
+        (inventory,) = yield [job(_learn, *text, None, unigram)]
+        return _assembled(inventory, len(inventory.merges), byte_fallback)
+    unigram = unigram and isinstance(size, int)
+    (inventory,) = yield [job(_learn, *text, int(size) - reserved if unigram else largest, unigram)]
+    smallest = len(SPECIALS) + reserved + len(inventory.characters)
     merges = size - smallest if isinstance(size, int) else 0
     if not 0 <= merges <= len(inventory.merges):
-        (inventory,) = yield [job(_learn, tuple(corpora), temperature, max(largest, _RANGE_SEARCHED))]
+        (inventory,) = yield [job(_learn, *text, max(largest, _RANGE_SEARCHED), unigram)]
         most = smallest + len(inventory.merges)
         upper = f"{most} or more" if most >= max(largest, _RANGE_SEARCHED) else most
-        raise DataError(f"this text cannot give a vocabulary of {size}; choose from {smallest} to {upper}, or char")
-    return Vocabulary(
-        _model([*inventory.merges[:merges], *inventory.characters], is_char=not merges, byte_fallback=byte_fallback)
-    )
+        raise DataError(
+            f"this text cannot give a vocabulary of {size}; choose from {smallest} to {upper}, or char, or auto"
+        )
+    return _assembled(inventory, merges, byte_fallback)
+
+
+def automatic_merges(words: float) -> int:
+    """The pieces that `vocab: auto` has beyond its characters, for a text of this many words on its two sides."""
+    return min(_AUTO_MOST, round(_AUTO_FACTOR * math.sqrt(words)))
 
 
 def weighted_words(corpora: Sequence[CountedCorpus], temperature: float) -> pa.Table:
@@ -61,23 +83,34 @@ def weighted_words(corpora: Sequence[CountedCorpus], temperature: float) -> pa.T
     return add_counts(tables).sort_by("word")
 
 
-def _learn(corpora: tuple[CountedCorpus, ...], temperature: float, size: int) -> Inventory:
+def _learn(corpora: tuple[CountedCorpus, ...], temperature: float, size: int | None, unigram: bool) -> Inventory:
     table = weighted_words(corpora, temperature)
-    words = list(zip(table["word"].to_pylist(), table["count"].to_pylist(), strict=True))
-    # Counted here: SentencePiece tests its coverage in single precision, and loses rare letters of a large text.
+    words = dict(zip(table["word"].to_pylist(), table["count"].to_pylist(), strict=True))
+    characters = characters_of(words)
+    if size is None:
+        size = len(SPECIALS) + len(characters) + automatic_merges(sum(words.values()) / _RESOLUTION)
+    return learn_pieces(words, characters, size, unigram=unigram)
+
+
+def characters_of(words: Mapping[str, int]) -> list[str]:
+    """Commonest first. SentencePiece tests its coverage in single precision, and loses rare letters of a large text."""
     frequency: Counter[str] = Counter()
-    for word, count in words:
+    for word, count in words.items():
         for character in SPACE + word:
             frequency[character] += count
-    characters = sorted(frequency, key=lambda character: (-frequency[character], character))
-    if size <= len(SPECIALS) + len(characters):
+    return sorted(frequency, key=lambda character: (-frequency[character], character))
+
+
+def learn_pieces(words: Mapping[str, int], characters: list[str], size: int, *, unigram: bool) -> Inventory:
+    """As many as the words give, up to a vocabulary of `size`."""
+    if (room := size - len(SPECIALS) - len(characters)) <= 0:
         return Inventory([], characters)
     model = io.BytesIO()
     spm.SentencePieceTrainer.train(
-        sentence_iterator=(f"{word[:_LONGEST_WORD]}\t{count}" for word, count in words),
+        sentence_iterator=(f"{word[:_LONGEST_WORD]}\t{count}" for word, count in words.items()),
         model_writer=model,
         input_format="tsv",
-        model_type="bpe",
+        model_type="unigram" if unigram else "bpe",
         vocab_size=size,
         hard_vocab_limit=False,
         character_coverage=1.0,
@@ -89,12 +122,21 @@ def _learn(corpora: tuple[CountedCorpus, ...], temperature: float, size: int) ->
         num_threads=1,
         minloglevel=2,
     )
-    learnt = Vocabulary(model.getvalue()).pieces[len(SPECIALS) :]
-    return Inventory([piece for piece in learnt if len(piece) > 1], characters)
+    learnt = Vocabulary(model.getvalue()).text_pieces
+    merges, lowest = [piece for piece in learnt if len(piece) > 1][:room], min(learnt.values())
+    return Inventory(merges, characters, dict.fromkeys(characters, lowest) | learnt if unigram else None)
 
 
-def _model(pieces: list[str], *, is_char: bool, byte_fallback: bool) -> bytes:
+def _assembled(inventory: Inventory, merges: int, byte_fallback: bool) -> Vocabulary:
     """A smaller BPE model is the first merges and all the characters of a larger one."""
+    pieces, known = [*inventory.merges[:merges], *inventory.characters], inventory.scores
+    scores = {piece: known[piece] if known else -rank for rank, piece in enumerate(pieces)}
+    kind = "CHAR" if not merges else "UNIGRAM" if known else "BPE"
+    return Vocabulary(sentencepiece_model(scores, kind, byte_fallback=byte_fallback))
+
+
+def sentencepiece_model(scores: Mapping[str, float], kind: str, *, byte_fallback: bool) -> bytes:
+    """Of these pieces, in this order. `kind` is BPE, UNIGRAM or CHAR."""
     from sentencepiece import sentencepiece_model_pb2 as proto
 
     model = proto.ModelProto()
@@ -103,10 +145,10 @@ def _model(pieces: list[str], *, is_char: bool, byte_fallback: bool) -> bytes:
         model.pieces.add(piece=special, type=kinds.UNKNOWN if number == UNK else kinds.CONTROL)
     for piece in BYTES if byte_fallback else ():
         model.pieces.add(piece=piece, type=kinds.BYTE)
-    for rank, piece in enumerate(pieces):
-        model.pieces.add(piece=piece, score=-rank)
+    for piece, score in scores.items():
+        model.pieces.add(piece=piece, score=score)
     spec = model.trainer_spec
-    spec.model_type = proto.TrainerSpec.CHAR if is_char else proto.TrainerSpec.BPE
+    spec.model_type = proto.TrainerSpec.ModelType.Value(kind)
     spec.vocab_size, spec.byte_fallback = len(model.pieces), byte_fallback
     spec.bos_id, spec.pad_id, spec.eos_id, spec.unk_id = BOS, PAD, EOS, UNK
     # Cleaning has normalised the text. SentencePiece's own rules would turn a non-joiner into a space.

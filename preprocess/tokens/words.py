@@ -15,7 +15,7 @@ SIDES = ("source", "target")
 
 def count_words(corpus: Sequence[Shard], into: Destination) -> Work[None]:
     """Write a shard for each of `SIDES`, with the columns `word` and `count`."""
-    yield [job(_count, tuple(corpus), side, into.shard(number)) for number, side in enumerate(SIDES)]
+    yield [job(count_side, tuple(corpus), side, into.shard(number)) for number, side in enumerate(SIDES)]
 
 
 def add_counts(tables: Iterable[pa.Table]) -> pa.Table:
@@ -23,14 +23,16 @@ def add_counts(tables: Iterable[pa.Table]) -> pa.Table:
     return pa.table({"word": summed["word"], "count": summed["count_sum"]})
 
 
-def _count(corpus: tuple[Shard, ...], side: str, into: Shard) -> None:
+def count_side(corpus: tuple[Shard, ...], side: str, into: Shard) -> int:
+    """Write its counted words, in order, and say how many distinct ones there are."""
     parts = []
     for shard in corpus:
         counted = pc.value_counts(pc.list_flatten(pc.split_pattern(shard.read([side])[side], " ")))
         parts.append(pa.table({"word": counted.field("values"), "count": counted.field("counts")}))
         if len(parts) == 32:  # bounds the memory, at the price of few merges
             parts = [add_counts(parts)]
-    into.write(add_counts(parts).sort_by("word"))
+    into.write(words := add_counts(parts).sort_by("word"))
+    return len(words)
 
 
 def count_tokens(words: Shard, model: bytes) -> tuple[list[int], int]:

@@ -30,6 +30,13 @@ class Overlap:
     trials: frozenset[str]
     tokens_per_word: dict[str, float]
     shared: dict[tuple[str, str], Shared]
+    pieces: int = 0
+
+    @property
+    def is_extended(self) -> bool:
+        """Whether the vocabulary is a parent's with more pieces."""
+        counts = next(iter(self.trial.token_counts.values()))
+        return "extend" in members(counts.inputs()["vocabulary"])[0].settings()
 
 
 def overlaps(view: View, study: Study) -> list[Overlap]:
@@ -64,4 +71,5 @@ def _overlap(trials: list[Trial], counted: dict[str, Artifact]) -> Overlap:
         frozenset(trial.name for trial in trials),
         {language: record.tokens / record.words for language, record in records.items()},
         {(one, other): shared(frequencies[one], frequencies[other]) for one, other in combinations(counted, 2)},
+        len(next(iter(frequencies.values()))),
     )

@@ -29,6 +29,7 @@ class Evidence:
     statistics: Callable[[str], NDArray[np.int32]]
     """Of each test sentence."""
     target: str = "en"
+    """The language of the references."""
     punctuation: bool = True
     """Whether the model learnt Moses's punctuation."""
 
@@ -54,6 +55,30 @@ class Result:
     dev: Mapping[str, ScoreRecord] = field(default_factory=dict)
     evidence: Evidence | None = None
     scorers: Mapping[str, Scorer] = field(default_factory=dict)
+    outward: bool = False
+    """Whether it is of translating out of `target`, into `language`."""
+    target: str = ""
+    """The study's, where that is known."""
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """The language that is read, and the one that is written."""
+        return (self.target, self.language) if self.outward else (self.language, self.target)
+
+    @property
+    def pair_text(self) -> str:
+        """How a sentence names it: the language alone, unless it is translated out of the target."""
+        return "→".join(self.sides) if self.outward else self.language
+
+    @property
+    def scope(self) -> str:
+        """Its test set and way of translating, as a title says them. Scores of two scopes cannot be compared."""
+        return f"{self.test_set}, from {self.target}" if self.outward else self.test_set
+
+    @property
+    def stem(self) -> str:
+        """What the names of its experiment's tables and figures start with."""
+        return f"{self.experiment}/{self.test_set}" + (f"/from-{self.target}" if self.outward else "")
 
     def scorer(self, metric: str) -> Scorer:
         return self.scorers.get(metric) or Scorer.of(metric if metric in METRICS else "bleu", self.bleu, "en")
@@ -65,7 +90,6 @@ def collect_results(view: View, study: Study, metrics: Sequence[str]) -> list[Re
 
 def _trial_results(view: View, trial: Trial, metrics: Sequence[str]) -> list[Result]:
     model = None if trial.first_missing(view) else view.get(trial.model)
-    scorers = {metric: trial.scoring(trial.model, metric).scorer for metric in metrics}
 
     def result(evaluation: Evaluation) -> Result:
         test, dev = (
@@ -80,12 +104,14 @@ def _trial_results(view: View, trial: Trial, metrics: Sequence[str]) -> list[Res
             test_set=evaluation.test_set,
             axes=trial.axes,
             seed=trial.seed,
-            bleu=trial.bleu,
+            bleu=evaluation.bleu or trial.bleu,
             trains=trial.trains,
             test=test,
             dev=dev,
             evidence=_evidence(view, model, evaluation, trial) if model else None,
-            scorers=scorers,
+            scorers={metric: trial.scoring(evaluation.test, metric).scorer for metric in metrics},
+            outward=evaluation.outward,
+            target=trial.target,
         )
 
     return [*map(result, trial.evaluations)]
@@ -102,6 +128,6 @@ def _evidence(view: View, model: Artifact, evaluation: Evaluation, trial: Trial)
         translation,
         leaks,
         lambda metric: sentence_statistics(view, trial.scoring(evaluation.test, metric)),
-        trial.target,
+        evaluation.language if evaluation.outward else trial.target,
         evaluation.held_out.settings()["punctuation"],
     )

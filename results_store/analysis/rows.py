@@ -88,4 +88,6 @@ def _row(result: Result, axes: Sequence[str]) -> Row:
             if name not in METRICS
             for column, value in ((name, record.score), (name + SIGNATURE, record.signature))
         },
+        "source_language": result.sides[0],
+        "target_language": result.sides[1],
     }

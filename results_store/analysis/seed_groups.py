@@ -15,7 +15,7 @@ from results_store.studies.naming import axis_text
 
 @dataclass(frozen=True, eq=False)
 class SeedGroup:
-    """One language and one value of every axis, with a result for each seed."""
+    """One language, one way of translating and one value of every axis, with a result for each seed."""
 
     results: Sequence[Result]
     metric: str
@@ -89,7 +89,7 @@ def only_seeds(averaged: Sequence[tuple[str, int | None]]) -> None:
 
 
 def seed_groups(results: Iterable[Result], metric: str) -> list[SeedGroup]:
-    groups = grouped(results, lambda each: (each.experiment, each.test_set, each.language, str(each.axes)))
+    groups = grouped(results, lambda each: (each.experiment, each.scope, each.language, str(each.axes)))
     return [SeedGroup(group, metric) for group in groups.values()]
 
 

@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 
 from results_store.analysis.results import Evidence, Result
+from results_store.grouping import grouped
 from results_store.scoring.references import ceiling, finds_no_words, looks_tokenised
 from results_store.scoring.scorer import Scorer
 from results_store.scoring.scores import stored_references
+from results_store.storage.records import ROUND_TRIP
 
 _NOTABLE_SHARE = 0.01
 _INSPECTED: dict[object, tuple[float | None, bool]] = {}
 """By the references' checksums and the way of scoring: many tables and findings have the same."""
+_ROUND_TRIPS: dict[object, float] = {}
 
 
 def caveats(results: Sequence[Result]) -> list[str]:
     finished = [(result, result.evidence) for result in results if result.evidence]
-    checks = (_capped, _mixed_precision, _leaks, _unknown_characters, _cut_sentences)
+    checks = (_capped, _mixed_precision, _leaks, _unknown_characters, _borrowed_tags, _cut_sentences, _overlong_pairs)
     return [note for check in checks if (note := check(finished))]
 
 
@@ -29,7 +32,7 @@ def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
     for result in results:
         if result.evidence:
             best, is_tokenised = _inspected(result.evidence, result.scorer(metric))
-            pair = f"{result.language}→{result.evidence.target}"
+            pair = "→".join(result.sides) if result.outward else f"{result.language}→{result.evidence.target}"
             ceilings |= {f"{best:.2f} for {pair}": None} if best else {}
             tokenised |= {pair: None} if is_tokenised else {}
     notes = []
@@ -47,6 +50,16 @@ def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
                 f"{target} has no spaces, so under the tokeniser {tokenize} a perfect translation may score 0."
             )
     return notes
+
+
+def round_trip(result: Result, metric: str) -> float | None:
+    """The most that a model can score if it writes the language in another script. None if it does not."""
+    if not (evidence := result.evidence) or not (entry := evidence.translation.manifest.files.get(ROUND_TRIP)):
+        return None
+    if (key := (entry.sha256, evidence.reference_checksums, result.scorer(metric))) not in _ROUND_TRIPS:
+        returned, references = evidence.translation.lines(ROUND_TRIP), stored_references(evidence.translation)
+        _ROUND_TRIPS[key] = result.scorer(metric).measure(returned, references)[0].score
+    return _ROUND_TRIPS[key]
 
 
 def _inspected(evidence: Evidence, scorer: Scorer) -> tuple[float | None, bool]:
@@ -82,12 +95,31 @@ def _leaks(finished: _Finished) -> str:
 
 
 def _unknown_characters(finished: _Finished) -> str:
-    worst: dict[str, float] = {}
-    for result, evidence in finished:
-        place = f"{result.language} ({result.axes['script']} script)"
-        worst[place] = max(worst.get(place, 0), evidence.evaluation.unknown_characters)
-    found = [f"up to {share:.0%} for {place}" for place, share in worst.items() if share >= _NOTABLE_SHARE]
-    return f"Source characters that the vocabulary lacks: {', '.join(found)}." if found else ""
+    notes = []
+    for is_outward, own in grouped(finished, lambda pair: pair[0].outward).items():
+        worst: dict[str, float] = {}
+        for result, evidence in own:
+            place = f"{result.language} ({result.axes['script']} script)"
+            worst[place] = max(worst.get(place, 0), evidence.evaluation.unknown_characters)
+        if found := [f"up to {share:.0%} for {place}" for place, share in worst.items() if share >= _NOTABLE_SHARE]:
+            side = "Reference" if is_outward else "Source"
+            notes.append(f"{side} characters that the vocabulary lacks: {', '.join(found)}.")
+    return " ".join(notes)
+
+
+def _borrowed_tags(finished: _Finished) -> str:
+    asked = {
+        (result.language, evidence.model.settings["tags"][evidence.evaluation.settings["output"]["tag"] - 1])
+        for result, evidence in finished
+        if result.outward
+    }
+    found = [f"{tag}'s for {language}" for language, tag in sorted(asked) if tag != language]
+    return f"A model that never learnt to write a language is given another's tag: {', '.join(found)}." if found else ""
+
+
+def _overlong_pairs(finished: _Finished) -> str:
+    most = max((evidence.model.overlong_pairs for _, evidence in finished), default=0)
+    return f"Up to {most} training pairs had too many tokens for the model, and were left out." if most else ""
 
 
 def _cut_sentences(finished: _Finished) -> str:

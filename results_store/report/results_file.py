@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
+from preprocess.text.languages import names_language
 from preprocess.text.sizes import format_size, parse_size
 from results_store.analysis.results import Result
 from results_store.errors import StoreError
@@ -31,7 +32,7 @@ def read_results(text: str, name: str, variants: Collection[str] = ()) -> list[R
     for place, row in rows:
         axes = {key: _axis(row[key]) for key in row if key not in reserved and (row["experiment"], key) in used}
         results.append(result := _result(row, axes, metrics, place))
-        key = (result.experiment, result.language, result.test_set, str(axes), result.seed)
+        key = (result.experiment, result.language, result.scope, str(axes), result.seed)
         if seen.setdefault(key, place) != place:
             raise StoreError(f"{place}: this repeats {seen[key]}; remove one, or add a seed column")
     return results
@@ -79,7 +80,7 @@ def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[st
 
     if not row["experiment"] or not row["language"]:
         raise StoreError(f"{place}: the experiment or the language is empty; fill it in")
-    signature = row.get("signature", "")
+    signature, (outward, target) = row.get("signature", ""), _way(row)
     return Result(
         experiment=row["experiment"],
         kind=row.get("kind") or likely_kind(row["experiment"], axes),
@@ -97,4 +98,16 @@ def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[st
             if row.get(metric)
         },
         dev={"bleu": ScoreRecord(score=number("dev_bleu"), signature="")} if row.get("dev_bleu") else {},
+        outward=outward,
+        target=target,
     )
+
+
+def _way(row: Mapping[str, str]) -> tuple[bool, str]:
+    """Whether the row's language is the one written, and the other language if the row says."""
+    source, written, direction = (row.get(key, "") for key in ("source_language", "target_language", "direction"))
+    if written and (names_language(written) or written) == (names_language(row["language"]) or row["language"]):
+        return True, source
+    if not written and direction.startswith("from-"):
+        return True, direction.removeprefix("from-")
+    return False, written

@@ -21,7 +21,7 @@ class Samples:
 def samples(settings: Sequence[SeedGroup]) -> list[Samples]:
     """For each test set: evenly spaced sentences, from the setting best on dev of each experiment and script."""
     plain = [each for each in settings if presentation_of(each.first.kind).has_samples and each.finished[0].evidence]
-    return [*map(_samples, grouped(plain, lambda each: (each.first.language, each.first.test_set)).values())]
+    return [*map(_samples, grouped(plain, lambda each: (each.first.language, each.first.scope)).values())]
 
 
 def _samples(settings: list[SeedGroup]) -> Samples:
@@ -33,5 +33,5 @@ def _samples(settings: list[SeedGroup]) -> Samples:
     columns += [each.lines(HYPOTHESES) for each in stored.values()]
     count = len(columns[0])
     chosen = sorted({(2 * number + 1) * count // (2 * _SENTENCES) for number in range(_SENTENCES)})
-    title = f"{results[0].language}, {results[0].test_set}"
+    title = f"{results[0].pair_text}, {results[0].test_set}"
     return Samples(title, ["source", "reference", *stored], [[each[line] for each in columns] for line in chosen])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from sacrebleu.metrics.base import Metric as SacrebleuMetric
 
-Tokeniser = Literal["13a", "intl", "char", "zh", "none"]
+Tokeniser = Literal["13a", "intl", "char", "zh", "indic", "none"]
 Scores = NDArray[np.float64]
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, model_validator
 
+from preprocess.text.indic_tokens import indic_tokenised, indicnlp_language
+from preprocess.text.languages import characters_per_word, script_code
 from preprocess.text.normalisation import normalise_fully
 from results_store.scoring.metric import Tokeniser
 from results_store.scoring.registry import METRIC_BY_NAME, METRICS, MetricName
@@ -21,7 +23,7 @@ RESULT_COLUMNS = {
     *METRICS,
     *("experiment", "kind", "trial", "language", "test_set", "seed", "dev_bleu", "signature", "updates"),
     *("train_tokens", "train_seconds", "stopped_by", "precision", "device", "unknown_characters"),
-    *("hypotheses", "references", "sources"),
+    *("hypotheses", "references", "sources", "source_language", "target_language"),
 }
 """Of `lexgrid results`, besides the axes and the variants."""
 SIGNATURE = "_signature"
@@ -31,8 +33,9 @@ SIGNATURE = "_signature"
 class BleuSettings(BaseModel, frozen=True, extra="forbid"):
     tokenize: Tokeniser = Field(
         "13a",
-        description="How sacreBLEU splits text into words: `13a`, `intl`, `char`, `zh` or `none`. For a target "
-        "written without spaces, the default is `zh` (Chinese) or `char` instead.",
+        description="How sacreBLEU splits text into words: `13a`, `intl`, `char`, `zh` or `none`. `indic` splits Indic "
+        "languages as IndicTrans2 does, and others by `13a`. For a language written without spaces, the default is "
+        "`zh` (Chinese) or `char` instead.",
     )
     lowercase: bool = Field(False, description="Ignore the difference between capital and small letters when scoring.")
     normalise: bool = Field(
@@ -41,6 +44,15 @@ class BleuSettings(BaseModel, frozen=True, extra="forbid"):
         "training text.",
     )
 
+    def for_language(self, language: str) -> "BleuSettings":
+        """With the tokeniser that suits it, unless one was chosen. `13a` takes a Chinese sentence for one word."""
+        if "tokenize" in self.model_fields_set:
+            return self
+        unspaced = "zh" if script_code(language) in ("Hans", "Hant") else "char"
+        suited = self.model_copy(update={"tokenize": unspaced if characters_per_word(language) else "13a"})
+        suited.model_fields_set.remove("tokenize")  # it is still not a choice, and another language may get another
+        return suited
+
 
 class MetricVariant(BaseModel, frozen=True, extra="forbid"):
     name: str = Field(
@@ -48,7 +60,7 @@ class MetricVariant(BaseModel, frozen=True, extra="forbid"):
     )
     metric: MetricName = Field(description="The metric that it is a variant of.")
     tokenize: Tokeniser | None = Field(
-        None, description="The tokeniser, for a variant of BLEU only. Without it, `bleu.tokenize` applies."
+        None, description="The tokeniser. Without it, BLEU follows `bleu.tokenize`. Other metrics take only `indic`."
     )
     lowercase: bool | None = Field(
         None,
@@ -64,7 +76,7 @@ class MetricVariant(BaseModel, frozen=True, extra="forbid"):
     def _is_possible(self) -> Self:
         if self.name in RESULT_COLUMNS or self.name.endswith(SIGNATURE):
             raise ValueError(f'"{self.name}" is taken by a column of the results; try {self.metric}-mine')
-        if self.tokenize and not METRIC_BY_NAME[self.metric].has_tokeniser:
+        if self.tokenize not in (None, "indic") and not METRIC_BY_NAME[self.metric].has_tokeniser:
             raise ValueError(f"{self.metric} has no tokeniser; remove `tokenize`")
         return self
 
@@ -78,13 +90,18 @@ class Scorer:
     lowercase: bool = False
     normalise_as: str | None = None
     """The language by whose rules both sides are normalised first."""
+    split_as: str | None = None
+    """The language by whose rules IndicNLP splits both sides, under the tokeniser `indic`."""
 
     @classmethod
     def of(cls, metric: MetricName, bleu: BleuSettings, target: str, variant: MetricVariant | None = None) -> "Scorer":
         chosen: dict[str, Any] = dict(bleu) if METRIC_BY_NAME[metric].has_tokeniser else {}
         chosen |= variant.model_dump(exclude_none=True) if variant else {}
         language = target if chosen.get("normalise") else None
-        return cls(metric, chosen.get("tokenize"), chosen.get("lowercase", False), language)
+        tokenize, split_as = chosen.get("tokenize"), None
+        if tokenize == "indic" and not (split_as := indicnlp_language(target)):
+            tokenize = "13a" if METRIC_BY_NAME[metric].has_tokeniser else None
+        return cls(metric, tokenize, chosen.get("lowercase", False), language, split_as)
 
     @property
     def label(self) -> str:
@@ -94,12 +111,11 @@ class Scorer:
         """For a fingerprint."""
         values = {"tokenize": self.tokenize, "lowercase": self.lowercase, "normalise": self.normalise_as}
         frozen = FROZEN["BleuSettings"]
-        return {"metric": self.metric} | {
-            name: value for name, value in values.items() if value not in (None, frozen[name])
-        }
+        chosen = {name: value for name, value in values.items() if value not in (None, frozen[name])}
+        return {"metric": self.metric, **chosen, **({"split_as": self.split_as} if self.split_as else {})}
 
     def sacrebleu(self) -> "Metric":
-        return METRIC_BY_NAME[self.metric].sacrebleu(self.tokenize, self.lowercase)
+        return METRIC_BY_NAME[self.metric].sacrebleu("none" if self.split_as else self.tokenize, self.lowercase)
 
     def measure(
         self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]
@@ -109,10 +125,13 @@ class Scorer:
             raise ValueError(f"{len(hypotheses)} hypotheses for {[len(each) for each in references]} references")
         if self.normalise_as:
             hypotheses, *references = (normalise_fully(lines, self.normalise_as) for lines in (hypotheses, *references))
+        if self.split_as:
+            hypotheses, *references = (indic_tokenised(lines, self.split_as) for lines in (hypotheses, *references))
         metric = self.sacrebleu()
         statistics = np.array(metric._extract_corpus_statistics(hypotheses, _present(references)), dtype=np.int32)
         score = metric._compute_score_from_stats(statistics.sum(0).tolist()).score
         signature = metric.get_signature().format() + (f"|normalise:{self.normalise_as}" if self.normalise_as else "")
+        signature += f"|indicnlp:{self.split_as}" if self.split_as else ""
         return ScoreRecord(score=score, signature=signature), statistics
 
 

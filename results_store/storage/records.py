@@ -8,6 +8,10 @@ WEIGHTS = "weights.pt"
 SOURCES = "sources.txt"
 HYPOTHESES = "hypotheses.txt"
 REFERENCES = "references"
+AS_WRITTEN = "as-written.txt"
+"""The hypotheses before their script was undone."""
+ROUND_TRIP = "round-trip.txt"
+"""The references, moved into the model's script and back: what a perfect model would give."""
 TOKEN_COUNTS = "counts.json"
 COORDINATES = "pca.json"
 
@@ -44,6 +48,12 @@ class Validation(BaseModel, frozen=True):
     by_language: dict[str, float]
     tokens_per_second: float = 0
     """Of the training so far."""
+    stop_score: float | None = None
+    """The mean under `train.stop_on`, where that is not BLEU."""
+
+    @property
+    def merit(self) -> float:
+        return self.bleu if self.stop_score is None else self.stop_score
 
 
 class Machine(BaseModel, frozen=True):
@@ -51,6 +61,8 @@ class Machine(BaseModel, frozen=True):
     threads: int
     precision: Literal["bf16", "fp32"]
     versions: dict[str, str]
+    engine: str = "tuned"
+    """Or `fairseq`. A training that was continued with the other has both, joined by `+`."""
 
 
 class ModelSummary(BaseModel, frozen=True):
@@ -72,6 +84,10 @@ class ModelSummary(BaseModel, frozen=True):
     train_tokens: int
     train_seconds: float
     validation_seconds: float
+    averaged: list[int] = []
+    """The updates whose weights the model is the mean of, if that was better on dev than `best_update`'s."""
+    average_score: float | None = None
+    """That of the mean under `train.average`, whether it was kept or not."""
 
 
 class ModelRecord(ModelSummary, frozen=True):
@@ -86,7 +102,7 @@ class EvaluationRecord(BaseModel, frozen=True):
     unfinished_hypotheses: int
     """Hypotheses that were ended by the length limit."""
     unknown_characters: float
-    """The share of the source's characters, spaces aside, that the vocabulary lacks."""
+    """The share of the characters of the corpus language's side, spaces aside, that the vocabulary lacks."""
     seconds: float
 
 

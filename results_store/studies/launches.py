@@ -19,6 +19,7 @@ from results_store.studies.study import CorpusSplit, Evaluation, Study, Trial
 
 _PARTS = (Study, Trial, Evaluation, CorpusSplit)
 _THE_STUDYS = ("target", "variants")  # each trial has them too
+_OUTWARD = ("outward", "bleu")  # written only for an evaluation that is
 _OPTIONAL = ("variants", "origin", "overrides", "only")
 
 
@@ -95,8 +96,9 @@ def study_as_record(study: Study) -> bytes:
         if isinstance(value, BaseModel):
             return value.model_dump(mode="json")
         part = next(part for part in _PARTS if isinstance(value, part))
-        names = (field.name for field in fields(part) if part is not Trial or field.name not in _THE_STUDYS)
-        return {name: getattr(value, name) for name in names}
+        is_inward = isinstance(value, Evaluation) and not value.outward
+        left_out = _THE_STUDYS if part is Trial else _OUTWARD if is_inward else ()
+        return {field.name: getattr(value, field.name) for field in fields(part) if field.name not in left_out}
 
     written = json.loads(json.dumps(study, default=plain))
     more = {name: written.pop(name) for name in _OPTIONAL}
@@ -141,14 +143,15 @@ def _study(launch: _LaunchRecord) -> Study:
     study = launch.study | launch.more
     study["variants"] = {name: MetricVariant(**variant) for name, variant in study.get("variants", {}).items()}
 
+    def evaluation(written: dict[str, Any]) -> Evaluation:
+        typed = {"bleu": as_recorded(BleuSettings, written["bleu"])} if "bleu" in written else {}
+        return Evaluation(**linked(written | typed, "test", "dev", "held_out", "leaks"))
+
     def trial(written: dict[str, Any]) -> Trial:
-        evaluations = (
-            Evaluation(**linked(each, "test", "dev", "held_out", "leaks")) for each in written["evaluations"]
-        )
         typed = {
             "languages": tuple(written["languages"]),
             "bleu": as_recorded(BleuSettings, written["bleu"]),
-            "evaluations": tuple(evaluations),
+            "evaluations": tuple(map(evaluation, written["evaluations"])),
             **{name: study[name] for name in _THE_STUDYS},
         }
         return Trial(**linked(written | typed, "model", "analysis", "token_counts"))

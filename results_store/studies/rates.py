@@ -77,11 +77,11 @@ def duration_text(seconds: float) -> str:
 
 def _size(settings: Mapping[str, Any]) -> str:
     """What decides the cost of an update."""
-    shape = [settings["model"].get(name) for name in ("layers", "dim", "ffn")]
+    shape = [settings["model"].get(name) for name in ("layers", "decoder_layers", "dim", "ffn")]
     return json.dumps([*shape, *(settings["train"].get(name) for name in ("batch_tokens", "accumulate"))])
 
 
 def _course(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> str:
     """Trainings that agree in this stop at about the same update."""
-    recipe = [settings["model"], settings["train"], settings.get("examples")]
+    recipe = [settings["model"], settings["train"], settings.get("examples"), settings.get("tokeniser")]
     return json.dumps([*recipe, len(inputs["train"]), "parent" in inputs], sort_keys=True)

@@ -33,6 +33,10 @@ class Evaluation:
     """The test set in its own script, by whose digest `leaks` count."""
     leaks: Mapping[str, Step]
     """By each language that the model was trained on."""
+    outward: bool = False
+    """Whether it is translated out of the study's target, into `language`."""
+    bleu: BleuSettings | None = None
+    """If it is: the trial's settings, with the tokeniser for that language."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,7 +76,11 @@ class Trial:
     def scoring(self, translation: Step, name: str) -> Scoring:
         """Under a metric or a variant."""
         variant = self.variants.get(name)
-        return Scoring(translation, variant.metric if variant else name, self.bleu, self.target, variant)
+        outward = next(
+            (each for each in self.evaluations if each.outward and translation in (each.dev, each.test)), None
+        )
+        bleu, language = (outward.bleu or self.bleu, outward.language) if outward else (self.bleu, self.target)
+        return Scoring(translation, variant.metric if variant else name, bleu, language, variant)
 
     def scorings(self, metrics: Sequence[str]) -> list[Scoring]:
         return [self.scoring(step, name) for step in self.translations() for name in metrics]

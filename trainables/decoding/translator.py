@@ -11,10 +11,12 @@ from fairseq.models.transformer import TransformerModel
 
 from preprocess.tokens.vocabulary import Vocabulary
 from trainables.decoding.cpu.decoder import InPlaceDecoder
+from trainables.decoding.generator import generate
 from trainables.decoding.incremental import IncrementalDecoder
 from trainables.decoding.search import beam_search, greedy_search
 from trainables.hardware.device import Device
 from trainables.network.batch import SOURCE_MARKS, TARGET_MARKS, Ids, source_side
+from trainables.network.engine import FAIRSEQ, engine_for
 from trainables.network.forward import Forward
 from trainables.settings import MAX_POSITIONS, DecodeSettings
 from trainables.stopping import Check, never_stop
@@ -34,16 +36,20 @@ class Translator:
     def __init__(
         self, model: TransformerModel, vocabulary: Vocabulary, device: Device, check: Check = never_stop
     ) -> None:
-        self._forward, self._vocabulary, self._device, self._check = Forward(model), vocabulary, device, check
+        self._model, self._vocabulary, self._device, self._check = model, vocabulary, device, check
+        self.engine = engine_for(model.settings, device.engine)
 
-    def translate(self, sentences: Sequence[str], settings: DecodeSettings) -> Translation:
-        """The sentences are normalised already, and in the model's script. An empty one stays empty."""
+    def translate(self, sentences: Sequence[str], settings: DecodeSettings, tag: int = 0) -> Translation:
+        """The sentences are normalised already, and in the model's script. An empty one stays empty.
+
+        `tag` is the place, among the model's tags, of that for the language to write.
+        """
         encoded, longest = self._vocabulary.encode(sentences), MAX_POSITIONS - SOURCE_MARKS
         sources = [np.array(tokens[:longest], np.int64) for tokens in encoded]
         found: list[list[int]] = [[] for _ in sources]
         budget = self._batch_tokens() // settings.beam
         batches = list(_batches([len(source) + SOURCE_MARKS for source in sources], budget))
-        searched = self._search_all([[sources[index] for index in batch] for batch in batches], settings)
+        searched = self._search_all([[sources[index] for index in batch] for batch in batches], settings, tag)
         for batch, hypotheses in zip(batches, searched, strict=True):
             for index, tokens in zip(batch, hypotheses, strict=True):
                 found[index] = tokens
@@ -57,13 +63,13 @@ class Translator:
         )
 
     def _batch_tokens(self) -> int:
-        decoder = self._forward.model.decoder
+        decoder = self._model.decoder
         per_token = 2 * len(decoder.layers) * decoder.embed_dim * torch.float32.itemsize
         return _CUDA_BATCH_TOKENS if self._device.is_cuda else min(_CPU_BATCH_TOKENS, _CPU_BATCH_BYTES // per_token)
 
-    def _search_all(self, batches: list[list[Ids]], settings: DecodeSettings) -> list[list[list[int]]]:
+    def _search_all(self, batches: list[list[Ids]], settings: DecodeSettings, tag: int) -> list[list[list[int]]]:
         """Each core takes batches of its own where there are enough: a step's small kernels gain little from more."""
-        search, threads = partial(self._search, settings=settings), torch.get_num_threads()
+        search, threads = partial(self._search, settings=settings, tag=tag), torch.get_num_threads()
         if self._device.is_cuda or not 1 < threads <= len(batches):
             return [*map(search, batches)]
         try:
@@ -72,21 +78,25 @@ class Translator:
         finally:
             torch.set_num_threads(threads)
 
-    def _search(self, sources: list[Ids], settings: DecodeSettings) -> list[list[int]]:
+    def _search(self, sources: list[Ids], settings: DecodeSettings, tag: int) -> list[list[int]]:
         try:
-            return self._search_at_once(sources, settings)
+            return self._search_at_once(sources, settings, tag)
         except torch.OutOfMemoryError:
             if len(sources) == 1:
                 raise
         middle = len(sources) // 2
-        return self._search(sources[:middle], settings) + self._search(sources[middle:], settings)
+        return self._search(sources[:middle], settings, tag) + self._search(sources[middle:], settings, tag)
 
-    def _search_at_once(self, sources: list[Ids], settings: DecodeSettings) -> list[list[int]]:
+    def _search_at_once(self, sources: list[Ids], settings: DecodeSettings, tag: int) -> list[list[int]]:
         self._check()
         limits = torch.tensor([length_limit(source, settings) for source in sources], device=self._device.torch)
-        side = source_side(sources, tag=len(self._vocabulary.pieces)).to(self._device.torch)
+        tag += len(self._vocabulary.pieces)
+        if self.engine == FAIRSEQ:
+            with torch.no_grad(), self._device.autocast():
+                return generate(self._model, sources, tag, limits, settings, self._check)
+        side = source_side(sources, tag).to(self._device.torch)
         with torch.inference_mode(not self._device.is_cuda), torch.no_grad(), self._device.autocast():
-            decoder = (IncrementalDecoder if self._device.is_cuda else InPlaceDecoder)(self._forward, side)
+            decoder = (IncrementalDecoder if self._device.is_cuda else InPlaceDecoder)(Forward(self._model), side)
             if settings.beam == 1:
                 return greedy_search(decoder, limits, self._check)
             return beam_search(decoder, limits, settings.beam, settings.length_penalty, self._check)

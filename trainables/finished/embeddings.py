@@ -19,7 +19,8 @@ _Vectors = NDArray[np.float32]
 
 def analyse_model(step: Analysing, view: View) -> None:
     pieces = load_vocabulary(view.get(step.model.vocabulary)).pieces
-    matrix = load_weights(view.get(step.model))["encoder.embed_tokens.weight"].numpy()
+    side = "encoder" if step.model.reads_corpora or step.model.model.share_embeddings else "decoder"
+    matrix = load_weights(view.get(step.model))[f"{side}.embed_tokens.weight"].numpy()
     ordinary = slice(len(SPECIALS), len(pieces))
     record, coordinates = analyse(pieces[ordinary], matrix[ordinary], step.scripts, step.tokens)
     with view.attempt(step) as attempt:

@@ -5,12 +5,15 @@ from collections.abc import Callable
 
 import torch
 
-from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
+from preprocess.text.normalisation import normalise
+from preprocess.text.scripts import ORIGINAL
+from preprocess.text.spelling import respelt
+from results_store.storage.records import AS_WRITTEN, HYPOTHESES, REFERENCES, ROUND_TRIP, SOURCES, EvaluationRecord
 from results_store.storage.step import digest_of
 from results_store.storage.workspace import View
 from trainables.finished.trained import TrainedModel
 from trainables.hardware.device import Device
-from trainables.settings import MAX_POSITIONS
+from trainables.settings import MAX_POSITIONS, Engine
 from trainables.steps import Training, Translating
 from trainables.stopping import Check, never_stop
 from trainables.stored import load_sentences
@@ -18,31 +21,43 @@ from trainables.stored import load_sentences
 
 class Evaluator:
     def __init__(
-        self, model: Training, view: View, device: torch.device, log: Callable[[str], None], check: Check = never_stop
+        self,
+        model: Training,
+        view: View,
+        device: torch.device,
+        log: Callable[[str], None],
+        check: Check = never_stop,
+        engine: Engine = "auto",
     ) -> None:
         self._view, self._device, self._log = view, Device(device, "fp32"), log
         trained = TrainedModel(view, model)
         self._vocabulary = trained.vocabulary
-        self._translator = trained.translator(device, check)
+        self._translator = trained.translator(device, check, engine)
 
     def evaluate(self, step: Translating) -> None:
         sources, references = load_sentences(self._view.get(step.sentences))
-        started = time.perf_counter()
-        translation = self._translator.translate(sources, step.decode)
+        started, output = time.perf_counter(), step.output
+        translation = self._translator.translate(sources, step.decode, output.tag if output else 0)
+        hypotheses, corpus_side, further = translation.hypotheses, sources, {}
+        if output:
+            normal = normalise(references[0], output.language, punctuation=output.punctuation)
+            hypotheses, corpus_side = output.restored(hypotheses), respelt(normal, output.language, output.script)
+            if output.script != ORIGINAL:
+                further = {AS_WRITTEN: translation.hypotheses, ROUND_TRIP: output.restored(corpus_side)}
         record = EvaluationRecord(
             settings={**step.settings(), "decode": step.decode.model_dump(mode="json")},
-            machine=self._device.describe(),
+            machine=self._device.describe(self._translator.engine),
             sentences=len(sources),
             truncated_sources=translation.truncated_sources,
             unfinished_hypotheses=translation.unfinished_hypotheses,
-            unknown_characters=self._vocabulary.unknown_share(sources),
+            unknown_characters=self._vocabulary.unknown_share(corpus_side),
             seconds=time.perf_counter() - started,
         )
         if record.truncated_sources:
             self._log(f"warning: {record.truncated_sources} sentences were cut to {MAX_POSITIONS} tokens")
         with self._view.attempt(step) as attempt:
-            attempt.write_lines(SOURCES, sources)
-            attempt.write_lines(HYPOTHESES, translation.hypotheses)
+            for name, lines in {SOURCES: sources, HYPOTHESES: hypotheses, **further}.items():
+                attempt.write_lines(name, lines)
             for number, reference in enumerate(references, 1):
                 attempt.write_lines(f"{REFERENCES}.{number}.txt", reference)
-            attempt.commit(digest_of([translation.hypotheses, references]), record)
+            attempt.commit(digest_of([hypotheses, references]), record)

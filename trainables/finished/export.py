@@ -2,24 +2,58 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 
+from preprocess.text import romanisers
 from preprocess.tokens.vocabulary import MODEL_FILE, SPECIALS
 from trainables.errors import TrialError
 from trainables.finished import exported_tokeniser
 from trainables.finished.trained import TrainedModel
 from trainables.network.batch import SOURCE_MARKS
-from trainables.network.model import TAG, fairseq_arguments
+from trainables.network.model import TAG, fairseq_arguments, tag_names
 from trainables.settings import MAX_POSITIONS, DecodeSettings
 
 _LONGEST = MAX_POSITIONS - SOURCE_MARKS
 
 
-def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path) -> str:
-    """Write the files, and say how to translate `tokens.txt` with them."""
+def export_model(
+    model: TrainedModel,
+    form: str,
+    decode: DecodeSettings,
+    rules: Mapping[str, object],
+    outputs: Mapping[str, Mapping[str, Any]],
+    description: str,
+    folder: Path,
+) -> None:
+    """With a README. `rules` are as for `export_tokeniser`, and `outputs` are by each language that it writes."""
+    as_pieces, tags = bool(model.tags) or model.vocabulary.has_bytes, tag_names(model.tags)
+    folder.mkdir(parents=True, exist_ok=True)
+    command = EXPORTERS[form](model, decode, folder, as_pieces)
+    export_tokeniser(rules, folder, {name: {**each, "tag": tags[each["tag"]]} for name, each in outputs.items()})
+    language, first = next(iter(outputs.items()))
+    into = f" --into {language}" if model.tags else ""
+    tokenise = f"python tokenise.py {first['from'] or next(iter(rules))}".strip() + into
+    starts = ", ".join(f"`{tags[each['tag']]}` to write {name}" for name, each in outputs.items())
+    needs = " and ".join(f"`{name}`" for name in ["sentencepiece", *_romanisers([*rules.values(), *outputs.values()])])
+    text = (
+        f"# A model for {form}\n\n"
+        f"It reads a tag ({starts}), and then the pieces that `sentencepiece.model` gives for {description}. "
+        f"`tokenise.py` does all that, and needs only Python and {needs}. "
+        f"It takes the language of the input ({', '.join(filter(None, rules))}) as an argument. In this folder:\n\n"
+        f"```sh\n{tokenise} < source.txt > tokens.txt\n```\n\nThen:\n\n```sh\n{command}\n```\n"
+    )
+    if as_pieces:
+        undo = f"python tokenise.py --undo{into} < pieces.txt"
+        text += f"\nLast, turn the pieces into text in the language's own script:\n\n```sh\n{undo}\n```\n"
+    (folder / "README.md").write_text(text, encoding="utf-8")
+
+
+def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path, as_pieces: bool = False) -> str:
+    """Write the files, and say how to translate `tokens.txt` with them: into text, or else into `pieces.txt`."""
     checkpoint = {  # tensors and plain values only, so that torch's safe loader accepts it
         "args": None,
         "cfg": {
@@ -38,20 +72,34 @@ def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path) ->
     return (
         f"fairseq-interactive . --path model.pt -s src -t tgt --beam {decode.beam} --lenpen {decode.length_penalty:g} "
         f"--max-len-a {decode.max_length_ratio:g} --max-len-b {decode.max_length_extra} "
-        "--post-process sentencepiece < tokens.txt | grep '^D-' | cut -f3"
+        + (
+            "< tokens.txt | grep '^H-' | cut -f3 > pieces.txt"
+            if as_pieces
+            else "--post-process sentencepiece < tokens.txt | grep '^D-' | cut -f3"
+        )
     )
 
 
-def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path) -> str:
+def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path, as_pieces: bool = False) -> str:
     try:
         from ctranslate2.converters.fairseq import set_transformer_decoder, set_transformer_encoder
-        from ctranslate2.specs import TransformerSpec
+        from ctranslate2.specs import Activation, TransformerSpec
     except ModuleNotFoundError:
         raise TrialError("this format needs CTranslate2; run: pip install ctranslate2") from None
 
-    spec = TransformerSpec.from_config(model.settings.layers, model.settings.heads, layernorm_embedding=True)
+    settings, activations = (
+        model.settings,
+        {"relu": "RELU", "gelu": "GELU", "gelu_accurate": "GELUTanh", "tanh": "Tanh"},
+    )
+    spec = TransformerSpec.from_config(
+        settings.depths,
+        settings.heads,
+        pre_norm=settings.normalise_before,
+        activation=Activation[activations[settings.activation]],
+        layernorm_embedding=True,
+    )
     spec.config.decoder_start_token, spec.config.add_source_eos = "</s>", True
-    model.network.requires_grad_(False)
+    model.network.requires_grad_(False).eval()  # in training, layerdrop would hide layers
     set_transformer_encoder(spec.encoder, model.network.encoder)
     set_transformer_decoder(spec.decoder, model.network.decoder)
     spec.register_source_vocabulary(_tokens(model))
@@ -60,31 +108,41 @@ def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path
     spec.optimize()
     spec.save(str(folder))
     (folder / MODEL_FILE).write_bytes(model.vocabulary.model)
-    return f"""python - <<'END'
+    into, spelt = (" > pieces.txt", '" ".join') if as_pieces else ("", "pieces.decode")
+    return f"""python -{into} <<'END'
 import ctranslate2, sentencepiece
 translator, pieces = ctranslate2.Translator("."), sentencepiece.SentencePieceProcessor("{MODEL_FILE}")
 for tokens in map(str.split, open("tokens.txt", encoding="utf-8")):
     limit = int({decode.max_length_ratio:g} * (len(tokens) + 1) + {decode.max_length_extra})
     options = dict(beam_size={decode.beam}, length_penalty={decode.length_penalty:g}, max_decoding_length=limit)
-    print(pieces.decode(translator.translate_batch([tokens], **options)[0].hypotheses[0]))
+    print({spelt}(translator.translate_batch([tokens], **options)[0].hypotheses[0]))
 END"""
 
 
-def source_tokens(model: TrainedModel, sentences: list[str]) -> list[str]:
+def source_tokens(model: TrainedModel, sentences: list[str], tag: int = 0) -> list[str]:
     """What the exported model reads for each sentence, which is normalised and in the model's script."""
-    pieces = model.vocabulary.pieces
-    return [" ".join([TAG, *(pieces[each] for each in ids[:_LONGEST])]) for ids in model.vocabulary.encode(sentences)]
+    pieces, start = model.vocabulary.pieces, tag_names(model.tags)[tag]
+    return [" ".join([start, *(pieces[each] for each in ids[:_LONGEST])]) for ids in model.vocabulary.encode(sentences)]
 
 
-def export_tokeniser(rules: Mapping[str, object], folder: Path) -> None:
+def export_tokeniser(rules: Mapping[str, object], folder: Path, outputs: Mapping[str, object] | None = None) -> None:
     """Write `tokenise.py`, which needs no lexgrid. `rules` are by language, and under "" for any of them."""
+    outputs = outputs or {"": {"tag": TAG, "from": ""}}
     shutil.copyfile(exported_tokeniser.__file__, folder / "tokenise.py")
-    text = {"tag": TAG, "longest": _LONGEST, "languages": rules}
+    if _romanisers([*rules.values(), *outputs.values()]):
+        shutil.copyfile(romanisers.__file__, folder / "romanisers.py")
+    text = {"tag": TAG, "longest": _LONGEST, "languages": rules, "outputs": outputs}
     (folder / "text.json").write_text(json.dumps(text, indent=1), encoding="utf-8")
 
 
+def _romanisers(rules: Sequence[Any]) -> list[str]:
+    """The packages that these rules need."""
+    latin, uroman = any(each.get("latin") for each in rules), any("uroman" in each for each in rules)
+    return [package for package, is_needed in (("indic-transliteration", latin), ("uroman", uroman)) if is_needed]
+
+
 def _tokens(model: TrainedModel) -> list[str]:
-    return [*model.vocabulary.pieces, TAG]
+    return [*model.vocabulary.pieces, *tag_names(model.tags)]
 
 
 EXPORTERS = {"fairseq": export_fairseq, "ctranslate2": export_ctranslate2}

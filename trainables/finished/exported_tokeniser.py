@@ -1,12 +1,16 @@
-"""Turns raw sentences into the tokens that the model in this folder reads. It needs only `sentencepiece`.
+"""Turns raw sentences into the tokens that the model in this folder reads, and the pieces that it writes into text.
 
-python tokenise.py [LANGUAGE] < source.txt > tokens.txt
+python tokenise.py [LANGUAGE] [--into LANGUAGE] < source.txt > tokens.txt
+python tokenise.py --undo [--into LANGUAGE] < pieces.txt
 """
 
+import argparse
 import json
 import re
+import runpy
 import sys
 import unicodedata
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,18 +27,49 @@ def spelt(line: str, rules: dict[str, Any]) -> str:
     for conversions in rules["scripts"]:
         parts = re.split(f"({'|'.join(conversions)})", unicodedata.normalize("NFC", line.strip()))
         line = "".join(conversions.get(part, part) for part in parts)
+    if rules.get("latin"):
+        line = " ".join(map(romanisers()["to_latin"], line.strip().split(" ")))
+    if "uroman" in rules:
+        line = " ".join(romanisers()["uromanised"](word, rules["uroman"]) for word in line.strip().split(" "))
     return line.strip()
 
 
+def restored(line: str, rules: dict[str, Any]) -> str:
+    """In the language's own script."""
+    if "letters" in rules:
+        line = romanisers()["from_latin"](line) if rules["latin"] else line
+        line = unicodedata.normalize("NFC", line).translate(str.maketrans(rules["letters"]))
+        for pattern, replacement in rules["mends"]:
+            line = re.sub(pattern, replacement, line)
+        line = unicodedata.normalize("NFC", line)
+    return " ".join(line.split())
+
+
+@cache
+def romanisers() -> dict[str, Any]:
+    return runpy.run_path(str(Path(__file__).with_name("romanisers.py")))
+
+
 def main() -> None:
-    folder, language = Path(__file__).parent, "".join(sys.argv[1:])
+    folder, parser = Path(__file__).parent, argparse.ArgumentParser(usage=__doc__)
     text = json.loads((folder / "text.json").read_bytes())
-    if language not in text["languages"]:
+    outputs = text["outputs"]
+    parser.add_argument("language", nargs="?")
+    parser.add_argument("--into", choices=list(outputs), default=next(iter(outputs)), required=len(outputs) > 1)
+    parser.add_argument("--undo", action="store_true")
+    options = parser.parse_args()
+    output = outputs[options.into]
+    if not (rules := text["languages"].get(options.language or output["from"])) and not options.undo:
         sys.exit(f"give the language of the input: {', '.join(filter(None, text['languages']))}")
     pieces = sentencepiece.SentencePieceProcessor(model_proto=(folder / "sentencepiece.model").read_bytes())
-    for line in sys.stdin.buffer:
-        ids = pieces.encode(spelt(line.decode(), text["languages"][language]))[: text["longest"]]
-        sys.stdout.buffer.write(" ".join([text["tag"], *map(pieces.id_to_piece, ids)]).encode() + b"\n")
+    for line in map(bytes.decode, sys.stdin.buffer):
+        if options.undo:
+            ids = pieces.piece_to_id(line.split())
+            answer = restored(pieces.decode([each for each in ids if each > pieces.unk_id()]) or "", output)
+        else:
+            ids = pieces.encode(spelt(line, rules))[: text["longest"]]
+            answer = " ".join([output["tag"], *map(pieces.id_to_piece, ids)])
+        sys.stdout.buffer.write(answer.encode() + b"\n")
         sys.stdout.buffer.flush()
 
 

@@ -11,7 +11,7 @@ import torch
 from results_store.storage.records import Machine
 from trainables.errors import TrialError
 from trainables.hardware.node import cuda_problem
-from trainables.settings import Precision
+from trainables.settings import Engine, Precision
 
 _LIBRARIES = ("lexgrid", "torch", "ve_fairseq", "fairseq_fixed", "sentencepiece", "sacrebleu", "numpy", "ray")
 _ONEDNN_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")  # its own, and torch's around it
@@ -24,6 +24,7 @@ class Device:
     precision: Precision
     graphs: bool = False
     """Whether to train with CUDA graphs."""
+    engine: Engine = "auto"
 
     @property
     def is_cuda(self) -> bool:
@@ -36,7 +37,7 @@ class Device:
         if self.is_cuda:
             torch.cuda.synchronize()
 
-    def describe(self) -> Machine:
+    def describe(self, engine: str = "tuned") -> Machine:
         versions = {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
         cpu = f"cpu ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()})"
         return Machine(
@@ -44,6 +45,7 @@ class Device:
             threads=torch.get_num_threads(),
             precision=self.precision,
             versions={"python": platform.python_version(), **versions},
+            engine=engine,
         )
 
 

@@ -15,8 +15,8 @@ from torch import Tensor
 from preprocess.tokens.vocabulary import EOS
 
 Ids = NDArray[np.integer]
-Pair = tuple[Ids, Ids]
-"""A source and a target, without tag or end mark."""
+Pair = tuple[Ids, Ids] | tuple[Ids, Ids, int]
+"""A source and a target, without tag or end mark. A third item is the place of its tag, if that is not the first."""
 
 SOURCE_MARKS, TARGET_MARKS = 2, 1
 """The tokens that a batch adds to a sentence: tag and end mark, and the end mark."""
@@ -46,23 +46,29 @@ class Batch(NamedTuple):
         return Batch(self.source.to(device), self.target.to(device), self.labels.to(device))
 
 
-def source_side(sources: Sequence[Ids], tag: int) -> Side:
+def source_side(sources: Sequence[Ids], tag: int | Ids) -> Side:
     """One sentence a row, and no token for padding."""
     return _one_per_row(*marked(sources, first=tag, last=EOS))
 
 
 def compact_batch(pairs: Sequence[Pair], tag: int) -> Batch:
     """One pair a row, and no token for padding."""
-    sources, targets = zip(*pairs, strict=True)
+    sources, targets, tags = unzipped(pairs, tag)
     labels, _ = marked(targets, last=EOS)
-    return Batch(source_side(sources, tag), _one_per_row(*marked(targets, first=EOS)), torch.from_numpy(labels))
+    return Batch(source_side(sources, tags), _one_per_row(*marked(targets, first=EOS)), torch.from_numpy(labels))
+
+
+def unzipped(pairs: Sequence[Pair], first_tag: int) -> tuple[list[Ids], list[Ids], Ids]:
+    """The sources, the targets, and the id of each pair's tag."""
+    tags = np.array([first_tag + (pair[2] if len(pair) > 2 else 0) for pair in pairs])
+    return [pair[0] for pair in pairs], [pair[1] for pair in pairs], tags
 
 
 def target_tokens(pairs: Sequence[Pair]) -> int:
-    return sum(len(target) + TARGET_MARKS for _, target in pairs)
+    return sum(len(pair[1]) + TARGET_MARKS for pair in pairs)
 
 
-def marked(sentences: Sequence[Ids], first: int | None = None, last: int | None = None) -> tuple[Ids, Ids]:
+def marked(sentences: Sequence[Ids], first: int | Ids | None = None, last: int | None = None) -> tuple[Ids, Ids]:
     """The sentences end to end, each between its marks, and their lengths with the marks."""
     lengths = np.array([len(sentence) for sentence in sentences]) + (first is not None) + (last is not None)
     ends = lengths.cumsum()

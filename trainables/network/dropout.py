@@ -19,6 +19,10 @@ class Dropout:
         if cuda:
             torch.cuda.manual_seed(int(sequence.generate_state(1)[0]))
 
+    def seed_torch(self) -> None:
+        """After `reseed`, for fairseq's own modules, which draw from torch's generator."""
+        torch.default_generator.manual_seed(int(self._bits.random_raw()))
+
     def __call__(self, values: Tensor, rate: float, onto: Tensor | None = None) -> Tensor:
         """Drop out `values`, and add them `onto` a residual if one is given."""
         if values.is_cuda or not rate:

@@ -27,6 +27,7 @@ class Forward:
         attention = model.encoder.layers[0].self_attn
         self.heads: int = attention.num_heads
         self._rate: float = model.encoder.dropout_module.p if dropout else 0.0
+        self._hidden_rate: float = model.encoder.layers[0].activation_dropout_module.p if dropout else 0.0
         self._attention_rate: float = attention.dropout_module.p if dropout else 0.0
 
     def __call__(self, batch: Batch) -> Tensor:
@@ -65,7 +66,7 @@ class Forward:
         return self.feed_forward(layer, self._dropout(attended, self._rate, onto=states))
 
     def feed_forward(self, layer: Module, states: Tensor) -> Tensor:
-        hidden = linear(layer.final_layer_norm(states), *joined(layer.fc1)).relu_()
+        hidden = self._dropout(linear(layer.final_layer_norm(states), *joined(layer.fc1)).relu_(), self._hidden_rate)
         return self._dropout(linear(hidden, *joined(layer.fc2)), self._rate, onto=states)
 
     def project(self, states: Tensor, side: Side, *projections: nn.Linear) -> tuple[Tensor, ...]:

@@ -4,7 +4,7 @@ import hashlib
 import io
 import logging
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -16,7 +16,7 @@ from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
 from trainables.settings import MAX_POSITIONS, ModelSettings
 
 TAG = "__target__"
-"""The target-language tag that starts every source. Its id follows the vocabulary's last."""
+"""Starts a source that is to be translated into the grid's target. Its id follows the vocabulary's last."""
 
 Weights = Mapping[str, torch.Tensor]
 
@@ -26,15 +26,19 @@ logging.getLogger("fairseq").setLevel(logging.WARNING)
 def fairseq_arguments(settings: ModelSettings) -> Namespace:
     """Given flat, because fairseq's nested defaults are classes, which would carry state between models."""
     shape = {
-        "layers": settings.layers,
         "embed_dim": settings.dim,
         "ffn_embed_dim": settings.ffn,
         "attention_heads": settings.heads,
-        "normalize_before": True,
+        "normalize_before": settings.normalise_before,
+        "layerdrop": settings.layerdrop,
     }
     return Namespace(
         **{f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in shape.items()},
+        encoder_layers=settings.depths[0],
+        decoder_layers=settings.depths[1],
         arch="transformer",
+        activation_fn=settings.activation,
+        activation_dropout=settings.activation_dropout,
         layernorm_embedding=True,
         dropout=settings.dropout,
         attention_dropout=settings.attention_dropout,
@@ -44,19 +48,28 @@ def fairseq_arguments(settings: ModelSettings) -> Namespace:
     )
 
 
-def fairseq_dictionary(vocabulary: Vocabulary) -> Dictionary:
+def tag_names(languages: Sequence[str]) -> list[str]:
+    """In the order of their ids: the target's, and those of the other languages that a model writes."""
+    return [TAG, *(f"__{language}__" for language in languages)]
+
+
+def fairseq_dictionary(vocabulary: Vocabulary, tags: Sequence[str] = ()) -> Dictionary:
     dictionary = Dictionary()
-    for piece in [*vocabulary.pieces[len(SPECIALS) :], TAG]:
+    for piece in [*vocabulary.pieces[len(SPECIALS) :], *tag_names(tags)]:
         dictionary.add_symbol(piece, overwrite=True)
     return dictionary
 
 
-def build_model(settings: ModelSettings, vocabulary: Vocabulary, seed: int | None = 0) -> TransformerModel:
+def build_model(
+    settings: ModelSettings, vocabulary: Vocabulary, seed: int | None = 0, tags: Sequence[str] = ()
+) -> TransformerModel:
     if seed is not None:
         torch.manual_seed(seed)
-    dictionary = fairseq_dictionary(vocabulary)
+    dictionary = fairseq_dictionary(vocabulary, tags)
     task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
-    return TransformerModel.build_model(fairseq_arguments(settings), task)
+    model = TransformerModel.build_model(fairseq_arguments(settings), task)
+    model.settings, model.first_tag = settings, len(vocabulary.pieces)
+    return model
 
 
 def copy_weights(model: TransformerModel) -> Weights:
@@ -68,6 +81,10 @@ def copy_weights(model: TransformerModel) -> Weights:
 def set_weights(model: TransformerModel, weights: Weights) -> None:
     for name, parameter in model.named_parameters():
         parameter.copy_(weights[name])
+
+
+def mean_weights(several: Sequence[Weights]) -> Weights:
+    return {name: torch.stack([weights[name] for weights in several]).mean(0) for name in several[0]}
 
 
 def weights_digest(weights: Weights) -> str:

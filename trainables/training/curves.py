@@ -20,7 +20,7 @@ def write_curves(workspace: Workspace, trial: str, fingerprint: str, curve: Sequ
             "dev/greedy_bleu": point.bleu,
             "train/loss": point.loss,
             "train/tokens_per_second": point.tokens_per_second,
-        }
+        } | ({} if point.stop_score is None else {"dev/greedy_stop_score": point.stop_score})
         for tag, value in (
             scalars | {f"dev/greedy_bleu_{name}": bleu for name, bleu in point.by_language.items()}
         ).items():

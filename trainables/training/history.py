@@ -20,11 +20,16 @@ class History(BaseModel):
     tokens_at_validation: int = 0
     train_seconds: float = 0
     validation_seconds: float = 0
+    engines: list[str] = []
 
     @property
     def best(self) -> Validation | None:
         """The first of the highest: a tie is no improvement."""
-        return max(self.curve, key=lambda validation: validation.bleu, default=None)
+        return max(self.curve, key=lambda validation: validation.merit, default=None)
+
+    def leaders(self, count: int) -> list[int]:
+        """The updates of this many best validations, `best`'s first."""
+        return [point.updates for point in sorted(self.curve, key=lambda validation: -validation.merit)[:count]]
 
     def patience_left(self, settings: TrainSettings, every: int) -> int:
         """Validations count once warm-up is over. An extra one at the cap does not, as a higher cap would skip it."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from preprocess.tokens.vocabulary import EOS, PAD
-from trainables.network.batch import Batch, Pair, Side, marked
+from trainables.network.batch import Batch, Pair, Side, marked, unzipped
 
 NARROWEST_ROW = 256
 """Narrower rows leave more slots empty, and wider ones make attention dearer."""
@@ -17,8 +17,8 @@ _SHAPES_PER_DOUBLING = 8
 
 def pack(pairs: Sequence[Pair], tag: int) -> NDArray[np.int64]:
     """[7, rows, slots]: tokens, positions and sentences of the source, the same of the target, and the labels."""
-    sources, targets = zip(*pairs, strict=True)
-    sides = (marked(sources, first=tag, last=EOS), marked(targets, first=EOS))
+    sources, targets, tags = unzipped(pairs, tag)
+    sides = (marked(sources, first=tags, last=EOS), marked(targets, first=EOS))
     lengths = np.stack([side_lengths for _, side_lengths in sides], 1)
     width = max(NARROWEST_ROW, 1 << (int(lengths.max()) - 1).bit_length())
     starts = _place(lengths, width)

@@ -1,13 +1,15 @@
 """The order of training: a function of the seed alone, so that a position is all a checkpoint needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
 from fairseq.data.data_utils_fast import batch_by_size_vec
 from numpy.typing import NDArray
 
-from preprocess.tokens.sampling import temperature_shares
+from preprocess.tokens.resegmenting import Resegmenter
+from preprocess.tokens.sampling import subset, temperature_shares
 from preprocess.tokens.token_ids import TokenIds
 from trainables.errors import TrialError
 from trainables.network.batch import SOURCE_MARKS, TARGET_MARKS, Pair
@@ -15,12 +17,35 @@ from trainables.settings import MAX_POSITIONS
 
 ROUND_PAIRS = 1_000_000
 """At most this many pairs are sorted into batches at a time, which bounds the memory."""
-_PASS, _ROUND, _SUBSET = 0, 1, 3  # separate streams of random numbers
+RESEGMENTED_PAIRS = 10_000
+"""The same where they are split anew. Only then are their lengths known, so a whole round is held in memory."""
+_MARKS = np.array([SOURCE_MARKS, TARGET_MARKS])
+_PASS, _ROUND = 0, 1  # separate streams of random numbers
 
 
 class Position(NamedTuple):
     round: int = 0
     batch: int = 0
+
+
+class Outward:
+    """A corpus read from its target to its source, under the tag of this place."""
+
+    def __init__(self, corpus: TokenIds, tag: int) -> None:
+        self._corpus, self._tag = corpus, tag
+
+    def __len__(self) -> int:
+        return len(self._corpus)
+
+    def lengths(self, pairs: NDArray[np.integer]) -> NDArray[np.int64]:
+        return self._corpus.lengths(pairs)[:, ::-1]
+
+    def pair(self, number: int) -> Pair:
+        source, target = self._corpus.pair(number)
+        return target, source, self._tag
+
+
+Corpus = TokenIds | Outward
 
 
 class Sampler:
@@ -30,9 +55,16 @@ class Sampler:
     """
 
     def __init__(
-        self, corpora: Sequence[TokenIds], temperature: float, batch_tokens: int, seed: int, examples: int | None = None
+        self,
+        corpora: Sequence[Corpus],
+        temperature: float,
+        batch_tokens: int,
+        seed: int,
+        examples: int | None = None,
+        resegmenter: Resegmenter | None = None,
     ) -> None:
-        self._corpora = corpora
+        self._corpora, self._resegmenter = corpora, resegmenter
+        self._resegmented: list[Pair] = []
         self._batch_tokens = batch_tokens
         self._seed = seed
         self._usable = [_usable(corpus, subset(len(corpus), examples, seed)) for corpus in corpora]
@@ -41,7 +73,7 @@ class Sampler:
             raise TrialError(f"every training pair of a language is over {MAX_POSITIONS} tokens; lower clean.max_words")
         self.overlong_pairs = sum(examples or len(corpus) for corpus in corpora) - sum(sizes)
         self.shares = temperature_shares(sizes, temperature)
-        self._round_pairs = min(sum(sizes), ROUND_PAIRS)
+        self._round_pairs = min(sum(sizes), RESEGMENTED_PAIRS if resegmenter else ROUND_PAIRS)
         self.seek(Position())
         self.epoch_batches = round(len(self._batches) * sum(sizes) / self._round_pairs)
 
@@ -54,18 +86,35 @@ class Sampler:
             self.seek(Position(self.position.round + 1))
         chosen = self._batches[self.position.batch]
         self.position = self.position._replace(batch=self.position.batch + 1)
-        return [self._corpora[language].pair(number) for language, number in chosen.tolist()]
+        if self._resegmenter:
+            return [self._resegmented[place] for place in chosen.tolist()]
+        return [self._corpora[language].pair(number) for language, number in self._drawn[chosen].tolist()]
 
     def _round(self, number: int) -> list[NDArray[np.int64]]:
+        """Its batches, as places among the pairs that it has drawn."""
         drawn = [self._draw(language, number) for language in range(len(self._corpora))]
-        chosen = np.concatenate([np.stack([np.full_like(pairs, n), pairs], 1) for n, pairs in enumerate(drawn)])
+        self._drawn = np.concatenate([np.stack([np.full_like(pairs, n), pairs], 1) for n, pairs in enumerate(drawn)])
         lengths = np.concatenate([_lengths(corpus, pairs) for corpus, pairs in zip(self._corpora, drawn, strict=True)])
+        if self._resegmenter:
+            self._resegmented = [*self._split_anew(self._resegmenter, number)]
+            lengths = np.array([(len(pair[0]), len(pair[1])) for pair in self._resegmented]) + _MARKS
         random = np.random.default_rng([self._seed, _ROUND, number])
-        order = np.lexsort((random.permutation(len(chosen)), lengths[:, 1], lengths[:, 0]))
+        order = np.lexsort((random.permutation(len(lengths)), lengths[:, 1], lengths[:, 0]))
         sizes = lengths[order].max(1).clip(max=self._batch_tokens)  # a longer pair gets a batch to itself
         # Not fairseq's `batch_by_size` around this, which drops the last batch unless it is a multiple of eight.
         batches = batch_by_size_vec(order, sizes, self._batch_tokens, -1, 8)
-        return [chosen[batches[index]] for index in random.permutation(len(batches))]
+        return [batches[index] for index in random.permutation(len(batches))]
+
+    def _split_anew(self, resegmenter: Resegmenter, round_number: int) -> Iterator[Pair]:
+        """A pair that would become too long for the model stays as it is stored."""
+        chance = Random(f"{self._seed} {round_number}").random
+        for language, number in self._drawn.tolist():
+            stored: Pair = self._corpora[language].pair(number)
+            source, target = (np.array(resegmenter(side.tolist(), chance), np.int32) for side in stored[:2])
+            if max(len(source) + SOURCE_MARKS, len(target) + TARGET_MARKS) > MAX_POSITIONS:
+                yield stored
+            else:
+                yield (source, target, stored[2]) if len(stored) > 2 else (source, target)
 
     def _draw(self, language: int, number: int) -> NDArray[np.int64]:
         usable, per_round = self._usable[language], self.shares[language] * self._round_pairs
@@ -78,16 +127,10 @@ class Sampler:
         return np.concatenate(passes)[skipped : skipped + stop - start].astype(np.int64)
 
 
-def _lengths(corpus: TokenIds, pairs: NDArray[np.integer]) -> NDArray[np.int64]:
-    return corpus.lengths(pairs) + np.array([SOURCE_MARKS, TARGET_MARKS])
+def _lengths(corpus: Corpus, pairs: NDArray[np.integer]) -> NDArray[np.int64]:
+    return corpus.lengths(pairs) + _MARKS
 
 
-def subset(pairs: int, examples: int | None, seed: int) -> NDArray[np.int32]:
-    """The start of one seeded shuffle, so a smaller subset lies within a larger, whatever the vocabulary or script."""
-    numbers = np.arange(pairs, dtype=np.int32)
-    return np.sort(np.random.default_rng([seed, _SUBSET]).permutation(numbers)[:examples]) if examples else numbers
-
-
-def _usable(corpus: TokenIds, pairs: NDArray[np.int32]) -> NDArray[np.int32]:
+def _usable(corpus: Corpus, pairs: NDArray[np.int32]) -> NDArray[np.int32]:
     parts = np.array_split(pairs, len(pairs) // ROUND_PAIRS + 1)
     return np.concatenate([part[_lengths(corpus, part).max(1) <= MAX_POSITIONS] for part in parts])

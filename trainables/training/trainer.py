@@ -5,35 +5,40 @@ import time
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 import torch
 
-from results_store.scoring.scorer import Scorer
+from results_store.scoring.scores import metric_label
 from results_store.storage.checkpoints import Checkpoints
 from results_store.storage.records import WEIGHTS, ModelRecord, Validation
 from results_store.storage.runs import WARNING, Progress
 from results_store.storage.workspace import View
-from trainables.decoding.translator import GREEDY, Translator
+from trainables.decoding.translator import Translator
 from trainables.errors import Stopped, TrialError
 from trainables.hardware.device import Device
 from trainables.hardware.node import has_native_bf16
 from trainables.network.batch import target_tokens
+from trainables.network.engine import TUNED
 from trainables.network.model import (
     Weights,
     build_model,
     copy_weights,
     deserialise,
+    mean_weights,
     serialise,
     set_weights,
     weights_digest,
 )
 from trainables.steps import Training
 from trainables.stopping import Check, never_stop
-from trainables.stored import load_sentences, load_token_ids, load_vocabulary, load_weights
+from trainables.stored import load_vocabulary
 from trainables.training.checkpointing import CheckpointWriter
 from trainables.training.history import History
-from trainables.training.sampler import Position, Sampler
+from trainables.training.sampler import Position
+from trainables.training.start import inherited_weights, sampler_of
 from trainables.training.updater import Updater
+from trainables.training.validation import Validator
 
 SHORTEST_EPOCH = 100
 """In updates, for `validate_every: epoch`."""
@@ -67,29 +72,34 @@ class Trainer:
             why = ", as its checkpoint does" if state else ""
             log(f"{WARNING}it trains in bf16{why}, which this node emulates many times more slowly; {remedy}")
 
-        vocabulary = load_vocabulary(view.get(step.vocabulary))
-        corpora = [load_token_ids(view.get(pair.token_ids)) for pair in step.pairs]
-        self._dev = {pair.language: load_sentences(view.get(pair.dev)) for pair in step.pairs}
-        self._sampler = Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed, step.examples)
+        self._vocabulary = vocabulary = load_vocabulary(view.get(step.vocabulary))
+        self._sampler, self._validator = sampler_of(step, view, vocabulary), Validator(step, view)
         epoch = max(SHORTEST_EPOCH, math.ceil(self._sampler.epoch_batches / step.train.accumulate))
         self._every = epoch if step.train.validate_every == "epoch" else step.train.validate_every
-        self._model = build_model(step.model, vocabulary, step.seed).to(device.torch)
+        self._model = build_model(step.model, vocabulary, step.seed, step.tags).to(device.torch)
         self._updater = Updater(self._model, step.train, self._device, step.seed, log)
         self._translator = Translator(self._model, vocabulary, self._device, check)
         self._loss = torch.zeros((), dtype=torch.float64, device=device.torch)
-        self._best: Weights = {}
+        self._leaders: list[Weights] = []
+        """Those of the best validations, as many as are to be averaged, best first."""
+        log(f"{len(vocabulary.pieces)} pieces, {self._updater.engine} engine")
         if state:
-            set_weights(self._model, state["weights"])
-            for moments, stored in zip(self._updater.moments, state["moments"], strict=True):
-                for moment, value in zip(moments, stored, strict=True):
-                    moment.copy_(value)
-            self._sampler.seek(Position(*self._history.position))
-            self._loss += state["loss"].item()
-            self._best = state["best"]
-            log(f"continuing from the checkpoint at update {self._history.updates}")
+            self._restore(state)
         elif step.parent:
-            set_weights(self._model, load_weights(view.get(step.parent)))
+            set_weights(self._model, inherited_weights(step, step.parent, view, vocabulary))
         self._writer = CheckpointWriter(self._checkpoints, eager=was_lost)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        adam, history = self._updater.adam, self._history
+        set_weights(self._model, state["weights"])
+        for moments, stored in zip(adam.moments, state["moments"], strict=True):
+            for moment, value in zip(moments, stored, strict=True):
+                moment.copy_(value)
+        adam.missed, history.engines = state.get("missed", adam.missed), history.engines or [TUNED]
+        self._sampler.seek(Position(*history.position))
+        self._loss += state["loss"].item()
+        self._leaders = [state["best"], *state.get("runners_up", [])] if state["best"] else []
+        self._log(f"continuing from the checkpoint at update {history.updates}")
 
     @property
     def curve(self) -> list[Validation]:
@@ -134,6 +144,7 @@ class Trainer:
 
     def _train_briefly(self, until: int) -> None:
         history, started = self._history, time.perf_counter()
+        history.engines = [*dict.fromkeys([*history.engines, self._updater.engine])]
         while history.updates < until:
             batches = [self._sampler.next_batch() for _ in range(self._step.train.accumulate)]
             self._loss += self._updater.update(batches, history.updates)
@@ -147,29 +158,26 @@ class Trainer:
 
     def _validate(self) -> None:
         history, started = self._history, time.perf_counter()
-        # All languages in one go, which fills the batches better.
-        sources = [source for dev in self._dev.values() for source in dev.sources]
-        hypotheses = iter(self._translator.translate(sources, GREEDY).hypotheses)
-        scorer = Scorer.of("bleu", self._step.bleu, self._step.target)
-        scores = {
-            language: scorer.measure([next(hypotheses) for _ in dev.sources], dev.references)[0]
-            for language, dev in self._dev.items()
-        }
+        scores = self._validator.scores(self._translator)
         point = Validation(
             updates=history.updates,
             loss=self._loss.item() / (history.tokens - history.tokens_at_validation),
-            bleu=fmean(score.score for score in scores.values()),
-            by_language={language: score.score for language, score in scores.items()},
+            bleu=fmean(scores.bleu.values()),
+            by_language=scores.bleu,
+            stop_score=scores.stop_score,
             tokens_per_second=history.tokens / history.train_seconds,
         )
         history.curve.append(point)
-        history.dev_signature = next(iter(scores.values())).signature
+        history.dev_signature = scores.signature
         history.tokens_at_validation = history.tokens
         self._loss.zero_()
-        if history.best is point:
-            self._best = copy_weights(self._model)
+        if point.updates in (leaders := history.leaders(self._step.train.average)):
+            self._leaders.insert(leaders.index(point.updates), copy_weights(self._model))
+            del self._leaders[len(leaders) :]
         history.validation_seconds += time.perf_counter() - started
-        self._log(f"update {point.updates}: loss {point.loss:.3f}, {self._progress().scores()}")
+        label = metric_label(self._step.train.stop_on, self._step.bleu)
+        other = "" if point.stop_score is None else f"greedy dev {label} {point.stop_score:.2f}, "
+        self._log(f"update {point.updates}: loss {point.loss:.3f}, {other}{self._progress().scores()}")
 
     def _progress(self) -> Progress:
         history, best = self._history, self._history.best
@@ -194,24 +202,40 @@ class Trainer:
         is_best = history.best and history.best.updates == history.updates
         state = {
             "history": history.model_dump_json(),
-            "weights": self._best if is_best else copy_weights(self._model),  # the same tensors are written once
-            "best": self._best,
+            "weights": self._leaders[0] if is_best else copy_weights(self._model),  # shared tensors are written once
+            "best": self._leaders[0] if self._leaders else {},
+            "runners_up": self._leaders[1:],
+            "missed": list(self._updater.adam.missed),
             "moments": [[moment.to("cpu", copy=True) for moment in moments] for moments in self._updater.moments],
             "loss": self._loss.to("cpu", copy=True),
         }
         self._writer.write(history.updates, state)
 
+    def _average(self) -> tuple[Weights, float | None]:
+        """The mean of the leaders, and its dev score. It runs to its end, as no checkpoint can hold what it does."""
+        if len(self._leaders) < 2:
+            return self._leaders[0], None
+        set_weights(self._model, mean := mean_weights(self._leaders))
+        started = time.perf_counter()
+        score = self._validator.scores(Translator(self._model, self._vocabulary, self._device)).merit
+        self._history.validation_seconds += time.perf_counter() - started
+        self._log(f"the mean of the {len(self._leaders)} best validations' weights scores {score:.2f} on dev")
+        return mean, score
+
     def _commit(self) -> None:
         step, history = self._step, self._history
         stopped_by, best = history.stopped_by(step.train, self._every), history.best
         assert stopped_by and best
+        mean, average_score = self._average()
+        averaged = sorted(history.leaders(step.train.average)) if (average_score or 0) > best.merit else []
+        weights = mean if averaged else self._leaders[0]
         settings = {"model": step.model, "train": step.train, "bleu": step.bleu}
         record = ModelRecord(
             settings={**step.settings(), **{name: part.model_dump(mode="json") for name, part in settings.items()}},
             seed=step.seed,
-            machine=self._device.describe(),
-            parameters=sum(weight.numel() for weight in self._best.values()),
-            shares=dict(zip(self._dev, self._sampler.shares, strict=True)),
+            machine=self._device.describe("+".join(history.engines)),
+            parameters=sum(weight.numel() for weight in weights.values()),
+            shares=dict(zip(self._validator.names, self._sampler.shares, strict=True)),
             overlong_pairs=self._sampler.overlong_pairs,
             dev_signature=history.dev_signature,
             curve=history.curve,
@@ -221,11 +245,14 @@ class Trainer:
             train_tokens=history.tokens,
             train_seconds=history.train_seconds,
             validation_seconds=history.validation_seconds,
+            averaged=averaged,
+            average_score=average_score,
         )
         self._writer.wait()
         with self._view.attempt(step, within_budget=stopped_by == "patience") as attempt:
-            attempt.write(WEIGHTS, serialise(self._best))
-            attempt.commit(weights_digest(self._best), record, spent=history.updates)
+            attempt.write(WEIGHTS, serialise(weights))
+            attempt.commit(weights_digest(weights), record, spent=history.updates)
         if not (self._resumable and stopped_by == "max_updates"):
             self._checkpoints.clear()
-        self._log(f"stopped by {stopped_by} at update {history.updates}; keeping update {best.updates}")
+        kept = "that mean" if averaged else f"update {best.updates}"
+        self._log(f"stopped by {stopped_by} at update {history.updates}; keeping {kept}")

@@ -84,6 +84,8 @@ class Comparison:
             "significant": self.is_significant,
             "seed_variance_known": not self.has_one_seed,
             "difference_best_on_test": self.gain_on_test,
+            "source_language": self.pair[0].first.sides[0] or None,
+            "target_language": self.pair[0].first.sides[1] or None,
         }
 
 

@@ -1,7 +1,8 @@
 """A question as contrasts between a study's settings, and the questions that axes raise. A kind may add its own."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 from preprocess.text.sizes import magnitude
@@ -10,6 +11,8 @@ from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Contrast, Side
 
 _AXIS_NAMES = {"vocab": "vocabulary"}
+_DATA_AXES = {"data.pairs": "all", "data.without": "none"}
+"""With their plain values. Settings are compared on the same data, unless the data is the question."""
 
 
 @dataclass(frozen=True)
@@ -22,26 +25,25 @@ class Question:
 def axis_questions(experiment: str, settings: list[SeedGroup], unasked: Collection[str] = ()) -> Iterator[Question]:
     """One for each axis that varies. A child inherits its parent's axes, so these serve any kind."""
     axes = [axis for axis in varying(settings) if axis not in unasked]
-    if "script" in axes:
-        text = f"Does transliteration help? ({experiment})"
-        yield Question(f"{experiment}/transliteration", text, [*_scripts(settings)])
-    if "examples" in axes:
-        text = f"What does each few-shot size buy? ({experiment})"
-        yield Question(f"{experiment}/examples", text, [*_sizes(settings)])
+    for axis, (name, text, contrasts) in _OWN_QUESTIONS.items():
+        if axis in axes:
+            yield Question(f"{experiment}/{name}", f"{text} ({experiment})", [*contrasts(settings)])
     for axis in axes:
-        if axis not in ("script", "examples"):
+        if axis not in _OWN_QUESTIONS:
             text = f"Which {_AXIS_NAMES.get(axis, axis)} suits each language? ({experiment})"
             yield Question(f"{experiment}/{axis}", text, [*_choice(settings, axis)])
 
 
-def by_place(settings: Sequence[SeedGroup], apart: Sequence[str] = ()) -> dict[str, list[SeedGroup]]:
-    """By language, test set, way of scoring, and these axes."""
+def by_place(settings: Sequence[SeedGroup], apart: Sequence[str] = (), asked: str = "") -> dict[str, list[SeedGroup]]:
+    """By language pair, test set, way of scoring, training data and these axes; but never by the axis `asked` about."""
     several = len({setting.first.test_set for setting in settings}) > 1
-    axes = list(dict.fromkeys([*apart, *(axis for axis in varying(settings) if axis.startswith("bleu."))]))
+    fixed = (axis for axis in varying(settings) if axis.startswith("bleu.") or (axis in _DATA_AXES and axis != asked))
+    axes = list(dict.fromkeys([*apart, *fixed]))
 
     def place(setting: SeedGroup) -> str:
-        named = (f"{axis} {value}" for axis, value in zip(axes, setting.at(axes), strict=True) if value != "null")
-        return ", ".join([setting.first.language + f" ({setting.first.test_set})" * several, *named])
+        values = zip(axes, setting.at(axes), strict=True)
+        named = (f"{axis} {value}" for axis, value in values if value not in ("null", _DATA_AXES.get(axis)))
+        return ", ".join([setting.first.pair_text + f" ({setting.first.test_set})" * several, *named])
 
     return grouped(settings, place)
 
@@ -50,13 +52,58 @@ def by_value(settings: Sequence[SeedGroup], axis: str) -> dict[str, list[SeedGro
     return grouped(settings, lambda setting: setting.at([axis])[0])
 
 
+def _against_plain(
+    settings: list[SeedGroup], axis: str, plain: Collection[str], name: Callable[[str], str], apart: Sequence[str] = ()
+) -> Iterator[Contrast]:
+    """Each value against the one that is `plain`, or else the first, with as many examples on both sides."""
+    for place, own in by_place(settings, ["examples", *apart], axis).items():
+        values = by_value(own, axis)
+        base = next((value for value in values if value in plain), next(iter(values)))
+        for value, candidates in values.items():
+            if value != base:
+                yield Contrast(place, Side(name(value), candidates), Side(name(base), values[base]))
+
+
 def _scripts(settings: list[SeedGroup]) -> Iterator[Contrast]:
-    for place, own in by_place(settings, ["examples"]).items():
-        scripts = by_value(own, "script")
-        base = "original" if "original" in scripts else next(iter(scripts))
-        for script, candidates in scripts.items():
-            if script != base:
-                yield Contrast(place, Side(f"{script} script", candidates), Side(f"{base} script", scripts[base]))
+    return _against_plain(settings, "script", ["original"], "{} script".format)
+
+
+def _ablations(settings: list[SeedGroup]) -> Iterator[Contrast]:
+    return _against_plain(
+        settings,
+        "data.without",
+        ["none"],
+        lambda value: "all the data" if value == "none" else f"without {value}",
+        _script(settings),
+    )
+
+
+def _directions(settings: list[SeedGroup]) -> Iterator[Contrast]:
+    one_way = by_value(settings, "direction").keys() - {"both"}
+    return _against_plain(settings, "direction", one_way, lambda value: "both ways" if value == "both" else "one way")
+
+
+def _extensions(settings: list[SeedGroup]) -> Iterator[Contrast]:
+    tuned = [each for each in settings if each.first.trains and each.at(["examples"]) != ("0",)]
+    return _against_plain(
+        tuned,
+        "tokeniser.extend",
+        ["0"],
+        lambda value: "the parent's vocabulary" if value == "0" else f"{value} more pieces",
+        _script(settings),
+    )
+
+
+def _sizes(settings: list[SeedGroup], axis: str, unit: str) -> Iterator[Contrast]:
+    """Each size against the one before it."""
+    for place, own in by_place(settings, _script(settings), axis).items():
+        sizes = sorted(by_value(own, axis).items(), key=lambda item: magnitude(item[0]))
+        for (fewer, before), (more, after) in pairwise(sizes):
+            yield Contrast(place, Side(f"{more} {unit}", after), Side(f"{fewer} {unit}", before))
+
+
+def _script(settings: list[SeedGroup]) -> list[str]:
+    return [axis for axis in varying(settings) if axis == "script"]
 
 
 def _choice(settings: list[SeedGroup], axis: str) -> Iterator[Contrast]:
@@ -69,9 +116,12 @@ def _choice(settings: list[SeedGroup], axis: str) -> Iterator[Contrast]:
             yield Contrast(place, Side(lead, first), Side(f"the runner-up, {next_best}", second))
 
 
-def _sizes(settings: list[SeedGroup]) -> Iterator[Contrast]:
-    """Each size against the one before it."""
-    for place, own in by_place(settings, [axis for axis in varying(settings) if axis == "script"]).items():
-        sizes = sorted(by_value(own, "examples").items(), key=lambda item: magnitude(item[0]))
-        for (fewer, before), (more, after) in pairwise(sizes):
-            yield Contrast(place, Side(f"{more} examples", after), Side(f"{fewer} examples", before))
+_OWN_QUESTIONS: dict[str, tuple[str, str, Callable[[list[SeedGroup]], Iterator[Contrast]]]] = {
+    "script": ("transliteration", "Does transliteration help?", _scripts),
+    "examples": ("examples", "What does each few-shot size buy?", partial(_sizes, axis="examples", unit="examples")),
+    "data.pairs": ("data.pairs", "What does more data buy?", partial(_sizes, axis="data.pairs", unit="pairs")),
+    "data.without": ("data.without", "What does leaving data out cost?", _ablations),
+    "direction": ("direction", "Does training both ways help?", _directions),
+    "tokeniser.extend": ("tokeniser.extend", "Does extending the vocabulary help?", _extensions),
+}
+"""By axis: the question's name, its text, and its contrasts."""

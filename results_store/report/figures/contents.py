@@ -3,23 +3,24 @@
 from collections.abc import Iterator
 
 from results_store.analysis.corpus_counts import count_split
-from results_store.report.contents import Report
-from results_store.report.figures import scores, sharing, training
+from results_store.report.contents import Report, Stored
+from results_store.report.figures import data, scores, sharing, training
 from results_store.report.figures.style import Drawing
 from results_store.report.tables.sharing import analyses, analysis_label
 
 
 def drawings(report: Report) -> Iterator[Drawing]:
     """One at a time, and only those that the results allow."""
+    sizes = _training_pairs(report.stored) if report.stored else {}
     for group in report.groups:
         for draw in (scores.heat_map, scores.switching, scores.fewshot):
             yield from draw(group)
+        yield from data.data_curve(group, sizes)
+        yield from data.ablation(group)
         yield from sharing.overlap_against_score(group, report.overlaps)
     if not report.stored:
         return
     view, study = report.stored.view, report.stored.study
-    prepared = [split for split in study.corpora if split.name == "train" and view.find(split.cleaned)]
-    sizes = {split.language: count_split(view, split)[0].kept for split in prepared}
     for trials in training.trained(report.results):
         yield from training.sampling(trials, sizes)
         yield from training.learning_curves(trials)
@@ -27,3 +28,8 @@ def drawings(report: Report) -> Iterator[Drawing]:
         yield from (
             sharing.projection(trial, view.get(trial.analysis), analysis_label(trial, study)) if trial.analysis else ()
         )
+
+
+def _training_pairs(stored: Stored) -> dict[str, int]:
+    prepared = (split for split in stored.study.corpora if split.name == "train" and stored.view.find(split.cleaned))
+    return {split.language: count_split(stored.view, split)[0].kept for split in prepared}

@@ -24,8 +24,8 @@ def switching(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
             own.sort(key=_share)
             seed_band(panel, [100 * _share(each) for each in own], own, languages.index(language), language)
     add_legend(figure)
-    caption = f"{first.experiment}, {first.test_set}: a growing share of each sentence in another script."
-    yield Drawing(f"{first.experiment}/{first.test_set}/switching", caption + band_note(settings), figure)
+    caption = f"{first.experiment}, {first.scope}: a growing share of each sentence in another script."
+    yield Drawing(f"{first.stem}/switching", caption + band_note(settings), figure)
 
 
 def fewshot(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
@@ -46,8 +46,8 @@ def fewshot(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
         panel.sharey(drawn[0])
     drawn[0].set_ylim(0, 1.05 * max(0.01, *(each.mean + (each.deviation or 0) for each in settings)))
     add_legend(figure, "vocabulary")
-    caption = f"{first.experiment}, {first.test_set}: transfer to a new language{_choice(settings, others)}."
-    yield Drawing(f"{first.experiment}/{first.test_set}/fewshot", caption + band_note(settings), figure)
+    caption = f"{first.experiment}, {first.scope}: transfer to a new language{choice_note(settings, others)}."
+    yield Drawing(f"{first.stem}/fewshot", caption + band_note(settings), figure)
 
 
 def heat_map(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
@@ -71,10 +71,8 @@ def heat_map(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
         panel.set_xticks(range(len(columns)), tick_labels(columns))
         panel.set_yticks(range(len(rows)), tick_labels(rows))
     others = [axis for axis in axes if axis not in ("script", "vocab", "temperature")]
-    caption = f"{first.experiment}, {first.test_set}: mean {settings[0].unit}{_choice(settings, others)}."
-    yield Drawing(
-        f"{first.experiment}/{first.test_set}/heat-map", f"{caption} Each language has its own scale.", figure
-    )
+    caption = f"{first.experiment}, {first.scope}: mean {settings[0].unit}{choice_note(settings, others)}."
+    yield Drawing(f"{first.stem}/heat-map", f"{caption} Each language has its own scale.", figure)
 
 
 def _values(settings: Sequence[SeedGroup], axis: str) -> list[str]:
@@ -91,6 +89,6 @@ def _share(setting: SeedGroup) -> float:
     return magnitude(*setting.at(["share"]))
 
 
-def _choice(settings: Sequence[SeedGroup], axes: Sequence[str]) -> str:
+def choice_note(settings: Sequence[SeedGroup], axes: Sequence[str]) -> str:
     basis = "test" if settings[0].dev_mean is None else "dev"
     return f", at the {' and '.join(axes)} best on {basis}" * bool(axes)

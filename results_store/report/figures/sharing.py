@@ -40,8 +40,10 @@ def projection(trial: Trial, analysis: Artifact, label: str = "") -> Iterator[Dr
             beside: Any = {"xytext": _label_offset(place, chosen), "textcoords": "offset points"}
             close.annotate(token, place, color=colour(side), ha="center", va="center", **beside)
     add_legend(figure)
+    outputs = trial.model.settings().get("outputs", [None])
+    which = "target" if all(outputs) else "source"
     setting = label or axes_text(trial.axes)
-    caption = f"{trial.experiment} ({setting}, seed {trial.seed}): PCA of source embeddings. Lines join equal sounds."
+    caption = f"{trial.experiment} ({setting}, seed {trial.seed}): PCA of {which} embeddings. Lines join equal sounds."
     yield Drawing(f"{trial.experiment}/{setting}/pca", caption, figure)
 
 
@@ -70,10 +72,10 @@ def overlap_against_score(settings: Sequence[SeedGroup], overlaps: Sequence[Over
         axes.plot(xs, ys, linestyle="", marker=marker(number), color=ink, mfc=face, label=f"{language}, {script}")
     add_legend(figure)
     caption = (
-        f"{first.experiment}{which}, {first.test_set}: lexical overlap against the score, a point for each setting. "
+        f"{first.experiment}{which}, {first.scope}: lexical overlap against the score, a point for each setting. "
         "Bars: one standard deviation over seeds. Overlap also varies with the vocabulary, so this shows no cause."
     )
-    yield Drawing(f"{first.experiment}/{first.test_set}/overlap", caption, figure)
+    yield Drawing(f"{first.stem}/overlap", caption, figure)
 
 
 def _mass(setting: SeedGroup, overlaps: Sequence[Overlap]) -> float | None:

@@ -10,7 +10,7 @@ from results_store.analysis.results import Result
 from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, colour, panels, tick_labels
 from results_store.scoring.scores import metric_label
-from results_store.storage.records import ModelRecord
+from results_store.storage.records import ModelRecord, Validation
 from results_store.studies.naming import axis_text
 
 _MOST_CURVES = 4
@@ -27,14 +27,21 @@ def trained(results: Sequence[Result]) -> list[_Trained]:
 def _model(results: Sequence[Result]) -> ModelRecord:
     """Under the trial's language codes. A model has those of its first grid, which may since have been corrected."""
     assert results[0].evidence
-    model = results[0].evidence.stored_model.facts(ModelRecord)
-    languages = sorted({each.language for each in results})  # the order of a model's corpora
-    return model.model_copy(update={"shares": dict(zip(languages, model.shares.values(), strict=True))})
+    model, own = results[0].evidence.stored_model.facts(ModelRecord), {each.language for each in results}
+    if "tags" in model.settings:  # its languages are part of its identity
+        return model
+    languages = sorted(own & results[0].evidence.leaks.keys() or own)  # the order of a model's corpora
+    return (
+        model.model_copy(update={"shares": dict(zip(languages, model.shares.values(), strict=True))})
+        if len(languages) == len(model.shares)
+        else model
+    )
 
 
 def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
-    """`sizes` are the training pairs of each language."""
-    languages, name = list(trials[0][1].shares), trials[0][0].experiment
+    """`sizes` are the training pairs of each language. It shows the models that were trained on all of them."""
+    trials = [(result, _by_language(model)) for result, model in trials if _has_all_data(result)]
+    languages, name = (list(trials[0][1].shares), trials[0][0].experiment) if trials else ([], "")
     if len(languages) < 2 or not sizes.keys() >= set(languages):
         return
     total = sum(sizes[language] for language in languages)
@@ -50,29 +57,48 @@ def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
     yield Drawing(f"{name}/sampling", f"{name}: each language's share of the corpus, and as sampled.", figure)
 
 
+def _has_all_data(result: Result) -> bool:
+    return (result.axes.get("data.pairs", "all"), result.axes.get("data.without", "none")) == ("all", "none")
+
+
+def _by_language(model: ModelRecord) -> ModelRecord:
+    """With the shares of a language's two ways added up."""
+    ways = grouped(model.shares, lambda name: name.rpartition("→")[2])
+    return model.model_copy(
+        update={"shares": {each: sum(map(model.shares.__getitem__, own)) for each, own in ways.items()}}
+    )
+
+
 def learning_curves(trials: _Trained) -> Iterator[Drawing]:
     first = trials[0][0]
     swept = [axis for axis in first.axes if len({axis_text(result.axes[axis]) for result, _ in trials}) > 1]
-    swept = [axis for axis in swept if axis != "script"]
+    panelled = [axis for axis in ("script", "direction") if axis in first.axes]
+    swept = [axis for axis in swept if axis not in panelled]
+
+    metrics = {model.settings["train"].get("stop_on", "bleu") for _, model in trials}
+    metric = metrics.pop() if len(metrics) == 1 else "bleu"
+
+    def score(point: Validation) -> float:
+        return point.bleu if metric == "bleu" else point.merit
 
     def label(result: Result) -> str:
         return ", ".join(axis_text(result.axes[axis]) for axis in swept)
 
     def peak(seeds: _Trained) -> float:
-        return fmean(max(point.bleu for point in model.curve) for _, model in seeds)
+        return fmean(max(map(score, model.curve)) for _, model in seeds)
 
     settings = grouped(trials, lambda pair: label(pair[0]))
     best = sorted(settings, key=lambda key: -peak(settings[key]))[:_MOST_CURVES]
     shown = [key for key in settings if key in best]  # coloured in the grid's order, as in the other figures
     parts = grouped(
         ((result, model) for result, model in trials if label(result) in shown),
-        lambda pair: f"{'+'.join(pair[1].shares)}, {pair[0].axes['script']}",
+        lambda pair: ", ".join(["+".join(_by_language(pair[1]).shares), *(pair[0].axes[axis] for axis in panelled)]),
     )
-    figure, drawn = panels(list(parts), "updates", f"greedy dev {metric_label('bleu', first.bleu)}")
-    top = 1.05 * max(0.01, *(point.bleu for _, model in trials for point in model.curve))
+    figure, drawn = panels(list(parts), "updates", f"greedy dev {metric_label(metric, first.bleu)}")
+    top = 1.05 * max(0.01, *(score(point) for _, model in trials for point in model.curve))
     for axes, part in zip(drawn, parts.values(), strict=True):
         for result, model in part:
-            updates, scores = zip(*((point.updates, point.bleu) for point in model.curve), strict=True)
+            updates, scores = zip(*((point.updates, score(point)) for point in model.curve), strict=True)
             number, mark = shown.index(label(result)), "o" * (len(updates) < 15)
             axes.plot(updates, scores, color=colour(number), marker=mark, markersize=2, label=label(result) or "_")
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(3))

@@ -59,6 +59,8 @@ def unmatched_scores(ours: Sequence[SeedGroup], published: Published, variants: 
                 if is_known
                 else f'no experiment "{first.experiment}"'
             )
+        if not any(scope[1:4] == _scope(theirs)[:3] for scope in offered):
+            return f"{first.experiment} translates only the other way"
         if not (candidates := offered.get((theirs.metric, *_scope(theirs)))):
             return f"{first.experiment} has BLEU of another kind, by words or by characters"
         for axis, value in _given(theirs).items():
@@ -113,7 +115,12 @@ def _given(setting: SeedGroup) -> dict[str, str]:
 
 def _scope(setting: SeedGroup) -> tuple[object, ...]:
     first = setting.first
-    return first.experiment, first.test_set, setting.metric in METRICS and setting.scorer.tokenize == "char"
+    return (
+        first.experiment,
+        first.test_set,
+        first.outward,
+        setting.metric in METRICS and setting.scorer.tokenize == "char",
+    )
 
 
 def _key(data: Mapping[str, object], axes: Sequence[str]) -> tuple[str, ...]:

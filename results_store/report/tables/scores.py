@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup, seed_groups
 from results_store.grouping import grouped
-from results_store.report.caveats import caveats, reference_caveats, signatures
+from results_store.report.caveats import caveats, reference_caveats, round_trip, signatures
 from results_store.report.kinds.registry import presentation_of
 from results_store.report.table import DASH, Cell, Line, Section, Table
 
 
 def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]]:
-    """The settings of each experiment and test set. Scores under different BLEU settings never share a table."""
-    groups = grouped(results, lambda result: (result.experiment, result.test_set, result.bleu))
+    """The settings of each experiment, test set and way. Scores under different BLEU settings never share a table."""
+    groups = grouped(results, lambda result: (result.experiment, result.scope, result.bleu))
     return [seed_groups(group, metric) for group in groups.values()]
 
 
 def score_table(settings: list[SeedGroup], target: str) -> Table:
     """`target` is empty where it is not known."""
     first, metric = settings[0].results[0], settings[0].metric
+    pair = f"{first.target}→{{0}}" if first.outward else f"{{0}}→{target}" if target else "{0}"
     layout, axes = presentation_of(first.kind).layout, list(settings[0].coordinates)
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
@@ -33,7 +34,7 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     by_section = grouped(settings, lambda setting: setting.at(apart))
     sections = [
         Section(
-            ", ".join(_headings(apart, key, target)),
+            ", ".join(_headings(apart, key, pair)),
             [line(*item) for item in grouped(by_section[key], lambda setting: setting.at(down)).items()],
         )
         for key in _ordered(settings, apart)
@@ -41,11 +42,13 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     results = [result for setting in settings for result in setting.results]
     marks = [f"{{bold}}: best in its {layout.bold} of the section."] * bool(bold)
     marks += ["{italic}: best for its language."] * bool(italic)
+    if any(round_trip(setting.finished[0], metric) is not None for setting in settings if setting.finished):
+        marks.append("[max]: what the references themselves score once moved into the model's script and back.")
     return Table(
-        name=f"{first.experiment}/{first.test_set}/{metric}",
-        title=f"{first.experiment}: {settings[0].unit} on {first.test_set}",
+        name=f"{first.stem}/{metric}",
+        title=f"{first.experiment}: {settings[0].unit} on {first.scope}",
         label_headings=down,
-        columns=[_headings(across, column, target) for column in columns],
+        columns=[_headings(across, column, pair) for column in columns],
         sections=sections,
         legend=" ".join(marks),
         notes=[
@@ -82,12 +85,14 @@ def _cell(setting: SeedGroup, bold: bool, italic: bool) -> Cell:
         "seeds": len(setting.finished),
         "seeds_planned": len(setting.results),
     }
+    if setting.finished and (ceiling := round_trip(setting.finished[0], setting.metric)) is not None:
+        return Cell(f"{setting.text()} [max {ceiling:.1f}]", bold, italic, data | {"ceiling": ceiling})
     return Cell(setting.text(), bold, italic, data)
 
 
-def _headings(axes: list[str], values: tuple[str, ...], target: str) -> tuple[str, ...]:
+def _headings(axes: list[str], values: tuple[str, ...], pair: str) -> tuple[str, ...]:
     forms = {
-        "language": f"{{0}}→{target}" if target else "{0}",
+        "language": pair,
         "temperature": "T={}",
         "script": "{} script",
         "examples": "{} examples",

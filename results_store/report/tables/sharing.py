@@ -12,7 +12,7 @@ from results_store.storage.workspace import View
 from results_store.studies.naming import axes_text, axis_text
 from results_store.studies.study import Study, Trial
 
-_VOCABULARY_AXES = ("script", "vocab", "temperature", "model.byte_fallback")
+_VOCABULARY_AXES = ("script", "vocab", "temperature", "model.byte_fallback", "tokeniser.type", "tokeniser.extend")
 
 
 def analyses(view: View, study: Study) -> list[list[Trial]]:
@@ -73,7 +73,12 @@ def overlap_tables(found: Sequence[Overlap]) -> list[Table]:
 
 def _overlap_table(group: list[Overlap]) -> Table:
     first = group[0].trial
-    axes = [axis for axis in first.axes if axis in _VOCABULARY_AXES or axis.startswith("clean.")]
+    axes = [axis for axis in first.axes if axis in _VOCABULARY_AXES or axis.startswith(("clean.", "data."))]
+    is_extended = any(each.is_extended for each in group)
+    axes += ["examples"] if is_extended else []
+    # Each seed may have a sample of its own, and so a vocabulary. The first stands for all.
+    group = [own[0] for own in grouped(group, lambda each: (each.trial.languages, str(each.trial.axes))).values()]
+    is_sized = is_extended or any(each.trial.axes.get("vocab") == "auto" for each in group)
     pairs = list(dict.fromkeys(pair for overlap in group for pair in overlap.shared))
     languages = list(dict.fromkeys(language for overlap in group for language in overlap.tokens_per_word))
     several = len({overlap.trial.languages for overlap in group}) > 1
@@ -85,13 +90,18 @@ def _overlap_table(group: list[Overlap]) -> Table:
             for each in shares
         ]
         labels = ["+".join(overlap.trial.languages)] * several + [axis_text(overlap.trial.axes[axis]) for axis in axes]
-        return Line(labels, cells + [_mean([overlap.tokens_per_word.get(language)]) for language in languages])
+        cells += [_mean([overlap.tokens_per_word.get(language)]) for language in languages]
+        return Line(labels, cells + ([Cell(f"{overlap.pieces:,}", data={"value": overlap.pieces})] if is_sized else []))
 
     return Table(
         name=f"{first.experiment}/overlap",
         title=f"{first.experiment}: lexical overlap of the training text",
         label_headings=["languages"] * several + axes,
-        columns=[*(("shared", "–".join(pair)) for pair in pairs), *(("per word", each) for each in languages)],
+        columns=[
+            *(("shared", "–".join(pair)) for pair in pairs),
+            *(("per word", each) for each in languages),
+            *([("vocabulary", "pieces")] if is_sized else []),
+        ],
         sections=[Section("", [*map(line, group)])],
         notes=[
             *["shared: % of the token types in either language that are in both / % of token mass in common."]

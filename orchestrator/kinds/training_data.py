@@ -1,0 +1,68 @@
+"""The pairs that a trial trains on, under `data.without` and `data.pairs`, and how they are split."""
+
+from collections.abc import Iterator, Sequence
+
+from orchestrator.grid.document import suggestion
+from orchestrator.grid.schema import Settings
+from orchestrator.kinds.expansion import Expansion
+from results_store.storage.step import Step
+
+UNMERGED = ("char", "bytes")
+"""The vocabularies that split a text in only one way."""
+
+_WITHOUT, _PAIRS = "data.without", "data.pairs"
+
+
+def trained_languages(expansion: Expansion, languages: Sequence[str], settings: Settings) -> list[str]:
+    """Those of a model's languages that `data.without` leaves something of, in the order of their codes."""
+    for problem in _unknown_names(expansion, settings):
+        raise expansion.document.error(expansion.keys_of(_WITHOUT), f"{_WITHOUT}: {problem}")
+    # Fine-tuning on the very language that the parent lacked is a natural experiment.
+    gone = settings.data.left_out if expansion.sets(_WITHOUT) or not expansion.candidates else []
+    left = [each for each in sorted(languages) if (each, "") not in gone and not _is_used_up(expansion, each, settings)]
+    if not left:
+        raise expansion.document.error(
+            expansion.keys_of(_WITHOUT),
+            f"{_WITHOUT}: {settings.data.without} leaves the model of {'+'.join(languages)} nothing to train on; "
+            "leave out less, such as one named source",
+        )
+    return left
+
+
+def training_corpus(expansion: Expansion, language: str, settings: Settings, seed: int) -> Step:
+    """In its own script. A parent's `data.pairs` is of the parent's languages, and so no child inherits it."""
+    data, without = expansion.data, _sources_left_out(language, settings)
+    corpus = data.train(language, settings.clean, without) if without else data.train(language, settings.clean)
+    if settings.data.pairs == "all" or (expansion.candidates and not expansion.sets(_PAIRS)):
+        return corpus
+    return data.sampled(corpus, language, settings.data.pairs, seed, expansion.keys_of(_PAIRS))
+
+
+def sampling_of(expansion: Expansion, settings: Settings, size: int | str) -> float:
+    """`tokeniser.sampling`, unless a vocabulary of this size leaves it nothing to do."""
+    if settings.tokeniser.sampling and size in UNMERGED:
+        expansion.warn("tokeniser.sampling", f"changes nothing under vocab {size}, which splits a text in only one way")
+        return 0
+    return settings.tokeniser.sampling
+
+
+def _sources_left_out(language: str, settings: Settings) -> frozenset[str]:
+    return frozenset(source for each, source in settings.data.left_out if each == language and source)
+
+
+def _is_used_up(expansion: Expansion, language: str, settings: Settings) -> bool:
+    sources = expansion.data.grid.corpora[language].train
+    return isinstance(sources, dict) and sources.keys() <= _sources_left_out(language, settings)
+
+
+def _unknown_names(expansion: Expansion, settings: Settings) -> Iterator[str]:
+    corpora = expansion.data.grid.corpora
+    known = expansion.experiment.languages_used() if expansion.sets(_WITHOUT) else list(corpora)
+    for language, source in settings.data.left_out:
+        sources = corpora[language].train if language in corpora else None
+        if language not in known:
+            yield f'"{language}" is not among the languages that are trained on; choose from: {", ".join(known)}'
+        elif source and not isinstance(sources, dict):
+            yield f"the sources of {language} have no names; write its `train` as {{{source}: {{...}}, other: {{...}}}}"
+        elif source and isinstance(sources, dict) and source not in sources:
+            yield f'{language} has no source "{source}"; {suggestion(source, sources)}'

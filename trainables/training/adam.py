@@ -1,0 +1,59 @@
+"""fairseq's Adam, with its schedule, its clipping and its weight decay, in fused kernels."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from results_store.grouping import grouped
+from trainables.settings import TrainSettings
+
+Gradients = Sequence[Tensor | None]
+"""One for each parameter. Those of a layer that was dropped are None."""
+
+
+def learning_rate(settings: TrainSettings, done: int) -> float:
+    """fairseq's inverse square root schedule, after `done` updates."""
+    if done < settings.warmup:
+        return settings.lr * done / settings.warmup
+    return settings.lr * math.sqrt(max(settings.warmup, 1) / max(done, 1))
+
+
+class Adam:
+    """Not a torch.optim.Adam, whose import alone takes seconds."""
+
+    def __init__(self, parameters: Sequence[Tensor], settings: TrainSettings) -> None:
+        self._parameters, self._settings = parameters, settings
+        self.moments = [[torch.zeros_like(parameter) for parameter in parameters] for _ in range(2)]
+        self.missed = [0] * len(parameters)
+        """The updates in which each had no gradient. As in fairseq, they leave it as it is, and do not count for it."""
+
+    @torch.no_grad()
+    def step(self, gradients: Gradients, tokens: int, done: int) -> None:
+        """The gradients are sums over so many target tokens."""
+        present = {place: gradient for place, gradient in enumerate(gradients) if gradient is not None}
+        self.missed = [count + (place not in present) for place, count in enumerate(self.missed)]
+        (beta1, beta2), device = self._settings.betas, self._parameters[0].device
+        scale = torch.full((), float(tokens), device=device)
+        if clip := self._settings.clip_norm:
+            norm = torch.stack(torch._foreach_norm(list(present.values()))).norm() / tokens
+            scale *= ((norm + 1e-6) / clip).clamp(min=1)
+        for step, places in grouped(present, lambda place: done + 1 - self.missed[place]).items():
+            (torch._fused_adamw_ if self._settings.weight_decay else torch._fused_adam_)(
+                [self._parameters[place] for place in places],
+                [present[place] for place in places],
+                [self.moments[0][place] for place in places],
+                [self.moments[1][place] for place in places],
+                [],
+                [torch.full((), float(step), device=device)] * len(places),
+                lr=learning_rate(self._settings, done),
+                beta1=beta1,
+                beta2=beta2,
+                weight_decay=self._settings.weight_decay,
+                # fairseq adds epsilon before the bias correction, and torch after it.
+                eps=self._settings.eps / math.sqrt(1 - beta2**step),
+                amsgrad=False,
+                maximize=False,
+                grad_scale=scale,
+            )
