@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.support.measuring import Bench, hardware
 
 ON_CPU = ("training", "decoding", "preparation", "whole_grid", "scale", "reporting")
-OTHERS = ("cuda", "decoding_large", "soak", "many_trials", "large_store")
+OTHERS = ("cuda", "decoding_large", "romanisation", "sampling", "soak", "many_trials", "large_store")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(ON_CPU)} (the default); {', '.join(OTHERS)}")

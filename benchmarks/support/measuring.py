@@ -48,6 +48,13 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
+def processor_seconds(work: Callable[[], object]) -> float:
+    """For work on one core. Other programs on the machine hardly change it."""
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
 def run_quietly(command: Sequence[object], folder: Path | None = None) -> str:
     done = subprocess.run([*map(str, command)], cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode:

@@ -12,6 +12,9 @@ from results_store.studies.launches import launches
 from results_store.studies.study import Trial
 
 _LEAK_ROLES = ("own_sets", "reserved_sets")
+_ADDED_STEPS = {"pairs": "data.pairs", "extend": "tokeniser.extend"}
+"""Settings that put a step of their own between a model and its data, by their names there and in a grid."""
+_GRID_NAMES = {**_ADDED_STEPS, "type": "tokeniser.type"}
 
 
 class _Cause(NamedTuple):
@@ -65,7 +68,7 @@ def _change(view: View, old: Trial, new: PlannedTrial, differences: "_Difference
     causes, recipe = differences.between(old.model, new.model), view.recipe(new.model)
     reached = update_reached(view, new.model)
     action = f"continues from update {reached}" if reached else "restarts"
-    if not recipe and not any(cause.text.startswith(("model.", "train.")) for cause in causes):
+    if not recipe and not any(cause.text.startswith(("model.", "train.", "tokeniser.sampling")) for cause in causes):
         action = "restarts unless its prepared data comes out the same"
     ways_out = sorted({cause.way_out for cause in causes} - {""})
     return "; ".join([f"{action}: {_listed(causes) or 'its data'} changed", *ways_out])
@@ -93,7 +96,11 @@ class _Differences:
             yield _Cause("a source")
             return
         was, now = dict(_flat(old.settings())), dict(_flat(new.settings()))
-        yield from (_Cause(key) for key in was.keys() | now.keys() if was.get(key) != now.get(key))
+        if added := (was.keys() ^ now.keys()) & _ADDED_STEPS.keys():
+            yield from (_Cause(_ADDED_STEPS[key]) for key in added)
+            return
+        differing = (key for key in was.keys() | now.keys() if was.get(key) != now.get(key))
+        yield from (_Cause(_GRID_NAMES.get(key, key)) for key in differing)
         if old.budget() != new.budget():
             yield _Cause("train.max_updates")
         for role, group in new.inputs().items():

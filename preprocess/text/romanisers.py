@@ -6,6 +6,8 @@ An exported model gets a copy of this file, so it imports nothing of lexgrid.
 import re
 import unicodedata
 from functools import cache, lru_cache
+from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
 
 APART = "\ua789"
@@ -71,9 +73,15 @@ def _uromanised(text: str, code: str | None) -> str:
 
 @cache
 def _uroman() -> Any:
-    from uroman import Uroman
-
-    return Uroman()
+    """Half of its time would go to `regex` looking up the same few patterns, so it gets them ready compiled."""
+    module, regex = import_module("uroman.uroman"), import_module("regex")
+    compiled = cache(regex.compile)
+    quick = {
+        "match": lambda pattern, text, flags=0: compiled(pattern, flags).match(text),
+        "search": lambda pattern, text, flags=0: compiled(pattern, flags).search(text),
+    }
+    vars(module)["regex"] = SimpleNamespace(**vars(regex) | quick)
+    return module.Uroman()
 
 
 @lru_cache(maxsize=1 << 16)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from orchestrator.data import corpus_steps, step
+from orchestrator.data import corpus_steps, script_steps, step
 from orchestrator.data.prepare import prepare
 from orchestrator.execution import damage
 from orchestrator.execution.damage import find_damage
@@ -71,7 +71,7 @@ def test_a_file_edited_between_hashing_and_staging_is_stored_under_its_new_diges
 
 def test_a_file_that_changes_at_every_reading_is_refused(project, monkeypatch):
     path, stage = project.folder / "train.gu-en.en", corpus_steps.stage
-    monkeypatch.setattr(corpus_steps, "stage", lambda *given: (stage(*given), edit_unseen(path, "\n", " \n"))[0])
+    monkeypatch.setattr(script_steps, "stage", lambda *given: (stage(*given), edit_unseen(path, "\n", " \n"))[0])
     with pytest.raises(DataError, match=r"train.gu-en.en keeps changing"):
         project.prepare()
 
@@ -215,7 +215,7 @@ def test_only_text_that_an_earlier_edition_transliterated_wrongly_is_made_again(
     shutil.copytree(CASES / "malayalam", tmp_path, dirs_exist_ok=True)
 
     def outdated(edition):
-        monkeypatch.setattr(corpus_steps, "EDITION", edition)
+        monkeypatch.setattr(script_steps, "EDITION", edition)
         shutil.rmtree(project.workspace, ignore_errors=True)
         trials = project.prepared().trials
         return find_damage(Workspace(project.workspace), trials, [], thoroughly=False)

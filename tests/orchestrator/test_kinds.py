@@ -39,7 +39,7 @@ def test_the_acceptance_study_has_its_trials():
         ("fewshot.parent=fewshot", "descends from itself"),
         ("fewshot.where.vocab=5k", "has no vocab 5k; choose from: char, 4k"),
         ("fewshot.model.layers=2", "keeps its parent's model.layers"),
-        ("switching.into.hi=devanagari", "reads hi in another Indic script"),
+        ("switching.into.hi=devanagari", "reads hi and has another script"),
     ],
 )
 def test_a_bad_child_is_refused(change, message):

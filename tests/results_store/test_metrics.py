@@ -1,17 +1,19 @@
 """A perfect translation scores 100, or its reader is told why not."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from sacrebleu.metrics import BLEU, CHRF
 
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
 from preprocess.text.normalisation import normalise
 from results_store.scoring.references import looks_tokenised
-from results_store.scoring.scorer import BleuSettings, Scorer
+from results_store.scoring.scorer import BleuSettings, MetricVariant, Scorer
 from results_store.scoring.scores import measure, score
 from results_store.storage.records import HYPOTHESES, ScoreRecord
 from results_store.storage.workspace import Workspace
@@ -75,7 +77,7 @@ def test_a_variant_only_rescores_and_works_wherever_a_metric_does(bengali, tmp_p
     given, nfc = bengali.rows()
     assert given["bleu"] < 50 < 90 < given["plain"] == nfc["bleu"]
     assert given["chrf"] < given["chrf-n"] == nfc["chrf"]
-    assert list(given)[-5:] == ["sources", "plain", "plain_signature", "chrf-n", "chrf-n_signature"]
+    assert list(given)[-7:-2] == ["sources", "plain", "plain_signature", "chrf-n", "chrf-n_signature"]
     assert given["plain_signature"].endswith("|normalise:bn")
     compared = json.loads(bengali.run("compare", "a", "a", "--metric=chrf-n", "--json").stdout)["comparisons"]
     assert (compared[0]["first"]["scores"], compared[0]["p"]) == ([given["chrf-n"]], 1)
@@ -150,3 +152,27 @@ def test_tokenised_references_are_warned_of(tmp_path):
     assert project.warnings_of().count("look tokenised") == 2  # the two sets that read it
     assert looks_tokenised(["it &apos;s here", "fine"])
     assert not looks_tokenised(["Bonjour !", "Wait . . .", "One.", "Two.", "यो हो ।"])
+
+
+HINDI = ["यह एक परीक्षा है।", "क़लम मेज़ पर है, कुर्सी पर नहीं।"]
+
+
+def test_the_indic_tokeniser_normalises_and_parts_the_danda_before_sacrebleu_counts():
+    hypotheses = ["यह एक परीक्षा थी।", "\u0958लम मेज़ पर है , कुर्सी पर नहीं|"]
+    by_hand = (
+        ["यह एक परीक्षा थी ।", "क़लम मेज़ पर है , कुर्सी पर नहीं ।"],
+        [["यह एक परीक्षा है ।", "क़लम मेज़ पर है , कुर्सी पर नहीं ।"]],
+    )
+    record = Scorer.of("bleu", BleuSettings(tokenize="indic"), "mag").measure(hypotheses, [HINDI])[0]
+    assert record.score == BLEU(tokenize="none").corpus_score(*by_hand).score > 70
+    assert re.search(r"tok:none\|.*\|indicnlp:hi$", record.signature)
+    assert Scorer.of("bleu", BleuSettings(), "mag").measure(hypotheses, [HINDI])[0].score < 60
+    variant = MetricVariant(name="indic", metric="chrf++", tokenize="indic")
+    chrf = Scorer.of("chrf++", BleuSettings(), "hi", variant).measure(hypotheses, [HINDI])[0]
+    assert chrf.score == CHRF(word_order=2).corpus_score(*by_hand).score
+
+
+def test_the_indic_tokeniser_leaves_other_languages_to_13a_and_knows_urdus_full_stop():
+    indic = BleuSettings(tokenize="indic")
+    assert Scorer.of("bleu", indic, "en") == Scorer.of("bleu", indic, "ar") == Scorer.of("bleu", BleuSettings(), "en")
+    assert Scorer.of("bleu", indic, "ks").measure(["ا ب پ ت۔"], [["ا ب پ ت ۔"]])[0].score == pytest.approx(100)

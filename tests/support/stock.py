@@ -1,13 +1,15 @@
-"""The same work done by fairseq's own code, for the engine to be compared with."""
+"""The same work done by fairseq's own code, for the engine to be compared with, and models to do it on."""
 
 from types import SimpleNamespace
 
+import numpy as np
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
 from fairseq.data.language_pair_dataset import collate
 from fairseq.utils import apply_to_sample
 
 from preprocess.tokens.vocabulary import EOS, PAD
+from trainables.settings import ModelSettings
 
 
 def stock_sample(model, pairs):
@@ -29,3 +31,21 @@ def stock_loss(model, pairs, smoothing):
     task = SimpleNamespace(target_dictionary=model.decoder.dictionary)
     loss, tokens, _ = LabelSmoothedCrossEntropyCriterion(task, False, smoothing)(model, stock_sample(model, pairs))
     return loss, tokens
+
+
+def tiny(**changes):
+    return ModelSettings(
+        **{"layers": 2, "dim": 32, "ffn": 48, "heads": 4, "dropout": 0, "attention_dropout": 0} | changes
+    )
+
+
+def random_pairs(vocabulary, count, seed, longest=30):
+    chance = np.random.default_rng(seed)
+    return [
+        tuple(chance.integers(4, len(vocabulary.pieces), chance.integers(1, longest)) for _ in range(2))
+        for _ in range(count)
+    ]
+
+
+def flat(tensors):
+    return torch.cat([tensor.detach().flatten() for tensor in tensors])

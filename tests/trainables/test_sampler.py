@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from preprocess.tokens.resegmenting import Resegmenter
 from tests.support.toy import token_ids_of, toy_pairs
 from trainables.training.sampler import Sampler
 
@@ -59,3 +60,16 @@ def test_pairs_longer_than_the_model_reads_are_left_out_and_counted(tmp_path, vo
     corpus = token_ids_of(tmp_path, [*toy_pairs(9), ("कम " * 1100 + "कम", "ant")], vocabulary)
     sampler = Sampler([corpus], 1, 4, 1)
     assert (sampler.overlong_pairs, len(drawn(sampler, 1))) == (1, 9)
+
+
+def test_sampling_splits_each_pass_anew_and_keeps_batches_and_memory_within_bounds(corpus, vocabulary, monkeypatch):
+    monkeypatch.setattr("trainables.training.sampler.RESEGMENTED_PAIRS", 500)
+    sampler, passes = Sampler([corpus], 1, 200, 1, resegmenter=Resegmenter(vocabulary, 0.3)), [{}, {}]
+    for seen in passes:
+        while len(seen) < len(corpus):
+            batch = sampler.next_batch()
+            assert len(batch) * max(max(len(source) + 2, len(target) + 1) for source, target in batch) <= 200
+            assert len(sampler._resegmented) == 500
+            seen |= {vocabulary.decode([source.tolist()])[0]: source.tolist() for source, _ in batch}
+    assert passes[0].keys() == passes[1].keys()
+    assert sum(passes[0][text] != passes[1][text] for text in passes[0]) > 0.8 * len(corpus)

@@ -1,18 +1,17 @@
 from types import SimpleNamespace
 from unittest.mock import Mock
 
-import numpy as np
 import pytest
 import torch
 from fairseq.optim.adam import FairseqAdam
 from fairseq.optim.lr_scheduler.inverse_square_root_schedule import InverseSquareRootSchedule
 from omegaconf import OmegaConf
 
-from tests.support.stock import stock_loss
+from tests.support.stock import flat, random_pairs, stock_loss, tiny
 from trainables.hardware.device import Device
 from trainables.network.dropout import Dropout
 from trainables.network.model import build_model
-from trainables.settings import ModelSettings, TrainSettings
+from trainables.settings import TrainSettings
 from trainables.training.packing import pack, unpack
 from trainables.training.updater import Updater
 
@@ -22,24 +21,6 @@ def graphs(request, device):
     if request.param and device.type == "cpu":
         pytest.skip("graphs are CUDA's")
     return request.param
-
-
-def tiny(**changes):
-    return ModelSettings(
-        **{"layers": 2, "dim": 32, "ffn": 48, "heads": 4, "dropout": 0, "attention_dropout": 0} | changes
-    )
-
-
-def random_pairs(vocabulary, count, seed, longest=30):
-    chance = np.random.default_rng(seed)
-    return [
-        tuple(chance.integers(4, len(vocabulary.pieces), chance.integers(1, longest)) for _ in range(2))
-        for _ in range(count)
-    ]
-
-
-def flat(tensors):
-    return torch.cat([tensor.detach().flatten() for tensor in tensors])
 
 
 @pytest.mark.parametrize("shared", [False, True])

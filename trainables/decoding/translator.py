@@ -37,7 +37,7 @@ class Translator:
         self, model: TransformerModel, vocabulary: Vocabulary, device: Device, check: Check = never_stop
     ) -> None:
         self._model, self._vocabulary, self._device, self._check = model, vocabulary, device, check
-        self.engine = engine_for(model.settings, device.engine)
+        self.engine = engine_for(model, device.engine)
 
     def translate(self, sentences: Sequence[str], settings: DecodeSettings, tag: int = 0) -> Translation:
         """The sentences are normalised already, and in the model's script. An empty one stays empty.

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from fairseq.data.language_pair_dataset import collate
+from fairseq.models.transformer import TransformerModel
 from fairseq.utils import apply_to_sample
 
 from preprocess.tokens.vocabulary import EOS, PAD
@@ -21,8 +22,9 @@ _ON_THE_TUNED_PATH = {
 """Any other setting, and so any new one, takes a model to fairseq once it leaves its frozen value."""
 
 
-def engine_for(model: ModelSettings, asked: Engine) -> str:
-    return FAIRSEQ if asked == FAIRSEQ or changed(model).keys() - _ON_THE_TUNED_PATH else TUNED
+def engine_for(model: TransformerModel, asked: Engine) -> str:
+    settings = getattr(model, "settings", ModelSettings())  # one that fairseq itself has loaded has none
+    return FAIRSEQ if asked == FAIRSEQ or changed(settings).keys() - _ON_THE_TUNED_PATH else TUNED
 
 
 def fairseq_sample(pairs: Sequence[Pair], first_tag: int, device: torch.device) -> dict[str, Any]:

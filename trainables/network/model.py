@@ -68,7 +68,7 @@ def build_model(
     dictionary = fairseq_dictionary(vocabulary, tags)
     task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
     model = TransformerModel.build_model(fairseq_arguments(settings), task)
-    model.settings, model.first_tag = settings, len(vocabulary.pieces)
+    model.settings = settings
     return model
 
 

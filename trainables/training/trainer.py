@@ -82,7 +82,6 @@ class Trainer:
         self._loss = torch.zeros((), dtype=torch.float64, device=device.torch)
         self._leaders: list[Weights] = []
         """Those of the best validations, as many as are to be averaged, best first."""
-        log(f"{len(vocabulary.pieces)} pieces, {self._updater.engine} engine")
         if state:
             self._restore(state)
         elif step.parent:
@@ -107,6 +106,7 @@ class Trainer:
 
     def run(self) -> Generator[Progress, None, None]:
         """Train and commit, pausing about once a second. Stopped or closed early, it leaves a checkpoint."""
+        self._log(f"training with {len(self._vocabulary.pieces)} pieces, on the {self._updater.engine} engine")
         try:
             yield from self._train()
         except (GeneratorExit, Stopped):

@@ -16,6 +16,7 @@ from trainables.network.batch import Batch, Pair, compact_batch, target_tokens
 from trainables.network.dropout import Dropout
 from trainables.network.engine import FAIRSEQ, engine_for, fairseq_sample
 from trainables.network.forward import Forward
+from trainables.network.model import TAG
 from trainables.settings import TrainSettings
 from trainables.training.adam import Adam, Gradients
 from trainables.training.graphs import Graphs
@@ -34,8 +35,8 @@ class Updater:
     ) -> None:
         self._log = log
         self._model, self._settings, self._device, self._seed = model, settings, device, seed
-        self._tag = model.first_tag
-        self.engine = engine_for(model.settings, device.engine)
+        self._tag = model.encoder.dictionary.index(TAG)
+        self.engine = engine_for(model, device.engine)
         self._dropout = Dropout()
         self._forward = Forward(model, self._dropout)
         self._parameters = list(model.parameters())

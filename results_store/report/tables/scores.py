@@ -43,7 +43,7 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     marks = [f"{{bold}}: best in its {layout.bold} of the section."] * bool(bold)
     marks += ["{italic}: best for its language."] * bool(italic)
     if any(round_trip(setting.finished[0], metric) is not None for setting in settings if setting.finished):
-        marks.append("[max]: what the references themselves score once moved into the model's script and back.")
+        marks.append("[max]: what the references score once spelt as the model writes, and moved back to their script.")
     return Table(
         name=f"{first.stem}/{metric}",
         title=f"{first.experiment}: {settings[0].unit} on {first.scope}",

@@ -79,12 +79,12 @@ def _overlap_table(group: list[Overlap]) -> Table:
     # Each seed may have a sample of its own, and so a vocabulary. The first stands for all.
     group = [own[0] for own in grouped(group, lambda each: (each.trial.languages, str(each.trial.axes))).values()]
     is_sized = is_extended or any(each.trial.axes.get("vocab") == "auto" for each in group)
-    pairs = list(dict.fromkeys(pair for overlap in group for pair in overlap.shared))
+    pairs = [own[0] for own in grouped((pair for overlap in group for pair in overlap.shared), frozenset).values()]
     languages = list(dict.fromkeys(language for overlap in group for language in overlap.tokens_per_word))
     several = len({overlap.trial.languages for overlap in group}) > 1
 
     def line(overlap: Overlap) -> Line:
-        shares = [overlap.shared.get(pair) for pair in pairs]
+        shares = [overlap.shared.get(pair) or overlap.shared.get(pair[::-1]) for pair in pairs]
         cells = [
             Cell(f"{100 * each.types:.0f} / {100 * each.mass:.0f}", data=vars(each)) if each else Cell(DASH)
             for each in shares

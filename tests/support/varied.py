@@ -39,7 +39,7 @@ experiments:
 """
 
 
-def any_study(folder, experiments=EXPERIMENTS):
+def varied_project(folder, experiments=EXPERIMENTS):
     """Hindi has two named sources."""
     project = Project(folder, experiments, ("gu", "hi", "bn"))
     write_pairs(folder / "more", "hi", toy_pairs(100, seed=1))

@@ -1,0 +1,56 @@
+"""a small model's target tokens/s on one core with `tokeniser.sampling`, against the same without."""
+
+import json
+from collections.abc import Callable
+
+from benchmarks.support.measuring import Bench, processor_seconds
+from benchmarks.support.without_ray import prepared
+from results_store.storage.workspace import View, Workspace
+from trainables.hardware.device import Device, open_device
+from trainables.network.batch import target_tokens
+from trainables.network.model import build_model
+from trainables.steps import Training
+from trainables.stored import load_vocabulary
+from trainables.training.start import sampler_of
+from trainables.training.updater import Updater
+
+_STRENGTHS = {"bpe": 0.1, "unigram": 0.5}
+_SETTINGS = {
+    "model": {"layers": 2, "dim": 128, "ffn": 512, "heads": 4, "dropout": 0.1, "share_embeddings": True},
+    "train": {"accumulate": 1},
+}
+
+
+def run(bench: Bench) -> None:
+    seed, workspace = bench.shared / "data/seed", Workspace(bench.scratch / "workspace")
+    corpus = {
+        "train": {"source": f"{seed}/mag_Deva.gz", "target": f"{seed}/eng_Latn.gz"},
+        "holdout": {"dev": 9, "test": 9},
+    }
+    for kind, strength in _STRENGTHS.items():
+        axes = {"vocab": ["auto"], "tokeniser.type": [kind], "tokeniser.sampling": [0, strength]}
+        experiments = {"magahi": {"kind": "bilingual", "languages": ["mag"], "grid": axes}}
+        (grid := bench.scratch / "grid.yaml").write_text(
+            json.dumps({"corpora": {"mag": corpus}, "experiments": experiments, **_SETTINGS})
+        )
+        steps = [trial.model for trial in prepared(grid, workspace).trials]
+        sides = {f"{kind}, sampling {step.sampling:g}": _one_pass(step, workspace.view()) for step in steps}
+        bench.compare("target tokens/s", sides, lower_is_better=False)
+
+
+def _one_pass(step: Training, view: View) -> Callable[[], float]:
+    vocabulary, device = load_vocabulary(view.get(step.vocabulary)), Device(open_device(cuda=False, threads=1), "fp32")
+    updater, tokens = Updater(build_model(step.model, vocabulary), step.train, device, step.seed), [0]
+
+    def train() -> None:
+        """With a new sampler, so that its first pass is timed, in which no word is remembered yet."""
+        sampler, tokens[0] = sampler_of(step, view, vocabulary), 0
+        for done in range(sampler.epoch_batches):
+            updater.update([batch := sampler.next_batch()], done)
+            tokens[0] += target_tokens(batch)
+
+    def rate() -> float:
+        spent = processor_seconds(train)
+        return tokens[0] / spent
+
+    return rate
