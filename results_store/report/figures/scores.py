@@ -11,6 +11,8 @@ from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, band_note, panels, seed_band, tick_labels
 from results_store.report.kinds.registry import presentation_of
 
+_OWN_PANELS = ("tokeniser.extend",)
+
 
 def switching(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
     if "share" not in (axes := varying(settings)):
@@ -31,9 +33,10 @@ def switching(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
 def fewshot(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
     if "examples" not in (axes := varying(settings)):
         return
-    first, others = settings[0].first, [axis for axis in axes if axis not in ("examples", "script", "vocab")]
+    first, apart = settings[0].first, [axis for axis in axes if axis in _OWN_PANELS]
+    others = [axis for axis in axes if axis not in ("examples", "script", "vocab", *apart)]
     sizes, vocabularies = (sorted(_values(settings, axis), key=magnitude) for axis in ("examples", "vocab"))
-    parts = _by_language_and_script(settings)
+    parts = _by_language_and_script(settings, apart)
     figure, drawn = panels(list(parts), "examples", settings[0].unit)
     for panel, part in zip(drawn, parts.values(), strict=True):
         for (vocabulary,), own in grouped(part, lambda each: each.at(["vocab"])).items():
@@ -79,10 +82,15 @@ def _values(settings: Sequence[SeedGroup], axis: str) -> list[str]:
     return list(dict.fromkeys(each.at([axis])[0] for each in settings))
 
 
-def _by_language_and_script(settings: Sequence[SeedGroup]) -> dict[str, list[SeedGroup]]:
+def _by_language_and_script(settings: Sequence[SeedGroup], apart: Sequence[str] = ()) -> dict[str, list[SeedGroup]]:
     languages = _values(settings, "language")
     ordered = sorted(settings, key=lambda each: languages.index(each.first.language))
-    return grouped(ordered, lambda each: ", ".join(each.at(["language", *{"script"} & each.first.axes.keys()])))
+
+    def title(setting: SeedGroup) -> str:
+        first_line = ", ".join([setting.first.pair_text, *setting.at({"script"} & setting.first.axes.keys())])
+        return "\n".join([first_line, *map(" ".join, zip(apart, setting.at(apart), strict=True))])
+
+    return grouped(ordered, title)
 
 
 def _share(setting: SeedGroup) -> float:
