@@ -4,8 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-import pycountry
-
 from preprocess.text.romanisers import from_latin, to_latin, uromanised
 from preprocess.text.scripts import LATIN, UROMAN, changes, native_script
 from preprocess.text.transliteration import conversions, transliterate
@@ -107,6 +105,8 @@ def _mends(language: str) -> list[tuple[str, str]]:
 
 
 def _iso_639_3(language: str) -> str | None:
+    import pycountry  # slow to import, and planning does not need it
+
     base = language.partition("_")[0]
     found = pycountry.languages.get(**{"alpha_2" if len(base) == 2 else "alpha_3": base})
     return found.alpha_3 if found else None

@@ -15,12 +15,9 @@ from preprocess.tokens.vocabulary import SPACE, Vocabulary
 Chance = Callable[[], float]
 """Gives numbers from 0 up to 1."""
 
-_REMEMBERED = 1 << 15
+_REMEMBERED = 1 << 17  # words, or starts of words
+_NEVER = -math.inf
 _FIXED = "\0"  # starts the stand-in of a token that is no text, such as a byte; normalised text has none
-
-_Cuts = tuple[int, ...]
-_Skipped = frozenset[_Cuts]
-"""Merges, each by its three cuts."""
 
 
 class Resegmenter:
@@ -34,8 +31,10 @@ class Resegmenter:
             for piece in vocabulary.pieces
         ]
         self._word = self._sampled if vocabulary.is_unigram else self._with_dropout
-        self._lattice = lru_cache(_REMEMBERED)(self._build_lattice)
-        self._course = lru_cache(_REMEMBERED)(self._follow_merges)
+        self._log_of_success = math.log1p(-strength) if strength < 1 else _NEVER
+        self._unskipped = lru_cache(_REMEMBERED)(self._merged)
+        self._endings: dict[str, tuple[float, tuple[float, ...], tuple[int, ...]]] = {}
+        """By text: the log weight of all its splits, and the chances of the places where their last piece starts."""
 
     def __call__(self, ids: Sequence[int], chance: Chance) -> list[int]:
         """Other ids that spell the same."""
@@ -44,44 +43,57 @@ class Resegmenter:
             found += [self._ids[word[1:]]] if word[0] == _FIXED else self._word(word, chance)
         return found
 
-    def _with_dropout(self, word: str, chance: Chance) -> list[int]:
-        """One draw says how many merges succeed before the next is skipped."""
-        detours, ids = self._course(word, None, frozenset())
-        while (made := int(math.log(1 - chance(), 1 - self._strength))) < len(detours):
-            detours, ids = self._course(word, *detours[made])
-        return ids
+    def _with_dropout(self, word: str, chance: Chance) -> Sequence[int]:
+        """One draw says how many merges succeed before the next is skipped. Most words need no more."""
 
-    def _follow_merges(
-        self, word: str, cuts: _Cuts | None, skipped: _Skipped
-    ) -> tuple[list[tuple[_Cuts, _Skipped]], list[int]]:
-        """For each merge still to come, where skipping it leads; and the ids that making them all gives."""
-        cuts, detours, scores = cuts or tuple(range(len(word) + 1)), [], self._scores
-        while merges := [
-            (-scores[piece], place)
-            for place in range(len(cuts) - 2)
-            if (piece := word[cuts[place] : cuts[place + 2]]) in scores and cuts[place : place + 3] not in skipped
-        ]:
-            place = min(merges)[1]
-            detours.append((cuts, skipped | {cuts[place : place + 3]}))
-            cuts = cuts[: place + 1] + cuts[place + 2 :]
-        return detours, [self._ids[word[start:end]] for start, end in pairwise(cuts)]
+        def successes() -> float:
+            return math.log(1 - chance()) // self._log_of_success
 
-    def _sampled(self, word: str, chance: Chance) -> list[int]:
-        lattice, end, ids = self._lattice(word), len(word), []
-        while end:
-            bounds, choices = lattice[end - 1]
-            end, piece = choices[bisect(bounds, chance())]
-            ids.append(piece)
+        ids, made = self._unskipped(word), successes()
+        return ids if made >= len(word) - len(ids) else self._merged(word, made, successes)
+
+    def _merged(
+        self, word: str, made: float = math.inf, successes: Callable[[], float] = lambda: math.inf
+    ) -> tuple[int, ...]:
+        """The best merge is next, and of equals the first. One that is skipped is not tried again."""
+        score, symbols = self._scores.get, [*word]
+        merges = [score(left + right, _NEVER) for left, right in pairwise(symbols)]
+        while merges and (best := max(merges)) > _NEVER:
+            place, made = merges.index(best), made - 1
+            if made < 0:
+                merges[place], made = _NEVER, successes()
+                continue
+            symbols[place] += symbols.pop(place + 1)
+            del merges[place]
+            if place:
+                merges[place - 1] = score(symbols[place - 1] + symbols[place], _NEVER)
+            if place < len(merges):
+                merges[place] = score(symbols[place] + symbols[place + 1], _NEVER)
+        return tuple(map(self._ids.__getitem__, symbols))
+
+    def _sampled(self, word: str, chance: Chance) -> Sequence[int]:
+        """From its last piece to its first."""
+        if word not in self._endings:
+            self._add_endings(word)
+        ids = []
+        while word:
+            _, bounds, starts = self._endings[word]
+            start = starts[bisect(bounds, chance())]
+            ids.append(self._ids[word[start:]])
+            word = word[:start]
         return ids[::-1]
 
-    def _build_lattice(self, word: str) -> list[tuple[list[float], list[tuple[int, int]]]]:
-        """For each end within the word: the start and the id of each piece that may end there, and their chances."""
-        lattice, before = [], [0.0]  # the log weight of all the ways to spell each start of the word
+    def _add_endings(self, word: str) -> None:
+        """Of each start of the word. Other words share many."""
+        scores, endings = self._scores, self._endings
+        if len(endings) > _REMEMBERED:
+            endings.clear()
+        weights = [0.0]
         for end in range(1, len(word) + 1):
-            starts = [start for start in range(max(0, end - self._longest), end) if word[start:end] in self._scores]
-            logs = [before[start] + self._strength * self._scores[word[start:end]] for start in starts]
-            highest = max(logs)
-            *sums, total = accumulate(math.exp(each - highest) for each in logs)
-            before.append(highest + math.log(total))
-            lattice.append(([each / total for each in sums], [(start, self._ids[word[start:end]]) for start in starts]))
-        return lattice
+            if (text := word[:end]) not in endings:
+                starts = tuple(start for start in range(max(0, end - self._longest), end) if text[start:] in scores)
+                logs = [weights[start] + self._strength * scores[text[start:]] for start in starts]
+                highest = max(logs)
+                *sums, total = accumulate([math.exp(each - highest) for each in logs])
+                endings[text] = highest + math.log(total), tuple([each / total for each in sums]), starts
+            weights.append(endings[text][0])

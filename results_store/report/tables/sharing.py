@@ -45,7 +45,7 @@ def cosine_table(view: View, trials: Sequence[Trial], label: str = "") -> Table:
     last = [_mean([each.averages[1][n] for each in records]) for n in range(len(columns))]
     twins = [
         f"Of {first.twins[side].tokens} {script} tokens with a twin in the other script, the twin is the nearest "
-        f"neighbour of {fmean(each.twins[side].nearest for each in records) / first.twins[side].tokens:.1%} "
+        f"neighbour of {fmean(each.twins[side].nearest / max(1, each.twins[side].tokens) for each in records):.1%} "
         f"(chance: {1 / (first.vocabulary_size - 1):.2%})."
         for side, script in enumerate(first.scripts)
         if first.twins[side].tokens
