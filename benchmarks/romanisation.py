@@ -71,9 +71,7 @@ def _shards(lines: list[str], folder: Path) -> list[Shard]:
 
 def _library_rate(lines: list[str], script: str) -> float:
     """uroman has lexgrid's compiled patterns here too, which doubles its speed."""
-    from indic_transliteration import sanscript
-
-    whole = partial(sanscript.transliterate, _from="devanagari", _to="iso")
+    whole = partial(romanisers._indic_transliteration().transliterate, _from="devanagari", _to="iso")
     convert = whole if script == LATIN else partial(romanisers._uroman().romanize_string, lcode="hin")
     return len(lines) / processor_seconds(lambda: [*map(convert, lines)])
 

@@ -3,6 +3,7 @@
 An exported model gets a copy of this file, so it imports nothing of lexgrid.
 """
 
+import logging
 import re
 import unicodedata
 from functools import cache, lru_cache
@@ -86,6 +87,15 @@ def _uroman() -> Any:
 
 @lru_cache(maxsize=1 << 16)
 def _sanscript(text: str, source: str, target: str) -> str:
-    from indic_transliteration import sanscript
+    return unicodedata.normalize("NFC", _indic_transliteration().transliterate(text, source, target))
 
-    return unicodedata.normalize("NFC", sanscript.transliterate(text, source, target))
+
+@cache
+def _indic_transliteration() -> Any:
+    """Importing it turns on the debugging log of every library, which this undoes."""
+    root = logging.getLogger()
+    level, handlers = root.level, root.handlers.copy()
+    module = import_module("indic_transliteration.sanscript")
+    root.setLevel(level)
+    root.handlers[:] = handlers
+    return module

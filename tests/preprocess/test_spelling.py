@@ -1,5 +1,8 @@
 """Text in another script, and back."""
 
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -95,3 +98,12 @@ def test_a_corpus_is_romanised_a_distinct_word_at_a_time_and_comes_out_as_its_li
     assert written_pairs(tmp_path / "out/shards") == [(line, "x") for line in respelt(sources, "hi", "latin")]
     assert (rows.kept, sorted(asked)) == (5, ["", "file", "घर", "जल", "वन"])
     assert len([*(tmp_path / "out").rglob("*.parquet")]) == 3
+
+
+def test_romanising_leaves_a_programs_logging_as_it_was():
+    program = """
+import logging
+from preprocess.text.romanisers import to_latin
+print(to_latin("घर"), logging.root.level, logging.root.handlers)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "ghara 30 []\n"

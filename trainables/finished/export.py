@@ -38,11 +38,11 @@ def export_model(
     into = f" --into {language}" if model.tags else ""
     tokenise = f"python tokenise.py {first['from'] or next(iter(rules))}".strip() + into
     starts = ", ".join(f"`{tags[each['tag']]}` to write {name}" for name, each in outputs.items())
-    needs = " and ".join(f"`{name}`" for name in ["sentencepiece", *_romanisers([*rules.values(), *outputs.values()])])
+    needs = ", ".join(f"`{name}`" for name in ["sentencepiece", *_romanisers([*rules.values(), *outputs.values()])])
     text = (
         f"# A model for {form}\n\n"
         f"It reads a tag ({starts}), and then the pieces that `sentencepiece.model` gives for {description}. "
-        f"`tokenise.py` does all that, and needs only Python and {needs}. "
+        f"`tokenise.py` does all that, and needs only these Python packages: {needs}. "
         f"It takes the language of the input ({', '.join(filter(None, rules))}) as an argument. In this folder:\n\n"
         f"```sh\n{tokenise} < source.txt > tokens.txt\n```\n\nThen:\n\n```sh\n{command}\n```\n"
     )
