@@ -89,6 +89,8 @@ def _learn(corpora: tuple[CountedCorpus, ...], temperature: float, size: int | N
     characters = characters_of(words)
     if size is None:
         size = len(SPECIALS) + len(characters) + automatic_merges(sum(words.values()) / _RESOLUTION)
+    if unigram:  # it drops a piece that is expected under half a time, and so needs counts at their true scale
+        words = {word: max(1, round(count / _RESOLUTION)) for word, count in words.items()}
     return learn_pieces(words, characters, size, unigram=unigram)
 
 

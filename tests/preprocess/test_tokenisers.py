@@ -1,5 +1,6 @@
 """Unigram, byte and automatic vocabularies, extending one, and splitting text at random."""
 
+import io
 import pickle
 import subprocess
 import sys
@@ -46,6 +47,13 @@ def test_a_unigram_vocabulary_has_its_size_and_every_character(learnt, byte_fall
     vocabulary, lines = learnt(600, "unigram", byte_fallback), [line for pair in HINDI for line in pair]
     assert (len(vocabulary.pieces), vocabulary.is_unigram, learnt(600).is_unigram) == (600, True, False)
     assert vocabulary.decode(vocabulary.encode(lines)) == lines
+
+
+def test_a_unigram_vocabulary_is_what_sentencepiece_learns_from_the_lines_themselves(learnt):
+    options = {"vocab_size": 600, "character_coverage": 1.0, "normalization_rule_name": "identity", "pad_id": 3}
+    lines, model = (line for pair in HINDI for line in pair), io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(sentence_iterator=lines, model_writer=model, minloglevel=2, **options)
+    assert len({*Vocabulary(model.getvalue()).pieces} & {*learnt(600, "unigram").pieces}) > 590
 
 
 def test_a_unigram_vocabulary_is_identified_by_its_scores_too():
