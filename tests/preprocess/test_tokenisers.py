@@ -18,6 +18,7 @@ from preprocess.tokens.extension import extended_model, origins
 from preprocess.tokens.resegmenting import Resegmenter
 from preprocess.tokens.vocabulary import UNK, Vocabulary
 from preprocess.tokens.vocabulary_training import sentencepiece_model, train_vocabulary
+from tests.support.shared import shared_file
 from tests.support.toy import counted, finish
 
 
@@ -49,11 +50,14 @@ def test_a_unigram_vocabulary_has_its_size_and_every_character(learnt, byte_fall
     assert vocabulary.decode(vocabulary.encode(lines)) == lines
 
 
-def test_a_unigram_vocabulary_is_what_sentencepiece_learns_from_the_lines_themselves(learnt):
-    options = {"vocab_size": 600, "character_coverage": 1.0, "normalization_rule_name": "identity", "pad_id": 3}
-    lines, model = (line for pair in HINDI for line in pair), io.BytesIO()
+def test_a_unigram_vocabulary_is_what_sentencepiece_learns_from_the_lines_themselves(tmp_path):
+    texts = (shared_file(f"data/flores200/dev/{name}.dev").read_text() for name in ("hin_Deva", "eng_Latn"))
+    pairs = [*zip(*(normalise(text.splitlines(), "en", punctuation=True) for text in texts), strict=True)]
+    ours = finish(train_vocabulary([counted(tmp_path, pairs)], 1.0, 1000, 1000, unigram=True))
+    options = {"vocab_size": 1000, "character_coverage": 1.0, "normalization_rule_name": "identity", "pad_id": 3}
+    lines, model = (line for pair in pairs for line in pair), io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(sentence_iterator=lines, model_writer=model, minloglevel=2, **options)
-    assert len({*Vocabulary(model.getvalue()).pieces} & {*learnt(600, "unigram").pieces}) > 590
+    assert len({*Vocabulary(model.getvalue()).pieces} & {*ours.pieces}) > 980
 
 
 def test_a_unigram_vocabulary_is_identified_by_its_scores_too():

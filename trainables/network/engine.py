@@ -1,5 +1,6 @@
 """Which code runs a model: lexgrid's tuned path, or fairseq's own. Both compute the same, within rounding."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from trainables.network.batch import Pair, unzipped
 from trainables.settings import Engine, ModelSettings
 
 TUNED, FAIRSEQ = "tuned", "fairseq"
+
+warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, of fairseq's attention
 
 _ON_THE_TUNED_PATH = {
     *("layers", "encoder_layers", "decoder_layers", "dim", "ffn", "heads", "share_embeddings", "byte_fallback"),
