@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field
 
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.child import Child
-from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.scripts import ScriptName
 from preprocess.text.transliteration import transliterate

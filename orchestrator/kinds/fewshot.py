@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from orchestrator.grid.experiment import Overrides
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.child import Child
-from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.training_data import sampling_of, trained_languages, training_corpus
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.direction import INWARD, Direction, Ways, ways_of
-from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.training_data import UNMERGED, sampling_of, trained_languages, training_corpus
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.settings import VocabularySize

@@ -7,7 +7,8 @@ from typing import ClassVar
 from pydantic import BaseModel, Field
 
 from orchestrator.kinds.child import Child
-from orchestrator.kinds.expansion import Expansion, Point
+from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes, native_script

@@ -46,11 +46,8 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
     for language, script in sorted({(language, trial.script) for trial in trials for language in trial.languages}):
         if not (native := native_script(language)):
             if script != ORIGINAL and not changes(script, language):
-                why = (
-                    "is in Latin letters"
-                    if script_code(language) == "Latn" and script in ROMANISED
-                    else "has no Indic script"
-                )
+                is_latin = script in ROMANISED and script_code(language) == "Latn"
+                why = "is in Latin letters" if is_latin else "has no Indic script"
                 yield f"{language} {why}, and stays as it is under script: {script}"
         elif script in SCRIPTS and changes(script, language) and (merged := merged_letters(native, script)):
             examples = ", ".join(f"{' '.join(letters)} → {into}" for into, letters in [*merged.items()][:_MOST_SHOWN])
