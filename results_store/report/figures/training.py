@@ -72,14 +72,17 @@ def _by_language(model: ModelRecord) -> ModelRecord:
 def learning_curves(trials: _Trained) -> Iterator[Drawing]:
     first = trials[0][0]
     swept = [axis for axis in first.axes if len({axis_text(result.axes[axis]) for result, _ in trials}) > 1]
-    panelled = [axis for axis in ("script", "direction") if axis in first.axes]
-    swept = [axis for axis in swept if axis not in panelled]
+    swept = [axis for axis in swept if axis not in ("script", "direction")]
 
     metrics = {model.settings["train"].get("stop_on", "bleu") for _, model in trials}
     metric = metrics.pop() if len(metrics) == 1 else "bleu"
 
     def score(point: Validation) -> float:
         return point.bleu if metric == "bleu" else point.merit
+
+    def title(result: Result, model: ModelRecord) -> str:
+        direction = f"\n{result.axes['direction']}" if "direction" in result.axes else ""
+        return f"{'+'.join(_by_language(model).shares)}, {result.axes['script']}{direction}"
 
     def label(result: Result) -> str:
         return ", ".join(axis_text(result.axes[axis]) for axis in swept)
@@ -92,7 +95,7 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
     shown = [key for key in settings if key in best]  # coloured in the grid's order, as in the other figures
     parts = grouped(
         ((result, model) for result, model in trials if label(result) in shown),
-        lambda pair: ", ".join(["+".join(_by_language(pair[1]).shares), *(pair[0].axes[axis] for axis in panelled)]),
+        lambda pair: title(*pair),
     )
     figure, drawn = panels(list(parts), "updates", f"greedy dev {metric_label(metric, first.bleu)}")
     top = 1.05 * max(0.01, *(score(point) for _, model in trials for point in model.curve))
