@@ -128,7 +128,7 @@ def test_gettext_gives_only_finished_translations(tmp_path, suffix):
         ("a.tsv", "left\tright\nक\ta\nख\tb\n".encode(), "a.tsv:1: this row is not in hi as the rest are"),
         ("a.csv", 'क,a\nख,"b\nग,c\n'.encode(), "a.csv:2: this is not valid CSV"),
         ("a.jsonl", b'{"a": 1, "b": 2}\n{"a":', "a.jsonl:2: this is not JSON"),
-        ("a.tsv.gz", gzip.compress(b"a\tb\n" * 99)[:-9], "a.tsv.gz: cannot be read"),
+        ("a.tsv.gz", gzip.compress(b"a\tb\n" * 99, mtime=0)[:-9], "a.tsv.gz: cannot be read"),
         ("a.parquet", b"<html>", "cannot be read as Parquet"),
     ],
 )
