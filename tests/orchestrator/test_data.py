@@ -71,7 +71,7 @@ def test_a_file_edited_between_hashing_and_staging_is_stored_under_its_new_diges
 
 def test_a_file_that_changes_at_every_reading_is_refused(project, monkeypatch):
     path, stage = project.folder / "train.gu-en.en", corpus_steps.stage
-    monkeypatch.setattr(script_steps, "stage", lambda *given: (stage(*given), edit_unseen(path, "\n", " \n"))[0])
+    monkeypatch.setattr(corpus_steps, "stage", lambda *given: (stage(*given), edit_unseen(path, "\n", " \n"))[0])
     with pytest.raises(DataError, match=r"train.gu-en.en keeps changing"):
         project.prepare()
 
