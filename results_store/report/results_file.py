@@ -108,6 +108,6 @@ def _way(row: Mapping[str, str]) -> tuple[bool, str]:
     source, written, direction = (row.get(key, "") for key in ("source_language", "target_language", "direction"))
     if written and (names_language(written) or written) == (names_language(row["language"]) or row["language"]):
         return True, source
-    if not written and direction.startswith("from-"):
-        return True, direction.removeprefix("from-")
+    if not written and direction.lower().startswith("from-"):
+        return True, direction.partition("-")[2]
     return False, written
