@@ -1,9 +1,10 @@
 """a small model's target tokens/s on one core with `tokeniser.sampling`, against the same without."""
 
 import json
+import time
 from collections.abc import Callable
 
-from benchmarks.support.measuring import Bench, processor_seconds
+from benchmarks.support.measuring import Bench
 from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import View, Workspace
 from trainables.hardware.device import Device, open_device
@@ -40,17 +41,15 @@ def run(bench: Bench) -> None:
 
 def _one_pass(step: Training, view: View) -> Callable[[], float]:
     vocabulary, device = load_vocabulary(view.get(step.vocabulary)), Device(open_device(cuda=False, threads=1), "fp32")
-    updater, tokens = Updater(build_model(step.model, vocabulary), step.train, device, step.seed), [0]
-
-    def train() -> None:
-        """With a new sampler, so that its first pass is timed, in which no word is remembered yet."""
-        sampler, tokens[0] = sampler_of(step, view, vocabulary), 0
-        for done in range(sampler.epoch_batches):
-            updater.update([batch := sampler.next_batch()], done)
-            tokens[0] += target_tokens(batch)
+    updater = Updater(build_model(step.model, vocabulary), step.train, device, step.seed)
 
     def rate() -> float:
-        spent = processor_seconds(train)
-        return tokens[0] / spent
+        """With a new sampler, so that its first pass is timed, in which no word is remembered yet."""
+        started, tokens = time.process_time(), 0
+        sampler = sampler_of(step, view, vocabulary)
+        for done in range(sampler.epoch_batches):
+            updater.update([batch := sampler.next_batch()], done)
+            tokens += target_tokens(batch)
+        return tokens / (time.process_time() - started)
 
     return rate

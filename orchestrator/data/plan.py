@@ -49,9 +49,12 @@ class DataPlan:
         self._written = {canonical_language(code): code for code in document.data["corpora"]}
         self.warnings: dict[str, None] = {}
 
-    @_once
     def train(self, language: str, clean: CleanSettings, without: frozenset[str] = frozenset()) -> Cleaned:
         """`without` are the names of sources to leave out."""
+        return self._cleaned(language, clean, without)
+
+    @_once
+    def _cleaned(self, language: str, clean: CleanSettings, without: frozenset[str]) -> Cleaned:
         corpus = self.grid.corpora[language]
         staged = tuple(step for name, step in self._train_sources(language).items() if name not in without)
         if not staged:
@@ -123,9 +126,9 @@ class DataPlan:
     @_once
     def mixed(self, corpus: Step, language: str, script: str, other: str, share: float, seed: int) -> Step:
         """A held-out set in `script`, but for a share of its words."""
-        text = self.in_script(corpus, language, script)
         if share and (script in ROMANISED or other in ROMANISED):
             return Mixed(corpus, language, script, other, share, seed)
+        text = self.in_script(corpus, language, script)
         return self.switched(text, str(written_in(script, language)), other, share, seed)
 
     @_once

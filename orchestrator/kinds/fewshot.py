@@ -74,8 +74,6 @@ def _tuned(expansion: Expansion, parent: PlannedTrial, point: Point, language: s
     if tags and language not in tags:
         tags = (*tags, language)
     pairs = expansion.pairs({language: corpus}, parent.script, vocabulary, settings, parent.ways, tags)
-    recipe, sampling = (
-        (settings.model, settings.train, settings.bleu),
-        sampling_of(expansion, settings, vocabulary.settings()["size"]),
-    )
+    recipe = (settings.model, settings.train, settings.bleu)
+    sampling = sampling_of(expansion, settings, vocabulary.settings()["size"])
     return Training(pairs, vocabulary, 1.0, parent.seed, *recipe, parent.model, examples, parent.target, tags, sampling)

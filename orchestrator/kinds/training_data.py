@@ -31,11 +31,10 @@ def trained_languages(expansion: Expansion, languages: Sequence[str], settings: 
 
 def training_corpus(expansion: Expansion, language: str, settings: Settings, seed: int) -> Step:
     """In its own script. A parent's `data.pairs` is of the parent's languages, and so no child inherits it."""
-    data, without = expansion.data, _sources_left_out(language, settings)
-    corpus = data.train(language, settings.clean, without) if without else data.train(language, settings.clean)
+    corpus = expansion.data.train(language, settings.clean, _sources_left_out(language, settings))
     if settings.data.pairs == "all" or (expansion.candidates and not expansion.sets(_PAIRS)):
         return corpus
-    return data.sampled(corpus, language, settings.data.pairs, seed, expansion.keys_of(_PAIRS))
+    return expansion.data.sampled(corpus, language, settings.data.pairs, seed, expansion.keys_of(_PAIRS))
 
 
 def sampling_of(expansion: Expansion, settings: Settings, size: int | str) -> float:

@@ -33,12 +33,8 @@ class FinishedTrial:
         self._languages, self._script, self._target = trial.languages, trial.axes["script"], trial.target
         self._punctuation = trial.evaluations[0].held_out.settings()["punctuation"]
         self.decode = as_recorded(DecodeSettings, trial.evaluations[0].test.settings()["decode"])
-        self.outputs: dict[str, Output | None] = {
-            each.language if each.outward else trial.target: Output(**each.test.settings()["output"])
-            if each.outward
-            else None
-            for each in trial.evaluations
-        }
+        outputs = (Output(**each.test.settings()["output"]) if each.outward else None for each in trial.evaluations)
+        self.outputs = {each.language if each else trial.target: each for each in outputs}
         """By each language that it writes. The target has None."""
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from preprocess.corpus.shards import HASH_BYTES, Destination, Rows, Shard, row_hashes, rows_digest, text_table
-from preprocess.text.normalisation import normalise
+from preprocess.text.normalisation import first_references, normalise
 from preprocess.text.switching import mix_words, switch_words
 from preprocess.text.transliteration import transliterate
 from preprocess.work import Job, Work, job
@@ -39,7 +39,7 @@ def reverse_held_out(shards: Sequence[Shard], target: str, punctuation: bool, in
 
 def _reverse(shard: Shard, target: str, punctuation: bool, into: Shard) -> bytes:
     sources, *references = (column.to_pylist() for column in shard.read().columns)
-    first = [next((line for line in row if line.strip()), "") for row in zip(*references, strict=True)]
+    first = first_references(references)
     into.write(pairs := text_table(source=normalise(first, target, punctuation=punctuation), target=sources))
     return row_hashes(pairs)
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 # Zero-width characters that carry no spelling, and control codes. The joiners U+200C and U+200D do, and stay.
@@ -33,6 +33,11 @@ def normalise_fully(lines: Iterable[str], language: str) -> list[str]:
             break
         before = after
     return before
+
+
+def first_references(references: Sequence[Sequence[str]]) -> list[str]:
+    """For each sentence, the first of its references that is not blank."""
+    return [next((line for line in row if line.strip()), "") for row in zip(*references, strict=True)]
 
 
 def normalisation_rules(language: str, *, punctuation: bool) -> dict[str, object]:

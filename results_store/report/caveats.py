@@ -32,7 +32,7 @@ def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
     for result in results:
         if result.evidence:
             best, is_tokenised = _inspected(result.evidence, result.scorer(metric))
-            pair = "→".join(result.sides) if result.outward else f"{result.language}→{result.evidence.target}"
+            pair = "→".join(result.sides)
             ceilings |= {f"{best:.2f} for {pair}": None} if best else {}
             tokenised |= {pair: None} if is_tokenised else {}
     notes = []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from preprocess.text.languages import characters_per_word
-from preprocess.text.normalisation import normalise
+from preprocess.text.normalisation import first_references, normalise
 from results_store.scoring.scorer import Scorer
 
 _WHOLE = 99.5  # less than half a point is not worth a warning
@@ -13,7 +13,7 @@ _ESCAPES = re.compile(r"&apos;|&quot;| @-@ |@@ |▁")
 
 def ceiling(references: Sequence[Sequence[str]], scorer: Scorer, target: str, *, punctuation: bool) -> float | None:
     """What the references score once they are spelt as a model learns to write. None if that costs nothing."""
-    given = [next((line for line in row if line.strip()), "") for row in zip(*references, strict=True)]
+    given = first_references(references)
     if scorer.normalise_as or (written := normalise(given, target, punctuation=punctuation)) == given:
         return None
     best = scorer.measure(written, references)[0].score

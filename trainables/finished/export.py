@@ -87,10 +87,8 @@ def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path
     except ModuleNotFoundError:
         raise TrialError("this format needs CTranslate2; run: pip install ctranslate2") from None
 
-    settings, activations = (
-        model.settings,
-        {"relu": "RELU", "gelu": "GELU", "gelu_accurate": "GELUTanh", "tanh": "Tanh"},
-    )
+    settings = model.settings
+    activations = {"relu": "RELU", "gelu": "GELU", "gelu_accurate": "GELUTanh", "tanh": "Tanh"}
     spec = TransformerSpec.from_config(
         settings.depths,
         settings.heads,

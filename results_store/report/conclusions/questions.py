@@ -68,14 +68,12 @@ def _scripts(settings: list[SeedGroup]) -> Iterator[Contrast]:
     return _against_plain(settings, "script", ["original"], "{} script".format)
 
 
+def ablation_name(left_out: str) -> str:
+    return "all the data" if left_out == "none" else f"without {left_out}"
+
+
 def _ablations(settings: list[SeedGroup]) -> Iterator[Contrast]:
-    return _against_plain(
-        settings,
-        "data.without",
-        ["none"],
-        lambda value: "all the data" if value == "none" else f"without {value}",
-        _script(settings),
-    )
+    return _against_plain(settings, "data.without", ["none"], ablation_name, _script(settings))
 
 
 def _directions(settings: list[SeedGroup]) -> Iterator[Contrast]:

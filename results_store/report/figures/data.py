@@ -8,6 +8,7 @@ from matplotlib.ticker import EngFormatter, NullFormatter
 from preprocess.text.sizes import magnitude
 from results_store.analysis.seed_groups import SeedGroup, best_of, varying
 from results_store.grouping import grouped
+from results_store.report.conclusions.questions import ablation_name, by_value
 from results_store.report.figures.scores import choice_note
 from results_store.report.figures.style import (
     Drawing,
@@ -17,6 +18,7 @@ from results_store.report.figures.style import (
     marker,
     panels,
     seed_band,
+    start_at_zero,
     tick_labels,
 )
 
@@ -30,7 +32,7 @@ def data_curve(settings: Sequence[SeedGroup], sizes: Mapping[str, int]) -> Itera
         return
     first, parts, others = settings[0].first, *_parts(settings, _PAIRS)
     languages = list(grouped(settings, lambda each: each.first.pair_text))
-    steps = sorted({each.at([_PAIRS])[0] for each in settings}, key=magnitude)
+    steps = sorted(by_value(settings, _PAIRS), key=magnitude)
     is_scaled = "all" not in steps or all(_is_all_of_its_corpus(each, sizes) for each in settings)
 
     def place(setting: SeedGroup) -> float:
@@ -52,7 +54,7 @@ def data_curve(settings: Sequence[SeedGroup], sizes: Mapping[str, int]) -> Itera
         else:
             panel.set_xticks(range(len(steps)), tick_labels(steps))
         panel.sharey(drawn[0])
-    drawn[0].set_ylim(0, 1.05 * max(0.01, *(each.mean + (each.deviation or 0) for each in settings)))
+    start_at_zero(drawn[0], settings)
     add_legend(figure)
     caption = f"{first.experiment}, {first.scope}: the score against the amount of data{choice_note(settings, others)}."
     yield Drawing(f"{first.stem}/data-pairs", caption + band_note(settings), figure)
@@ -63,18 +65,18 @@ def ablation(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
         return
     first, parts, others = settings[0].first, *_parts(settings, _WITHOUT)
     languages = list(grouped(settings, lambda each: each.first.pair_text))
-    rows = sorted(grouped(settings, lambda each: each.at([_WITHOUT])[0]), key=lambda row: row != "none")
+    rows = sorted(by_value(settings, _WITHOUT), key=lambda row: row != "none")
     figure, drawn = panels(list(parts), settings[0].unit, "", height=0.5 + 0.08 * len(rows) * (len(languages) + 1))
     for number, (panel, part) in enumerate(zip(drawn, parts.values(), strict=True)):
         for language, own in grouped(part, lambda each: each.first.pair_text).items():
             series = languages.index(language)
-            chosen = {row: best_of(rivals) for row, rivals in grouped(own, lambda each: each.at([_WITHOUT])[0]).items()}
+            chosen = {row: best_of(rivals) for row, rivals in by_value(own, _WITHOUT).items()}
             places = [rows.index(row) + 0.6 * ((series + 0.5) / len(languages) - 0.5) for row in chosen]
             means, spread = [each.mean for each in chosen.values()], [each.deviation or 0 for each in chosen.values()]
             panel.errorbar(means, places, xerr=spread, fmt=marker(series), color=colour(series), label=language)
             if "none" in chosen:
                 panel.axvline(chosen["none"].mean, color=colour(series), linewidth=0.5, linestyle=":")
-        names = ["all the data" if row == "none" else f"without {row}" for row in rows]
+        names = [*map(ablation_name, rows)]
         panel.set_yticks(range(len(rows)), tick_labels([""] * len(rows) if number % 2 else names))
         panel.set_ylim(len(rows) - 0.5, -0.5)
     add_legend(figure)

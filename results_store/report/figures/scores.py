@@ -8,7 +8,15 @@ import numpy as np
 from preprocess.text.sizes import magnitude
 from results_store.analysis.seed_groups import SeedGroup, best_of, varying
 from results_store.grouping import grouped
-from results_store.report.figures.style import Drawing, add_legend, band_note, panels, seed_band, tick_labels
+from results_store.report.figures.style import (
+    Drawing,
+    add_legend,
+    band_note,
+    panels,
+    seed_band,
+    start_at_zero,
+    tick_labels,
+)
 from results_store.report.kinds.registry import presentation_of
 
 _OWN_PANELS = ("tokeniser.extend",)
@@ -47,7 +55,7 @@ def fewshot(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
             seed_band(panel, places, line, vocabularies.index(vocabulary), vocabulary if "vocab" in axes else "_")
         panel.set_xticks(range(len(sizes)), tick_labels(sizes))
         panel.sharey(drawn[0])
-    drawn[0].set_ylim(0, 1.05 * max(0.01, *(each.mean + (each.deviation or 0) for each in settings)))
+    start_at_zero(drawn[0], settings)
     add_legend(figure, "vocabulary")
     caption = f"{first.experiment}, {first.scope}: transfer to a new language{choice_note(settings, others)}."
     yield Drawing(f"{first.stem}/fewshot", caption + band_note(settings), figure)

@@ -97,6 +97,11 @@ def seed_band(axes: Axes, places: Sequence[float], settings: Sequence[SeedGroup]
     axes.fill_between(places, means - spread, means + spread, color=colour(number), alpha=0.18, linewidth=0)
 
 
+def start_at_zero(axes: Axes, settings: Sequence[SeedGroup]) -> None:
+    """With room for the highest of their bands."""
+    axes.set_ylim(0, 1.05 * max(0.01, *(each.mean + (each.deviation or 0) for each in settings)))
+
+
 def band_note(settings: Sequence[SeedGroup]) -> str:
     return " Bands: one standard deviation over seeds." * any(each.deviation is not None for each in settings)
 

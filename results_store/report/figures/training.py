@@ -28,14 +28,10 @@ def _model(results: Sequence[Result]) -> ModelRecord:
     """Under the trial's language codes. A model has those of its first grid, which may since have been corrected."""
     assert results[0].evidence
     model, own = results[0].evidence.stored_model.facts(ModelRecord), {each.language for each in results}
-    if "tags" in model.settings:  # its languages are part of its identity
+    languages = sorted(own & results[0].evidence.leaks.keys() or own)  # those trained on, in the order of its corpora
+    if "tags" in model.settings or len(languages) != len(model.shares):  # with tags, the codes are in its identity
         return model
-    languages = sorted(own & results[0].evidence.leaks.keys() or own)  # the order of a model's corpora
-    return (
-        model.model_copy(update={"shares": dict(zip(languages, model.shares.values(), strict=True))})
-        if len(languages) == len(model.shares)
-        else model
-    )
+    return model.model_copy(update={"shares": dict(zip(languages, model.shares.values(), strict=True))})
 
 
 def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
