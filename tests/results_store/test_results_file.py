@@ -71,3 +71,12 @@ def test_any_axes_and_seeds_make_a_table():
 def test_a_bad_file_is_refused_with_its_line(text, message):
     with pytest.raises(StoreError, match=re.escape(message)):
         file_report(Published(source="mine.csv", scores=text))
+
+
+@pytest.mark.parametrize(
+    ("columns", "values"), [("source_language,target_language", "{x},gu"), ("direction", "From-{x}")]
+)
+def test_a_row_out_of_the_target_is_headed_so_and_its_language_stays_text(tmp_path, columns, values):
+    (file := tmp_path / "scores.csv").write_text(f"experiment,language,bleu,{columns}\na,gu,9.5,{values}\n")
+    (table,) = file_report(load_published(str(file))).tables
+    assert table.columns == [("{x}→gu",)]

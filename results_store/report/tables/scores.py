@@ -19,7 +19,7 @@ def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]
 def score_table(settings: list[SeedGroup], target: str) -> Table:
     """`target` is empty where it is not known."""
     first, metric = settings[0].results[0], settings[0].metric
-    pair = f"{first.target}→{{0}}" if first.outward else f"{{0}}→{target}" if target else "{0}"
+    before, after = (f"{first.target}→", "") if first.outward else ("", f"→{target}" if target else "")
     layout, axes = presentation_of(first.kind).layout, list(settings[0].coordinates)
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
@@ -34,7 +34,7 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     by_section = grouped(settings, lambda setting: setting.at(apart))
     sections = [
         Section(
-            ", ".join(_headings(apart, key, pair)),
+            ", ".join(_headings(apart, key, before, after)),
             [line(*item) for item in grouped(by_section[key], lambda setting: setting.at(down)).items()],
         )
         for key in _ordered(settings, apart)
@@ -48,7 +48,7 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
         name=f"{first.stem}/{metric}",
         title=f"{first.experiment}: {settings[0].unit} on {first.scope}",
         label_headings=down,
-        columns=[_headings(across, column, pair) for column in columns],
+        columns=[_headings(across, column, before, after) for column in columns],
         sections=sections,
         legend=" ".join(marks),
         notes=[
@@ -90,14 +90,17 @@ def _cell(setting: SeedGroup, bold: bool, italic: bool) -> Cell:
     return Cell(setting.text(), bold, italic, data)
 
 
-def _headings(axes: list[str], values: tuple[str, ...], pair: str) -> tuple[str, ...]:
+def _headings(axes: list[str], values: tuple[str, ...], before: str, after: str) -> tuple[str, ...]:
+    """A language stands between `before` and `after`."""
     forms = {
-        "language": pair,
+        "language": "{2}{0}{3}",
         "temperature": "T={}",
         "script": "{} script",
         "examples": "{} examples",
     }
-    return tuple(forms.get(axis, "{1} {0}").format(value, axis) for axis, value in zip(axes, values, strict=True))
+    return tuple(
+        forms.get(axis, "{1} {0}").format(value, axis, before, after) for axis, value in zip(axes, values, strict=True)
+    )
 
 
 def _seed_note(settings: list[SeedGroup]) -> list[str]:
