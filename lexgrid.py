@@ -1,4 +1,4 @@
-"""lexgrid from Python: `plan`, `launch`, `results`, `report`, `compare` and `load_model`.
+"""lexgrid from Python: `plan`, `launch`, `results`, `report`, `compare`, `load_model` and the rest.
 
 Each function takes the arguments of the command of its name, and all take these:
 
@@ -62,9 +62,10 @@ with _own_preprocess():
     from orchestrator.grid.document import read_grid
     from orchestrator.launch_process import launch_apart
     from orchestrator.queries.answers import Comparison, Report, TextFormat
+    from orchestrator.queries.exchanging import hand_out, make_bundle, take_back
     from orchestrator.queries.model import Model, finished_trial
     from orchestrator.queries.overview import Overview as Plan
-    from orchestrator.queries.reporting import chosen_finding, chosen_report, chosen_rows, finish_report
+    from orchestrator.queries.reporting import chosen_comparison, chosen_report, chosen_rows, finish_report
     from preprocess.errors import DataError, LexgridError
     from results_store.analysis.rows import rows_as_table
     from results_store.errors import StoreError
@@ -83,7 +84,10 @@ __all__ = [
     "StoreError",
     "TrialError",
     "UsageError",
+    "bundle",
     "compare",
+    "export_scores",
+    "import_scores",
     "launch",
     "load_model",
     "plan",
@@ -177,11 +181,52 @@ def compare(
     grid: _Place | None = None,
     format: TextFormat = "terminal",
     metric: str | None = None,
+    pooled: bool = False,
+    by: str | Sequence[str] = (),
+    examples: int = 0,
     set: _Changes = (),
     workspace: _Place | None = None,
 ) -> Comparison:
-    """Test the first selection of trials, such as "multilingual,script=devanagari", against the second."""
-    return Comparison(chosen_finding(first, second, _path(grid), _overrides(set), _location(workspace), metric), format)
+    """Test the first selection of trials, such as "multilingual,script=devanagari", against the second.
+
+    `pooled` tests the mean effect over the settings that they have in common. `by` takes "length" and "frequency", and
+    `examples` is a number of sentences to show.
+    """
+    study = _path(grid), _overrides(set), _location(workspace)
+    found, details = chosen_comparison(first, second, *study, metric, pooled, _listed(by), examples)
+    return Comparison(found, format, details)
+
+
+def bundle(file: _Place, *, grid: _Place | None = None, set: _Changes = (), workspace: _Place | None = None) -> None:
+    """Pack a study's results into one small file, which `report`, `results` and `compare` take as their `workspace`."""
+    make_bundle(Path(file).expanduser(), _path(grid), _overrides(set), _location(workspace))
+
+
+def export_scores(
+    folder: _Place,
+    *,
+    lacking: str | None = None,
+    grid: _Place | None = None,
+    set: _Changes = (),
+    workspace: _Place | None = None,
+) -> None:
+    """Write the sources, translations and references as text files, for a metric such as COMET."""
+    hand_out(Path(folder).expanduser(), lacking, _path(grid), _overrides(set), _location(workspace))
+
+
+def import_scores(
+    name: str,
+    folder: _Place,
+    *,
+    lower_is_better: bool = False,
+    replace: bool = False,
+    grid: _Place | None = None,
+    set: _Changes = (),
+    workspace: _Place | None = None,
+) -> None:
+    """Store the sentence scores that such a metric wrote into the exported folder, under a name of your choice."""
+    study = _path(grid), _overrides(set), _location(workspace)
+    take_back(name, Path(folder).expanduser(), *study, lower_is_better=lower_is_better, replace=replace)
 
 
 def load_model(trial: str, *, grid: _Place | None = None, set: _Changes = (), workspace: _Place | None = None) -> Model:

@@ -1,4 +1,4 @@
-"""reports on a store of table4's 1,026 trials, with invented translations of 1,000 sentences a set."""
+"""reports and a bundle of a store of table4's 1,026 trials, with invented translations of 1,000 sentences a set."""
 
 import json
 import subprocess
@@ -26,8 +26,22 @@ def run(bench: Bench) -> None:
     print(f"{len({row['trial'] for row in rows}):,} trials")
     tables, whole = map(median, zip(*(_terminal_seconds(report) for _ in range(bench.rounds)), strict=True))
     print(f"terminal: the tables stand after {tables:.1f} s, and it ends with the findings after {whole:.1f} s")
-    runs = [time_and_memory([*report, "--out", bench.scratch / "report"]) for _ in range(bench.rounds)]
-    print(f"--out: {median(each for each, _ in runs):.1f} s, {max(peak for _, peak in runs):.2f} GB")
+    bundle = bench.scratch / "study.tar.xz"
+    took, peak = time_and_memory([*LEXGRID, "bundle", bundle, "--workspace", workspace.location])
+    size, whole_size = bundle.stat().st_size, sum(workspace.root.sizes().values())
+    print(
+        f"bundle: {size / 1e6:.0f} MB, {size / whole_size:.0%} of a workspace that has no weights; {took:.0f} s, "
+        f"{peak:.2f} GB"
+    )
+    baseline = None
+    for name, place in {"workspace": workspace.location, "bundle": bundle}.items():
+        command = [*LEXGRID, "report", "--workspace", place, "--out", bench.scratch / f"from-{name}"]
+        times, peaks = zip(*(time_and_memory(command) for _ in range(bench.rounds)), strict=True)
+        baseline = baseline or median(times)
+        print(f"--out from the {name}: {median(times):.1f} s ({median(times) / baseline:.1f}x), {max(peaks):.2f} GB")
+    reports = [(bench.scratch / f"from-{name}/report.json").read_bytes() for name in ("workspace", "bundle")]
+    if reports[0] != reports[1]:
+        raise RuntimeError("the bundle gave another report than its workspace")
 
 
 def _terminal_seconds(report: list[str]) -> tuple[float, float]:

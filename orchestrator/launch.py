@@ -25,7 +25,7 @@ from results_store.errors import DamagedError
 from results_store.scoring.scores import score
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import record_launch
-from results_store.studies.study import Study
+from results_store.studies.study import Study, Trial
 
 if TYPE_CHECKING:
     from orchestrator.execution.scheduling import Scheduler
@@ -40,8 +40,9 @@ def launch(
     """
     # Plan.
     plan, trials = _plan(document, workspace, display, options)
-    wanted, outcomes = needed_by(trials), dict[str, Outcome]()
-    repairs = Repairs(workspace, trials, plan.study.stored_metrics, display, options)
+    outside = plan.outside(options.only)
+    wanted, outcomes = needed_by(trials, outside), dict[str, Outcome]()
+    repairs = Repairs(workspace, trials, plan.study.stored_metrics, display, options, outside)
     with _cluster(plan, trials, workspace, display, options) as scheduler:
         while True:
             view = repairs.view.look_again()
@@ -52,7 +53,8 @@ def launch(
                 elif repairs.remove_unusable(outcomes.values()):
                     outcomes.clear()
                 elif steps := ready_steps(view, wanted):
-                    make_steps(view, steps, scheduler().run_jobs, display.stage)
+                    runner = scheduler().run_jobs if any(step.needs_workers for step in steps) else list
+                    make_steps(view, steps, runner, display.stage)
                 # Schedule.
                 elif waiting := [each for each in trials if each.name not in outcomes and each.first_missing(view)]:
                     outcomes |= scheduler().run_trials(waiting)
@@ -61,7 +63,7 @@ def launch(
                     if not outcomes:  # else the scheduler has done this
                         record_launch(workspace, plan.study)
                         display.count(len(trials), len(trials))
-                    _store_scores(view, plan.study, trials)
+                    _store_scores(view, plan.study, [*trials, *outside, *plan.study.guests])
                     WeightDropper(workspace, trials).now()
                     return plan.study, [outcome for outcome in outcomes.values() if outcome.state != "done"]
             except DamagedError as error:
@@ -73,8 +75,14 @@ def _plan(
     document: GridDocument, workspace: Workspace, display: Display, options: LaunchOptions
 ) -> tuple[Plan, Sequence[PlannedTrial]]:
     only = options.only
-    plan = staged_plan(document, workspace, display, lambda plan: needed_by(plan.select(only)), verify=options.verify)
-    if not (trials := plan.select(only)):
+    plan = staged_plan(
+        document,
+        workspace,
+        display,
+        lambda plan: needed_by(plan.select(only), plan.outside(only)),
+        verify=options.verify,
+    )
+    if not (trials := plan.select(only)) and not plan.outside(only):
         raise document.error(("experiments",), "this grid has no trial to run; add an experiment")
     return replace(plan, study=confined(plan.study, only)), trials
 
@@ -97,7 +105,7 @@ def _cluster(
         yield scheduler
 
 
-def _store_scores(view: View, study: Study, trials: Sequence[PlannedTrial]) -> None:
+def _store_scores(view: View, study: Study, trials: Sequence[Trial]) -> None:
     """A trial stores its own, but knows nothing of a metric that was added after it."""
     for trial in trials:
         for scoring in [] if trial.first_missing(view) else trial.scorings(study.stored_metrics):

@@ -2,16 +2,13 @@
 
 from typing import NamedTuple
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from preprocess.corpus.shards import SHARDS
 from preprocess.tokens.token_ids import IDS, OFFSETS, TokenIds
 from preprocess.tokens.vocabulary import MODEL_FILE, Vocabulary
 from results_store.errors import StoreError
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import WEIGHTS
 from results_store.studies.retention import has_weights
+from results_store.studies.sentences import corpus_columns
 from trainables.hardware.node_cache import open_locally
 from trainables.network.model import Weights, deserialise
 
@@ -22,8 +19,7 @@ class Sentences(NamedTuple):
 
 
 def load_sentences(artifact: Artifact) -> Sentences:
-    shards = [pq.ParquetFile(pa.BufferReader(artifact.read(name))).read() for name in artifact.names(SHARDS)]
-    sources, *references = (column.to_pylist() for column in pa.concat_tables(shards).columns)
+    sources, *references = corpus_columns(artifact)
     return Sentences(sources, references)
 
 

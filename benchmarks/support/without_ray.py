@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from orchestrator.data.prepare import prepare
+from orchestrator.data.prepare import Wanted, prepare
 from orchestrator.execution.display import Display
 from orchestrator.execution.staging import staged_plan
 from orchestrator.grid.document import read_grid
@@ -22,9 +22,13 @@ from trainables.trial import run_trial
 
 def prepared(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) -> Plan:
     display = Display(Console(file=io.StringIO()))
-    plan = staged_plan(read_grid(str(grid), overrides), workspace, display, lambda plan: needed_by(plan.trials))
-    prepare(workspace, needed_by(plan.trials), lambda jobs: [job.run() for job in jobs], display.stage)
+    plan = staged_plan(read_grid(str(grid), overrides), workspace, display, _needed)
+    prepare(workspace, _needed(plan), lambda jobs: [job.run() for job in jobs], display.stage)
     return plan
+
+
+def _needed(plan: Plan) -> Wanted:
+    return needed_by(plan.trials, plan.outside())
 
 
 def launched(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) -> Plan:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from orchestrator import __version__
-from orchestrator.commands import models, reporting, running, starting, watching
+from orchestrator.commands import exchanging, models, reporting, running, starting, watching
 from orchestrator.interruptions import INTERRUPTED
 from orchestrator.messages import tell
 from preprocess.errors import LexgridError
@@ -76,12 +76,18 @@ for _command in (
     reporting.results,
     reporting.report,
     reporting.compare,
+    exchanging.bundle,
     models.translate,
     models.export,
     watching.gc,
     starting.schema,
 ):
     app.command()(_with_exit_statuses(_command))
+
+_scores = typer.Typer(name="scores", help=exchanging.SCORES_HELP, no_args_is_help=True)
+_scores.command("export")(_with_exit_statuses(exchanging.export_scores))
+_scores.command("import")(_with_exit_statuses(exchanging.import_scores))
+app.add_typer(_scores)
 
 
 def run_command() -> None:

@@ -23,7 +23,8 @@ WorkspaceOption = Annotated[
         "--workspace",
         envvar="LEXGRID_WORKSPACE",
         metavar="DIR",
-        help="The folder or s3:// address where prepared data, models and results are kept.",
+        help="The folder or s3:// address where prepared data, models and results are kept. To read results, it may "
+        "also be a bundle.",
     ),
 ]
 SetOption = Annotated[
@@ -56,6 +57,10 @@ GridOption = Annotated[
         metavar="GRID",
         help="The grid that the trial belongs to. Without it, the last launched grid with such a trial is used.",
     ),
+]
+StudyOption = Annotated[
+    str | None,
+    typer.Option("--grid", metavar="GRID", help="The grid of these trials. The default is the one launched last."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON for a program to read, in place of text.")]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from rich.console import Console
 
-from orchestrator.commands.options import JsonOption, OptionalGrid, SetOption, WorkspaceOption
+from orchestrator.commands.options import JsonOption, OptionalGrid, SetOption, StudyOption, WorkspaceOption
 from orchestrator.execution.options import DEFAULT_WORKSPACE
 from orchestrator.messages import show
 
@@ -18,7 +18,7 @@ MetricOption = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="Score with this metric, such as chrf, or with one of the grid's variants. The default is the grid's own.",
+        help="Score with this metric, such as chrf, a variant or an imported score. The default is the grid's own.",
     ),
 ]
 FormatOption = Annotated[
@@ -81,26 +81,38 @@ def compare(
         ),
     ],
     second: Annotated[str, typer.Argument(metavar="B", help="The trials to test them against, given in the same way.")],
-    grid: Annotated[
-        str | None,
-        typer.Option("--grid", metavar="GRID", help="The grid of these trials. The default is the one launched last."),
-    ] = None,
+    grid: StudyOption = None,
     form: FormatOption = "terminal",
     as_json: JsonOption = False,
     metric: MetricOption = None,
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    pooled: Annotated[
+        bool,
+        typer.Option("--pooled", help="Test the mean effect over all settings that the two sides have in common."),
+    ] = False,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="length,frequency",
+            help="Also show the scores by sentence length, or the word F-measure by training frequency.",
+        ),
+    ] = None,
+    examples: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Also show so many of the sentences on which the two differ most.")
+    ] = 0,
 ) -> None:
     """Test whether one selection of trials scores better than another.
 
     For each language it gives A minus B, with a 95% interval and a p-value. Where a side holds several settings, the
-    one that is best on the dev set stands for it.
+    one that is best on the dev set stands for it, unless you give --pooled.
     """
     from orchestrator.queries.answers import Comparison
-    from orchestrator.queries.reporting import chosen_finding
+    from orchestrator.queries.reporting import chosen_comparison
 
     form = "json" if as_json else form
-    _print(Comparison(chosen_finding(first, second, grid, overrides, workspace, metric), form), form)
+    found, details = chosen_comparison(first, second, grid, overrides, workspace, metric, pooled, by or (), examples)
+    _print(Comparison(found, form, details), form)
 
 
 def _print(answer: "Answer", form: str) -> None:

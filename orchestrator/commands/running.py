@@ -131,7 +131,7 @@ def launch(
     )
     with Display(Console(stderr=True)) as display:
         study, failures = launching.launch(read_grid(grid, overrides or ()), store, display, options)
-    print_tables(study_report(store.view(), study).tables, Console())
+    print_tables(study_report(store.view(), study).shown_tables, Console())
     for failure in failures:
         display.say("\n".join(failure_lines(failure)), "red")
     if failures:

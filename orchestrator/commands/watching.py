@@ -97,6 +97,7 @@ def gc(
     from results_store.studies.retention import Retention
 
     store = open_workspace(workspace)
+    store.refuse_bundle("can only be read")
     last_launch(store)  # without one, nothing says what is wanted
     counts, sizes = Counter[str](), Counter[str]()
     for garbage in Retention(store, abandon=abandon).garbage():

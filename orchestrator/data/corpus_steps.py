@@ -49,12 +49,15 @@ class Staged(DataStep):
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         paths = [local_path(location) for location in self.reading.locations]
         before = [*map(_stamp, paths)]
-        rows = stage(self.reading, destination(attempt))
+        rows = self.write(attempt)
         for location, path, digest, stamp in zip(self.reading.locations, paths, self.files, before, strict=True):
             if _stamp(path) != stamp or _sha256(path, stamp) != digest:
                 raise EditedError(location.container)
         attempt.commit(rows.digest, _record(rows))
         yield from ()
+
+    def write(self, attempt: Attempt) -> Rows:
+        return stage(self.reading, destination(attempt))
 
 
 @dataclass(frozen=True, eq=False)

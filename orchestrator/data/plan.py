@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from orchestrator.data.corpus_steps import Cleaned, HeldOut, Leaks, Reversed, Sampled, SplitOff, Staged
+from orchestrator.data.output_steps import OutputFile
 from orchestrator.data.script_steps import Mixed, Romanised, Switched, Transliterated
 from orchestrator.data.token_steps import Encoded, ExtendedVocabulary, LearntVocabulary, TokenCounts, Words
 from orchestrator.grid.document import GridDocument, Keys
@@ -140,6 +141,10 @@ class DataPlan:
         """Between a training corpus and the held-out sets of `language`."""
         sets = frozenset([self.dev(language, punctuation), *self.tests(language, punctuation).values()])
         return Leaks(train, sets, self.grid.target, punctuation)
+
+    def output_file(self, file: str, language: str, keys: Keys) -> OutputFile:
+        reading = Reading(Source(source=file, target=(file,)), language, self.grid.target, "test")
+        return OutputFile(reading, tuple(self._file_digests(reading)), self._document.place(keys), ".".join(keys))
 
     @_once
     def words(self, corpus: Step) -> Step:

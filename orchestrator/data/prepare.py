@@ -21,6 +21,7 @@ _STAGES = {
     "vocabulary": "learning vocabularies",
     "token_counts": "measuring overlap",
     "token_ids": "writing token ids",
+    "evaluation": "reading other systems' outputs",
 }
 
 

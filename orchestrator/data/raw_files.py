@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from orchestrator.data.corpus_steps import Staged
+from orchestrator.data.output_steps import OutputFile
 from preprocess.errors import BrokenFileError, DataError, EditedError
 from preprocess.ingest.downloads import download, local_path
 from preprocess.ingest.sources import Location
@@ -137,7 +138,7 @@ def _stated(reading: Reading) -> dict[Location, str | None]:
 
 
 def _local_remedy(step: Staged) -> str:
-    if not any(each.is_url for each in step.reading.locations):
+    if isinstance(step, OutputFile) or not any(each.is_url for each in step.reading.locations):
         return ""
     first, *others = (f'"{each._replace(container=each.container_name)}"' for each in step.reading.locations)
     source = f"source: {first}, target: [{', '.join(others)}]" if others else f"file: {first}"

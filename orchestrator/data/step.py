@@ -20,6 +20,8 @@ class DataStep(Step):
     """A step that can fail on bad data has a `place`: where the grid asks for it."""
 
     version = 1
+    needs_workers = True
+    """False where it yields no job, so that Ray need not start for it."""
 
     @abstractmethod
     def make(self, view: View, attempt: Attempt) -> Work[None]:

@@ -12,6 +12,7 @@ from results_store.errors import DamagedError, StoreError
 from results_store.storage.records import WEIGHTS
 from results_store.storage.step import closure
 from results_store.storage.workspace import View, Workspace
+from results_store.studies.study import Trial
 
 _MOST_REPAIRS = 4
 
@@ -26,7 +27,9 @@ class Repairs:
         metrics: Sequence[str],
         display: Display,
         options: LaunchOptions,
+        outside: Sequence[Trial] = (),
     ) -> None:
+        self._outside = outside
         self._workspace, self._trials, self._metrics = workspace, trials, metrics
         self._display, self._options = display, options
         self._repairs, self._has_checked = 0, False
@@ -39,7 +42,9 @@ class Repairs:
         if not damage and not self._has_checked:
             self._has_checked = True
             verify = self._options.verify
-            damage = find_damage(self._workspace, self._trials, self._metrics, thoroughly=verify, view=self.view)
+            damage = find_damage(
+                self._workspace, [*self._trials, *self._outside], self._metrics, thoroughly=verify, view=self.view
+            )
         if damage:
             self.remove(damage)
             return True
@@ -61,7 +66,7 @@ class Repairs:
 
 def find_damage(
     workspace: Workspace,
-    trials: Sequence[PlannedTrial],
+    trials: Sequence[Trial],
     metrics: Sequence[str],
     *,
     thoroughly: bool,
@@ -71,7 +76,8 @@ def find_damage(
     steps = [step for trial in trials for step in trial.result_steps()]
     steps += [step.as_stored(view) for trial in trials for step in trial.scorings(metrics)]
     steps += [step for trial in trials for step in trial.token_counts.values()]
-    steps += [pair.token_ids for trial in trials if not view.find(trial.model) for pair in trial.model.pairs]
+    untrained = [trial.model for trial in trials if isinstance(trial, PlannedTrial) and not view.find(trial.model)]
+    steps += [pair.token_ids for model in untrained for pair in model.pairs]
     steps = closure(steps)
     for artifact in {each.folder.path: each for each in map(view.find, steps) if each}.values():
         try:

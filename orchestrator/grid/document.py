@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -58,6 +59,18 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     close = difflib.get_close_matches(word, choices, n=1)
     return f'did you mean "{close[0]}"?' if close else f"choose from: {', '.join(choices) or '(none)'}"
+
+
+def split_row(written: str) -> tuple[str, str]:
+    """The grid that a table's row starts with, if any, and its selection: `old.yaml:alone`, or `table2:bilingual`."""
+    if found := re.fullmatch(r"(?s)(.*?\.ya?ml):(.*)", written):
+        return found[1], found[2]
+    grid, colon, selection = written.partition(":")
+    return (grid, selection) if colon and grid in shipped_grids() else ("", written)
+
+
+def _is_file(grid: str) -> bool:
+    return grid.endswith((".yaml", ".yml"))
 
 
 def shipped_grids() -> dict[str, Path]:
@@ -174,8 +187,14 @@ def _anchor(value: Any, keys: Keys, folder: Path) -> Any:
         return [_anchor(item, keys, folder) for item in value]
     if keys == ("published",) and isinstance(value, str) and value not in shipped_names():
         return str(folder.resolve() / Path(value).expanduser())
+    if keys[::2] == ("tables", "rows") and len(keys) == 4 and isinstance(value, str):
+        grid, selection = split_row(value)
+        return (
+            f"{os.path.normpath(folder.resolve() / Path(grid).expanduser())}:{selection}" if _is_file(grid) else value
+        )
     is_path = len(keys) > 3 and keys[0] == "corpora" and keys[-1] in _PATH_KEYS
-    if is_path and isinstance(value, str) and "://" not in value:
+    is_output = len(keys) > 3 and keys[:3:2] == ("experiments", "files")
+    if (is_path or is_output) and isinstance(value, str) and value and "://" not in value:
         path, member = Location.parse(value)
         return str(Location(os.path.normpath(folder.resolve() / os.path.expanduser(path)), member))  # noqa: PTH111
     return value

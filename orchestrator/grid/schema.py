@@ -20,8 +20,9 @@ from preprocess.ingest.sources import Source, listed
 from preprocess.settings import CleanSettings, DataSettings, TokeniserSettings
 from preprocess.text.languages import Language, canonical_language
 from preprocess.text.sizes import PositiveSize
-from results_store.scoring.registry import MetricName
-from results_store.scoring.scorer import BleuSettings, MetricVariant
+from results_store.scoring.imported import name_problem
+from results_store.scoring.registry import METRICS
+from results_store.scoring.scorer import RESULT_COLUMNS, BleuSettings, MetricVariant
 from results_store.studies.study import Keep
 from trainables.settings import DecodeSettings, ModelSettings, Resources, TrainSettings
 
@@ -51,8 +52,16 @@ _Named = Annotated[dict[str, Source], Field(min_length=1), Tag("[named]")]
 _NOT_A_LIST = {"custom_error_type": "shape", "custom_error_message": "Give one source, or several by name"}
 
 
+def _metric_name(name: str) -> str:
+    """Any other name is that of an imported score, which can only be imported once the grid has run."""
+    if name not in METRICS and (problem := name_problem(name, RESULT_COLUMNS)):
+        raise ValueError(problem)
+    return name
+
+
+_Name = Annotated[str, AfterValidator(_metric_name), Field(examples=list(METRICS))]
 _Metric = Annotated[
-    Annotated[MetricName, Tag("[name]")] | Annotated[MetricVariant, Tag("[variant]")],
+    Annotated[_Name, Tag("[name]")] | Annotated[MetricVariant, Tag("[variant]")],
     Discriminator(lambda value: "[variant]" if isinstance(value, dict | MetricVariant) else "[name]"),
 ]
 
@@ -104,6 +113,21 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
         return {"test": self.test} if isinstance(self.test, Source) else self.test or {}
 
 
+class TableKeys(BaseModel, frozen=True, extra="forbid"):
+    rows: dict[str, Annotated[str, Field(min_length=1)]] = Field(
+        min_length=1,
+        description="Each row's label, and the trials that it stands for, such as `alone,data.pairs=all`. Start with "
+        "another grid's file to take its trials, as in `old.yaml:alone`.",
+    )
+    baseline: str | None = Field(
+        None,
+        coerce_numbers_to_str=True,
+        description="The label of the row that the others are tested against. Without it, that is the first row.",
+    )
+    metrics: Several[str] | None = Field(None, description="The metrics of this table, if they are not the grid's.")
+    caption: str | None = Field(None, description="A sentence of your own, to stand first in the caption.")
+
+
 class Settings(BaseModel, frozen=True, extra="forbid"):
     clean: CleanSettings = CleanSettings()
     data: DataSettings = DataSettings()
@@ -134,7 +158,9 @@ class Grid(Settings, frozen=True):
         description="The random seeds. Every training runs once with each, and tables show the mean and the spread.",
     )
     metrics: Several[_Metric] = Field(
-        ("bleu",), description="The metrics that reports show. Findings and figures use the first."
+        ("bleu",),
+        description="The metrics that reports show: `bleu`, `chrf`, `chrf++`, `ter`, a variant, or the name of an "
+        "imported score. Findings and figures use the first.",
     )
     published: str | None = Field(
         None, description="Other people's scores to show beside yours, as a CSV file or as the name of a shipped set."
@@ -152,6 +178,11 @@ class Grid(Settings, frozen=True):
     )
     experiments: dict[str, dict[str, Any]] = Field(
         {}, description="The experiments to run, each under a name of your choice."
+    )
+    tables: dict[str, TableKeys] = Field(
+        {},
+        description="Tables across experiments, each under a name of your choice. Without any, a report starts with "
+        "one that has a row for each experiment.",
     )
 
     @property

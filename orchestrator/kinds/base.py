@@ -8,6 +8,7 @@ from orchestrator.grid.experiment import ExperimentKeys
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.trial import PlannedTrial
 from results_store.report.kinds.base import Presentation
+from results_store.studies.study import Trial
 
 
 class Experiment(ExperimentKeys, frozen=True):
@@ -16,6 +17,10 @@ class Experiment(ExperimentKeys, frozen=True):
 
     @abstractmethod
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]: ...
+
+    def outside_trials(self, expansion: Expansion) -> Iterator[Trial]:
+        """Those that have no model, and so are made with the data."""
+        yield from ()
 
     @abstractmethod
     def trials_per_point(self, expansion: Expansion) -> int:

@@ -12,11 +12,11 @@ from orchestrator.grid.experiment import Values
 from orchestrator.grid.schema import Settings
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.expansion import Expansion
-from orchestrator.kinds.picking import offers, spelling
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.scripts import changes
 from results_store.studies.naming import axis_text, child_axes
+from results_store.studies.picking import offers, spelling
 
 
 class Child(Experiment, frozen=True):

@@ -4,6 +4,7 @@ from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.embeddings import Embeddings
 from orchestrator.kinds.fewshot import Fewshot
 from orchestrator.kinds.from_scratch import Bilingual, Multilingual
+from orchestrator.kinds.outputs import Outputs
 from orchestrator.kinds.script_switch import ScriptSwitch
 from results_store.report.kinds.registry import PRESENTATIONS
 
@@ -13,5 +14,6 @@ KINDS: dict[str, type[Experiment]] = {
     "fewshot": Fewshot,
     "script_switch": ScriptSwitch,
     "embeddings": Embeddings,
+    "outputs": Outputs,
 }
 PRESENTATIONS.update({name: kind.presentation for name, kind in KINDS.items()})

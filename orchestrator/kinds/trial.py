@@ -16,6 +16,7 @@ from trainables.steps import Analysing, Training, Translating
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PlannedTrial(Trial):
+    seed: int
     model: Training
     analysis: Analysing | None = None
     settings: Settings

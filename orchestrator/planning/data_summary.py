@@ -23,7 +23,7 @@ def all_splits(plan: Plan) -> list[CorpusSplit]:
 def all_data(plan: Plan) -> Wanted:
     def wanted(view: View) -> Iterator[Step]:
         yield from (step for split in all_splits(plan) for step in _in_scripts(plan, split).values())
-        yield from needed_by(plan.trials)(view)
+        yield from needed_by(plan.trials, plan.outside())(view)
 
     return wanted
 

@@ -8,10 +8,15 @@ from preprocess.errors import DataError
 from results_store.storage.records import CorpusRecord
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
+from results_store.studies.study import Trial
 
 
-def needed_by(trials: Sequence[PlannedTrial]) -> Wanted:
+def needed_by(trials: Sequence[PlannedTrial], outside: Sequence[Trial] = ()) -> Wanted:
+    """`outside` are trials without a model."""
+
     def wanted(view: View) -> Iterator[Step]:
+        for given in outside:
+            yield from (*given.result_steps(), *(evaluation.held_out for evaluation in given.evaluations))
         for trial in trials:
             yield from (*trial.result_steps(), *trial.token_counts.values())
             yield from (step for evaluation in trial.evaluations for step in evaluation.leaks.values())

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 from orchestrator.data.plan import DataPlan, FileDigests
-from orchestrator.grid.document import GridDocument, suggestion
+from orchestrator.grid.document import GridDocument, read_grid, suggestion
 from orchestrator.grid.schema import Grid
 from orchestrator.grid.validation import validate
 from orchestrator.kinds.base import Experiment
@@ -14,10 +15,11 @@ from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.registry import KINDS
 from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.selection import confined
+from orchestrator.planning.tables import with_tables
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
 from results_store.report.results_file import read_results
-from results_store.studies.study import Study
+from results_store.studies.study import Study, Trial
 
 MOST_TRIALS = 100_000
 
@@ -33,12 +35,27 @@ class Plan:
         chosen = confined(self.study, experiments).selected()
         return [trial for trial in self.trials if trial.name in chosen]
 
+    def outside(self, experiments: Sequence[str] = ()) -> list[Trial]:
+        """The same of the study's trials that have no model, and so are not among `trials`."""
+        chosen = confined(self.study, experiments).selected()
+        return [trial for trial in self.study.trials if not trial.has_model and trial.name in chosen]
+
 
 def make_plan(document: GridDocument, file_digests: FileDigests) -> Plan:
+    @cache
+    def other(grid: str) -> Study:
+        return _without_tables(read_grid(grid), file_digests).study
+
+    plan = _without_tables(document, file_digests)
+    return replace(plan, study=with_tables(plan.study, plan.data.grid, document, other))
+
+
+def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
     grid = validate(Grid, document.data, document, lambda keys: keys)
     data = DataPlan(grid, document, file_digests)
     experiments = {name: _experiment(name, grid, document) for name in grid.experiments}
     expanded: dict[str, list[PlannedTrial]] = {}
+    outside: dict[str, list[Trial]] = {}
 
     def expand(name: str, children: tuple[str, ...]) -> list[PlannedTrial]:
         if name not in expanded:
@@ -49,25 +66,30 @@ def make_plan(document: GridDocument, file_digests: FileDigests) -> Plan:
                 if parent in (*children, name):
                     raise document.error(keys, f'"{name}" descends from itself; give it another parent')
                 candidates = expand(parent, (*children, name))
+                if parent in outside:
+                    raise document.error(keys, f'"{parent}" has no model to start from; choose another parent')
             expansion = Expansion(name, experiment, data, document, candidates)
             size = math.prod(map(len, experiment.grid.values())) * experiment.trials_per_point(expansion)
             if (total := size + sum(map(len, expanded.values()))) > MOST_TRIALS:
                 message = f'"{name}" brings the grid to {total:,} trials, and {MOST_TRIALS:,} is the most; split it'
                 raise document.error(expansion.keys("grid"), message)
             expanded[name] = list(experiment.trials(expansion))
+            outside.update({name: given} if (given := list(experiment.outside_trials(expansion))) else {})
         return expanded[name]
 
     for name in experiments:
         expand(name, ())
     trials = [trial for own in expanded.values() for trial in own]
-    _check_names(trials, grid, document)
-    cleaning = {language: trial.settings.clean for trial in reversed(trials) for language in trial.languages}
+    every = [trial for name, own in expanded.items() for trial in (*own, *outside.get(name, ()))]
+    _check_names(every, grid, document)
+    cleaning = {language: grid.clean for trial in every for language in trial.languages}
+    cleaning |= {language: trial.settings.clean for trial in reversed(trials) for language in trial.languages}
     corpora = [split for each in grid.corpora if each in cleaning for split in data.splits(each, cleaning[each])]
     study = Study(
         name=document.name,
         target=grid.target,
         metrics=grid.metric_names,
-        trials=trials,
+        trials=every,
         corpora=corpora,
         grid=document.data,
         published=_published(grid, document),
@@ -78,7 +100,7 @@ def make_plan(document: GridDocument, file_digests: FileDigests) -> Plan:
     return Plan(study, trials, data)
 
 
-def _check_names(trials: Sequence[PlannedTrial], grid: Grid, document: GridDocument) -> None:
+def _check_names(trials: Sequence[Trial], grid: Grid, document: GridDocument) -> None:
     """A launch schedules trials by name, and a table averages those whose names differ only in the seed."""
     seen = set()
     for trial in trials:
@@ -86,7 +108,7 @@ def _check_names(trials: Sequence[PlannedTrial], grid: Grid, document: GridDocum
             message = f"two trials would be called {trial.name}; choose among their parents with `where`"
             raise document.error(("experiments", trial.experiment), message)
         seen.add(trial.name)
-        for name in trial.axes.keys() & grid.variants.keys():
+        for name in trial.axes.keys() & set(grid.metric_names):
             raise document.error(("metrics",), f'"{name}" is an axis; give the variant another name')
 
 
@@ -95,7 +117,7 @@ def _published(grid: Grid, document: GridDocument) -> Published | None:
         return None
     try:
         published = load_published(grid.published)
-        read_results(published.scores, grid.published, grid.variants)
+        read_results(published.scores, grid.published, grid.metric_names)
     except StoreError as error:
         raise document.error(("published",), str(error)) from None
     return published
@@ -113,5 +135,5 @@ def _experiment(name: str, grid: Grid, document: GridDocument) -> Experiment:
             message = (
                 f'language "{language}" has no corpus; add it to corpora, or choose from: {", ".join(grid.corpora)}'
             )
-            raise document.error((*keys, "languages"), message)
+            raise document.error((*keys, "languages" if "languages" in written else "files"), message)
     return experiment

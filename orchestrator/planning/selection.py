@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import suggestion
-from orchestrator.kinds.picking import offers, spelling
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import grid_identities, last_launch, launches
 from results_store.studies.naming import axis_text
+from results_store.studies.picking import offers, spelling
 from results_store.studies.study import Study, Trial
 
 _MOST_NAMED = 8

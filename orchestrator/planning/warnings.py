@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 import pyarrow as pa
 
 from orchestrator.data.corpus_steps import SplitOff, Staged
+from orchestrator.data.output_steps import OutputFile
 from orchestrator.data.step import shards
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.errors import ChangedShardError
@@ -32,7 +33,7 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
         return
     held_out = closure(each.held_out for trial in trials for each in trial.evaluations)
     split = {source for step in held_out if isinstance(step, SplitOff) for source in step.staged}
-    for source in sources:
+    for source in (each for each in sources if not isinstance(each, OutputFile)):
         with suppress(ChangedShardError):  # the launch finds it, and rebuilds it
             pairs = patient(shards(view.get(source))[0].read)()
             written = source.reading.source

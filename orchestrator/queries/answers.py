@@ -3,6 +3,7 @@
 import io
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from rich.console import Console
@@ -12,10 +13,11 @@ from orchestrator.grid.document import suggestion
 from results_store.report import contents
 from results_store.report.conclusions.findings import METHOD, Finding
 from results_store.report.formats.as_json import as_json, finding_data, report_as_json, table_data
-from results_store.report.formats.latex import tables_as_latex
-from results_store.report.formats.markdown import report_as_markdown, tables_as_markdown
-from results_store.report.formats.page import findings_as_html, tables_as_html
-from results_store.report.formats.terminal import print_findings, print_tables
+from results_store.report.formats.html import differences_as_html, findings_as_html, tables_as_html, tag
+from results_store.report.formats.latex import differences_as_latex, tables_as_latex
+from results_store.report.formats.markdown import differences_as_markdown, report_as_markdown, tables_as_markdown
+from results_store.report.formats.terminal import print_differences, print_findings, print_tables
+from results_store.report.tables.differences import Differences
 
 TextFormat = Literal["terminal", "markdown", "latex", "json"]
 
@@ -74,28 +76,30 @@ class Report(Answer):
         return [*map(finding_data, self._report.findings)]
 
     def print(self, console: Console) -> None:
-        print_tables(self._report.tables, console)
+        print_tables(self._report.shown_tables, console)
         print_findings(self._report.findings, self._report.method, console)
 
     def as_markdown(self) -> str:
         return report_as_markdown(self._report)
 
     def as_latex(self) -> str:
-        return tables_as_latex([*self._report.tables, *(finding.table for finding in self._report.findings)])
+        return tables_as_latex([*self._report.shown_tables, *(finding.table for finding in self._report.findings)])
 
     def as_json(self) -> str:
         return report_as_json(self._report)
 
     def _html(self) -> str:
-        return tables_as_html(self._report.tables) + findings_as_html(self._report.findings, self._report.method)
+        return tables_as_html(self._report.shown_tables) + findings_as_html(self._report.findings, self._report.method)
 
 
 class Comparison(Answer):
     """One selection of trials, tested against another."""
 
-    def __init__(self, finding: Finding, form: TextFormat = "terminal") -> None:
+    def __init__(
+        self, finding: Finding, form: TextFormat = "terminal", differences: Sequence[Differences] = ()
+    ) -> None:
         super().__init__(form)
-        self._finding = finding
+        self._finding, self._differences = finding, differences
 
     @property
     def comparisons(self) -> list[dict[str, Any]]:
@@ -106,17 +110,26 @@ class Comparison(Answer):
     def caveats(self) -> list[str]:
         return list(self._finding.caveats)
 
+    @property
+    def breakdowns(self) -> list[dict[str, Any]]:
+        """What `by` and `examples` asked for, for each language and test set."""
+        return [each.as_data() for each in self._differences]
+
     def print(self, console: Console) -> None:
         print_findings([self._finding], METHOD, console)
+        for each in self._differences:
+            console.print()
+            print_differences(each, console)
 
     def as_markdown(self) -> str:
-        return tables_as_markdown([self._finding.table])
+        return "\n".join([tables_as_markdown([self._finding.table]), *map(differences_as_markdown, self._differences)])
 
     def as_latex(self) -> str:
-        return tables_as_latex([self._finding.table])
+        return "\n".join([tables_as_latex([self._finding.table]), *map(differences_as_latex, self._differences)])
 
     def as_json(self) -> str:
-        return as_json(finding_data(self._finding))
+        return as_json(finding_data(self._finding) | ({"breakdowns": self.breakdowns} if self._differences else {}))
 
     def _html(self) -> str:
-        return findings_as_html([self._finding], METHOD)
+        details = (tag("h3", each.title) + differences_as_html(each) for each in self._differences)
+        return findings_as_html([self._finding], METHOD) + "".join(details)

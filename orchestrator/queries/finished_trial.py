@@ -24,6 +24,9 @@ class FinishedTrial:
         """By default of the last launch that has such a trial."""
         trial, others = (the_trial(study, selection).trial, study.trials) if study else one_trial(workspace, selection)
         self.name, self._view, self._step = trial.name, workspace.view(), trial.model
+        if not trial.has_model:
+            raise UsageError(f"{trial.name} is another system's translations, and has no model; choose another trial")
+        workspace.refuse_bundle("holds no weights")
         if not self._view.find(trial.model):
             raise UsageError(
                 f"{trial.name} has no model yet; `lexgrid status` says why, and `lexgrid launch` trains it"

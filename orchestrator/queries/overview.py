@@ -20,7 +20,7 @@ class TrialEntry(TypedDict):
     kind: str
     languages: list[str]
     axes: dict[str, Any]
-    seed: int
+    seed: int | None
     parent: str | None
     state: State
     change: str | None
@@ -54,7 +54,7 @@ class Overview:
                 change=changed.get(trial.name),
                 checkpoint=saved.get(trial.name),
             )
-            for trial in plan.trials
+            for trial in plan.study.trials
         ]
 
     def as_json(self) -> str:

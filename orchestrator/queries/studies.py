@@ -16,9 +16,11 @@ from results_store.studies.study import Study
 
 
 def planned(grid: str, overrides: Sequence[str] | None, workspace: Workspace) -> Plan:
-
+    workspace.refuse_bundle("holds one study, and takes no grid")
     plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
-    if workspace.exists() and (unread := unread_files(closure(split.cleaned for split in plan.study.corpora))):
+    outputs = (step for trial in plan.outside() for step in trial.translations())
+    read = closure([*(split.cleaned for split in plan.study.corpora), *outputs])
+    if workspace.exists() and (unread := unread_files(read)):
         others = f" and {len(unread) - 1} more" * (len(unread) > 1)
         tell(
             f"New, moved or touched since the last launch: {unread[0]}{others}. Trials on such a file count as "

@@ -26,6 +26,7 @@ MOST_EXPANSION, FREE_EXPANSION_BYTES = 200, 100_000_000
 """Text packs about fivefold. A file may unpack to this many times its size, or to this many bytes if that is more."""
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_RECODE = "save the file as UTF-8, or give the source its encoding, such as encoding: utf-16"
 _BROKEN = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -52,9 +53,11 @@ def source_lines(location: Location, reading: Reading) -> Iterator[str]:
     )
 
 
-def read_lines(location: Location, encoding: str, errors: str = "strict", offer: str = "") -> Iterator[str]:
+def read_lines(
+    location: Location, encoding: str, errors: str = "strict", offer: str = "", remedy: str = _RECODE
+) -> Iterator[str]:
     """Lines end at LF or CRLF alone: a stray CR, U+2028 or U+0085 is text, and must not shift the alignment."""
-    number, remedy = 0, "save the file as UTF-8, or give the source its encoding, such as encoding: utf-16"
+    number = 0
     with open_bytes(location) as stream:
         text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, errors, newline="\n")
         try:

@@ -37,6 +37,15 @@ def names_language(label: str) -> str | None:
     return next((names_language(code) for code in codes if code != label), None)
 
 
+@cache
+def english_name(language: str) -> str:
+    """`Sindhi (Devanagari)` for `sd_Deva`. A code that has no name stays as it is."""
+    (base, _, script), english = language.partition("_"), Locale("en")
+    if base not in english.languages or (script and script not in english.scripts):
+        return language
+    return f"{english.languages[base]} ({english.scripts[script]})" if script else english.languages[base]
+
+
 def script_code(language: str) -> str:
     """The ISO 15924 code of the script of a language in its canonical spelling, such as `Deva`."""
     return (language if "_" in language else get_global("likely_subtags")[language]).split("_")[1]

@@ -6,33 +6,39 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from results_store.scoring.metric import Scores
+from results_store.scoring.metric import Metric, Scores, Statistics
 from results_store.scoring.registry import METRIC_BY_NAME, MetricName
 
 RESAMPLES = 1000
 _SEED = 12345  # sacreBLEU's, so that the resamples are its own
 
 
-def resampled_scores(metric: MetricName, statistics: NDArray[np.int32]) -> Scores:
+def resampled_scores(metric: MetricName | Metric, statistics: Statistics) -> Scores:
     return mean_resampled_scores(metric, [statistics])
 
 
-def mean_resampled_scores(metric: MetricName, seeds: Sequence[NDArray[np.int32]]) -> Scores:
-    """Over several seeds' statistics, in one pass over the draws."""
+def mean_resampled_scores(metric: MetricName | Metric, seeds: Sequence[Statistics]) -> Scores:
+    return resampled_by_seed(metric, seeds).mean(1)
+
+
+def resampled_by_seed(metric: MetricName | Metric, seeds: Sequence[Statistics]) -> Scores:
+    """A column for each seed's statistics, in one pass over the draws."""
     statistics = np.hstack(seeds)
-    is_small = len(statistics) * int(statistics.max()) < 1 << 24  # then single precision is exact, and twice as fast
+    # Single precision is exact for small counts, and twice as fast.
+    is_small = statistics.dtype.kind == "i" and len(statistics) * int(statistics.max()) < 1 << 24
     dtype = np.float32 if is_small else np.float64
     sums = (_draws(len(statistics), dtype) @ statistics.astype(dtype)).astype(np.float64)
-    return corpus_scores(metric, sums.reshape(RESAMPLES * len(seeds), -1)).reshape(RESAMPLES, -1).mean(1)
+    return corpus_scores(metric, sums.reshape(RESAMPLES * len(seeds), -1)).reshape(RESAMPLES, -1)
 
 
-def corpus_scores(metric: MetricName, sums: Scores) -> Scores:
+def corpus_scores(metric: MetricName | Metric, sums: Scores) -> Scores:
     """sacreBLEU's score for each row of summed statistics. Its own function takes one row at a time."""
+    metric = METRIC_BY_NAME[metric] if isinstance(metric, str) else metric
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.nan_to_num(100 * METRIC_BY_NAME[metric].from_sums(sums), nan=0, posinf=0)
+        return np.nan_to_num(100 * metric.from_sums(sums), nan=0, posinf=0)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _draws(sentences: int, dtype: type[np.floating]) -> NDArray[np.floating]:
     """How often each resample holds each sentence."""
     chosen = np.random.default_rng(_SEED).choice(sentences, size=(RESAMPLES, sentences), replace=True)

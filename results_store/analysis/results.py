@@ -1,18 +1,20 @@
 """A study's results: one for each trial, language and test set."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from results_store.analysis.imported_scores import ImportedScore
+from results_store.scoring.imported import Definition, definitions
+from results_store.scoring.metric import Statistics
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import BleuSettings, Scorer
-from results_store.scoring.scores import score, sentence_statistics
+from results_store.scoring.scores import score, sentence_statistics, stored_statistics
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import REFERENCES, EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
+from results_store.storage.step import Step
 from results_store.storage.workspace import View
+from results_store.studies.sentences import given_set
 from results_store.studies.study import Evaluation, Study, Trial
 
 
@@ -20,18 +22,23 @@ from results_store.studies.study import Evaluation, Study, Trial
 class Evidence:
     """The stored records behind a result."""
 
-    model: ModelSummary
+    model: ModelSummary | None
+    """None for another system's translations."""
     stored_model: Artifact
     evaluation: EvaluationRecord
     translation: Artifact
     leaks: Mapping[str, int]
     """By training language: the test sentences that share a side with its training pairs."""
-    statistics: Callable[[str], NDArray[np.int32]]
+    statistics: Callable[[str], Statistics]
     """Of each test sentence."""
     target: str = "en"
     """The language of the references."""
     punctuation: bool = True
     """Whether the model learnt Moses's punctuation."""
+    origin: str = ""
+    """The digest of the model that it descends from, which may be its own."""
+    given: Artifact | None = None
+    """The test set as it was given."""
 
     @property
     def reference_checksums(self) -> tuple[str, ...]:
@@ -80,22 +87,42 @@ class Result:
         """What the names of its experiment's tables and figures start with."""
         return f"{self.experiment}/{self.test_set}" + (f"/from-{self.target}" if self.outward else "")
 
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is of another system's translations, which have no seeds."""
+        return self.evidence is not None and self.evidence.model is None
+
     def scorer(self, metric: str) -> Scorer:
         return self.scorers.get(metric) or Scorer.of(metric if metric in METRICS else "bleu", self.bleu, "en")
 
 
 def collect_results(view: View, study: Study, metrics: Sequence[str]) -> list[Result]:
-    return [result for trial in study.trials for result in _trial_results(view, trial, metrics)]
+    """A result lacks an imported score that was never imported for it."""
+    known = definitions(view.workspace) if any(map(study.is_imported, metrics)) else {}
+    imported = {name: known.get(name) or Definition(name=name) for name in metrics if study.is_imported(name)}
+    return [result for trial in study.trials for result in _trial_results(view, trial, metrics, imported)]
 
 
-def _trial_results(view: View, trial: Trial, metrics: Sequence[str]) -> list[Result]:
+def _trial_results(
+    view: View, trial: Trial, metrics: Sequence[str], imported: Mapping[str, Definition]
+) -> list[Result]:
     model = None if trial.first_missing(view) else view.get(trial.model)
 
-    def result(evaluation: Evaluation) -> Result:
-        test, dev = (
-            {metric: score(view, trial.scoring(step, metric), keep=False) for metric in metrics if model}
-            for step in (evaluation.test, evaluation.dev)
+    def scores(translation: Step | None, names: Iterable[str]) -> Iterator[tuple[str, ScoreRecord]]:
+        if not (model and translation):
+            return
+        for name in names:
+            if name not in imported:
+                yield name, score(view, trial.scoring(translation, name), keep=False)
+            elif stored := view.find(ImportedScore(name, translation)):
+                yield name, stored.facts(ScoreRecord)
+
+    def scorer(evaluation: Evaluation, name: str) -> Scorer:
+        return (
+            Scorer(name, imported=imported[name]) if name in imported else trial.scoring(evaluation.test, name).scorer
         )
+
+    def result(evaluation: Evaluation) -> Result:
         return Result(
             experiment=trial.experiment,
             kind=trial.kind,
@@ -106,10 +133,11 @@ def _trial_results(view: View, trial: Trial, metrics: Sequence[str]) -> list[Res
             seed=trial.seed,
             bleu=evaluation.bleu or trial.bleu,
             trains=trial.trains,
-            test=test,
-            dev=dev,
-            evidence=_evidence(view, model, evaluation, trial) if model else None,
-            scorers={metric: trial.scoring(evaluation.test, metric).scorer for metric in metrics},
+            test=dict(scores(evaluation.test, metrics)),
+            # BLEU chooses among settings where an imported metric has scored only the test sets.
+            dev=dict(scores(evaluation.dev, [*metrics, "bleu"] if imported else metrics)),
+            evidence=_evidence(view, model, evaluation, trial, imported) if model else None,
+            scorers={metric: scorer(evaluation, metric) for metric in metrics},
             outward=evaluation.outward,
             target=trial.target,
         )
@@ -117,17 +145,25 @@ def _trial_results(view: View, trial: Trial, metrics: Sequence[str]) -> list[Res
     return [*map(result, trial.evaluations)]
 
 
-def _evidence(view: View, model: Artifact, evaluation: Evaluation, trial: Trial) -> Evidence:
+def _evidence(view: View, model: Artifact, evaluation: Evaluation, trial: Trial, imported: Collection[str]) -> Evidence:
     translation, held_out = view.get(evaluation.test), view.get(evaluation.held_out).digest
     counted = {language: view.find(step) for language, step in evaluation.leaks.items()}
     leaks = {language: found.facts(LeakRecord).shared[held_out] for language, found in counted.items() if found}
+
+    def statistics(metric: str) -> Statistics:
+        if metric in imported:
+            return stored_statistics(view.get(ImportedScore(metric, evaluation.test)))
+        return sentence_statistics(view, trial.scoring(evaluation.test, metric))
+
     return Evidence(
-        model.facts(ModelSummary),
+        model.facts(ModelSummary) if trial.has_model else None,
         model,
         translation.facts(EvaluationRecord),
         translation,
         leaks,
-        lambda metric: sentence_statistics(view, trial.scoring(evaluation.test, metric)),
+        statistics,
         evaluation.language if evaluation.outward else trial.target,
         evaluation.held_out.settings()["punctuation"],
+        view.get(trial.first_model).digest,
+        view.get(given_set(evaluation.test)),
     )

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from results_store.analysis.results import Result, collect_results
+from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import SIGNATURE
 from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES
@@ -19,6 +20,8 @@ from results_store.studies.naming import axis_text
 from results_store.studies.study import Study
 
 Row = dict[str, Any]
+_LATER_METRICS = ("ter",)
+"""Their columns come after all that were released before them."""
 
 
 def results_table(workspace: str | Path = "lexgrid-workspace") -> pa.Table:
@@ -39,7 +42,10 @@ def rows_as_table(rows: Sequence[Row]) -> pa.Table:
 def result_rows(view: View, study: Study) -> list[Row]:
     """Every row has every column."""
     axes = list(dict.fromkeys(axis for trial in study.trials for axis in trial.axes))
-    return [_row(result, axes) for result in collect_results(view, study, study.stored_metrics) if result.evidence]
+    imported = [name for name in definitions(view.workspace) if study.is_imported(name) and name not in axes]
+    results = [each for each in collect_results(view, study, [*study.stored_metrics, *imported]) if each.evidence]
+    imported = [name for name in imported if any(name in result.test for result in results)]
+    return [_row(result, axes, imported) for result in results]
 
 
 def rows_as_json(rows: Sequence[Row]) -> str:
@@ -58,9 +64,11 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
 
-def _row(result: Result, axes: Sequence[str]) -> Row:
+def _row(result: Result, axes: Sequence[str], imported: Sequence[str]) -> Row:
     assert result.evidence
     model, translation = result.evidence.model, result.evidence.translation
+    last = {name: result.test.get(name) for name in (*_LATER_METRICS, *imported) if name in result.scorers}
+    first = {name: record for name, record in result.test.items() if name not in last}
     return {
         "experiment": result.experiment,
         "trial": result.trial,
@@ -68,26 +76,31 @@ def _row(result: Result, axes: Sequence[str]) -> Row:
         "test_set": result.test_set,
         **{axis: result.axes.get(axis) for axis in axes},
         "seed": result.seed,
-        **{metric: record.score for metric, record in result.test.items() if metric in METRICS},
-        "dev_bleu": result.dev["bleu"].score,
-        "updates": model.updates * result.trains,
-        "train_tokens": model.train_tokens * result.trains,
-        "train_seconds": model.train_seconds * result.trains,
+        **{metric: record.score for metric, record in first.items() if metric in METRICS},
+        "dev_bleu": result.dev["bleu"].score if result.dev else None,
+        "updates": model.updates * result.trains if model else 0,
+        "train_tokens": model.train_tokens * result.trains if model else 0,
+        "train_seconds": model.train_seconds * result.trains if model else 0.0,
         "kind": result.kind,
-        "stopped_by": model.stopped_by,
-        "precision": model.machine.precision,
-        "device": model.machine.device,
-        "unknown_characters": result.evidence.evaluation.unknown_characters,
+        "stopped_by": model and model.stopped_by,
+        "precision": model and model.machine.precision,
+        "device": model and model.machine.device,
+        "unknown_characters": model and result.evidence.evaluation.unknown_characters,
         "signature": result.test["bleu"].signature,
         "hypotheses": translation.folder.address(HYPOTHESES),
         "references": translation.folder.address(translation.names(REFERENCES)[0]),
         "sources": translation.folder.address(SOURCES),
         **{
             column: value
-            for name, record in result.test.items()
+            for name, record in first.items()
             if name not in METRICS
             for column, value in ((name, record.score), (name + SIGNATURE, record.signature))
         },
         "source_language": result.sides[0],
         "target_language": result.sides[1],
+        **{
+            column: value
+            for name, found in last.items()
+            for column, value in ((name, found and found.score), (name + SIGNATURE, found and found.signature))
+        },
     }

@@ -6,7 +6,9 @@ from functools import cached_property
 from statistics import fmean, stdev
 from typing import Any
 
+from results_store.analysis.bootstrap import resampled_by_seed
 from results_store.analysis.results import Result
+from results_store.analysis.significance import System
 from results_store.errors import StoreError
 from results_store.grouping import grouped
 from results_store.scoring.scorer import Scorer
@@ -51,14 +53,27 @@ class SeedGroup:
 
     @property
     def merit(self) -> float:
-        """What to choose it by: its dev score, where that is known."""
-        return self.mean if self.dev_mean is None else self.dev_mean
+        """What to choose it by: its dev score, where that is known. Higher is better, whatever the metric."""
+        return self.scorer.sign * (self.mean if self.dev_mean is None else self.dev_mean)
+
+    @property
+    def has_one_seed(self) -> bool:
+        """So that its seed variance is unknown. Another system's translations are what they are."""
+        return len(self.scores) < 2 and not self.finished[0].is_outside
+
+    @cached_property
+    def system(self) -> System:
+        """For tests of significance. It needs the stored sentences."""
+        evidence = [result.evidence for result in self.finished if result.evidence]
+        seeds = [each.statistics(self.metric) for each in evidence]
+        by_seed = resampled_by_seed(self.scorer.measured_by, seeds)
+        return System(self.scores, by_seed.mean(1), len(seeds[0]), tuple(each.origin for each in evidence), by_seed)
 
     @property
     def unit(self) -> str:
         return self.scorer.label if self.metric == self.scorer.metric else self.metric
 
-    @property
+    @cached_property
     def scorer(self) -> Scorer:
         return self.first.scorer(self.metric)
 
@@ -74,8 +89,11 @@ class SeedGroup:
     def text(self) -> str:
         done, planned = len(self.finished), len(self.results)
         count = f" ({done}/{planned})" if done < planned else ""
-        spread = "" if self.deviation is None else f" ± {self.deviation:.2f}"
-        return f"{self.mean:.2f}{spread}{count}" if done else count.strip()
+        spread = "" if self.deviation is None else f" ± {self.number(self.deviation)}"
+        return f"{self.number(self.mean)}{spread}{count}" if done else count.strip()
+
+    def number(self, value: float) -> str:
+        return f"{value:.{self.scorer.digits}f}"
 
 
 def only_seeds(averaged: Sequence[tuple[str, int | None]]) -> None:
@@ -96,13 +114,15 @@ def seed_groups(results: Iterable[Result], metric: str) -> list[SeedGroup]:
 def best_on_dev(settings: Iterable[SeedGroup]) -> SeedGroup | None:
     """None if there is a choice, and no dev score to make it by."""
     candidates = list(settings)
-    if len(candidates) > 1 and any(each.dev_mean is None for each in candidates):
-        return None
-    return max(candidates, key=lambda each: each.dev_mean or 0, default=None)
+    if len(candidates) < 2 or all(each.dev_mean is not None for each in candidates):
+        return max(candidates, key=lambda each: each.merit if each.finished else 0, default=None)
+    if all(each.scorer.imported and "bleu" in result.dev for each in candidates for result in each.finished):
+        return max(candidates, key=lambda each: fmean(result.dev["bleu"].score for result in each.finished))
+    return None
 
 
 def best_on_test(settings: Iterable[SeedGroup]) -> SeedGroup:
-    return max(settings, key=lambda each: each.mean)
+    return max(settings, key=lambda each: each.scorer.sign * each.mean)
 
 
 def best_of(settings: Sequence[SeedGroup]) -> SeedGroup:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from results_store.analysis.results import Evidence, Result
 from results_store.grouping import grouped
+from results_store.report.wording import listed
 from results_store.scoring.references import ceiling, finds_no_words, looks_tokenised
 from results_store.scoring.scorer import Scorer
 from results_store.scoring.scores import stored_references
@@ -16,21 +17,44 @@ _ROUND_TRIPS: dict[object, float] = {}
 
 
 def caveats(results: Sequence[Result]) -> list[str]:
-    finished = [(result, result.evidence) for result in results if result.evidence]
-    checks = (_capped, _mixed_precision, _leaks, _unknown_characters, _borrowed_tags, _cut_sentences, _overlong_pairs)
-    return [note for check in checks if (note := check(finished))]
+    finished = _finished(results)
+    return [note for check in _CHECKS if (note := check(finished))]
+
+
+def study_caveats(results: Sequence[Result]) -> list[str]:
+    """Each once, with the experiments that it applies to."""
+    finished, notes = _finished(results), []
+    experiments = grouped(finished, lambda each: each[0].experiment)
+    for check in _CHECKS:
+        if note := check(finished):
+            affected = [name for name, own in experiments.items() if check(own)]
+            notes.append(f"{note} This concerns {listed(affected)}." if 0 < len(affected) < len(experiments) else note)
+    return notes
+
+
+def score_notes(results: Sequence[Result], metric: str) -> list[str]:
+    return [*_unimported(results, metric), *reference_caveats(results, metric), *signatures(results, metric)]
+
+
+def _unimported(results: Sequence[Result], metric: str) -> list[str]:
+    scored = [metric in result.test for result in results if result.evidence]
+    if all(scored):
+        return []
+    how = f"`lexgrid scores export DIR --lacking {metric}`"
+    return [f"{scored.count(False)} of {len(scored)} translations have no {metric} score yet; {how} hands them out."]
 
 
 def signatures(results: Sequence[Result], metric: str) -> list[str]:
     found = {result.test[metric].signature for result in results if metric in result.test}
-    return [f"sacreBLEU signature: {signature}" for signature in sorted(found) if signature]
+    own = (signature for signature in sorted(found) if signature and not signature.startswith("imported:"))
+    return [f"sacreBLEU signature: {signature}" for signature in own]
 
 
 def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
     """What the references themselves cost a score."""
     ceilings, tokenised = dict[str, None](), dict[str, None]()
     for result in results:
-        if result.evidence:
+        if result.evidence and not result.is_outside:
             best, is_tokenised = _inspected(result.evidence, result.scorer(metric))
             pair = "→".join(result.sides)
             ceilings |= {f"{best:.2f} for {pair}": None} if best else {}
@@ -54,6 +78,8 @@ def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
 
 def round_trip(result: Result, metric: str) -> float | None:
     """The most that a model can score if it writes the language in another script. None if it does not."""
+    if result.scorer(metric).imported:
+        return None
     if not (evidence := result.evidence) or not (entry := evidence.translation.manifest.files.get(ROUND_TRIP)):
         return None
     if (key := (entry.sha256, evidence.reference_checksums, result.scorer(metric))) not in _ROUND_TRIPS:
@@ -73,14 +99,18 @@ def _inspected(evidence: Evidence, scorer: Scorer) -> tuple[float | None, bool]:
 _Finished = list[tuple[Result, Evidence]]
 
 
+def _finished(results: Sequence[Result]) -> _Finished:
+    return [(result, result.evidence) for result in results if result.evidence]
+
+
 def _capped(finished: _Finished) -> str:
-    stops = {result.trial: evidence.model.stopped_by for result, evidence in finished}
+    stops = {result.trial: evidence.model.stopped_by for result, evidence in finished if evidence.model}
     capped = sum(stop == "max_updates" for stop in stops.values())
     return f"{capped} of {len(stops)} trials stopped at max_updates, and may not have converged." if capped else ""
 
 
 def _mixed_precision(finished: _Finished) -> str:
-    mixed = len({evidence.model.machine.precision for _, evidence in finished}) > 1
+    mixed = len({evidence.model.machine.precision for _, evidence in finished if evidence.model}) > 1
     return "Some of these models were trained in bf16 and others in fp32." if mixed else ""
 
 
@@ -99,7 +129,7 @@ def _unknown_characters(finished: _Finished) -> str:
     for is_outward, own in grouped(finished, lambda pair: pair[0].outward).items():
         worst: dict[str, float] = {}
         for result, evidence in own:
-            place = f"{result.language} ({result.axes['script']} script)"
+            place = f"{result.language} ({result.axes.get('script')} script)"
             worst[place] = max(worst.get(place, 0), evidence.evaluation.unknown_characters)
         if found := [f"up to {share:.0%} for {place}" for place, share in worst.items() if share >= _NOTABLE_SHARE]:
             side = "Reference" if is_outward else "Source"
@@ -111,14 +141,14 @@ def _borrowed_tags(finished: _Finished) -> str:
     asked = {
         (result.language, evidence.model.settings["tags"][evidence.evaluation.settings["output"]["tag"] - 1])
         for result, evidence in finished
-        if result.outward
+        if result.outward and evidence.model
     }
     found = [f"{tag}'s for {language}" for language, tag in sorted(asked) if tag != language]
     return f"A model that never learnt to write a language is given another's tag: {', '.join(found)}." if found else ""
 
 
 def _overlong_pairs(finished: _Finished) -> str:
-    most = max((evidence.model.overlong_pairs for _, evidence in finished), default=0)
+    most = max((evidence.model.overlong_pairs for _, evidence in finished if evidence.model), default=0)
     return f"Up to {most} training pairs had too many tokens for the model, and were left out." if most else ""
 
 
@@ -130,3 +160,20 @@ def _cut_sentences(finished: _Finished) -> str:
     if unfinished >= _NOTABLE_SHARE:
         notes.append(f"Up to {unfinished:.0%} of a trial's hypotheses ran to the length limit.")
     return " ".join(notes)
+
+
+def _outside(finished: _Finished) -> str:
+    names = [result.experiment for result, _ in finished if result.is_outside]
+    return f"Whether {listed(names)} was trained on the test sentences is not known." if names else ""
+
+
+_CHECKS = (
+    _capped,
+    _mixed_precision,
+    _leaks,
+    _unknown_characters,
+    _borrowed_tags,
+    _cut_sentences,
+    _overlong_pairs,
+    _outside,
+)

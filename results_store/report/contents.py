@@ -5,28 +5,42 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
+from results_store.analysis.frequencies import Frequencies
 from results_store.analysis.overlap import Overlap, overlaps
 from results_store.analysis.results import Result, collect_results
-from results_store.analysis.seed_groups import SeedGroup
+from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.errors import StoreError
 from results_store.published import Published
 from results_store.report.conclusions.findings import METHOD, UNTESTED, Finding, finding
+from results_store.report.conclusions.standings import Standings, summary
 from results_store.report.kinds.registry import questions
+from results_store.report.methods.text import Methods, methods
 from results_store.report.results_file import read_results
 from results_store.report.table import Table
 from results_store.report.tables.corpora import sizes_table
+from results_store.report.tables.main import main_table
 from results_store.report.tables.published import beside_cosines, beside_scores, beside_sizes, unmatched_scores
 from results_store.report.tables.scores import score_table, table_groups
 from results_store.report.tables.sharing import analyses, analysis_label, cosine_table, overlap_tables
+from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.storage.workspace import View
 from results_store.studies.study import Study
+
+_NOT_IMPORTED = (
+    '"{}" is no metric of lexgrid\'s own, and no scores have been imported under that name; see `lexgrid scores '
+    "--help`."
+)
 
 
 @dataclass(frozen=True)
 class Stored:
     view: View
     study: Study
+
+    @cached_property
+    def frequencies(self) -> Frequencies:
+        return Frequencies(self.view, self.study)
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,8 @@ class Report:
     """None where the results come from a file."""
     notes: Sequence[str] = ()
     """They stand under every table of scores."""
+    is_metric_chosen: bool = False
+    """Whether `metrics` were asked for, and so replace a table's own."""
 
     @cached_property
     def groups(self) -> list[list[SeedGroup]]:
@@ -55,23 +71,76 @@ class Report:
         return METHOD if self.stored else UNTESTED
 
     @cached_property
+    def methods(self) -> Methods:
+        """Empty for a results file, and until a trial has finished."""
+        if not self.stored or not self.groups:
+            return {}
+        scored = [(self.results, self.metrics), *((each.results, each.metrics) for each in self.standings)]
+        return methods(self.stored.view, self.stored.study, scored)
+
+    @cached_property
     def overlaps(self) -> list[Overlap]:
         return overlaps(self.stored.view, self.stored.study) if self.stored else []
+
+    @cached_property
+    def standings(self) -> list[Standings]:
+        """Of the grid's `tables`, or else of one with a row for each experiment."""
+        if not self.stored:
+            return []
+        view, study, found = self.stored.view, self.stored.study, []
+        for table in study.tables or [summary(study)]:
+            metrics = (
+                self.metrics
+                if self.is_metric_chosen
+                else available_metrics(view, study, table.metrics or self.metrics)[0]
+            )
+            names = {name for row in table.rows for name in row.trials}
+            is_collected = set(metrics) <= set(self.metrics)
+            trials = [each for each in (*(() if is_collected else study.trials), *study.guests) if each.name in names]
+            results = collect_results(view, replace(study, trials=trials), metrics)
+            found.append(Standings(table, metrics, [*(self.results if is_collected else ()), *results]))
+        return found
+
+    @cached_property
+    def main_tables(self) -> list[Table]:
+        return [table.with_notes(self.notes) for standings in self.standings for table in main_table(standings)]
+
+    @cached_property
+    def shown_tables(self) -> list[Table]:
+        """For people: without a table of one line, if a main table has the same numbers."""
+        covered = {
+            (setting.first.stem, setting.metric, setting.first.language)
+            for standings in self.standings
+            for entries in standings.rows.values()
+            for entry in entries.values()
+            for setting in entry.by_metric.values()
+        }
+        repeated = {
+            f"{group[0].first.stem}/{metric}"
+            for metric in self.metrics
+            for group in table_groups(self.results, metric)
+            if not varying(group)
+            and all((each.first.stem, metric, each.first.language) in covered for each in group)
+            and all(len(each.finished) == len(each.results) for each in group)
+        }
+        return [table for table in self.tables if table.name not in repeated]
 
     @cached_property
     def tables(self) -> list[Table]:
         if not self.stored:
             return [score_table(group, "") for metric in self.metrics for group in table_groups(self.results, metric)]
-        return [*self._stored_tables(self.stored.view, self.stored.study), *overlap_tables(self.overlaps)]
+        stored = self._stored_tables(self.stored.view, self.stored.study)
+        return [*self.main_tables, *stored, *overlap_tables(self.overlaps)]
 
     def _stored_tables(self, view: View, study: Study) -> Iterator[Table]:
-        published, variants = study.published, tuple(study.variants)
+        published = study.published
+        variants = tuple(dict.fromkeys([*study.variants, *filter(study.is_imported, (*study.metrics, *self.metrics))]))
         for table in sizes_table(view, study.corpora, study.target):
             yield from (table, *(beside_sizes(table, published) if published else ()))
         groups = [group for metric in self.metrics for group in table_groups(self.results, metric)]
         for group in groups:
             table = score_table(group, study.target)
-            yield replace(table, notes=[*self.notes, *table.notes])
+            yield table.with_notes(self.notes)
             yield from beside_scores(table, group[0], published, group, variants) if published else ()
         yield from unmatched_scores([*chain(*groups)], published, variants) if published else ()
         for trials in analyses(view, study):
@@ -81,8 +150,18 @@ class Report:
 
 def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: Sequence[str] = ()) -> Report:
     """By default under the grid's own metrics."""
-    metrics = metrics or study.metrics
-    return Report(study.name, collect_results(view, study, metrics), metrics, Stored(view, study), notes)
+    shown, _ = available_metrics(view, study, metrics or study.metrics)
+    _, absent = available_metrics(
+        view, study, metrics or [*study.metrics, *(name for each in study.tables for name in each.metrics)]
+    )
+    notes = [*notes, *(_NOT_IMPORTED.format(name) for name in dict.fromkeys(absent))]
+    return Report(study.name, collect_results(view, study, shown), shown, Stored(view, study), notes, bool(metrics))
+
+
+def available_metrics(view: View, study: Study, metrics: Sequence[str]) -> tuple[Sequence[str], list[str]]:
+    """Those that there are scores in, or else BLEU; and those that are yet to be imported."""
+    absent = [name for name in metrics if study.is_imported(name) and name not in definitions(view.workspace)]
+    return [name for name in metrics if name not in absent] or ["bleu"], absent
 
 
 def file_report(file: Published, metrics: Sequence[str] = ()) -> Report:

@@ -12,8 +12,9 @@ from preprocess.text.sizes import format_size, parse_size
 from results_store.analysis.results import Result
 from results_store.errors import StoreError
 from results_store.report.kinds.registry import likely_kind
+from results_store.scoring.imported import Definition
 from results_store.scoring.registry import METRICS
-from results_store.scoring.scorer import RESULT_COLUMNS, SIGNATURE, BleuSettings
+from results_store.scoring.scorer import RESULT_COLUMNS, SIGNATURE, BleuSettings, Scorer
 from results_store.storage.records import ScoreRecord
 from results_store.studies.naming import axis_text
 
@@ -98,9 +99,17 @@ def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[st
             if row.get(metric)
         },
         dev={"bleu": ScoreRecord(score=number("dev_bleu"), signature="")} if row.get("dev_bleu") else {},
+        scorers={name: scorer for name in metrics if (scorer := _scorer(name, row.get(name + SIGNATURE, "")))},
         outward=outward,
         target=target,
     )
+
+
+def _scorer(name: str, signature: str) -> Scorer | None:
+    """Of a column whose signature says that it is counted otherwise than BLEU: in other units, or downwards."""
+    if signature.startswith("imported:"):
+        return Scorer(name, imported=Definition.signed(name, signature))
+    return Scorer("ter") if "|asian:" in signature else None
 
 
 def _way(row: Mapping[str, str]) -> tuple[bool, str]:

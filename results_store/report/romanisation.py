@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 
 _SIGNS = {"ANUSVARA": "m", "CANDRABINDU": "m", "VISARGA": "h"}
 
@@ -11,12 +12,16 @@ def is_indic(character: str) -> bool:
     return "\u0900" <= character <= "\u0dff"
 
 
+@cache
+def _sound(character: str) -> re.Match[str] | None:
+    return re.search(r"(LETTER|VOWEL SIGN|SIGN|DIGIT)(?: [\w-]+)*? (\w+)$", unicodedata.name(character, ""))
+
+
 def with_stand_ins(text: str, is_available: Callable[[str], bool]) -> str:
     """Indic letters become Latin ones, by their Unicode names; anything else that is lacking, its code point."""
     written = ""
     for character in text:
-        name = unicodedata.name(character, "")
-        sound = re.search(r"(LETTER|VOWEL SIGN|SIGN|DIGIT)(?: [\w-]+)*? (\w+)$", name)
+        sound = _sound(character)
         if is_available(character):
             written += character
         elif character in "।॥":

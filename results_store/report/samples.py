@@ -1,12 +1,17 @@
-"""The same sentences as several models translate them."""
+"""The same sentences as several systems translate them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from preprocess.text.normalisation import first_references
+from results_store.analysis.breakdown import sources_of
 from results_store.analysis.seed_groups import SeedGroup, best_of
 from results_store.grouping import grouped
+from results_store.report.conclusions.comparisons import Side
 from results_store.report.kinds.registry import presentation_of
-from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES
+from results_store.report.wording import pair_words
+from results_store.scoring.scores import stored_references
+from results_store.storage.records import HYPOTHESES
 
 _SENTENCES = 5
 
@@ -16,22 +21,34 @@ class Samples:
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
+    lines: Sequence[int] = ()
+    """Each row's in its test set, from 1."""
 
 
-def samples(settings: Sequence[SeedGroup]) -> list[Samples]:
-    """For each test set: evenly spaced sentences, from the setting best on dev of each experiment and script."""
+def samples(settings: Sequence[SeedGroup], cells: int = 0) -> list[Samples]:
+    """For each test set: evenly spaced sentences, from the setting best on dev of each experiment and script.
+
+    There are five of each set, or as many as fill so many `cells` in all.
+    """
     plain = [each for each in settings if presentation_of(each.first.kind).has_samples and each.finished[0].evidence]
-    return [*map(_samples, grouped(plain, lambda each: (each.first.language, each.first.scope)).values())]
+    sets = [
+        grouped(own, lambda each: (each.first.experiment, each.at(["script"])))
+        for own in grouped(plain, lambda each: (each.first.language, each.first.scope)).values()
+    ]
+    sentences = max(_SENTENCES, cells // max(1, sum(2 + len(rivals) for rivals in sets)))
+    return [_samples(list(rivals.values()), sentences) for rivals in sets]
 
 
-def _samples(settings: list[SeedGroup]) -> Samples:
-    rivals = grouped(settings, lambda each: (each.first.experiment, each.at(["script"])))
-    results = [best_of(group).finished[0] for group in rivals.values()]
-    stored = {result.trial: result.evidence.translation for result in results if result.evidence}
-    plainest = stored[min(results, key=lambda result: result.axes.get("script") != "original").trial]
-    columns = [plainest.lines(SOURCES), plainest.lines(plainest.names(REFERENCES)[0])]
-    columns += [each.lines(HYPOTHESES) for each in stored.values()]
-    count = len(columns[0])
-    chosen = sorted({(2 * number + 1) * count // (2 * _SENTENCES) for number in range(_SENTENCES)})
-    title = f"{results[0].pair_text}, {results[0].test_set}"
-    return Samples(title, ["source", "reference", *stored], [[each[line] for each in columns] for line in chosen])
+def _samples(rivals: list[list[SeedGroup]], sentences: int) -> Samples:
+    experiments = grouped((each for own in rivals for each in own), lambda each: each.first.experiment)
+    chosen = [*map(best_of, rivals)]
+    stored = [evidence.translation for setting in chosen if (evidence := setting.finished[0].evidence)]
+    columns = [sources_of(chosen[0]), first_references(stored_references(stored[0]))]
+    columns += [each.lines(HYPOTHESES) for each in stored]
+    count, result = len(columns[0]), chosen[0].first
+    lines = sorted({(2 * number + 1) * count // (2 * sentences) for number in range(sentences)})
+    names = [Side(each.first.experiment, experiments[each.first.experiment]).named(each) for each in chosen]
+    rows = [[each[line] for each in columns] for line in lines]
+    return Samples(
+        f"{pair_words(result)}, {result.test_set}", ["source", "reference", *names], rows, [n + 1 for n in lines]
+    )

@@ -1,11 +1,11 @@
 """A table as every format sees it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
-DASH = "–"
+DASH, BETTER, WORSE = "–", "△", "▽"
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,8 @@ class Cell:
     italic: bool = False
     data: Mapping[str, Any] = field(default_factory=dict)
     """What the text says, for programs."""
+    mark: str = ""
+    """`BETTER` or `WORSE`, which follows the text."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,28 @@ class Table:
     legend: str = ""
     """What bold and italics mean, with `{bold}` and `{italic}` for the format's own marks."""
     notes: Sequence[str] = ()
+    caption: str = ""
+    """Says what it shows to someone who has read nothing else."""
+    caveats: Sequence[str] = ()
+    """Those of its notes that a page states once for the whole study."""
+    worded: "Table | None" = None
+    """The same for people, without what does not vary. Programs get the keys and the columns that they always got."""
+    is_main: bool = False
+    label: str = ""
+    """For its file and its LaTeX label."""
+
+    @property
+    def for_readers(self) -> "Table":
+        return replace(self.worded, label=self.label) if self.worded else self
+
+    def with_notes(self, before: Sequence[str] = (), after: Sequence[str] = ()) -> "Table":
+        """Those `before` are about the whole study."""
+        worded = self.worded and self.worded.with_notes(before, after)
+        return replace(self, notes=[*before, *self.notes, *after], caveats=[*before, *self.caveats], worded=worded)
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for section in self.sections for line in section.lines]
 
     def groups(self, level: int = 0) -> list[list[int]]:
         """The runs of columns that share their headings down to `level`."""
@@ -56,5 +80,5 @@ class Table:
         return [*([self.legend.format(bold=bold, italic=italic)] if self.legend else []), *self.notes]
 
 
-def signed(value: float) -> str:
-    return f"{round(value, 2) + 0.0:+.2f}"
+def signed(value: float, digits: int = 2) -> str:
+    return f"{round(value, digits) + 0.0:+.{digits}f}"

@@ -1,7 +1,7 @@
 """What every metric has. A new one is a module beside this, and an entry in `registry.METRIC_BY_NAME`."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,22 @@ if TYPE_CHECKING:
 
 Tokeniser = Literal["13a", "intl", "char", "zh", "indic", "none"]
 Scores = NDArray[np.float64]
+Statistics = NDArray[Any]
+"""A row for each sentence. Their sum gives the corpus's score."""
 
 
 class Metric(ABC):
     has_tokeniser: ClassVar[bool] = False
     """Whether it splits text into words as the grid's `bleu` section says, and follows the rest of that section."""
+    counts: ClassVar[type[np.number]] = np.int32
+    """The type of its statistics."""
+    lower_is_better: bool = False
+    point: float = 1
+    """The difference that papers call one point."""
+
+    def defaults(self, language: str) -> dict[str, Any]:
+        """Its `tokenize` and `lowercase` for references in this language, unless a variant gives others."""
+        return {}
 
     @abstractmethod
     def label(self, tokenize: Tokeniser | None) -> str:

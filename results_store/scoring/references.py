@@ -14,9 +14,13 @@ _ESCAPES = re.compile(r"&apos;|&quot;| @-@ |@@ |▁")
 def ceiling(references: Sequence[Sequence[str]], scorer: Scorer, target: str, *, punctuation: bool) -> float | None:
     """What the references score once they are spelt as a model learns to write. None if that costs nothing."""
     given = first_references(references)
-    if scorer.normalise_as or (written := normalise(given, target, punctuation=punctuation)) == given:
+    if scorer.imported or scorer.normalise_as:
+        return None
+    if (written := normalise(given, target, punctuation=punctuation)) == given:
         return None
     best = scorer.measure(written, references)[0].score
+    if scorer.sign < 0:
+        return best if best > 100 - _WHOLE else None
     return best if 0 < best < _WHOLE else None  # sentences under four words score 0 however they are spelt
 
 

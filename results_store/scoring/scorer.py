@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field, model_validator
 
 from preprocess.text.indic_tokens import indic_tokenised, indicnlp_language
 from preprocess.text.languages import characters_per_word, script_code
 from preprocess.text.normalisation import normalise_fully
-from results_store.scoring.metric import Tokeniser
+from results_store.scoring.imported import NAME_PATTERN, Definition, Imported
+from results_store.scoring.metric import Metric, Statistics, Tokeniser
 from results_store.scoring.registry import METRIC_BY_NAME, METRICS, MetricName
 from results_store.storage.frozen import FROZEN
 from results_store.storage.records import ScoreRecord
 
 if TYPE_CHECKING:
-    from sacrebleu.metrics.base import Metric
+    from sacrebleu.metrics.base import Metric as SacrebleuMetric
 
 RESULT_COLUMNS = {
     *METRICS,
@@ -56,7 +56,7 @@ class BleuSettings(BaseModel, frozen=True, extra="forbid"):
 
 class MetricVariant(BaseModel, frozen=True, extra="forbid"):
     name: str = Field(
-        pattern=r"^\w[\w+-]*$", description="The name that the variant has in tables, in `results` and for `--metric`."
+        pattern=NAME_PATTERN, description="The name that the variant has in tables, in `results` and for `--metric`."
     )
     metric: MetricName = Field(description="The metric that it is a variant of.")
     tokenize: Tokeniser | None = Field(
@@ -64,7 +64,8 @@ class MetricVariant(BaseModel, frozen=True, extra="forbid"):
     )
     lowercase: bool | None = Field(
         None,
-        description="Whether to ignore case. Without it, BLEU follows `bleu.lowercase`, and other metrics keep case.",
+        description="Whether to ignore case. Without it, BLEU follows `bleu.lowercase`, TER ignores case, "
+        "and chrF keeps it.",
     )
     normalise: bool | None = Field(
         None,
@@ -92,20 +93,36 @@ class Scorer:
     """The language by whose rules both sides are normalised first."""
     split_as: str | None = None
     """The language by whose rules IndicNLP splits both sides, under the tokeniser `indic`."""
+    imported: Definition | None = None
 
     @classmethod
     def of(cls, metric: MetricName, bleu: BleuSettings, target: str, variant: MetricVariant | None = None) -> "Scorer":
-        chosen: dict[str, Any] = dict(bleu) if METRIC_BY_NAME[metric].has_tokeniser else {}
+        own = METRIC_BY_NAME[metric]
+        chosen: dict[str, Any] = dict(bleu) if own.has_tokeniser else own.defaults(target)
         chosen |= variant.model_dump(exclude_none=True) if variant else {}
         language = target if chosen.get("normalise") else None
         tokenize, split_as = chosen.get("tokenize"), None
         if tokenize == "indic" and not (split_as := indicnlp_language(target)):
-            tokenize = "13a" if METRIC_BY_NAME[metric].has_tokeniser else None
+            tokenize = "13a" if own.has_tokeniser else own.defaults(target).get("tokenize")
         return cls(metric, tokenize, chosen.get("lowercase", False), language, split_as)
 
     @property
+    def measured_by(self) -> Metric:
+        return Imported(self.imported) if self.imported else METRIC_BY_NAME[self.metric]
+
+    @property
     def label(self) -> str:
-        return METRIC_BY_NAME[self.metric].label(self.tokenize)
+        return self.measured_by.label(self.tokenize)
+
+    @property
+    def sign(self) -> int:
+        """A score times this is higher for the better system."""
+        return -1 if self.measured_by.lower_is_better else 1
+
+    @property
+    def digits(self) -> int:
+        """The decimals that show a hundredth of a point."""
+        return 2 if self.measured_by.point == 1 else 4
 
     def identity(self) -> dict[str, Any]:
         """For a fingerprint."""
@@ -114,12 +131,10 @@ class Scorer:
         chosen = {name: value for name, value in values.items() if value not in (None, frozen[name])}
         return {"metric": self.metric, **chosen, **({"split_as": self.split_as} if self.split_as else {})}
 
-    def sacrebleu(self) -> "Metric":
-        return METRIC_BY_NAME[self.metric].sacrebleu("none" if self.split_as else self.tokenize, self.lowercase)
+    def sacrebleu(self) -> "SacrebleuMetric":
+        return self.measured_by.sacrebleu("none" if self.split_as else self.tokenize, self.lowercase)
 
-    def measure(
-        self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]
-    ) -> tuple[ScoreRecord, NDArray[np.int32]]:
+    def measure(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[ScoreRecord, Statistics]:
         """The corpus score, and the per-sentence statistics whose sum gives it."""
         if any(len(reference) != len(hypotheses) for reference in references):  # sacreBLEU would truncate silently
             raise ValueError(f"{len(hypotheses)} hypotheses for {[len(each) for each in references]} references")
@@ -128,7 +143,8 @@ class Scorer:
         if self.split_as:
             hypotheses, *references = (indic_tokenised(lines, self.split_as) for lines in (hypotheses, *references))
         metric = self.sacrebleu()
-        statistics = np.array(metric._extract_corpus_statistics(hypotheses, _present(references)), dtype=np.int32)
+        counted = metric._extract_corpus_statistics(hypotheses, _present(references))
+        statistics = np.array(counted, dtype=self.measured_by.counts)
         score = metric._compute_score_from_stats(statistics.sum(0).tolist()).score
         signature = metric.get_signature().format() + (f"|normalise:{self.normalise_as}" if self.normalise_as else "")
         signature += f"|indicnlp:{self.split_as}" if self.split_as else ""

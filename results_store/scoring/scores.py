@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from results_store.scoring.metric import Statistics
 from results_store.scoring.registry import MetricName
 from results_store.scoring.scorer import BleuSettings, MetricVariant, Scorer
 from results_store.storage.artifact import Artifact
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from sacrebleu.metrics.base import Metric
 
 STATISTICS = "statistics.npy"
+_MOST_REMEMBERED = 512
+_MEASURED: dict[tuple[str, Scorer], tuple[ScoreRecord, Statistics]] = {}
 
 
 def metric_label(metric: MetricName, bleu: BleuSettings) -> str:
@@ -35,7 +37,7 @@ def measure(
     hypotheses: Sequence[str],
     references: Sequence[Sequence[str]],
     target: str = "en",
-) -> tuple[ScoreRecord, NDArray[np.int32]]:
+) -> tuple[ScoreRecord, Statistics]:
     """The corpus score, and the per-sentence statistics whose sum gives it."""
     return Scorer.of(metric, bleu, target).measure(hypotheses, references)
 
@@ -75,17 +77,26 @@ def score(view: View, step: Scoring, *, keep: bool) -> ScoreRecord:
         return stored.facts(ScoreRecord)
     record, statistics = _measure_stored(view.get(step.evaluation), step)
     if keep:
-        content = io.BytesIO()
-        np.save(content, statistics)
-        with view.attempt(step) as attempt:
-            attempt.write(STATISTICS, content.getbuffer())
-            attempt.commit(digest_of(statistics.tolist()), record)
+        store_score(view, step, record, statistics)
     return record
 
 
-def sentence_statistics(view: View, step: Scoring) -> NDArray[np.int32]:
-    if stored := view.find(step.as_stored(view)):
-        return np.load(io.BytesIO(stored.read(STATISTICS)))
+def store_score(view: View, step: Step, record: ScoreRecord, statistics: Statistics) -> None:
+    np.save(content := io.BytesIO(), statistics)
+    with view.attempt(step) as attempt:
+        attempt.write(STATISTICS, content.getbuffer())
+        attempt.commit(digest_of(statistics.tolist()), record)
+
+
+def stored_statistics(stored: Artifact) -> Statistics:
+    return np.load(io.BytesIO(stored.read(STATISTICS)))
+
+
+def sentence_statistics(view: View, step: Scoring) -> Statistics:
+    """A bundle keeps only those that its own report needs."""
+    stored = view.find(step.as_stored(view))
+    if stored and (not view.workspace.is_bundle or stored.folder.has(STATISTICS)):
+        return stored_statistics(stored)
     return _measure_stored(view.get(step.evaluation), step)[1]
 
 
@@ -93,5 +104,10 @@ def stored_references(evaluation: Artifact) -> list[list[str]]:
     return [evaluation.lines(name) for name in evaluation.names(REFERENCES)]
 
 
-def _measure_stored(evaluation: Artifact, step: Scoring) -> tuple[ScoreRecord, NDArray[np.int32]]:
-    return step.scorer.measure(evaluation.lines(HYPOTHESES), stored_references(evaluation))
+def _measure_stored(evaluation: Artifact, step: Scoring) -> tuple[ScoreRecord, Statistics]:
+    """A score that is not stored is asked for, and then its statistics. TER takes seconds."""
+    if (key := (evaluation.folder.path, step.scorer)) not in _MEASURED:
+        if len(_MEASURED) == _MOST_REMEMBERED:
+            del _MEASURED[next(iter(_MEASURED))]
+        _MEASURED[key] = step.scorer.measure(evaluation.lines(HYPOTHESES), stored_references(evaluation))
+    return _MEASURED[key]

@@ -96,7 +96,8 @@ class ModelRecord(ModelSummary, frozen=True):
 
 class EvaluationRecord(BaseModel, frozen=True):
     settings: dict[str, Any]
-    machine: Machine
+    machine: Machine | None
+    """None for another system's translations."""
     sentences: int
     truncated_sources: int
     unfinished_hypotheses: int

@@ -11,12 +11,12 @@ from pydantic import BaseModel
 
 from results_store.errors import StoreError
 from results_store.storage.artifact import MANIFEST, Artifact, Attempt, Recipe, earliest
+from results_store.storage.bundled import MARKER, bundle_folder
 from results_store.storage.folder import Folder
 from results_store.storage.outages import patient
 from results_store.storage.step import Step, digest_of, members
 
 FORMAT = 1
-_MARKER = "workspace.json"
 _S3_OPTIONS = ("region", "scheme", "endpoint_override")
 _LOOKUPS_BEFORE_LISTING = 200
 _READ_AT_ONCE = 256
@@ -31,17 +31,17 @@ class Workspace:
 
     def __init__(self, location: str | Path, *, waits: bool = False) -> None:
         """Unless it `waits`, a store that does not answer at first is taken for a wrong address."""
+        self.is_bundle = False
         if "://" in str(location):
             self.location, self.root = str(location), _bucket_folder(str(location), waits)
         else:
             path = Path(location).expanduser().resolve()
-            if path.is_file():
-                raise StoreError(f"{path} is a file; give --workspace a folder")
-            self.location, self.root = str(path), Folder(fs.LocalFileSystem(), path.as_posix())
+            self.location, self.is_bundle = str(path), path.is_file()
+            self.root = bundle_folder(path) if self.is_bundle else Folder(fs.LocalFileSystem(), path.as_posix())
         try:
             if not (waits or self.root.is_local):
-                self.root.filesystem.get_file_info(self.root.path_of(_MARKER))
-            marker = self.root.read_record(_MARKER, _Marker)
+                self.root.filesystem.get_file_info(self.root.path_of(MARKER))
+            marker = self.root.read_record(MARKER, _Marker)
         except OSError as error:
             raise StoreError(f"{self.location} cannot be read ({error}); check its address and your access") from None
         if marker and marker.format > FORMAT:
@@ -50,11 +50,18 @@ class Workspace:
             )
 
     def exists(self) -> bool:
-        return self.root.read_record(_MARKER, _Marker) is not None
+        return self.root.read_record(MARKER, _Marker) is not None
+
+    def refuse_bundle(self, needed: str) -> None:
+        if self.is_bundle:
+            raise StoreError(
+                f"{self.location} is a bundle, which {needed}; give --workspace the folder that it was made from"
+            )
 
     def create(self) -> None:
+        self.refuse_bundle("can only be read")
         if not self.exists():
-            self.root.write_record(_MARKER, _Marker(format=FORMAT))
+            self.root.write_record(MARKER, _Marker(format=FORMAT))
 
     def view(self, *, brief: bool = False) -> "View":
         return View(self, brief=brief)

@@ -15,12 +15,13 @@ from results_store.storage.frozen import as_recorded
 from results_store.storage.step import Inputs, Step, changed, digest_of, members
 from results_store.storage.workspace import Workspace
 from results_store.studies.relabelling import relabelled
-from results_store.studies.study import CorpusSplit, Evaluation, Study, Trial
+from results_store.studies.study import CorpusSplit, Evaluation, MainTable, Study, Trial
 
 _PARTS = (Study, Trial, Evaluation, CorpusSplit)
 _THE_STUDYS = ("target", "variants")  # each trial has them too
 _OUTWARD = ("outward", "bleu")  # written only for an evaluation that is
 _OPTIONAL = ("variants", "origin", "overrides", "only")
+_IF_ANY = ("tables", "guests")
 
 
 class _StepRecord(BaseModel):
@@ -102,6 +103,7 @@ def study_as_record(study: Study) -> bytes:
 
     written = json.loads(json.dumps(study, default=plain))
     more = {name: written.pop(name) for name in _OPTIONAL}
+    more |= {name: value for name in _IF_ANY if (value := written.pop(name))}
     return _LaunchRecord(study=written, steps=steps, more=more).model_dump_json(exclude_defaults=True).encode()
 
 
@@ -158,7 +160,8 @@ def _study(launch: _LaunchRecord) -> Study:
 
     study["metrics"] = tuple(study["metrics"])
     study["published"] = (study["published"] and Published(**study["published"])) or None
-    study["trials"] = [*map(trial, study["trials"])]
+    study["trials"], study["guests"] = ([*map(trial, study.get(name, ()))] for name in ("trials", "guests"))
+    study["tables"] = [MainTable(**table) for table in study.get("tables", ())]
     if "origin" not in study:
         study["trials"] = relabelled(study["trials"], study["grid"].get("experiments", {}))
     study["corpora"] = [CorpusSplit(**linked(each, "cleaned", "sources")) for each in study["corpora"]]

@@ -18,7 +18,9 @@ def axes_text(axes: Mapping[str, object]) -> str:
     return ",".join(f"{axis}={axis_text(value)}" for axis, value in axes.items())
 
 
-def trial_name(experiment: str, languages: Sequence[str], axes: Mapping[str, object], seed: int) -> str:
+def trial_name(experiment: str, languages: Sequence[str], axes: Mapping[str, object], seed: int | None) -> str:
+    if seed is None:
+        return "/".join(filter(None, [experiment, "+".join(languages), axes_text(axes)]))
     return f"{experiment}/{'+'.join(languages)}/{axes_text(axes)}/seed={seed}"
 
 

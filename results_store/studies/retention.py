@@ -59,7 +59,7 @@ class Retention:
             trial
             for number, study in enumerate(studies)
             for trial in study.trials
-            if (missing := trial.first_missing(self._view))
+            if trial.has_model and (missing := trial.first_missing(self._view))
             if not (abandon and number) or ((run := runs.get(self._view.fingerprint(missing) or "")) and run.is_live())
         ]
         self._untrained = [trial.model for trial in self._unfinished if not self._view.find(trial.model)]

@@ -12,12 +12,17 @@ from results_store.studies.study import Study
 
 
 def edited_sources(view: View, study: Study) -> list[str]:
-    """A note if corpus files are no longer what a recorded launch read."""
-    staged = [step for step in closure(split.cleaned for split in study.corpora) if step.kind == "staged"]
+    """A note if corpus or output files are no longer what a recorded launch read."""
+    outputs = [step for trial in study.trials if not trial.has_model for step in trial.translations()]
+    staged = [
+        step for step in closure([*(split.cleaned for split in study.corpora), *outputs]) if step.kind == "staged"
+    ]
     digests = {digest for step in staged for digest in step.settings()["files"]}
     memory, used = SourceMemory(view.workspace), {split.language for split in study.corpora}
     corpora = (corpus for code, corpus in study.grid.get("corpora", {}).items() if names_language(code) in used)
-    edited = [name for name in dict.fromkeys(_files([*corpora])) if memory.has_changed(name, digests)]
+    given = [experiment.get("files") for experiment in study.grid.get("experiments", {}).values()]
+    names = dict.fromkeys([*_files([*corpora]), *_files(given, every=True)])
+    edited = [name for name in names if memory.has_changed(name, digests)]
     if not edited:
         return []
     others = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
@@ -44,10 +49,10 @@ def unreadable_manifests(view: View, study: Study) -> list[str]:
     ]
 
 
-def _files(written: Any, key: str = "") -> Iterator[str]:
+def _files(written: Any, key: str = "", *, every: bool = False) -> Iterator[str]:
     if isinstance(written, dict):
-        yield from (file for name, value in written.items() for file in _files(value, name))
+        yield from (file for name, value in written.items() for file in _files(value, name, every=every))
     elif isinstance(written, list):
-        yield from (file for value in written for file in _files(value, key))
-    elif key in ("source", "target", "file") and isinstance(written, str):
+        yield from (file for value in written for file in _files(value, key, every=every))
+    elif (every or key in ("source", "target", "file")) and isinstance(written, str):
         yield written.partition("::")[0]

@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from pydantic import BaseModel
+
 from results_store.published import Published
+from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import BleuSettings, MetricVariant
 from results_store.scoring.scores import Scoring
 from results_store.storage.runs import RunRecord
@@ -28,7 +31,8 @@ class Evaluation:
     language: str
     test_set: str
     test: Step
-    dev: Step
+    dev: Step | None
+    """Another system's translations may lack it."""
     held_out: Step
     """The test set in its own script, by whose digest `leaks` count."""
     leaks: Mapping[str, Step]
@@ -46,10 +50,12 @@ class Trial:
     kind: str
     languages: tuple[str, ...]
     axes: Mapping[str, Any]
-    seed: int
+    seed: int | None
+    """None for another system's translations."""
     parent: str | None
     bleu: BleuSettings
     model: Step
+    """For another system's translations, the first of their files."""
     trains: bool = True
     """False where the model is the parent's."""
     evaluations: tuple[Evaluation, ...] = ()
@@ -62,12 +68,24 @@ class Trial:
     """Like `target`, the study's."""
 
     @property
+    def has_model(self) -> bool:
+        return self.model.kind == "model"
+
+    @property
+    def first_model(self) -> Step:
+        """The model that it descends from, and that was trained from scratch."""
+        model = self.model
+        while parents := members(model.inputs().get("parent", ())):
+            model = parents[0]
+        return model
+
+    @property
     def starting_model(self) -> Step:
         """The parent's model, or the trial's own if it has no parent."""
         return members(self.model.inputs().get("parent", self.model))[0] if self.trains else self.model
 
     def translations(self) -> list[Step]:
-        return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test)))
+        return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test) if step))
 
     def result_steps(self) -> list[Step]:
         """What must be stored for the trial to be done."""
@@ -112,12 +130,29 @@ class CorpusSplit:
     """As they were read, by name."""
 
 
+class TableRow(BaseModel, frozen=True):
+    label: str
+    trials: tuple[str, ...]
+    """By name, among the study's own and its guests."""
+    languages: tuple[str, ...]
+
+
+class MainTable(BaseModel, frozen=True):
+    """One of a grid's `tables`, with its selections resolved."""
+
+    name: str
+    rows: tuple[TableRow, ...]
+    baseline: str | None
+    metrics: tuple[str, ...] = ()
+    caption: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Study:
     name: str
     target: str
     metrics: tuple[str, ...]
-    """Each is a metric's name, or that of one of `variants`."""
+    """Each is the name of a metric, of one of `variants`, or of an imported score."""
     trials: Sequence[Trial]
     """Parents come before their children."""
     corpora: Sequence[CorpusSplit]
@@ -131,6 +166,9 @@ class Study:
     """What `--set` gave."""
     only: Sequence[str] = ()
     """The experiments that a launch was confined to."""
+    tables: Sequence[MainTable] = ()
+    guests: Sequence[Trial] = ()
+    """The trials of other grids that its tables show. They are never run from here."""
 
     def selected(self) -> set[str]:
         """The names of the trials of `only`, or of all if that is empty, with those that they descend from."""
@@ -142,8 +180,12 @@ class Study:
 
     @property
     def stored_metrics(self) -> tuple[str, ...]:
-        """The result rows always have BLEU and chrF."""
-        return tuple(dict.fromkeys(("bleu", "chrf", *self.metrics)))
+        """Those that lexgrid computes. The result rows always have BLEU and chrF."""
+        wanted = ("bleu", "chrf", *self.metrics, *(metric for table in self.tables for metric in table.metrics))
+        return tuple(each for each in dict.fromkeys(wanted) if not self.is_imported(each))
+
+    def is_imported(self, metric: str) -> bool:
+        return metric not in METRICS and metric not in self.variants
 
     def standings(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, Standing]:
         found: dict[str, Standing] = {}

@@ -1,21 +1,25 @@
-"""Comparisons in plain sentences, worded no more strongly than their intervals allow."""
+"""A question's answer: its tests, their sentences and table, and what confounds them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from results_store.analysis.seed_groups import SeedGroup
+from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.analysis.significance import ALPHA
 from results_store.report.caveats import caveats, signatures
-from results_store.report.conclusions.comparisons import Comparison, Side, compare_all
+from results_store.report.conclusions.comparisons import Comparison, Side, Tested, compare_all
+from results_store.report.conclusions.effects import OVERALL, Effect, corrected, effects
 from results_store.report.conclusions.questions import Question
+from results_store.report.conclusions.sentences import comparison_sentence, effect_sentence, p_text
 from results_store.report.table import DASH, Cell, Line, Section, Table, signed
+from results_store.report.wording import counted, pair_code, set_words, setting_words, ways_words
 
 METHOD = (
-    "Settings are chosen on dev and compared on test. The 95% intervals allow for seeds and for test sentences; "
-    "p is Holm-corrected within each question. Best against best on test is shown second, untested, "
-    "since choosing on test flatters a side."
+    "Settings are chosen on dev and compared on test. The 95% intervals allow for seeds and for test sentences, and "
+    "those of averages also for the spread among settings; p is Holm-corrected within each question. Best against best "
+    "on test is untested, since choosing on test flatters a side."
 )
 UNTESTED = "A results file holds no sentences, so nothing here is tested for significance."
+_COLUMNS = ("A", "B", "A − B", "95% interval", "p", "Holm p", "best on test")
 
 
 @dataclass(frozen=True)
@@ -25,88 +29,123 @@ class Finding:
     sentences: Sequence[str]
     caveats: Sequence[str]
     table: Table
+    pooled: Sequence[Effect] = ()
+    pooled_sentences: Sequence[str] = ()
+    effects: Sequence[Effect] = ()
+    """Also those that `pooled` leaves out, because they repeat one of `comparisons`."""
+    heading: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.heading or self.question
+
+    @property
+    def every_sentence(self) -> list[str]:
+        """The pooled tests come first, as they have the most power."""
+        return [*self.pooled_sentences, *self.sentences]
+
+    @property
+    def own_caveats(self) -> list[str]:
+        """Those that are not the whole study's."""
+        return [caveat for caveat in self.caveats if caveat not in self.table.caveats]
 
 
-def finding(question: Question) -> Finding:
-    comparisons = compare_all(question.contrasts)
-    chosen = list(dict.fromkeys(setting for each in comparisons for setting in each.pair))
-    results, metric = [result for setting in chosen for result in setting.results], chosen[0].metric
-    notes = [*_seed_caveats(comparisons), *caveats(results)]
+def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Finding:
+    """With the tests of the `best` settings of each side, those `pooled` over matched settings, or both."""
+    comparisons = compare_all(question.contrasts) if best else []
+    every = [effect for sides in question.whole_sides() if pooled for effect in effects(*sides)]
+    tested = {frozenset(each.pair) for each in comparisons}
+    new = corrected([each for each in every if len(each.pairs) > 1 or frozenset(each.pairs[0]) not in tested])
+    candidates = [one for each in question.contrasts for side in (each.first, each.second) for one in side.candidates]
+    metric, axes = candidates[0].metric, varying(candidates)
+    chosen = dict.fromkeys(setting for each in (*comparisons, *new) for pair in each.pairs for setting in pair)
+    results = [result for setting in chosen for result in setting.results]
+    general, has_sets = caveats(results), len({each.first.test_set for each in candidates}) > 1
+    notes = [*_seed_caveats([*comparisons, *new], candidates), *_unequal_tuning(comparisons, new), *general]
+
+    def test_set(each: Tested) -> str:
+        return each.setting.first.test_set if has_sets else ""
+
+    conditions = [_conditions(each, axes) for each in comparisons]
+    columns = len(_COLUMNS) - (not any(each.has_choice for each in comparisons))
+    sections = [
+        Section(
+            "The best setting of each side",
+            [_best_line(each, own, test_set(each), columns) for each, own in zip(comparisons, conditions, strict=True)],
+        ),
+        Section("Averaged over matched settings", [_pooled_line(each, test_set(each), columns) for each in new]),
+    ]
+    sections = [section for section in sections if section.lines]
+    title, unit = question.heading or question.text, candidates[0].unit
+    where = f"{set_words(each.first.test_set for each in candidates)}, {ways_words(each.first for each in candidates)}"
     table = Table(
         name=f"{question.name}/{metric}/comparison",
-        title=f"{question.text} Differences in {chosen[0].unit}",
+        title=f"{title} Differences in {unit}",
+        caption=f"{title} The {unit} of A and of B on {where}, with tests of their difference.",
         label_headings=["for", "A", "B"],
-        columns=[("A",), ("B",), ("A − B",), ("95% interval",), ("p",), ("Holm p",), ("best on test",)],
-        sections=[Section("", [*map(_line, comparisons)])],
-        legend=f"{{bold}}: Holm p below {ALPHA}." * any(each.is_significant for each in comparisons),
-        notes=[METHOD if chosen[0].finished[0].evidence else UNTESTED, *notes, *signatures(results, metric)],
+        columns=[(heading,) for heading in _COLUMNS[:columns]],
+        sections=sections if new else [Section("", section.lines) for section in sections],
+        legend=f"{{bold}}: Holm p below {ALPHA}." if any(each.is_significant for each in (*comparisons, *new)) else "",
+        notes=[METHOD if candidates[0].finished[0].evidence else UNTESTED, *notes, *signatures(results, metric)],
+        caveats=[*general, *signatures(results, metric)],
     )
-    return Finding(question.text, comparisons, [*map(_sentence, comparisons)], notes, table)
+    sentences = [
+        comparison_sentence(each, own, test_set(each)) for each, own in zip(comparisons, conditions, strict=True)
+    ]
+    averaged = [effect_sentence(each, test_set(each)) for each in new]
+    return Finding(question.text, comparisons, sentences, notes, table, new, averaged, every, question.heading)
 
 
-def _p_text(p: float) -> str:
-    """Never rounded across the threshold."""
-    return "< 0.001" if p < 0.001 else f"{int(p * 1000) / 1000:.3f}"
+def _conditions(comparison: Comparison, axes: Sequence[str]) -> dict[str, object]:
+    """The values of these axes that all candidates of both sides have."""
+    candidates = [each for side in comparison.sides for each in side.candidates]
+    own, free = comparison.setting.first.axes, varying(candidates)
+    return {axis: own[axis] for axis in axes if axis in own and axis not in (*free, "direction")}
 
 
-def _sentence(comparison: Comparison) -> str:
-    contrast, (first, second), estimate = comparison.contrast, comparison.pair, comparison.estimate
-    gap = f"{contrast.first.name} is {signed(comparison.gain)} {first.unit} against {contrast.second.name}"
-    means = f"{_scored(contrast.first, first)} against {_scored(contrast.second, second)}"
-    if not comparison.on_dev:
-        return f"{contrast.place}: best against best on test, {gap}: {means}."
-    if estimate and comparison.corrected_p is not None:
-        p = _p_text(comparison.corrected_p)
-        test = f"95% interval {signed(estimate.low)} to {signed(estimate.high)}, p {'= ' * p[0].isdigit()}{p}"
-        text = f"{contrast.place}: {_verdict(comparison, estimate.p)}; {gap} ({test}): {means}."
-    else:
-        why = ", as they were scored on different sentences or in different ways" * bool(first.finished[0].evidence)
-        text = f"{contrast.place}: untested{why}; {gap}: {means}."
-    return text + f" Best against best on test: {signed(comparison.gain_on_test)}." * comparison.has_choice
-
-
-def _verdict(comparison: Comparison, raw_p: float) -> str:
-    if not comparison.is_significant:
-        return "not established, once corrected" if raw_p < ALPHA else "no detectable difference"
-    if comparison.has_one_seed:
-        return f"a {'gain' if comparison.gain > 0 else 'loss'} in these runs, which another seed may undo"
-    return f"a significant {'gain' if comparison.gain > 0 else 'loss'}"
-
-
-def _scored(side: Side, chosen: SeedGroup) -> str:
-    return f"{chosen.mean:.2f} ({text})" if (text := side.chosen_text(chosen)) else f"{chosen.mean:.2f}"
-
-
-def _named(side: Side, chosen: SeedGroup) -> str:
-    name = side.name.removesuffix(",")
-    return f"{name} ({text})" if (text := side.chosen_text(chosen)) else name
-
-
-def _seed_caveats(comparisons: Sequence[Comparison]) -> list[str]:
-    sides = [side for each in comparisons for side in (each.contrast.first, each.contrast.second)]
-    candidates = [setting for side in sides for setting in side.candidates]
+def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> list[str]:
     notes = {
         "With one seed, seed variance is unknown: the interval covers the test sentences alone.": any(
-            each.has_one_seed and each.estimate for each in comparisons
+            each.has_one_seed and each.estimate for each in tests
         ),
         "Some seeds have not finished.": any(len(each.finished) < len(each.results) for each in candidates),
     }
     return [note for note, applies in notes.items() if applies]
 
 
-def _line(comparison: Comparison) -> Line:
-    contrast, (first, second), estimate = comparison.contrast, comparison.pair, comparison.estimate
-    tested = [DASH] * 3
-    if estimate and comparison.corrected_p is not None:
-        bounds = f"{signed(estimate.low)} to {signed(estimate.high)}"
-        tested = [bounds, _p_text(estimate.p), _p_text(comparison.corrected_p)]
-    return Line(
-        [contrast.place, _named(contrast.first, first), _named(contrast.second, second)],
-        [
-            Cell(first.text()),
-            Cell(second.text()),
-            Cell(signed(comparison.gain), bold=comparison.is_significant, data=comparison.as_data()),
-            *map(Cell, tested),
-            Cell(signed(comparison.gain_on_test)),
-        ],
-    )
+def _unequal_tuning(comparisons: Sequence[Comparison], pooled: Sequence[Effect]) -> Iterator[str]:
+    """The most unequal choice of each two sides. How another system was tuned is not known."""
+    choices = [(each.sides, [side.candidates for side in each.sides]) for each in comparisons]
+    choices += [(each.sides, list(match.candidates)) for each in pooled for match in each.matches]
+    worst: dict[tuple[str, str], tuple[int, int]] = {}
+    for sides, candidates in choices:
+        (few, lesser), (many, greater) = sorted(zip(map(len, candidates), (side.words for side in sides), strict=True))
+        if few < many and not any(own[0].finished[0].is_outside for own in candidates):
+            worst[greater, lesser] = max(worst.get((greater, lesser), (1, 1)), (many, few), key=lambda n: n[0] / n[1])
+    for (greater, lesser), (many, few) in worst.items():
+        yield (
+            f"Tuning is unequal, which favours {greater}: it is the best of {many} settings, and {lesser} "
+            f"{'has just one' if few == 1 else f'the best of {few}'}."
+        )
+
+
+def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: str, columns: int) -> Line:
+    place = ", ".join(filter(None, [pair_code(comparison.setting.first), test_set, setting_words(conditions)]))
+    on_test = Cell(signed(comparison.gain_on_test, comparison.setting.scorer.digits))
+    cells = [*(Cell(each.text()) for each in comparison.pair), *_test_cells(comparison), on_test]
+    return Line([place, *map(Side.named, comparison.sides, comparison.pair)], cells[:columns])
+
+
+def _pooled_line(effect: Effect, test_set: str, columns: int) -> Line:
+    place = [OVERALL if effect.is_overall else pair_code(effect.setting.first), test_set]
+    place.append(counted(len(effect.settings), "setting"))
+    cells = [*(Cell(effect.setting.number(mean)) for mean in effect.means), *_test_cells(effect), Cell(DASH)]
+    return Line([", ".join(filter(None, place)), *(side.words for side in effect.sides)], cells[:columns])
+
+
+def _test_cells(tested: Tested) -> list[Cell]:
+    digits, estimate, texts = tested.setting.scorer.digits, tested.estimate, [DASH] * 3
+    if estimate and tested.corrected_p is not None:
+        bounds = f"{signed(estimate.low, digits)} to {signed(estimate.high, digits)}"
+        texts = [bounds, p_text(estimate.p), p_text(tested.corrected_p)]
+    return [Cell(signed(tested.gain, digits), bold=tested.is_significant, data=tested.as_data()), *map(Cell, texts)]

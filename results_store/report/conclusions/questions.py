@@ -1,7 +1,7 @@
 """A question as contrasts between a study's settings, and the questions that axes raise. A kind may add its own."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
@@ -9,10 +9,10 @@ from preprocess.text.sizes import magnitude
 from results_store.analysis.seed_groups import SeedGroup, best_of, varying
 from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Contrast, Side
+from results_store.report.conclusions.effects import PLAIN_DATA
+from results_store.report.wording import axis_words, value_words
 
 _AXIS_NAMES = {"vocab": "vocabulary"}
-_DATA_AXES = {"data.pairs": "all", "data.without": "none"}
-"""With their plain values. Settings are compared on the same data, unless the data is the question."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,21 @@ class Question:
     name: str
     text: str
     contrasts: Sequence[Contrast]
+    heading: str = ""
+    """For people, where `text` has a key of the grid in it."""
+    pooled: Sequence[tuple[Side, Side]] = ()
+    """The sides to compare over all matched settings, if they are not those of `contrasts`."""
+
+    def whole_sides(self) -> Sequence[tuple[Side, Side]]:
+        """Each with its settings of every place."""
+
+        def whole(sides: Sequence[Side]) -> Side:
+            return replace(sides[0], candidates=list(dict.fromkeys(each for side in sides for each in side.candidates)))
+
+        alike = grouped(self.contrasts, lambda each: (each.first.name, each.second.name)).values()
+        return self.pooled or [
+            (whole([each.first for each in own]), whole([each.second for each in own])) for own in alike
+        ]
 
 
 def axis_questions(experiment: str, settings: list[SeedGroup], unasked: Collection[str] = ()) -> Iterator[Question]:
@@ -31,18 +46,25 @@ def axis_questions(experiment: str, settings: list[SeedGroup], unasked: Collecti
     for axis in axes:
         if axis not in _OWN_QUESTIONS:
             text = f"Which {_AXIS_NAMES.get(axis, axis)} suits each language? ({experiment})"
-            yield Question(f"{experiment}/{axis}", text, [*_choice(settings, axis)])
+            heading = f"Which {axis_words(axis)} suits each language? ({experiment})"
+            first, *others = (_side(axis, value, own) for value, own in by_value(settings, axis).items())
+            pooled = [(side, first) for side in others]
+            yield Question(f"{experiment}/{axis}", text, [*_choice(settings, axis)], heading, pooled)
+
+
+def _side(axis: str, value: str, candidates: Sequence[SeedGroup], name: str = "") -> Side:
+    return Side(name or f"{axis} {value}", candidates, value_words(axis, value))
 
 
 def by_place(settings: Sequence[SeedGroup], apart: Sequence[str] = (), asked: str = "") -> dict[str, list[SeedGroup]]:
     """By language pair, test set, way of scoring, training data and these axes; but never by the axis `asked` about."""
     several = len({setting.first.test_set for setting in settings}) > 1
-    fixed = (axis for axis in varying(settings) if axis.startswith("bleu.") or (axis in _DATA_AXES and axis != asked))
+    fixed = (axis for axis in varying(settings) if axis.startswith("bleu.") or (axis in PLAIN_DATA and axis != asked))
     axes = list(dict.fromkeys([*apart, *fixed]))
 
     def place(setting: SeedGroup) -> str:
         values = zip(axes, setting.at(axes), strict=True)
-        named = (f"{axis} {value}" for axis, value in values if value not in ("null", _DATA_AXES.get(axis)))
+        named = (f"{axis} {value}" for axis, value in values if value not in ("null", PLAIN_DATA.get(axis)))
         return ", ".join([setting.first.pair_text + f" ({setting.first.test_set})" * several, *named])
 
     return grouped(settings, place)
@@ -61,7 +83,9 @@ def _against_plain(
         base = next((value for value in values if value in plain), next(iter(values)))
         for value, candidates in values.items():
             if value != base:
-                yield Contrast(place, Side(name(value), candidates), Side(name(base), values[base]))
+                yield Contrast(
+                    place, _side(axis, value, candidates, name(value)), _side(axis, base, values[base], name(base))
+                )
 
 
 def _scripts(settings: list[SeedGroup]) -> Iterator[Contrast]:
@@ -97,7 +121,9 @@ def _sizes(settings: list[SeedGroup], axis: str, unit: str) -> Iterator[Contrast
     for place, own in by_place(settings, _script(settings), axis).items():
         sizes = sorted(by_value(own, axis).items(), key=lambda item: magnitude(item[0]))
         for (fewer, before), (more, after) in pairwise(sizes):
-            yield Contrast(place, Side(f"{more} {unit}", after), Side(f"{fewer} {unit}", before))
+            yield Contrast(
+                place, _side(axis, more, after, f"{more} {unit}"), _side(axis, fewer, before, f"{fewer} {unit}")
+            )
 
 
 def _script(settings: list[SeedGroup]) -> list[str]:
@@ -107,11 +133,20 @@ def _script(settings: list[SeedGroup]) -> list[str]:
 def _choice(settings: list[SeedGroup], axis: str) -> Iterator[Contrast]:
     """The value that is best on dev, against the runner-up."""
     for place, own in by_place(settings).items():
-        ranked = sorted(by_value(own, axis).items(), key=lambda item: -best_of(item[1]).merit)
+        ranked = _ranked(by_value(own, axis))
         if len(ranked) > 1:
             (best, first), (next_best, second) = ranked[:2]
             lead = f"{axis} {best}" + ", best on dev," * (first[0].dev_mean is not None)
-            yield Contrast(place, Side(lead, first), Side(f"the runner-up, {next_best}", second))
+            yield Contrast(
+                place, _side(axis, best, first, lead), _side(axis, next_best, second, f"the runner-up, {next_best}")
+            )
+
+
+def _ranked(values: dict[str, list[SeedGroup]]) -> list[tuple[str, list[SeedGroup]]]:
+    left, ranked = {best_of(own): (value, own) for value, own in values.items()}, []
+    while left:
+        ranked.append(left.pop(best_of(list(left))))
+    return ranked
 
 
 _OWN_QUESTIONS: dict[str, tuple[str, str, Callable[[list[SeedGroup]], Iterator[Contrast]]]] = {

@@ -4,19 +4,21 @@ from collections.abc import Iterator
 
 from results_store.analysis.corpus_counts import count_split
 from results_store.report.contents import Report, Stored
-from results_store.report.figures import data, scores, sharing, training
+from results_store.report.figures import data, forest, scores, sharing, swept, training
 from results_store.report.figures.style import Drawing
 from results_store.report.tables.sharing import analyses, analysis_label
 
 
 def drawings(report: Report) -> Iterator[Drawing]:
-    """One at a time, and only those that the results allow."""
+    """One at a time, and only those with something to show. Those that answer the study's questions come first."""
     sizes = _training_pairs(report.stored) if report.stored else {}
+    yield from forest.forest(report.findings)
     for group in report.groups:
-        for draw in (scores.heat_map, scores.switching, scores.fewshot):
+        for draw in (swept.against_axes, scores.switching, scores.fewshot, data.ablation):
             yield from draw(group)
         yield from data.data_curve(group, sizes)
-        yield from data.ablation(group)
+    for group in report.groups:
+        yield from scores.heat_map(group)
         yield from sharing.overlap_against_score(group, report.overlaps)
     if not report.stored:
         return

@@ -9,11 +9,12 @@ from preprocess.text.sizes import magnitude
 from results_store.analysis.seed_groups import SeedGroup, best_of, varying
 from results_store.grouping import grouped
 from results_store.report.conclusions.questions import ablation_name, by_value
-from results_store.report.figures.scores import choice_note
+from results_store.report.figures.scores import caption_start, choice_note
 from results_store.report.figures.style import (
     Drawing,
     add_legend,
     band_note,
+    bar_note,
     colour,
     marker,
     panels,
@@ -21,6 +22,7 @@ from results_store.report.figures.style import (
     start_at_zero,
     tick_labels,
 )
+from results_store.report.wording import value_words
 
 _PAIRS, _WITHOUT = "data.pairs", "data.without"
 _OWN_PANELS = ("script", "direction", "examples", _PAIRS, _WITHOUT)
@@ -56,7 +58,7 @@ def data_curve(settings: Sequence[SeedGroup], sizes: Mapping[str, int]) -> Itera
         panel.sharey(drawn[0])
     start_at_zero(drawn[0], settings)
     add_legend(figure)
-    caption = f"{first.experiment}, {first.scope}: the score against the amount of data{choice_note(settings, others)}."
+    caption = f"{caption_start(settings)} against the amount of data{choice_note(settings, others)}."
     yield Drawing(f"{first.stem}/data-pairs", caption + band_note(settings), figure)
 
 
@@ -80,8 +82,7 @@ def ablation(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
         panel.set_yticks(range(len(rows)), tick_labels([""] * len(rows) if number % 2 else names))
         panel.set_ylim(len(rows) - 0.5, -0.5)
     add_legend(figure)
-    bars = " Bars: one standard deviation over seeds." if band_note(settings) else ""
-    caption = f"{first.experiment}, {first.scope}: the score with data left out{choice_note(settings, others)}.{bars}"
+    caption = f"{caption_start(settings)} with data left out{choice_note(settings, others)}.{bar_note(settings)}"
     yield Drawing(f"{first.stem}/data-without", caption, figure)
 
 
@@ -89,7 +90,7 @@ def _parts(settings: Sequence[SeedGroup], axis: str) -> tuple[dict[str, list[See
     """The settings by the title of their panel, and the axes on which the best is shown."""
     axes = [each for each in varying(settings) if each != axis]
     apart = [each for each in axes if each in _OWN_PANELS]
-    parts = grouped(settings, lambda each: "\n".join(map(" ".join, zip(apart, each.at(apart), strict=True))))
+    parts = grouped(settings, lambda each: "\n".join(map(value_words, apart, each.at(apart))))
     return parts, [each for each in axes if each not in apart]
 
 

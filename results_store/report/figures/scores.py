@@ -5,8 +5,9 @@ from statistics import fmean
 
 import numpy as np
 
+from preprocess.text.languages import english_name
 from preprocess.text.sizes import magnitude
-from results_store.analysis.seed_groups import SeedGroup, best_of, varying
+from results_store.analysis.seed_groups import SeedGroup, best_of, best_on_dev, varying
 from results_store.grouping import grouped
 from results_store.report.figures.style import (
     Drawing,
@@ -18,6 +19,7 @@ from results_store.report.figures.style import (
     tick_labels,
 )
 from results_store.report.kinds.registry import presentation_of
+from results_store.report.wording import axis_words, listed, opening, set_words, value_words
 
 _OWN_PANELS = ("tokeniser.extend",)
 
@@ -26,7 +28,7 @@ def switching(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
     if "share" not in (axes := varying(settings)):
         return
     first, others = settings[0].first, [axis for axis in axes if axis != "share"]
-    parts = grouped(settings, lambda each: ", ".join(map(" ".join, zip(others, each.at(others), strict=True))))
+    parts = grouped(settings, lambda each: "\n".join(map(value_words, others, each.at(others))))
     figure, drawn = panels(list(parts), "% of words switched", settings[0].unit)
     languages = _values(settings, "language")
     for panel, part in zip(drawn, parts.values(), strict=True):
@@ -34,7 +36,7 @@ def switching(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
             own.sort(key=_share)
             seed_band(panel, [100 * _share(each) for each in own], own, languages.index(language), language)
     add_legend(figure)
-    caption = f"{first.experiment}, {first.scope}: a growing share of each sentence in another script."
+    caption = f"{caption_start(settings)} as a growing share of each sentence is in another script."
     yield Drawing(f"{first.stem}/switching", caption + band_note(settings), figure)
 
 
@@ -57,17 +59,17 @@ def fewshot(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
         panel.sharey(drawn[0])
     start_at_zero(drawn[0], settings)
     add_legend(figure, "vocabulary")
-    caption = f"{first.experiment}, {first.scope}: transfer to a new language{choice_note(settings, others)}."
+    caption = (
+        f"{caption_start(settings)} against the number of examples of a new language{choice_note(settings, others)}."
+    )
     yield Drawing(f"{first.stem}/fewshot", caption + band_note(settings), figure)
 
 
 def heat_map(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
-    first, axes = settings[0].first, varying(settings)
-    if not presentation_of(first.kind).has_heat_map or not {"vocab", "temperature"} <= first.axes.keys():
+    first, scorer, axes = settings[0].first, settings[0].scorer, varying(settings)
+    if not presentation_of(first.kind).has_heat_map or not {"vocab", "temperature"} <= set(axes):
         return
     rows, columns = (sorted(_values(settings, axis), key=magnitude) for axis in ("vocab", "temperature"))
-    if len(rows) * len(columns) == 1:
-        return
     parts = _by_language_and_script(settings)
     figure, drawn = panels(list(parts), "temperature", "vocabulary", height=0.45 + 0.17 * len(rows))
     for panel, part in zip(drawn, parts.values(), strict=True):
@@ -76,13 +78,13 @@ def heat_map(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
         for (row, column), rivals in grouped(part, lambda each: each.at(["vocab", "temperature"])).items():
             y, x = rows.index(row), columns.index(column)
             means[y, x] = mean = best_of(rivals).mean
-            ink = "black" if mean > (low + high) / 2 else "white"
-            panel.text(x, y, f"{mean:.1f}", ha="center", va="center", color=ink, fontsize=6.5)
-        panel.imshow(means, cmap="cividis", vmin=low, vmax=high, aspect="auto")
+            ink = "black" if scorer.sign * (mean - (low + high) / 2) > 0 else "white"
+            panel.text(x, y, f"{mean:.{scorer.digits - 1}f}", ha="center", va="center", color=ink, fontsize=6.5)
+        panel.imshow(means, cmap="cividis" if scorer.sign > 0 else "cividis_r", vmin=low, vmax=high, aspect="auto")
         panel.set_xticks(range(len(columns)), tick_labels(columns))
         panel.set_yticks(range(len(rows)), tick_labels(rows))
     others = [axis for axis in axes if axis not in ("script", "vocab", "temperature")]
-    caption = f"{first.experiment}, {first.scope}: mean {settings[0].unit}{choice_note(settings, others)}."
+    caption = f"{caption_start(settings)} by vocabulary and temperature{choice_note(settings, others)}."
     yield Drawing(f"{first.stem}/heat-map", f"{caption} Each language has its own scale.", figure)
 
 
@@ -96,7 +98,7 @@ def _by_language_and_script(settings: Sequence[SeedGroup], apart: Sequence[str] 
 
     def title(setting: SeedGroup) -> str:
         first_line = ", ".join([setting.first.pair_text, *setting.at({"script"} & setting.first.axes.keys())])
-        return "\n".join([first_line, *map(" ".join, zip(apart, setting.at(apart), strict=True))])
+        return "\n".join([first_line, *map(value_words, apart, setting.at(apart))])
 
     return grouped(ordered, title)
 
@@ -105,6 +107,12 @@ def _share(setting: SeedGroup) -> float:
     return magnitude(*setting.at(["share"]))
 
 
+def caption_start(settings: Sequence[SeedGroup]) -> str:
+    first = settings[0].first
+    way = f", out of {english_name(first.target)}," if first.outward else ""
+    return f"{opening(settings[0].unit)} of the experiment {first.experiment} on {set_words([first.test_set])}{way}"
+
+
 def choice_note(settings: Sequence[SeedGroup], axes: Sequence[str]) -> str:
-    basis = "test" if settings[0].dev_mean is None else "dev"
-    return f", at the {' and '.join(axes)} best on {basis}" * bool(axes)
+    basis = "dev" if best_on_dev(settings) else "test"
+    return f", at the {listed(map(axis_words, axes))} best on {basis}" * bool(axes)

@@ -12,12 +12,16 @@ from numpy.typing import NDArray
 from results_store.analysis.overlap import Overlap
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.grouping import grouped
+from results_store.report.figures.scores import caption_start
 from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels
 from results_store.report.kinds.registry import presentation_of
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import COORDINATES, EmbeddingRecord
 from results_store.studies.naming import axes_text
 from results_store.studies.study import Trial
+
+_VISIBLE = 0.05
+"""Unless a language's overlap varies by this much, there is nothing to plot its score against."""
 
 
 def projection(trial: Trial, analysis: Artifact, label: str = "") -> Iterator[Drawing]:
@@ -59,7 +63,10 @@ def overlap_against_score(settings: Sequence[SeedGroup], overlaps: Sequence[Over
     first = settings[0].first
     settings, which = presentation_of(first.kind).against_overlap(settings)
     masses = {setting: mass for setting in settings if (mass := _mass(setting, overlaps)) is not None}
-    if not masses:
+    by_language = grouped(masses, lambda each: each.first.language).values()
+    if not any(
+        max(map(masses.__getitem__, own)) - min(map(masses.__getitem__, own)) >= _VISIBLE for own in by_language
+    ):
         return
     series = grouped(masses, lambda each: each.at(["language", "script"]))
     languages, scripts = (list(dict.fromkeys(side)) for side in zip(*series, strict=True))
@@ -72,7 +79,7 @@ def overlap_against_score(settings: Sequence[SeedGroup], overlaps: Sequence[Over
         axes.plot(xs, ys, linestyle="", marker=marker(number), color=ink, mfc=face, label=f"{language}, {script}")
     add_legend(figure)
     caption = (
-        f"{first.experiment}{which}, {first.scope}: lexical overlap against the score, a point for each setting. "
+        f"{caption_start(settings)}{which} against lexical overlap, with a point for each setting. "
         "Bars: one standard deviation over seeds. Overlap also varies with the vocabulary, so this shows no cause."
     )
     yield Drawing(f"{first.stem}/overlap", caption, figure)

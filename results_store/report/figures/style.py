@@ -40,6 +40,8 @@ class Drawing:
     name: str
     caption: str
     figure: Figure
+    is_leading: bool = False
+    """Whether it stands beside the main table."""
 
     def rendered(self) -> dict[str, bytes]:
         """By format."""
@@ -104,6 +106,10 @@ def start_at_zero(axes: Axes, settings: Sequence[SeedGroup]) -> None:
 
 def band_note(settings: Sequence[SeedGroup]) -> str:
     return " Bands: one standard deviation over seeds." * any(each.deviation is not None for each in settings)
+
+
+def bar_note(settings: Sequence[SeedGroup]) -> str:
+    return band_note(settings).replace("Bands", "Bars")
 
 
 def styled() -> Any:

@@ -9,11 +9,12 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from results_store.analysis.results import Result
 from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, colour, panels, tick_labels
+from results_store.report.wording import axis_words
 from results_store.scoring.scores import metric_label
 from results_store.storage.records import ModelRecord, Validation
 from results_store.studies.naming import axis_text
 
-_MOST_CURVES = 4
+_MOST_CURVES, _FEWEST_POINTS, _VISIBLE_SHARE = 4, 3, 0.02
 _Trained = Sequence[tuple[Result, ModelRecord]]
 
 
@@ -43,6 +44,8 @@ def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
     total = sum(sizes[language] for language in languages)
     bars = {"corpus": {language: sizes[language] / total for language in languages}}
     bars |= {f"T={axis_text(result.axes['temperature'])}": model.shares for result, model in trials}
+    if all(abs(shares[each] - bars["corpus"][each]) < _VISIBLE_SHARE for shares in bars.values() for each in languages):
+        return
     figure, (axes,) = panels([""], "", "% of training pairs")
     width, places = 0.8 / len(bars), np.arange(len(languages))
     for number, (label, shares) in enumerate(bars.items()):
@@ -50,7 +53,9 @@ def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
         axes.bar(places + number * width, heights, width, label=label, color=colour(number - 1) if number else "#999")
     axes.set_xticks(places + 0.4 - width / 2, tick_labels(languages))
     add_legend(figure)
-    yield Drawing(f"{name}/sampling", f"{name}: each language's share of the corpus, and as sampled.", figure)
+    yield Drawing(
+        f"{name}/sampling", f"Each language's share of the corpus, and as the experiment {name} samples it.", figure
+    )
 
 
 def _has_all_data(result: Result) -> bool:
@@ -66,6 +71,8 @@ def _by_language(model: ModelRecord) -> ModelRecord:
 
 
 def learning_curves(trials: _Trained) -> Iterator[Drawing]:
+    if all(len(model.curve) < _FEWEST_POINTS for _, model in trials):
+        return
     first = trials[0][0]
     swept = [axis for axis in first.axes if len({axis_text(result.axes[axis]) for result, _ in trials}) > 1]
     swept = [axis for axis in swept if axis not in ("script", "direction")]
@@ -102,7 +109,7 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
             axes.plot(updates, scores, color=colour(number), marker=mark, markersize=2, label=label(result) or "_")
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(3))
         axes.set(xlim=(0, 1.05 * max(model.updates for _, model in part)), ylim=(0, top))
-    add_legend(figure, ", ".join(swept))
+    add_legend(figure, ", ".join(map(axis_words, swept)))
     some = f" of the {len(shown)} settings best on dev" * (len(shown) < len(settings))
-    caption = f"{first.experiment}: learning curves{some}, with a line for each seed."
+    caption = f"Learning curves{some} of the experiment {first.experiment}, with a line for each seed."
     yield Drawing(f"{first.experiment}/curves", caption, figure)

@@ -17,9 +17,13 @@ def as_json(data: object) -> str:
 
 
 def finding_data(finding: Finding) -> dict[str, Any]:
-    pairs = zip(finding.comparisons, finding.sentences, strict=True)
-    comparisons = [comparison.as_data() | {"sentence": sentence} for comparison, sentence in pairs]
-    return {"question": finding.question, "comparisons": comparisons, "caveats": finding.caveats}
+    """A finding that has only pooled tests gives those as its comparisons."""
+    best, pooled = (
+        [test.as_data() | {"sentence": sentence} for test, sentence in zip(tests, sentences, strict=True)]
+        for tests, sentences in ((finding.comparisons, finding.sentences), (finding.pooled, finding.pooled_sentences))
+    )
+    data = {"question": finding.question, "comparisons": best or pooled, "caveats": finding.caveats}
+    return data | {"pooled": pooled} if best else data
 
 
 def table_data(table: Table) -> dict[str, Any]:
@@ -28,7 +32,9 @@ def table_data(table: Table) -> dict[str, Any]:
             "section": section.title,
             "labels": dict(zip(table.label_headings, line.labels, strict=True)),
             "cells": [
-                {"text": cell.text, "bold": cell.bold, "italic": cell.italic, **cell.data} for cell in line.cells
+                {"text": cell.text, "bold": cell.bold, "italic": cell.italic, **cell.data}
+                | ({"mark": cell.mark} if table.is_main else {})
+                for cell in line.cells
             ],
         }
         for section in table.sections
@@ -40,4 +46,5 @@ def table_data(table: Table) -> dict[str, Any]:
         "columns": table.columns,
         "rows": lines,
         "notes": table.footnotes(),
+        "caption": table.caption or table.title,
     }

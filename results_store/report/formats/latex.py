@@ -1,81 +1,163 @@
-"""Tables for a paper, in booktabs, and a whole document of them for pdflatex."""
+"""Tables for a two-column paper, in booktabs, and a whole document for pdflatex."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
 
 from results_store.report.contents import Report
-from results_store.report.romanisation import with_stand_ins
-from results_store.report.table import Cell, Table
+from results_store.report.formats.labels import labelled
+from results_store.report.formats.latex_text import escape
+from results_store.report.methods.citations import with_citations
+from results_store.report.methods.text import Methods
+from results_store.report.table import Cell, Line, Section, Table
+from results_store.report.tables.differences import Differences, joined
 
 _PACKAGES = r"\usepackage{booktabs,graphicx}"
 _MOST_LINES = 44  # a float cannot cross a page
-_SYMBOLS = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*-`'"},  # they could follow \\, or form a ligature
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': "''",
-    "±": r"$\pm$",
-    "→": r"$\rightarrow$",
-    "×": r"$\times$",
-    "−": "$-$",
-    "–": "--",
-}
-_ACCENTED = "àáâãäåçèéêëìíîïñòóôõöøùúûüýÿāīūśšž"
-
-
-def escape(text: str) -> str:
-    plain = with_stand_ins(" ".join(text.split()), lambda c: " " <= c <= "~" or c in _SYMBOLS or c.lower() in _ACCENTED)
-    return "".join(_SYMBOLS.get(character, character) for character in plain)
+# In points: a column and a page of an ACL paper, a character in \small, and the gap between cells.
+_COLUMN, _PAGE, _CHARACTER, _GAP = 219, 455, 4.4, 8
+_SMALLEST_SCALE = 0.85
 
 
 def tables_as_latex(tables: Sequence[Table]) -> str:
     """To be put in a document."""
-    return f"% Needs {_PACKAGES}\n" + "\n".join(part for table in tables for part in _floats(table))
+    return f"% Needs {_PACKAGES}\n" + "\n".join(part for table in labelled(tables) for part in _floats(table))
 
 
-def latex_document(report: Report, figures: Sequence[tuple[str, str]]) -> str:
-    """`figures` are files with their captions."""
-    lines = [r"\documentclass{article}", r"\usepackage[margin=2cm]{geometry}", _PACKAGES, r"\begin{document}"]
-    lines += [rf"\section*{{{escape(report.name)}}}", escape(report.method) * bool(report.findings)]
+def figure_as_latex(file: str, caption: str) -> str:
+    picture = rf"\includegraphics[width=\linewidth,height=0.8\textheight,keepaspectratio]{{{file}}}"
+    lines = [r"\begin{figure}[tp]", r"\centering", picture, rf"\caption{{{escape(caption)}}}"]
+    return "\n".join([*lines, rf"\label{{fig:{PurePosixPath(file).stem}}}", r"\end{figure}", ""])
+
+
+def methods_as_latex(methods: Methods) -> str:
+    def written(paragraph: str) -> str:
+        return with_citations(paragraph, escape, lambda keys: rf"\cite{{{','.join(keys)}}}")
+
+    paragraphs = (rf"\paragraph{{{title}.}}" + f"\n{written(text)}\n" for title, text in methods.items())
+    return "\n".join(["% To stand under a heading of yours. Its citations are in refs.bib.", *paragraphs])
+
+
+def differences_as_latex(found: Differences) -> str:
+    lines = [tables_as_latex(found.tables)]
+    if found.examples:
+        lines.append(
+            rf"\paragraph{{{escape(found.title)}.}} {escape(found.examples_title)}. What the other side lacks is bold."
+        )
+    for example in found.examples:
+        bold = r"\textbf{", "}"
+        items = (
+            rf"\item[{heading}] \mbox{{}}{joined(pieces, escape, *bold)}"
+            for heading, pieces in found.example_rows(example)
+        )
+        lines += [r"\begin{description}", *items, r"\end{description}"]
+    return "\n".join([*lines, ""])
+
+
+def latex_document(report: Report, figures: Sequence[tuple[str, str]], bibliography: str = "refs") -> str:
+    """`figures` are files with their captions. The main tables and the first figure open it."""
+    tables = labelled([*report.tables, *(each.table for each in report.findings)])
+    hidden = {table.name for table in report.tables} - {table.name for table in report.shown_tables}
+    pictures = [figure_as_latex(*figure) for figure in figures]
+    lines = [r"\documentclass[twocolumn]{article}", r"\usepackage[margin=2cm]{geometry}", _PACKAGES, r"\sloppy"]
+    lines += [
+        r"\begin{document}",
+        *(part for table in tables if table.is_main for part in _floats(table)),
+        *pictures[:1],
+    ]
+    lines += [rf"\section*{{{escape(report.name)}}}", escape(report.method) if report.findings else ""]
     for finding in report.findings:
-        items = [rf"\item {escape(sentence)}" for sentence in finding.sentences]
-        lines += [rf"\subsection*{{{escape(finding.question)}}}", r"\begin{itemize}", *items, r"\end{itemize}"]
+        items = [rf"\item {escape(sentence)}" for sentence in finding.every_sentence]
+        lines += [rf"\subsection*{{{escape(finding.title)}}}", r"\begin{itemize}", *items, r"\end{itemize}"]
         lines += map(escape, finding.caveats)
-    floats = [part for table in (*report.tables, *(each.table for each in report.findings)) for part in _floats(table)]
-    picture = r"\begin{figure}[p]\centering\includegraphics[height=0.8\textheight,width=3.3in,keepaspectratio]"
-    floats += [rf"{picture}{{{file}}}\caption{{{escape(caption)}}}\end{{figure}}" for file, caption in figures]
-    lines += [r"\clearpage" * (number % 12 == 0) + each for number, each in enumerate(floats)]
+    if report.methods:
+        lines += [r"\section*{Experimental setup}", methods_as_latex(report.methods)]
+        lines += [r"\bibliographystyle{plain}", rf"\bibliography{{{bibliography}}}"]
+    floats = [part for each in tables if not each.is_main and each.name not in hidden for part in _floats(each)]
+    lines += [("" if number % 12 else r"\clearpage") + each for number, each in enumerate([*floats, *pictures[1:]])]
     return "\n".join([*lines, r"\end{document}", ""])
 
 
-def _floats(table: Table) -> Iterator[str]:
-    labels, body = max(1, len(table.label_headings)), []
-    for number, section in enumerate(table.sections):
-        if section.title:
-            title = rf"\multicolumn{{{labels + len(table.columns)}}}{{l}}{{{escape(section.title)}}} \\"
-            body.append(r"\midrule " * bool(number) + title)
-        body += [_row([*map(escape, line.labels or [""]), *map(_cell, line.cells)]) for line in section.lines]
-    for start in range(0, len(body), _MOST_LINES):
+def _floats(whole: Table) -> Iterator[str]:
+    table = whole.for_readers
+    kind = "table" if _width(table) * _SMALLEST_SCALE <= _COLUMN else "table*"
+    parts = [*_stacked(table)] if table.is_main else [table]
+    pages: list[list[str]] = [[]]
+    used = 0
+    for part in parts:
+        body = list(_body(part))
+        for rows in (body[start : start + _MOST_LINES] for start in range(0, len(body), _MOST_LINES)):
+            if used and used + len(rows) > _MOST_LINES:
+                pages, used = [*pages, []], 0
+            pages[-1].append(_tabular(part, rows))
+            used += len(rows) + 3
+    legend, *notes = [escape(each) for each in table.footnotes()] if table.legend else ["", *map(escape, table.notes)]
+    caption = f"{escape(table.caption or f'{table.title}.')} {legend}".strip()
+    for number, page in enumerate(pages):
         lines = [
-            r"\begin{table*}[tp]",
-            r"\centering\small",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{'l' * labels}{'r' * len(table.columns)}}}",
-            r"\toprule",
-            *_header(table, labels),
-            r"\midrule",
-            *body[start : start + _MOST_LINES],
-            r"\bottomrule",
-            r"\end{tabular}}",
-            rf"\caption{{{escape(table.title)}{', continued' * bool(start)}.}}",
-            rf"\par\smallskip{{\footnotesize\raggedright {' '.join(map(escape, table.footnotes()))}\par}}",
-            r"\end{table*}",
+            rf"\begin{{{kind}}}[tp]",
+            r"\centering\small\setlength{\tabcolsep}{4pt}",
+            "\n\\par\\medskip\n".join(page),
+            rf"\caption{{{'Continued. ' if number else ''}{caption}}}",
+            rf"\label{{tab:{table.label}{f':{number + 1}' if number else ''}}}",
+            rf"\par\smallskip{{\footnotesize\raggedright {' '.join(notes)}\par}}",
+            rf"\end{{{kind}}}",
         ]
         yield "\n".join([*lines, ""])
+
+
+def _width(table: Table) -> float:
+    """About, in points."""
+
+    def length(cell: Cell) -> float:
+        mean, plus, spread = cell.text.partition(" ± ")
+        return len(mean) + len(cell.mark) + (0.8 * len(spread) + 1 if plus else 0)
+
+    labels = zip(table.label_headings, *(line.labels for line in table.lines), strict=True)
+    cells = zip(table.columns, *(line.cells for line in table.lines), strict=True)
+    lengths = [max(map(len, column)) for column in labels]
+    return sum(
+        _GAP + _CHARACTER * each
+        for each in [*lengths, *(max(len("".join(top[-1:])), *map(length, own)) for top, *own in cells)]
+    )
+
+
+def _stacked(table: Table) -> Iterator[Table]:
+    """In parts that each fit across a page, split between the groups of columns."""
+
+    def part(columns: list[int]) -> Table:
+        lines = [Line(line.labels, [line.cells[n] for n in columns]) for line in table.lines]
+        filled = [line for line in lines if any(cell.data for cell in line.cells)]
+        shown = lines if len(columns) == len(table.columns) else filled
+        return replace(table, columns=[table.columns[n] for n in columns], sections=[Section("", shown or lines)])
+
+    columns: list[int] = []
+    for group in table.groups(max(0, len(table.columns[0]) - 2)):
+        if columns and _width(part(columns + group)) * _SMALLEST_SCALE > _PAGE:
+            yield part(columns)
+            columns = []
+        columns += group
+    yield part(columns)
+
+
+def _body(table: Table) -> Iterator[str]:
+    across = max(1, len(table.label_headings)) + len(table.columns)
+    for number, section in enumerate(table.sections):
+        if section.title:
+            yield (r"\midrule " if number else "") + rf"\multicolumn{{{across}}}{{l}}{{{escape(section.title)}}} \\"
+        yield from (_row([*map(escape, line.labels or [""]), *map(_cell, line.cells)]) for line in section.lines)
+
+
+def _tabular(table: Table, rows: Sequence[str]) -> str:
+    labels = max(1, len(table.label_headings))
+    lines = [
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{'l' * labels}{('l' if table.is_main else 'r') * len(table.columns)}}}",
+        *(r"\toprule", *_header(table, labels), r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}}",
+    ]
+    return "\n".join(lines)
 
 
 def _header(table: Table, labels: int) -> Iterator[str]:
@@ -92,6 +174,8 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text = escape(cell.text.replace("-", "−") if cell.text[-1:] in "0123456789)" else cell.text)
-    text = rf"\textit{{{text}}}" if cell.italic else text
-    return rf"\textbf{{{text}}}" if cell.bold else text
+    mean, plus, spread = (re.sub(r"(?<!\w)-(?=\d)", "−", cell.text)).partition(" ± ")
+    text = rf"\textit{{{escape(mean)}}}" if cell.italic else escape(mean)
+    text = rf"\textbf{{{text}}}" if cell.bold else text
+    text += rf"{{\scriptsize$\pm${escape(spread)}}}" if plus else ""
+    return text + (rf"\textsuperscript{{{escape(cell.mark)}}}" if cell.mark else "")

@@ -5,20 +5,43 @@ from collections.abc import Sequence
 
 from results_store.printable import printable
 from results_store.report.contents import Report
+from results_store.report.methods.citations import author_and_year, with_citations
+from results_store.report.methods.text import Methods
 from results_store.report.table import Cell, Table
+from results_store.report.tables.differences import Differences, joined
 
 
 def report_as_markdown(report: Report) -> str:
-    parts = [tables_as_markdown(report.tables), *[f"## Findings\n\n{report.method}\n"] * bool(report.findings)]
+    parts = [tables_as_markdown(report.shown_tables), *[f"## Findings\n\n{report.method}\n"] * bool(report.findings)]
     for finding in report.findings:
-        sentences = "".join(f"- {escape(sentence)}\n" for sentence in finding.sentences)
+        sentences = "".join(f"- {escape(sentence)}\n" for sentence in finding.every_sentence)
         caveats = f"\n{escape(' '.join(finding.caveats))}\n" * bool(finding.caveats)
-        parts.append(f"### {escape(finding.question)}\n\n{sentences}{caveats}")
+        parts.append(f"### {escape(finding.title)}\n\n{sentences}{caveats}")
     return "\n".join(parts)
 
 
 def tables_as_markdown(tables: Sequence[Table]) -> str:
-    return "\n".join(map(_table, tables))
+    return "\n".join(_table(table.for_readers) for table in tables)
+
+
+def differences_as_markdown(found: Differences) -> str:
+    parts = [f"## {escape(found.title)}\n", tables_as_markdown(found.tables)]
+    parts += [f"### {escape(found.examples_title)}\n\nWhat the other side lacks is bold.\n"] if found.examples else []
+    for example in found.examples:
+        rows = [
+            f"| {heading} | {joined(pieces, escape, '**', '**')} |\n" for heading, pieces in found.example_rows(example)
+        ]
+        parts.append("".join([rows[0], "| --- | --- |\n", *rows[1:]]))
+    return "\n".join(parts)
+
+
+def methods_as_markdown(methods: Methods) -> str:
+    def written(paragraph: str) -> str:
+        return with_citations(paragraph, escape, lambda keys: f"({'; '.join(map(author_and_year, keys))})")
+
+    return "\n".join(
+        ["# Experimental setup\n", *(f"## {title}\n\n{written(text)}\n" for title, text in methods.items())]
+    )
 
 
 def escape(text: str) -> str:
@@ -39,9 +62,10 @@ def _table(table: Table) -> str:
             rows.append([*map(escape, [*title, *line.labels]), *map(_cell, line.cells)])
     body = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     notes = "".join(f"- {escape(note)}\n" for note in table.footnotes())
-    return f"### {escape(table.title)}\n\n{body}\n{notes}"
+    caption = f"{escape(table.caption)}\n\n" if table.caption else ""
+    return f"### {escape(table.title)}\n\n{caption}{body}\n{notes}"
 
 
 def _cell(cell: Cell) -> str:
     marks = "*" * (2 * cell.bold + cell.italic)
-    return f"{marks}{escape(cell.text)}{marks}"
+    return f"{marks}{escape(cell.text)}{marks}{cell.mark}"

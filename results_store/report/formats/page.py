@@ -1,119 +1,124 @@
-"""The whole report as one HTML file that loads nothing else."""
+"""The whole report as one HTML file that loads nothing else, and reads without its script."""
 
 import base64
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 
-from results_store.report.conclusions.findings import Finding
+from results_store.report.caveats import score_notes, study_caveats
+from results_store.report.conclusions.comparisons import Comparison
 from results_store.report.contents import Report, Stored
-from results_store.report.romanisation import is_indic, with_stand_ins
+from results_store.report.formats.html import differences_as_html, findings_as_html, in_latin, row, tables_as_html, tag
+from results_store.report.methods.citations import author_and_year, with_citations
 from results_store.report.samples import Samples, samples
-from results_store.report.table import Cell, Table
 from results_store.report.tables.corpora import dropped_table
+from results_store.report.tables.differences import BREAKDOWNS, differences
 from results_store.storage.runs import current_runs
 
+_MOST_CELLS, _MOST_COMPARED, _EXAMPLES = 25_000, 12, 5
 
-def page(report: Report, pictures: Sequence[tuple[bytes, str]]) -> str:
-    """`pictures` are PNG files with their captions."""
+
+def page(report: Report, pictures: Sequence[tuple[bytes, str]], leading: int = 0) -> str:
+    """`pictures` are PNG files with their captions. So many `leading` ones stand beside the main tables."""
+    caveats, said = _caveats(report)
+    findings = findings_as_html(report.findings, report.method, said)
     parts = {
-        "Findings": findings_as_html(report.findings, report.method)
-        if report.findings
-        else _tag("p", "No two finished settings can be compared."),
-        "Tables": tables_as_html(report.tables),
-        "Figures": f'<div class="figures">{"".join(_figure(*each) for each in pictures)}</div>' * bool(pictures),
+        "Results": tables_as_html(report.main_tables, said) + _figures(pictures[:leading], "leading"),
+        "Caveats": f"<ul>{''.join(tag('li', caveat) for caveat in caveats)}</ul>" if caveats else "",
+        "Findings": findings or tag("p", "No two finished settings can be compared."),
+        "Tables": tables_as_html((table for table in report.shown_tables if not table.is_main), said),
+        "Figures": _figures(pictures[leading:]),
     }
     if stored := report.stored:
-        dropped = dropped_table(stored.view, stored.study.corpora)
+        found = samples([each for group in report.groups for each in group], _MOST_CELLS)
         parts |= {
-            "Data": tables_as_html(dropped),
-            "Translations": "".join(map(_samples, samples([each for group in report.groups for each in group]))),
+            "Differences": "".join(_differences(report, stored)),
+            "Translations": "".join(_samples(each, is_open=not number) for number, each in enumerate(found)),
+            "Methods": "".join(map(_paragraph, report.methods, report.methods.values())),
+            "Data": tables_as_html(dropped_table(stored.view, stored.study.corpora)),
             "Failures": "".join(_failures(stored)),
         }
     parts = {title: body for title, body in parts.items() if body}
     links = "".join(f'<a href="#{title.lower()}">{title}</a>' for title in parts)
     sections = "\n".join(f'<section id="{key.lower()}"><h2>{key}</h2>{body}</section>' for key, body in parts.items())
-    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+    style, script = (Path(__file__).with_suffix(suffix).read_text(encoding="utf-8") for suffix in (".css", ".js"))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><link rel="icon" href="data:,">'
-        f'<meta name="viewport" content="width=device-width">{_tag("title", report.name)}<style>{style}</style></head>'
-        f"\n<body>{_tag('h1', report.name)}<nav>{links}</nav>\n{sections}</body></html>\n"
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+        f'<meta name="viewport" content="width=device-width">{tag("title", report.name)}<style>{style}</style></head>'
+        f"\n<body>{tag('h1', report.name)}<nav>{links}</nav>\n{sections}<script>{script}</script></body></html>\n"
     )
 
 
-def tables_as_html(tables: Iterable[Table]) -> str:
-    return "".join(_tag("h3", table.title) + _table(table) for table in tables)
+def _caveats(report: Report) -> tuple[list[str], set[str]]:
+    """The whole study's, and the notes of single tables and findings that they make needless."""
+    results = [*report.results, *(result for standings in report.standings for result in standings.results)]
+    caveats = [*report.notes, *study_caveats(results)]
+    caveats += [note for metric in report.metrics for note in score_notes(report.results, metric)]
+    for standings in report.standings:
+        further = [metric for metric in standings.metrics if metric not in report.metrics]
+        caveats += [note for metric in further for note in score_notes(standings.results, metric)]
+    own = [caveat for finding in report.findings for caveat in finding.own_caveats]
+    caveats = list(dict.fromkeys([*(caveat for caveat in own if own.count(caveat) > 1), *caveats]))
+    tables = (*report.tables, *(finding.table for finding in report.findings))
+    return caveats, {*caveats, *(note for table in tables for note in table.caveats)}
 
 
-def findings_as_html(findings: Sequence[Finding], method: str) -> str:
-    return _tag("p", method, "note") + "".join(map(_finding, findings)) if findings else ""
-
-
-def _tag(name: str, text: str, style: str = "", attributes: str = "") -> str:
-    opening = " ".join(filter(None, [name, f'class="{style}"' * bool(style), attributes]))
-    return f"<{opening}>{escape(text)}</{name}>"
-
-
-def _spelt(text: str) -> str:
-    """With its Indic letters in Latin ones too, for a reader or a browser that lacks the script."""
-    latin = with_stand_ins(text, lambda character: not is_indic(character))
-    return text if latin == text else f"{text} ({latin})"
-
-
-def _row(cells: Iterable[str]) -> str:
-    return f"<tr>{''.join(cells)}</tr>\n"
-
-
-def _finding(finding: Finding) -> str:
-    sentences = "".join(_tag("li", sentence) for sentence in finding.sentences)
-    caveats = "".join(_tag("p", caveat, "note caveat") for caveat in finding.caveats)
-    table = f"<details><summary>As a table</summary>{_table(finding.table)}</details>"
-    return f"{_tag('h3', finding.question)}<ul>{sentences}</ul>{caveats}{table}"
-
-
-def _table(table: Table) -> str:
-    labels, (*upper, last) = table.label_headings, table.header_rows()
-    head = [
-        _row(["<td></td>" * len(labels), *(_tag("th", text, "", f'scope="colgroup" colspan="{n}"') for text, n in row)])
-        for row in upper
-    ]
-    head.append(
-        _row([*(_tag("th", each) for each in labels), *(_tag("th", _spelt(t), "", 'scope="col"') for t, _ in last)])
+def _figures(pictures: Sequence[tuple[bytes, str]], style: str = "") -> str:
+    figures = "".join(
+        f'<figure><img alt="{escape(caption)}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+        f"{tag('figcaption', caption)}</figure>"
+        for png, caption in pictures
     )
-    body, across = [], f'scope="rowgroup" colspan="{len(labels) + len(table.columns)}"'
-    for section in table.sections:
-        body += [_row([_tag("th", section.title, "", across)])] * bool(section.title)
-        for line in section.lines:
-            body.append(
-                _row([*(_tag("th", _spelt(each), "", 'scope="row"') for each in line.labels), *map(_cell, line.cells)])
+    return f'<div class="beside {style}">{figures}</div>' if figures else ""
+
+
+def _differences(report: Report, stored: Stored) -> Iterator[str]:
+    """The main tables' rows against their baselines, and then the findings' pairs."""
+    tests = [each for standings in report.standings for each in standings.tests(standings.metrics[0]).values()]
+    tests += [comparison for finding in report.findings for comparison in finding.comparisons]
+    distinct: dict[object, Comparison] = {}
+    for test in tests:
+        if test.estimate:
+            distinct.setdefault(
+                frozenset((each.first.trial, each.first.scope, each.first.language) for each in test.pair), test
             )
-    notes = "".join(_tag("p", note, "note") for note in table.footnotes())
-    return (
-        f'<div class="scroll"><table><thead>{"".join(head)}</thead><tbody>{"".join(body)}</tbody></table></div>{notes}'
+    for number, test in enumerate(list(distinct.values())[:_MOST_COMPARED]):
+        found = differences(test, stored.frequencies, BREAKDOWNS, _EXAMPLES)
+        yield _folded(found.title, differences_as_html(found), is_open=not number)
+    if distinct:
+        yield tag("p", "For any other two systems, run: lexgrid compare A B --by length,frequency --examples 5", "note")
+
+
+def _folded(title: str, body: str, *, is_open: bool) -> str:
+    return f"<details{' open' if is_open else ''}>{tag('summary', title)}{body}</details>"
+
+
+def _samples(found: Samples, *, is_open: bool) -> str:
+    def cell(text: str) -> str:
+        return f'<td dir="auto">{escape(text)}{tag("small", latin) if (latin := in_latin(text)) else ""}</td>'
+
+    head = row(tag("th", heading) for heading in ("line", *found.headings))
+    body = "".join(
+        row([f"<th>{line}</th>", *map(cell, own)]) for line, own in zip(found.lines, found.rows, strict=True)
     )
+    table = f'<div class="scroll tall"><table class="samples"><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+    return _folded(f"{found.title}: {len(found.rows):,} sentences", table, is_open=is_open)
 
 
-def _cell(cell: Cell) -> str:
-    text = f"<i>{escape(cell.text)}</i>" if cell.italic else escape(cell.text)
-    return f"<td><b>{text}</b></td>" if cell.bold else f"<td>{text}</td>"
-
-
-def _figure(png: bytes, caption: str) -> str:
-    image = f'<img alt="{escape(caption)}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
-    return f"<figure>{image}{_tag('figcaption', caption)}</figure>"
-
-
-def _samples(found: Samples) -> str:
-    head = _row(_tag("th", heading) for heading in found.headings)
-    body = "".join(_row(_tag("td", _spelt(text), "", 'dir="auto"') for text in row) for row in found.rows)
-    return f'{_tag("h3", found.title)}<div class="scroll"><table class="samples">{head}{body}</table></div>'
+def _paragraph(title: str, text: str) -> str:
+    cited = with_citations(text, escape, lambda keys: f"({escape('; '.join(map(author_and_year, keys)))})")
+    return f"<p>{tag('b', f'{title}.')} {cited}</p>"
 
 
 def _failures(stored: Stored) -> Iterator[str]:
     view, study, runs = stored.view, stored.study, current_runs(stored.view.workspace)
     states = list(study.states(view, runs).values())
     counts = ", ".join(f"{states.count(state)} {state}" for state in dict.fromkeys(states))
-    yield _tag("p", f"{'' if 'failed' in states else 'None. '}Trials: {counts}.")
+    yield tag("p", f"{'' if 'failed' in states else 'None. '}Trials: {counts}.")
     for name, run in study.runs_by_trial(view, runs).items():
         if run.failure:
-            yield _tag("p", f"{name}: {run.failure} (log: {run.log})", "caveat")
+            yield tag("p", f"{name}: {run.failure} (log: {run.log})", "caveat")

@@ -1,6 +1,7 @@
 """Tables for a terminal."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 import rich.table
@@ -13,6 +14,7 @@ from rich.text import Text
 from results_store.printable import printable
 from results_store.report.conclusions.findings import Finding
 from results_store.report.table import Cell, Table
+from results_store.report.tables.differences import Differences
 
 _Row = list[Segment]
 _GAP = 2
@@ -21,27 +23,42 @@ _BOLD_MARK, _ITALIC_MARK = "*", "†"  # they survive a pipe, which bold and ita
 
 
 def print_tables(tables: Sequence[Table], console: Console) -> None:
-    for table in tables:
+    for table in (each.for_readers for each in tables):
         console.print(Text(printable(table.title), "bold"))
         for part in _parts(table, console.width):
             console.print(Segments(_drawn(*part)))
-        for note in table.footnotes(_BOLD_MARK, _ITALIC_MARK):
+        for note in filter(None, [table.caption, *table.footnotes(_BOLD_MARK, _ITALIC_MARK)]):
             console.print(Text(printable(note), "dim"))
         console.print()
 
 
 def print_findings(findings: Sequence[Finding], method: str, console: Console) -> None:
     for finding in findings:
-        console.print(Text(printable(finding.question), "bold"))
+        console.print(Text(printable(finding.title), "bold"))
         sentences = rich.table.Table.grid(padding=(0, 1))
         sentences.add_column()
         sentences.add_column(overflow="fold")
-        for sentence in finding.sentences:
+        for sentence in finding.every_sentence:
             sentences.add_row("-", Text(printable(sentence)))
         console.print(sentences, *(Text(printable(caveat), "yellow") for caveat in finding.caveats), sep="\n")
         console.print()
     if findings:
         console.print(Text(method, "dim"))
+
+
+def print_differences(found: Differences, console: Console) -> None:
+    console.print(Text(printable(found.title), "bold"))
+    print_tables([replace(table, caption="") for table in found.tables], console)
+    if found.examples:
+        console.print(Text(f"{found.examples_title}. What the other side lacks is in ⟦brackets⟧.", "bold"))
+    for example in found.examples:
+        rows = rich.table.Table.grid(padding=(0, _GAP))
+        rows.add_column(style="dim", min_width=10)
+        rows.add_column(overflow="fold")
+        for heading, pieces in found.example_rows(example):
+            parts = ((f"⟦{printable(text)}⟧", _SECTION) if differs else printable(text) for text, differs in pieces)
+            rows.add_row(heading, Text.assemble(*parts))
+        console.print(rows, "")
 
 
 def _parts(table: Table, room: int) -> Iterator[tuple[list[_Row], list[int]]]:
@@ -103,4 +120,4 @@ def _wrapped(line: str, width: int) -> list[str]:
 
 def _segment(cell: Cell) -> Segment:
     style = Style(bold=cell.bold or None, italic=cell.italic or None) if cell.bold or cell.italic else None
-    return Segment(cell.text + _BOLD_MARK * cell.bold + _ITALIC_MARK * cell.italic, style)
+    return Segment(cell.text + cell.mark + _BOLD_MARK * cell.bold + _ITALIC_MARK * cell.italic, style)

@@ -21,6 +21,8 @@ class Layout:
 class Presentation:
     layout: ClassVar[Layout] = Layout(columns=("language",))
     """Of its tables of scores."""
+    noun: ClassVar[str] = "systems"
+    """What a caption calls its trials."""
     own_axis: ClassVar[str | None] = None
     """By this column a results file shows that a row is of this kind."""
     unasked_axes: ClassVar[tuple[str, ...]] = ("vocab", "temperature")

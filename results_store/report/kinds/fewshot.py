@@ -9,6 +9,7 @@ from results_store.report.kinds.base import Layout, Presentation
 
 class FewshotPresentation(Presentation):
     layout = Layout(columns=("examples", "temperature"), sections=("script", "language"), bold="row")
+    noun = "few-shot models"
     own_axis = "examples"
 
     def against_overlap(self, settings: Sequence[SeedGroup]) -> tuple[Sequence[SeedGroup], str]:

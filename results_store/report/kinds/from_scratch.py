@@ -10,11 +10,13 @@ from results_store.report.kinds.base import Layout, Presentation
 
 
 class BilingualPresentation(Presentation):
+    noun = "bilingual models"
     unasked_axes = ()
 
 
 class MultilingualPresentation(Presentation):
     layout = Layout(columns=("language", "temperature"))
+    noun = "multilingual models"
     own_axis = "temperature"
     unasked_axes = ()
     has_heat_map = True
@@ -35,4 +37,8 @@ def _against_bilingual(experiment: str, own: list[SeedGroup], bilingual: list[Se
         alone = [each for each in both if each.first.experiment != experiment]
         if together and (alone := [each for each in alone if each.first.bleu == together[0].first.bleu]):
             names = "/".join(dict.fromkeys(each.first.experiment for each in alone))
-            yield Contrast(place, Side(experiment, together), Side(names, alone))
+            yield Contrast(place, _side("multilingual", experiment, together), _side("bilingual", names, alone))
+
+
+def _side(kind: str, name: str, candidates: Sequence[SeedGroup]) -> Side:
+    return Side(name, candidates, f"{kind} training" + ("" if name == kind else f" ({name})"))

@@ -24,6 +24,9 @@ def sizes_table(view: View, splits: Sequence[CorpusSplit], target: str) -> list[
     table = Table(
         name="corpora",
         title="Corpora: sentence pairs",
+        caption=(
+            "The sentence pairs of each corpus: read for training, kept after cleaning, and in the dev and test sets."
+        ),
         label_headings=["pair", "training sources"],
         columns=[("read",), *((name,) for name in names)],
         sections=[Section("", lines)],

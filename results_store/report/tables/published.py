@@ -39,8 +39,10 @@ def beside_scores(
             best = best_on_dev(each for place in fitting if (each := by_place.get(place)) and each.finished)
             fitting = [best.at(axes)] if best else []
         means |= dict.fromkeys(fitting, theirs.mean)
-    for beside in _beside(table, published, lambda _, __, cell: means.get(_key(cell.data, axes)), "mean"):
-        yield replace(beside, notes=[*beside.notes, *notes])
+    for beside in _beside(
+        table, published, lambda _, __, cell: means.get(_key(cell.data, axes)), "mean", ours.scorer.digits
+    ):
+        yield beside.with_notes(after=list(notes))
 
 
 def unmatched_scores(ours: Sequence[SeedGroup], published: Published, variants: tuple[str, ...]) -> Iterator[Table]:
@@ -127,10 +129,10 @@ def _key(data: Mapping[str, object], axes: Sequence[str]) -> tuple[str, ...]:
     return tuple(axis_text(data.get(axis)) for axis in axes)
 
 
-def _beside(table: Table, published: Published, lookup: _Lookup, field: str) -> Iterator[Table]:
+def _beside(table: Table, published: Published, lookup: _Lookup, field: str, digits: int = 2) -> Iterator[Table]:
     def answered(line: Line) -> Line:
         pairs = zip(table.columns, line.cells, strict=True)
-        return Line(line.labels, [_cell(cell.data.get(field), lookup(line, at, cell)) for at, cell in pairs])
+        return Line(line.labels, [_cell(cell.data.get(field), lookup(line, at, cell), digits) for at, cell in pairs])
 
     sections = [Section(section.title, [*map(answered, section.lines)]) for section in table.sections]
     if any(cell.data for section in sections for line in section.lines for cell in line.cells):
@@ -140,13 +142,17 @@ def _beside(table: Table, published: Published, lookup: _Lookup, field: str) -> 
             title=f"{table.title}, as published",
             sections=sections,
             legend="",
+            caption=f"Published figures for the following. {table.caption}" if table.caption else "",
+            worded=next(_beside(table.worded, published, lookup, field, digits), None) if table.worded else None,
             notes=[f"From {published.source}. In brackets: ours minus theirs."],
         )
 
 
-def _cell(ours: float | None, theirs: float | None) -> Cell:
+def _cell(ours: float | None, theirs: float | None, digits: int) -> Cell:
     if theirs is None:
         return Cell(DASH)
     gap, whole = None if ours is None else ours - theirs, isinstance(theirs, int)
-    brackets = "" if gap is None else f" ({f'{gap:+,}' if whole else signed(gap)})"
-    return Cell((f"{theirs:,}" if whole else f"{theirs:.2f}") + brackets, data={"published": theirs, "difference": gap})
+    brackets = "" if gap is None else f" ({f'{gap:+,}' if whole else signed(gap, digits)})"
+    return Cell(
+        (f"{theirs:,}" if whole else f"{theirs:.{digits}f}") + brackets, data={"published": theirs, "difference": gap}
+    )

@@ -1,13 +1,17 @@
 """An experiment's scores, laid out as the paper lays out its kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from results_store.analysis.results import Result
-from results_store.analysis.seed_groups import SeedGroup, seed_groups
+from results_store.analysis.seed_groups import SeedGroup, best_on_test, seed_groups, varying
 from results_store.grouping import grouped
-from results_store.report.caveats import caveats, reference_caveats, round_trip, signatures
+from results_store.report.caveats import caveats, round_trip, score_notes
 from results_store.report.kinds.registry import presentation_of
 from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.report.wording import axis_words, listed, opening, set_words, setting_words, ways_words
 
 
 def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]]:
@@ -18,46 +22,83 @@ def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]
 
 def score_table(settings: list[SeedGroup], target: str) -> Table:
     """`target` is empty where it is not known."""
-    first, metric = settings[0].results[0], settings[0].metric
-    before, after = (f"{first.target}→", "") if first.outward else ("", f"→{target}" if target else "")
+    first, metric = settings[0].first, settings[0].metric
     layout, axes = presentation_of(first.kind).layout, list(settings[0].coordinates)
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
-    columns = _ordered(settings, across)
     bold = _best(settings, apart + (across if layout.bold == "column" else down)) if layout.bold else set()
     italic = _best(settings, ["language"]) if layout.bold else set()
+    cells = {setting: score_cell(setting, setting in bold, setting in italic) for setting in settings}
+    results = [result for setting in settings for result in setting.results]
+    marks = [f"{{bold}}: best in its {layout.bold} of the section."] if bold else []
+    marks += ["{italic}: best for its language."] if italic else []
+    general = [*caveats(results), *score_notes(results, metric)]
+    pair = f"{first.target}→{{}}" if first.outward else f"{{}}→{target}" if target else "{}"
+    table = Table(
+        name=f"{first.stem}/{metric}",
+        title=f"{first.experiment}: {settings[0].unit} on {first.scope}",
+        **_laid_out(cells, across, apart, down, partial(_heading, pair, str)),
+        legend=" ".join([*marks, *ceiling_legend(cells.values())]),
+        notes=[*seed_note(settings), *lower_note(settings), *general],
+        caveats=general,
+    )
+    has_languages = "language" in across or len({each.first.language for each in settings}) > 1
+    swept = [*varying(settings), *(["language"] if has_languages else [])]
+    across, apart, down = ([axis for axis in own if axis in swept] for own in (across, apart, down))
+    apart, down = (apart, down) if down else ([], apart)
+    worded = _laid_out(cells, across, apart, down, partial(_heading, pair, axis_words))
+    worded["label_headings"] = [*map(axis_words, down)]
+    worded["columns"] = worded["columns"] if across else [(settings[0].unit,)]
+    table = replace(table, caption=_caption(settings))
+    return replace(table, worded=replace(table, **worded))
+
+
+def _laid_out(
+    cells: Mapping[SeedGroup, Cell],
+    across: list[str],
+    apart: list[str],
+    down: list[str],
+    heading: Callable[[str, str], str],
+) -> dict[str, Any]:
+    settings = list(cells)
+    columns, by_section = _ordered(settings, across), grouped(settings, lambda setting: setting.at(apart))
 
     def line(labels: tuple[str, ...], members: list[SeedGroup]) -> Line:
-        cells = {setting.at(across): _cell(setting, setting in bold, setting in italic) for setting in members}
-        return Line(labels, [cells.get(column, Cell(DASH)) for column in columns])
+        own = {setting.at(across): cells[setting] for setting in members}
+        return Line(labels, [own.get(column, Cell(DASH)) for column in columns])
 
-    by_section = grouped(settings, lambda setting: setting.at(apart))
     sections = [
         Section(
-            ", ".join(_headings(apart, key, before, after)),
+            ", ".join(map(heading, apart, key)),
             [line(*item) for item in grouped(by_section[key], lambda setting: setting.at(down)).items()],
         )
         for key in _ordered(settings, apart)
     ]
-    results = [result for setting in settings for result in setting.results]
-    marks = [f"{{bold}}: best in its {layout.bold} of the section."] * bool(bold)
-    marks += ["{italic}: best for its language."] * bool(italic)
-    if any(round_trip(setting.finished[0], metric) is not None for setting in settings if setting.finished):
-        marks.append("[max]: what the references score once spelt as the model writes, and moved back to their script.")
-    return Table(
-        name=f"{first.stem}/{metric}",
-        title=f"{first.experiment}: {settings[0].unit} on {first.scope}",
-        label_headings=down,
-        columns=[_headings(across, column, before, after) for column in columns],
-        sections=sections,
-        legend=" ".join(marks),
-        notes=[
-            *_seed_note(settings),
-            *caveats(results),
-            *reference_caveats(results, metric),
-            *signatures(results, metric),
-        ],
+    return {
+        "label_headings": down,
+        "columns": [tuple(map(heading, across, each)) for each in columns],
+        "sections": sections,
+    }
+
+
+def _heading(pair: str, words: Callable[[str], str], axis: str, value: str) -> str:
+    """A language takes the place of the braces in `pair`."""
+    if axis == "language":
+        return pair.replace("{}", value)
+    forms = {"temperature": f"T={value}", "script": f"{value} script", "examples": f"{value} examples"}
+    return forms.get(axis, f"{words(axis)} {value}")
+
+
+def _caption(settings: list[SeedGroup]) -> str:
+    first, swept = settings[0].first, varying(settings)
+    fixed = {axis: value for axis, value in first.axes.items() if axis not in (*swept, "direction")}
+    systems = f"the experiment {first.experiment} ({presentation_of(first.kind).noun})"
+    text = (
+        f"{opening(settings[0].unit)} on {set_words([first.test_set])} for {systems}, "
+        f"{ways_words(each.first for each in settings)}"
     )
+    text += f", by {listed(map(axis_words, swept))}." if swept else "."
+    return f"{text} All have {setting_words(fixed)}." if fixed else text
 
 
 def _ordered(settings: list[SeedGroup], axes: list[str]) -> list[tuple[str, ...]]:
@@ -68,15 +109,20 @@ def _ordered(settings: list[SeedGroup], axes: list[str]) -> list[tuple[str, ...]
 
 
 def _best(settings: list[SeedGroup], axes: list[str]) -> set[SeedGroup]:
-    """The highest at each value of `axes` that has a choice, with those that print the same."""
+    """At each value of `axes`."""
     best = set()
     for rivals in grouped((each for each in settings if each.finished), lambda each: each.at(axes)).values():
-        top = max(round(rival.mean, 2) for rival in rivals)
-        best |= {rival for rival in rivals if len(rivals) > 1 and round(rival.mean, 2) == top}
+        best |= printed_best(rivals)
     return best
 
 
-def _cell(setting: SeedGroup, bold: bool, italic: bool) -> Cell:
+def printed_best(rivals: Sequence[SeedGroup]) -> set[SeedGroup]:
+    """With those that print the same, and only where there is a choice."""
+    top = best_on_test(rivals)
+    return {rival for rival in rivals if len(rivals) > 1 and rival.number(rival.mean) == top.number(top.mean)}
+
+
+def score_cell(setting: SeedGroup, bold: bool, italic: bool) -> Cell:
     data = {
         **setting.coordinates,
         "mean": setting.mean if setting.finished else None,
@@ -86,27 +132,35 @@ def _cell(setting: SeedGroup, bold: bool, italic: bool) -> Cell:
         "seeds_planned": len(setting.results),
     }
     if setting.finished and (ceiling := round_trip(setting.finished[0], setting.metric)) is not None:
-        return Cell(f"{setting.text()} [max {ceiling:.1f}]", bold, italic, data | {"ceiling": ceiling})
+        return Cell(
+            f"{setting.text()} [{'max' if setting.scorer.sign > 0 else 'min'} {ceiling:.1f}]",
+            bold,
+            italic,
+            data | {"ceiling": ceiling},
+        )
     return Cell(setting.text(), bold, italic, data)
 
 
-def _headings(axes: list[str], values: tuple[str, ...], before: str, after: str) -> tuple[str, ...]:
-    """A language stands between `before` and `after`."""
-    forms = {
-        "language": "{2}{0}{3}",
-        "temperature": "T={}",
-        "script": "{} script",
-        "examples": "{} examples",
-    }
-    return tuple(
-        forms.get(axis, "{1} {0}").format(value, axis, before, after) for axis, value in zip(axes, values, strict=True)
-    )
+def ceiling_legend(cells: Iterable[Cell]) -> list[str]:
+    bounds = listed(f"[{cell.text.partition('[')[2][:3]}]" for cell in cells if "ceiling" in cell.data)
+    meaning = "what the references score once spelt as the model writes, and moved back to their script."
+    return [f"{bounds}: {meaning}"] if bounds else []
 
 
-def _seed_note(settings: list[SeedGroup]) -> list[str]:
-    if settings[0].first.seed is None:
-        return ["As given in the results file."]
-    seeds = max(len(setting.results) for setting in settings)
-    note = f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
-    partial = any(len(setting.finished) < len(setting.results) for setting in settings)
-    return [f"{note} (k/n): only k of n seeds have finished." if partial else note]
+def seed_note(settings: Sequence[SeedGroup]) -> list[str]:
+    if not (seeded := [setting for setting in settings if setting.first.seed is not None]):
+        return (
+            ["As given in the results file."]
+            if any(each.finished and not each.finished[0].evidence for each in settings)
+            else []
+        )
+    counts = sorted({len(setting.results) for setting in seeded} - {1})
+    note = f"Mean ± standard deviation over {listed(map(str, counts), 'or')} seeds." if counts else "One seed."
+    note += " A score without ± is of one run." if counts and any(len(each.results) == 1 for each in settings) else ""
+    is_partial = any(len(setting.finished) < len(setting.results) for setting in settings)
+    return [f"{note} (k/n): only k of n seeds have finished." if is_partial else note]
+
+
+def lower_note(settings: Iterable[SeedGroup]) -> list[str]:
+    units = listed(setting.unit for setting in settings if setting.scorer.sign < 0)
+    return [f"For {units}, lower is better."] if units else []

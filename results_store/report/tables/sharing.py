@@ -1,12 +1,14 @@
 """What vocabularies and embeddings have in common across languages and scripts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from results_store.analysis.overlap import Overlap
 from results_store.analysis.seed_groups import only_seeds
 from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.report.wording import axis_words, setting_words
 from results_store.storage.records import EmbeddingRecord
 from results_store.storage.workspace import View
 from results_store.studies.naming import axes_text, axis_text
@@ -54,6 +56,8 @@ def cosine_table(view: View, trials: Sequence[Trial], label: str = "") -> Table:
     return Table(
         name=f"{trials[0].experiment}/{setting}/cosines",
         title=f"{trials[0].experiment}: cosines of {first.scripts[0]} against {first.scripts[1]} tokens ({setting})",
+        caption=f"Cosine similarity between the embeddings of {first.scripts[0].title()} tokens (rows) and "
+        f"{first.scripts[1].title()} tokens (columns), in models with {setting_words(trials[0].axes)}.",
         label_headings=[first.scripts[0]],
         columns=[*((token,) for token in columns), ("avg.",)],
         sections=[Section("", [*lines, Line(["avg."], [*last, Cell(DASH)])])],
@@ -93,7 +97,7 @@ def _overlap_table(group: list[Overlap]) -> Table:
         cells += [_mean([overlap.tokens_per_word.get(language)]) for language in languages]
         return Line(labels, cells + ([Cell(f"{overlap.pieces:,}", data={"value": overlap.pieces})] if is_sized else []))
 
-    return Table(
+    table = Table(
         name=f"{first.experiment}/overlap",
         title=f"{first.experiment}: lexical overlap of the training text",
         label_headings=["languages"] * several + axes,
@@ -109,6 +113,20 @@ def _overlap_table(group: list[Overlap]) -> Table:
             "per word: tokens per source word. A run of unknown characters is one token.",
         ],
     )
+    return _worded(
+        table, f"Lexical overlap between the languages' training text, under each vocabulary of {first.experiment}."
+    )
+
+
+def _worded(table: Table, caption: str) -> Table:
+    """What all its lines have in common moves into the caption."""
+    columns = dict(zip(table.label_headings, zip(*(line.labels for line in table.lines), strict=True), strict=True))
+    fixed = {axis: values[0] for axis, values in columns.items() if len(set(values)) == 1}
+    kept = [number for number, axis in enumerate(columns) if axis not in fixed]
+    lines = [Line([line.labels[number] for number in kept], line.cells) for line in table.lines]
+    table = replace(table, caption=f"{caption} All have {setting_words(fixed)}." if fixed else caption)
+    headings = [axis_words(table.label_headings[number]) for number in kept]
+    return replace(table, worded=replace(table, label_headings=headings, sections=[Section("", lines)]))
 
 
 def _mean(values: Sequence[float | None], bold: bool = False) -> Cell:

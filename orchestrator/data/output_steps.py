@@ -1,0 +1,67 @@
+"""The steps from another system's output file to a translation that is scored like any other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.data.corpus_steps import Staged
+from orchestrator.data.step import DataStep
+from preprocess.corpus.shards import Rows
+from preprocess.errors import DataError
+from preprocess.readers.files import read_lines
+from preprocess.work import Work
+from results_store.storage.artifact import Attempt
+from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
+from results_store.storage.step import Inputs, Step, digest_of
+from results_store.storage.workspace import View
+from results_store.studies.sentences import corpus_columns
+
+
+class OutputFile(Staged):
+    """Its lines as they are. A blank one is an empty translation."""
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"files": list(self.files[:1]), "outputs": True}
+
+    def write(self, attempt: Attempt) -> Rows:
+        location = self.reading.locations[0]
+        attempt.write_lines(HYPOTHESES, lines := list(read_lines(location, "utf-8", remedy="save the file as UTF-8")))
+        return Rows(digest_of(lines), read=len(lines), kept=len(lines))
+
+
+@dataclass(frozen=True, eq=False)
+class GivenTranslation(DataStep):
+    file: OutputFile
+    sentences: Step
+    set_name: str
+    """For messages."""
+
+    kind = "evaluation"
+    needs_workers = False
+
+    @property
+    def place(self) -> str:
+        return self.file.place
+
+    def settings(self) -> Mapping[str, Any]:
+        return {}
+
+    def inputs(self) -> Inputs:
+        return {"outputs": self.file, "sentences": self.sentences}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        (sources, *references), lines = corpus_columns(view.get(self.sentences)), view.get(self.file).lines(HYPOTHESES)
+        if len(lines) < len(sources) or any(map(str.strip, lines[len(sources) :])):
+            raise DataError(
+                f"{self.file.reading.locations[0]} has {len(lines)} lines, and {self.set_name} has {len(sources)} "
+                "sentences; give one translation a line, in the set's order"
+            )
+        hypotheses = lines[: len(sources)]
+        attempt.write_lines(SOURCES, sources)
+        attempt.write_lines(HYPOTHESES, hypotheses)
+        for number, reference in enumerate(references, 1):
+            attempt.write_lines(f"{REFERENCES}.{number}.txt", reference)
+        unknown = dict.fromkeys(("truncated_sources", "unfinished_hypotheses", "unknown_characters", "seconds"), 0)
+        record = EvaluationRecord(settings={}, machine=None, sentences=len(sources), **unknown)
+        attempt.commit(digest_of([hypotheses, references]), record)
+        yield from ()

@@ -1,0 +1,121 @@
+"""Another system's translations."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BaseModel, Field, field_validator
+
+from orchestrator.data.output_steps import GivenTranslation
+from orchestrator.grid.document import Keys, suggestion
+from orchestrator.kinds.base import Experiment
+from orchestrator.kinds.direction import BOTH, Direction, ways_of
+from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.sweep import Point
+from orchestrator.kinds.trial import PlannedTrial
+from preprocess.text.languages import canonical_language
+from results_store.storage.step import members
+from results_store.studies.naming import trial_name
+from results_store.studies.study import Evaluation, Trial
+
+_File = Annotated[str, Field(min_length=1)]
+_DEV = "dev"
+_OF_A_MODEL = ("seeds", "keep", "data", "tokeniser", "model", "train", "decode", "resources")
+
+
+class OutputsAxes(BaseModel, frozen=True, extra="forbid"):
+    direction: Direction | None = Field(None, description="The same as `direction`, for those who write it as an axis.")
+
+
+class Outputs(Experiment, frozen=True):
+    files: dict[str, _File | Annotated[dict[str, _File], Field(min_length=1)]] = Field(
+        min_length=1,
+        description="For each language, a text file with one translation for each line of its test set. If there are "
+        "several test sets, give a file under the name of each. A file under `dev` is optional.",
+    )
+    direction: Direction | None = Field(
+        None, description="Which way the files translate: `to-en` or `from-en`, with the grid's `target` for `en`."
+    )
+
+    Axes: ClassVar[type[BaseModel]] = OutputsAxes
+
+    @field_validator("files")
+    @classmethod
+    def _one_entry_per_language(cls, files: dict[str, Any]) -> dict[str, Any]:
+        if len({canonical_language(code) for code in files}) < len(files):
+            raise ValueError("a language is listed twice; remove one")
+        return files
+
+    def languages_used(self) -> Sequence[str]:
+        return [*map(canonical_language, self.files)]
+
+    def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
+        yield from ()
+
+    def trials_per_point(self, expansion: Expansion) -> int:
+        return len(self.files)
+
+    def outside_trials(self, expansion: Expansion) -> Iterator[Trial]:
+        point, grid = self._point(expansion), expansion.data.grid
+        direction = self.direction or point.own.direction
+        if direction and (direction == BOTH or direction not in ways_of(grid.target)):
+            message = f"a file translates one way; give direction to-{grid.target} or from-{grid.target}"
+            raise expansion.document.error(expansion.keys(*([] if self.direction else ["grid"]), "direction"), message)
+        axes = {"direction": direction} if direction else {}
+        for code in self.files:
+            language = canonical_language(code)
+            evaluations = tuple(self._evaluations(expansion, point, code, direction == f"from-{grid.target}"))
+            yield Trial(
+                name=trial_name(expansion.name, [language], axes, None),
+                experiment=expansion.name,
+                kind=self.kind,
+                languages=(language,),
+                axes=axes,
+                seed=None,
+                parent=None,
+                bleu=point.settings.bleu,
+                model=members(evaluations[0].test.inputs()["outputs"])[0],
+                trains=False,
+                evaluations=evaluations,
+                target=grid.target,
+                variants=grid.variants,
+            )
+
+    def _point(self, expansion: Expansion) -> Point:
+        for key in filter(self.model_fields_set.__contains__, _OF_A_MODEL):
+            raise expansion.document.error(expansion.keys(key), f"outputs have no model, and so no `{key}`; remove it")
+        points = expansion.points(expansion.data.grid)
+        if len(points) > 1 or self.grid.keys() - {"direction"} or (self.grid and self.direction):
+            message = "outputs have one file a set, and so nothing to vary; give each system or way an experiment"
+            raise expansion.document.error(expansion.keys("grid"), message)
+        return points[0]
+
+    def _evaluations(self, expansion: Expansion, point: Point, code: str, is_outward: bool) -> Iterator[Evaluation]:
+        data, language, punctuation = expansion.data, canonical_language(code), point.settings.clean.punctuation
+        tests = data.tests(language, punctuation)
+        files = self._by_set(expansion, code, list(tests))
+
+        def translation(name: str, is_dev: bool = False) -> GivenTranslation:
+            held_out = data.dev(language, punctuation) if is_dev else tests[name]
+            file = data.output_file(files[name][0], language, files[name][1])
+            return GivenTranslation(file, data.reversed(held_out) if is_outward else held_out, f"{language} {name}")
+
+        dev = translation(_DEV, is_dev=True) if _DEV in files.keys() - tests.keys() else None
+        way: dict[str, Any] = (
+            {"outward": True, "bleu": point.settings.bleu.for_language(language)} if is_outward else {}
+        )
+        for name in filter(files.__contains__, tests):
+            known: dict[str, Any] = {"language": language, "test_set": name, "held_out": tests[name], "leaks": {}}
+            yield Evaluation(test=translation(name), dev=dev, **known, **way)
+
+    def _by_set(self, expansion: Expansion, code: str, tests: Sequence[str]) -> dict[str, tuple[str, Keys]]:
+        """Each file, with its place in the grid."""
+        written, keys = self.files[code], expansion.keys("files", code)
+        if isinstance(written, str) and len(tests) == 1:
+            return {tests[0]: (written, keys)}
+        for name in [] if isinstance(written, str) else written:
+            if name not in (known := [*tests, _DEV]):
+                raise expansion.document.error((*keys, name), f'{code} has no set "{name}"; {suggestion(name, known)}')
+        if isinstance(written, str) or not written.keys() & set(tests):
+            example = ", ".join(f"{name}: FILE" for name in tests)
+            raise expansion.document.error(keys, f"say which test set of {code} each file translates: {{{example}}}")
+        return {name: (file, (*keys, name)) for name, file in written.items()}

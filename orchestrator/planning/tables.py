@@ -1,0 +1,71 @@
+"""A grid's `tables`: the trials that each row stands for."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.errors import UsageError
+from orchestrator.grid.document import GridDocument, Keys, split_row, suggestion
+from orchestrator.grid.schema import Grid, TableKeys
+from orchestrator.planning.selection import named_languages, select, terms
+from results_store.scoring.imported import name_problem
+from results_store.scoring.registry import METRICS
+from results_store.scoring.scorer import RESULT_COLUMNS
+from results_store.studies.study import MainTable, Study, TableRow, Trial
+
+_TAKEN = ("corpora", "dropped")
+
+
+def with_tables(study: Study, grid: Grid, document: GridDocument, planned: Callable[[str], Study]) -> Study:
+    """`planned` gives the study of another grid. Its trials that a row selects become this one's guests."""
+    guests: dict[str, Trial] = {}
+    prefixes: dict[str, str] = {}
+
+    def row(label: str, written: str, keys: Keys) -> TableRow:
+        file, selection = split_row(written)
+        try:
+            trials = _selected(planned(file) if file else study, selection, study.target)
+        except UsageError as error:
+            raise document.error(keys, f'row "{label}": {error}') from None
+        languages = tuple(sorted(named_languages(trials, selection)))
+        if file:
+            name = Path(file).name
+            prefix = prefixes.setdefault(file, file if name in prefixes.values() else name)
+            trials = [guests.setdefault(f"{prefix}:{each.name}", _guest(each, prefix, study)) for each in trials]
+        return TableRow(label=label, trials=tuple(trial.name for trial in trials), languages=languages)
+
+    tables = []
+    for name, table in grid.tables.items():
+        _check(name, table, study, document)
+        rows = tuple(row(label, written, ("tables", name, "rows", label)) for label, written in table.rows.items())
+        baseline = table.baseline or rows[0].label
+        tables.append(
+            MainTable(name=name, rows=rows, baseline=baseline, metrics=table.metrics or (), caption=table.caption)
+        )
+    return replace(study, tables=tables, guests=list(guests.values()))
+
+
+def _selected(study: Study, selection: str, target: str) -> list[Trial]:
+    if study.target != target:
+        raise UsageError(f"its grid has the target {study.target}, and this one {target}; give it a table of its own")
+    if not terms(selection):
+        raise UsageError("it selects nothing; name an experiment")
+    if not (trials := [trial for trial in select(study.trials, selection) if trial.evaluations]):
+        raise UsageError(f'"{selection}" selects nothing that has a score; choose trials that translate')
+    return trials
+
+
+def _guest(trial: Trial, prefix: str, host: Study) -> Trial:
+    named = {"name": f"{prefix}:{trial.name}", "experiment": f"{prefix}:{trial.experiment}"}
+    return replace(trial, **named, parent=None, token_counts={}, variants=host.variants)  # type: ignore[arg-type]
+
+
+def _check(name: str, table: TableKeys, study: Study, document: GridDocument) -> None:
+    if name in _TAKEN:
+        raise document.error(("tables", name), f'every report has a table "{name}"; give this one another name')
+    if table.baseline and table.baseline not in table.rows:
+        message = f'no row "{table.baseline}"; {suggestion(table.baseline, table.rows)}'
+        raise document.error(("tables", name, "baseline"), message)
+    for metric in table.metrics or ():
+        if metric not in (*METRICS, *study.variants) and (problem := name_problem(metric, RESULT_COLUMNS)):
+            raise document.error(("tables", name, "metrics"), problem)

@@ -1,0 +1,164 @@
+"""Where two systems differ: by sentence length, by how rare a word is, and sentence by sentence."""
+
+import bisect
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+
+import numpy as np
+
+from preprocess.text.languages import characters_per_word
+from preprocess.text.normalisation import first_references
+from results_store.analysis.bootstrap import corpus_scores, resampled_by_seed
+from results_store.analysis.frequencies import words
+from results_store.analysis.results import Evidence
+from results_store.analysis.seed_groups import SeedGroup
+from results_store.analysis.significance import Estimate, System, difference
+from results_store.scoring.metric import Statistics
+from results_store.scoring.scorer import Scorer
+from results_store.scoring.scores import stored_references
+from results_store.storage.records import HYPOTHESES, SOURCES
+from results_store.studies.sentences import given_sources
+
+_MOST_LENGTHS, _FEWEST_SENTENCES = 5, 10
+_FREQUENCIES = (0, 1, 5, 20, 100, 1000)
+
+Marked = list[tuple[str, bool]]
+"""A sentence in pieces, each with whether the other system lacks it."""
+
+
+@dataclass(frozen=True)
+class Band:
+    """The sentences of some lengths, or the words of some frequencies."""
+
+    low: int
+    high: int | None
+    count: int
+    """Of sentences, or of the references' words."""
+    scores: tuple[float, float]
+    estimate: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    line: int
+    source: str
+    reference: str
+    hypotheses: tuple[Marked, Marked]
+    scores: tuple[float, float]
+
+
+def sources_of(setting: SeedGroup) -> list[str]:
+    """As they were given, whatever script the model read."""
+    evidence = _evidence(setting)[0]
+    if not evidence.given:
+        return evidence.translation.lines(SOURCES)
+    return given_sources(evidence.given, outward=setting.first.outward)
+
+
+class Breakdown:
+    """Of two settings that were scored against the same references. Scores are means over their seeds."""
+
+    def __init__(self, first: SeedGroup, second: SeedGroup) -> None:
+        self.pair, (self._reads, self._writes) = (first, second), first.first.sides
+        self._sources = sources_of(first)
+
+    @property
+    def length_unit(self) -> str:
+        return "characters" if characters_per_word(self._reads) else "words"
+
+    @property
+    def sentence_scorer(self) -> Scorer:
+        """BLEU is zero for most short sentences."""
+        scorer = self.pair[0].scorer
+        return Scorer("chrf", None, scorer.lowercase, scorer.normalise_as) if scorer.metric == "bleu" else scorer
+
+    def by_length(self) -> list[Band]:
+        """Of the source, in bands of about equal size."""
+        lengths = np.array([len(each if self.length_unit == "characters" else each.split()) for each in self._sources])
+        bands = max(1, min(_MOST_LENGTHS, len(lengths) // _FEWEST_SENTENCES))
+        places = np.searchsorted(np.quantile(lengths, np.arange(1, bands) / bands, method="lower"), lengths)
+        statistics = [[each.statistics(side.metric) for each in _evidence(side)] for side in self.pair]
+        found = []
+        for chosen in (places == place for place in np.unique(places)):
+            first, second = (
+                _part(side, [each[chosen] for each in own]) for side, own in zip(self.pair, statistics, strict=True)
+            )
+            scores, count = (fmean(first.scores), fmean(second.scores)), int(chosen.sum())
+            estimate = difference(first, second) if count >= _FEWEST_SENTENCES else None
+            found.append(Band(int(lengths[chosen].min()), int(lengths[chosen].max()), count, scores, estimate))
+        return found
+
+    def by_frequency(self, frequencies: Mapping[str, int]) -> list[Band]:
+        """The F-measure of the words in each band, against the first reference."""
+        references = [Counter(words(line, self._writes)) for line in self._references]
+
+        def banded(counts: Iterator[Counter[str]]) -> list[int]:
+            bands = [0] * len(_FREQUENCIES)
+            for word, count in (item for each in counts for item in each.items()):
+                bands[bisect.bisect(_FREQUENCIES, frequencies.get(word, 0)) - 1] += count
+            return bands
+
+        def f_measures(evidence: Evidence) -> list[float]:
+            given = [Counter(words(line, self._writes)) for line in evidence.translation.lines(HYPOTHESES)]
+            right = banded(ours & theirs for ours, theirs in zip(given, references, strict=True))
+            return [200 * hits / max(1, a + b) for hits, a, b in zip(right, banded(iter(given)), wanted, strict=True)]
+
+        wanted, highs = banded(iter(references)), [*(low - 1 for low in _FREQUENCIES[1:]), None]
+        first, second = (np.mean([*map(f_measures, _evidence(side))], axis=0).tolist() for side in self.pair)
+        bands = zip(_FREQUENCIES, highs, wanted, zip(first, second, strict=True), strict=True)
+        return [Band(*band) for band in bands if band[2]]
+
+    def examples(self, count: int) -> list[Example]:
+        """Those whose own scores differ most, as the first seed of each side translates them."""
+        scorer, evidence = self.sentence_scorer, [_evidence(side)[0] for side in self.pair]
+        first, second = texts = [each.translation.lines(HYPOTHESES) for each in evidence]
+        if scorer == self.pair[0].scorer:
+            statistics = [each.statistics(self.pair[0].metric) for each in evidence]
+        else:
+            statistics = [scorer.measure(lines, stored_references(evidence[0].translation))[1] for lines in texts]
+        ours, theirs = (corpus_scores(scorer.measured_by, each.astype(float)) for each in statistics)
+        differing = [n for n in np.argsort(-np.abs(ours - theirs), kind="stable").tolist() if first[n] != second[n]]
+        return [
+            Example(
+                n + 1,
+                self._sources[n],
+                self._references[n],
+                marked(first[n], second[n], self._writes),
+                (float(ours[n]), float(theirs[n])),
+            )
+            for n in differing[:count]
+        ]
+
+    @cached_property
+    def _references(self) -> list[str]:
+        return first_references(stored_references(_evidence(self.pair[0])[0].translation))
+
+
+def marked(first: str, second: str, language: str) -> tuple[Marked, Marked]:
+    """By words, or by characters where the language has no spaces. The pieces of each add up to it."""
+    pattern = r"(?s)." if characters_per_word(language) else r"\s*\S+|\s+"
+    sides, pieces = [re.findall(pattern, text) for text in (first, second)], (Marked(), Marked())
+    ours, theirs = ([token.strip() for token in side] for side in sides)
+    for change, *bounds in difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
+        for own, tokens, start, end in zip(pieces, sides, bounds[::2], bounds[1::2], strict=True):
+            text = "".join(tokens[start:end])
+            gap = text[: len(text) - len(text.lstrip())]
+            own += [piece for piece in ((gap, False), (text[len(gap) :], change != "equal")) if piece[0]]
+    return pieces
+
+
+def _evidence(setting: SeedGroup) -> list[Evidence]:
+    return [result.evidence for result in setting.finished if result.evidence]
+
+
+def _part(setting: SeedGroup, seeds: Sequence[Statistics]) -> System:
+    """The system on some of its sentences."""
+    metric = setting.scorer.measured_by
+    scores = corpus_scores(metric, np.array([each.sum(0) for each in seeds], dtype=float)).tolist()
+    resampled = resampled_by_seed(metric, seeds).mean(1)
+    return replace(setting.system, scores=scores, resampled=resampled, sentences=len(seeds[0]), by_seed=None)

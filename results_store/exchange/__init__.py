@@ -1,0 +1,1 @@
+"""What leaves a workspace and what enters it: bundles, and the scores of outside metrics."""

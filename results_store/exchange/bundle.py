@@ -1,0 +1,134 @@
+"""A study's records and translations in one small file, from which every report and comparison can be made again."""
+
+import hashlib
+import io
+import json
+import tarfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from results_store.analysis.frequencies import Frequencies, stand_in, words
+from results_store.analysis.imported_scores import ImportedScore
+from results_store.errors import StoreError
+from results_store.grouping import grouped
+from results_store.scoring.imported import DEFINITIONS, definitions
+from results_store.scoring.scores import STATISTICS
+from results_store.storage.artifact import MANIFEST, Artifact
+from results_store.storage.bundled import MARKER, TOP
+from results_store.storage.records import HYPOTHESES, REFERENCES
+from results_store.storage.runs import current_runs
+from results_store.storage.step import Step, closure
+from results_store.storage.workspace import View
+from results_store.studies.launches import study_as_record
+from results_store.studies.resolved import resolved_grid, without_secrets
+from results_store.studies.sentences import SHARDS, given_set
+from results_store.studies.study import Study, Trial
+
+_WHOLE_KINDS = ("embeddings", "token_counts")
+_PRESET = 2
+"""xz's. Its window holds a dozen translations of one set, which stand together and are much alike."""
+_File = tuple[str, bytes]
+
+
+def write_bundle(view: View, study: Study, path: Path) -> int:
+    """Gives the number of finished trials in it. The file appears only once it is whole."""
+    view.workspace.refuse_bundle("is small already")
+    if path.exists():
+        raise StoreError(f"{path} exists; remove it, or give another name")
+    finished = [trial for trial in (*study.trials, *study.guests) if not trial.first_missing(view)]
+    if not finished:
+        raise StoreError("no trial of this grid has finished; run `lexgrid launch` first")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        with tarfile.open(partial, "w:xz", preset=_PRESET, format=tarfile.GNU_FORMAT) as archive:
+            _pack(archive, _files(view, study, finished))
+        partial.rename(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    return len(finished)
+
+
+def _pack(archive: tarfile.TarFile, files: Iterator[_File]) -> None:
+    """A file whose content is there already becomes a hard link."""
+    names: set[str] = set()
+    by_content: dict[bytes, str] = {}
+    for name, content in files:
+        if name not in names:
+            names.add(name)
+            entry = tarfile.TarInfo(f"{TOP}/{name}")
+            if (first := by_content.setdefault(hashlib.sha256(content).digest(), entry.name)) != entry.name:
+                entry.type, entry.linkname = tarfile.LNKTYPE, first
+            else:
+                entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+
+
+def _files(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
+    root = view.workspace.root
+
+    def stored(artifact: Artifact, *names: str) -> Iterator[_File]:
+        folder = artifact.folder.path.removeprefix(f"{root.path}/")
+        for name in names:
+            yield (
+                f"{folder}/{name}",
+                artifact.manifest.model_dump_json().encode() if name == MANIFEST else artifact.read(name),
+            )
+
+    yield MARKER, root.read(MARKER)
+    yield "resolved-grid.yaml", resolved_grid(study).encode()
+    yield "launches/0.json", study_as_record(replace(study, grid=without_secrets(study.grid), overrides=()))
+    yield from ((f"{DEFINITIONS}/{name}", (root / DEFINITIONS).read(name)) for name in (root / DEFINITIONS).names())
+    for number, run in enumerate(study.runs_by_trial(view, current_runs(view.workspace)).values()):
+        yield from [(f"runs/{number}.json", run.model_dump_json().encode())] if run.failure else []
+    scores = dict(_scores(view, study, finished))
+    for artifact in filter(None, map(view.find, [*_steps(study), *scores])):
+        yield from stored(
+            artifact, MANIFEST, *(artifact.names() if artifact.manifest.recipe.kind in _WHOLE_KINDS else ())
+        )
+    translations = [step for trial in finished for step in trial.translations()]
+    for own in grouped(translations, lambda step: view.get(given_set(step)).digest).values():
+        given = view.get(given_set(own[0]))
+        yield from stored(given, *given.names(SHARDS))
+        yield from (file for artifact in map(view.get, own) for file in stored(artifact, *artifact.names()))
+    yield from (file for step, is_needed in scores.items() if is_needed for file in stored(view.get(step), STATISTICS))
+    yield from _frequencies(view, study, finished)
+
+
+def _steps(study: Study) -> list[Step]:
+    """All that a report looks up. Their manifests lead from the grid to its results."""
+    steps = [step for split in study.corpora for step in (split.cleaned, *split.sources.values())]
+    for trial in (*study.trials, *study.guests):
+        steps += [*trial.result_steps(), *trial.token_counts.values()]
+        steps += [step for each in trial.evaluations for step in (each.held_out, *each.leaks.values())]
+    return closure(steps)
+
+
+def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[Step, bool]]:
+    """Each with whether its statistics go in too. The others' are not needed, or can be computed from the text."""
+    shown = {*study.metrics, *(metric for table in study.tables for metric in table.metrics)}
+    imported = definitions(view.workspace)
+    for trial in finished:
+        tests = {evaluation.test for evaluation in trial.evaluations}
+        for step in trial.translations():
+            own = {name: trial.scoring(step, name).as_stored(view) for name in study.stored_metrics}
+            yield from ((each, step in tests and name in shown) for name, each in own.items() if view.find(each))
+            yield from ((each, step in tests) for name in imported if view.find(each := ImportedScore(name, step)))
+
+
+def _frequencies(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
+    """Only of the words that the test references and translations have."""
+    frequencies, evaluations = Frequencies(view, study), [each for trial in finished for each in trial.evaluations]
+    for (language, outward), own in grouped(evaluations, lambda each: (each.language, each.outward)).items():
+        if (counts := frequencies.of(language, outward=outward)) is None:
+            continue
+        texts = {
+            artifact.manifest.files[name].sha256: (artifact, name)
+            for artifact in (view.get(each.test) for each in own)
+            for name in (HYPOTHESES, *artifact.names(REFERENCES))
+        }
+        spaced = {text for artifact, name in texts.values() for text in artifact.read(name).decode().split()}
+        used = sorted({word for text in spaced for word in words(text, language if outward else study.target)})
+        kept = {word: counts[word] for word in used if word in counts}
+        yield stand_in(language, outward=outward), json.dumps(kept, ensure_ascii=False).encode()

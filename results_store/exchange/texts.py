@@ -1,0 +1,71 @@
+"""Stored translations as an outside metric sees them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from preprocess.text.normalisation import first_references
+from results_store.scoring.scores import stored_references
+from results_store.storage.records import HYPOTHESES
+from results_store.storage.step import Step, digest_of
+from results_store.storage.workspace import View
+from results_store.studies.sentences import given_set, given_sources
+from results_store.studies.study import Study
+
+SOURCES_FILE, REFERENCES_FILE, HYPOTHESES_SUFFIX = "sources.txt", "references.txt", ".hyp"
+
+
+@dataclass
+class SetText:
+    """A dev or test set, one way round."""
+
+    name: str
+    sources: list[str]
+    references: list[str]
+    """The first of each sentence that is not blank."""
+    further_references: list[list[str]]
+    translations: dict[str, "Translation"] = field(default_factory=dict)
+    """By their digests."""
+
+
+@dataclass
+class Translation:
+    step: Step
+    trials: dict[str, None] = field(default_factory=dict)
+    is_test: bool = False
+
+
+def plain(lines: Iterable[str]) -> list[str]:
+    """As `comet-score` reads them back: without space at their ends, and with nothing that Python takes for a break."""
+    return [" ".join(line.splitlines()).strip() for line in lines]
+
+
+def text_digest(lines: Iterable[str]) -> str:
+    return digest_of(plain(lines))[:12]
+
+
+def hypotheses(view: View, step: Step) -> list[str]:
+    return plain(view.get(step).lines(HYPOTHESES))
+
+
+def set_texts(view: View, studies: Iterable[Study]) -> list[SetText]:
+    """Of finished trials. Translations that are equal, down to their last space, count once."""
+    sets: dict[tuple[str, bool], SetText] = {}
+    for trial, name, outward, step, is_test in _translations(view, studies):
+        given, stored = view.get(given_set(step)), view.get(step)
+        if (given.digest, outward) not in sets:
+            references = stored_references(stored)
+            sources, first = plain(given_sources(given, outward=outward)), plain(first_references(references))
+            sets[given.digest, outward] = SetText(name, sources, first, [*map(plain, references[1:])])
+        found = sets[given.digest, outward].translations.setdefault(stored.digest, Translation(step))
+        found.trials[trial], found.is_test = None, found.is_test or is_test
+    return list(sets.values())
+
+
+def _translations(view: View, studies: Iterable[Study]) -> Iterator[tuple[str, str, bool, Step, bool]]:
+    for study in studies:
+        for trial in (each for each in (*study.trials, *study.guests) if not each.first_missing(view)):
+            for each in trial.evaluations:
+                pair = f"{study.target}-{each.language}" if each.outward else f"{each.language}-{study.target}"
+                yield trial.name, f"{pair}.{each.test_set}", each.outward, each.test, True
+                if each.dev:
+                    yield trial.name, f"{pair}.dev", each.outward, each.dev, False

@@ -1,0 +1,107 @@
+"""Tests as sentences for a paper, worded no more strongly than their intervals allow."""
+
+from collections.abc import Mapping
+
+from results_store.analysis.pooling import MOST_SEEDS
+from results_store.analysis.significance import ALPHA
+from results_store.report.conclusions.comparisons import Comparison, Tested
+from results_store.report.conclusions.effects import Effect
+from results_store.report.table import signed
+from results_store.report.wording import counted, listed, pair_words, setting_words
+
+
+def p_text(p: float) -> str:
+    """Never rounded across the threshold."""
+    return "< 0.001" if p < 0.001 else f"{int(p * 1000) / 1000:.3f}"
+
+
+def comparison_sentence(comparison: Comparison, conditions: Mapping[str, object], test_set: str) -> str:
+    """`conditions` are what both sides have here, and not elsewhere. `test_set` is empty if there is just one."""
+    under = f" with {setting_words(conditions)}" if conditions else ""
+    opening = f"For {pair_words(comparison.setting.first)}{_on(test_set)}{under}"
+    parts = [f"{opening}, {_claim(comparison)}." if comparison.estimate else _untested(opening, comparison)]
+    chosen = [side.chosen_words(own) for side, own in zip(comparison.sides, comparison.pair, strict=True)]
+    basis, digits = "dev" if comparison.on_dev else "test", comparison.setting.scorer.digits
+    if chosen[0] and chosen[0] == chosen[1]:
+        parts.append(f"Both sides are best on {basis} with {chosen[0]}.")
+    elif any(chosen):
+        named = (f"{own} for {side.words}" for own, side in zip(chosen, comparison.sides, strict=True) if own)
+        parts.append(f"Best on {basis} is {', and '.join(named)}.")
+    if (on_test := signed(comparison.gain_on_test, digits)) != signed(comparison.gain, digits):
+        parts.append(f"Best against best on test, the difference is {on_test}.")
+    return " ".join([*parts, *_need(comparison)])
+
+
+def effect_sentence(effect: Effect, test_set: str) -> str:
+    result, count = effect.setting.first, len(effect.settings)
+    over = [f"{count} matched settings"] if count > 1 else []
+    over += (
+        [counted(len(effect.languages), "language") + (" written" if result.outward else "")]
+        if effect.is_overall
+        else []
+    )
+    place = "" if effect.is_overall else f"for {pair_words(result)}"
+    opening = " ".join(filter(None, [f"averaged over {listed(over)}" if over else "", place])) + _on(test_set)
+    parts = [f"{opening[0].upper()}{opening[1:]}, {_claim(effect)}."]
+    if effect.pool.differs:
+        low, high = (
+            f"{signed(effect.pool.effects[n], effect.setting.scorer.digits)} with "
+            f"{setting_words(effect.setting_axes(n))}"
+            for n in (int(effect.pool.effects.argmin()), int(effect.pool.effects.argmax()))
+        )
+        parts.append(f"The effect differs among the settings, from {low} to {high}.")
+    return " ".join([*parts, *_need(effect)])
+
+
+def _on(test_set: str) -> str:
+    return f" on {test_set}" if test_set else ""
+
+
+def _claim(tested: Tested) -> str:
+    assert tested.estimate and tested.corrected_p is not None
+    (first, second), setting, estimate = (side.words for side in tested.sides), tested.setting, tested.estimate
+    gain, low, high = (signed(each, setting.scorer.digits) for each in (tested.gain, estimate.low, estimate.high))
+    p = p_text(tested.corrected_p)
+    test = f"95% interval {low} to {high}, p {'= ' if p[0].isdigit() else ''}{p}"
+    test += ", paired by seed" if tested.is_paired_by_seed else ""
+    figures = f"({_means(tested)}: {gain} {setting.unit}, {test})"
+    change = (
+        f"{'gain' if tested.is_better else 'loss'} for {first} {'over' if tested.is_better else 'against'} {second}"
+    )
+    if not tested.is_significant:
+        if estimate.p < ALPHA:
+            return f"a {change} is not established, once corrected for multiple tests {figures}"
+        return f"we find no detectable difference between {first} and {second} {figures}"
+    if tested.has_one_seed:
+        return f"we find a {change} in these runs, which another seed may undo {figures}"
+    return f"we find a significant {change} {figures}"
+
+
+def _untested(opening: str, comparison: Comparison) -> str:
+    (first, second), setting = (side.words for side in comparison.sides), comparison.setting
+    gap = f"{signed(comparison.gain, setting.scorer.digits)} {setting.unit} for {first} against {second}"
+    if not comparison.on_dev:
+        return f"{opening}, best against best on test, the difference is {gap} ({_means(comparison)})."
+    why = ", as they were scored on different sentences or in different ways" if setting.finished[0].evidence else ""
+    return f"{opening}, the difference is {gap} ({_means(comparison)}); it is untested{why}."
+
+
+def _means(tested: Tested) -> str:
+    return " against ".join(map(tested.setting.number, tested.means))
+
+
+def _need(tested: Tested) -> list[str]:
+    if not (need := tested.need):
+        return []
+    point = tested.setting.scorer.measured_by.point
+    size = "one point" if point == 1 else f"one point ({point})"
+    sentences = {
+        "none": f"A difference of {size} would most likely have been detected.",
+        "unknown": f"One seed cannot tell how many would detect {size}.",
+        "test set": f"The test set is too small to detect {size}, however many seeds are run.",
+        "settings": f"The settings are too few and too unlike to detect {size}, however many seeds are run.",
+        "seeds": (
+            f"Detecting {size} would take {f'about {need.seeds}' if need.seeds else f'over {MOST_SEEDS}'} seeds a side."
+        ),
+    }
+    return [sentences[need.limit]]

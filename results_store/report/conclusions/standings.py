@@ -1,0 +1,129 @@
+"""What a main table says: each row's best setting for each language pair, and how it fares against the baseline."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from results_store.analysis.results import Result
+from results_store.analysis.seed_groups import SeedGroup, best_of, best_on_dev, seed_groups
+from results_store.grouping import grouped
+from results_store.report.conclusions.comparisons import Comparison, Contrast, Side, are_paired, compare_all
+from results_store.report.conclusions.effects import Effect, Matched, corrected
+from results_store.studies.study import MainTable, Study, TableRow
+
+SUMMARY = "summary"
+Place = tuple[str, str]
+"""A scope, which is a test set and a way of translating, and a language."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row at one place."""
+
+    side: Side
+    by_metric: Mapping[str, SeedGroup]
+    """The setting that the first metric chose, under each metric."""
+
+    @property
+    def chosen(self) -> SeedGroup:
+        return next(iter(self.by_metric.values()))
+
+    @property
+    def is_chosen_on_test(self) -> bool:
+        return len(self.side.candidates) > 1 and not best_on_dev(self.side.candidates)
+
+
+@dataclass(frozen=True)
+class Standings:
+    table: MainTable
+    metrics: Sequence[str]
+    results: Sequence[Result]
+    """Under those metrics."""
+
+    @cached_property
+    def rows(self) -> dict[str, dict[Place, Entry]]:
+        by_trial = grouped(self.results, lambda result: result.trial)
+        return {row.label: dict(self._entries(row, by_trial)) for row in self.table.rows}
+
+    @cached_property
+    def places(self) -> dict[str, list[Place]]:
+        """By scope."""
+        return grouped(
+            dict.fromkeys(place for entries in self.rows.values() for place in entries), lambda each: each[0]
+        )
+
+    def scored(self, label: str, place: Place, metric: str) -> SeedGroup | None:
+        entry = self.rows[label].get(place)
+        return entry.by_metric[metric] if entry and entry.by_metric[metric].finished else None
+
+    def averaged(self, scope: str) -> list[Place]:
+        """All its places, if a row has them all. Otherwise the several that most rows have."""
+        every = self.places[scope]
+        own = [[place for place in every if place in entries] for entries in self.rows.values()]
+        choices = [every] if every in own else own
+        choices = [places for places in choices if len(places) > 1]
+        return max(choices, key=lambda places: (sum({*places} <= {*each} for each in own), len(places)), default=[])
+
+    def tests(self, metric: str) -> dict[tuple[str, Place], Comparison]:
+        """Against the baseline, corrected together."""
+        pairs = {
+            (label, place): pair
+            for label, entries in self.rows.items()
+            for place in entries
+            if (pair := self._against_baseline(label, place, metric))
+        }
+
+        def side(label: str, place: Place, setting: SeedGroup) -> Side:
+            return Side(label, [setting], self.rows[label][place].side.named(setting))
+
+        contrasts = [
+            Contrast(first.first.pair_text, side(label, place, first), side(str(self.table.baseline), place, second))
+            for (label, place), (first, second) in pairs.items()
+        ]
+        return dict(zip(pairs, compare_all(contrasts), strict=True))
+
+    def average_tests(self, metric: str) -> dict[tuple[str, str], Effect]:
+        """By row and scope."""
+        found = {}
+        for label in self.rows:
+            for scope in self.places:
+                pairs = [self._against_baseline(label, place, metric) for place in self.averaged(scope)]
+                matches = [Matched({}, ([pair[0]], [pair[1]]), pair) for pair in pairs if pair and are_paired(*pair)]
+                if matches and len(matches) == len(pairs):
+                    found[label, scope] = Effect(Side(label, ()), Side(str(self.table.baseline), ()), matches)
+        return dict(zip(found, corrected(list(found.values())), strict=True))
+
+    def _against_baseline(self, label: str, place: Place, metric: str) -> tuple[SeedGroup, SeedGroup] | None:
+        if self.table.baseline in (None, label):
+            return None
+        labels = label, str(self.table.baseline)
+        first, second = (self.scored(each, place, metric) for each in labels)
+        if not (first and second) or any(self.rows[each][place].is_chosen_on_test for each in labels):
+            return None
+        return first, second
+
+    def _entries(self, row: TableRow, by_trial: Mapping[str, list[Result]]) -> Iterator[tuple[Place, Entry]]:
+        results = [each for name in row.trials for each in by_trial.get(name, ()) if each.language in row.languages]
+        for place, own in grouped(results, lambda each: (each.scope, each.language)).items():
+            # An imported first metric may not have reached this row.
+            by_metric = ([each for each in seed_groups(own, metric) if each.finished] for metric in self.metrics)
+            if settings := next(filter(None, by_metric), None):
+                best = best_of(settings)
+                under = {name: best if name == best.metric else SeedGroup(best.results, name) for name in self.metrics}
+                yield place, Entry(Side(row.label, settings), {best.metric: best} | under)
+
+
+def summary(study: Study) -> MainTable:
+    """A row for each experiment, against the first."""
+    experiments = grouped((trial for trial in study.trials if trial.evaluations), lambda trial: trial.experiment)
+    order = list(study.grid.get("experiments", {}))
+    rows = tuple(
+        TableRow(
+            label=name,
+            trials=tuple(trial.name for trial in experiments[name]),
+            languages=tuple({language for trial in experiments[name] for language in trial.languages}),
+        )
+        for name in dict.fromkeys([*order, *experiments])
+        if name in experiments
+    )
+    return MainTable(name=SUMMARY, rows=rows, baseline=rows[0].label if rows else None)

@@ -1,0 +1,102 @@
+"""Tables, findings and examples as HTML, for the page and for notebooks."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from html import escape
+
+from results_store.report.conclusions.findings import Finding
+from results_store.report.romanisation import is_indic, with_stand_ins
+from results_store.report.table import Cell, Table
+from results_store.report.tables.differences import Differences, joined
+
+
+def tables_as_html(tables: Iterable[Table], said: Collection[str] = ()) -> str:
+    """Without the notes that are `said` elsewhere."""
+    return "".join(tag("h3", each.title) + _table(each.for_readers, said) for each in tables)
+
+
+def findings_as_html(findings: Sequence[Finding], method: str, said: Collection[str] = ()) -> str:
+    return tag("p", method, "note") + "".join(_finding(each, said) for each in findings) if findings else ""
+
+
+def differences_as_html(found: Differences) -> str:
+    tables = "".join(
+        f"<div>{tag('h4', each.title)}{_table(replace(each, caption=''), ())}</div>" for each in found.tables
+    )
+    examples = "".join(
+        "<tbody>"
+        + "".join(
+            row(
+                [
+                    tag("th", heading, "", 'scope="row"'),
+                    f'<td dir="auto">{joined(pieces, escape, "<mark>", "</mark>")}</td>',
+                ]
+            )
+            for heading, pieces in found.example_rows(example)
+        )
+        + "</tbody>"
+        for example in found.examples
+    )
+    listing = f'{tag("h4", found.examples_title)}<table class="examples">{examples}</table>' if examples else ""
+    return f'<div class="beside">{tables}</div>{listing}'
+
+
+def tag(name: str, text: str, style: str = "", attributes: str = "") -> str:
+    opening = " ".join(filter(None, [name, f'class="{style}"' if style else "", attributes]))
+    return f"<{opening}>{escape(text)}</{name}>"
+
+
+def row(cells: Iterable[str]) -> str:
+    return f"<tr>{''.join(cells)}</tr>\n"
+
+
+def in_latin(text: str) -> str:
+    """For a reader or a browser that lacks an Indic script. Empty if there is none in it."""
+    if text.isascii() or (latin := with_stand_ins(text, lambda character: not is_indic(character))) == text:
+        return ""
+    return latin
+
+
+def _spelt(text: str) -> str:
+    return f"{text} ({latin})" if (latin := in_latin(text)) else text
+
+
+def _finding(finding: Finding, said: Collection[str]) -> str:
+    lists = (finding.pooled_sentences, finding.sentences)
+    sentences = "".join(f"<ul>{''.join(tag('li', each) for each in own)}</ul>" for own in lists if own)
+    caveats = "".join(tag("p", caveat, "note caveat") for caveat in finding.caveats if caveat not in said)
+    table = _table(
+        replace(
+            finding.table, caption="", notes=[each for each in finding.table.caveats if each not in finding.caveats]
+        ),
+        said,
+    )
+    return f"{tag('h3', finding.title)}{sentences}{caveats}<details><summary>As a table</summary>{table}</details>"
+
+
+def _table(table: Table, said: Collection[str]) -> str:
+    labels, (*upper, last) = table.label_headings, table.header_rows()
+    head = [
+        row(["<td></td>" * len(labels), *(tag("th", text, "", f'scope="colgroup" colspan="{n}"') for text, n in own)])
+        for own in upper
+    ]
+    head.append(
+        row([*(tag("th", each) for each in labels), *(tag("th", _spelt(t), "", 'scope="col"') for t, _ in last)])
+    )
+    body, across = [], f'scope="rowgroup" colspan="{len(labels) + len(table.columns)}"'
+    for section in table.sections:
+        rows = [row([tag("th", section.title, "", across)])] if section.title else []
+        for line in section.lines:
+            rows.append(
+                row([*(tag("th", _spelt(each), "", 'scope="row"') for each in line.labels), *map(_cell, line.cells)])
+            )
+        body.append(f"<tbody>{''.join(rows)}</tbody>")
+    notes = [table.caption, *(note for note in table.footnotes() if note not in said)]
+    written = f'<div class="scroll"><table class="scores"><thead>{"".join(head)}</thead>{"".join(body)}</table></div>'
+    return written + "".join(tag("p", note, "note") for note in notes if note)
+
+
+def _cell(cell: Cell) -> str:
+    text = f"<i>{escape(cell.text)}</i>" if cell.italic else escape(cell.text)
+    text = f"<b>{text}</b>" if cell.bold else text
+    return f"<td>{text}{tag('sup', cell.mark) if cell.mark else ''}</td>"

@@ -1,0 +1,40 @@
+"""Citations within a paragraph, and the entries of `refs.bib` that paragraphs use."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+_CITATION = re.compile(r" \0cite:([a-z0-9,-]+)\0")
+_SPELLINGS = {"Popovic": "Popović"}
+
+
+def cite(*keys: str) -> str:
+    """To follow a word. No name from a grid or a file system looks like this."""
+    return f" \0cite:{','.join(keys)}\0"
+
+
+def with_citations(paragraph: str, escape: Callable[[str], str], written: Callable[[list[str]], str]) -> str:
+    """`escape` need not keep spaces."""
+    parts = _CITATION.split(paragraph)
+    texts = [(" " if text.startswith(" ") else "") + escape(text.strip()) for text in parts[::2]]
+    citations = [f" {written(keys.split(','))}" for keys in parts[1::2]]
+    return "".join(text + citation for text, citation in zip(texts, [*citations, ""], strict=True))
+
+
+def author_and_year(key: str) -> str:
+    """A key starts with one surname, with two, or with one and `etal`."""
+    names, year, _ = re.split(r"-(\d{4})-", key)
+    first, *others = (_SPELLINGS.get(name.title(), name.title()) for name in names.split("-"))
+    return f"{first}{''.join(' et al.' if name == 'Etal' else f' and {name}' for name in others)}, {year}"
+
+
+def bibliography(paragraphs: Iterable[str]) -> str:
+    cited = {key for text in paragraphs for keys in _CITATION.findall(text) for key in keys.split(",")}
+    return "\n".join(_entries()[key] for key in sorted(cited))
+
+
+@cache
+def _entries() -> dict[str, str]:
+    text = Path(__file__).with_name("refs.bib").read_text(encoding="utf-8")
+    return {found[1]: found[0] for found in re.finditer(r"(?ms)^@\w+\{([^,]+),.*?^\}\n", text)}

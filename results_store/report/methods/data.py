@@ -1,0 +1,150 @@
+"""The paragraphs on the corpora and on what was done to their text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from preprocess.text.languages import english_name
+from results_store.analysis.corpus_counts import count_split
+from results_store.grouping import grouped
+from results_store.report.methods.citations import cite
+from results_store.report.wording import listed
+from results_store.storage.frozen import FROZEN
+from results_store.storage.step import Step, closure
+from results_store.storage.workspace import View
+from results_store.studies.study import CorpusSplit, Study, Trial
+
+_FILTERS = {
+    "drop_duplicates": "repeat another",
+    "drop_identical": "have the same text on both sides",
+    "drop_braces": "hold a brace",
+    "min_words": "have a side under {} words",
+    "max_words": "have a side over {} words",
+    "max_ratio": "have a length ratio over {}",
+    "min_script_share": "have a side with under {:.0%} of its text in the language's script",
+}
+_UNIGRAM, _BPE = cite("kudo-2018-subword"), cite("sennrich-etal-2016-neural")
+
+
+def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterator[str]:
+    prepared = [split for split in study.corpora if view.find(split.cleaned)]
+    for language, own in grouped(prepared, lambda split: split.language).items():
+        yield (
+            f"For {english_name(language)}–{english_name(study.target)}, {listed(_split(view, each) for each in own)}."
+        )
+    forms = set(_keys(study.grid.get("corpora", {})))
+    if "opus" in forms:
+        yield f"The corpora named with a version are from OPUS{cite('tiedemann-2012-parallel')}."
+    if "builtin" in forms:
+        yield "The names are those of places, languages and currencies from the Unicode CLDR and iso-codes projects."
+    steps = closure(trial.model for trial in trials)
+    cleanings = [
+        {**FROZEN["CleanSettings"], **step.settings()["clean"]} for step in steps if "clean" in step.settings()
+    ]
+    if not cleanings:
+        return
+    moses = f", and punctuation is normalised by the rules of Moses{cite('koehn-etal-2007-moses')}"
+    punctuation = {each["punctuation"] for each in cleanings}
+    yield (
+        "Text is put in Unicode "
+        f"NFC{moses if True in punctuation else ''}{' in some settings' if len(punctuation) > 1 else ''}."
+    )
+    yield (
+        "Training pairs are dropped if they "
+        f"{listed(['are empty', *_filters(cleanings), 'share a side with their dev or test sets'], 'or')}."
+    )
+    dropped = sum(
+        (Counter(count_split(view, split)[0].dropped) for split in prepared if split.name == "train"), Counter[str]()
+    )
+    if dropped:
+        yield (
+            f"In all, {dropped.total():,} were dropped "
+            f"({', '.join(f'{count:,} {why}' for why, count in dropped.most_common())})."
+        )
+    if "exclude_leaks" in forms:
+        yield "For a test set marked so in the grid, shared sentences are counted but kept."
+
+
+def _split(view: View, split: CorpusSplit) -> str:
+    counts, sources = count_split(view, split)[0], listed(name.partition("?")[0] for name in split.sources)
+    if split.name == "train":
+        return f"we keep {counts.kept:,} of {counts.read:,} training pairs ({sources})"
+    name = f"{split.name} set" if split.name in ("dev", "test") else f"test set {split.name}"
+    return f"the {name} has {counts.kept:,} sentences ({'held out from training' if sources == 'holdout' else sources})"
+
+
+def _keys(written: Any) -> Iterator[str]:
+    """Those that are set, at any depth. `exclude_leaks` counts where it is switched off."""
+    if isinstance(written, dict):
+        yield from (key for key, value in written.items() if (key, value) != ("exclude_leaks", True))
+        written = list(written.values())
+    for value in written if isinstance(written, list) else ():
+        yield from _keys(value)
+
+
+def _filters(cleanings: Sequence[dict[str, Any]]) -> Iterator[str]:
+    for key, form in _FILTERS.items():
+        values = list(dict.fromkeys(each[key] for each in cleanings))
+        active = [value for value in values if value and (key, value) != ("min_words", 1)]
+        yield from (form.format(value) + (" (in some settings)" if len(values) > 1 else "") for value in active)
+
+
+def text_sentences(view: View, trials: Sequence[Trial]) -> Iterator[str]:
+    steps = closure(step for trial in trials for step in trial.result_steps())
+    scripts = {step.settings().get(key) for step in steps if step.kind == "corpus" for key in ("into", "usual")}
+    if indic := sorted(each.title() for each in scripts - {None, "latin", "uroman", "original"} if each):
+        yield (
+            f"Indic text is moved into {listed(indic, 'or')} with the tables of the IndicNLP "
+            f"library{cite('kunchukuttan-2020-indicnlp')}."
+        )
+    if "latin" in scripts:
+        yield "The Latin script is ISO 15919, as the indic-transliteration package writes it."
+    if "uroman" in scripts:
+        yield (
+            "Romanisation is by uroman, which Ulf Hermjakob wrote at the USC Information Sciences "
+            f"Institute{cite('hermjakob-etal-2018-box')}."
+        )
+    if any(
+        each.test.settings().get("output", {}).get("script", "original") != "original"
+        for trial in trials
+        for each in trial.evaluations
+    ):
+        yield "Translations are moved back into the language's own script before they are scored."
+    vocabularies = [step for step in steps if step.kind == "vocabulary" and view.find(step)]
+    learnt = [step for step in vocabularies if "extend" not in step.settings()]
+    kinds = grouped(learnt, _vocabulary_kind)
+    if kinds:
+        named = [
+            kind if kind in ("characters", "bytes") else f"{_sizes(view, own)} {kind}" for kind, own in kinds.items()
+        ]
+        yield (
+            "A model's source and target share one SentencePiece "
+            f"vocabulary{cite('kudo-richardson-2018-sentencepiece')} of {listed(named, 'or')}."
+        )
+    if any(step.settings().get("bytes") for step in learnt):
+        yield "With byte fallback, a character that it lacks is spelt as UTF-8 bytes."
+    if added := sorted({step.settings()["extend"] for step in vocabularies if step not in learnt}):
+        yield (
+            f"An extended vocabulary adds {listed((f'{each:,}' for each in added), 'or')} pieces of the new language "
+            "to its parent's."
+        )
+    if rates := sorted({step.settings()["tokeniser"]["sampling"] for step in steps if "tokeniser" in step.settings()}):
+        works = cite("kudo-2018-subword", "provilkov-etal-2020-bpe")
+        yield (
+            f"Where subwords are sampled{works}, training text is split anew at each pass, with a rate of "
+            f"{listed(map(str, rates), 'or')}."
+        )
+
+
+def _vocabulary_kind(step: Step) -> str:
+    if (size := step.settings()["size"]) in ("char", "bytes"):
+        return "characters" if size == "char" else "bytes"
+    return f"unigram pieces{_UNIGRAM}" if step.settings().get("type") == "unigram" else f"BPE pieces{_BPE}"
+
+
+def _sizes(view: View, steps: Sequence[Step]) -> str:
+    """Those that were worked out from the data are given as a range."""
+    given = sorted({step.settings()["size"] for step in steps} - {"auto"})
+    found = sorted({view.get(step).manifest.facts["size"] for step in steps if step.settings()["size"] == "auto"})
+    worked_out = [" to ".join(f"{size:,}" for size in dict.fromkeys([found[0], found[-1]]))] if found else []
+    return listed([*(f"{size:,}" for size in given), *worked_out], "or")

@@ -1,0 +1,184 @@
+"""The paragraphs on the models, their training and decoding, and what they cost."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from results_store.grouping import grouped
+from results_store.report.methods.citations import cite
+from results_store.report.wording import counted, listed
+from results_store.storage.frozen import FROZEN
+from results_store.storage.records import EvaluationRecord, ModelSummary
+from results_store.storage.workspace import View
+from results_store.studies.naming import axis_text
+from results_store.studies.study import Trial
+
+_METRICS = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++"}
+_LIBRARIES = {
+    "lexgrid": "lexgrid",
+    "torch": "PyTorch",
+    "ve_fairseq": "fairseq",
+    "fairseq_fixed": "fairseq",
+    "ray": "Ray",
+}
+_WORKS = {"PyTorch": cite("paszke-etal-2019-pytorch"), "Ray": cite("moritz-etal-2018-ray", "liaw-etal-2018-tune")}
+
+
+@dataclass(frozen=True)
+class _Stated:
+    """Settings in full, each with the experiment that has them."""
+
+    every: Sequence[tuple[str, Mapping[str, Any]]]
+
+    def __call__(self, key: str | Callable[[Mapping[str, Any]], object]) -> str:
+        """`0.001`, or `0.001 (0.003 or 0.01 in tuned)`: what most experiments have, and then the others."""
+        values: dict[str, list[str]] = {}
+        for experiment, settings in self.every:
+            values.setdefault(experiment, []).append(_text(key(settings) if callable(key) else settings[key]))
+        groups = grouped(values, lambda experiment: listed(values[experiment], "or"))
+        usual = max(groups, key=lambda text: len(groups[text]))
+        others = [f"{text} in {listed(own)}" for text, own in groups.items() if text != usual]
+        return f"{usual} ({'; '.join(others)})" if others else usual
+
+    def differs(self, key: str, plain: object = 0) -> bool:
+        return any(settings[key] != plain for _, settings in self.every)
+
+
+def _text(value: object) -> str:
+    return f"{value:,}" if isinstance(value, int) else axis_text(value)
+
+
+class Models:
+    """Of finished trials. A model or a translation that several share counts once."""
+
+    def __init__(self, view: View, trials: Sequence[Trial]) -> None:
+        self._view, self._trials = view, trials
+        stored = {view.get(each.model).folder.path: each for each in reversed(trials) if each.trains}
+        self._records = [
+            (each.experiment, view.get(each.model).facts(ModelSummary)) for each in reversed(stored.values())
+        ]
+        translations = {view.get(step).folder.path: view.get(step) for each in trials for step in each.translations()}
+        self._decoding_seconds = sum(each.facts(EvaluationRecord).seconds for each in translations.values())
+
+    def __bool__(self) -> bool:
+        return bool(self._records)
+
+    def model_sentences(self) -> Iterator[str]:
+        said, counts = self._stated("model", "ModelSettings"), [record.parameters for _, record in self._records]
+        encoder = said(lambda each: each["encoder_layers"] or each["layers"])
+        decoder = said(lambda each: each["decoder_layers"] or each["layers"])
+        yield (
+            f"The models are Transformers{cite('vaswani-etal-2017-attention')} as "
+            f"fairseq{cite('ott-etal-2019-fairseq')} builds them, "
+            f"with {encoder} encoder and {decoder} decoder layers, a width of {said('dim')}, a feed-forward width of "
+            f"{said('ffn')} and {said('heads')} attention heads."
+        )
+        norm = said(lambda each: "before" if each["normalise_before"] else "after")
+        tied = said(lambda each: "tied" if each["share_embeddings"] else "separate")
+        yield (
+            f"Layer normalisation comes {norm} each block, the activation is {said('activation')}, and the source, "
+            f"target and output embeddings are {tied}."
+        )
+        rates = [f"{said('dropout')} on embeddings and blocks", f"{said('attention_dropout')} on attention"]
+        rates += [f"{said('activation_dropout')} on activations"] if said.differs("activation_dropout") else []
+        rates += [f"{said('layerdrop')} on whole layers"] if said.differs("layerdrop") else []
+        yield f"Dropout is {listed(rates)}."
+        yield f"A model has {_span(f'{min(counts) / 1e6:.3g}', f'{max(counts) / 1e6:.3g}')} million parameters."
+
+    def training_sentences(self) -> Iterator[str]:
+        said, records = self._stated("train", "TrainSettings"), [record for _, record in self._records]
+        betas = said(lambda each: " and ".join(map(axis_text, each["betas"])))
+        yield f"We train with Adam{cite('kingma-ba-2015-adam')}, with betas of {betas} and an epsilon of {said('eps')}."
+        yield (
+            f"The learning rate rises to {said('lr')} over {said('warmup')} updates, and then falls with the inverse "
+            "square root of their number."
+        )
+        batch = said(lambda each: each["batch_tokens"] * each["accumulate"])
+        further = [f"label smoothing is {said('label_smoothing')}"]
+        further += [f"weight decay is {said('weight_decay')}"] if said.differs("weight_decay") else []
+        further += (
+            [f"gradients are clipped to a norm of {said(lambda each: each['clip_norm'] or 'any size')}"]
+            if said.differs("clip_norm")
+            else []
+        )
+        yield f"{listed([f'An update has up to {batch} tokens with padding', *further])}."
+        if mixed := [(name, record.settings) for name, record in self._records if len(record.shares) > 1]:
+            yield f"Languages are sampled with a temperature of {_Stated(mixed)('temperature')}."
+        every = said(
+            lambda each: (
+                "epoch, but at least 100 updates apart"
+                if each["validate_every"] == "epoch"
+                else f"{each['validate_every']:,} updates"
+            )
+        )
+        yield (
+            f"We translate the dev set greedily every {every}, keep the weights with the best "
+            f"{said(lambda each: _METRICS[each['stop_on']])}, "
+            f"and stop after {said('patience')} validations without a gain or at {said('max_updates')} updates."
+        )
+        if said.differs("average", 1):
+            kept = sum(bool(record.averaged) for record in records)
+            yield (
+                f"The mean of the best {said('average')} validations' weights is kept where it is better on dev, as "
+                f"it was for {counted(kept, 'model')}."
+            )
+        capped, updates = sum(each.stopped_by == "max_updates" for each in records), [each.updates for each in records]
+        yield (
+            f"Training ran for {_span(f'{min(updates):,}', f'{max(updates):,}')} updates, and {capped:,} of "
+            f"{counted(len(records), 'model')} reached the limit."
+        )
+
+    def decoding_sentences(self) -> Iterator[str]:
+        steps = [(trial.experiment, each.test) for trial in self._trials for each in trial.evaluations]
+        said = _Stated([(name, {**FROZEN["DecodeSettings"], **step.settings()["decode"]}) for name, step in steps])
+        yield (
+            f"We decode with a beam of {said('beam')} and a length penalty of {said('length_penalty')}, up to "
+            f"{said('max_length_ratio')} times the source's tokens plus {said('max_length_extra')}."
+        )
+
+    def computation_sentences(self) -> Iterator[str]:
+        records = [record for _, record in self._records]
+        for (device, threads, precision), own in grouped(records, _hardware).items():
+            hours = _duration(sum(each.train_seconds + each.validation_seconds for each in own))
+            where = (
+                f"{counted(threads, 'thread')} each of a {device.replace('cpu', 'CPU', 1)}"
+                if threads
+                else f"one {device} each, perhaps shared"
+            )
+            yield (
+                f"Training and validating {counted(len(own), 'model')} in {precision}, on {where}, took {hours} in all."
+            )
+        yield f"Translating the dev and test sets took {_duration(self._decoding_seconds)}."
+        versions = [
+            (_LIBRARIES[name], version)
+            for each in records
+            for name, version in each.machine.versions.items()
+            if name in _LIBRARIES
+        ]
+        named = [
+            f"{name} {'/'.join(dict.fromkeys(version for _, version in own))}{_WORKS.get(name, '')}"
+            for name, own in grouped(versions, lambda each: each[0]).items()
+        ]
+        if named:
+            yield f"We used {listed(named)}."
+        if stock := sum("fairseq" in each.machine.engine for each in records):
+            yield f"The training loop is lexgrid's; {counted(stock, 'model')} ran fairseq's own forward pass and loss."
+        else:
+            yield "The training loop and the beam search are lexgrid's own, over fairseq's modules."
+
+    def _stated(self, section: str, form: str) -> _Stated:
+        """A record from before a setting existed had its frozen value."""
+        return _Stated([(name, {**FROZEN[form], **record.settings[section]}) for name, record in self._records])
+
+
+def _hardware(record: ModelSummary) -> tuple[str, int, str]:
+    machine = record.machine
+    return machine.device, machine.threads if machine.device.startswith("cpu") else 0, machine.precision
+
+
+def _span(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 3600:,.1f} hours" if seconds >= 360 else f"{seconds:.0f} seconds"

@@ -1,0 +1,127 @@
+"""The section as a whole, with the paragraphs on the systems and on their evaluation."""
+
+from collections.abc import Iterator, Sequence
+
+from preprocess.text.languages import english_name
+from results_store.analysis.bootstrap import RESAMPLES
+from results_store.analysis.results import Result
+from results_store.grouping import grouped
+from results_store.report.kinds.registry import presentation_of
+from results_store.report.methods.citations import cite
+from results_store.report.methods.data import data_sentences, text_sentences
+from results_store.report.methods.models import Models
+from results_store.report.wording import axis_words, counted, listed, setting_words, ways_words
+from results_store.scoring.scorer import Scorer
+from results_store.storage.workspace import View
+from results_store.studies.naming import axis_text
+from results_store.studies.study import Study, Trial
+
+Methods = dict[str, str]
+"""Paragraphs by their headings. Read them through `with_citations`."""
+_Scored = Sequence[tuple[Sequence[Result], Sequence[str]]]
+"""Results, with the metrics that they are shown under."""
+_WORKS = {
+    "bleu": "papineni-etal-2002-bleu",
+    "chrf": "popovic-2015-chrf",
+    "chrf++": "popovic-2017-chrf",
+    "ter": "snover-etal-2006-study",
+}
+
+
+def methods(view: View, study: Study, scored: _Scored) -> Methods:
+    """Of the trials that have finished."""
+    every = [*study.trials, *study.guests]
+    finished = [trial for trial in every if not trial.first_missing(view)]
+    own = [trial for trial in finished if trial.has_model]
+    results, models = [result for results, _ in scored for result in results if result.evidence], Models(view, own)
+    paragraphs = {
+        "Data": data_sentences(view, study, own),
+        "Scripts and vocabularies": text_sentences(view, own),
+        "Systems": _systems(finished, len(every), results),
+    }
+    if models:
+        paragraphs |= {"Model": models.model_sentences(), "Training": models.training_sentences()}
+        paragraphs["Decoding"] = models.decoding_sentences()
+    paragraphs |= {"Evaluation": _evaluation(scored), "Significance": _significance()}
+    paragraphs |= {"Computation": models.computation_sentences()} if models else {}
+    return {title: text for title, sentences in paragraphs.items() if (text := " ".join(sentences))}
+
+
+def _systems(trials: Sequence[Trial], planned: int, results: Sequence[Result]) -> Iterator[str]:
+    by_name, by_experiment = {trial.name: trial for trial in trials}, grouped(results, lambda each: each.experiment)
+    for name, own in grouped(trials, lambda trial: trial.experiment).items():
+        first, ways = own[0], ways_words(by_experiment.get(name, ()))
+        if not first.has_model:
+            yield f"The translations called {name}, {ways}, are another system's."
+            continue
+        parent = by_name.get(first.parent or "")
+        if not ways:
+            yield (
+                f"The experiment {name} analyses "
+                f"{counted(len(own), 'model')}{f' of {parent.experiment}' if parent else ''}."
+            )
+            continue
+        values = {axis: list(dict.fromkeys(axis_text(each.axes.get(axis)) for each in own)) for axis in first.axes}
+        swept = [f"the {axis_words(axis)} ({', '.join(each)})" for axis, each in values.items() if len(each) > 1]
+        fixed = {
+            axis: each[0] for axis, each in values.items() if len(each) == 1 and axis != "direction" and not parent
+        }
+        parts = [f"which start from those of {parent.experiment}"] if parent else []
+        parts += [f"with {setting_words(fixed)}"] if fixed else []
+        yield (
+            f"The experiment {name} has {', '.join([presentation_of(first.kind).noun, f'translating {ways}', *parts])}."
+        )
+        seeds = counted(len({each.seed for each in own}), "seed")
+        yield (
+            f"It {f'varies {listed(swept)}, with' if swept else 'has'} {seeds}, which makes {counted(len(own), 'run')}."
+        )
+    if len(trials) < planned:
+        yield f"Another {counted(planned - len(trials), 'run')} had not finished when this was written."
+
+
+def _evaluation(scored: _Scored) -> Iterator[str]:
+    found: dict[tuple[str, str], Scorer] = {}
+    languages: dict[tuple[str, str], list[str]] = {}
+    for results, metrics in scored:
+        for metric, result in ((metric, each) for metric in metrics for each in results if metric in each.test):
+            scorer = result.scorer(metric)
+            key = scorer.label if metric == scorer.metric else metric, result.test[metric].signature
+            found[key] = scorer
+            languages.setdefault(key, []).append(english_name(result.sides[1]))
+    own = {key: scorer for key, scorer in found.items() if not scorer.imported}
+    if own:
+        works = {scorer.metric: scorer.label for scorer in own.values()}
+        named = listed(label + (cite(_WORKS[metric]) if metric in _WORKS else "") for metric, label in works.items())
+        yield f"We report {named} on detokenised text, computed with sacreBLEU{cite('post-2018-call')}."
+        for name, signature in own:
+            place = f" into {listed(languages[name, signature])}" if sum(each == name for each, _ in own) > 1 else ""
+            yield f"The signature of {name}{place} is {signature}."
+    if any(scorer.split_as for scorer in own.values()):
+        yield (
+            f"Where it names IndicNLP{cite('kunchukuttan-2020-indicnlp')}, that library normalises and splits both "
+            "sides first."
+        )
+    for (name, _), scorer in found.items():
+        if definition := scorer.imported:
+            how = f"by comet-score{cite('rei-etal-2020-comet')}" if definition.is_comet else "outside lexgrid"
+            yield (
+                f"{name} is the mean of sentence scores that were computed "
+                f"{how}{'; lower is better' if scorer.sign < 0 else ''}."
+            )
+
+
+def _significance() -> Iterator[str]:
+    yield "Settings are chosen on the dev set and compared on the test set."
+    yield (
+        "A difference has a 95% t interval, whose variance is that over seeds plus that of a paired bootstrap"
+        f"{cite('koehn-2004-statistical')} with {RESAMPLES:,} resamples of the test sentences."
+    )
+    yield (
+        "Systems that descend from the same model are paired by seed, and each of the two variances then keeps its own "
+        f"degrees of freedom{cite('banerjee-1961-confidence')}."
+    )
+    yield "The interval of an effect averaged over matched settings also covers its spread among them."
+    yield (
+        "The p-values of one question, or of one metric in a table, are corrected by Holm's "
+        f"method{cite('holm-1979-simple')}."
+    )

@@ -1,0 +1,180 @@
+"""A table across experiments: systems by language pairs and metrics, with an average and marks against a baseline."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from results_store.analysis.seed_groups import SeedGroup
+from results_store.analysis.significance import ALPHA
+from results_store.grouping import grouped
+from results_store.report.caveats import caveats, score_notes
+from results_store.report.conclusions.comparisons import Tested
+from results_store.report.conclusions.standings import Place, Standings
+from results_store.report.table import BETTER, DASH, WORSE, Cell, Line, Section, Table
+from results_store.report.tables.scores import ceiling_legend, lower_note, printed_best, score_cell, seed_note
+from results_store.report.wording import listed, opening, pair_code, set_words, ways_words
+
+AVERAGE = "Average"
+_Column = dict[str, Cell]
+"""By row."""
+
+
+def main_table(standings: Standings) -> list[Table]:
+    """None until one of its trials has finished."""
+    shown = [one for entries in standings.rows.values() for each in entries.values() for one in each.by_metric.values()]
+    if not shown:
+        return []
+    columns, units = dict(_columns(standings, shown)), listed(each.unit for each in shown)
+    lines = [Line([label], [column.get(label, Cell(DASH)) for column in columns.values()]) for label in standings.rows]
+    cells = [cell for line in lines for cell in line.cells]
+    results = list({id(result): result for setting in shown for result in setting.results}.values())
+    general = [*caveats(results), *(note for metric in standings.metrics for note in score_notes(results, metric))]
+    sets = set_words(each.first.test_set for each in shown)
+    caption = [
+        standings.table.caption or "",
+        f"{opening(units)} on {sets}, {ways_words(each.first for each in shown)}.",
+    ]
+    caption += [*seed_note(shown), *lower_note(shown), *_choice_note(standings), *_average_note(standings)]
+    marks = ["{bold}: best in its column."] if any(cell.bold for cell in cells) else []
+    table = Table(
+        name=standings.table.name,
+        title=f"{standings.table.name}: {units}",
+        caption=" ".join(filter(None, caption)),
+        label_headings=["system"],
+        columns=list(columns),
+        sections=[Section("", lines)],
+        legend=" ".join([*marks, *_marks_legend(standings, cells), *ceiling_legend(cells)]),
+        notes=[*_row_notes(standings, lines), *dict.fromkeys(general)],
+        caveats=general,
+        is_main=True,
+    )
+    return [table]
+
+
+def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple[tuple[str, ...], _Column]]:
+    """Their headings leave out the test set and the metric if there is just one."""
+    metrics, examples = standings.metrics, {(each.first.scope, each.first.language): each.first for each in shown}
+    has_sets = len({each.test_set for each in examples.values()}) > 1
+    has_ways = len({each.outward for each in examples.values()}) > 1
+    tests = {metric: (standings.tests(metric), standings.average_tests(metric)) for metric in metrics}
+    units = {metric: listed((each.unit for each in shown if each.metric == metric), "or") for metric in metrics}
+
+    def headings(place: Place, name: str, metric: str) -> tuple[str, ...]:
+        return *([examples[place].test_set] if has_sets else []), name, *([units[metric]] if len(metrics) > 1 else [])
+
+    for scope, places in standings.places.items():
+        for place in places:
+            for metric in metrics:
+                yield (
+                    headings(place, pair_code(examples[place]), metric),
+                    _scores(standings, place, metric, tests[metric][0]),
+                )
+        if averaged := standings.averaged(scope):
+            first = examples[averaged[0]]
+            name = f"{AVERAGE} {'from' if first.outward else 'into'} {first.target}" if has_ways else AVERAGE
+            for metric in metrics:
+                yield headings(averaged[0], name, metric), _averages(standings, averaged, metric, tests[metric][1])
+
+
+def _scores(standings: Standings, place: Place, metric: str, tests: Mapping[tuple[str, Place], Tested]) -> _Column:
+    settings = {label: found for label in standings.rows if (found := standings.scored(label, place, metric))}
+    best, column = printed_best(list(settings.values())) if settings else set(), {}
+    for label, setting in settings.items():
+        cell, (source, target) = score_cell(setting, setting in best, False), setting.first.sides
+        data = {
+            "experiment": setting.first.experiment,
+            **cell.data,
+            "metric": metric,
+            "test_set": setting.first.test_set,
+        }
+        data |= {"source_language": source, "target_language": target}
+        column[label] = _marked(replace(cell, data=data), tests.get((label, place)))
+    return column
+
+
+def _averages(
+    standings: Standings, places: Sequence[Place], metric: str, tests: Mapping[tuple[str, str], Tested]
+) -> _Column:
+    rows = {
+        label: [*filter(None, (standings.scored(label, each, metric) for each in places))] for label in standings.rows
+    }
+    whole = {label: settings for label, settings in rows.items() if len(settings) == len(places)}
+    means, column = {label: fmean(each.mean for each in settings) for label, settings in whole.items()}, {}
+    for label, (setting, *_) in whole.items():
+        best = max(means.values(), key=lambda mean: setting.scorer.sign * mean)
+        text = setting.number(means[label])
+        data = {"mean": means[label], "metric": metric, "test_set": setting.first.test_set}
+        data["languages"] = [language for _, language in places]
+        cell = Cell(text, bold=len(means) > 1 and text == setting.number(best), data=data)
+        column[label] = _marked(cell, tests.get((label, places[0][0])))
+    return column
+
+
+def _marked(cell: Cell, test: Tested | None) -> Cell:
+    if not test:
+        return cell
+    mark = (BETTER if test.is_better else WORSE) if test.is_significant else ""
+    return replace(cell, mark=mark, data={**cell.data, "against_baseline": test.tested_data() | test.further_data()})
+
+
+def _marks_legend(standings: Standings, cells: Sequence[Cell]) -> list[str]:
+    if not (tests := [test for cell in cells if (test := cell.data.get("against_baseline")) and test["p"] is not None]):
+        return []
+    baseline = str(standings.table.baseline).replace("{", "{{").replace("}", "}}")  # the legend is a format
+    how = f"(Holm-corrected p < {ALPHA}, allowing for seeds and test sentences)"
+    if any(cell.mark for cell in cells):
+        legend = [f"{BETTER} and {WORSE}: significantly better and worse than {baseline} {how}."]
+    else:
+        legend = [f"No difference from {baseline} is significant {how}."]
+    is_unsure = any(test["significant"] and not test["seed_variance_known"] for test in tests)
+    return [*legend, "Where a side has one seed, another may undo the mark."] if is_unsure else legend
+
+
+def _choice_note(standings: Standings) -> list[str]:
+    entries = [entry for own in standings.rows.values() for entry in own.values() if len(entry.side.candidates) > 1]
+    if not entries:
+        return []
+    chosen = entries[0].chosen
+    return [
+        f"Each system is its setting with the best dev {chosen.unit if chosen.dev_mean is not None else 'BLEU'} for "
+        "the pair."
+    ]
+
+
+def _average_note(standings: Standings) -> Iterator[str]:
+    for scope, places in standings.places.items():
+        if (averaged := standings.averaged(scope)) and averaged != places:
+            yield (
+                f"The average{f' on {scope}' if len(standings.places) > 1 else ''} is over "
+                f"{listed(each for _, each in averaged)}."
+            )
+
+
+def _row_notes(standings: Standings, lines: Sequence[Line]) -> Iterator[str]:
+    """Which settings were chosen, among how many, and what could not be tested."""
+    choices = {}
+    for (label, entries), line in zip(standings.rows.items(), lines, strict=True):
+        picked = grouped(entries.values(), lambda entry: entry.side.chosen_words(entry.chosen))
+        named = [
+            f"{words} for {listed(pair_code(each.chosen.first) for each in own)}" if len(picked) > 1 else words
+            for words, own in picked.items()
+            if words
+        ]
+        if not entries:
+            yield f"{label}: none of its trials has finished; launch their grid."
+        elif not all(entry.chosen.finished[0].is_outside for entry in entries.values()):
+            choices[label] = max(len(entry.side.candidates) for entry in entries.values())
+        if named:
+            on_test = any(entry.is_chosen_on_test for entry in entries.values())
+            yield (
+                f"{label}: "
+                f"{'; '.join(named)}{' (chosen on test, for want of dev scores, and so untested)' if on_test else ''}."
+            )
+        if any(test["p"] is None for cell in line.cells if (test := cell.data.get("against_baseline"))):
+            yield (
+                f"{label} was scored on other sentences or in another way than {standings.table.baseline}, and is "
+                "not tested against it."
+            )
+    if len(set(choices.values())) > 1:
+        counts = listed(f"{count} for {label}" for label, count in choices.items())
+        yield f"Tuning is unequal, which favours the systems with more settings to choose from: {counts}."

@@ -1,0 +1,34 @@
+"""The text of stored corpora, and the sentences that a translation is of."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from preprocess.text.normalisation import first_references
+from results_store.storage.artifact import Artifact
+from results_store.storage.step import Step, members
+
+SHARDS = "shards"
+
+
+def corpus_tables(corpus: Artifact) -> Iterator[pa.Table]:
+    """A shard at a time. The columns are the source, the target, and any further references."""
+    return (pq.ParquetFile(pa.BufferReader(corpus.read(name))).read() for name in corpus.names(SHARDS))
+
+
+def corpus_columns(corpus: Artifact) -> list[list[str]]:
+    return [column.to_pylist() for column in pa.concat_tables(corpus_tables(corpus)).columns]
+
+
+def given_set(translation: Step) -> Step:
+    """The dev or test set as it was given, before any normalisation or change of script."""
+    step = members(translation.inputs()["sentences"])[0]
+    while "staged" not in (inputs := step.inputs()):
+        step = members(next(iter(inputs.values())))[0]
+    return members(inputs["staged"])[0]
+
+
+def given_sources(given: Artifact, *, outward: bool) -> list[str]:
+    sources, *targets = corpus_columns(given)
+    return first_references(targets) if outward else sources
