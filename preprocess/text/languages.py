@@ -43,7 +43,8 @@ def english_name(language: str) -> str:
     (base, _, script), english = language.partition("_"), Locale("en")
     if base not in english.languages or (script and script not in english.scripts):
         return language
-    return f"{english.languages[base]} ({english.scripts[script]})" if script else english.languages[base]
+    name = "Bengali" if base == "bn" else english.languages[base]  # papers do not call it Bangla, as the CLDR does
+    return f"{name} ({english.scripts[script]})" if script else name
 
 
 def script_code(language: str) -> str:

@@ -59,7 +59,7 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
     if dropped:
         yield (
             f"In all, {dropped.total():,} were dropped "
-            f"({', '.join(f'{count:,} {why}' for why, count in dropped.most_common())})."
+            f"({', '.join(f'{count:,} {why}'.replace('_', ' ') for why, count in dropped.most_common())})."
         )
     if "exclude_leaks" in forms:
         yield "For a test set marked so in the grid, shared sentences are counted but kept."

@@ -6,7 +6,7 @@ from typing import Any
 
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
-from results_store.report.wording import counted, listed
+from results_store.report.wording import capitalised, counted, listed
 from results_store.storage.frozen import FROZEN
 from results_store.storage.records import EvaluationRecord, ModelSummary
 from results_store.storage.workspace import View
@@ -101,7 +101,7 @@ class Models:
             if said.differs("clip_norm")
             else []
         )
-        yield f"{listed([f'An update has up to {batch} tokens with padding', *further])}."
+        yield f"An update has up to {batch} tokens, padding included. {capitalised(listed(further))}."
         if mixed := [(name, record.settings) for name, record in self._records if len(record.shares) > 1]:
             yield f"Languages are sampled with a temperature of {_Stated(mixed)('temperature')}."
         every = said(

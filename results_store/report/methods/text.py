@@ -64,7 +64,9 @@ def _systems(trials: Sequence[Trial], planned: int, results: Sequence[Result]) -
         values = {axis: list(dict.fromkeys(axis_text(each.axes.get(axis)) for each in own)) for axis in first.axes}
         swept = [f"the {axis_words(axis)} ({', '.join(each)})" for axis, each in values.items() if len(each) > 1]
         fixed = {
-            axis: each[0] for axis, each in values.items() if len(each) == 1 and axis != "direction" and not parent
+            axis: each[0]
+            for axis, each in values.items()
+            if len(each) == 1 and axis not in ("direction", *(parent.axes if parent else ()))
         }
         parts = [f"which start from those of {parent.experiment}"] if parent else []
         parts += [f"with {setting_words(fixed)}"] if fixed else []
@@ -75,6 +77,8 @@ def _systems(trials: Sequence[Trial], planned: int, results: Sequence[Result]) -
         yield (
             f"It {f'varies {listed(swept)}, with' if swept else 'has'} {seeds}, which makes {counted(len(own), 'run')}."
         )
+    if any(trial.axes.get(axis, "all") not in ("all", "0") for trial in trials for axis in ("data.pairs", "examples")):
+        yield "Each seed draws its own sample of training pairs, and its smaller samples are part of its larger ones."
     if len(trials) < planned:
         yield f"Another {counted(planned - len(trials), 'run')} had not finished when this was written."
 
@@ -95,6 +99,8 @@ def _evaluation(scored: _Scored) -> Iterator[str]:
         yield f"We report {named} on detokenised text, computed with sacreBLEU{cite('post-2018-call')}."
         for name, signature in own:
             place = f" into {listed(languages[name, signature])}" if sum(each == name for each, _ in own) > 1 else ""
+            label = own[name, signature].label
+            place += "" if name == label else f", a variant of {label},"
             yield f"The signature of {name}{place} is {signature}."
     if any(scorer.split_as for scorer in own.values()):
         yield (
