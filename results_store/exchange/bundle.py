@@ -15,7 +15,7 @@ from results_store.grouping import grouped
 from results_store.scoring.imported import DEFINITIONS, definitions
 from results_store.scoring.scores import STATISTICS
 from results_store.storage.artifact import MANIFEST, Artifact
-from results_store.storage.bundled import MARKER, TOP
+from results_store.storage.bundled import CHECKSUMS, MARKER, TOP
 from results_store.storage.records import HYPOTHESES, REFERENCES
 from results_store.storage.runs import current_runs
 from results_store.storage.step import Step, closure
@@ -52,17 +52,21 @@ def write_bundle(view: View, study: Study, path: Path) -> int:
 
 def _pack(archive: tarfile.TarFile, files: Iterator[_File]) -> None:
     """A file whose content is there already becomes a hard link."""
-    names: set[str] = set()
-    by_content: dict[bytes, str] = {}
+    checksums: dict[str, str] = {}
+    holders: dict[str, str] = {}
+
+    def add(name: str, content: bytes) -> None:
+        entry, checksums[name] = tarfile.TarInfo(f"{TOP}/{name}"), hashlib.sha256(content).hexdigest()
+        if (first := holders.setdefault(checksums[name], entry.name)) != entry.name:
+            entry.type, entry.linkname = tarfile.LNKTYPE, first
+        else:
+            entry.size = len(content)
+        archive.addfile(entry, io.BytesIO(content))
+
     for name, content in files:
-        if name not in names:
-            names.add(name)
-            entry = tarfile.TarInfo(f"{TOP}/{name}")
-            if (first := by_content.setdefault(hashlib.sha256(content).digest(), entry.name)) != entry.name:
-                entry.type, entry.linkname = tarfile.LNKTYPE, first
-            else:
-                entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
+        if name not in checksums:
+            add(name, content)
+    add(CHECKSUMS, "".join(f"{checksum}  {name}\n" for name, checksum in checksums.items()).encode())
 
 
 def _files(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:

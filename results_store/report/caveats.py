@@ -28,15 +28,16 @@ def study_caveats(results: Sequence[Result]) -> list[str]:
     for check in _CHECKS:
         if note := check(finished):
             affected = [name for name, own in experiments.items() if check(own)]
-            notes.append(f"{note} This concerns {listed(affected)}." if 0 < len(affected) < len(experiments) else note)
+            is_named = check is _outside or len(affected) in (0, len(experiments))
+            notes.append(note if is_named else f"{note} This concerns {listed(affected)}.")
     return notes
 
 
 def score_notes(results: Sequence[Result], metric: str) -> list[str]:
-    return [*_unimported(results, metric), *reference_caveats(results, metric), *signatures(results, metric)]
+    return [*unimported(results, metric), *reference_caveats(results, metric), *signatures(results, metric)]
 
 
-def _unimported(results: Sequence[Result], metric: str) -> list[str]:
+def unimported(results: Sequence[Result], metric: str) -> list[str]:
     scored = [metric in result.test for result in results if result.evidence]
     if all(scored):
         return []
@@ -164,7 +165,9 @@ def _cut_sentences(finished: _Finished) -> str:
 
 def _outside(finished: _Finished) -> str:
     names = [result.experiment for result, _ in finished if result.is_outside]
-    return f"Whether {listed(names)} was trained on the test sentences is not known." if names else ""
+    return (
+        f"It is not known whether the training data of {listed(names, 'or')} held the test sentences." if names else ""
+    )
 
 
 _CHECKS = (

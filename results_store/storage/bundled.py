@@ -1,5 +1,6 @@
 """A bundle as a file system: an xz-compressed tar that is read into memory, and never unpacked or written to."""
 
+import hashlib
 import lzma
 import posixpath
 import tarfile
@@ -15,6 +16,8 @@ from results_store.storage.folder import Folder
 TOP = "lexgrid-bundle"
 """The one folder of the archive, which is laid out like a workspace."""
 MARKER = "workspace.json"
+CHECKSUMS = "SHA256SUMS"
+"""Of every other file, as `sha256sum` writes them."""
 MOST_EXPANSION, FREE_BYTES = 200, 200_000_000
 _XZ = b"\xfd7zXZ"
 _HEADER_BYTES = 512
@@ -29,13 +32,29 @@ def bundle_folder(path: Path) -> Folder:
     try:
         with lzma.open(path) as stream:
             files = _members(_Bounded(stream, max(FREE_BYTES, MOST_EXPANSION * path.stat().st_size)))
-        if f"{TOP}/{MARKER}" not in files:
-            raise ValueError("it holds no workspace")
+        _check(files)
     except (lzma.LZMAError, EOFError, tarfile.TarError, ValueError, RecursionError) as error:
         raise StoreError(
             f"{path} is a damaged bundle ({error}); copy it again, or make it anew with `lexgrid bundle`"
         ) from None
     return Folder(_Files(path, files), f"{path}::{TOP}")
+
+
+def _check(files: dict[str, bytes]) -> None:
+    """xz finds what happened to the archive; this finds what happened to files that were then packed again."""
+    if f"{TOP}/{MARKER}" not in files or (listing := files.pop(f"{TOP}/{CHECKSUMS}", None)) is None:
+        raise ValueError("it holds no study")
+    listed = {
+        f"{TOP}/{name}": checksum
+        for checksum, _, name in (each.partition("  ") for each in listing.decode().splitlines())
+    }
+    checksums = {
+        id(content): hashlib.sha256(content).hexdigest()
+        for content in {id(each): each for each in files.values()}.values()
+    }
+    for name in dict.fromkeys([*listed, *files]):
+        if name not in files or listed.get(name) != checksums[id(files[name])]:
+            raise ValueError(f"{name!r} {'is not what was packed' if name in files else 'is missing'}")
 
 
 class _Bounded:

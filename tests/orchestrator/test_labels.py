@@ -76,7 +76,7 @@ def test_the_embeddings_of_two_parents_get_a_table_and_a_figure_each(tmp_path):
         "a: {kind: bilingual, languages: [gu, hi], grid: {vocab: [char]}}",
         "e: {kind: embeddings, parent: a, scripts: [gujarati, devanagari]}",
     )
-    project.work("train.max_updates=2")
+    project.work("train.max_updates=2", "corpora.gu.limit=100")
     tables = [table for table in project.tables("--out", "out") if table["name"].endswith("cosines")]
     assert [table["name"].split(",")[0] for table in tables] == ["e/gu", "e/hi"]
     assert all("One seed." in table["notes"] for table in tables)
@@ -108,10 +108,10 @@ def test_so_does_one_that_changes_only_a_grandchilds(tmp_path):
 
 def test_a_corrected_language_code_keeps_its_models_and_its_report(tmp_path):
     project = Project(tmp_path, "experiments: {a: {kind: multilingual, languages: [gu, hi], grid: {vocab: [char]}}}")
-    project.work("train.max_updates=2")
+    project.work("train.max_updates=2", "corpora.gu.limit=100")
     grid = tmp_path / "grid.yaml"
     grid.write_text(grid.read_text().replace("  hi:", "  ne:").replace("[gu, hi]", "[gu, ne]"))
-    project.work("train.max_updates=2")
+    project.work("train.max_updates=2", "corpora.gu.limit=100")
     project.run("report", "--out", "out")
     assert (len(project.made("model")), (tmp_path / "out/figures/a-sampling.pdf").exists()) == (1, True)
 

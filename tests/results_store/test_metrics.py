@@ -50,7 +50,7 @@ def test_chinese_is_scored_with_its_own_tokeniser_in_validation_too(tmp_path):
     (row,) = project.rows()
     assert (row["bleu"] > 90, row["dev_bleu"] > 90, "tok:zh" in row["signature"]) == (True, True, True)
     assert "(best 0.00)" not in project.logs().splitlines()[-3]
-    wrong = project.tables("grid.yaml", "--set=metrics={name: spaced, metric: bleu, tokenize: 13a}")[1]
+    wrong = project.tables("grid.yaml", "--set=metrics={name: spaced, metric: bleu, tokenize: 13a}")[-2]
     assert "zh has no spaces" in " ".join(wrong["notes"])
     assert "zh is written without spaces" in project.warnings_of("bleu.tokenize=13a")
 
@@ -72,7 +72,7 @@ def test_references_in_another_spelling_are_warned_of_and_their_ceiling_is_shown
 def test_a_variant_only_rescores_and_works_wherever_a_metric_does(bengali, tmp_path):
     made = bengali.made("model") | bengali.made("evaluation")
     done = bengali.run("launch", "grid.yaml", "--set", VARIANTS)
-    assert "a: plain on given" in done.stdout
+    assert "BLEU, plain and chrf-n" in done.stdout
     assert ("Ray" in done.stderr, bengali.made("model") | bengali.made("evaluation")) == (False, made)
     given, nfc = bengali.rows()
     assert given["bleu"] < 50 < 90 < given["plain"] == nfc["bleu"]
@@ -138,7 +138,10 @@ def test_only_normalised_validation_is_another_model():
         ("{name: a, metric: chrf, tokenize: zh}", "chrf has no tokeniser"),
         ("{name: a, metric: bleu}, {name: a, metric: chrf}", "a is listed twice"),
         ("{name: a, metric: bleu, normalize: true}", 'did you mean "normalise"'),
-        ("blue", "'bleu', 'chrf' or 'chrf\\+\\+', not 'blue'"),
+        ("blue", 'did you mean "bleu"'),
+        ("TER", 'did you mean "ter"'),
+        ("seed", "is taken by a column"),
+        ("'a b'", "cannot name a score"),
     ],
 )
 def test_a_bad_variant_is_refused(metrics, message):

@@ -24,9 +24,10 @@ def comparisons(studied, *arguments):
     return json.loads(studied.run("compare", *arguments, "--json").stdout)["comparisons"]
 
 
-def test_every_figure_is_written_in_both_formats(written):
+def test_every_figure_with_something_to_show_is_written_in_both_formats(written):
+    """One temperature makes no heat map, and corpora of one size are sampled as they are."""
     kinds = {path.stem.rpartition("-")[2] for path in written.glob("figures/*.pdf")}
-    assert kinds == {"map", "overlap", "switching", "fewshot", "sampling", "curves", "pca"}
+    assert kinds == {"effects", "script", "vocab", "overlap", "switching", "fewshot", "curves", "pca"}
     assert {path.stem for path in written.glob("figures/*.png")} == {
         path.stem for path in written.glob("figures/*.pdf")
     }
@@ -42,17 +43,28 @@ def test_the_latex_compiles_and_keeps_names_as_text(written, tmp_path):
     assert escape("પ हिन्दी 中") == "pa hindii {[}U+4E2D{]}"
 
 
-def test_the_page_is_whole_in_a_browser_and_runs_nothing(written):
+def test_the_page_is_whole_in_a_browser_and_runs_only_its_own_script(written):
     with browser_page() as page:
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto((written / "index.html").as_uri())
-        sections = ["Findings", "Tables", "Figures", "Data", "Translations", "Failures"]
+        sections = [
+            "Results",
+            "Caveats",
+            "Findings",
+            "Tables",
+            "Figures",
+            "Differences",
+            "Translations",
+            "Methods",
+            "Data",
+            "Failures",
+        ]
         assert page.locator("h2").all_inner_texts() == sections
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
         assert widths == [990] * len(list(written.glob("figures/*.png")))
-        assert page.evaluate("[window.hacked, document.scripts.length]") == [None, 0]
-        assert MARKUP in page.locator("#tables").inner_text()
+        assert page.evaluate("[window.hacked, document.scripts.length]") == [None, 1]
+        assert MARKUP in page.locator("#results").inner_text()
         assert MARKUP in page.locator("#translations td").nth(1).inner_text()
         assert len([url for url in requests if not url.startswith("data:")]) == 1
 

@@ -40,6 +40,12 @@ class Standings:
     results: Sequence[Result]
     """Under those metrics."""
 
+    @property
+    def selected(self) -> list[Result]:
+        """Those that a row could stand for."""
+        wanted = {(name, language) for row in self.table.rows for name in row.trials for language in row.languages}
+        return [result for result in self.results if (result.trial, result.language) in wanted]
+
     @cached_property
     def rows(self) -> dict[str, dict[Place, Entry]]:
         by_trial = grouped(self.results, lambda result: result.trial)

@@ -92,7 +92,7 @@ def _table(table: Table, said: Collection[str]) -> str:
             )
         body.append(f"<tbody>{''.join(rows)}</tbody>")
     notes = [table.caption, *(note for note in table.footnotes() if note not in said)]
-    written = f'<div class="scroll"><table class="scores"><thead>{"".join(head)}</thead>{"".join(body)}</table></div>'
+    written = f'<div class="scroll"><table><thead>{"".join(head)}</thead>{"".join(body)}</table></div>'
     return written + "".join(tag("p", note, "note") for note in notes if note)
 
 

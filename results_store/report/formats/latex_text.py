@@ -11,6 +11,7 @@ _SYMBOLS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar\allowbreak{}",  # a signature is wider than a column
+    "/": r"/\allowbreak{}",  # and so is many a path
     '"': "''",
     "±": r"$\pm$",
     "→": r"$\rightarrow$",

@@ -81,5 +81,5 @@ function makeBrowsable(table) {
   show();
 }
 
-document.querySelectorAll("table.scores").forEach(makeSortable);
+document.querySelectorAll("table:not([class])").forEach(makeSortable);
 document.querySelectorAll("table.samples").forEach(makeBrowsable);

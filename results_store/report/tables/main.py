@@ -7,7 +7,7 @@ from statistics import fmean
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import ALPHA
 from results_store.grouping import grouped
-from results_store.report.caveats import caveats, score_notes
+from results_store.report.caveats import caveats, reference_caveats, signatures, unimported
 from results_store.report.conclusions.comparisons import Tested
 from results_store.report.conclusions.standings import Place, Standings
 from results_store.report.table import BETTER, DASH, WORSE, Cell, Line, Section, Table
@@ -28,7 +28,13 @@ def main_table(standings: Standings) -> list[Table]:
     lines = [Line([label], [column.get(label, Cell(DASH)) for column in columns.values()]) for label in standings.rows]
     cells = [cell for line in lines for cell in line.cells]
     results = list({id(result): result for setting in shown for result in setting.results}.values())
-    general = [*caveats(results), *(note for metric in standings.metrics for note in score_notes(results, metric))]
+    general = caveats(results)
+    for metric in standings.metrics:
+        general += [
+            *unimported(standings.selected, metric),
+            *reference_caveats(results, metric),
+            *signatures(results, metric),
+        ]
     sets = set_words(each.first.test_set for each in shown)
     caption = [
         standings.table.caption or "",
@@ -161,7 +167,7 @@ def _row_notes(standings: Standings, lines: Sequence[Line]) -> Iterator[str]:
             if words
         ]
         if not entries:
-            yield f"{label}: none of its trials has finished; launch their grid."
+            yield f"{label}: none of its trials has a score yet."
         elif not all(entry.chosen.finished[0].is_outside for entry in entries.values()):
             choices[label] = max(len(entry.side.candidates) for entry in entries.values())
         if named:

@@ -1,0 +1,83 @@
+"""`compare --by` and `--examples`."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from sacrebleu.metrics import BLEU, CHRF
+
+import lexgrid
+from results_store.analysis.breakdown import marked
+from results_store.analysis.frequencies import words
+
+SIDES = "together,gu,script=devanagari,vocab=120,seed=1", "poor"
+
+
+def lines(path):
+    return Path(path).read_text().split("\n")[:-1]
+
+
+@pytest.fixture(scope="module")
+def found(extended):
+    return lexgrid.compare(*SIDES, by="length,frequency", examples=3, workspace=extended.workspace)
+
+
+@pytest.fixture(scope="module")
+def texts(studied, extended):
+    rows = {row["trial"]: row for row in extended.rows() if row["language"] == "gu"}
+    ours, theirs = rows["together/gu+hi/script=devanagari,vocab=120,temperature=1.5/seed=1"], rows["poor/gu"]
+    return [
+        *map(lines, (studied.folder / "test.gu-en.gu", ours["references"], ours["hypotheses"], theirs["hypotheses"]))
+    ]
+
+
+def test_each_band_of_lengths_has_sacrebleus_score_of_its_sentences(found, texts):
+    bands = found.breakdowns[0]["length"]
+    assert (len(bands) > 1, sum(band["sentences"] for band in bands)) == (True, 40)
+    for band in bands:
+        own = [row for row in zip(*texts, strict=True) if band["from"] <= len(row[0].split()) <= band["to"]]
+        _, references, *sides = zip(*own, strict=True)
+        assert [band["first"], band["second"]] == pytest.approx(
+            [BLEU().corpus_score(each, [references]).score for each in sides]
+        )
+
+
+def test_word_f_measure_is_by_how_often_training_had_the_word(found, texts):
+    """Training has each of the lexicon's words about 250 times, and none of the markup in the references."""
+    unseen, common = found.breakdowns[0]["frequency"]
+    assert [(band["from"], band["to"]) for band in (unseen, common)] == [(0, 0), (100, 999)]
+    wanted, given = ([Counter(line.split()[:end]) for line in side] for side, end in ((texts[1], -1), (texts[2], None)))
+    right, total = (
+        sum((a & b).total() for a, b in zip(wanted, given, strict=True)),
+        sum(each.total() for each in wanted),
+    )
+    assert (common["words"], unseen["first"]) == (total, 0)
+    assert common["first"] == pytest.approx(200 * right / (total + sum(each.total() for each in given)))
+
+
+def test_the_examples_are_those_that_differ_most_with_the_source_in_its_own_script(found, texts):
+    gaps = [
+        abs(CHRF().sentence_score(a, [ref]).score - CHRF().sentence_score(b, [ref]).score)
+        for _, ref, a, b in zip(*texts, strict=True)
+    ]
+    examples = found.breakdowns[0]["examples"]
+    assert [gaps[each["line"] - 1] for each in examples] == pytest.approx(sorted(gaps)[:-4:-1])
+    for each in examples:
+        shown = [each["source"], each["reference"], each["first"]["text"], each["second"]["text"]]
+        assert shown == [side[each["line"] - 1] for side in texts]
+
+
+def test_every_format_marks_the_differences_and_keeps_the_rest_as_text(found):
+    assert "⟦no such words⟧" in str(found)
+    assert ("**no such words**" in found.as_markdown(), "<script>" in found.as_markdown()) == (True, False)
+    assert (r"\textbf{no such words}" in found.as_latex(), "$^{" in found.as_latex()) == (True, False)
+    assert ("<mark>no such words</mark>" in found._repr_html_(), "<script>" in found._repr_html_()) == (True, False)
+
+
+def test_text_without_spaces_goes_by_characters():
+    assert marked("猫坐着", "猫站着", "zh")[1] == [("猫", False), ("站", True), ("着", False)]
+    assert (words("猫，坐", "zh"), words("Don't, हिन्दी!", "hi")) == (["猫", "坐"], ["don", "t", "हिन्दी"])
+
+
+def test_an_unknown_breakdown_is_refused(extended):
+    assert 'did you mean "length"' in extended.run("compare", *SIDES, "--by=lenght", status=2).stderr
