@@ -26,8 +26,8 @@ from results_store.analysis.significance import (
 )
 from results_store.scoring.metric import Scores
 
-POWER = 0.8
 _Z_POWER = 0.8416
+"""To detect is to find four times in five."""
 MOST_SEEDS, _ENDLESS = 100, 10**9
 
 Match = Sequence[tuple[System, System]]
@@ -38,12 +38,12 @@ _Term = tuple[int, float, System]
 
 @dataclass(frozen=True)
 class Need:
-    """What it takes to detect a difference of some size, with `POWER` and without correction."""
+    """What it takes to detect a difference of some size, without correction for multiple tests."""
 
     limit: Literal["seeds", "test set", "settings", "none", "unknown"]
     """What stands in the way. With `unknown`, one seed cannot tell."""
     seeds: int | None = None
-    """For each side, where seeds are the limit and `MOST_SEEDS` will do."""
+    """For each side, if `MOST_SEEDS` will do. Where settings are the limit, they do for just those that were tried."""
 
 
 class Pool:
@@ -65,17 +65,20 @@ class Pool:
             self._resampled[place] += weight * system.resampled
 
     @cached_property
+    def within(self) -> Estimate:
+        """For just these settings. It allows for the seeds and the sentences, but not for which settings were tried."""
+        return estimate(float(self.effects.mean()), combined(self._seed_noises, self._sentence_noise), self._sentences)
+
+    @cached_property
     def estimate(self) -> Estimate:
-        """The wider of two intervals: that of the seeds, and that of the spread among the settings."""
-        value, sentences = float(self.effects.mean()), self._sentence_noise
-        found = [estimate(value, combined(self._seed_noises, sentences), self._sentences)]
-        if self.settings > 1:
-            # The spread misses whatever noise the settings have in common.
-            shared = max(0.0, self._seed_variance - self._unshared_variance)
-            noises = [Noise(self._spread, self.settings - 1), Noise(shared, welch(self._seed_noises).freedom)]
-            found.append(estimate(value, [*noises, sentences], self._sentences))
-        low, high = min(each.low for each in found), max(each.high for each in found)
-        return Estimate(value, low, high, max(each.p for each in found))
+        """For settings like these: the wider of `within` and the interval that their spread gives."""
+        if self.settings < 2:
+            return self.within
+        # The spread misses whatever noise the settings have in common.
+        shared = Noise(max(0.0, self._seed_variance - self._unshared_variance), welch(self._seed_noises).freedom)
+        noises = [Noise(self._spread, self.settings - 1), shared, self._sentence_noise]
+        among, within = estimate(self.within.value, noises, self._sentences), self.within
+        return Estimate(within.value, min(among.low, within.low), max(among.high, within.high), max(among.p, within.p))
 
     @cached_property
     def p_of_spread(self) -> float | None:
@@ -103,29 +106,30 @@ class Pool:
     def need(self, size: float, *, has_one_seed: bool = False) -> Need:
         if has_one_seed:
             return Need("unknown")
-        if self._detects(size, None):
+        if self._detects(size, None, among=True):
             return Need("none")
-        lasting = self._sentence_noise._replace(variance=self._lasting_sentence_variance)
-        if margin([lasting]) + _Z_POWER * math.sqrt(lasting.variance) > size:
+        if not self._detects(size, _ENDLESS, among=False):
             return Need("test set")
         now = min((family.shape[1] for family in self._families), default=MOST_SEEDS)
-        for seeds in range(now + 1, MOST_SEEDS + 1):
-            if self._detects(size, seeds):
-                return Need("seeds", seeds)
-        if self._families and self._detects(size, _ENDLESS):
-            return Need("seeds")
-        return Need("settings" if self._true_spread else "test set")
 
-    def _detects(self, size: float, seeds: int | None) -> bool:
-        """With so many seeds a side, or with those that there are."""
+        def fewest(start: int, *, among: bool) -> int | None:
+            return next((n for n in range(start, MOST_SEEDS + 1) if self._detects(size, n, among=among)), None)
+
+        within = fewest(now, among=False)
+        if not within or (seeds := fewest(max(within, now + 1), among=True)):
+            return Need("seeds", within and seeds)
+        return Need("settings", within)
+
+    def _detects(self, size: float, seeds: int | None, *, among: bool) -> bool:
+        """With so many seeds a side, or with those that there are. Unless `among`, in just these settings."""
         noises, sentences = self._seed_noises, self._sentence_noise
         if seeds:
             noises = [Noise(each.variance * (each.freedom + 1) / seeds, seeds - 1) for each in noises]
             fading = sum(variance for variance, _ in self._luck) / seeds
             sentences = sentences._replace(variance=self._lasting_sentence_variance + fading)
-        variance = self._true_spread + welch(noises).variance
-        reach = margin(combined(noises, sentences))
-        if self.settings > 1:
+        variance, reach = welch(noises).variance, margin(combined(noises, sentences))
+        if among and self.settings > 1:
+            variance += self._true_spread
             reach = max(reach, margin([Noise(variance, self.settings - 1), sentences]))
         return reach + _Z_POWER * math.sqrt(variance + sentences.variance) <= size
 

@@ -83,9 +83,7 @@ def _column(file: Path, translation: Path) -> Scored:
     if absent := [each for each in texts if not each.is_file()]:
         raise StoreError(f"{file}: there is no {absent[0]} to say what it scores; keep it beside the exported files")
     sources, hypotheses, references = (plain(_lines(each)) for each in texts)
-    cells = list(enumerate((line.strip() for line in _lines(file)), 1))
-    while cells and not cells[-1][1]:
-        cells.pop()
+    cells = [(number, text) for number, line in enumerate(_lines(file), 1) if (text := line.strip())]
     if cells and cells[0][1].strip('"')[:1].isalpha() and cells[0][1].lower() not in ("nan", "inf", "none", "null"):
         del cells[0]  # a heading
     scores = [_number(text, f"{file}:{number}") for number, text in cells]

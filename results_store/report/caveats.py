@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from results_store.analysis.results import Evidence, Result
 from results_store.grouping import grouped
-from results_store.report.wording import listed
+from results_store.report.wording import listed, quoted
 from results_store.scoring.references import ceiling, finds_no_words, looks_tokenised
 from results_store.scoring.scorer import Scorer
 from results_store.scoring.scores import stored_references
@@ -29,12 +29,16 @@ def study_caveats(results: Sequence[Result]) -> list[str]:
         if note := check(finished):
             affected = [name for name, own in experiments.items() if check(own)]
             is_named = check is _outside or len(affected) in (0, len(experiments))
-            notes.append(note if is_named else f"{note} This concerns {listed(affected)}.")
+            notes.append(note if is_named else f"{note} This concerns {listed(map(quoted, affected))}.")
     return notes
 
 
-def score_notes(results: Sequence[Result], metric: str) -> list[str]:
-    return [*unimported(results, metric), *reference_caveats(results, metric), *signatures(results, metric)]
+def score_notes(results: Sequence[Result], metric: str, *, named: bool = False) -> list[str]:
+    return [
+        *unimported(results, metric),
+        *reference_caveats(results, metric),
+        *signatures(results, metric, named=named),
+    ]
 
 
 def unimported(results: Sequence[Result], metric: str) -> list[str]:
@@ -45,10 +49,11 @@ def unimported(results: Sequence[Result], metric: str) -> list[str]:
     return [f"{scored.count(False)} of {len(scored)} translations have no {metric} score yet; {how} hands them out."]
 
 
-def signatures(results: Sequence[Result], metric: str) -> list[str]:
+def signatures(results: Sequence[Result], metric: str, *, named: bool = False) -> list[str]:
+    """They are `named` after their metric where several stand together."""
     found = {result.test[metric].signature for result in results if metric in result.test}
     own = (signature for signature in sorted(found) if signature and not signature.startswith("imported:"))
-    return [f"sacreBLEU signature: {signature}" for signature in own]
+    return [f"sacreBLEU signature{f' ({metric})' if named else ''}: {signature}" for signature in own]
 
 
 def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
@@ -166,7 +171,9 @@ def _cut_sentences(finished: _Finished) -> str:
 def _outside(finished: _Finished) -> str:
     names = [result.experiment for result, _ in finished if result.is_outside]
     return (
-        f"It is not known whether the training data of {listed(names, 'or')} held the test sentences." if names else ""
+        f"It is not known whether the training data of {listed(map(quoted, names), 'or')} held the test sentences."
+        if names
+        else ""
     )
 
 

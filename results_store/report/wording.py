@@ -80,6 +80,17 @@ def value_words(axis: str, value: object) -> str:
     return _FORMS[axis].format(text) if axis in _FORMS else f"{axis_words(axis)} {text}"
 
 
+def value_label(axis: str, value: str) -> str:
+    """For a cell or a tick under the axis's own heading."""
+    if axis == "script" and value not in ("original", "uroman"):
+        return value.title()
+    return {("tokeniser.type", "bpe"): "BPE", ("vocab", "char"): "characters"}.get((axis, value), value)
+
+
+def quoted(name: str) -> str:
+    return f"“{name}”"
+
+
 def setting_words(axes: Mapping[str, object]) -> str:
     return listed(value_words(axis, value) for axis, value in axes.items())
 

@@ -30,7 +30,7 @@ def test_it_opens_with_the_main_table_and_the_forest_plot_and_states_each_caveat
     caveats = (
         "stopped at max_updates",
         "that the vocabulary lacks",
-        "sacreBLEU signature: nrefs:1|case:mixed",
+        "sacreBLEU signature (bleu)",
         "is not known",
     )
     assert [text.count(caveat) for caveat in caveats] == [1] * 4
@@ -47,16 +47,16 @@ def test_a_heading_sorts_its_column_down_and_up_and_back_with_the_dashes_last(pa
 
 
 def test_rows_stay_in_their_sections_when_sorted_from_the_keyboard(page):
-    table = page.locator("#tables table", has_text="devanagari script").first
+    table = page.locator("#tables table", has_text="Devanagari script").first
     table.locator("thead button").nth(1).press("Enter")
     assert table.locator("[aria-sort=descending]").inner_text() == "gu→en"
     assert table.locator("tbody th").all_inner_texts() == [
         "original script",
         "120",
-        "char",
-        "devanagari script",
+        "characters",
+        "Devanagari script",
         "120",
-        "char",
+        "characters",
     ]
 
 
@@ -78,7 +78,7 @@ def test_translations_can_be_paged_searched_and_hidden(studied, page):
 
 
 def test_differences_unfold_with_their_marks(page):
-    last = page.locator("#differences details", has_text="Poor (A)").first
+    last = page.locator("#differences details", has_text="A is Poor").first
     assert not last.locator("mark").first.is_visible()
     last.locator("summary").click()
     assert [each[:12] for each in last.locator("h4").all_inner_texts()] == [

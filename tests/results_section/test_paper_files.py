@@ -70,7 +70,7 @@ def test_the_methods_are_computed_from_the_records(extended, out):
         "For Hindi–English, we keep 600 of 600 training pairs (train.hi-en.hi), the dev set has 20 sentences",
         "1 encoder and 1 decoder layers, a width of 32, a feed-forward width of 48 and 2 attention heads",
         "rises to 0.01 over 20 updates",
-        "at 20 (300 in together) updates",
+        "at 20 (300 in “together”) updates",
         "a beam of 2",
         f"Training and validating {len(trained) + 2} models in fp32",  # two are of the other grid
         rows[0]["signature"].replace("|", r"\|"),

@@ -134,6 +134,14 @@ def test_pooling_the_papers_fifteen_settings_finds_half_a_point():
     assert (together >= 0.9, alone < 0.3, said_to_differ < MOST_FALSE) == (True, True, True)
 
 
+def test_the_interval_for_just_these_settings_holds_their_own_mean_effect():
+    def misses(first, second):
+        found = pooled(first, second).pool.within
+        return not found.low < 0 < found.high
+
+    assert 0.02 < share(misses, settings=2) < MOST_FALSE
+
+
 def test_an_effect_that_differs_among_settings_is_said_to():
     assert share(lambda *sides: pooled(*sides).pool.differs, 40, settings=8, spread=1.5) > 0.9
 

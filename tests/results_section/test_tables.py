@@ -55,7 +55,7 @@ def test_a_row_is_its_setting_that_is_best_on_dev_under_every_metric(extended, m
             assert main[MARKUP, f"{language}→en", metric.upper()]["mean"] == pytest.approx(expected)
 
 
-def test_only_a_row_with_every_language_has_an_average(main):
+def test_only_a_row_with_all_of_the_baselines_languages_has_an_average(main):
     both = [main["Poor", pair, "TER"]["mean"] for pair in ("gu→en", "hi→en")]
     assert main["Poor", "Average", "TER"]["mean"] == pytest.approx(fmean(both))
     assert main["Bilingual", "Average", "TER"]["text"] == "–"

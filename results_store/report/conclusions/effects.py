@@ -107,6 +107,7 @@ class Effect(Tested):
                 {**self.setting_axes(number), "difference": float(each)}
                 for number, each in enumerate(self.pool.effects)
             ],
+            "interval_these_settings": [self.pool.within.low, self.pool.within.high],
             "p_settings_differ": self.pool.p_of_spread,
         }
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.analysis.significance import ALPHA
+from results_store.grouping import grouped
 from results_store.report.caveats import caveats, signatures
-from results_store.report.conclusions.comparisons import Comparison, Side, Tested, compare_all
+from results_store.report.conclusions.comparisons import Comparison, Tested, compare_all
 from results_store.report.conclusions.effects import OVERALL, Effect, corrected, effects
 from results_store.report.conclusions.questions import Question
 from results_store.report.conclusions.sentences import comparison_sentence, effect_sentence, p_text
 from results_store.report.table import DASH, Cell, Line, Section, Table, signed
-from results_store.report.wording import counted, pair_code, set_words, setting_words, ways_words
+from results_store.report.wording import pair_code, set_words, setting_words, ways_words
 
 METHOD = (
     "Settings are chosen on dev and compared on test. The 95% intervals allow for seeds and for test sentences, and "
@@ -68,23 +69,21 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
 
     conditions = [_conditions(each, axes) for each in comparisons]
     columns = len(_COLUMNS) - (not any(each.has_choice for each in comparisons))
+    lines: list[tuple[Tested, Line]] = [(each, _pooled_line(each, test_set(each))) for each in new]
+    lines += [(each, _best_line(each, own, test_set(each))) for each, own in zip(comparisons, conditions, strict=True)]
     sections = [
-        Section(
-            "The best setting of each side",
-            [_best_line(each, own, test_set(each), columns) for each, own in zip(comparisons, conditions, strict=True)],
-        ),
-        Section("Averaged over matched settings", [_pooled_line(each, test_set(each), columns) for each in new]),
+        Section(f"A: {first}; B: {second}", [Line(line.labels, line.cells[:columns]) for _, line in own])
+        for (first, second), own in grouped(lines, lambda each: tuple(side.words for side in each[0].sides)).items()
     ]
-    sections = [section for section in sections if section.lines]
     title, unit = question.heading or question.text, candidates[0].unit
     where = f"{set_words(each.first.test_set for each in candidates)}, {ways_words(each.first for each in candidates)}"
     table = Table(
         name=f"{question.name}/{metric}/comparison",
         title=f"{title} Differences in {unit}",
         caption=f"{title} The {unit} of A and of B on {where}, with tests of their difference.",
-        label_headings=["for", "A", "B"],
+        label_headings=["for", "setting"],
         columns=[(heading,) for heading in _COLUMNS[:columns]],
-        sections=sections if new else [Section("", section.lines) for section in sections],
+        sections=sections,
         legend=f"{{bold}}: Holm p below {ALPHA}." if any(each.is_significant for each in (*comparisons, *new)) else "",
         notes=[METHOD if candidates[0].finished[0].evidence else UNTESTED, *notes, *signatures(results, metric)],
         caveats=[*general, *signatures(results, metric)],
@@ -129,18 +128,20 @@ def _unequal_tuning(comparisons: Sequence[Comparison], pooled: Sequence[Effect])
         )
 
 
-def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: str, columns: int) -> Line:
+def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: str) -> Line:
     place = ", ".join(filter(None, [pair_code(comparison.setting.first), test_set, setting_words(conditions)]))
+    chosen = [side.chosen_words(own) for side, own in zip(comparison.sides, comparison.pair, strict=True)]
+    setting = (
+        chosen[0] if chosen[0] == chosen[1] else "; ".join(f"{a}: {b}" for a, b in zip("AB", chosen, strict=True) if b)
+    )
     on_test = Cell(signed(comparison.gain_on_test, comparison.setting.scorer.digits))
-    cells = [*(Cell(each.text()) for each in comparison.pair), *_test_cells(comparison), on_test]
-    return Line([place, *map(Side.named, comparison.sides, comparison.pair)], cells[:columns])
+    return Line([place, setting], [*(Cell(each.text()) for each in comparison.pair), *_test_cells(comparison), on_test])
 
 
-def _pooled_line(effect: Effect, test_set: str, columns: int) -> Line:
-    place = [OVERALL if effect.is_overall else pair_code(effect.setting.first), test_set]
-    place.append(counted(len(effect.settings), "setting"))
+def _pooled_line(effect: Effect, test_set: str) -> Line:
+    place = ", ".join(filter(None, [OVERALL if effect.is_overall else pair_code(effect.setting.first), test_set]))
     cells = [*(Cell(effect.setting.number(mean)) for mean in effect.means), *_test_cells(effect), Cell(DASH)]
-    return Line([", ".join(filter(None, place)), *(side.words for side in effect.sides)], cells[:columns])
+    return Line([place, f"mean of {count}" if (count := len(effect.settings)) > 1 else ""], cells)
 
 
 def _test_cells(tested: Tested) -> list[Cell]:

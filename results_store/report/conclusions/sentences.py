@@ -9,6 +9,8 @@ from results_store.report.conclusions.effects import Effect
 from results_store.report.table import signed
 from results_store.report.wording import counted, listed, pair_words, setting_words
 
+_FEW_SETTINGS, _NOTABLY_NARROWER = 4, 0.7
+
 
 def p_text(p: float) -> str:
     """Never rounded across the threshold."""
@@ -43,10 +45,16 @@ def effect_sentence(effect: Effect, test_set: str) -> str:
     place = "" if effect.is_overall else f"for {pair_words(result)}"
     opening = " ".join(filter(None, [f"averaged over {listed(over)}" if over else "", place])) + _on(test_set)
     parts = [f"{opening[0].upper()}{opening[1:]}, {_claim(effect)}."]
+    within, digits = effect.pool.within, effect.setting.scorer.digits
+    is_narrower = within.high - within.value < _NOTABLY_NARROWER * (effect.estimate.high - within.value)
+    if count <= _FEW_SETTINGS and is_narrower and not effect.has_one_seed:
+        parts.append(
+            f"So few settings say little about others; for just these {count}, the interval is "
+            f"{signed(within.low, digits)} to {signed(within.high, digits)}."
+        )
     if effect.pool.differs:
         low, high = (
-            f"{signed(effect.pool.effects[n], effect.setting.scorer.digits)} with "
-            f"{setting_words(effect.setting_axes(n))}"
+            f"{signed(effect.pool.effects[n], digits)} with {setting_words(effect.setting_axes(n))}"
             for n in (int(effect.pool.effects.argmin()), int(effect.pool.effects.argmax()))
         )
         parts.append(f"The effect differs among the settings, from {low} to {high}.")
@@ -99,7 +107,7 @@ def _need(tested: Tested) -> list[str]:
         "none": f"A difference of {size} would most likely have been detected.",
         "unknown": f"One seed cannot tell how many would detect {size}.",
         "test set": f"The test set is too small to detect {size}, however many seeds are run.",
-        "settings": f"The settings are too few and too unlike to detect {size}, however many seeds are run.",
+        "settings": f"Detecting {size} would take more settings or, for just these, about {need.seeds} seeds a side.",
         "seeds": (
             f"Detecting {size} would take {f'about {need.seeds}' if need.seeds else f'over {MOST_SEEDS}'} seeds a side."
         ),

@@ -63,12 +63,14 @@ class Standings:
         return entry.by_metric[metric] if entry and entry.by_metric[metric].finished else None
 
     def averaged(self, scope: str) -> list[Place]:
-        """All its places, if a row has them all. Otherwise the several that most rows have."""
-        every = self.places[scope]
-        own = [[place for place in every if place in entries] for entries in self.rows.values()]
-        choices = [every] if every in own else own
-        choices = [places for places in choices if len(places) > 1]
-        return max(choices, key=lambda places: (sum({*places} <= {*each} for each in own), len(places)), default=[])
+        """The baseline's places, if it has several there. Otherwise the several that most rows have."""
+        own = {label: [each for each in self.places[scope] if each in entries] for label, entries in self.rows.items()}
+        several = {label: places for label, places in own.items() if len(places) > 1}
+
+        def merit(places: list[Place]) -> tuple[int, int]:
+            return sum({*places} <= {*each} for each in several.values()), len(places)
+
+        return several.get(str(self.table.baseline)) or max(several.values(), key=merit, default=[])
 
     def tests(self, metric: str) -> dict[tuple[str, Place], Comparison]:
         """Against the baseline, corrected together."""

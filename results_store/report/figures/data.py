@@ -51,8 +51,8 @@ def data_curve(settings: Sequence[SeedGroup], sizes: Mapping[str, int]) -> Itera
         if is_scaled:
             panel.set_xscale("log")
             marks = sorted({place(each) for each in part if each.at([_PAIRS]) != ("all",)} | {max(map(place, part))})
-            panel.set_xticks(marks)
-            panel.xaxis.set(major_formatter=EngFormatter(sep="", places=None), minor_formatter=NullFormatter())
+            panel.set_xticks(marks, [EngFormatter(sep="")(float(f"{mark:.3g}")) for mark in marks])
+            panel.xaxis.set_minor_formatter(NullFormatter())
         else:
             panel.set_xticks(range(len(steps)), tick_labels(steps))
         panel.sharey(drawn[0])

@@ -19,7 +19,7 @@ from results_store.report.figures.style import (
     tick_labels,
 )
 from results_store.report.kinds.registry import presentation_of
-from results_store.report.wording import axis_words, listed, opening, set_words, value_words
+from results_store.report.wording import axis_words, listed, opening, quoted, set_words, value_words
 
 _OWN_PANELS = ("tokeniser.extend",)
 
@@ -110,7 +110,10 @@ def _share(setting: SeedGroup) -> float:
 def caption_start(settings: Sequence[SeedGroup]) -> str:
     first = settings[0].first
     way = f", out of {english_name(first.target)}," if first.outward else ""
-    return f"{opening(settings[0].unit)} of the experiment {first.experiment} on {set_words([first.test_set])}{way}"
+    return (
+        f"{opening(settings[0].unit)} of the experiment {quoted(first.experiment)} on "
+        f"{set_words([first.test_set])}{way}"
+    )
 
 
 def choice_note(settings: Sequence[SeedGroup], axes: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from results_store.grouping import grouped
 from results_store.report.conclusions.questions import by_value
 from results_store.report.figures.scores import caption_start, choice_note
 from results_store.report.figures.style import Drawing, add_legend, bar_note, colour, marker, panels, tick_labels
-from results_store.report.wording import axis_words, pair_code, value_words
+from results_store.report.wording import axis_words, pair_code, value_label, value_words
 
 _DRAWN_ELSEWHERE = ("examples", "share", "data.pairs", "data.without")
 _MOST_PANELS = 6
@@ -47,9 +47,13 @@ def _against(settings: Sequence[SeedGroup], axis: str, apart: Sequence[str], oth
                 elinewidth=0.7,
                 label=pair,
             )
-        is_crowded = len(values) * max(map(len, values)) > (20 if len(parts) > 1 else 45)
-        panel.set_xticks(range(len(values)), tick_labels(values), rotation=30 if is_crowded else 0)
+        labels = [value_label(axis, value) for value in values]
+        is_crowded = len(labels) * max(map(len, labels)) > (20 if len(parts) > 1 else 45)
+        panel.set_xticks(range(len(values)), tick_labels(labels), rotation=30 if is_crowded else 0)
         panel.set_xlim(-0.5, len(values) - 0.5)
+    low, high = min(each.get_ylim()[0] for each in drawn), max(each.get_ylim()[1] for each in drawn)
+    for panel in drawn:
+        panel.set_ylim(low, high)
     add_legend(figure)
     caption = (
         f"{caption_start(settings)} against the {axis_words(axis)}{choice_note(settings, others)}.{bar_note(settings)}"

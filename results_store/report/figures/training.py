@@ -9,12 +9,12 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from results_store.analysis.results import Result
 from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, colour, panels, tick_labels
-from results_store.report.wording import axis_words
+from results_store.report.wording import axis_words, quoted
 from results_store.scoring.scores import metric_label
 from results_store.storage.records import ModelRecord, Validation
 from results_store.studies.naming import axis_text
 
-_MOST_CURVES, _FEWEST_POINTS, _VISIBLE_SHARE = 4, 3, 0.02
+_MOST_CURVES, _FEWEST_POINTS, _VISIBLE_SHARE = 4, 3, 0.05
 _Trained = Sequence[tuple[Result, ModelRecord]]
 
 
@@ -54,7 +54,9 @@ def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
     axes.set_xticks(places + 0.4 - width / 2, tick_labels(languages))
     add_legend(figure)
     yield Drawing(
-        f"{name}/sampling", f"Each language's share of the corpus, and as the experiment {name} samples it.", figure
+        f"{name}/sampling",
+        f"Each language's share of the corpus, and as the experiment {quoted(name)} samples it.",
+        figure,
     )
 
 
@@ -111,5 +113,5 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
         axes.set(xlim=(0, 1.05 * max(model.updates for _, model in part)), ylim=(0, top))
     add_legend(figure, ", ".join(map(axis_words, swept)))
     some = f" of the {len(shown)} settings best on dev" * (len(shown) < len(settings))
-    caption = f"Learning curves{some} of the experiment {first.experiment}, with a line for each seed."
+    caption = f"Learning curves{some} of the experiment {quoted(first.experiment)}, with a line for each seed."
     yield Drawing(f"{first.experiment}/curves", caption, figure)

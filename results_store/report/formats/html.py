@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from html import escape
+from itertools import starmap
 
+from results_store.analysis.breakdown import Marked
 from results_store.report.conclusions.findings import Finding
 from results_store.report.romanisation import is_indic, with_stand_ins
 from results_store.report.table import Cell, Table
@@ -24,21 +26,15 @@ def differences_as_html(found: Differences) -> str:
         f"<div>{tag('h4', each.title)}{_table(replace(each, caption=''), ())}</div>" for each in found.tables
     )
     examples = "".join(
-        "<tbody>"
-        + "".join(
-            row(
-                [
-                    tag("th", heading, "", 'scope="row"'),
-                    f'<td dir="auto">{joined(pieces, escape, "<mark>", "</mark>")}</td>',
-                ]
-            )
-            for heading, pieces in found.example_rows(example)
-        )
-        + "</tbody>"
-        for example in found.examples
+        f"<tbody>{''.join(starmap(_example_row, found.example_rows(each)))}</tbody>" for each in found.examples
     )
     listing = f'{tag("h4", found.examples_title)}<table class="examples">{examples}</table>' if examples else ""
     return f'<div class="beside">{tables}</div>{listing}'
+
+
+def sentence_cell(text: str, written: str) -> str:
+    """`written` is the text as HTML."""
+    return f'<td dir="auto">{written}{tag("small", latin) if (latin := _in_latin(text)) else ""}</td>'
 
 
 def tag(name: str, text: str, style: str = "", attributes: str = "") -> str:
@@ -50,7 +46,7 @@ def row(cells: Iterable[str]) -> str:
     return f"<tr>{''.join(cells)}</tr>\n"
 
 
-def in_latin(text: str) -> str:
+def _in_latin(text: str) -> str:
     """For a reader or a browser that lacks an Indic script. Empty if there is none in it."""
     if text.isascii() or (latin := with_stand_ins(text, lambda character: not is_indic(character))) == text:
         return ""
@@ -58,7 +54,12 @@ def in_latin(text: str) -> str:
 
 
 def _spelt(text: str) -> str:
-    return f"{text} ({latin})" if (latin := in_latin(text)) else text
+    return f"{text} ({latin})" if (latin := _in_latin(text)) else text
+
+
+def _example_row(heading: str, pieces: Marked) -> str:
+    cell = sentence_cell("".join(text for text, _ in pieces), joined(pieces, escape, "<mark>", "</mark>"))
+    return row([tag("th", heading, "", 'scope="row"'), cell])
 
 
 def _finding(finding: Finding, said: Collection[str]) -> str:
@@ -97,6 +98,7 @@ def _table(table: Table, said: Collection[str]) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text = f"<i>{escape(cell.text)}</i>" if cell.italic else escape(cell.text)
+    mean, plus, spread = cell.text.partition(" ± ")
+    text = f"<i>{escape(mean)}</i>" if cell.italic else escape(mean)
     text = f"<b>{text}</b>" if cell.bold else text
-    return f"<td>{text}{tag('sup', cell.mark) if cell.mark else ''}</td>"
+    return f"<td>{text}{tag('small', plus + spread) if plus else ''}{tag('sup', cell.mark) if cell.mark else ''}</td>"

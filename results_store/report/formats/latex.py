@@ -93,6 +93,7 @@ def _floats(whole: Table) -> Iterator[str]:
             pages[-1].append(_tabular(part, rows))
             used += len(rows) + 3
     legend, *notes = [escape(each) for each in table.footnotes()] if table.legend else ["", *map(escape, table.notes)]
+    small_print = " ".join(f"{note.removesuffix('.')}." for note in notes)
     caption = f"{escape(table.caption or f'{table.title}.')} {legend}".strip()
     for number, page in enumerate(pages):
         lines = [
@@ -101,7 +102,7 @@ def _floats(whole: Table) -> Iterator[str]:
             "\n\\par\\medskip\n".join(page),
             rf"\caption{{{'Continued. ' if number else ''}{caption}}}",
             rf"\label{{tab:{table.label}{f':{number + 1}' if number else ''}}}",
-            rf"\par\smallskip{{\footnotesize\raggedright {' '.join(notes)}\par}}",
+            rf"\par\smallskip{{\footnotesize\raggedright {small_print}\par}}",
             rf"\end{{{kind}}}",
         ]
         yield "\n".join([*lines, ""])

@@ -3,13 +3,23 @@
 import base64
 import hashlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 
+from results_store.analysis.seed_groups import SeedGroup
+from results_store.grouping import grouped
 from results_store.report.caveats import score_notes, study_caveats
-from results_store.report.conclusions.comparisons import Comparison
+from results_store.report.conclusions.comparisons import Comparison, Contrast, Side
 from results_store.report.contents import Report, Stored
-from results_store.report.formats.html import differences_as_html, findings_as_html, in_latin, row, tables_as_html, tag
+from results_store.report.formats.html import (
+    differences_as_html,
+    findings_as_html,
+    row,
+    sentence_cell,
+    tables_as_html,
+    tag,
+)
 from results_store.report.methods.citations import author_and_year, with_citations
 from results_store.report.samples import Samples, samples
 from results_store.report.tables.corpora import dropped_table
@@ -57,10 +67,10 @@ def _caveats(report: Report) -> tuple[list[str], set[str]]:
     """The whole study's, and the notes of single tables and findings that they make needless."""
     results = [*report.results, *(result for standings in report.standings for result in standings.results)]
     caveats = [*report.notes, *study_caveats(results)]
-    caveats += [note for metric in report.metrics for note in score_notes(report.results, metric)]
+    caveats += [note for metric in report.metrics for note in score_notes(report.results, metric, named=True)]
     for standings in report.standings:
         further = [metric for metric in standings.metrics if metric not in report.metrics]
-        caveats += [note for metric in further for note in score_notes(standings.results, metric)]
+        caveats += [note for metric in further for note in score_notes(standings.results, metric, named=True)]
     own = [caveat for finding in report.findings for caveat in finding.own_caveats]
     caveats = list(dict.fromkeys([*(caveat for caveat in own if own.count(caveat) > 1), *caveats]))
     tables = (*report.tables, *(finding.table for finding in report.findings))
@@ -78,14 +88,20 @@ def _figures(pictures: Sequence[tuple[bytes, str]], style: str = "") -> str:
 
 def _differences(report: Report, stored: Stored) -> Iterator[str]:
     """The main tables' rows against their baselines, and then the findings' pairs."""
-    tests = [each for standings in report.standings for each in standings.tests(standings.metrics[0]).values()]
-    tests += [comparison for finding in report.findings for comparison in finding.comparisons]
+    experiments = grouped((each for group in report.groups for each in group), lambda each: each.first.experiment)
+
+    def in_full(setting: SeedGroup) -> Side:
+        name = setting.first.experiment
+        return Side(name, [setting], Side(name, experiments[name]).named(setting))
+
+    rows = [each for standings in report.standings for each in standings.tests(standings.metrics[0]).values()]
+    pairs = [each for finding in report.findings for each in finding.comparisons]
+    pairs = [replace(each, contrast=Contrast(each.contrast.place, *map(in_full, each.pair))) for each in pairs]
     distinct: dict[object, Comparison] = {}
-    for test in tests:
-        if test.estimate:
-            distinct.setdefault(
-                frozenset((each.first.trial, each.first.scope, each.first.language) for each in test.pair), test
-            )
+    for test in (each for each in (*rows, *pairs) if each.estimate):
+        distinct.setdefault(
+            frozenset((each.first.trial, each.first.scope, each.first.language) for each in test.pair), test
+        )
     for number, test in enumerate(list(distinct.values())[:_MOST_COMPARED]):
         found = differences(test, stored.frequencies, BREAKDOWNS, _EXAMPLES)
         yield _folded(found.title, differences_as_html(found), is_open=not number)
@@ -99,7 +115,7 @@ def _folded(title: str, body: str, *, is_open: bool) -> str:
 
 def _samples(found: Samples, *, is_open: bool) -> str:
     def cell(text: str) -> str:
-        return f'<td dir="auto">{escape(text)}{tag("small", latin) if (latin := in_latin(text)) else ""}</td>'
+        return sentence_cell(text, escape(text))
 
     head = row(tag("th", heading) for heading in ("line", *found.headings))
     body = "".join(

@@ -6,7 +6,7 @@ from typing import Any
 
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
-from results_store.report.wording import capitalised, counted, listed
+from results_store.report.wording import capitalised, counted, listed, quoted
 from results_store.storage.frozen import FROZEN
 from results_store.storage.records import EvaluationRecord, ModelSummary
 from results_store.storage.workspace import View
@@ -37,7 +37,7 @@ class _Stated:
             values.setdefault(experiment, []).append(_text(key(settings) if callable(key) else settings[key]))
         groups = grouped(values, lambda experiment: listed(values[experiment], "or"))
         usual = max(groups, key=lambda text: len(groups[text]))
-        others = [f"{text} in {listed(own)}" for text, own in groups.items() if text != usual]
+        others = [f"{text} in {listed(map(quoted, own))}" for text, own in groups.items() if text != usual]
         return f"{usual} ({'; '.join(others)})" if others else usual
 
     def differs(self, key: str, plain: object = 0) -> bool:

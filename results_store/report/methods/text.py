@@ -10,7 +10,7 @@ from results_store.report.kinds.registry import presentation_of
 from results_store.report.methods.citations import cite
 from results_store.report.methods.data import data_sentences, text_sentences
 from results_store.report.methods.models import Models
-from results_store.report.wording import axis_words, counted, listed, setting_words, ways_words
+from results_store.report.wording import axis_words, counted, listed, quoted, setting_words, value_label, ways_words
 from results_store.scoring.scorer import Scorer
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
@@ -52,26 +52,31 @@ def _systems(trials: Sequence[Trial], planned: int, results: Sequence[Result]) -
     for name, own in grouped(trials, lambda trial: trial.experiment).items():
         first, ways = own[0], ways_words(by_experiment.get(name, ()))
         if not first.has_model:
-            yield f"The translations called {name}, {ways}, are another system's."
+            yield f"The translations called {quoted(name)}, {ways}, are another system's."
             continue
         parent = by_name.get(first.parent or "")
         if not ways:
             yield (
-                f"The experiment {name} analyses "
-                f"{counted(len(own), 'model')}{f' of {parent.experiment}' if parent else ''}."
+                f"The experiment {quoted(name)} analyses "
+                f"{counted(len(own), 'model')}{f' of {quoted(parent.experiment)}' if parent else ''}."
             )
             continue
         values = {axis: list(dict.fromkeys(axis_text(each.axes.get(axis)) for each in own)) for axis in first.axes}
-        swept = [f"the {axis_words(axis)} ({', '.join(each)})" for axis, each in values.items() if len(each) > 1]
+        swept = [
+            f"the {axis_words(axis)} ({', '.join(value_label(axis, one) for one in each)})"
+            for axis, each in values.items()
+            if len(each) > 1
+        ]
         fixed = {
             axis: each[0]
             for axis, each in values.items()
             if len(each) == 1 and axis not in ("direction", *(parent.axes if parent else ()))
         }
-        parts = [f"which start from those of {parent.experiment}"] if parent else []
+        parts = [f"which start from those of {quoted(parent.experiment)}"] if parent else []
         parts += [f"with {setting_words(fixed)}"] if fixed else []
         yield (
-            f"The experiment {name} has {', '.join([presentation_of(first.kind).noun, f'translating {ways}', *parts])}."
+            f"The experiment {quoted(name)} has "
+            f"{', '.join([presentation_of(first.kind).noun, f'translating {ways}', *parts])}."
         )
         seeds = counted(len({each.seed for each in own}), "seed")
         yield (

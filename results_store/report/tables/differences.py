@@ -25,7 +25,7 @@ class Differences:
     def title(self) -> str:
         result = self.breakdown.pair[0].first
         place = pair_code(result) + ("" if result.test_set == "test" else f", {result.test_set}")
-        return f"{self.names[0]} (A) against {self.names[1]} (B), {place}"
+        return f"{place}: A is {self.names[0]}, and B is {self.names[1]}"
 
     @property
     def tables(self) -> list[Table]:

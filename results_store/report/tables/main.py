@@ -33,7 +33,7 @@ def main_table(standings: Standings) -> list[Table]:
         general += [
             *unimported(standings.selected, metric),
             *reference_caveats(results, metric),
-            *signatures(results, metric),
+            *signatures(results, metric, named=len(standings.metrics) > 1),
         ]
     sets = set_words(each.first.test_set for each in shown)
     caption = [
@@ -50,7 +50,12 @@ def main_table(standings: Standings) -> list[Table]:
         columns=list(columns),
         sections=[Section("", lines)],
         legend=" ".join([*marks, *_marks_legend(standings, cells), *ceiling_legend(cells)]),
-        notes=[*_row_notes(standings, lines), *dict.fromkeys(general)],
+        notes=[
+            *_chosen_settings(standings),
+            *_untested(standings, lines),
+            *_unequal_tuning(standings),
+            *dict.fromkeys(general),
+        ],
         caveats=general,
         is_main=True,
     )
@@ -156,31 +161,40 @@ def _average_note(standings: Standings) -> Iterator[str]:
             )
 
 
-def _row_notes(standings: Standings, lines: Sequence[Line]) -> Iterator[str]:
-    """Which settings were chosen, among how many, and what could not be tested."""
-    choices = {}
-    for (label, entries), line in zip(standings.rows.items(), lines, strict=True):
+def _chosen_settings(standings: Standings) -> Iterator[str]:
+    rows = []
+    for label, entries in standings.rows.items():
         picked = grouped(entries.values(), lambda entry: entry.side.chosen_words(entry.chosen))
         named = [
             f"{words} for {listed(pair_code(each.chosen.first) for each in own)}" if len(picked) > 1 else words
             for words, own in picked.items()
             if words
         ]
+        rows += [f"{label} has {', and '.join(named)}"] if named else []
+    if rows:
+        yield f"As chosen, {'; '.join(rows)}."
+
+
+def _untested(standings: Standings, lines: Sequence[Line]) -> Iterator[str]:
+    for (label, entries), line in zip(standings.rows.items(), lines, strict=True):
         if not entries:
             yield f"{label}: none of its trials has a score yet."
-        elif not all(entry.chosen.finished[0].is_outside for entry in entries.values()):
-            choices[label] = max(len(entry.side.candidates) for entry in entries.values())
-        if named:
-            on_test = any(entry.is_chosen_on_test for entry in entries.values())
-            yield (
-                f"{label}: "
-                f"{'; '.join(named)}{' (chosen on test, for want of dev scores, and so untested)' if on_test else ''}."
-            )
+        if any(entry.is_chosen_on_test for entry in entries.values()):
+            yield f"{label} was chosen on test, for want of dev scores, and so is not tested."
         if any(test["p"] is None for cell in line.cells if (test := cell.data.get("against_baseline"))):
             yield (
                 f"{label} was scored on other sentences or in another way than {standings.table.baseline}, and is "
                 "not tested against it."
             )
+
+
+def _unequal_tuning(standings: Standings) -> Iterator[str]:
+    """How another system was tuned is not known."""
+    choices = {
+        label: max(len(entry.side.candidates) for entry in entries.values())
+        for label, entries in standings.rows.items()
+        if not all(entry.chosen.finished[0].is_outside for entry in entries.values())
+    }
     if len(set(choices.values())) > 1:
         counts = listed(f"{count} for {label}" for label, count in choices.items())
         yield f"Tuning is unequal, which favours the systems with more settings to choose from: {counts}."

@@ -1,8 +1,7 @@
 """An experiment's scores, laid out as the paper lays out its kind."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from results_store.analysis.results import Result
@@ -11,7 +10,16 @@ from results_store.grouping import grouped
 from results_store.report.caveats import caveats, round_trip, score_notes
 from results_store.report.kinds.registry import presentation_of
 from results_store.report.table import DASH, Cell, Line, Section, Table
-from results_store.report.wording import axis_words, listed, opening, set_words, setting_words, ways_words
+from results_store.report.wording import (
+    axis_words,
+    listed,
+    opening,
+    quoted,
+    set_words,
+    setting_words,
+    value_label,
+    ways_words,
+)
 
 
 def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]]:
@@ -26,73 +34,90 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     layout, axes = presentation_of(first.kind).layout, list(settings[0].coordinates)
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
-    bold = _best(settings, apart + (across if layout.bold == "column" else down)) if layout.bold else set()
-    italic = _best(settings, ["language"]) if layout.bold else set()
-    cells = {setting: score_cell(setting, setting in bold, setting in italic) for setting in settings}
     results = [result for setting in settings for result in setting.results]
-    marks = [f"{{bold}}: best in its {layout.bold} of the section."] if bold else []
-    marks += ["{italic}: best for its language."] if italic else []
     general = [*caveats(results), *score_notes(results, metric)]
     pair = f"{first.target}→{{}}" if first.outward else f"{{}}→{target}" if target else "{}"
-    table = Table(
-        name=f"{first.stem}/{metric}",
-        title=f"{first.experiment}: {settings[0].unit} on {first.scope}",
-        **_laid_out(cells, across, apart, down, partial(_heading, pair, str)),
-        legend=" ".join([*marks, *ceiling_legend(cells.values())]),
-        notes=[*seed_note(settings), *lower_note(settings), *general],
-        caveats=general,
-    )
+    known: dict[str, Any] = {
+        "name": f"{first.stem}/{metric}",
+        "title": f"{first.experiment}: {settings[0].unit} on {first.scope}",
+        "caption": _caption(settings),
+        "notes": [*seed_note(settings), *lower_note(settings), *general],
+        "caveats": general,
+    }
     has_languages = "language" in across or len({each.first.language for each in settings}) > 1
     swept = [*varying(settings), *(["language"] if has_languages else [])]
-    across, apart, down = ([axis for axis in own if axis in swept] for own in (across, apart, down))
-    apart, down = (apart, down) if down else ([], apart)
-    worded = _laid_out(cells, across, apart, down, partial(_heading, pair, axis_words))
-    worded["label_headings"] = [*map(axis_words, down)]
-    worded["columns"] = worded["columns"] if across else [(settings[0].unit,)]
-    table = replace(table, caption=_caption(settings))
-    return replace(table, worded=replace(table, **worded))
+    columns, sections, lines = ([axis for axis in own if axis in swept] for own in (across, apart, down))
+    if not lines:
+        sections, lines = [], sections
+    worded = Table(**known, **_Grid(settings, columns, sections, lines, pair, in_words=True).parts())
+    return Table(**known, **_Grid(settings, across, apart, down, pair).parts(), worded=worded)
 
 
-def _laid_out(
-    cells: Mapping[SeedGroup, Cell],
-    across: list[str],
-    apart: list[str],
-    down: list[str],
-    heading: Callable[[str, str], str],
-) -> dict[str, Any]:
-    settings = list(cells)
-    columns, by_section = _ordered(settings, across), grouped(settings, lambda setting: setting.at(apart))
+@dataclass(frozen=True)
+class _Grid:
+    """Settings with the axes of their columns, sections and lines."""
 
-    def line(labels: tuple[str, ...], members: list[SeedGroup]) -> Line:
-        own = {setting.at(across): cells[setting] for setting in members}
-        return Line(labels, [own.get(column, Cell(DASH)) for column in columns])
+    settings: list[SeedGroup]
+    across: list[str]
+    apart: list[str]
+    down: list[str]
+    pair: str
+    """A language takes the place of its braces."""
+    in_words: bool = False
 
-    sections = [
-        Section(
-            ", ".join(map(heading, apart, key)),
-            [line(*item) for item in grouped(by_section[key], lambda setting: setting.at(down)).items()],
-        )
-        for key in _ordered(settings, apart)
-    ]
-    return {
-        "label_headings": down,
-        "columns": [tuple(map(heading, across, each)) for each in columns],
-        "sections": sections,
-    }
+    def parts(self) -> dict[str, Any]:
+        settings, (cells, legend) = self.settings, self._cells()
+        columns, by_section = _ordered(settings, self.across), grouped(settings, lambda each: each.at(self.apart))
 
+        def line(labels: tuple[str, ...], members: list[SeedGroup]) -> Line:
+            own = {setting.at(self.across): cells[setting] for setting in members}
+            return Line(tuple(map(self._value, self.down, labels)), [own.get(each, Cell(DASH)) for each in columns])
 
-def _heading(pair: str, words: Callable[[str], str], axis: str, value: str) -> str:
-    """A language takes the place of the braces in `pair`."""
-    if axis == "language":
-        return pair.replace("{}", value)
-    forms = {"temperature": f"T={value}", "script": f"{value} script", "examples": f"{value} examples"}
-    return forms.get(axis, f"{words(axis)} {value}")
+        sections = [
+            Section(
+                ", ".join(map(self._heading, self.apart, key)),
+                [line(*item) for item in grouped(by_section[key], lambda setting: setting.at(self.down)).items()],
+            )
+            for key in _ordered(settings, self.apart)
+        ]
+        headings = [tuple(map(self._heading, self.across, each)) for each in columns]
+        return {
+            "label_headings": [*map(self._axis, self.down)],
+            "columns": [(settings[0].unit,)] if self.in_words and not self.across else headings,
+            "sections": sections,
+            "legend": legend,
+        }
+
+    def _cells(self) -> tuple[dict[SeedGroup, Cell], str]:
+        settings, way = self.settings, presentation_of(self.settings[0].first.kind).layout.bold
+        bold = _best(settings, self.apart + (self.across if way == "column" else self.down)) if way else set()
+        italic = _best(settings, ["language"]) if way else set()
+        if self.in_words and italic == bold:
+            italic = set()
+        cells = {setting: score_cell(setting, setting in bold, setting in italic) for setting in settings}
+        where = "" if self.in_words and not self.apart else " of the section"
+        marks = [f"{{bold}}: best in its {way}{where}."] if bold else []
+        marks += ["{italic}: best for its language."] if italic else []
+        return cells, " ".join([*marks, *ceiling_legend(cells.values())])
+
+    def _axis(self, axis: str) -> str:
+        return axis_words(axis) if self.in_words else axis
+
+    def _value(self, axis: str, value: str) -> str:
+        return value_label(axis, value) if self.in_words else value
+
+    def _heading(self, axis: str, value: str) -> str:
+        if axis == "language":
+            return self.pair.replace("{}", value)
+        text = self._value(axis, value)
+        forms = {"temperature": f"T={text}", "script": f"{text} script", "examples": f"{text} examples"}
+        return forms.get(axis, f"{self._axis(axis)} {text}")
 
 
 def _caption(settings: list[SeedGroup]) -> str:
     first, swept = settings[0].first, varying(settings)
     fixed = {axis: value for axis, value in first.axes.items() if axis not in (*swept, "direction")}
-    systems = f"the experiment {first.experiment} ({presentation_of(first.kind).noun})"
+    systems = f"the experiment {quoted(first.experiment)} ({presentation_of(first.kind).noun})"
     text = (
         f"{opening(settings[0].unit)} on {set_words([first.test_set])} for {systems}, "
         f"{ways_words(each.first for each in settings)}"

@@ -8,7 +8,7 @@ from results_store.analysis.overlap import Overlap
 from results_store.analysis.seed_groups import only_seeds
 from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
-from results_store.report.wording import axis_words, setting_words
+from results_store.report.wording import axis_words, quoted, setting_words, value_label
 from results_store.storage.records import EmbeddingRecord
 from results_store.storage.workspace import View
 from results_store.studies.naming import axes_text, axis_text
@@ -114,7 +114,8 @@ def _overlap_table(group: list[Overlap]) -> Table:
         ],
     )
     return _worded(
-        table, f"Lexical overlap between the languages' training text, under each vocabulary of {first.experiment}."
+        table,
+        f"Lexical overlap between the languages' training text, under each vocabulary of {quoted(first.experiment)}.",
     )
 
 
@@ -123,7 +124,9 @@ def _worded(table: Table, caption: str) -> Table:
     columns = dict(zip(table.label_headings, zip(*(line.labels for line in table.lines), strict=True), strict=True))
     fixed = {axis: values[0] for axis, values in columns.items() if len(set(values)) == 1}
     kept = [number for number, axis in enumerate(columns) if axis not in fixed]
-    lines = [Line([line.labels[number] for number in kept], line.cells) for line in table.lines]
+    lines = [
+        Line([value_label(table.label_headings[n], line.labels[n]) for n in kept], line.cells) for line in table.lines
+    ]
     table = replace(table, caption=f"{caption} All have {setting_words(fixed)}." if fixed else caption)
     headings = [axis_words(table.label_headings[number]) for number in kept]
     return replace(table, worded=replace(table, label_headings=headings, sections=[Section("", lines)]))
