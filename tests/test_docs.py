@@ -26,16 +26,23 @@ def test_the_grid_reference_has_exactly_the_schemas_keys_defaults_and_meanings()
     assert written == [row for table in key_tables().values() for row in table]
 
 
+def commands(group=None, prefix=""):
+    """By their whole names, such as `scores export`."""
+    found = {}
+    for name, command in (group or get_command(app)).commands.items():
+        found |= commands(command, f"{name} ") if hasattr(command, "commands") else {prefix + name: command}
+    return found
+
+
 def test_every_command_and_flag_is_in_the_manual():
     manual = (ROOT / "docs/commands.md").read_text()
-    for name, command in get_command(app).commands.items():
+    for name, command in commands().items():
         assert f"`{name}" in manual
         assert [flag for each in command.params for flag in each.opts if flag[0] == "-" and flag not in manual] == []
 
 
 def test_every_command_argument_and_key_is_explained_in_whole_sentences():
-    commands = get_command(app).commands.values()
-    texts = [each.help for command in commands for each in (command, *command.params)]
+    texts = [each.help for command in commands().values() for each in (command, *command.params)]
     texts += [row.split(" | ")[-1].removesuffix(" |") for table in key_tables().values() for row in table]
     assert [
         text for text in texts if not (text and text[0].isupper() and text.endswith(".") and len(text.split()) > 3)

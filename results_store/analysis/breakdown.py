@@ -4,9 +4,10 @@ import bisect
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
@@ -19,7 +20,6 @@ from results_store.analysis.results import Evidence
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import Estimate, System, difference
 from results_store.scoring.metric import Statistics
-from results_store.scoring.scorer import Scorer
 from results_store.scoring.scores import stored_references
 from results_store.storage.records import HYPOTHESES, SOURCES
 from results_store.studies.sentences import given_sources
@@ -71,12 +71,6 @@ class Breakdown:
     def length_unit(self) -> str:
         return "characters" if characters_per_word(self._reads) else "words"
 
-    @property
-    def sentence_scorer(self) -> Scorer:
-        """BLEU is zero for most short sentences."""
-        scorer = self.pair[0].scorer
-        return Scorer("chrf", None, scorer.lowercase, scorer.normalise_as) if scorer.metric == "bleu" else scorer
-
     def by_length(self) -> list[Band]:
         """Of the source, in bands of about equal size."""
         lengths = np.array([len(each if self.length_unit == "characters" else each.split()) for each in self._sources])
@@ -97,31 +91,28 @@ class Breakdown:
         """The F-measure of the words in each band, against the first reference."""
         references = [Counter(words(line, self._writes)) for line in self._references]
 
-        def banded(counts: Iterator[Counter[str]]) -> list[int]:
+        def banded(sentences: Iterable[Counter[str]]) -> list[int]:
             bands = [0] * len(_FREQUENCIES)
-            for word, count in (item for each in counts for item in each.items()):
+            for word, count in Counter(chain.from_iterable(each.elements() for each in sentences)).items():
                 bands[bisect.bisect(_FREQUENCIES, frequencies.get(word, 0)) - 1] += count
             return bands
 
         def f_measures(evidence: Evidence) -> list[float]:
             given = [Counter(words(line, self._writes)) for line in evidence.translation.lines(HYPOTHESES)]
             right = banded(ours & theirs for ours, theirs in zip(given, references, strict=True))
-            return [200 * hits / max(1, a + b) for hits, a, b in zip(right, banded(iter(given)), wanted, strict=True)]
+            return [200 * hits / max(1, a + b) for hits, a, b in zip(right, banded(given), wanted, strict=True)]
 
-        wanted, highs = banded(iter(references)), [*(low - 1 for low in _FREQUENCIES[1:]), None]
+        wanted, highs = banded(references), [*(low - 1 for low in _FREQUENCIES[1:]), None]
         first, second = (np.mean([*map(f_measures, _evidence(side))], axis=0).tolist() for side in self.pair)
         bands = zip(_FREQUENCIES, highs, wanted, zip(first, second, strict=True), strict=True)
         return [Band(*band) for band in bands if band[2]]
 
     def examples(self, count: int) -> list[Example]:
         """Those whose own scores differ most, as the first seed of each side translates them."""
-        scorer, evidence = self.sentence_scorer, [_evidence(side)[0] for side in self.pair]
-        first, second = texts = [each.translation.lines(HYPOTHESES) for each in evidence]
-        if scorer == self.pair[0].scorer:
-            statistics = [each.statistics(self.pair[0].metric) for each in evidence]
-        else:
-            statistics = [scorer.measure(lines, stored_references(evidence[0].translation))[1] for lines in texts]
-        ours, theirs = (corpus_scores(scorer.measured_by, each.astype(float)) for each in statistics)
+        metric, evidence = self.pair[0].scorer.measured_by, [_evidence(side)[0] for side in self.pair]
+        first, second = (each.translation.lines(HYPOTHESES) for each in evidence)
+        statistics = (each.statistics(self.pair[0].metric).astype(float) for each in evidence)
+        ours, theirs = (corpus_scores(metric, metric.smoothed(each)) for each in statistics)
         differing = [n for n in np.argsort(-np.abs(ours - theirs), kind="stable").tolist() if first[n] != second[n]]
         return [
             Example(

@@ -18,6 +18,7 @@ from results_store.analysis.significance import (
     Estimate,
     Noise,
     System,
+    cautious,
     combined,
     estimate,
     margin,
@@ -77,7 +78,7 @@ class Pool:
         # The spread misses whatever noise the settings have in common.
         shared = Noise(max(0.0, self._seed_variance - self._unshared_variance), welch(self._seed_noises).freedom)
         noises = [Noise(self._spread, self.settings - 1), shared, self._sentence_noise]
-        among, within = estimate(self.within.value, noises, self._sentences), self.within
+        among, within = estimate(self.within.value, cautious(noises), self._sentences), self.within
         return Estimate(within.value, min(among.low, within.low), max(among.high, within.high), max(among.p, within.p))
 
     @cached_property
@@ -130,7 +131,7 @@ class Pool:
         variance, reach = welch(noises).variance, margin(combined(noises, sentences))
         if among and self.settings > 1:
             variance += self._true_spread
-            reach = max(reach, margin([Noise(variance, self.settings - 1), sentences]))
+            reach = max(reach, margin(cautious([Noise(variance, self.settings - 1), sentences])))
         return reach + _Z_POWER * math.sqrt(variance + sentences.variance) <= size
 
     @cached_property

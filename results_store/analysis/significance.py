@@ -13,7 +13,7 @@ from results_store.scoring.metric import Scores
 ALPHA = 0.05
 NOTHING = 1e-18
 """A variance below this is rounding."""
-_SMALLEST_P, _BISECTIONS = 1e-12, 32
+_FEW_FREEDOMS, _UPPER_QUARTILE = 1.5, 0.75
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class Noise(NamedTuple):
 
 
 def interval(system: System) -> Estimate:
-    noises = combined(_of_seeds(system.scores), of_sentences(system.resampled, system.sentences))
-    return estimate(fmean(system.scores), noises, system.sentences)
+    noise = combined(_of_seeds(system.scores), of_sentences(system.resampled, system.sentences))
+    return estimate(fmean(system.scores), noise, system.sentences)
 
 
 def difference(first: System, second: System) -> Estimate:
@@ -62,8 +62,8 @@ def difference(first: System, second: System) -> Estimate:
         seeds = _of_seeds([ours - theirs for ours, theirs in zip(first.scores, second.scores, strict=True)])
     else:
         seeds = [*_of_seeds(first.scores), *_of_seeds(second.scores)]
-    noises = combined(seeds, of_sentences(first.resampled - second.resampled, first.sentences))
-    return estimate(fmean(first.scores) - fmean(second.scores), noises, first.sentences)
+    noise = combined(seeds, of_sentences(first.resampled - second.resampled, first.sentences))
+    return estimate(fmean(first.scores) - fmean(second.scores), noise, first.sentences)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -78,9 +78,23 @@ def of_sentences(resampled: Scores, sentences: int) -> Noise:
     return Noise(float(np.var(resampled, ddof=1)), max(1, sentences - 1))
 
 
-def combined(seeds: Sequence[Noise], sentences: Noise) -> list[Noise]:
-    """With one series of seeds, as in a paired test, Welch's approximation would take up to 14% of ties for gains."""
-    return [welch([*seeds, sentences])] if len(seeds) > 1 else [*seeds, sentences]
+def combined(seeds: Sequence[Noise], sentences: Noise) -> Noise:
+    """Welch's approximation holds for several series of seeds, unless one of two seeds has nearly all the variance."""
+    together = welch(seeds)
+    if len(seeds) > 1 and together.freedom >= _FEW_FREEDOMS:
+        return welch([*seeds, sentences])
+    return cautious([together, sentences])
+
+
+def cautious(noises: Sequence[Noise]) -> Noise:
+    """As `welch`, but for the degrees of freedom each variance is taken at the upper quartile of its uncertainty.
+
+    Two seeds often agree by chance. Welch would then go by the sentences alone, and take 13% of ties for gains.
+    """
+    from scipy.special import chdtri  # slow to import, and most tables do not need it
+
+    feared = (Noise(own * freedom / float(chdtri(freedom, _UPPER_QUARTILE)), freedom) for own, freedom in noises)
+    return Noise(sum(each.variance for each in noises), welch(feared).freedom)
 
 
 def welch(noises: Iterable[Noise]) -> Noise:
@@ -91,34 +105,19 @@ def welch(noises: Iterable[Noise]) -> Noise:
     return Noise(total, total**2 / sum(each.variance**2 / each.freedom for each in noises))
 
 
-def margin(noises: Sequence[Noise], p: float = ALPHA) -> float:
-    """Banerjee's: each noise has the t of its own degrees of freedom, which holds its level however few they are."""
-    from scipy.special import stdtrit  # slow to import, and most tables do not need it
+def margin(noise: Noise) -> float:
+    from scipy.special import stdtrit
 
-    return math.sqrt(sum(each.variance * float(stdtrit(each.freedom, p / 2)) ** 2 for each in noises))
-
-
-def estimate(value: float, noises: Sequence[Noise], sentences: int) -> Estimate:
-    if not (noises := [each for each in noises if each.variance >= NOTHING]):
-        # Every seed and every sentence gives the same difference. Only a sign test can still be made.
-        return Estimate(value, value, value, min(1.0, 2.0 ** (1 - sentences)) if value**2 >= NOTHING else 1.0)
-    reach = margin(noises)
-    return Estimate(value, value - reach, value + reach, _p(abs(value), noises))
+    return float(stdtrit(noise.freedom, 1 - ALPHA / 2)) * math.sqrt(noise.variance)
 
 
-def _p(size: float, noises: Sequence[Noise]) -> float:
-    """The level at which the interval just reaches zero."""
+def estimate(value: float, noise: Noise, sentences: int) -> Estimate:
     from scipy.special import stdtr
 
-    if size**2 < NOTHING:
-        return 1.0
-    if len(noises) == 1:
-        return 2 * float(stdtr(noises[0].freedom, -size / math.sqrt(noises[0].variance)))
-    low, high = _SMALLEST_P, 1.0
-    for _ in range(_BISECTIONS):
-        middle = math.sqrt(low * high)
-        low, high = (middle, high) if margin(noises, middle) > size else (low, middle)
-    return high
+    if noise.variance < NOTHING:  # every seed and every sentence gives this difference, which leaves a sign test
+        return Estimate(value, value, value, min(1.0, 2.0 ** (1 - sentences)) if value**2 >= NOTHING else 1.0)
+    p = 2 * float(stdtr(noise.freedom, -abs(value) / math.sqrt(noise.variance)))
+    return Estimate(value, value - margin(noise), value + margin(noise), p)
 
 
 def _of_seeds(scores: Sequence[float]) -> list[Noise]:

@@ -28,3 +28,8 @@ class Bleu(Metric):
         smoothed = np.where(correct > 0, correct, 0.5 ** np.cumsum(correct == 0, axis=1))
         brevity = np.minimum(0, 1 - wanted / length)
         return np.exp(brevity + np.log(smoothed / total).mean(1)) * correct.any(1)
+
+    def smoothed(self, statistics: Scores) -> Scores:
+        """sacreBLEU's `add-k`. Without it, a sentence of under four words scores zero."""
+        longer = [0, *[1] * (_ORDER - 1)]
+        return statistics + np.array([0, 0, *longer, *longer])

@@ -39,3 +39,7 @@ class Metric(ABC):
     @abstractmethod
     def from_sums(self, sums: Scores) -> Scores:
         """The score, from 0 to 1, of each row of summed sentence statistics. The bootstrap asks for thousands."""
+
+    def smoothed(self, statistics: Scores) -> Scores:
+        """Its statistics as they suit the score of a single sentence."""
+        return statistics

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics import BLEU
 
 import lexgrid
 from results_store.analysis.breakdown import marked
@@ -56,10 +56,8 @@ def test_word_f_measure_is_by_how_often_training_had_the_word(found, texts):
 
 
 def test_the_examples_are_those_that_differ_most_with_the_source_in_its_own_script(found, texts):
-    gaps = [
-        abs(CHRF().sentence_score(a, [ref]).score - CHRF().sentence_score(b, [ref]).score)
-        for _, ref, a, b in zip(*texts, strict=True)
-    ]
+    score = BLEU(smooth_method="add-k", effective_order=True).sentence_score
+    gaps = [abs(score(a, [ref]).score - score(b, [ref]).score) for _, ref, a, b in zip(*texts, strict=True)]
     examples = found.breakdowns[0]["examples"]
     assert [gaps[each["line"] - 1] for each in examples] == pytest.approx(sorted(gaps)[:-4:-1])
     for each in examples:

@@ -58,7 +58,8 @@ def invented(
 ):
     """Two sides. Each noise is given as the standard deviation that it adds to a score.
 
-    `deviation` is a model's, in all its languages. `sentences` favours one side, in all settings and languages.
+    `deviation` is a model's in all its languages, or one for each side.
+    `sentences` favours one side, in all settings and languages.
     `spread` is of the effect among settings. `parents` is shared by one side's settings, or with `paired` by both
     sides. `luck` is what one seed has with the sentences.
     """
@@ -67,7 +68,12 @@ def invented(
     for setting in range(settings):
         leads = effect + chance.normal(0, spread) + favour, 0
         for number, (side, lead) in enumerate(zip(sides, leads, strict=True)):
-            scores = hardness + lead + chance.normal(0, deviation, (seeds, 1)) + inherited[0 if paired else number]
+            scores = (
+                hardness
+                + lead
+                + chance.normal(0, np.broadcast_to(deviation, 2)[number], (seeds, 1))
+                + inherited[0 if paired else number]
+            )
             scores += chance.normal(0, luck * SENTENCES**0.5, scores.shape)
             model = "one" if paired else f"parent {number}" if parents and axis == "side" else f"{number} {setting}"
             side += [seed_group(scores, f"l{n}", {axis: number, "setting": setting}, model) for n in range(languages)]
@@ -93,6 +99,7 @@ def share(outcome, runs=RUNS, **study):
     [
         {},
         {"seeds": 2, "sentences": 0.2},
+        {"seeds": 2, "deviation": (0.3, 0)},
         {"seeds": 1, "deviation": 0},
         {"paired": True, "parents": 3},
         {"paired": True, "parents": 3, "seeds": 2},

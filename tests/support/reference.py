@@ -2,7 +2,7 @@
 
 import json
 
-from orchestrator.grid.schema import Corpus, Grid, Holdout, Settings
+from orchestrator.grid.schema import Corpus, Grid, Holdout, Settings, TableKeys
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.registry import KINDS
 from preprocess.ingest.sources import MinScore, Source
@@ -28,4 +28,5 @@ def key_tables():
         **{name: rows(kind, without=common) + rows(kind.Axes, "grid.") for name, kind in KINDS.items()},
         **{name: rows(type(section), f"{name}.") for name, section in Settings()},
         "variant": rows(MetricVariant),
+        "table": rows(TableKeys),
     }

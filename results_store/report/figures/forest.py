@@ -68,7 +68,7 @@ def _drawn(blocks: Sequence[_Block]) -> tuple[str, Figure]:
     beside = axes.get_yaxis_transform()
     for heading, own in blocks:
         for line in heading:
-            axes.text(-_LEFT / (_RIGHT - _LEFT), place, line, transform=beside, va="center", fontsize=6.3)
+            axes.text((0.005 - _LEFT) / (_RIGHT - _LEFT), place, line, transform=beside, va="center", fontsize=6.3)
             place += 1
         axes.vlines(0, place - 0.5, place + len(own) - 0.3, color="#888", linewidth=0.6)
         for effect in own:

@@ -128,9 +128,10 @@ def _significance() -> Iterator[str]:
         f"{cite('koehn-2004-statistical')} with {RESAMPLES:,} resamples of the test sentences."
     )
     yield (
-        "Systems that descend from the same model are paired by seed, and each of the two variances then keeps its own "
-        f"degrees of freedom{cite('banerjee-1961-confidence')}."
+        "The degrees of freedom are Welch and Satterthwaite's; where few seeds decide them, each variance is taken at "
+        "the upper quartile of its uncertainty."
     )
+    yield "Systems that descend from the same model are paired by seed."
     yield "The interval of an effect averaged over matched settings also covers its spread among them."
     yield (
         "The p-values of one question, or of one metric in a table, are corrected by Holm's "

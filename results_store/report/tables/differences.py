@@ -38,11 +38,11 @@ class Differences:
             if any(len(side.scores) > 1 for side in self.breakdown.pair)
             else ""
         )
-        return f"The sentences whose {self.breakdown.sentence_scorer.label} differs most{seeds}"
+        return f"The sentences whose {self.breakdown.pair[0].unit} differs most{seeds}"
 
     def example_rows(self, example: Example) -> list[tuple[str, Marked]]:
         """Each with its heading."""
-        digits = self.breakdown.sentence_scorer.digits - 1
+        digits = self.breakdown.pair[0].scorer.digits - 1
         headings = [f"{name} ({score:.{digits}f})" for name, score in zip("AB", example.scores, strict=True)]
         given = [(f"line {example.line}", [(example.source, False)]), ("reference", [(example.reference, False)])]
         return [*given, *zip(headings, example.hypotheses, strict=True)]
