@@ -12,6 +12,7 @@ from orchestrator.planning.plan import Plan, make_plan
 from orchestrator.planning.warnings import data_warnings
 from preprocess.errors import EditedError
 from results_store.storage.workspace import Workspace
+from results_store.studies.staleness import awaited_scores
 
 _MOST_EDITS = 2
 
@@ -38,7 +39,7 @@ def _staged_plan(
     plan = make_plan(document, remembered(workspace))
     if "/runtime_resources/working_dir_files/" in workspace.location:
         raise UsageError(f"{workspace.location} is in a Ray job's folder, which Ray deletes; give another --workspace")
-    for warning in plan.data.warnings:
+    for warning in (*plan.data.warnings, *awaited_scores(workspace.view(), plan.study)):
         display.warn(warning)
     files = RawFiles(workspace, plan.data.grid.mirror, display.stage)
     sources = sources_of(wanted(plan)(workspace.view()))

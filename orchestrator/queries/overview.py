@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
+from orchestrator.messages import tell
 from orchestrator.planning.changes import changes, waiting_checkpoints
 from orchestrator.planning.estimates import estimate
 from orchestrator.queries.studies import planned, told_doubts
 from results_store.printable import printable
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import Workspace
+from results_store.studies.staleness import awaited_scores
 from results_store.studies.study import State
 
 
@@ -40,6 +42,7 @@ class Overview:
         states, changed = plan.study.states(view, runs), changes(view, plan.trials, plan.study.origin)
         saved, self._cost = waiting_checkpoints(view, plan.trials), estimate(view, plan.trials, runs, gpus, cpus)
         told_doubts(view, plan.study, is_recorded=False)
+        tell(*(f"warning: {note}" for note in awaited_scores(view, plan.study)))
         self.estimate: dict[str, Any] = dict(vars(self._cost))
         self.trials = [
             TrialEntry(

@@ -85,7 +85,7 @@ def chosen_comparison(
     store = Workspace(workspace)
     view, study = store.view(), chosen_study(grid, overrides, store)
     doubts = told_doubts(view, study, is_recorded=not grid)
-    (metric,) = _known([metric or available_metrics(view, study, study.metrics)[0][0]], view, study)
+    (metric,) = _known([metric or available_metrics(view, study, study.metrics)[0]], view, study)
     question = asked(view, study, first, second, metric)
     found = finding(question, best=not pooled, pooled=pooled)
     if pooled and not found.pooled:
@@ -111,7 +111,8 @@ def _differences(
         yield (found := differences(comparison, frequencies, by, examples))
         if "frequency" in by and not found.frequencies:
             tell(
-                f"warning: {place} has no training text to count words in; give it a `train` source, and run "
+                f"warning: {place} has no training text to count words in; give it a `train` source if it lacks one, "
+                "and run "
                 "`lexgrid prepare`"
             )
 

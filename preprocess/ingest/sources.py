@@ -201,4 +201,8 @@ class Source(BaseModel, frozen=True, extra="forbid"):
         return [Location.parse(written) for written in (self.file, self.source, *self.target) if written]
 
     def __str__(self) -> str:
-        return self.opus or self.builtin or PurePosixPath(self.file or self.source or "").name
+        """Tables show it, and so it has no query, which may hold a token."""
+        location = Location.parse(self.file or self.source or "")
+        return (
+            self.opus or self.builtin or PurePosixPath(str(location._replace(container=location.container_name))).name
+        )

@@ -22,7 +22,7 @@ from results_store.analysis.significance import Estimate, System, difference
 from results_store.scoring.metric import Statistics
 from results_store.scoring.scores import stored_references
 from results_store.storage.records import HYPOTHESES, SOURCES
-from results_store.studies.sentences import given_sources
+from results_store.studies.sentences import given_sources, has_text
 
 _MOST_LENGTHS, _FEWEST_SENTENCES = 5, 10
 _FREQUENCIES = (0, 1, 5, 20, 100, 1000)
@@ -53,9 +53,9 @@ class Example:
 
 
 def sources_of(setting: SeedGroup) -> list[str]:
-    """As they were given, whatever script the model read."""
+    """As they were given, whatever script the model read; or as it read them, if that is all there is."""
     evidence = _evidence(setting)[0]
-    if not evidence.given:
+    if not (evidence.given and has_text(evidence.given)):
         return evidence.translation.lines(SOURCES)
     return given_sources(evidence.given, outward=setting.first.outward)
 

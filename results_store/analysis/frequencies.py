@@ -3,15 +3,16 @@
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
 from preprocess.text.languages import characters_per_word
-from results_store.storage.artifact import Artifact
+from results_store.storage.artifact import Artifact, Recipe
 from results_store.storage.workspace import View
-from results_store.studies.sentences import SHARDS, corpus_tables
+from results_store.studies.sentences import corpus_tables, has_text
 from results_store.studies.study import Study
 
 _WORD, _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}\u200c\u200d]+"), regex.compile(r"[\p{L}\p{N}]\p{M}*")
@@ -43,18 +44,23 @@ class Frequencies:
         trains = (split for split in self._study.corpora if split.name == "train")
         prepared = {split.language: found for split in trains if (found := self._view.find(split.cleaned))}
         corpora = [prepared[language]] if language in prepared else [] if outward else list(prepared.values())
-        root, kept = self._view.workspace.root, stand_in(language, outward=outward)
-        if root.has(kept) and not all(each.folder.has(each.names(SHARDS)[0]) for each in corpora):
-            return json.loads(root.read(kept))
-        return _counts(corpora, outward, language if outward else self._study.target) if corpora else None
+        if not corpora or not all(map(has_text, corpora)):
+            root, kept = self._view.workspace.root, stand_in(language, outward=outward)
+            return json.loads(root.read(kept)) if root.has(kept) else None
+        spaced, counts = Counter[str](), Counter[str]()
+        for corpus in corpora:
+            for texts, numbers in self._between_spaces(corpus, 0 if outward else 1):
+                spaced.update(dict(zip(texts.to_pylist(), numbers.to_pylist(), strict=True)))
+        for text, count in spaced.items():
+            for word in words(text, language if outward else self._study.target):
+                counts[word] += count
+        return counts
 
-
-def _counts(corpora: list[Artifact], outward: bool, language: str) -> Counter[str]:
-    spaced, counts = Counter[str](), Counter[str]()
-    for table in (table for corpus in corpora for table in corpus_tables(corpus)):
-        found = pc.value_counts(pc.list_flatten(pc.split_pattern(table["source" if outward else "target"], " ")))
-        spaced.update(dict(zip(found.field("values").to_pylist(), found.field("counts").to_pylist(), strict=True)))
-    for text, count in spaced.items():
-        for word in words(text, language):
-            counts[word] += count
-    return counts
+    def _between_spaces(self, corpus: Artifact, side: int) -> Iterator[Sequence[pa.Array]]:
+        """Texts with their counts. If a vocabulary was learnt on the corpus, they have been counted already."""
+        counted = self._view.made_from(Recipe(kind="words", version=1, settings={}, inputs={"corpus": [corpus.digest]}))
+        if counted and has_text(counted):
+            yield list(corpus_tables(counted))[side].select(["word", "count"]).columns
+            return
+        for table in corpus_tables(corpus):
+            yield pc.value_counts(pc.list_flatten(pc.split_pattern(table.column(side), " "))).flatten()

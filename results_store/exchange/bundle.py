@@ -111,13 +111,14 @@ def _steps(study: Study) -> list[Step]:
 
 def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[Step, bool]]:
     """Each with whether its statistics go in too. The others' are not needed, or can be computed from the text."""
-    shown = {*study.metrics, *(metric for table in study.tables for metric in table.metrics)}
     imported = definitions(view.workspace)
     for trial in finished:
         tests = {evaluation.test for evaluation in trial.evaluations}
         for step in trial.translations():
             own = {name: trial.scoring(step, name).as_stored(view) for name in study.stored_metrics}
-            yield from ((each, step in tests and name in shown) for name, each in own.items() if view.find(each))
+            yield from (
+                (each, step in tests and name in study.shown_metrics) for name, each in own.items() if view.find(each)
+            )
             yield from ((each, step in tests) for name in imported if view.find(each := ImportedScore(name, step)))
 
 

@@ -25,12 +25,8 @@ from results_store.report.tables.sharing import analyses, analysis_label, cosine
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.storage.workspace import View
+from results_store.studies.staleness import awaited_scores
 from results_store.studies.study import Study
-
-_NOT_IMPORTED = (
-    '"{}" is no metric of lexgrid\'s own, and no scores have been imported under that name; see `lexgrid scores '
-    "--help`."
-)
 
 
 @dataclass(frozen=True)
@@ -90,9 +86,7 @@ class Report:
         view, study, found = self.stored.view, self.stored.study, []
         for table in study.tables or [summary(study)]:
             metrics = (
-                self.metrics
-                if self.is_metric_chosen
-                else available_metrics(view, study, table.metrics or self.metrics)[0]
+                self.metrics if self.is_metric_chosen else available_metrics(view, study, table.metrics or self.metrics)
             )
             names = {name for row in table.rows for name in row.trials}
             is_collected = set(metrics) <= set(self.metrics)
@@ -108,20 +102,22 @@ class Report:
     @cached_property
     def shown_tables(self) -> list[Table]:
         """For people: without a table of one line, if a main table has the same numbers."""
-        covered = {
-            (setting.first.stem, setting.metric, setting.first.language)
-            for standings in self.standings
-            for entries in standings.rows.values()
-            for entry in entries.values()
-            for setting in entry.by_metric.values()
-        }
+
+        def cell(setting: SeedGroup) -> tuple[str, ...]:
+            return (
+                setting.metric,
+                setting.first.scope,
+                setting.first.language,
+                *(each.trial for each in setting.results),
+            )
+
+        entries = (entry for standings in self.standings for own in standings.rows.values() for entry in own.values())
+        covered = {cell(setting) for entry in entries for setting in entry.by_metric.values()}
+        groups = (group for metric in self.metrics for group in table_groups(self.results, metric))
         repeated = {
-            f"{group[0].first.stem}/{metric}"
-            for metric in self.metrics
-            for group in table_groups(self.results, metric)
-            if not varying(group)
-            and all((each.first.stem, metric, each.first.language) in covered for each in group)
-            and all(len(each.finished) == len(each.results) for each in group)
+            f"{group[0].first.stem}/{group[0].metric}"
+            for group in groups
+            if not varying(group) and covered.issuperset(map(cell, group))
         }
         return [table for table in self.tables if table.name not in repeated]
 
@@ -150,18 +146,14 @@ class Report:
 
 def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: Sequence[str] = ()) -> Report:
     """By default under the grid's own metrics."""
-    shown, _ = available_metrics(view, study, metrics or study.metrics)
-    _, absent = available_metrics(
-        view, study, metrics or [*study.metrics, *(name for each in study.tables for name in each.metrics)]
-    )
-    notes = [*notes, *(_NOT_IMPORTED.format(name) for name in dict.fromkeys(absent))]
+    shown = available_metrics(view, study, metrics or study.metrics)
+    notes = [*notes, *([] if metrics else awaited_scores(view, study))]
     return Report(study.name, collect_results(view, study, shown), shown, Stored(view, study), notes, bool(metrics))
 
 
-def available_metrics(view: View, study: Study, metrics: Sequence[str]) -> tuple[Sequence[str], list[str]]:
-    """Those that there are scores in, or else BLEU; and those that are yet to be imported."""
-    absent = [name for name in metrics if study.is_imported(name) and name not in definitions(view.workspace)]
-    return [name for name in metrics if name not in absent] or ["bleu"], absent
+def available_metrics(view: View, study: Study, metrics: Sequence[str]) -> Sequence[str]:
+    """Without those that are yet to be imported, or else BLEU."""
+    return [name for name in metrics if not study.is_imported(name) or name in definitions(view.workspace)] or ["bleu"]
 
 
 def file_report(file: Published, metrics: Sequence[str] = ()) -> Report:

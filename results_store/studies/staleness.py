@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from preprocess.text.languages import names_language
+from results_store.scoring.imported import definitions
+from results_store.scoring.registry import METRICS
 from results_store.storage.artifact import MANIFEST, Manifest
 from results_store.storage.source_memory import SourceMemory
 from results_store.storage.step import closure
@@ -27,6 +29,16 @@ def edited_sources(view: View, study: Study) -> list[str]:
         return []
     others = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
     return [f"These results are from before {edited[0]}{others} changed; launch the grid again to renew them."]
+
+
+def awaited_scores(view: View, study: Study) -> list[str]:
+    """A note on each metric that has no scores until they are imported. Its name may also be a slip."""
+    return [
+        f'"{name}" is none of {", ".join(METRICS)}, and no scores have been imported under that name; see '
+        "`lexgrid scores --help`."
+        for name in study.shown_metrics
+        if study.is_imported(name) and name not in definitions(view.workspace)
+    ]
 
 
 def unreadable_manifests(view: View, study: Study) -> list[str]:

@@ -181,8 +181,14 @@ class Study:
     @property
     def stored_metrics(self) -> tuple[str, ...]:
         """Those that lexgrid computes. The result rows always have BLEU and chrF."""
-        wanted = ("bleu", "chrf", *self.metrics, *(metric for table in self.tables for metric in table.metrics))
-        return tuple(each for each in dict.fromkeys(wanted) if not self.is_imported(each))
+        return tuple(
+            each for each in dict.fromkeys(("bleu", "chrf", *self.shown_metrics)) if not self.is_imported(each)
+        )
+
+    @property
+    def shown_metrics(self) -> tuple[str, ...]:
+        """The grid's, and its tables'."""
+        return tuple(dict.fromkeys((*self.metrics, *(metric for table in self.tables for metric in table.metrics))))
 
     def is_imported(self, metric: str) -> bool:
         return metric not in METRICS and metric not in self.variants

@@ -124,7 +124,10 @@ def test_each_new_axis_has_its_finding_and_no_finding_mixes_two_ways(varied):
         each["interval"] for comparisons in findings.values() for each in comparisons
     )  # so on the same references
     compared = lexgrid.compare(BOTH, LATIN_OUT, workspace=varied.workspace).comparisons
-    assert [each["sentence"][:6] for each in compared] == ["en→gu:", "en→hi:"]
+    assert [each["sentence"].partition(",")[0] for each in compared] == [
+        "For English to Gujarati",
+        "For English to Hindi",
+    ]
 
 
 def test_the_figures_are_drawn_and_the_results_file_gives_the_same_scores(varied, tmp_path):

@@ -31,7 +31,7 @@ def test_a_notebook_launches_a_grid_and_shows_its_progress_and_its_table(cluster
     assert [each for each in drawn if row["trial"] in each and "greedy dev BLEU" in each]
     progress = [each.data["text/plain"] for each in outputs if each.output_type == "display_data"]
     assert progress == ["finished · 1/1 trials done\n"]
-    assert "<h3>alone: BLEU on test</h3>" in outputs[-1].data["text/html"]
+    assert "<h3>summary: BLEU</h3>" in outputs[-1].data["text/html"]
     assert f"<td>{row['bleu']:.2f}</td>" in outputs[-1].data["text/html"]
 
 

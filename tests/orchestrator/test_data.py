@@ -92,7 +92,8 @@ def test_results_from_before_an_edit_say_so_but_not_after_a_mere_touch(project):
     path.write_text(path.read_text().replace("ant", "aunt"))
     for command in (["report"], ["results"], ["compare", "a", "a"]):
         assert f"These results are from before {path} changed" in project.run(*command).stderr
-    assert "These results are from before" in project.tables()[1]["notes"][0]
+    noted = [table["name"] for table in project.tables() if "These results are from before" in table["notes"][0]]
+    assert noted == ["summary", "a/test/bleu"]
 
 
 def test_a_damaged_manifest_is_named_and_its_results_return(project):

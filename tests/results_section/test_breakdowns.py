@@ -79,3 +79,16 @@ def test_text_without_spaces_goes_by_characters():
 
 def test_an_unknown_breakdown_is_refused(extended):
     assert 'did you mean "length"' in extended.run("compare", *SIDES, "--by=lenght", status=2).stderr
+
+
+def test_a_workspace_without_its_corpora_lacks_only_the_frequencies(copied, found):
+    def breakdown():
+        return lexgrid.compare(*SIDES, by=["length", "frequency"], examples=3, workspace=copied.workspace).breakdowns[0]
+
+    for kind, change in (("words", {}), ("corpus", {"frequency": []})):
+        for shard in copied.workspace.glob(f"{kind}/*/*/shards/*"):
+            shard.unlink()
+        assert breakdown() == found.breakdowns[0] | change
+    for shard in copied.workspace.glob("staged/*/*/shards/*"):
+        shard.unlink()
+    assert len(breakdown()["examples"]) == 3

@@ -59,6 +59,7 @@ def test_an_export_has_the_sources_as_given_and_says_whose_each_translation_is(s
 def test_comets_scores_work_in_every_table_and_test_and_in_a_bundle(copied, exported):
     metrics = ["grid.yaml", "--set=metrics=[comet, bleu]"]
     assert "no scores have been imported under that name" in " ".join(copied.tables(*metrics)[0]["notes"])
+    assert '"comet" is none of bleu' in copied.run("plan", *metrics).stderr
     as_comet_score(exported / "gu-en.test")
     assert "--lacking comet" in copied.run("scores", "import", "comet", "texts").stderr
     assert "have no comet score yet" in " ".join(copied.tables("--metric=comet")[0]["notes"])

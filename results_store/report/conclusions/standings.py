@@ -62,6 +62,11 @@ class Standings:
         entry = self.rows[label].get(place)
         return entry.by_metric[metric] if entry and entry.by_metric[metric].finished else None
 
+    def are_comparable(self, place: Place, metric: str) -> bool:
+        """Whether all rows were scored there in one way, on the same sentences."""
+        settings = [*filter(None, (self.scored(label, place, metric) for label in self.rows))]
+        return bool(settings) and all(are_paired(settings[0], other) for other in settings)
+
     def averaged(self, scope: str) -> list[Place]:
         """The baseline's places, if it has several there. Otherwise the several that most rows have."""
         own = {label: [each for each in self.places[scope] if each in entries] for label, entries in self.rows.items()}
@@ -116,6 +121,8 @@ class Standings:
             # An imported first metric may not have reached this row.
             by_metric = ([each for each in seed_groups(own, metric) if each.finished] for metric in self.metrics)
             if settings := next(filter(None, by_metric), None):
+                # The most lenient way of counting BLEU would always win.
+                settings = [each for each in settings if each.scorer == settings[0].scorer]
                 best = best_of(settings)
                 under = {name: best if name == best.metric else SeedGroup(best.results, name) for name in self.metrics}
                 yield place, Entry(Side(row.label, settings), {best.metric: best} | under)

@@ -66,7 +66,7 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
 
 
 def _split(view: View, split: CorpusSplit) -> str:
-    counts, sources = count_split(view, split)[0], listed(name.partition("?")[0] for name in split.sources)
+    counts, sources = count_split(view, split)[0], listed(split.sources)
     if split.name == "train":
         return f"we keep {counts.kept:,} of {counts.read:,} training pairs ({sources})"
     name = f"{split.name} set" if split.name in ("dev", "test") else f"test set {split.name}"

@@ -143,10 +143,11 @@ class Models:
             where = (
                 f"{counted(threads, 'thread')} each of a {device.replace('cpu', 'CPU', 1)}"
                 if threads
-                else f"one {device} each, perhaps shared"
+                else f"one {device} each"
             )
             yield (
-                f"Training and validating {counted(len(own), 'model')} in {precision}, on {where}, took {hours} in all."
+                f"Training and validating {counted(len(own), 'model')} in {precision}, on {where}, took {hours}, "
+                "summed over the models."
             )
         yield f"Translating the dev and test sets took {_duration(self._decoding_seconds)}."
         versions = [

@@ -89,7 +89,7 @@ def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple
 
 def _scores(standings: Standings, place: Place, metric: str, tests: Mapping[tuple[str, Place], Tested]) -> _Column:
     settings = {label: found for label in standings.rows if (found := standings.scored(label, place, metric))}
-    best, column = printed_best(list(settings.values())) if settings else set(), {}
+    best, column = printed_best(list(settings.values())) if standings.are_comparable(place, metric) else set(), {}
     for label, setting in settings.items():
         cell, (source, target) = score_cell(setting, setting in best, False), setting.first.sides
         data = {
@@ -111,12 +111,13 @@ def _averages(
     }
     whole = {label: settings for label, settings in rows.items() if len(settings) == len(places)}
     means, column = {label: fmean(each.mean for each in settings) for label, settings in whole.items()}, {}
+    has_best = len(means) > 1 and all(standings.are_comparable(place, metric) for place in places)
     for label, (setting, *_) in whole.items():
         best = max(means.values(), key=lambda mean: setting.scorer.sign * mean)
         text = setting.number(means[label])
         data = {"mean": means[label], "metric": metric, "test_set": setting.first.test_set}
         data["languages"] = [language for _, language in places]
-        cell = Cell(text, bold=len(means) > 1 and text == setting.number(best), data=data)
+        cell = Cell(text, bold=has_best and text == setting.number(best), data=data)
         column[label] = _marked(cell, tests.get((label, places[0][0])))
     return column
 
