@@ -62,7 +62,7 @@ def launch(
                 else:
                     if not outcomes:  # else the scheduler has done this
                         record_launch(workspace, plan.study)
-                        display.count(len(trials), len(trials))
+                        display.count(total := len(trials) + len(outside), total)
                     _store_scores(view, plan.study, [*trials, *outside, *plan.study.guests])
                     WeightDropper(workspace, trials).now()
                     return plan.study, [outcome for outcome in outcomes.values() if outcome.state != "done"]

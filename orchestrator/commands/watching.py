@@ -78,7 +78,9 @@ def logs(
     chosen = chosen_trial(trial, grid, overrides, store).trial
     log = trial_log(store, chosen.name, [*map(store.view(brief=True).fingerprint, chosen.result_steps())])
     print(printable(log), end="")
-    if not log:
+    if not chosen.has_model:
+        tell(f"{chosen.name} is another system's translations, and has no log.")
+    elif not log:
         tell(f"{chosen.name} has not started, or its results were made under another name.")
 
 

@@ -36,6 +36,7 @@ class Scheduler:
     ) -> None:
         self._study, self._trials, self._workspace = plan.study, trials, workspace
         self._display, self._options = display, options
+        self._total = len(trials) + len(plan.outside(options.only))
         wait = display.stage if options.wait_for_nodes else None
         check = partial(check_nodes, workspace) if options.address else lambda nodes: None
         self._placement = Placement(unfinished(workspace, trials), wait, display.warn, check, display.say)
@@ -51,7 +52,7 @@ class Scheduler:
         check_examples(workspace.view(), waiting)
         self._placement.admit(waiting)
         record_launch(workspace, self._study)
-        display.count(len(self._trials) - len(waiting), len(self._trials))
+        display.count(self._total - len(waiting), self._total)
         if not waiting:
             return {}
         agenda, stop = Agenda(workspace, waiting, display), StopRequest(workspace, launch)

@@ -36,7 +36,7 @@ def study_caveats(results: Sequence[Result]) -> list[str]:
 def score_notes(results: Sequence[Result], metric: str, *, named: bool = False) -> list[str]:
     return [
         *unimported(results, metric),
-        *reference_caveats(results, metric),
+        *reference_caveats(results, metric, named=named),
         *signatures(results, metric, named=named),
     ]
 
@@ -56,7 +56,7 @@ def signatures(results: Sequence[Result], metric: str, *, named: bool = False) -
     return [f"sacreBLEU signature{f' ({metric})' if named else ''}: {signature}" for signature in own]
 
 
-def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
+def reference_caveats(results: Sequence[Result], metric: str, *, named: bool = False) -> list[str]:
     """What the references themselves cost a score."""
     ceilings, tokenised = dict[str, None](), dict[str, None]()
     for result in results:
@@ -68,8 +68,8 @@ def reference_caveats(results: Sequence[Result], metric: str) -> list[str]:
     notes = []
     if ceilings:
         notes.append(
-            f"Ceiling: a perfect translation scores {', '.join(ceilings)}, as the references are not spelt like the "
-            "training text. A metric with `normalise: true` lifts that."
+            f"Ceiling{f' ({metric})' if named else ''}: a perfect translation scores {', '.join(ceilings)}, as the "
+            "references are not spelt like the training text. A metric with `normalise: true` lifts that."
         )
     if tokenised:
         notes.append(f"The references for {', '.join(tokenised)} look tokenised, so others' scores may not compare.")

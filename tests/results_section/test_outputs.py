@@ -34,7 +34,9 @@ def test_outputs_are_scored_like_any_trial_and_need_no_ray(extended):
     )
     assert (poor["seed"], poor["updates"], poor["device"], list(poor)[-2:]) == (None, 0, None, ["ter", "ter_signature"])
     assert "Ray" not in extended.launch.stderr
-    assert extended.states()["poor/gu"] == "done"
+    states = extended.states()
+    assert states["poor/gu"] == "done"
+    assert f"{len(states)} trials: {len(states)} done" in extended.launch.stderr
 
 
 def test_a_file_has_no_seed_that_could_undo_a_difference(extended):
@@ -96,7 +98,8 @@ def test_a_bad_experiment_is_refused(extended, change, message):
     assert message in extended.run("plan", "grid.yaml", f"--set=experiments.{change}", status=2).stderr
 
 
-def test_outputs_cannot_translate(extended):
+def test_outputs_have_no_log_and_no_model(extended):
+    assert "has no log" in extended.run("logs", "poor,gu").stderr
     assert "has no model" in extended.run("translate", "poor,gu", status=2).stderr
 
 

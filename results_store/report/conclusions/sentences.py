@@ -103,10 +103,11 @@ def _need(tested: Tested) -> list[str]:
         return []
     point = tested.setting.scorer.measured_by.point
     size = "one point" if point == 1 else f"one point ({point})"
+    has_seeds = any(len(side.scores) > 1 for pair in tested.pairs for side in pair)
     sentences = {
         "none": f"A difference of {size} would most likely have been detected.",
         "unknown": f"One seed cannot tell how many would detect {size}.",
-        "test set": f"The test set is too small to detect {size}, however many seeds are run.",
+        "test set": f"The test set is too small to detect {size}{', however many seeds are run' if has_seeds else ''}.",
         "settings": f"Detecting {size} would take more settings or, for just these, about {need.seeds} seeds a side.",
         "seeds": (
             f"Detecting {size} would take {f'about {need.seeds}' if need.seeds else f'over {MOST_SEEDS}'} seeds a side."

@@ -68,7 +68,7 @@ def latex_document(report: Report, figures: Sequence[tuple[str, str]], bibliogra
     ]
     lines += [rf"\section*{{{escape(report.name)}}}", escape(report.method) if report.findings else ""]
     for finding in report.findings:
-        items = [rf"\item {escape(sentence)}" for sentence in finding.every_sentence]
+        items = [rf"\item {escape(_with_minus(sentence))}" for sentence in finding.every_sentence]
         lines += [rf"\subsection*{{{escape(finding.title)}}}", r"\begin{itemize}", *items, r"\end{itemize}"]
         lines += map(escape, finding.caveats)
     if report.methods:
@@ -174,8 +174,12 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
+def _with_minus(text: str) -> str:
+    return re.sub(r"(?<!\w)-(?=\d)", "−", text)
+
+
 def _cell(cell: Cell) -> str:
-    mean, plus, spread = (re.sub(r"(?<!\w)-(?=\d)", "−", cell.text)).partition(" ± ")
+    mean, plus, spread = _with_minus(cell.text).partition(" ± ")
     text = rf"\textit{{{escape(mean)}}}" if cell.italic else escape(mean)
     text = rf"\textbf{{{text}}}" if cell.bold else text
     text += rf"{{\scriptsize$\pm${escape(spread)}}}" if plus else ""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import ALPHA
 from results_store.grouping import grouped
@@ -32,7 +33,7 @@ def main_table(standings: Standings) -> list[Table]:
     for metric in standings.metrics:
         general += [
             *unimported(standings.selected, metric),
-            *reference_caveats(results, metric),
+            *reference_caveats(results, metric, named=len(standings.metrics) > 1),
             *signatures(results, metric, named=len(standings.metrics) > 1),
         ]
     sets = set_words(each.first.test_set for each in shown)
@@ -40,7 +41,12 @@ def main_table(standings: Standings) -> list[Table]:
         standings.table.caption or "",
         f"{opening(units)} on {sets}, {ways_words(each.first for each in shown)}.",
     ]
-    caption += [*seed_note(shown), *lower_note(shown), *_choice_note(standings), *_average_note(standings)]
+    caption += [
+        *seed_note(shown),
+        *lower_note(shown),
+        *_choice_note(standings),
+        *_average_note(standings, _examples(shown)),
+    ]
     marks = ["{bold}: best in its column."] if any(cell.bold for cell in cells) else []
     table = Table(
         name=standings.table.name,
@@ -64,7 +70,7 @@ def main_table(standings: Standings) -> list[Table]:
 
 def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple[tuple[str, ...], _Column]]:
     """Their headings leave out the test set and the metric if there is just one."""
-    metrics, examples = standings.metrics, {(each.first.scope, each.first.language): each.first for each in shown}
+    metrics, examples = standings.metrics, _examples(shown)
     has_sets = len({each.test_set for each in examples.values()}) > 1
     has_ways = len({each.outward for each in examples.values()}) > 1
     tests = {metric: (standings.tests(metric), standings.average_tests(metric)) for metric in metrics}
@@ -81,8 +87,7 @@ def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple
                     _scores(standings, place, metric, tests[metric][0]),
                 )
         if averaged := standings.averaged(scope):
-            first = examples[averaged[0]]
-            name = f"{AVERAGE} {'from' if first.outward else 'into'} {first.target}" if has_ways else AVERAGE
+            name = f"{AVERAGE} {_way(examples[averaged[0]])}" if has_ways else AVERAGE
             for metric in metrics:
                 yield headings(averaged[0], name, metric), _averages(standings, averaged, metric, tests[metric][1])
 
@@ -153,13 +158,20 @@ def _choice_note(standings: Standings) -> list[str]:
     ]
 
 
-def _average_note(standings: Standings) -> Iterator[str]:
+def _average_note(standings: Standings, examples: Mapping[Place, Result]) -> Iterator[str]:
     for scope, places in standings.places.items():
         if (averaged := standings.averaged(scope)) and averaged != places:
-            yield (
-                f"The average{f' on {scope}' if len(standings.places) > 1 else ''} is over "
-                f"{listed(each for _, each in averaged)}."
-            )
+            first = examples[averaged[0]]
+            which = f" {_way(first)} on {set_words([first.test_set])}" if len(standings.places) > 1 else ""
+            yield f"The average{which} is over {listed(language for _, language in averaged)}."
+
+
+def _way(result: Result) -> str:
+    return f"{'from' if result.outward else 'into'} {result.target}"
+
+
+def _examples(shown: Sequence[SeedGroup]) -> dict[Place, Result]:
+    return {(each.first.scope, each.first.language): each.first for each in shown}
 
 
 def _chosen_settings(standings: Standings) -> Iterator[str]:
