@@ -17,7 +17,7 @@ launch = lambda: reports.append(lexgrid.launch("grid.yaml", only="alone", set={"
 thread = threading.Thread(target=launch)
 thread.start()
 thread.join()
-assert "alone: BLEU on test" in str(reports[0])
+assert "summary: BLEU" in str(reports[0])
 assert (dict(os.environ), os.getcwd()) == before and not ray.is_initialized()
 """
 
