@@ -22,7 +22,6 @@ from trainables.stored import Sentences, load_sentences
 _MACHINE = records.Machine(device="invented", threads=1, precision="fp32", versions={})
 _VERSIONS, _VALIDATIONS = 8, 100
 _WRONG_WORDS = 0.55
-"""That gives a BLEU of about 15."""
 
 
 def invent_results(

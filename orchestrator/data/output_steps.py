@@ -11,7 +11,8 @@ from preprocess.errors import DataError
 from preprocess.readers.files import read_lines
 from preprocess.work import Work
 from results_store.storage.artifact import Attempt
-from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
+from results_store.storage.evaluations import commit_translation
+from results_store.storage.records import HYPOTHESES, EvaluationRecord
 from results_store.storage.step import Inputs, Step, digest_of
 from results_store.storage.workspace import View
 from results_store.studies.sentences import corpus_columns
@@ -56,12 +57,7 @@ class GivenTranslation(DataStep):
                 f"{self.file.reading.locations[0]} has {len(lines)} lines, and {self.set_name} has {len(sources)} "
                 "sentences; give one translation a line, in the set's order"
             )
-        hypotheses = lines[: len(sources)]
-        attempt.write_lines(SOURCES, sources)
-        attempt.write_lines(HYPOTHESES, hypotheses)
-        for number, reference in enumerate(references, 1):
-            attempt.write_lines(f"{REFERENCES}.{number}.txt", reference)
         unknown = dict.fromkeys(("truncated_sources", "unfinished_hypotheses", "unknown_characters", "seconds"), 0)
         record = EvaluationRecord(settings={}, machine=None, sentences=len(sources), **unknown)
-        attempt.commit(digest_of([hypotheses, references]), record)
+        commit_translation(attempt, sources, lines[: len(sources)], references, record)
         yield from ()

@@ -74,7 +74,8 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
                 message = f'"{name}" brings the grid to {total:,} trials, and {MOST_TRIALS:,} is the most; split it'
                 raise document.error(expansion.keys("grid"), message)
             expanded[name] = list(experiment.trials(expansion))
-            outside.update({name: given} if (given := list(experiment.outside_trials(expansion))) else {})
+            if given := list(experiment.outside_trials(expansion)):
+                outside[name] = given
         return expanded[name]
 
     for name in experiments:
@@ -102,13 +103,13 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
 
 def _check_names(trials: Sequence[Trial], grid: Grid, document: GridDocument) -> None:
     """A launch schedules trials by name, and a table averages those whose names differ only in the seed."""
-    seen = set()
+    seen, metrics = set(), set(grid.metric_names)
     for trial in trials:
         if trial.name in seen:
             message = f"two trials would be called {trial.name}; choose among their parents with `where`"
             raise document.error(("experiments", trial.experiment), message)
         seen.add(trial.name)
-        for name in trial.axes.keys() & set(grid.metric_names):
+        for name in trial.axes.keys() & metrics:
             raise document.error(("metrics",), f'"{name}" is an axis; give the variant another name')
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from orchestrator.messages import tell
-from orchestrator.queries.studies import chosen_study, told_doubts
+from orchestrator.queries.studies import chosen_study, opened_study
 from results_store.exchange.bundle import write_bundle
 from results_store.exchange.score_export import export_texts
 from results_store.exchange.score_import import import_scores, lacking
@@ -16,10 +16,8 @@ from results_store.studies.launches import launches
 
 
 def make_bundle(file: Path, grid: str | None, overrides: Sequence[str] | None, workspace: str) -> None:
-    store = Workspace(workspace)
-    view, study = store.view(), chosen_study(grid, overrides, store)
-    told_doubts(view, study, is_recorded=not grid)
-    finished, planned = write_bundle(view, study, file), len(study.trials) + len(study.guests)
+    view, study, _ = opened_study(grid, overrides, workspace)
+    finished, planned = write_bundle(view, study, file), len(study.shown_trials)
     trials = counted(planned, "trial") if finished == planned else f"{finished} of {planned} trials"
     tell(
         f"Wrote {file} ({decimal(file.stat().st_size)}, tar.xz), with {trials}. Give it to `report` or `compare` as "
@@ -30,9 +28,7 @@ def make_bundle(file: Path, grid: str | None, overrides: Sequence[str] | None, w
 def hand_out(
     folder: Path, without: str | None, grid: str | None, overrides: Sequence[str] | None, workspace: str
 ) -> None:
-    store = Workspace(workspace)
-    view, study = store.view(), chosen_study(grid, overrides, store)
-    told_doubts(view, study, is_recorded=not grid)
+    view, study, _ = opened_study(grid, overrides, workspace)
     if count := export_texts(view, study, folder, without):
         tell(f"Wrote {counted(count, 'translation')}; {folder / 'README.md'} says how to score them.")
     else:

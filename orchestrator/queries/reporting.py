@@ -8,13 +8,12 @@ from orchestrator.errors import UsageError
 from orchestrator.grid.document import suggestion
 from orchestrator.messages import tell
 from orchestrator.queries.comparing import asked
-from orchestrator.queries.studies import chosen_study, told_doubts
+from orchestrator.queries.studies import chosen_study, opened_study, told_doubts
 from results_store.analysis.frequencies import Frequencies
 from results_store.analysis.rows import Row, result_rows
 from results_store.published import load_published
-from results_store.report.conclusions.comparisons import are_paired, compare_all
+from results_store.report.conclusions.comparisons import Comparison, are_paired, compare_all
 from results_store.report.conclusions.findings import Finding, finding
-from results_store.report.conclusions.questions import Question
 from results_store.report.contents import Report, available_metrics, file_report, study_report
 from results_store.report.tables.differences import BREAKDOWNS, Differences, differences
 from results_store.scoring.imported import definitions
@@ -82,9 +81,7 @@ def chosen_comparison(
             raise UsageError(f'--by: no breakdown by "{word}"; {suggestion(word, BREAKDOWNS)}')
     if examples < 0:
         raise UsageError(f"examples is {examples}; give 1 or more, or leave it out")
-    store = Workspace(workspace)
-    view, study = store.view(), chosen_study(grid, overrides, store)
-    doubts = told_doubts(view, study, is_recorded=not grid)
+    view, study, doubts = opened_study(grid, overrides, workspace)
     (metric,) = _known([metric or available_metrics(view, study, study.metrics)[0]], view, study)
     question = asked(view, study, first, second, metric)
     found = finding(question, best=not pooled, pooled=pooled)
@@ -93,14 +90,17 @@ def chosen_comparison(
             f'"{first}" and "{second}" have no setting in common that was scored alike; narrow them, or leave out '
             "--pooled"
         )
-    details = [*_differences(question, Frequencies(view, study), wanted, examples)] if wanted or examples else []
+    details: list[Differences] = []
+    if wanted or examples:
+        best = compare_all(question.contrasts) if pooled else found.comparisons
+        details += _differences(best, Frequencies(view, study), wanted, examples)
     return replace(found, caveats=[*doubts, *found.caveats]), details
 
 
 def _differences(
-    question: Question, frequencies: Frequencies, by: Sequence[str], examples: int
+    comparisons: Sequence[Comparison], frequencies: Frequencies, by: Sequence[str], examples: int
 ) -> Iterator[Differences]:
-    for comparison in compare_all(question.contrasts):
+    for comparison in comparisons:
         place = comparison.contrast.place
         if not are_paired(*comparison.pair):
             tell(
@@ -112,8 +112,7 @@ def _differences(
         if "frequency" in by and not found.frequencies:
             tell(
                 f"warning: {place} has no training text to count words in; give it a `train` source if it lacks one, "
-                "and run "
-                "`lexgrid prepare`"
+                "and run `lexgrid prepare`"
             )
 
 

@@ -8,7 +8,6 @@ from orchestrator.grid.document import read_grid
 from orchestrator.messages import tell
 from orchestrator.planning.plan import Plan, make_plan
 from orchestrator.planning.selection import Choice, last_launched, the_trial
-from results_store.storage.step import closure
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import last_launch
 from results_store.studies.staleness import edited_sources, unreadable_manifests
@@ -18,9 +17,7 @@ from results_store.studies.study import Study
 def planned(grid: str, overrides: Sequence[str] | None, workspace: Workspace) -> Plan:
     workspace.refuse_bundle("holds one study, and takes no grid")
     plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
-    outputs = (step for trial in plan.outside() for step in trial.translations())
-    read = closure([*(split.cleaned for split in plan.study.corpora), *outputs])
-    if workspace.exists() and (unread := unread_files(read)):
+    if workspace.exists() and (unread := unread_files(plan.study.reading_steps())):
         others = f" and {len(unread) - 1} more" * (len(unread) > 1)
         tell(
             f"New, moved or touched since the last launch: {unread[0]}{others}. Trials on such a file count as "
@@ -44,6 +41,13 @@ def told_doubts(view: View, study: Study, *, is_recorded: bool) -> list[str]:
     doubts = [*(edited_sources(view, study) if is_recorded else []), *unreadable_manifests(view, study)]
     tell(*(f"warning: {doubt}" for doubt in doubts))
     return doubts
+
+
+def opened_study(grid: str | None, overrides: Sequence[str] | None, workspace: str) -> tuple[View, Study, list[str]]:
+    """For reading its results. The doubts about them have been told."""
+    store = Workspace(workspace)
+    view, study = store.view(), chosen_study(grid, overrides, store)
+    return view, study, told_doubts(view, study, is_recorded=not grid)
 
 
 def chosen_trial(selection: str, grid: str | None, overrides: Sequence[str] | None, workspace: Workspace) -> Choice:

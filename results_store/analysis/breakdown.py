@@ -14,7 +14,7 @@ import numpy as np
 
 from preprocess.text.languages import characters_per_word
 from preprocess.text.normalisation import first_references
-from results_store.analysis.bootstrap import corpus_scores, resampled_by_seed
+from results_store.analysis.bootstrap import corpus_scores, mean_resampled_scores
 from results_store.analysis.frequencies import words
 from results_store.analysis.results import Evidence
 from results_store.analysis.seed_groups import SeedGroup
@@ -54,7 +54,7 @@ class Example:
 
 def sources_of(setting: SeedGroup) -> list[str]:
     """As they were given, whatever script the model read; or as it read them, if that is all there is."""
-    evidence = _evidence(setting)[0]
+    evidence = setting.evidence[0]
     if not (evidence.given and has_text(evidence.given)):
         return evidence.translation.lines(SOURCES)
     return given_sources(evidence.given, outward=setting.first.outward)
@@ -76,7 +76,7 @@ class Breakdown:
         lengths = np.array([len(each if self.length_unit == "characters" else each.split()) for each in self._sources])
         bands = max(1, min(_MOST_LENGTHS, len(lengths) // _FEWEST_SENTENCES))
         places = np.searchsorted(np.quantile(lengths, np.arange(1, bands) / bands, method="lower"), lengths)
-        statistics = [[each.statistics(side.metric) for each in _evidence(side)] for side in self.pair]
+        statistics = [[each.statistics(side.metric) for each in side.evidence] for side in self.pair]
         found = []
         for chosen in (places == place for place in np.unique(places)):
             first, second = (
@@ -103,13 +103,13 @@ class Breakdown:
             return [200 * hits / max(1, a + b) for hits, a, b in zip(right, banded(given), wanted, strict=True)]
 
         wanted, highs = banded(references), [*(low - 1 for low in _FREQUENCIES[1:]), None]
-        first, second = (np.mean([*map(f_measures, _evidence(side))], axis=0).tolist() for side in self.pair)
+        first, second = (np.mean([*map(f_measures, side.evidence)], axis=0).tolist() for side in self.pair)
         bands = zip(_FREQUENCIES, highs, wanted, zip(first, second, strict=True), strict=True)
         return [Band(*band) for band in bands if band[2]]
 
     def examples(self, count: int) -> list[Example]:
         """Those whose own scores differ most, as the first seed of each side translates them."""
-        metric, evidence = self.pair[0].scorer.measured_by, [_evidence(side)[0] for side in self.pair]
+        metric, evidence = self.pair[0].scorer.measured_by, [side.evidence[0] for side in self.pair]
         first, second = (each.translation.lines(HYPOTHESES) for each in evidence)
         statistics = (each.statistics(self.pair[0].metric).astype(float) for each in evidence)
         ours, theirs = (corpus_scores(metric, metric.smoothed(each)) for each in statistics)
@@ -127,7 +127,7 @@ class Breakdown:
 
     @cached_property
     def _references(self) -> list[str]:
-        return first_references(stored_references(_evidence(self.pair[0])[0].translation))
+        return first_references(stored_references(self.pair[0].evidence[0].translation))
 
 
 def marked(first: str, second: str, language: str) -> tuple[Marked, Marked]:
@@ -143,13 +143,9 @@ def marked(first: str, second: str, language: str) -> tuple[Marked, Marked]:
     return pieces
 
 
-def _evidence(setting: SeedGroup) -> list[Evidence]:
-    return [result.evidence for result in setting.finished if result.evidence]
-
-
 def _part(setting: SeedGroup, seeds: Sequence[Statistics]) -> System:
     """The system on some of its sentences."""
     metric = setting.scorer.measured_by
     scores = corpus_scores(metric, np.array([each.sum(0) for each in seeds], dtype=float)).tolist()
-    resampled = resampled_by_seed(metric, seeds).mean(1)
+    resampled = mean_resampled_scores(metric, seeds)
     return replace(setting.system, scores=scores, resampled=resampled, sentences=len(seeds[0]), by_seed=None)

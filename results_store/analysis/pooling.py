@@ -117,9 +117,10 @@ class Pool:
             return next((n for n in range(start, MOST_SEEDS + 1) if self._detects(size, n, among=among)), None)
 
         within = fewest(now, among=False)
-        if not within or (seeds := fewest(max(within, now + 1), among=True)):
-            return Need("seeds", within and seeds)
-        return Need("settings", within)
+        if not within:
+            return Need("seeds")
+        seeds = fewest(max(within, now + 1), among=True)
+        return Need("seeds", seeds) if seeds else Need("settings", within)
 
     def _detects(self, size: float, seeds: int | None, *, among: bool) -> bool:
         """With so many seeds a side, or with those that there are. Unless `among`, in just these settings."""

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from results_store.analysis.results import Result, collect_results
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import SIGNATURE
-from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES
+from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES, ScoreRecord
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import last_launch
 from results_store.studies.naming import axis_text
@@ -90,17 +90,16 @@ def _row(result: Result, axes: Sequence[str], imported: Sequence[str]) -> Row:
         "hypotheses": translation.folder.address(HYPOTHESES),
         "references": translation.folder.address(translation.names(REFERENCES)[0]),
         "sources": translation.folder.address(SOURCES),
-        **{
-            column: value
-            for name, record in first.items()
-            if name not in METRICS
-            for column, value in ((name, record.score), (name + SIGNATURE, record.signature))
-        },
+        **_signed({name: record for name, record in first.items() if name not in METRICS}),
         "source_language": result.sides[0],
         "target_language": result.sides[1],
-        **{
-            column: value
-            for name, found in last.items()
-            for column, value in ((name, found and found.score), (name + SIGNATURE, found and found.signature))
-        },
+        **_signed(last),
     }
+
+
+def _signed(records: Mapping[str, ScoreRecord | None]) -> Row:
+    """Each score with its signature."""
+    columns: Row = {}
+    for name, record in records.items():
+        columns |= {name: record and record.score, name + SIGNATURE: record and record.signature}
+    return columns

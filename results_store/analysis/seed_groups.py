@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from results_store.analysis.bootstrap import resampled_by_seed
-from results_store.analysis.results import Result
+from results_store.analysis.results import Evidence, Result
 from results_store.analysis.significance import System
 from results_store.errors import StoreError
 from results_store.grouping import grouped
@@ -61,13 +61,19 @@ class SeedGroup:
         """So that its seed variance is unknown. Another system's translations are what they are."""
         return len(self.scores) < 2 and not self.finished[0].is_outside
 
+    @property
+    def evidence(self) -> list[Evidence]:
+        """Of each finished seed. A results file has none."""
+        return [result.evidence for result in self.finished if result.evidence]
+
     @cached_property
     def system(self) -> System:
         """For tests of significance. It needs the stored sentences."""
-        evidence = [result.evidence for result in self.finished if result.evidence]
-        seeds = [each.statistics(self.metric) for each in evidence]
+        seeds = [each.statistics(self.metric) for each in self.evidence]
         by_seed = resampled_by_seed(self.scorer.measured_by, seeds)
-        return System(self.scores, by_seed.mean(1), len(seeds[0]), tuple(each.origin for each in evidence), by_seed)
+        return System(
+            self.scores, by_seed.mean(1), len(seeds[0]), tuple(each.origin for each in self.evidence), by_seed
+        )
 
     @property
     def unit(self) -> str:

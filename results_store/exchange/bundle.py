@@ -36,7 +36,7 @@ def write_bundle(view: View, study: Study, path: Path) -> int:
     view.workspace.refuse_bundle("is small already")
     if path.exists():
         raise StoreError(f"{path} exists; remove it, or give another name")
-    finished = [trial for trial in (*study.trials, *study.guests) if not trial.first_missing(view)]
+    finished = study.finished_trials(view)
     if not finished:
         raise StoreError("no trial of this grid has finished; run `lexgrid launch` first")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -103,7 +103,7 @@ def _files(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
 def _steps(study: Study) -> list[Step]:
     """All that a report looks up. Their manifests lead from the grid to its results."""
     steps = [step for split in study.corpora for step in (split.cleaned, *split.sources.values())]
-    for trial in (*study.trials, *study.guests):
+    for trial in study.shown_trials:
         steps += [*trial.result_steps(), *trial.token_counts.values()]
         steps += [step for each in trial.evaluations for step in (each.held_out, *each.leaks.values())]
     return closure(steps)

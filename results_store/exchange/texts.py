@@ -63,7 +63,7 @@ def set_texts(view: View, studies: Iterable[Study]) -> list[SetText]:
 
 def _translations(view: View, studies: Iterable[Study]) -> Iterator[tuple[str, str, bool, Step, bool]]:
     for study in studies:
-        for trial in (each for each in (*study.trials, *study.guests) if not each.first_missing(view)):
+        for trial in study.finished_trials(view):
             for each in trial.evaluations:
                 pair = f"{study.target}-{each.language}" if each.outward else f"{each.language}-{study.target}"
                 yield trial.name, f"{pair}.{each.test_set}", each.outward, each.test, True

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
+from results_store.analysis.significance import Estimate
+
 DASH, BETTER, WORSE = "–", "△", "▽"
 
 
@@ -82,3 +84,7 @@ class Table:
 
 def signed(value: float, digits: int = 2) -> str:
     return f"{round(value, digits) + 0.0:+.{digits}f}"
+
+
+def interval_text(estimate: Estimate, digits: int) -> str:
+    return f"{signed(estimate.low, digits)} to {signed(estimate.high, digits)}"

@@ -15,10 +15,7 @@ from results_store.studies.study import Study
 
 def edited_sources(view: View, study: Study) -> list[str]:
     """A note if corpus or output files are no longer what a recorded launch read."""
-    outputs = [step for trial in study.trials if not trial.has_model for step in trial.translations()]
-    staged = [
-        step for step in closure([*(split.cleaned for split in study.corpora), *outputs]) if step.kind == "staged"
-    ]
+    staged = [step for step in study.reading_steps() if step.kind == "staged"]
     digests = {digest for step in staged for digest in step.settings()["files"]}
     memory, used = SourceMemory(view.workspace), {split.language for split in study.corpora}
     corpora = (corpus for code, corpus in study.grid.get("corpora", {}).items() if names_language(code) in used)

@@ -11,7 +11,7 @@ from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import BleuSettings, MetricVariant
 from results_store.scoring.scores import Scoring
 from results_store.storage.runs import RunRecord
-from results_store.storage.step import Step, members
+from results_store.storage.step import Step, closure, members
 from results_store.storage.workspace import View
 
 Keep = Literal["results", "best", "resumable"]
@@ -169,6 +169,20 @@ class Study:
     tables: Sequence[MainTable] = ()
     guests: Sequence[Trial] = ()
     """The trials of other grids that its tables show. They are never run from here."""
+
+    @property
+    def shown_trials(self) -> list[Trial]:
+        """Its own, and its guests."""
+        return [*self.trials, *self.guests]
+
+    def finished_trials(self, view: View) -> list[Trial]:
+        """Of those that it shows."""
+        return [trial for trial in self.shown_trials if not trial.first_missing(view)]
+
+    def reading_steps(self) -> list[Step]:
+        """Those that read its corpora, and other systems' translations."""
+        outputs = (step for trial in self.trials if not trial.has_model for step in trial.translations())
+        return closure([*(split.cleaned for split in self.corpora), *outputs])
 
     def selected(self) -> set[str]:
         """The names of the trials of `only`, or of all if that is empty, with those that they descend from."""

@@ -8,8 +8,8 @@ import torch
 from preprocess.text.normalisation import normalise
 from preprocess.text.scripts import ORIGINAL
 from preprocess.text.spelling import respelt
-from results_store.storage.records import AS_WRITTEN, HYPOTHESES, REFERENCES, ROUND_TRIP, SOURCES, EvaluationRecord
-from results_store.storage.step import digest_of
+from results_store.storage.evaluations import commit_translation
+from results_store.storage.records import AS_WRITTEN, ROUND_TRIP, EvaluationRecord
 from results_store.storage.workspace import View
 from trainables.finished.trained import TrainedModel
 from trainables.hardware.device import Device
@@ -56,8 +56,6 @@ class Evaluator:
         if record.truncated_sources:
             self._log(f"warning: {record.truncated_sources} sentences were cut to {MAX_POSITIONS} tokens")
         with self._view.attempt(step) as attempt:
-            for name, lines in {SOURCES: sources, HYPOTHESES: hypotheses, **further}.items():
+            for name, lines in further.items():
                 attempt.write_lines(name, lines)
-            for number, reference in enumerate(references, 1):
-                attempt.write_lines(f"{REFERENCES}.{number}.txt", reference)
-            attempt.commit(digest_of([hypotheses, references]), record)
+            commit_translation(attempt, sources, hypotheses, references, record)

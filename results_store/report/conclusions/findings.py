@@ -11,7 +11,7 @@ from results_store.report.conclusions.comparisons import Comparison, Tested, com
 from results_store.report.conclusions.effects import OVERALL, Effect, corrected, effects
 from results_store.report.conclusions.questions import Question
 from results_store.report.conclusions.sentences import comparison_sentence, effect_sentence, p_text
-from results_store.report.table import DASH, Cell, Line, Section, Table, signed
+from results_store.report.table import DASH, Cell, Line, Section, Table, interval_text, signed
 from results_store.report.wording import pair_code, set_words, setting_words, ways_words
 
 METHOD = (
@@ -147,6 +147,5 @@ def _pooled_line(effect: Effect, test_set: str) -> Line:
 def _test_cells(tested: Tested) -> list[Cell]:
     digits, estimate, texts = tested.setting.scorer.digits, tested.estimate, [DASH] * 3
     if estimate and tested.corrected_p is not None:
-        bounds = f"{signed(estimate.low, digits)} to {signed(estimate.high, digits)}"
-        texts = [bounds, p_text(estimate.p), p_text(tested.corrected_p)]
+        texts = [interval_text(estimate, digits), p_text(estimate.p), p_text(tested.corrected_p)]
     return [Cell(signed(tested.gain, digits), bold=tested.is_significant, data=tested.as_data()), *map(Cell, texts)]

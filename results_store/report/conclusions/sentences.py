@@ -6,8 +6,8 @@ from results_store.analysis.pooling import MOST_SEEDS
 from results_store.analysis.significance import ALPHA
 from results_store.report.conclusions.comparisons import Comparison, Tested
 from results_store.report.conclusions.effects import Effect
-from results_store.report.table import signed
-from results_store.report.wording import counted, listed, pair_words, setting_words
+from results_store.report.table import interval_text, signed
+from results_store.report.wording import capitalised, counted, listed, pair_words, setting_words
 
 _FEW_SETTINGS, _NOTABLY_NARROWER = 4, 0.7
 
@@ -44,13 +44,13 @@ def effect_sentence(effect: Effect, test_set: str) -> str:
     )
     place = "" if effect.is_overall else f"for {pair_words(result)}"
     opening = " ".join(filter(None, [f"averaged over {listed(over)}" if over else "", place])) + _on(test_set)
-    parts = [f"{opening[0].upper()}{opening[1:]}, {_claim(effect)}."]
+    parts = [f"{capitalised(opening)}, {_claim(effect)}."]
     within, digits = effect.pool.within, effect.setting.scorer.digits
     is_narrower = within.high - within.value < _NOTABLY_NARROWER * (effect.estimate.high - within.value)
     if count <= _FEW_SETTINGS and is_narrower and not effect.has_one_seed:
         parts.append(
             f"So few settings say little about others; for just these {count}, the interval is "
-            f"{signed(within.low, digits)} to {signed(within.high, digits)}."
+            f"{interval_text(within, digits)}."
         )
     if effect.pool.differs:
         low, high = (
@@ -68,9 +68,9 @@ def _on(test_set: str) -> str:
 def _claim(tested: Tested) -> str:
     assert tested.estimate and tested.corrected_p is not None
     (first, second), setting, estimate = (side.words for side in tested.sides), tested.setting, tested.estimate
-    gain, low, high = (signed(each, setting.scorer.digits) for each in (tested.gain, estimate.low, estimate.high))
+    gain, bounds = signed(tested.gain, setting.scorer.digits), interval_text(estimate, setting.scorer.digits)
     p = p_text(tested.corrected_p)
-    test = f"95% interval {low} to {high}, p {'= ' if p[0].isdigit() else ''}{p}"
+    test = f"95% interval {bounds}, p {'= ' if p[0].isdigit() else ''}{p}"
     test += ", paired by seed" if tested.is_paired_by_seed else ""
     figures = f"({_means(tested)}: {gain} {setting.unit}, {test})"
     change = (

@@ -83,10 +83,8 @@ def _drawn(blocks: Sequence[_Block]) -> tuple[str, Figure]:
         place += 0.5
     caption = (
         f"The effect of each choice on test {unit}, as the first alternative minus the second, averaged over the "
-        "settings "
-        f"in which both were tried. Points to the {better} of zero favour the first. Lines are 95% intervals, not "
-        "corrected "
-        "for multiple tests, and a filled point's interval leaves out zero."
+        f"settings in which both were tried. Points to the {better} of zero favour the first. Lines are 95% intervals, "
+        "not corrected for multiple tests, and a filled point's interval leaves out zero."
     )
     caption += " Diamonds average over languages." if any(each.is_overall for each in shown) else ""
     caption += " An arrow marks an interval that runs on." if any(_is_cut(each, low, high) for each in shown) else ""

@@ -7,13 +7,13 @@ from typing import Any
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
 from results_store.report.wording import capitalised, counted, listed, quoted
+from results_store.scoring.scorer import Scorer
 from results_store.storage.frozen import FROZEN
 from results_store.storage.records import EvaluationRecord, ModelSummary
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.study import Trial
 
-_METRICS = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++"}
 _LIBRARIES = {
     "lexgrid": "lexgrid",
     "torch": "PyTorch",
@@ -113,7 +113,7 @@ class Models:
         )
         yield (
             f"We translate the dev set greedily every {every}, keep the weights with the best "
-            f"{said(lambda each: _METRICS[each['stop_on']])}, "
+            f"{said(lambda each: Scorer(each['stop_on']).label)}, "
             f"and stop after {said('patience')} validations without a gain or at {said('max_updates')} updates."
         )
         if said.differs("average", 1):

@@ -30,14 +30,13 @@ _WORKS = {
 
 def methods(view: View, study: Study, scored: _Scored) -> Methods:
     """Of the trials that have finished."""
-    every = [*study.trials, *study.guests]
-    finished = [trial for trial in every if not trial.first_missing(view)]
+    finished = study.finished_trials(view)
     own = [trial for trial in finished if trial.has_model]
     results, models = [result for results, _ in scored for result in results if result.evidence], Models(view, own)
     paragraphs = {
         "Data": data_sentences(view, study, own),
         "Scripts and vocabularies": text_sentences(view, own),
-        "Systems": _systems(finished, len(every), results),
+        "Systems": _systems(finished, len(study.shown_trials), results),
     }
     if models:
         paragraphs |= {"Model": models.model_sentences(), "Training": models.training_sentences()}

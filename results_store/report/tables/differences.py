@@ -7,7 +7,7 @@ from typing import Any
 from results_store.analysis.breakdown import Band, Breakdown, Example, Marked
 from results_store.analysis.frequencies import Frequencies
 from results_store.report.conclusions.comparisons import Comparison
-from results_store.report.table import DASH, Cell, Line, Section, Table, signed
+from results_store.report.table import DASH, Cell, Line, Section, Table, interval_text, signed
 from results_store.report.wording import pair_code, pair_words, set_words
 
 BREAKDOWNS = ("length", "frequency")
@@ -63,8 +63,7 @@ class Differences:
         setting, digits = self.breakdown.pair[0], self.breakdown.pair[0].scorer.digits
 
         def interval(band: Band) -> str:
-            found = band.estimate
-            return f"{signed(found.low, digits)} to {signed(found.high, digits)}" if found else DASH
+            return interval_text(band.estimate, digits) if band.estimate else DASH
 
         lines = [Line([_range(band)], [*_cells(band, digits), Cell(interval(band))]) for band in self.lengths]
         headings = [f"source {self.breakdown.length_unit}", "sentences", "A", "B", "A − B", "95% interval"]
