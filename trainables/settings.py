@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from preprocess.text.sizes import PositiveSize, Size, size_or
 
-Precision = Literal["bf16", "fp32"]
+Precision = Literal["bf16", "fp16", "fp32"]
 Engine = Literal["auto", "fairseq"]
 Probability = Annotated[float, Field(ge=0, lt=1)]
 
@@ -106,8 +106,8 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
     )
     precision: Literal["auto"] | Precision = Field(
         "auto",
-        description="The number format of training, `bf16` or `fp32`. `auto` takes bf16 where the hardware computes "
-        "in it natively.",
+        description="The number format of training: `bf16`, `fp32`, or `fp16` for a GPU without bf16, such as a V100 "
+        "or a T4. `auto` takes bf16 where the hardware has it and the model is wide enough to gain, and else fp32.",
     )
     clip_norm: float = Field(
         0, ge=0, description="Scale the gradient down to this norm if it is larger. With 0 it is never clipped."

@@ -8,7 +8,17 @@ from preprocess.text.languages import script_code
 from preprocess.text.spelling import restored
 from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Inputs, Step, changed
-from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
+from trainables.settings import DecodeSettings, Engine, ModelSettings, TrainSettings
+
+_ON_THE_TUNED_PATH = {
+    *("layers", "encoder_layers", "decoder_layers", "dim", "ffn", "heads", "share_embeddings", "byte_fallback"),
+    *("dropout", "attention_dropout", "activation_dropout"),
+}
+"""Any other setting, and so any new one, takes a model to fairseq once it leaves its frozen value."""
+
+
+def takes_tuned_path(model: ModelSettings, asked: Engine) -> bool:
+    return asked != "fairseq" and changed(model).keys() <= _ON_THE_TUNED_PATH
 
 
 @dataclass(frozen=True)

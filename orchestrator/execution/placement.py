@@ -9,8 +9,9 @@ import ray
 from orchestrator.errors import UsageError
 from orchestrator.execution.preflight import Node, answers, live_nodes, node_name
 from orchestrator.kinds.trial import PlannedTrial
-from trainables.hardware.node import cuda_problem, has_native_bf16
+from trainables.hardware.precision import Ability, automatic
 from trainables.settings import Precision, Resources
+from trainables.steps import takes_tuned_path
 
 _WATCH_SECONDS = 5.0
 Say = Callable[[str], None]
@@ -24,14 +25,6 @@ class Request:
 
     def fits(self, node: Node) -> bool:
         return bool(node["Resources"].get("CPU", 0) >= self.cpu and node["Resources"].get("GPU", 0) >= self.gpu)
-
-
-@dataclass(frozen=True)
-class _Ability:
-    """Of one node, on its GPUs or on its CPU."""
-
-    problem: str | None
-    has_bf16: bool
 
 
 class Placement:
@@ -51,16 +44,18 @@ class Placement:
         """With `announce_wait`, it waits for such a node instead, and an autoscaler sees the demand."""
         self._announce_wait, self._warn, self._check_nodes, self._say = announce_wait, warn, check_nodes, say
         self._checked: set[str] = set()
-        self._abilities: dict[tuple[str, bool], _Ability] = {}
+        self._abilities: dict[tuple[str, bool], Ability] = {}
         self._requests: dict[Resources, Request] = {}
-        self._precisions: dict[Request, Precision] = {}
+        self._deciding: dict[Request, dict[str, Ability]] = {}
+        """The nodes by which `auto` is decided."""
+        self._said: set[str] = set()
         self._watched = time.monotonic()
         self._nodes()
         self.admit(trials)
 
     def admit(self, trials: Sequence[PlannedTrial]) -> None:
         """Decide for further trials. What was decided before stands."""
-        for trial in {(t.settings.resources, t.settings.train.precision, t.trains): t for t in trials}.values():
+        for trial in {_needs(trial): trial for trial in trials}.values():
             self._fitting(self.request(trial.settings.resources), trial.experiment)
             if trial.trains:
                 self.precision(trial)
@@ -77,15 +72,15 @@ class Placement:
         """`auto` is bf16 only if that is native on every node that could run the trial."""
         if (written := trial.settings.train.precision) != "auto":
             return written
-        if (request := self.request(trial.settings.resources)) not in self._precisions:
-            abilities: dict[str, _Ability] = {}
-            while not abilities:  # they may all leave before they answer
-                abilities = self._ask(self._fitting(request, trial.experiment), request.cuda)
-            lacking = [name for name, ability in abilities.items() if not ability.has_bf16]
-            self._precisions[request] = "fp32" if lacking else "bf16"
-            how = f"fp32, as {lacking[0]} has no native bf16" if lacking else "bf16"
-            self._say(f"Training on {'GPUs' if request.cuda else 'the CPU'} in {how}.")
-        return self._precisions[request]
+        model, request = trial.settings.model, self.request(trial.settings.resources)
+        while not self._deciding.get(request):  # they may all leave before they answer
+            self._deciding[request] = self._ask(self._fitting(request, trial.experiment), request.cuda)
+        tuned = takes_tuned_path(model, trial.settings.resources.engine)
+        precision, why = automatic(self._deciding[request], request.cuda, model.dim, tuned)
+        if (line := f"Training on {'GPUs' if request.cuda else 'the CPU'} in {precision}{why}.") not in self._said:
+            self._said.add(line)
+            self._say(line)
+        return precision
 
     def watch(self) -> None:
         """Check the nodes that have joined. It returns at once if it has done so lately."""
@@ -130,7 +125,7 @@ class Placement:
             if ability.problem:
                 raise UsageError(f"{name} cannot use its GPU: {ability.problem}, or set resources.gpu to 0")
 
-    def _ask(self, nodes: Sequence[Node], cuda: bool) -> dict[str, _Ability]:
+    def _ask(self, nodes: Sequence[Node], cuda: bool) -> dict[str, Ability]:
         """By the names of those that answer."""
         new = [node for node in nodes if (node["NodeID"], cuda) not in self._abilities]
         for node, answer in answers(new, _ability, cuda):
@@ -140,9 +135,12 @@ class Placement:
         return {node_name(node): found for node in nodes if (found := self._abilities.get((node["NodeID"], cuda)))}
 
 
-def _ability(cuda: bool) -> _Ability:
-    problem = cuda_problem() if cuda else None
-    return _Ability(problem, not problem and has_native_bf16(cuda))
+def _ability(cuda: bool) -> Ability:
+    return Ability.here(cuda)
+
+
+def _needs(trial: PlannedTrial) -> tuple[object, ...]:
+    return trial.settings.resources, trial.settings.model, trial.settings.train.precision, trial.trains
 
 
 def _size(cpu: float, gpu: float) -> str:

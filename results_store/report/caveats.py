@@ -116,8 +116,8 @@ def _capped(finished: _Finished) -> str:
 
 
 def _mixed_precision(finished: _Finished) -> str:
-    mixed = len({evidence.model.machine.precision for _, evidence in finished if evidence.model}) > 1
-    return "Some of these models were trained in bf16 and others in fp32." if mixed else ""
+    used = sorted({evidence.model.machine.precision for _, evidence in finished if evidence.model})
+    return f"Some of these models were trained in {used[0]} and others in {' or '.join(used[1:])}." if used[1:] else ""
 
 
 def _leaks(finished: _Finished) -> str:

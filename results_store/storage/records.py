@@ -59,7 +59,7 @@ class Validation(BaseModel, frozen=True):
 class Machine(BaseModel, frozen=True):
     device: str
     threads: int
-    precision: Literal["bf16", "fp32"]
+    precision: Literal["bf16", "fp16", "fp32"]
     versions: dict[str, str]
     engine: str = "tuned"
     """Or `fairseq`. A training that was continued with the other has both, joined by `+`."""

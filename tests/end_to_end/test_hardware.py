@@ -43,7 +43,15 @@ def test_a_launch_waits_for_its_node_takes_its_precision_and_checks_those_that_c
 
     with local_cluster(nodes=1, node=NODE | {"num_gpus": 0}) as cluster:
         endless = "--set=train={max_updates: 1m, validate_every: 1m, precision: auto}"
-        flags = ["--only=alone", endless, "--set=resources.gpu=1", "--wait-for-nodes", "--address", cluster.address]
+        flags = [
+            "--only=alone",
+            endless,
+            "--set=model.dim=128",
+            "--set=resources.gpu=1",
+            "--wait-for-nodes",
+            "--address",
+            cluster.address,
+        ]
         launch = project.start("launch", "grid.yaml", *flags)
         try:
             assert any("waiting for a node with 1 CPUs and 1 GPUs" in line for line in launch.stderr)

@@ -55,7 +55,8 @@ def fixed_dropout(monkeypatch):
 def test_loss_gradients_and_updates_are_fairseqs(vocabulary, device, fixed_dropout, model, train, engine, monkeypatch):
     settings = TrainSettings(lr=1e-2, warmup=2, eps=1e-4, **train)
     ours, theirs = (build_model(tiny(**model), vocabulary, seed=5).to(device) for _ in range(2))
-    start, updater = flat(ours.parameters()), Updater(ours, settings, Device(device, "fp32", engine=engine), seed=1)
+    chosen = Device(device, "fp32", engine=engine, kernels="activation_dropout" not in model)  # see test_fused.py
+    start, updater = flat(ours.parameters()), Updater(ours, settings, chosen, seed=1)
     assert updater.engine == ("fairseq" if engine == "fairseq" or model in STOCK_ONLY else "tuned")
     options = {"adam_betas": [0.9, 0.98], "adam_eps": 1e-4, "weight_decay": settings.weight_decay, "lr": [0.0]}
     adam = FairseqAdam(

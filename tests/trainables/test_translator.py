@@ -15,6 +15,7 @@ from trainables.decoding.translator import Translator
 from trainables.hardware.device import Device
 from trainables.network.model import build_model, copy_weights, set_weights
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
+from trainables.training import fused
 from trainables.training.sampler import Sampler
 from trainables.training.updater import Updater
 
@@ -53,6 +54,7 @@ def test_a_tiny_model_learns(vocabulary, corpus, device, precision, dtype, monke
         return result
 
     monkeypatch.setattr(functional, "linear", watched)
+    monkeypatch.setattr(fused, "product", lambda *pair: products.add((True, pair[0].dtype)) or torch.mm(*pair))
     stages = trained.__wrapped__(vocabulary, corpus, Device(device, precision, graphs=True))
 
     def bleu(updates):

@@ -13,9 +13,10 @@ from trainables.errors import TrialError
 from trainables.hardware.node import cuda_problem
 from trainables.settings import Engine, Precision
 
+DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 _LIBRARIES = ("lexgrid", "torch", "ve_fairseq", "fairseq_fixed", "sentencepiece", "sacrebleu", "numpy", "ray")
 _ONEDNN_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")  # its own, and torch's around it
-_ONEDNN_SHAPES = 128  # batches seldom share a shape, and the default of 1,024 doubles a small trial's memory
+ONEDNN_SHAPES = 256  # holds all that a training in bf16 has, and the default of 1,024 doubles a small trial's memory
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,17 @@ class Device:
     graphs: bool = False
     """Whether to train with CUDA graphs."""
     engine: Engine = "auto"
+    kernels: bool = True
+    """Whether a CPU trains with lexgrid's own kernels, if they can be built."""
 
     @property
     def is_cuda(self) -> bool:
         return self.torch.type == "cuda"
 
     def autocast(self) -> AbstractContextManager[object]:
-        return torch.autocast(self.torch.type, torch.bfloat16, enabled=self.precision == "bf16")
+        if self.precision == "fp32":
+            return torch.autocast(self.torch.type, enabled=False)
+        return torch.autocast(self.torch.type, DTYPES[self.precision])
 
     def synchronise(self) -> None:
         if self.is_cuda:
@@ -52,7 +57,7 @@ class Device:
 def open_device(*, cuda: bool, threads: int) -> torch.device:
     torch.set_num_threads(threads)
     for name in _ONEDNN_CACHES:
-        os.environ.setdefault(name, str(_ONEDNN_SHAPES))
+        os.environ.setdefault(name, str(ONEDNN_SHAPES))
     if cuda and (problem := cuda_problem()):
         raise TrialError(f"a GPU is reserved, but on {platform.node()} {problem}, or set resources.gpu to 0")
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and decoding has thousands

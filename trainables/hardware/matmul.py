@@ -4,6 +4,7 @@ torch gives fp32 products to MKL, which on an AMD processor with AVX-512 reaches
 follows from the processor and the shapes, never from a timing, so that a trial repeats exactly.
 """
 
+import math
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ from torch.nn import functional
 from trainables.hardware.node import is_amd_with_avx512
 
 _FEWEST_MULTIPLICATIONS = 1 << 23  # oneDNN generates code for each new shape, which small products never earn back
+_SHAPES_PER_DOUBLING, _SMALLEST_STEP = 8, 128
 
 
 def linear(states: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
@@ -25,6 +27,29 @@ def linear(states: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 def product(left: Tensor, right: Tensor, spare: Tensor | None = None) -> Tensor:
     """Of two matrices, without a gradient. It may be written into `spare`."""
     return _onednn(left, right.T) if _suits_onednn(left, right.size(1)) else torch.mm(left, right, out=spare)
+
+
+def add_product(into: Tensor, left: Tensor, right: Tensor) -> None:
+    """`into` is in fp32, whatever the other two are."""
+    if left.dtype == into.dtype and not _suits_onednn(left, right.size(1)):
+        into.addmm_(left, right)
+    else:
+        into += product(left, right)
+
+
+def rows_for(tokens: int, dtype: torch.dtype) -> int:
+    """How many rows a CPU's products should have to hold these tokens.
+
+    oneDNN, which makes all products in bf16, generates code for each new shape. With AMX that takes longer than the
+    product, so those have one of a few sizes.
+    """
+    return tokens if dtype == torch.float32 else rounded_up(tokens, _SMALLEST_STEP)
+
+
+def rounded_up(count: int, smallest_step: int = 1) -> int:
+    """To one of eight sizes between two powers of two."""
+    step = max(smallest_step, (1 << count.bit_length() - 1) // _SHAPES_PER_DOUBLING)
+    return math.ceil(count / step) * step
 
 
 def _suits_onednn(left: Tensor, columns: int) -> bool:

@@ -1,10 +1,13 @@
 """What a node has, found out without importing torch where that is possible."""
 
 import hashlib
+import os
 import re
 import warnings
 from functools import cache
 from pathlib import Path
+
+UNTRIED_CUDA = "LEXGRID_UNTRIED_CUDA"
 
 
 @cache
@@ -12,7 +15,7 @@ def lexgrid_build() -> str:
     """A digest of the installed source. Two checkouts may share a version number and still differ."""
     root, digest = Path(__file__).parents[2], hashlib.sha256()
     for package in ("orchestrator", "preprocess", "results_store", "trainables"):
-        for path in sorted((root / package).rglob("*.py")):
+        for path in sorted(path for path in (root / package).rglob("*") if path.suffix in (".py", ".c", ".h")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
 
@@ -25,6 +28,11 @@ def has_native_bf16(cuda: bool) -> bool:
         gpus = range(torch.cuda.device_count())
         return bool(gpus) and all(torch.cuda.get_device_capability(gpu) >= (8, 0) for gpu in gpus)
     return not {"avx512_bf16", "amx_bf16"}.isdisjoint(_cpu_words())
+
+
+def runs_untried_cuda() -> bool:
+    """Whether to use the optimisations that have yet to run on a GPU. `make bench-cuda` tries them."""
+    return os.environ.get(UNTRIED_CUDA) == "1"
 
 
 def cuda_problem() -> str | None:
@@ -56,6 +64,11 @@ def _has_kernels(capability: tuple[int, int], built: list[str]) -> bool:
 
 def is_amd_with_avx512() -> bool:
     return {"AuthenticAMD", "avx512f"} <= _cpu_words()
+
+
+def instruction_sets() -> list[str]:
+    """With the other lower-case words that describe the processor, and without its clock, which varies."""
+    return sorted(word for word in _cpu_words() if word[0].islower())
 
 
 @cache

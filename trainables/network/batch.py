@@ -81,8 +81,13 @@ def marked(sentences: Sequence[Ids], first: int | Ids | None = None, last: int |
     return tokens, lengths
 
 
+def positions_in(lengths: Ids) -> Ids:
+    """Of each token in its sentence, where the sentences lie end to end."""
+    return np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+
+
 def _one_per_row(tokens: Ids, lengths: Ids) -> Side:
     filled = np.arange(lengths.max()) < lengths[:, None]
     slots = None if filled.all() else torch.from_numpy(np.flatnonzero(filled))
-    positions = torch.from_numpy(np.nonzero(filled)[1].copy())
+    positions = torch.from_numpy(positions_in(lengths))
     return Side(torch.from_numpy(tokens), positions, torch.from_numpy(filled.astype(np.int64)), slots)

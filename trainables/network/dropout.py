@@ -21,7 +21,11 @@ class Dropout:
 
     def seed_torch(self) -> None:
         """After `reseed`, for fairseq's own modules, which draw from torch's generator."""
-        torch.default_generator.manual_seed(int(self._bits.random_raw()))
+        torch.default_generator.manual_seed(self.key())
+
+    def key(self) -> int:
+        """64 random bits, from which a kernel derives a whole mask."""
+        return int(self._bits.random_raw())
 
     def __call__(self, values: Tensor, rate: float, onto: Tensor | None = None) -> Tensor:
         """Drop out `values`, and add them `onto` a residual if one is given."""

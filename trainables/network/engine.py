@@ -10,24 +10,18 @@ from fairseq.models.transformer import TransformerModel
 from fairseq.utils import apply_to_sample
 
 from preprocess.tokens.vocabulary import EOS, PAD
-from results_store.storage.step import changed
 from trainables.network.batch import Pair, unzipped
 from trainables.settings import Engine, ModelSettings
+from trainables.steps import takes_tuned_path
 
 TUNED, FAIRSEQ = "tuned", "fairseq"
 
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, of fairseq's attention
 
-_ON_THE_TUNED_PATH = {
-    *("layers", "encoder_layers", "decoder_layers", "dim", "ffn", "heads", "share_embeddings", "byte_fallback"),
-    *("dropout", "attention_dropout", "activation_dropout"),
-}
-"""Any other setting, and so any new one, takes a model to fairseq once it leaves its frozen value."""
-
 
 def engine_for(model: TransformerModel, asked: Engine) -> str:
     settings = getattr(model, "settings", ModelSettings())  # one that fairseq itself has loaded has none
-    return FAIRSEQ if asked == FAIRSEQ or changed(settings).keys() - _ON_THE_TUNED_PATH else TUNED
+    return TUNED if takes_tuned_path(settings, asked) else FAIRSEQ
 
 
 def fairseq_sample(pairs: Sequence[Pair], first_tag: int, device: torch.device) -> dict[str, Any]:

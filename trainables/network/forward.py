@@ -108,4 +108,5 @@ def attention_mask(queries: Side, keys: Side, *, causal: bool = False) -> Tensor
     """[rows, 1, query slots, key slots], to be added: a token sees its own pair alone."""
     allowed = queries.sentences[:, None, :, None] == keys.sentences[:, None, None, :]
     mask = torch.where(allowed.tril() if causal else allowed, 0.0, _MASKED)
-    return mask.bfloat16() if mask.is_cuda and torch.is_autocast_enabled("cuda") else mask  # once, not in each layer
+    is_cast = mask.is_cuda and torch.is_autocast_enabled("cuda")
+    return mask.to(torch.get_autocast_dtype("cuda")) if is_cast else mask  # once, not in each layer

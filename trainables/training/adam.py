@@ -30,8 +30,8 @@ class Adam:
         """The updates in which each had no gradient. As in fairseq, they leave it as it is, and do not count for it."""
 
     @torch.no_grad()
-    def step(self, gradients: Gradients, tokens: int, done: int) -> None:
-        """The gradients are sums over so many target tokens."""
+    def step(self, gradients: Gradients, tokens: float, done: int) -> None:
+        """The gradients are sums over so many target tokens, times any loss scale."""
         present = {place: gradient for place, gradient in enumerate(gradients) if gradient is not None}
         self.missed = [count + (place not in present) for place, count in enumerate(self.missed)]
         (beta1, beta2), device = self._settings.betas, self._parameters[0].device

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from results_store.storage.records import Validation
 from trainables.settings import Precision, TrainSettings
+from trainables.training.scaling import LossScale
 
 
 class History(BaseModel):
@@ -21,6 +22,7 @@ class History(BaseModel):
     train_seconds: float = 0
     validation_seconds: float = 0
     engines: list[str] = []
+    loss_scale: LossScale = LossScale()
 
     @property
     def best(self) -> Validation | None:

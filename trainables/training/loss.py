@@ -11,23 +11,32 @@ from trainables.hardware.matmul import product
 _CPU_CHUNK_LOGITS = 1 << 20  # few enough to stay in the cache between the passes over them
 
 
-def smoothed_loss(states: Tensor, embeddings: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """Summed over the labels that are not padding."""
+def smoothed_loss(
+    states: Tensor, embeddings: Tensor, labels: Tensor, smoothing: float, scale: Tensor | None = None
+) -> Tensor:
+    """Summed over the labels that are not padding. Its gradients, but not its value, are multiplied by `scale`."""
     device = states.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else states.dtype
     with torch.autocast(device, enabled=False):
-        return _SmoothedLoss.apply(states.to(dtype), embeddings.to(dtype), labels, smoothing)
+        return _SmoothedLoss.apply(states.to(dtype), embeddings.to(dtype), labels, smoothing, scale)
+
+
+def rows_at_once(size: int) -> int:
+    """Of a CPU's logits over a vocabulary of this size. A power of two, so the last chunk has one of few shapes."""
+    return max(256, 1 << (_CPU_CHUNK_LOGITS // size).bit_length() >> 1)
 
 
 class _SmoothedLoss(torch.autograd.Function):
     """Takes the gradients while each chunk of logits is at hand, so that no logits are kept."""
 
     @staticmethod
-    def forward(context: Any, states: Tensor, embeddings: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    def forward(
+        context: Any, states: Tensor, embeddings: Tensor, labels: Tensor, smoothing: float, scale: Tensor | None
+    ) -> Tensor:
         size = len(embeddings)
         on_each = smoothing / (size - 1)
         on_label = 1 - smoothing - on_each
-        rows = len(states) if states.is_cuda else max(256, _CPU_CHUNK_LOGITS // size)
+        rows = len(states) if states.is_cuda else rows_at_once(size)
         loss = states.new_zeros((), dtype=torch.float32)
         by_states, by_embeddings = [], torch.zeros_like(embeddings, dtype=torch.float32)
         for part, wanted in zip(states.split(rows), labels[:, None].split(rows), strict=True):
@@ -37,13 +46,14 @@ class _SmoothedLoss(torch.autograd.Function):
                 (on_label * log_probs.gather(1, wanted) + on_each * log_probs.sum(1, keepdim=True)) * counted
             ).sum()
             slope = log_probs.exp_().sub_(on_each)
-            slope = slope.scatter_(1, wanted, slope.gather(1, wanted) - on_label).to(part.dtype)
+            slope = slope.scatter_(1, wanted, slope.gather(1, wanted) - on_label)
+            slope = (slope if scale is None else slope.mul_(scale)).to(part.dtype)
             by_states.append(product(slope, embeddings) * counted)
             by_embeddings += product(slope.T, part * counted)
         context.save_for_backward(torch.cat(by_states), by_embeddings)
         return loss
 
     @staticmethod
-    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None, None]:
+    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None, None, None]:
         by_states, by_embeddings = context.saved_tensors
-        return by_states * upstream, by_embeddings * upstream, None, None
+        return by_states * upstream, by_embeddings * upstream, None, None, None

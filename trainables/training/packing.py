@@ -1,6 +1,5 @@
 """A whole update's pairs packed into few, wide rows, so that all updates share a handful of shapes."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,11 +7,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from preprocess.tokens.vocabulary import EOS, PAD
-from trainables.network.batch import Batch, Pair, Side, marked, unzipped
+from trainables.hardware.matmul import rounded_up
+from trainables.network.batch import Batch, Pair, Side, marked, positions_in, unzipped
 
 NARROWEST_ROW = 256
 """Narrower rows leave more slots empty, and wider ones make attention dearer."""
-_SHAPES_PER_DOUBLING = 8
 
 
 def pack(pairs: Sequence[Pair], tag: int) -> NDArray[np.int64]:
@@ -22,12 +21,10 @@ def pack(pairs: Sequence[Pair], tag: int) -> NDArray[np.int64]:
     lengths = np.stack([side_lengths for _, side_lengths in sides], 1)
     width = max(NARROWEST_ROW, 1 << (int(lengths.max()) - 1).bit_length())
     starts = _place(lengths, width)
-    rows = int(starts.max()) // width + 1
-    step = max(1, (1 << rows.bit_length() - 1) // _SHAPES_PER_DOUBLING)
-    planes = np.zeros((7, math.ceil(rows / step) * step * width), np.int64)
+    planes = np.zeros((7, rounded_up(int(starts.max()) // width + 1) * width), np.int64)
     planes[[0, 3, 6]] = PAD
     for side, (tokens, counts) in enumerate(sides):
-        positions = np.arange(len(tokens)) - (counts.cumsum() - counts).repeat(counts)
+        positions = positions_in(counts)
         slots = starts[:, side].repeat(counts) + positions
         planes[3 * side : 3 * side + 3, slots] = tokens, positions, np.arange(1, len(pairs) + 1).repeat(counts)
     planes[6, slots] = marked(targets, last=EOS)[0]

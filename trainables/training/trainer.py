@@ -67,18 +67,21 @@ class Trainer:
         self._history = History.model_validate_json(state["history"]) if state else History(precision=device.precision)
         self._device = replace(device, precision=self._history.precision)
         self._saved = self._history.updates
-        if self._device.precision == "bf16" and not has_native_bf16(device.is_cuda):
+        precision = self._device.precision
+        if not (precision == "fp32" or (has_native_bf16(device.is_cuda) if precision == "bf16" else device.is_cuda)):
             remedy = "continue it on a node that has it" if state else "set train.precision to fp32"
             why = ", as its checkpoint does" if state else ""
-            log(f"{WARNING}it trains in bf16{why}, which this node emulates many times more slowly; {remedy}")
+            log(f"{WARNING}it trains in {precision}{why}, which this node emulates many times more slowly; {remedy}")
 
         self._vocabulary = vocabulary = load_vocabulary(view.get(step.vocabulary))
         self._sampler, self._validator = sampler_of(step, view, vocabulary), Validator(step, view)
         epoch = max(SHORTEST_EPOCH, math.ceil(self._sampler.epoch_batches / step.train.accumulate))
         self._every = epoch if step.train.validate_every == "epoch" else step.train.validate_every
         self._model = build_model(step.model, vocabulary, step.seed, step.tags).to(device.torch)
-        self._updater = Updater(self._model, step.train, self._device, step.seed, log)
-        self._translator = Translator(self._model, vocabulary, self._device, check)
+        self._updater = Updater(self._model, step.train, self._device, step.seed, log, self._history.loss_scale)
+        # A search has a new number of rows at every step, which costs a CPU more in bf16 than the products save.
+        self._searching = self._device if device.is_cuda else replace(device, precision="fp32")
+        self._translator = Translator(self._model, vocabulary, self._searching, check)
         self._loss = torch.zeros((), dtype=torch.float64, device=device.torch)
         self._leaders: list[Weights] = []
         """Those of the best validations, as many as are to be averaged, best first."""
@@ -217,7 +220,7 @@ class Trainer:
             return self._leaders[0], None
         set_weights(self._model, mean := mean_weights(self._leaders))
         started = time.perf_counter()
-        score = self._validator.scores(Translator(self._model, self._vocabulary, self._device)).merit
+        score = self._validator.scores(Translator(self._model, self._vocabulary, self._searching)).merit
         self._history.validation_seconds += time.perf_counter() - started
         self._log(f"the mean of the {len(self._leaders)} best validations' weights scores {score:.2f} on dev")
         return mean, score

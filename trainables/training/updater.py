@@ -11,7 +11,8 @@ from fairseq.models.transformer import TransformerModel
 from torch import Tensor
 
 from results_store.storage.runs import WARNING
-from trainables.hardware.device import Device
+from trainables.hardware.device import DTYPES, Device
+from trainables.hardware.kernels.build import kernel_problem
 from trainables.network.batch import Batch, Pair, compact_batch, target_tokens
 from trainables.network.dropout import Dropout
 from trainables.network.engine import FAIRSEQ, engine_for, fairseq_sample
@@ -19,9 +20,11 @@ from trainables.network.forward import Forward
 from trainables.network.model import TAG
 from trainables.settings import TrainSettings
 from trainables.training.adam import Adam, Gradients
+from trainables.training.fused import fused_gradients
 from trainables.training.graphs import Graphs
 from trainables.training.loss import smoothed_loss
 from trainables.training.packing import pack
+from trainables.training.scaling import LossScale
 
 
 class Updater:
@@ -32,7 +35,9 @@ class Updater:
         device: Device,
         seed: int,
         log: Callable[[str], None] | None = None,
+        loss_scale: LossScale | None = None,
     ) -> None:
+        """In fp16 it keeps `loss_scale` up to date."""
         self._log = log
         self._model, self._settings, self._device, self._seed = model, settings, device, seed
         self._tag = model.encoder.dictionary.index(TAG)
@@ -43,17 +48,42 @@ class Updater:
         self.adam = Adam(self._parameters, settings)
         self.moments = self.adam.moments
         self._graphs = Graphs(self._parameters) if device.is_cuda and device.graphs and self.engine != FAIRSEQ else None
+        self.is_fused = device.kernels and not device.is_cuda and device.precision != "fp16" and self.engine != FAIRSEQ
+        if self.is_fused and (problem := kernel_problem(device.precision == "bf16")):
+            self.is_fused = False
+            self._warn(f"it trains more slowly, as {problem}")
+        self.loss_scale = loss_scale or LossScale()
+        self._scale = torch.ones((), device=device.torch) if device.precision == "fp16" else None
+        """The loss scale where a CUDA graph can read it."""
         self.parts = 1
         """Into how many each batch is split."""
 
     def update(self, batches: Sequence[Sequence[Pair]], done: int) -> Tensor:
         """Make update number `done + 1`. The summed loss stays on the device, so that nothing waits for it."""
+        tokens = sum(map(target_tokens, batches))
+        if self._scale is None:
+            loss, gradients = self._seeded_gradients(batches, done)
+            self.adam.step(gradients, tokens, done)
+            return loss
+        while True:  # fairseq drops batches that overflow. Taking them again keeps the order of other precisions.
+            self._scale.fill_(self.loss_scale.value)
+            loss, gradients = self._seeded_gradients(batches, done)
+            if torch.stack(torch._foreach_norm([each for each in gradients if each is not None])).isfinite().all():
+                break
+            self.loss_scale.overflowed()
+        self.adam.step(gradients, tokens * self.loss_scale.value, done)
+        self.loss_scale.succeeded(self._settings.accumulate)
+        return loss
+
+    def _seeded_gradients(self, batches: Sequence[Sequence[Pair]], done: int) -> tuple[Tensor, Gradients]:
         self._dropout.reseed(self._seed, done, cuda=self._device.is_cuda)
         if self.engine == FAIRSEQ:
             self._dropout.seed_torch()
-        loss, gradients = self.gradients(batches)
-        self.adam.step(gradients, sum(map(target_tokens, batches)), done)
-        return loss
+        return self.gradients(batches)
+
+    def _warn(self, warning: str) -> None:
+        if self._log:
+            self._log(f"{WARNING}{warning}")
 
     def gradients(self, batches: Sequence[Sequence[Pair]]) -> tuple[Tensor, Gradients]:
         """The loss and its gradients, summed over the batches. Short of memory, it goes on in smaller parts."""
@@ -67,9 +97,8 @@ class Updater:
                     raise
             # Outside the handler, whose traceback holds on to the memory.
             self.parts *= 1 if self._graphs else 2
-            if self._log:
-                change = "going on without CUDA graphs" if self._graphs else f"splitting each batch in {self.parts}"
-                self._log(f"{WARNING}out of memory; {change}, which is much slower. Give it more of a GPU")
+            change = "going on without CUDA graphs" if self._graphs else f"splitting each batch in {self.parts}"
+            self._warn(f"out of memory; {change}, which is much slower. Give it more of a GPU")
             self._graphs = None
             gc.collect()
             torch.cuda.empty_cache()
@@ -77,6 +106,9 @@ class Updater:
     def _summed(self, batches: Sequence[Sequence[Pair]]) -> tuple[Tensor, Gradients]:
         if self.engine == FAIRSEQ:
             return self._summed_by_fairseq(batches)
+        if self.is_fused:
+            smoothing, dtype = self._settings.label_smoothing, DTYPES[self._device.precision]
+            return fused_gradients(self._model, [*filter(None, batches)], self._tag, self._dropout, smoothing, dtype)
         parts = (self._backward(compact_batch(pairs, self._tag).to(self._device.torch)) for pairs in batches if pairs)
         loss, gradients = next(parts)
         for more_loss, more_gradients in parts:
@@ -91,7 +123,7 @@ class Updater:
         for pairs in filter(None, batches):
             with self._device.autocast():
                 loss = criterion(self._model, fairseq_sample(pairs, self._tag, self._device.torch))[0]
-            loss.backward()
+            loss.backward(self._scale)
             losses.append(loss.detach())
         return torch.stack(losses).sum(), [parameter.grad for parameter in self._parameters]
 
@@ -99,5 +131,5 @@ class Updater:
         with self._device.autocast():
             states = self._forward(batch)
             embeddings = self._model.decoder.output_projection.weight
-            loss = smoothed_loss(states, embeddings, batch.labels, self._settings.label_smoothing)
+            loss = smoothed_loss(states, embeddings, batch.labels, self._settings.label_smoothing, self._scale)
         return loss.detach(), torch.autograd.grad(loss, self._parameters)

@@ -1,0 +1,1 @@
+"""C kernels for all that a CPU's training does between its matrix products."""

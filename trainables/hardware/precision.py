@@ -1,0 +1,40 @@
+"""What `train.precision: auto` comes to. It follows from the processor and the model, never from a timing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from trainables.hardware.kernels.build import kernel_problem
+from trainables.hardware.node import cuda_problem, has_native_bf16, runs_untried_cuda
+from trainables.settings import Precision
+
+_NARROWEST_WITH_KERNELS, _NARROWEST_WITHOUT = 128, 512
+"""Of models that gain from bf16 on a CPU. Without the kernels, each batch has a new shape and every product a cast."""
+
+
+@dataclass(frozen=True)
+class Ability:
+    """Of one node, on its GPUs or on its CPU."""
+
+    problem: str | None
+    has_bf16: bool
+    has_kernels: bool = False
+
+    @classmethod
+    def here(cls, cuda: bool) -> "Ability":
+        problem = cuda_problem() if cuda else None
+        has_bf16 = not problem and has_native_bf16(cuda)
+        return cls(problem, has_bf16, not cuda and not kernel_problem(has_bf16))
+
+
+def automatic(nodes: Mapping[str, Ability], cuda: bool, dim: int, tuned: bool) -> tuple[Precision, str]:
+    """For a model of this width that any of these nodes may train, with the words that explain the choice."""
+    if lacking := [name for name, ability in nodes.items() if not ability.has_bf16]:
+        why = f", as {lacking[0]} has no native bf16"
+        if cuda and runs_untried_cuda():
+            return "fp16", why
+        return "fp32", f"{why}; train.precision: fp16 should be faster" if cuda else why
+    has_kernels = tuned and all(ability.has_kernels for ability in nodes.values())
+    narrowest = _NARROWEST_WITH_KERNELS if has_kernels else _NARROWEST_WITHOUT
+    if cuda or dim >= narrowest:
+        return "bf16", ""
+    return "fp32", f" where model.dim is under {narrowest}, as bf16 is no faster there"
