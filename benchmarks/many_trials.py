@@ -22,7 +22,7 @@ def run(bench: Bench) -> None:
     launched(grid, workspace)
     own = seconds(lambda: launched(grid, workspace, [f"seeds={[*range(2, 22)]}"])) / 20
     print(f"a trial's own work: {own:.2f} s")
-    for trials, flags in ((10, []), (1000, ["--reuse-workers"])):
+    for trials, flags in ((200, []), (1000, ["--reuse-workers"])):
         seeds, started = [*range(100 * trials, 101 * trials)], time.perf_counter()
         command = [*LEXGRID, "launch", grid, f"--set=seeds={seeds}", "--workspace", workspace.location, *flags]
         memory = list(memory_samples(command, family=False))

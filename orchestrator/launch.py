@@ -116,7 +116,7 @@ def prepare_only(document: GridDocument, workspace: Workspace, display: Display,
     plan = staged_plan(document, workspace, display, all_data)
     if ready_steps(workspace.view(), all_data(plan)):
         display.stage("starting Ray")
-        with ray_cluster(address):
+        with ray_cluster(address, trials=False):
             from orchestrator.execution.preflight import check_nodes
             from preprocess.ray_data import run_on_ray
 

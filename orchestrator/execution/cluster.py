@@ -12,10 +12,13 @@ from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import psutil
 
 from orchestrator.errors import UsageError
+from orchestrator.execution.forking import request
+from orchestrator.execution.forking.server import fork_server
 from orchestrator.execution.reaper import reaping
 from orchestrator.interruptions import deferred, handling
 
@@ -29,6 +32,7 @@ _PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_AUTH_MODE": "token",
 }
+_TOKEN = "token"
 _LONGEST_TEMPORARY_FOLDER = 20  # Ray's socket paths below it must stay within 107 bytes
 _OBJECT_STORE_BYTES = 512 << 20  # data goes through the workspace, not through Ray
 
@@ -47,8 +51,11 @@ class Cluster:
 
 
 @contextmanager
-def ray_cluster(address: str | None) -> Iterator[Cluster]:
-    """Ray reads its settings on import, so nothing may import it before this is entered."""
+def ray_cluster(address: str | None, trials: bool = True) -> Iterator[Cluster]:
+    """Ray reads its settings on import, so nothing may import it before this is entered.
+
+    Without `trials`, it is for data jobs alone, and its workers hold no torch.
+    """
     with ExitStack() as stack:
         short = len(tempfile.gettempdir()) <= _LONGEST_TEMPORARY_FOLDER
         scratch = tempfile.TemporaryDirectory(
@@ -56,6 +63,11 @@ def ray_cluster(address: str | None) -> Iterator[Cluster]:
         )
         folder = Path(stack.enter_context(scratch))
         stack.enter_context(environment(_QUIET if address else _QUIET | _PRIVATE))
+        others = set(psutil.Process().children())
+        if not address:
+            _make_token(folder, stack)
+            if sys.platform == "linux":  # macOS's libraries do not survive a fork
+                stack.enter_context(_forked_workers(folder, trials))
         import ray
 
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints there when a worker dies
@@ -63,7 +75,7 @@ def ray_cluster(address: str | None) -> Iterator[Cluster]:
         stack.callback(ray.shutdown)
         # Ray puts the current folder on its workers' import path, where a user's preprocess.py would shadow ours.
         with chdir(folder):
-            cluster = _connect(address) if address else _start(folder, after_ray)
+            cluster = _connect(address) if address else _start(folder, after_ray, others)
         import ray.data
         import ray.tune
 
@@ -86,19 +98,32 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
                 os.environ[name] = value
 
 
-def _start(folder: Path, stack: ExitStack) -> Cluster:
-    token = folder / "token"
+def _make_token(folder: Path, stack: ExitStack) -> None:
+    token = folder / _TOKEN
     token.write_text(secrets.token_hex(32))
     stack.enter_context(environment({"RAY_AUTH_TOKEN_PATH": str(token)}))
     if "RAY_AUTH_TOKEN" in os.environ:  # it would win over the file
         token.write_text(os.environ["RAY_AUTH_TOKEN"])
+
+
+@contextmanager
+def _forked_workers(folder: Path, trials: bool) -> Iterator[None]:
+    with fork_server(folder, trials) as address, environment(address):  # its imports run while Ray starts
+        from ray._private import ray_constants
+
+        # `ray.init` has no option for this, and joins the name to a folder, which an absolute path replaces.
+        with patch.object(ray_constants, "SETUP_WORKER_FILENAME", request.__file__):
+            yield
+
+
+def _start(folder: Path, stack: ExitStack, others: set[psutil.Process]) -> Cluster:
+    """`others` are the children of this process that are not Ray's."""
     # A head asks cloud metadata addresses where it is, unless this file in its home says so.
     (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     real_home = str(Path.home())
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # The dashboard opens sockets in TMPDIR, which may be too long for one.
     private = {"HOME": str(folder), "TMPDIR": str(folder), "PYTHONUSERBASE": site.getuserbase()}
-    others = set(psutil.Process().children())
     with environment(private), deferred():
         dashboard = _init(
             address="local",
@@ -110,7 +135,7 @@ def _start(folder: Path, stack: ExitStack) -> Cluster:
             _temp_dir=str(folder),
         )
         stack.enter_context(reaping(set(psutil.Process().children()) - others, folder))
-    return Cluster(dashboard, token)
+    return Cluster(dashboard, folder / _TOKEN)
 
 
 def _connect(address: str) -> Cluster:

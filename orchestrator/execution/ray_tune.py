@@ -4,11 +4,13 @@ import signal
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
+from unittest.mock import patch
 
 import ray
 from ray import tune
+from ray.air.execution import FixedResourceManager
 from ray.tune.search import Searcher
 
 from orchestrator.execution.agenda import Agenda
@@ -109,6 +111,11 @@ class _Stopper(_Unsaved, tune.Stopper):
         return self._course.is_over()
 
 
+def _without_placement_groups() -> AbstractContextManager[object]:
+    """Ray places a waiting group only once a second, while the core idles. Tune then counts the resources itself."""
+    return patch("ray.tune.execution.tune_controller.PlacementGroupResourceManager", FixedResourceManager)
+
+
 def run_agenda(
     agenda: Agenda,
     configure: Configure,
@@ -118,10 +125,12 @@ def run_agenda(
     reuse_workers: bool,
     ask_to_stop: Callable[[], None] | None = None,
     watch: Callable[[], None] = lambda: None,
+    is_private: bool = False,
 ) -> None:
     """On Ctrl-C, SIGTERM or SIGHUP it calls `ask_to_stop`, waits for the running trials, and raises KeyboardInterrupt.
 
-    So it does on an error in the driver, which is then raised. `watch` is called all the while.
+    So it does on an error in the driver, which is then raised. `watch` is called all the while. A cluster that
+    `is_private` does not grow and runs nothing else.
     """
     settings = {
         # At Tune's default of one, a trial that waits for a GPU would hold up those that need none.
@@ -145,6 +154,7 @@ def run_agenda(
         tempfile.TemporaryDirectory(prefix="lexgrid-tune-", ignore_cleanup_errors=True) as scratch,
         warnings.catch_warnings(action="ignore"),
         handling(interrupt),
+        _without_placement_groups() if is_private else nullcontext(),
     ):
         tune.Tuner(
             TranslationTrial,

@@ -66,6 +66,7 @@ class Scheduler:
                 reuse_workers=self._options.reuse_workers,
                 ask_to_stop=stop.make,
                 watch=self._placement.watch,
+                is_private=not (self._options.address or self._options.wait_for_nodes),
             )
         finally:
             with suppress(OSError):  # the error that stopped the launch is the one to tell

@@ -1,11 +1,12 @@
 """A real Ray cluster of several nodes on this machine, which keeps to loopback."""
 
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from orchestrator.execution.cluster import environment
-from tests.support import forking
+from orchestrator.execution.forking import request
+from orchestrator.execution.forking.server import fork_server
 
 TEST_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -24,16 +25,17 @@ NODE |= {"include_log_monitor": False, "no_monitor": True, "dashboard_agent_list
 
 @contextmanager
 def local_cluster(nodes, dashboard=False, node=NODE, forks=False):
+    """With `forks`, it starts its workers as lexgrid's own Ray does."""
     from ray.cluster_utils import Cluster
 
     with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True) as home:
         # Without this file in its home, a head asks cloud metadata addresses where it is.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         cluster = Cluster(enable_token_auth=False)
-        private, server = {"HOME": home, "RAY_TMPDIR": home, "LEXGRID_CACHE": f"{home}/cache"}, None
+        private, server = {"HOME": home, "RAY_TMPDIR": home, "LEXGRID_CACHE": f"{home}/cache"}, ExitStack()
         if forks:
-            server, address = forking.start_server(home)
-            private, node = private | address, node | {"setup_worker_path": forking.__file__}
+            private |= server.enter_context(fork_server(Path(home)))
+            node = node | {"setup_worker_path": request.__file__}
         try:
             with environment(private):
                 cluster.add_node(**node, include_dashboard=dashboard, dashboard_port=0)
@@ -42,5 +44,4 @@ def local_cluster(nodes, dashboard=False, node=NODE, forks=False):
             yield cluster
         finally:
             cluster.shutdown()
-            if server:
-                server.kill()
+            server.close()
