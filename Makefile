@@ -34,7 +34,6 @@ test-quick: install
 bench: install
 	.venv/bin/python -m benchmarks $(ARGS)
 
-# Needs no Ray, and uses the Python that it is given, which must have a CUDA build of torch.
+# Uses the Python that it is given, which must have a CUDA build of torch. ARGS names stages, or is --rehearse.
 bench-cuda:
-	$(PYTHON) -m pytest -q tests/trainables -k cuda
-	$(PYTHON) -m benchmarks cuda $(ARGS)
+	$(PYTHON) -m benchmarks.cuda $(ARGS)

@@ -55,7 +55,7 @@ def _compare(
         return seconds(lambda: found.update({chosen.precision: translator.translate(sources, decode).hypotheses}))
 
     sides = {"fairseq-generate": baseline, "lexgrid fp32": lambda: own(Device(device, "fp32"))}
-    if decode is GREEDY and has_native_bf16(cuda):  # validation runs in the training's precision
+    if decode is GREEDY and cuda and has_native_bf16(cuda):  # a GPU validates in the training's precision
         sides["lexgrid bf16"] = lambda: own(Device(device, "bf16"))
     if not cuda:
         sides["CTranslate2"] = lambda: _ctranslate2(model, sources, decode, data.parent)

@@ -28,7 +28,7 @@ class News:
 
     def __init__(self, bench: Bench, overrides: Sequence[str] = (), copies: int = 1) -> None:
         self.workspace = Workspace(bench.scratch / "workspace")
-        self.trial, self.tuning = prepared(news_grid(bench.shared, bench.scratch), self.workspace, overrides).trials
+        (self.trial,) = prepared(news_grid(bench.shared, bench.scratch), self.workspace, overrides).trials
         self._view, self._step = self.workspace.view(), self.trial.model
         self._vocabulary = load_vocabulary(self._view.get(self._step.vocabulary))
         texts = [load_sentences(self._view.get(pair.train)) for pair in self._step.pairs]

@@ -59,7 +59,7 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
     try:
         from trainables.finished.embeddings import analyse_model
         from trainables.finished.evaluation import Evaluator
-        from trainables.hardware.device import Device, open_device
+        from trainables.hardware.device import Device, open_device, peak_memory
         from trainables.training.curves import write_curves
         from trainables.training.trainer import Trainer
     finally:
@@ -89,4 +89,5 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
         analyse_model(assignment.analysis, view)
     for scoring in assignment.scores:
         score(view, scoring, keep=True)
+    run.log(peak_memory(device))
     run.log("done")

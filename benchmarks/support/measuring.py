@@ -23,6 +23,8 @@ class Bench:
     shared: Path
     rounds: int
     workspace: Path | None = None
+    rehearsal: bool = False
+    """The GPU's stages then run on the CPU, with a tiny model."""
 
     def compare(
         self, unit: str, sides: Mapping[str, Callable[[], float]], *, lower_is_better: bool

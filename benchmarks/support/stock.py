@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.support.measuring import run_quietly
 from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
+from trainables.decoding.translator import GREEDY
 from trainables.network.model import TAG
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 
@@ -22,7 +23,10 @@ class Rate(NamedTuple):
 
 def fairseq(tool: str) -> list[str]:
     """Without cuDNN's attention, which would slow the baseline down by planning anew for every shape."""
-    start = f"import torch, fairseq_cli.{tool} as tool; torch.backends.cuda.enable_cudnn_sdp(False); tool.cli_main()"
+    start = (
+        f"import torch, fairseq_cli.{tool} as tool; torch.backends.cuda.enable_cudnn_sdp(False); tool.cli_main(); "
+        "print(f'at most {torch.cuda.max_memory_reserved() / 1e9:.1f} GB')"
+    )
     return [sys.executable, "-u", "-c", start]
 
 
@@ -41,6 +45,18 @@ def training_flags(model: ModelSettings, train: TrainSettings) -> list[str]:
     ).split()
 
 
+def whole_trial_flags(train: TrainSettings) -> list[str]:
+    """Validate and save as lexgrid does, and at no epoch's end; start no workers for an epoch of a few batches."""
+    search = json.dumps({"beam": 1, "max_len_a": GREEDY.max_length_ratio, "max_len_b": GREEDY.max_length_extra})
+    flags = (
+        f"--max-update {train.max_updates} --save-interval-updates {train.validate_every} --keep-interval-updates 1 "
+        "--validate-interval 100000 --save-interval 100000 --no-epoch-checkpoints --num-workers 0 --log-interval 100 "
+        "--fp16-init-scale 4 --max-tokens-valid 16384 --eval-bleu --eval-bleu-remove-bpe sentencepiece "
+        "--best-checkpoint-metric bleu --maximize-best-checkpoint-metric --eval-bleu-args"
+    )
+    return [*flags.split(), search]
+
+
 def binarise(folder: Path, vocabulary: Vocabulary, split: str, sources: Sequence[str], targets: Sequence[str]) -> Path:
     """With lexgrid's vocabulary, so that both sides see the same tokens."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -49,6 +65,8 @@ def binarise(folder: Path, vocabulary: Vocabulary, split: str, sources: Sequence
     for side, lines, start in (("src", sources, [TAG]), ("tgt", targets, [])):
         spelt = (" ".join([*start, *(vocabulary.pieces[n] for n in ids)]) + "\n" for ids in vocabulary.encode(lines))
         (folder / f"text.{side}").write_text("".join(spelt), encoding="utf-8")
+    for copied in folder.glob("bin/dict.*"):  # those of another split, which fairseq will not overwrite
+        copied.unlink()
     flags = f"-s src -t tgt --{split}pref text --srcdict dict.txt --joined-dictionary --destdir bin"
     run_quietly([*fairseq("preprocess"), *flags.split()], folder)
     return folder / "bin"

@@ -48,20 +48,12 @@ def finish(assignment: Assignment) -> None:
 
 
 def news_grid(shared: Path, folder: Path) -> Path:
-    """The study's model and recipe on NTREX: about 4,000 news sentences in three languages, then 500 in a fourth."""
+    """The study's model and recipe on NTREX: about 4,000 news sentences in three languages."""
     stem, held_out = shared / "data/ntrex/newstest2019", {"dev": 300, "test": 300}
-    corpora: dict[str, dict[str, object]] = {
+    corpora = {
         code: {"train": {"source": f"{stem}-ref.{code}.txt", "target": f"{stem}-src.eng.txt"}, "holdout": held_out}
         for code in ("guj", "hin", "nep")
     }
-    tuning = {"grid": {"examples": [500]}, "train": {"lr": 3e-5, "max_updates": 2000}}
-    experiments = {
-        "news": {"kind": "multilingual", "languages": list(corpora), "grid": {"vocab": ["8k"]}},
-        "tuning": {"kind": "fewshot", "parent": "news", "languages": ["mar"], **tuning},
-    }
-    corpora["mar"] = {"train": {"source": f"{stem}-ref.mar.txt", "target": f"{stem}-src.eng.txt"}}
-    for name, split in (("dev", "dev"), ("test", "devtest")):
-        flores = shared / "data/flores200" / split
-        corpora["mar"][name] = {"source": f"{flores}/mar_Deva.{split}", "target": f"{flores}/eng_Latn.{split}"}
+    experiments = {"news": {"kind": "multilingual", "languages": list(corpora), "grid": {"vocab": ["8k"]}}}
     (grid := folder / "news.yaml").write_text(json.dumps({"corpora": corpora, "experiments": experiments}))
     return grid

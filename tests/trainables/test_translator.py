@@ -13,6 +13,7 @@ from trainables.decoding.incremental import IncrementalDecoder
 from trainables.decoding.search import _candidates, highest
 from trainables.decoding.translator import Translator
 from trainables.hardware.device import Device
+from trainables.hardware.node import UNTRIED_CUDA
 from trainables.network.model import build_model, copy_weights, set_weights
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 from trainables.training import fused
@@ -105,6 +106,25 @@ def test_caches_that_grow_in_place_give_what_copied_ones_do(models, vocabulary, 
     in_place = translator.translate(sources, settings)
     monkeypatch.setattr("trainables.decoding.translator.InPlaceDecoder", IncrementalDecoder)
     assert translator.translate(sources, settings) == in_place
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_preallocated_caches_have_few_sizes_and_change_nothing(models, vocabulary, device, beam, monkeypatch):
+    monkeypatch.setattr("trainables.decoding.translator.InPlaceDecoder", IncrementalDecoder)
+    monkeypatch.setattr("trainables.decoding.incremental._FIRST_POSITIONS", 2)
+    extend, found, sizes = IncrementalDecoder._extend, {}, {"0": set(), "1": set()}
+
+    def watched(*arguments):
+        sizes[untried].add((cache := extend(*arguments)).untyped_storage().nbytes())
+        return cache
+
+    monkeypatch.setattr(IncrementalDecoder, "_extend", watched)
+    for untried in sizes:
+        monkeypatch.setenv(UNTRIED_CUDA, untried)
+        translator = Translator(models[0], vocabulary, Device(device, "fp32"))
+        found[untried] = translator.translate(SOURCES, DecodeSettings(beam=beam))
+    assert found["0"] == found["1"]
+    assert len(sizes["1"]) <= 8 < 30 < len(sizes["0"])
 
 
 def test_every_sentence_gets_one_hypothesis_in_its_place(models, vocabulary, device, monkeypatch):

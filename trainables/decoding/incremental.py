@@ -1,11 +1,34 @@
 """The decoder, one token at a time, with cached keys and values."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trainables.hardware.node import runs_untried_cuda
 from trainables.network.batch import Side
 from trainables.network.forward import Forward, joined
+
+_FIRST_POSITIONS = 32
+
+
+class _Blocks:
+    """Memory for caches that grow at every step, which would leave a GPU's allocator with pieces of every size.
+
+    Each layer holds a block whose size is a power of two, and copies its cache into the spare one.
+    """
+
+    def __init__(self, layers: int, like: Tensor) -> None:
+        self._held, self._spare = [like.new_empty(0)] * layers, like.new_empty(0)
+
+    def exchange(self, layer: int, shape: tuple[int, ...]) -> Tensor:
+        """What the layer held before stays whole until the next call."""
+        if len(self._spare) < (size := math.prod(shape)):
+            room = size // shape[0] * max(shape[0], _FIRST_POSITIONS)
+            self._spare = self._spare.new_empty(1 << (room - 1).bit_length())
+        self._held[layer], self._spare = self._spare, self._held[layer]
+        return self._held[layer][:size].view(shape)
 
 
 class IncrementalDecoder:
@@ -24,6 +47,7 @@ class IncrementalDecoder:
             for layer in layers
         ]
         self._past: list[Tensor | None] = [None] * len(layers)
+        self._blocks = _Blocks(len(layers), self._memory[0]) if runs_untried_cuda() else None
         self._parents: Tensor | None = None
         self._position = 0
 
@@ -61,7 +85,8 @@ class IncrementalDecoder:
 
     def _extend(self, layer: int, new: Tensor) -> Tensor:
         """The layer's cache as [positions, rows, key and value, heads, width], reordered and grown in one copy."""
-        past, grown = self._past[layer], new.new_empty(self._position + 1, *new.shape)
+        past, shape = self._past[layer], (self._position + 1, *new.shape)
+        grown = self._blocks.exchange(layer, shape) if self._blocks else new.new_empty(shape)
         if past is not None and self._parents is not None:
             torch.index_select(past, 1, self._parents, out=grown[:-1])
         elif past is not None:

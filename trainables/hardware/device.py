@@ -2,6 +2,7 @@
 
 import os
 import platform
+import resource
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from importlib.metadata import distributions
@@ -52,6 +53,14 @@ class Device:
             versions={"python": platform.python_version(), **versions},
             engine=engine,
         )
+
+
+def peak_memory(device: torch.device) -> str:
+    """Of this process so far, for those who choose how many trials share a machine."""
+    if device.type == "cuda":
+        return f"at most {torch.cuda.max_memory_reserved() / 1e9:.1f} GB of the GPU's memory were reserved"
+    unit = 1 if platform.system() == "Darwin" else 1024
+    return f"at most {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9:.1f} GB of memory were in use"
 
 
 def open_device(*, cuda: bool, threads: int) -> torch.device:

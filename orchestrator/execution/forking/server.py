@@ -21,6 +21,7 @@ from trainables.hardware.node import lexgrid_build, runs_untried_cuda
 
 _FOR_ALL = ("ray.data", "ray._private.workers.default_worker", "orchestrator.execution.scheduling", "sacremoses")
 _FOR_TRIALS = (
+    "trainables.finished.embeddings",
     "trainables.finished.evaluation",
     "trainables.training.curves",
     "trainables.training.trainer",

@@ -1,0 +1,22 @@
+"""Run the named stages."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarks.cuda import STAGES, run
+from benchmarks.support.measuring import Bench, hardware
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks.cuda")
+parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"{', '.join(STAGES)}; by default, all")
+parser.add_argument("--shared", type=Path, default=os.environ.get("SHARED", "../shared"), help="holds data/")
+parser.add_argument("--rounds", type=int, default=1, help="how often each side of `parts` runs")
+parser.add_argument("--rehearse", action="store_true", help="on the CPU, with a tiny model")
+options = parser.parse_args()
+if unknown := set(options.stages) - STAGES.keys():
+    parser.error(f"no stage {', '.join(unknown)}")
+
+print(hardware())
+with tempfile.TemporaryDirectory(prefix="lexgrid-bench-") as scratch:
+    run(Bench(Path(scratch), options.shared.resolve(), options.rounds, rehearsal=options.rehearse), options.stages)

@@ -1,0 +1,91 @@
+"""Workers that are forked from a process which holds torch."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+import requests
+
+from orchestrator.execution.forking import request, server
+from tests.support.project import Project, live_runs, wait_for
+from trainables.hardware.node import UNTRIED_CUDA
+
+WORKER = """
+import os, sys
+print("torch" in sys.modules, os.environ["GIVEN"], sys.argv[1:])
+sys.stdout.flush()
+"""
+IMPORTS = """
+import importlib, threading, torch
+from orchestrator.execution.forking.server import preloaded
+
+def refuse(*_):
+    raise SystemExit("an import started CUDA")
+
+torch.cuda._lazy_init = torch.cuda.current_device = refuse
+for module in preloaded(trials=True):
+    importlib.import_module(module)
+assert threading.active_count() == 1
+"""
+
+
+def test_a_worker_is_a_fork_unless_it_needs_other_modules_or_the_server_is_gone(tmp_path, monkeypatch):
+    monkeypatch.setenv(UNTRIED_CUDA, "1")
+    (tmp_path / "worker.py").write_text(WORKER)
+
+    def worker(more=""):
+        context = f'--serialized-runtime-env-context={{"env_vars": {{"GIVEN": "yes"{more}}}}}'
+        command = [sys.executable, request.__file__, tmp_path / "worker.py", context, "--language=PYTHON", "--own=1"]
+        return subprocess.check_output(command, env=os.environ | address, text=True)
+
+    with server.fork_server(tmp_path) as address:
+        assert worker() == "True yes ['--own=1']\n"
+        assert worker(', "PYTHONPATH": "/elsewhere"') == "False yes ['--own=1']\n"
+    assert worker() == "False yes ['--own=1']\n"
+
+
+def test_the_servers_imports_start_neither_cuda_nor_a_thread():
+    subprocess.run([sys.executable, "-P", "-c", IMPORTS], env=os.environ | {UNTRIED_CUDA: "1"}, check=True)
+
+
+@pytest.mark.parametrize(
+    ("torch", "untried", "holds_torch"), [("2.13.0", "0", False), ("2.13.0", "1", True), ("2.13.0+cpu", "0", True)]
+)
+def test_beside_a_gpu_the_server_holds_torch_only_if_asked(monkeypatch, torch, untried, holds_torch):
+    monkeypatch.setattr(server, "_GPU_DRIVERS", [__file__])
+    monkeypatch.setattr(server, "version", lambda _: torch)
+    monkeypatch.setenv(UNTRIED_CUDA, untried)
+    assert ("trainables.training.trainer" in server.preloaded(trials=True)) is holds_torch
+
+
+def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_the_dashboard(tmp_path):
+    project = Project(tmp_path).prepare()
+    short, endless = (
+        "experiments.together.train.max_updates=1",
+        "experiments.alone.train={max_updates: 1m, patience: 9999}",
+    )
+    changes = [f"--set={each}" for each in (short, endless, "experiments.alone.grid.vocab=100", "resources.cpu=0.5")]
+    launch = project.start("launch", "grid.yaml", "--only=alone", "--only=together", *changes)
+    line = next(line for line in launch.stderr if "Ray dashboard" in line)
+    dashboard, token = re.search(r"(http://\S+).* cat (\S+)\)", line).groups()
+
+    def ask(path):
+        return requests.get(
+            f"{dashboard}/api/v0/{path}", headers={"Authorization": f"Bearer {Path(token).read_text()}"}
+        )
+
+    run = wait_for(lambda: next((r for r in live_runs(project) if "alone" in r.trial and r.progress.validations), None))
+    actors = {each["repr_name"]: each for each in ask("actors?detail=1").json()["data"]["result"]["result"]}
+    assert actors[run.trial]["pid"] == run.pid
+    assert any(name.startswith("together/") for name in actors)
+    assert "dev BLEU" in ask(f"logs/file?actor_id={actors[run.trial]['actor_id']}").text
+    assert server.__name__ in psutil.Process(run.pid).parent().cmdline()
+    family = psutil.Process(launch.pid).children(recursive=True)
+    launch.send_signal(signal.SIGTERM)
+    assert launch.wait(timeout=120) == 130
+    assert not psutil.wait_procs(family, timeout=15)[1]
