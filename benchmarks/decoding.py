@@ -1,6 +1,7 @@
 """the model of reference.yaml on its test sets, against fairseq-generate with the same weights and length limit."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 import torch
@@ -57,7 +58,7 @@ def _compare(
     sides = {"fairseq-generate": baseline, "lexgrid fp32": lambda: own(Device(device, "fp32"))}
     if decode is GREEDY and cuda and has_native_bf16(cuda):  # a GPU validates in the training's precision
         sides["lexgrid bf16"] = lambda: own(Device(device, "bf16"))
-    if not cuda:
+    if not cuda and find_spec("ctranslate2"):
         sides["CTranslate2"] = lambda: _ctranslate2(model, sources, decode, data.parent)
     bench.compare("s", sides, lower_is_better=True)
     for precision in sorted(found.keys() - {"stock"}):

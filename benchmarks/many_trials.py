@@ -1,4 +1,4 @@
-"""1,000 tiny trials: the driver's memory, and what Ray adds to each."""
+"""many tiny trials: the driver's memory, and what Ray adds to each."""
 
 import time
 from statistics import median

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from benchmarks.support.measuring import Bench
-from benchmarks.support.without_ray import prepared
+from benchmarks.support.without_ray import magahi, prepared
 from results_store.storage.workspace import View, Workspace
 from trainables.hardware.device import Device, open_device
 from trainables.network.batch import target_tokens
@@ -23,16 +23,12 @@ _SETTINGS = {
 
 
 def run(bench: Bench) -> None:
-    seed, workspace = bench.shared / "data/seed", Workspace(bench.scratch / "workspace")
-    corpus = {
-        "train": {"source": f"{seed}/mag_Deva.gz", "target": f"{seed}/eng_Latn.gz"},
-        "holdout": {"dev": 9, "test": 9},
-    }
+    workspace = Workspace(bench.scratch / "workspace")
     for kind, strength in _STRENGTHS.items():
         axes = {"vocab": ["auto"], "tokeniser.type": [kind], "tokeniser.sampling": [0, strength]}
         experiments = {"magahi": {"kind": "bilingual", "languages": ["mag"], "grid": axes}}
         (grid := bench.scratch / "grid.yaml").write_text(
-            json.dumps({"corpora": {"mag": corpus}, "experiments": experiments, **_SETTINGS})
+            json.dumps({"corpora": magahi(bench.shared), "experiments": experiments, **_SETTINGS})
         )
         steps = [trial.model for trial in prepared(grid, workspace).trials]
         sides = {f"{kind}, sampling {step.sampling:g}": _one_pass(step, workspace.view()) for step in steps}

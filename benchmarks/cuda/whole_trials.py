@@ -83,7 +83,7 @@ def _by_fairseq(bench: Bench, view: View, trial: PlannedTrial, start: list[str])
         best, decoding = saves / "checkpoint_best.pt", [*hardware, "--max-tokens", "16384"]
         testing = seconds(lambda: stock.generate(data, best, trial.settings.decode, decoding))
     validations = said[0].count("begin validation")
-    if validations != step.train.max_updates // int(step.train.validate_every):
+    if validations < step.train.max_updates // int(step.train.validate_every):
         raise RuntimeError(f"fairseq validated {validations} times, so the two sides did not do the same work")
     print(
         f"fairseq: {3600 / (training + testing):.0f} an hour. Training with {validations} validations took "

@@ -50,7 +50,8 @@ def whole_trial_flags(train: TrainSettings) -> list[str]:
     search = json.dumps({"beam": 1, "max_len_a": GREEDY.max_length_ratio, "max_len_b": GREEDY.max_length_extra})
     flags = (
         f"--max-update {train.max_updates} --save-interval-updates {train.validate_every} --keep-interval-updates 1 "
-        "--validate-interval 100000 --save-interval 100000 --no-epoch-checkpoints --num-workers 0 --log-interval 100 "
+        f"--validate-interval-updates {train.validate_every} --validate-interval 100000 --save-interval 100000 "
+        "--no-epoch-checkpoints --num-workers 0 --log-interval 100 "
         "--fp16-init-scale 4 --max-tokens-valid 16384 --eval-bleu --eval-bleu-remove-bpe sentencepiece "
         "--best-checkpoint-metric bleu --maximize-best-checkpoint-metric --eval-bleu-args"
     )

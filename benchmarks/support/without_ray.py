@@ -47,6 +47,13 @@ def finish(assignment: Assignment) -> None:
         raise RuntimeError(f"{assignment.trial}: {last.failure}")
 
 
+def magahi(shared: Path) -> dict[str, object]:
+    """A grid's `corpora`: Seed's 6,000 sentences, of which hardly any are held out."""
+    seed = shared / "data/seed"
+    train = {"source": f"{seed}/mag_Deva.gz", "target": f"{seed}/eng_Latn.gz"}
+    return {"mag": {"train": [train], "holdout": {"dev": 9, "test": 9}}}
+
+
 def news_grid(shared: Path, folder: Path) -> Path:
     """The study's model and recipe on NTREX: about 4,000 news sentences in three languages."""
     stem, held_out = shared / "data/ntrex/newstest2019", {"dev": 300, "test": 300}

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from results_store.storage.records import Validation
+from trainables.hardware.loss_scale import LossScale
 from trainables.settings import Precision, TrainSettings
-from trainables.training.scaling import LossScale
 
 
 class History(BaseModel):

@@ -13,6 +13,7 @@ from torch import Tensor
 from results_store.storage.runs import WARNING
 from trainables.hardware.device import DTYPES, Device
 from trainables.hardware.kernels.build import kernel_problem
+from trainables.hardware.loss_scale import LossScale
 from trainables.network.batch import Batch, Pair, compact_batch, target_tokens
 from trainables.network.dropout import Dropout
 from trainables.network.engine import FAIRSEQ, engine_for, fairseq_sample
@@ -24,7 +25,6 @@ from trainables.training.fused import fused_gradients
 from trainables.training.graphs import Graphs
 from trainables.training.loss import smoothed_loss
 from trainables.training.packing import pack
-from trainables.training.scaling import LossScale
 
 
 class Updater:

@@ -17,12 +17,12 @@ from tests.support.stock import flat, random_pairs, stock_loss, tiny
 from tests.trainables.test_stopping import outcome, training
 from trainables.errors import TrialError
 from trainables.hardware.device import Device
+from trainables.hardware.loss_scale import LossScale
 from trainables.hardware.node import UNTRIED_CUDA
 from trainables.hardware.precision import Ability, automatic
 from trainables.network.model import build_model
 from trainables.settings import TrainSettings
 from trainables.training.adam import learning_rate
-from trainables.training.scaling import LossScale
 from trainables.training.trainer import Trainer
 from trainables.training.updater import Updater
 
@@ -108,7 +108,7 @@ def test_gradients_that_overflow_at_every_scale_end_the_trial_with_the_remedy(vo
 
 def test_a_checkpoint_keeps_the_scale(tmp_path, monkeypatch):
     monkeypatch.setattr("trainables.training.trainer.REPORT_SECONDS", 0)
-    monkeypatch.setattr("trainables.training.scaling._CALM_BATCHES", 2)
+    monkeypatch.setattr("trainables.hardware.loss_scale._CALM_BATCHES", 2)
     changes, half = "train={max_updates: 6, precision: fp16, batch_tokens: 64}", Device(torch.device("cpu"), "fp16")
     (step, workspace), undisturbed, said = training(tmp_path / "a", changes), training(tmp_path / "b", changes), []
     with closing(Trainer(step, workspace.view(), half, said.append).run()) as run:
