@@ -9,7 +9,7 @@ import ray
 from orchestrator.errors import UsageError
 from orchestrator.execution.preflight import Node, answers, live_nodes, node_name
 from orchestrator.kinds.trial import PlannedTrial
-from trainables.hardware.precision import Ability, automatic
+from trainables.hardware.precision import Ability, ability_here, automatic
 from trainables.settings import Precision, Resources
 from trainables.steps import takes_tuned_path
 
@@ -56,9 +56,10 @@ class Placement:
     def admit(self, trials: Sequence[PlannedTrial]) -> None:
         """Decide for further trials. What was decided before stands."""
         for trial in {_needs(trial): trial for trial in trials}.values():
-            self._fitting(self.request(trial.settings.resources), trial.experiment)
+            nodes = self._fitting(request := self.request(trial.settings.resources), trial.experiment)
             if trial.trains:
                 self.precision(trial)
+                self._warn_without_kernels(nodes if _is_tuned(trial) and not request.cuda else [])
 
     def request(self, resources: Resources) -> Request:
         if resources not in self._requests:
@@ -72,11 +73,10 @@ class Placement:
         """`auto` is bf16 only if that is native on every node that could run the trial."""
         if (written := trial.settings.train.precision) != "auto":
             return written
-        model, request = trial.settings.model, self.request(trial.settings.resources)
+        request = self.request(trial.settings.resources)
         while not self._deciding.get(request):  # they may all leave before they answer
             self._deciding[request] = self._ask(self._fitting(request, trial.experiment), request.cuda)
-        tuned = takes_tuned_path(model, trial.settings.resources.engine)
-        precision, why = automatic(self._deciding[request], request.cuda, model.dim, tuned)
+        precision, why = automatic(self._deciding[request], request.cuda, trial.settings.model.dim, _is_tuned(trial))
         if (line := f"Training on {'GPUs' if request.cuda else 'the CPU'} in {precision}{why}.") not in self._said:
             self._said.add(line)
             self._say(line)
@@ -125,18 +125,24 @@ class Placement:
             if ability.problem:
                 raise UsageError(f"{name} cannot use its GPU: {ability.problem}, or set resources.gpu to 0")
 
+    def _warn_without_kernels(self, nodes: Sequence[Node]) -> None:
+        """Asking builds them, so that no trial has to."""
+        for name, ability in self._ask(nodes, cuda=False).items():
+            if ability.kernel_problem:
+                self._warn(f"{name} trains more slowly, as {ability.kernel_problem}")
+
     def _ask(self, nodes: Sequence[Node], cuda: bool) -> dict[str, Ability]:
         """By the names of those that answer."""
         new = [node for node in nodes if (node["NodeID"], cuda) not in self._abilities]
-        for node, answer in answers(new, _ability, cuda):
+        for node, answer in answers(new, ability_here, cuda):
             if isinstance(answer, Exception):
                 raise UsageError(f"{node_name(node)} cannot run lexgrid ({answer}); install the same one there")
             self._abilities[node["NodeID"], cuda] = answer
         return {node_name(node): found for node in nodes if (found := self._abilities.get((node["NodeID"], cuda)))}
 
 
-def _ability(cuda: bool) -> Ability:
-    return Ability.here(cuda)
+def _is_tuned(trial: PlannedTrial) -> bool:
+    return takes_tuned_path(trial.settings.model, trial.settings.resources.engine)
 
 
 def _needs(trial: PlannedTrial) -> tuple[object, ...]:

@@ -145,7 +145,9 @@ def test_a_diverged_weight_shows_in_the_loss(vocabulary, precision, poison):
     assert not fused(model, precision).gradients([random_pairs(vocabulary, 4, seed=0)])[0].isfinite()
 
 
-def test_products_in_bf16_have_so_few_shapes_that_onednn_keeps_the_code_of_all(vocabulary):
+def test_products_in_bf16_have_so_few_shapes_that_onednn_keeps_the_code_of_all(vocabulary, monkeypatch):
+    monkeypatch.setattr("trainables.hardware.matmul.is_amd_with_avx512", lambda: False)
+
     def shapes(precision):
         updater = fused(build_model(tiny(layers=1, dim=8, ffn=40), vocabulary), precision)
         with profile(record_shapes=True) as profiler:
@@ -157,12 +159,10 @@ def test_products_in_bf16_have_so_few_shapes_that_onednn_keeps_the_code_of_all(v
 
 
 @pytest.mark.parametrize("compiler", ["no-such-compiler", "cc --no-such-flag"])
-def test_without_a_compiler_it_warns_and_trains_all_the_same(vocabulary, rebuilt, monkeypatch, compiler):
+def test_without_a_compiler_it_says_so_and_trains_all_the_same(vocabulary, rebuilt, monkeypatch, compiler):
     monkeypatch.setenv("CC", compiler)
     model, pairs, said = build_model(tiny(), vocabulary), random_pairs(vocabulary, 4, seed=0), []
     loss, _ = Updater(model, TrainSettings(), Device(CPU, "fp32"), 1, said.append).gradients([pairs])
     assert loss.item() == pytest.approx(stock_loss(model, pairs, 0.2)[0].item(), rel=1e-5)
-    (warning,) = said
-    assert warning.startswith("warning: it trains more slowly")
-    assert "no-such-" in warning
-    assert "install gcc" in warning
+    (line,) = said
+    assert [part in line for part in ("more slowly", "no-such-", "install gcc")] == [True] * 3

@@ -40,10 +40,10 @@ def add_product(into: Tensor, left: Tensor, right: Tensor) -> None:
 def rows_for(tokens: int, dtype: torch.dtype) -> int:
     """How many rows a CPU's products should have to hold these tokens.
 
-    oneDNN, which makes all products in bf16, generates code for each new shape. With AMX that takes longer than the
-    product, so those have one of a few sizes.
+    oneDNN, which makes all products in bf16, generates code for each new shape. That can take longer than the product,
+    so its rows come in a few sizes.
     """
-    return tokens if dtype == torch.float32 else rounded_up(tokens, _SMALLEST_STEP)
+    return rounded_up(tokens, _SMALLEST_STEP) if dtype != torch.float32 or is_amd_with_avx512() else tokens
 
 
 def rounded_up(count: int, smallest_step: int = 1) -> int:

@@ -17,13 +17,13 @@ class Ability:
 
     problem: str | None
     has_bf16: bool
-    has_kernels: bool = False
+    kernel_problem: str | None = None
 
-    @classmethod
-    def here(cls, cuda: bool) -> "Ability":
-        problem = cuda_problem() if cuda else None
-        has_bf16 = not problem and has_native_bf16(cuda)
-        return cls(problem, has_bf16, not cuda and not kernel_problem(has_bf16))
+
+def ability_here(cuda: bool) -> Ability:
+    problem = cuda_problem() if cuda else None
+    has_bf16 = not problem and has_native_bf16(cuda)
+    return Ability(problem, has_bf16, None if cuda else kernel_problem(has_bf16))
 
 
 def automatic(nodes: Mapping[str, Ability], cuda: bool, dim: int, tuned: bool) -> tuple[Precision, str]:
@@ -33,7 +33,7 @@ def automatic(nodes: Mapping[str, Ability], cuda: bool, dim: int, tuned: bool) -
         if cuda and runs_untried_cuda():
             return "fp16", why
         return "fp32", f"{why}; train.precision: fp16 should be faster" if cuda else why
-    has_kernels = tuned and all(ability.has_kernels for ability in nodes.values())
+    has_kernels = tuned and not any(ability.kernel_problem for ability in nodes.values())
     narrowest = _NARROWEST_WITH_KERNELS if has_kernels else _NARROWEST_WITHOUT
     if cuda or dim >= narrowest:
         return "bf16", ""

@@ -130,7 +130,7 @@ class _Stack:
         table, places = self._held.exact(coder.embed_tokens.weight), coder.embed_positions.weights
         words = table.value.index_select(0, tokens).mul_(coder.embed_scale).to(self._held.dtype)
         self._backs.append(lambda slope: table.gradient.index_add_(0, tokens, slope.float(), alpha=coder.embed_scale))
-        self._stream = Stream(places.index_select(0, positions + PAD + 1))
+        self._stream = Stream(places.index_select(0, positions + PAD + 1).float())
         return self._add_and_norm(words, self._no_bias, coder.layernorm_embedding, dropped=False)
 
     def _add_and_norm(self, branch: Tensor, bias: Learnt, norm: nn.LayerNorm, dropped: bool = True) -> Tensor:

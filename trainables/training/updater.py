@@ -38,7 +38,7 @@ class Updater:
         loss_scale: LossScale | None = None,
     ) -> None:
         """In fp16 it keeps `loss_scale` up to date."""
-        self._log = log
+        self._log = log or (lambda line: None)
         self._model, self._settings, self._device, self._seed = model, settings, device, seed
         self._tag = model.encoder.dictionary.index(TAG)
         self.engine = engine_for(model, device.engine)
@@ -51,7 +51,7 @@ class Updater:
         self.is_fused = device.kernels and not device.is_cuda and device.precision != "fp16" and self.engine != FAIRSEQ
         if self.is_fused and (problem := kernel_problem(device.precision == "bf16")):
             self.is_fused = False
-            self._warn(f"it trains more slowly, as {problem}")
+            self._log(f"training more slowly, as {problem}")  # the launch warns of it, once a node
         self.loss_scale = loss_scale or LossScale()
         self._scale = torch.ones((), device=device.torch) if device.precision == "fp16" else None
         """The loss scale where a CUDA graph can read it."""
@@ -81,10 +81,6 @@ class Updater:
             self._dropout.seed_torch()
         return self.gradients(batches)
 
-    def _warn(self, warning: str) -> None:
-        if self._log:
-            self._log(f"{WARNING}{warning}")
-
     def gradients(self, batches: Sequence[Sequence[Pair]]) -> tuple[Tensor, Gradients]:
         """The loss and its gradients, summed over the batches. Short of memory, it goes on in smaller parts."""
         while True:
@@ -98,7 +94,7 @@ class Updater:
             # Outside the handler, whose traceback holds on to the memory.
             self.parts *= 1 if self._graphs else 2
             change = "going on without CUDA graphs" if self._graphs else f"splitting each batch in {self.parts}"
-            self._warn(f"out of memory; {change}, which is much slower. Give it more of a GPU")
+            self._log(f"{WARNING}out of memory; {change}, which is much slower. Give it more of a GPU")
             self._graphs = None
             gc.collect()
             torch.cuda.empty_cache()

@@ -26,7 +26,7 @@ from trainables.training.adam import learning_rate
 from trainables.training.trainer import Trainer
 from trainables.training.updater import Updater
 
-PLAIN, NATIVE, NO_COMPILER = Ability(None, False, True), Ability(None, True, True), Ability(None, True, False)
+PLAIN, NATIVE, NO_COMPILER = Ability(None, False), Ability(None, True), Ability(None, True, "no cc")
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ PLAIN, NATIVE, NO_COMPILER = Ability(None, False, True), Ability(None, True, Tru
         ([NATIVE], False, 512, False, "bf16"),
         ([NATIVE, NO_COMPILER], False, 256, True, "fp32"),
         ([NATIVE, PLAIN], False, 512, True, "fp32"),
-        ([NO_COMPILER], True, 64, True, "bf16"),
+        ([NATIVE], True, 64, True, "bf16"),
         ([NATIVE, PLAIN], True, 512, True, "fp32"),
     ],
 )

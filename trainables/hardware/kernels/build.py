@@ -50,5 +50,5 @@ def kernel_problem(bf16: bool = False) -> str | None:
     try:
         library(bf16)
     except OSError as error:
-        return f"its CPU kernels cannot be built ({error}); install gcc, or name a C compiler in CC"
+        return f"the CPU kernels cannot be built ({error}); install gcc, or name a C compiler in CC"
     return None
