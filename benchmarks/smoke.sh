@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The ten trials of smoke.yaml with the stock tools, two at a time. Usage: smoke.sh L10N_FOLDER FAIRSEQ_TRAIN_FLAGS...
 set -euo pipefail
-export data=$1 flags="${*:2}" text="python $(dirname "$0")/stock_text.py" OMP_NUM_THREADS=1
+export data=$1 flags="${*:2}" text="python $(dirname "$0")/support/stock_text.py" OMP_NUM_THREADS=1
 
 clean() {
   gz=$([ "$2" = train ] && echo .gz || true)

@@ -8,7 +8,7 @@ from torch.profiler import ProfilerActivity, profile
 from benchmarks.support.measuring import seconds
 
 _KINDS = {
-    "the weights' products": ("mm", "addmm", "_linear_pointwise"),
+    "the weights' products": ("mm", "addmm", "addmm_", "_linear_pointwise"),
     "attention": (
         "bmm",
         "sparse_sampled_addmm",
@@ -30,6 +30,6 @@ def print_profile(title: str, work: Callable[[], object]) -> None:
     for event in profiler.key_averages():
         kind = _KIND_OF.get(event.key.rpartition("::")[2], "other operations")
         shares[kind] += event.self_cpu_time_total / 1e6 / elapsed
-    shares["Python and NumPy"] = 1 - sum(shares.values())
+    shares["outside torch"] = 1 - sum(shares.values())
     ranked = sorted(shares, key=lambda kind: -shares[kind])
     print(f"profile of {title}, {elapsed:.1f} s:", ", ".join(f"{shares[kind]:.0%} {kind}" for kind in ranked))

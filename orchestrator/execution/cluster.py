@@ -33,7 +33,7 @@ _PRIVATE = {
     "RAY_AUTH_MODE": "token",
 }
 _TOKEN = "token"
-_LONGEST_TEMPORARY_FOLDER = 20  # Ray's socket paths below it must stay within 107 bytes
+_LONGEST_TEMPORARY_FOLDER = 16  # Ray's socket paths below it must stay within 107 bytes
 _OBJECT_STORE_BYTES = 512 << 20  # data goes through the workspace, not through Ray
 
 
@@ -132,7 +132,7 @@ def _start(folder: Path, stack: ExitStack, others: set[psutil.Process]) -> Clust
             dashboard_host="127.0.0.1",
             object_store_memory=_OBJECT_STORE_BYTES,
             runtime_env={"env_vars": {"HOME": real_home}},
-            _temp_dir=str(folder),
+            _temp_dir=str(folder / "ray"),  # Ray opens it to all users, who must not reach the token or the forks
         )
         stack.enter_context(reaping(set(psutil.Process().children()) - others, folder))
     return Cluster(dashboard, folder / _TOKEN)

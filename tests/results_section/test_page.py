@@ -50,14 +50,14 @@ def test_rows_stay_in_their_sections_when_sorted_from_the_keyboard(page):
     table = page.locator("#tables table", has_text="Devanagari script").first
     table.locator("thead button").nth(1).press("Enter")
     assert table.locator("[aria-sort=descending]").inner_text() == "gu→en"
-    assert table.locator("tbody th").all_inner_texts() == [
-        "original script",
-        "120",
-        "characters",
-        "Devanagari script",
-        "120",
-        "characters",
-    ]
+    labels = table.locator("tbody th").all_inner_texts()
+    assert labels[::3] == ["original script", "Devanagari script"]
+    assert {*labels[1:3]} == {*labels[4:]} == {"120", "characters"}
+    for order in (1, -1):
+        cells = table.locator("tbody td:nth-of-type(1)").all_inner_texts()
+        scores = [float(cell.split()[0]) for cell in cells][::order]
+        assert (len(scores), scores[0] > scores[1], scores[2] > scores[3]) == (4, True, True)
+        table.locator("thead button").nth(1).press("Enter")
 
 
 def test_translations_can_be_paged_searched_and_hidden(studied, page):

@@ -68,7 +68,8 @@ class Trainer:
         self._device = replace(device, precision=self._history.precision)
         self._saved = self._history.updates
         precision = self._device.precision
-        if not (precision == "fp32" or (has_native_bf16(device.is_cuda) if precision == "bf16" else device.is_cuda)):
+        is_native = {"fp32": True, "fp16": device.is_cuda, "bf16": has_native_bf16(device.is_cuda)}
+        if not is_native[precision]:
             remedy = "continue it on a node that has it" if state else "set train.precision to fp32"
             why = ", as its checkpoint does" if state else ""
             log(f"{WARNING}it trains in {precision}{why}, which this node emulates many times more slowly; {remedy}")

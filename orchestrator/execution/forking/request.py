@@ -36,7 +36,5 @@ def _run_as_fork(arguments: list[str]) -> bool:
 if __name__ == "__main__" and not _run_as_fork(sys.argv[1:]):
     ray = find_spec("ray")
     assert ray and ray.origin
-    os.execv(
-        sys.executable,
-        [sys.executable, f"{ray.origin.rpartition('/')[0]}/_private/workers/setup_worker.py", *sys.argv[1:]],
-    )
+    rays_own = ray.origin.removesuffix("__init__.py") + "_private/workers/setup_worker.py"
+    os.execv(sys.executable, [sys.executable, rays_own, *sys.argv[1:]])

@@ -36,7 +36,7 @@ _ENVIRONMENT = {
 
 @contextmanager
 def fork_server(folder: Path, trials: bool = True) -> Iterator[dict[str, str]]:
-    """Gives the environment in which `request` finds it. Only the user may be able to enter `folder`."""
+    """Gives the environment in which `request` finds it. No other user may have access to `folder`."""
     address, quiet = str(folder / "forks"), subprocess.DEVNULL
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
         command = [sys.executable, "-P", "-m", __name__, str(listener.fileno()), *preloaded(trials)]
