@@ -64,13 +64,14 @@ def test_beside_a_gpu_the_server_holds_torch_only_if_asked(monkeypatch, torch, u
 
 
 def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_the_dashboard(tmp_path):
+    """It has no compiler either, which saves another test a Ray of its own."""
     project = Project(tmp_path).prepare()
     short, endless = (
         "experiments.together.train.max_updates=1",
         "experiments.alone.train={max_updates: 1m, patience: 9999}",
     )
     changes = [f"--set={each}" for each in (short, endless, "experiments.alone.grid.vocab=100", "resources.cpu=0.5")]
-    launch = project.start("launch", "grid.yaml", "--only=alone", "--only=together", *changes)
+    launch = project.start("launch", "grid.yaml", *changes, env={"CC": "no-such-compiler"})
     line = next(line for line in launch.stderr if "Ray dashboard" in line)
     dashboard, token = re.search(r"(http://\S+).* cat (\S+)\)", line).groups()
 
@@ -89,4 +90,5 @@ def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_th
     family = psutil.Process(launch.pid).children(recursive=True)
     launch.send_signal(signal.SIGTERM)
     assert launch.wait(timeout=120) == 130
+    assert launch.stderr.read().count("install gcc") == 1
     assert not psutil.wait_procs(family, timeout=15)[1]

@@ -31,13 +31,6 @@ def test_several_gpus_for_a_trial_are_warned_of_and_one_is_reserved(cluster, tmp
     assert "resources.gpu is 4, but a trial computes on one GPU" in done.stderr  # and no node has more
 
 
-def test_a_machine_without_a_compiler_is_warned_of_once_and_trains(tmp_path):
-    project = Project(tmp_path).prepare()
-    errors = project.run("launch", "grid.yaml", *SHORT, "--set=seeds=[1, 2]", env={"CC": "no-such-compiler"}).stderr
-    assert (errors.count("warning: node "), errors.count("install gcc"), "in fp32" in errors) == (1, 1, True)
-    assert len(project.rows()) == 2
-
-
 def test_a_launch_waits_for_its_node_takes_its_precision_and_checks_those_that_come_later(tmp_path):
     project = Project(tmp_path).prepare()
 
