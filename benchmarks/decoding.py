@@ -9,6 +9,7 @@ import torch
 from benchmarks.support import stock
 from benchmarks.support.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
 from benchmarks.support.profiling import print_profile
+from benchmarks.support.without_ray import sentences_of
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import last_launch
 from results_store.studies.study import Trial
@@ -18,7 +19,6 @@ from trainables.finished.trained import TrainedModel
 from trainables.hardware.device import Device, open_device
 from trainables.hardware.node import has_native_bf16
 from trainables.settings import DecodeSettings
-from trainables.stored import load_sentences
 
 
 def run(bench: Bench, overrides: Sequence[str] = ()) -> None:
@@ -30,9 +30,8 @@ def run(bench: Bench, overrides: Sequence[str] = ()) -> None:
 
 def compare_decoding(bench: Bench, view: View, trial: Trial, device: torch.device) -> None:
     model, folder = TrainedModel(view, trial.model), bench.scratch / "decoding"
-    sets = [load_sentences(view.get(each.held_out)) for each in trial.evaluations]
-    sources = [line for each in sets for line in each.sources]
-    data = stock.binarise(folder, model.vocabulary, "test", sources, [r for each in sets for r in each.references[0]])
+    sources, references = sentences_of(view, (each.held_out for each in trial.evaluations))
+    data = stock.binarise(folder, model.vocabulary, "test", sources, references)
     export_fairseq(model, GREEDY, folder)
     model.network.to(device)
     for name, decode in (("greedy", GREEDY), ("beam 5", DecodeSettings())):

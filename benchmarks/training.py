@@ -8,7 +8,7 @@ import torch
 from benchmarks.support import stock
 from benchmarks.support.measuring import CORES, Bench, seconds
 from benchmarks.support.profiling import print_profile
-from benchmarks.support.without_ray import news_grid, prepared
+from benchmarks.support.without_ray import news_grid, prepared, sentences_of
 from results_store.storage.workspace import Workspace
 from trainables.hardware.device import Device, open_device
 from trainables.hardware.matmul import product
@@ -16,7 +16,7 @@ from trainables.hardware.node import has_native_bf16
 from trainables.network.batch import SOURCE_MARKS, Pair, target_tokens
 from trainables.network.model import build_model
 from trainables.settings import Precision
-from trainables.stored import load_sentences, load_token_ids, load_vocabulary
+from trainables.stored import load_token_ids, load_vocabulary
 from trainables.training.sampler import Sampler
 from trainables.training.updater import Updater
 
@@ -31,9 +31,7 @@ class News:
         (self.trial,) = prepared(news_grid(bench.shared, bench.scratch), self.workspace, overrides).trials
         self._view, self._step = self.workspace.view(), self.trial.model
         self._vocabulary = load_vocabulary(self._view.get(self._step.vocabulary))
-        texts = [load_sentences(self._view.get(pair.train)) for pair in self._step.pairs]
-        sources = [line for text in texts for line in text.sources] * copies
-        targets = [line for text in texts for line in text.references[0]] * copies
+        sources, targets = (side * copies for side in sentences_of(self._view, (p.train for p in self._step.pairs)))
         self._data = stock.binarise(bench.scratch / "stock", self._vocabulary, "train", sources, targets)
         self.operations_per_token = 0.0
         """Of the weights' matrix products, forward and backward, without padding."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from benchmarks.cuda.study import TINY
+from benchmarks.cuda.study import QUICK, TINY
 from benchmarks.decoding import compare_decoding
 from benchmarks.support.measuring import Bench
 from benchmarks.support.without_ray import finish
@@ -17,8 +17,7 @@ def run(bench: Bench) -> None:
     """bare updates and decoding of the paper's model, without Ray."""
     cuda = not bench.rehearsal
     gpu, tiny = open_device(cuda=cuda, threads=1), [f"{key}={json.dumps(value)}" for key, value in TINY.items()]
-    # The learning rate changes no cost, and gives a model whose sentences end.
-    news = News(bench, ["train={max_updates: 1000, lr: 5e-4, warmup: 200}", *([] if cuda else tiny)], copies=4)
+    news = News(bench, [f"train={json.dumps(QUICK)}", "train.max_updates=1000", *([] if cuda else tiny)], copies=4)
     native: Precision = "bf16" if has_native_bf16(cuda) else "fp16" if cuda else "fp32"
 
     def own(precision: Precision, updates: int, graphs: bool = True) -> Callable[[], float]:

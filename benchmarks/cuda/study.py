@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.support.measuring import Bench
+from benchmarks.support.without_ray import ntrex
 
 AT_ONCE = 4
 """Trials on the GPU."""
@@ -21,7 +22,7 @@ _CODES = {
     "mr": ("mar", "mar_Deva"),
     "bn": ("ben", "ben_Beng"),
 }
-_QUICK = {"lr": 5e-4, "warmup": 200}  # they change no cost, and give a model whose sentences end
+QUICK = {"lr": 5e-4, "warmup": 200}  # they change no cost, and give a model whose sentences end
 
 
 def shrunk_paper(bench: Bench, train: dict[str, Any], experiments: dict[str, Any], seeds: int) -> Path:
@@ -34,14 +35,13 @@ def shrunk_paper(bench: Bench, train: dict[str, Any], experiments: dict[str, Any
         "experiments": experiments,
         **(TINY if bench.rehearsal else {}),
     }
-    grid["train"] = grid.get("train", {}) | _QUICK | train
+    grid["train"] = grid.get("train", {}) | QUICK | train
     (path := bench.scratch / "grid.yaml").write_text(json.dumps(grid))
     return path
 
 
-def _corpus(bench: Bench, ntrex: str, flores: str) -> dict[str, Any]:
-    news = bench.shared / "data/ntrex/newstest2019"
-    corpus: dict[str, Any] = {"train": [{"source": f"{news}-ref.{ntrex}.txt", "target": f"{news}-src.eng.txt"}]}
+def _corpus(bench: Bench, news: str, flores: str) -> dict[str, Any]:
+    corpus: dict[str, Any] = {"train": [ntrex(bench.shared, news)]}
     for name, split in (("dev", "dev"), ("test", "devtest")):
         folder = bench.shared / "data/flores200" / split
         corpus[name] = {"source": f"{folder}/{flores}.{split}", "target": f"{folder}/eng_Latn.{split}"}

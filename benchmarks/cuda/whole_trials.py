@@ -14,7 +14,7 @@ from typing import Any
 from benchmarks.cuda.study import AT_ONCE, shrunk_paper
 from benchmarks.support import stock
 from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, seconds
-from benchmarks.support.without_ray import prepared
+from benchmarks.support.without_ray import prepared, sentences_of
 from orchestrator.execution.cluster import environment
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.tokens.sampling import subset
@@ -25,7 +25,7 @@ from results_store.storage.workspace import View, Workspace
 from trainables.finished.export import export_fairseq
 from trainables.finished.trained import TrainedModel
 from trainables.hardware.node import UNTRIED_CUDA
-from trainables.stored import load_sentences, load_vocabulary
+from trainables.stored import load_vocabulary
 
 _TRAINING = {"max_updates": 800, "validate_every": 400}
 _TUNING = {"max_updates": 500, "validate_every": 100}
@@ -94,19 +94,18 @@ def _by_fairseq(bench: Bench, view: View, trial: PlannedTrial, start: list[str])
 
 
 def _binarised(folder: Path, view: View, trial: PlannedTrial) -> Path:
-    step = trial.model
+    step, vocabulary = trial.model, load_vocabulary(view.get(trial.model.vocabulary))
     splits: dict[str, list[Step]] = {
         "train": [pair.train for pair in step.pairs],
         "valid": [pair.dev for pair in step.pairs],
         "test": [each.held_out for each in trial.evaluations],
     }
     for split, corpora in splits.items():
-        texts = [load_sentences(view.get(corpus)) for corpus in corpora]
-        pairs = [pair for text in texts for pair in zip(text.sources, text.references[0], strict=True)]
+        sources, targets = sentences_of(view, corpora)
         if split == "train":
-            pairs = [pairs[number] for number in subset(len(pairs), step.examples, step.seed)]
-        sources, targets = zip(*pairs, strict=True)
-        data = stock.binarise(folder, load_vocabulary(view.get(step.vocabulary)), split, sources, targets)
+            chosen = subset(len(sources), step.examples, step.seed)
+            sources, targets = [sources[n] for n in chosen], [targets[n] for n in chosen]
+        data = stock.binarise(folder, vocabulary, split, sources, targets)
     return data
 
 

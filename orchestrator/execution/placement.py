@@ -126,7 +126,7 @@ class Placement:
                 raise UsageError(f"{name} cannot use its GPU: {ability.problem}, or set resources.gpu to 0")
 
     def _warn_without_kernels(self, nodes: Sequence[Node]) -> None:
-        """Asking builds them, so that no trial has to."""
+        """Asking builds them, in bf16 where the node has it and else in fp32."""
         for name, ability in self._ask(nodes, cuda=False).items():
             if ability.kernel_problem:
                 self._warn(f"{name} trains more slowly, as {ability.kernel_problem}")

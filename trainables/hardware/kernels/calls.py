@@ -32,7 +32,7 @@ class Drop(ctypes.Structure):
     )
 
     @classmethod
-    def of(cls, rate: float, key: int = 0) -> "Drop":
+    def of(cls, rate: float, key: int) -> "Drop":
         """`key` has 64 random bits."""
         return cls(key >> 32, key & 0xFFFFFFFF, int(rate * 2**32), 1 / (1 - rate))
 
