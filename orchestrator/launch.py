@@ -41,28 +41,35 @@ def launch(
     # Plan.
     plan, trials = _plan(document, workspace, display, options)
     outside = plan.outside(options.only)
-    wanted, outcomes = needed_by(trials, outside), dict[str, Outcome]()
+    outcomes: dict[str, Outcome] = {}
     repairs = Repairs(workspace, trials, plan.study.stored_metrics, display, options, outside)
     with _cluster(plan, trials, workspace, display, options) as scheduler:
         while True:
             view = repairs.view.look_again()
             try:
+                search = plan.study.search(
+                    view, failed=[name for name, each in outcomes.items() if each.state != "done"]
+                )
+                search.store()
+                skipped = search.skipped
+                live = [trial for trial in trials if trial.name not in skipped]
+                wanted, untried = needed_by(live, outside), [trial for trial in live if trial.name not in outcomes]
                 # Prepare.
                 if unread := [source for source in sources_of(wanted(view)) if not view.find(source)]:
                     RawFiles(workspace, plan.data.grid.mirror, display.stage).stage(unread)
-                elif repairs.remove_unusable(outcomes.values()):
+                elif repairs.remove_unusable(outcomes.values(), skipped):
                     outcomes.clear()
                 elif steps := ready_steps(view, wanted):
                     runner = scheduler().run_jobs if any(step.needs_workers for step in steps) else list
                     make_steps(view, steps, runner, display.stage)
                 # Schedule.
-                elif waiting := [each for each in trials if each.name not in outcomes and each.first_missing(view)]:
-                    outcomes |= scheduler().run_trials(waiting)
+                elif any(map(search.is_ready, untried)):
+                    outcomes |= scheduler().run_trials([trial for trial in untried if trial.first_missing(view)])
                 # Report.
                 else:
                     if not outcomes:  # else the scheduler has done this
                         record_launch(workspace, plan.study)
-                        display.count(total := len(trials) + len(outside), total)
+                        display.count(len(live) + len(outside), len(trials) + len(outside), len(trials) - len(live))
                     _store_scores(view, plan.study, [*trials, *outside, *plan.study.guests])
                     WeightDropper(workspace, trials).now()
                     return plan.study, [outcome for outcome in outcomes.values() if outcome.state != "done"]

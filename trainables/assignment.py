@@ -30,3 +30,5 @@ class Assignment:
     was_lost: bool = False
     """Whether it has lost a worker in this launch, and so should save checkpoints often."""
     engine: Engine = "auto"
+    rung: int | None = None
+    """The update at which its training is to pause. It then makes nothing else."""

@@ -12,6 +12,8 @@ Probability = Annotated[float, Field(ge=0, lt=1)]
 
 MAX_POSITIONS = 1024
 """The longest sentence, in tokens, with its tag and end mark."""
+COOLDOWN_SHARE = 0.4
+"""Of `max_updates`."""
 _SMALLEST_SHARE = 0.0001  # that Ray can reserve
 
 
@@ -68,8 +70,7 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
     lr: float = Field(
         3e-5,
         gt=0,
-        description="The peak learning rate of Adam. After the warm-up, the rate falls with the inverse square root "
-        "of the number of updates.",
+        description="The peak learning rate, which is reached at the end of the warm-up.",
     )
     warmup: Size = Field(2500, description="The number of updates over which the learning rate rises to its peak.")
     betas: tuple[Probability, Probability] = Field(
@@ -125,6 +126,16 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
         "bleu",
         description="The metric by which validation picks weights and stops: `bleu`, `chrf` or `chrf++`. The last two "
         "are steadier where BLEU is near zero.",
+    )
+    optimiser: Literal["adam", "muon"] = Field(
+        "adam",
+        description="With `muon`, the layers' matrices take orthogonalised steps, which teaches a small model sooner. "
+        "Adam still trains the embeddings, biases and norms.",
+    )
+    schedule: Literal["inverse_sqrt", "cooldown"] = Field(
+        "inverse_sqrt",
+        description="How the learning rate falls after the warm-up: with the inverse square root of the updates, or "
+        "with `cooldown` not until the last 40% of `max_updates`, and then in a line to zero.",
     )
 
 

@@ -76,6 +76,8 @@ class Training(Step):
     def settings(self) -> Mapping[str, Any]:
         train = changed(self.train)
         train.pop("max_updates", None)
+        if self.train.schedule == "cooldown":  # its cap then shapes the whole course, and is no mere budget
+            train["max_updates"] = self.train.max_updates
         return {
             "seed": self.seed,
             "temperature": self.temperature,

@@ -71,7 +71,9 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
     device = open_device(cuda=assignment.cuda, threads=assignment.threads)
     if not view.find(assignment.model):
         chosen, written = Device(device, assignment.precision, assignment.cuda_graphs, assignment.engine), 0
-        trainer = Trainer(assignment.model, view, chosen, run.log, assignment.resumable, check, assignment.was_lost)
+        trainer = Trainer(
+            assignment.model, view, chosen, run.log, assignment.resumable, check, assignment.was_lost, assignment.rung
+        )
         with closing(trainer.run()) as training:
             for progress in training:
                 if progress.validations > written:
@@ -79,6 +81,8 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
                     write_curves(view.workspace, assignment.trial, run.record.fingerprint, trainer.curve)
                 yield progress
         del trainer  # with its optimiser's memory
+    if assignment.rung:
+        return
     evaluator = Evaluator(assignment.model, view, device, run.log, check, assignment.engine)
     for step in assignment.evaluations:
         if not view.find(step):

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -37,8 +38,11 @@ def launched(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) ->
     """On one core, a trial at a time."""
     plan = prepared(grid, workspace, overrides)
     record_launch(workspace, plan.study)
-    for trial in plan.trials:
-        finish(trial.assignment(workspace, plan.study.stored_metrics, False, "fp32"))
+    while ready := [*filter((search := plan.study.search(workspace.view())).is_ready, plan.trials)]:
+        for trial in ready[:1] if plan.study.contests else ready:
+            assignment = trial.assignment(workspace, plan.study.stored_metrics, False, "fp32")
+            finish(replace(assignment, rung=search.rungs.get(trial.name)))
+    search.store()
     return plan
 
 

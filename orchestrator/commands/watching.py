@@ -87,7 +87,12 @@ def logs(
 def gc(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be deleted, and delete nothing.")] = False,
     abandon: Annotated[
-        bool, typer.Option("--abandon", help="Also delete what only the unfinished trials of earlier launches need.")
+        bool,
+        typer.Option(
+            "--abandon",
+            help="Also delete what only the unfinished trials of earlier launches need, and the checkpoints of "
+            "trials that halving stopped.",
+        ),
     ] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:

@@ -2,15 +2,18 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from orchestrator.kinds.trial import PlannedTrial
 from results_store.storage.checkpoints import update_reached
+from results_store.storage.rungs import Rung
 from results_store.storage.runs import Run, RunRecord, current_runs, forget_failures
 from results_store.storage.step import Step
 from results_store.storage.workspace import Workspace
+from results_store.studies.search import Search, skipped_text
+from results_store.studies.study import Study
 
 MOST_LOSSES = 3
 """How often in a row a trial may end unfinished, with nothing more of it stored, before it counts as failed."""
@@ -20,7 +23,7 @@ _LOOK_AGAIN_SECONDS = 2.0
 @dataclass(frozen=True)
 class Outcome:
     trial: str
-    state: Literal["done", "failed", "blocked"]
+    state: Literal["done", "failed", "blocked", "skipped"]
     cause: str = ""
     log: str = ""
     damaged: str | None = None
@@ -31,10 +34,14 @@ class Observer(Protocol):
     def progress(self, record: RunRecord) -> None: ...
     def ended(self, outcome: Outcome) -> None: ...
     def put_back(self, trial: str, why: str) -> None: ...
+    def paused(self, trial: str, rung: int) -> None: ...
 
 
 class Agenda:
-    def __init__(self, workspace: Workspace, trials: Sequence[PlannedTrial], observer: Observer) -> None:
+    def __init__(
+        self, workspace: Workspace, trials: Sequence[PlannedTrial], observer: Observer, study: Study | None = None
+    ) -> None:
+        """With their `study`, the trials follow its `best` and `halving`."""
         self._workspace, self._observer = workspace, observer
         self._waiting = {trial.name: trial for trial in _longest_first(trials)}
         self._started: dict[str, PlannedTrial] = {}
@@ -52,6 +59,8 @@ class Agenda:
         self._view = view = workspace.view(brief=True)
         missing = filter(None, (trial.first_missing(view) for trial in trials))
         forget_failures(workspace, set(filter(None, map(view.fingerprint, missing))))
+        self._search = Search(view, study.trials, study.contests) if study else Search(view, trials, ())
+        self._rungs: dict[str, int | None] = {}
 
     @property
     def is_finished(self) -> bool:
@@ -61,12 +70,17 @@ class Agenda:
         if self.is_stopping or time.monotonic() < self._idle_until:
             return None
         view, runs = self._view.look_again(), current_runs(self._workspace)
+        search, before, is_awaited = self._decide(runs), len(self._waiting), bool(self._started)
         for trial in list(self._waiting.values()):
             if trial.parent in self._waiting or trial.parent in self._started:
                 continue
             state, run = trial.standing(view, runs, parent_has_ended=True)
             if state == "done":
                 self._end(Outcome(trial.name, "done"))
+            elif search.is_skipped(trial.name):
+                self._end(Outcome(trial.name, "skipped", skipped_text(search.stopped_at(trial.name))))
+            elif search.must_wait(trial.name):
+                continue
             elif state == "blocked":
                 self._end(Outcome(trial.name, "blocked", f"its parent {trial.parent} has no model"))
             elif not view.find(trial.model) and view.fingerprint(trial.model) in self._claims.values():
@@ -74,14 +88,27 @@ class Agenda:
             elif not run:
                 self._started[trial.name] = self._waiting.pop(trial.name)
                 self._claims[trial.name] = view.fingerprint(trial.model)
+                self._rungs[trial.name] = search.rungs.get(trial.name)
                 return trial
             elif state == "failed":
                 self._fail(trial.name, run)
             elif trial.name not in self._elsewhere:
                 self._elsewhere.add(trial.name)
                 self._observer.put_back(trial.name, f"waiting for process {run.pid} on {run.host}, which is making it")
+            is_awaited = True
+        if not is_awaited and len(self._waiting) == before:
+            self._waiting.clear()  # they wait for a trial that a new decision has revived; the next agenda will have it
         self._idle_until = time.monotonic() + _LOOK_AGAIN_SECONDS
         return None
+
+    def rung(self, name: str) -> int | None:
+        """The update at which a trial that has just been given out is to pause."""
+        return self._rungs[name]
+
+    def _decide(self, runs: Mapping[str, RunRecord]) -> Search:
+        failed = {name for name, outcome in self.outcomes.items() if outcome.state in ("failed", "blocked")}
+        self._search.update(runs, failed).store()
+        return self._search
 
     def heard(self, record: RunRecord) -> None:
         self._last[record.trial], self._updates[record.trial] = record, record.progress.updates
@@ -96,6 +123,10 @@ class Agenda:
         if not (missing := trial.first_missing(view)):
             view.forget(trial.result_steps())
             self._end(Outcome(name, "done"))
+            return
+        if (rung := self._rungs[name]) and (view.find(Rung(trial.model, rung)) or view.find(trial.model)):
+            self._waiting[name] = trial
+            self._observer.paused(name, rung)
             return
         if not (last and last.failure) and not self.is_stopping:
             last = self._setback(trial, missing, loss)

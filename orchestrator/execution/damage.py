@@ -1,6 +1,6 @@
 """Stored files that are not what was written, and so must be made again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from orchestrator.data.editions import outdated_transliterations
 from orchestrator.execution.agenda import Outcome
@@ -36,7 +36,7 @@ class Repairs:
         self.view = workspace.view()
         """A view keeps what it has found, so it is replaced whenever something is removed."""
 
-    def remove_unusable(self, outcomes: Iterable[Outcome]) -> bool:
+    def remove_unusable(self, outcomes: Iterable[Outcome], skipped: Collection[str] = ()) -> bool:
         """Damage that a trial or a check has found, or else models that must be retrained. True if there was any."""
         damage = [DamagedError(outcome.cause, outcome.damaged) for outcome in outcomes if outcome.damaged]
         if not damage and not self._has_checked:
@@ -49,7 +49,8 @@ class Repairs:
             self.remove(damage)
             return True
         say, retrain = self._display.say, self._options.retrain
-        if restore_weights(self._workspace, self._trials, say, retrain=retrain, view=self.view):
+        live = [trial for trial in self._trials if trial.name not in skipped]
+        if restore_weights(self._workspace, live, say, retrain=retrain, view=self.view):
             self.view = self._workspace.view()
             return True
         return False

@@ -26,7 +26,7 @@ class Display:
         """Whether progress is redrawn in place. Otherwise each event gets a line."""
         self._stage = "planning"
         self._running: dict[str, RunRecord] = {}
-        self._done = self._failed = self._total = 0
+        self._done = self._failed = self._skipped = self._total = 0
         self._warned: set[str] = set()
         self._spinner = Spinner("dots")
         self._live = Live(console=console, get_renderable=self._render, refresh_per_second=2, transient=True)
@@ -52,9 +52,10 @@ class Display:
             self.say(name)
         self._stage = name
 
-    def count(self, done: int, total: int) -> None:
-        self._done, self._failed, self._total = done, 0, total
-        self.say(f"{total} trials: {done} done, {total - done} to run")
+    def count(self, done: int, total: int, skipped: int = 0) -> None:
+        self._done, self._failed, self._skipped, self._total = done, 0, skipped, total
+        left_out = f"{skipped} skipped, " if skipped else ""
+        self.say(f"{total} trials: {done} done, {left_out}{total - done - skipped} to run")
 
     def progress(self, record: RunRecord) -> None:
         before, now = self._running.get(record.trial), record.progress
@@ -72,8 +73,17 @@ class Display:
         self._forget(trial)
         self.say(f"{trial}: {why}", "yellow")
 
+    def paused(self, trial: str, rung: int) -> None:
+        self._forget(trial)
+        if not self._is_live:
+            self.say(f"{trial}: has reached the rung at update {rung}")
+
     def ended(self, outcome: Outcome) -> None:
         self._forget(outcome.trial)
+        if outcome.state == "skipped":
+            self._skipped += 1
+            self.say(f"{outcome.trial}: skipped, as {outcome.cause}", "dim")
+            return
         if outcome.state == "done":
             self._done += 1
         else:
@@ -87,6 +97,7 @@ class Display:
 
     def _headline(self) -> Text:
         counts = f" · {self._done}/{self._total} trials done" if self._total else ""
+        counts += f", {self._skipped} skipped" if self._skipped else ""
         failures = f", {self._failed} failed or blocked" if self._failed else ""
         return Text(printable(f"{self._stage}{counts}{failures}"))
 

@@ -52,15 +52,16 @@ class Scheduler:
         check_examples(workspace.view(), waiting)
         self._placement.admit(waiting)
         record_launch(workspace, self._study)
-        display.count(self._total - len(waiting), self._total)
+        skipped = self._study.search(workspace.view(brief=True)).skipped.keys() & {each.name for each in self._trials}
+        display.count(self._total - len(waiting) - len(skipped), self._total, len(skipped))
         if not waiting:
             return {}
-        agenda, stop = Agenda(workspace, waiting, display), StopRequest(workspace, launch)
+        agenda, stop = Agenda(workspace, waiting, display, self._study), StopRequest(workspace, launch)
         display.stage("training")
         try:
             run_agenda(
                 agenda,
-                lambda trial: self._config(trial, launch, agenda.was_lost(trial.name)),
+                lambda trial: self._config(trial, launch, agenda.was_lost(trial.name), agenda.rung(trial.name)),
                 display.stage,
                 WeightDropper(workspace, self._trials).now_and_then,
                 reuse_workers=self._options.reuse_workers,
@@ -73,13 +74,14 @@ class Scheduler:
                 for name, saved in agenda.what_is_saved().items():
                     display.say(f"{name}: {saved}")
                 stop.withdraw()
-        return agenda.outcomes
+        return {name: outcome for name, outcome in agenda.outcomes.items() if outcome.state != "skipped"}
 
-    def _config(self, trial: PlannedTrial, launch: str, was_lost: bool) -> dict[str, Any]:
+    def _config(self, trial: PlannedTrial, launch: str, was_lost: bool, rung: int | None) -> dict[str, Any]:
         request = self._placement.request(trial.settings.resources)
         precision = self._placement.precision(trial) if trial.trains else "fp32"
         assignment = trial.assignment(self._workspace, self._study.stored_metrics, request.cuda, precision)
-        assignment = replace(assignment, launch=launch, driver=(socket.gethostname(), os.getpid()), was_lost=was_lost)
+        driver = (socket.gethostname(), os.getpid())
+        assignment = replace(assignment, launch=launch, driver=driver, was_lost=was_lost, rung=rung)
         return trial_config(assignment, request.cpu, request.gpu)
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from orchestrator.grid.schema import Seeds
 from preprocess.ingest.sources import listed
+from results_store.studies.contests import Halving
 from results_store.studies.study import Keep
 
 Overrides = dict[str, Any]
@@ -27,6 +28,10 @@ class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
     keep: Keep | None = Field(
         None,
         description="What stays on disk after this experiment's trainings, if that is not what the grid's `keep` says.",
+    )
+    halving: Halving | None = Field(
+        None,
+        description="Stop the settings that are behind on dev, so that only the best are trained to their end.",
     )
     clean: Overrides = {}
     data: Overrides = {}

@@ -15,6 +15,7 @@ from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.scripts import changes
+from results_store.studies.contests import Axes
 from results_store.studies.naming import axis_text, child_axes
 from results_store.studies.picking import offers, spelling
 
@@ -26,6 +27,13 @@ class Child(Experiment, frozen=True):
         description="Use only some of the parent's trials, such as `{vocab: 4k}`. Pick by an axis, by `language` or "
         "by `seed`, with one value or a list.",
     )
+    best: int | None = Field(
+        None,
+        ge=1,
+        description="Start only from this many of the parent's settings, those that are best on dev by their mean over "
+        "seeds. Each group of languages has its own.",
+    )
+    per: Axes = Field((), description="The parent's axes whose values each have their own `best`, such as `[script]`.")
 
     fixed: ClassVar[tuple[str, ...]] = ("data", "tokeniser", "model", "train")
     """The settings, or whole sections, that stay the parent's."""
@@ -49,12 +57,13 @@ class Child(Experiment, frozen=True):
     def trials_per_point(self, expansion: Expansion) -> int:
         return len(self.parents(expansion)) * max(1, len(self.languages_used()))
 
-    def parents(self, expansion: Expansion) -> list[PlannedTrial]:
+    def parents(self, expansion: Expansion, *, every_seed: bool = False) -> list[PlannedTrial]:
         chosen = self._candidates(expansion)
-        for key, values in ({"seed": list(self.seeds)} if self.seeds else {}).items():
-            chosen = self._pick(expansion, chosen, key, values, ("seeds",))
+        if self.seeds and not every_seed:
+            chosen = self._pick(expansion, chosen, "seed", list(self.seeds), ("seeds",))
         for key, values in self.where.items():
-            chosen = self._pick(expansion, chosen, key, values, ("where", key))
+            if key != "seed" or not every_seed:
+                chosen = self._pick(expansion, chosen, key, values, ("where", key))
         if not chosen:
             raise expansion.document.error(expansion.keys("where"), f'no trial of "{self.parent}" fits; loosen `where`')
         return chosen

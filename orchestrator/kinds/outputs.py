@@ -19,7 +19,7 @@ from results_store.studies.study import Evaluation, Trial
 
 _File = Annotated[str, Field(min_length=1)]
 _DEV = "dev"
-_OF_A_MODEL = ("seeds", "keep", "data", "tokeniser", "model", "train", "decode", "resources")
+_OF_A_MODEL = ("seeds", "keep", "halving", "data", "tokeniser", "model", "train", "decode", "resources")
 
 
 class OutputsAxes(BaseModel, frozen=True, extra="forbid"):

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from rich.filesize import decimal
 
 from orchestrator.kinds.trial import PlannedTrial
+from orchestrator.planning.changes import waiting_checkpoints
 from results_store.storage.runs import RunRecord
 from results_store.storage.workspace import View
-from results_store.studies.rates import duration_text, remaining
+from results_store.studies.rates import costliest_course, duration_text, remaining
+from results_store.studies.study import Study
 from trainables.settings import ModelSettings
 
 _GUESSED_PIECES = {"char": 300, "bytes": 261, "auto": 8000}
@@ -24,6 +26,9 @@ class Estimate:
     """What each running trial needs besides, at most."""
     hours: float | None
     basis: str
+    most_updates: int | None = None
+    """With `best` or `halving`: the most that are still to be made."""
+    updates_without_search: int | None = None
 
     def lines(self) -> list[str]:
         disk = (
@@ -31,19 +36,41 @@ class Estimate:
             f"{decimal(self.checkpoint_bytes)} for each that is running. Corpora and token ids come on top."
         )
         time = "no estimate" if self.hours is None else f"about {duration_text(self.hours * 3600)} of training"
-        return [disk, f"Time: {time}{self.basis}"] if self.trainings else []
+        lines = [disk, f"Time: {time}{self.basis}"]
+        if self.most_updates is not None:
+            lines.append(
+                f"Search: at most {self.trainings} trainings and {self.most_updates:,} updates, against "
+                f"{self.updates_without_search:,} without `best` and `halving`. Disk and time are for that most."
+            )
+        return lines if self.trainings else []
 
 
 def estimate(
-    view: View, trials: Sequence[PlannedTrial], runs: Mapping[str, RunRecord], gpus: int | None, cpus: int | None
+    view: View,
+    trials: Sequence[PlannedTrial],
+    runs: Mapping[str, RunRecord],
+    gpus: int | None,
+    cpus: int | None,
+    study: Study | None = None,
 ) -> Estimate:
-    untrained = [trial for trial in trials if trial.trains and not view.find(trial.model)]
+    """With their `study`, it is of the dearest course that `best` and `halving` may take."""
+    gpu = True if gpus else False if cpus else None
+    limits = costliest_course(view, study, runs, gpu) if study else {}
+    every = [trial for trial in trials if trial.trains and not view.find(trial.model)]
+    reached = waiting_checkpoints(view, every) if limits else {}
+
+    def updates(trial: PlannedTrial, limit: int | None = None) -> int:
+        cap = trial.model.train.max_updates
+        return max(0, min(cap, cap if limit is None else limit) - reached.get(trial.name, 0))
+
+    untrained = [trial for trial in every if trial.name not in limits or updates(trial, limits[trial.name])]
     weights = {trial.name: 4 * parameters(trial.model.model, _pieces(trial)) for trial in untrained}
     checkpoints = {
         each.name: weights[each.name] * (_COPIES_IN_A_CHECKPOINT + each.model.train.average) for each in untrained
     }
-    models = sum(weights[trial.name] for trial in untrained if trial.keep != "results")
-    left = remaining(view, untrained, runs, gpu=True if gpus else False if cpus else None)
+    models = sum(weights[each.name] for each in untrained if each.keep != "results" and each.name not in limits)
+    paused = sum(checkpoints[each.name] for each in untrained if each.keep == "resumable" or each.name in limits)
+    left = remaining(view, untrained, runs, gpu, limits)
 
     def share(trial: PlannedTrial) -> float:
         """Of the hardware, while the trial runs."""
@@ -57,10 +84,12 @@ def estimate(
     unmeasured = f", as no model of this size has finished{' on such hardware' * bool(hardware)} in this workspace."
     return Estimate(
         trainings=len(untrained),
-        disk_bytes=models + sum(checkpoints[trial.name] for trial in untrained if trial.keep == "resumable"),
+        disk_bytes=models + paused,
         checkpoint_bytes=2 * max(checkpoints.values(), default=0),
         hours=max(total, *left.seconds.values()) / 3600 if left.seconds else None,
         basis=basis if left.seconds else unmeasured,
+        most_updates=sum(updates(trial, limits.get(trial.name)) for trial in untrained) if limits else None,
+        updates_without_search=sum(map(updates, every)) if limits else None,
     )
 
 

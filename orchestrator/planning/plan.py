@@ -14,11 +14,13 @@ from orchestrator.kinds.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.registry import KINDS
 from orchestrator.kinds.trial import PlannedTrial
+from orchestrator.planning.contests import contests
 from orchestrator.planning.selection import confined
 from orchestrator.planning.tables import with_tables
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
 from results_store.report.results_file import read_results
+from results_store.studies.contests import Contest
 from results_store.studies.study import Study, Trial
 
 MOST_TRIALS = 100_000
@@ -56,6 +58,7 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
     experiments = {name: _experiment(name, grid, document) for name in grid.experiments}
     expanded: dict[str, list[PlannedTrial]] = {}
     outside: dict[str, list[Trial]] = {}
+    held: list[Contest] = []
 
     def expand(name: str, children: tuple[str, ...]) -> list[PlannedTrial]:
         if name not in expanded:
@@ -74,6 +77,7 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
                 message = f'"{name}" brings the grid to {total:,} trials, and {MOST_TRIALS:,} is the most; split it'
                 raise document.error(expansion.keys("grid"), message)
             expanded[name] = list(experiment.trials(expansion))
+            held.extend(contests(expansion, expanded[name]))
             if given := list(experiment.outside_trials(expansion)):
                 outside[name] = given
         return expanded[name]
@@ -97,6 +101,7 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
         variants=grid.variants,
         origin=document.file,
         overrides=document.overrides,
+        contests=held,
     )
     return Plan(study, trials, data)
 

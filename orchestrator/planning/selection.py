@@ -55,8 +55,10 @@ class Choice(NamedTuple):
     study: Study
 
 
-def the_trial(study: Study, selection: str) -> Choice:
-    if len(chosen := select(study.trials, selection)) > 1:
+def the_trial(study: Study, selection: str, view: View | None = None) -> Choice:
+    """With a `view`, trials that were skipped are meant only if no other fits."""
+    chosen, skipped = select(study.trials, selection), study.search(view).skipped if view else {}
+    if len(chosen := [trial for trial in chosen if trial.name not in skipped] or chosen) > 1:
         names = [trial.name for trial in chosen[:_MOST_NAMED]] + ["..."] * (len(chosen) > _MOST_NAMED)
         raise UsageError("\n  ".join([f'"{selection}" fits {len(chosen)} trials; name one of them:', *names]))
     return Choice(chosen[0], study)
@@ -66,7 +68,7 @@ def last_launched(workspace: Workspace, selection: str) -> tuple[Choice, list[St
     """From the newest launch in which anything fits, with the other grids in which its name means something else."""
     studies, view = list(launches(workspace)), workspace.view(brief=True)
     fitting = next((study for study in studies if _has_any(study, selection)), None)
-    choice = the_trial(fitting or last_launch(workspace), selection)  # raises what the last launch has to say
+    choice = the_trial(fitting or last_launch(workspace), selection, view)  # raises what the last launch has to say
     newest: dict[object, Trial] = {}
     rivals = []
     for study, grid in zip(studies, grid_identities(studies), strict=True):

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from orchestrator.errors import UsageError
-from orchestrator.planning.selection import one_trial, the_trial
+from orchestrator.planning.selection import last_launched, the_trial
 from preprocess.text.languages import names_language
 from preprocess.text.normalisation import normalisation_rules, normalise, normalised_alike
 from preprocess.text.scripts import ORIGINAL, UROMAN
 from preprocess.text.spelling import respelt_among, restoring_rules, spelling_rules
 from results_store.storage.frozen import as_recorded
 from results_store.storage.workspace import Workspace
+from results_store.studies.search import skipped_text
 from results_store.studies.study import Study
 from trainables.settings import DecodeSettings
 from trainables.steps import Output
@@ -22,17 +23,20 @@ if TYPE_CHECKING:
 class FinishedTrial:
     def __init__(self, workspace: Workspace, selection: str, study: Study | None = None) -> None:
         """By default of the last launch that has such a trial."""
-        trial, others = (the_trial(study, selection).trial, study.trials) if study else one_trial(workspace, selection)
-        self.name, self._view, self._step = trial.name, workspace.view(), trial.model
+        view = workspace.view()
+        trial, study = the_trial(study, selection, view) if study else last_launched(workspace, selection)[0]
+        self.name, self._view, self._step = trial.name, view, trial.model
         if not trial.has_model:
             raise UsageError(f"{trial.name} is another system's translations, and has no model; choose another trial")
         workspace.refuse_bundle("holds no weights")
-        if not self._view.find(trial.model):
+        if not view.find(trial.model):
+            if (stopped_at := study.search(view).skipped.get(trial.name)) is not None:
+                raise UsageError(f"{trial.name} was skipped, as {skipped_text(stopped_at)}; choose one that is done")
             raise UsageError(
                 f"{trial.name} has no model yet; `lexgrid status` says why, and `lexgrid launch` trains it"
             )
         while not trial.evaluations:
-            trial = next(other for other in others if other.name == trial.parent)
+            trial = next(other for other in study.trials if other.name == trial.parent)
         self._languages, self._script, self._target = trial.languages, trial.axes["script"], trial.target
         self._punctuation = trial.evaluations[0].held_out.settings()["punctuation"]
         self.decode = as_recorded(DecodeSettings, trial.evaluations[0].test.settings()["decode"])

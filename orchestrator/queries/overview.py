@@ -40,9 +40,10 @@ class Overview:
         store = Workspace(workspace)
         plan, view, runs = planned(grid, overrides, store), store.view(brief=True), current_runs(store)
         states, changed = plan.study.states(view, runs), changes(view, plan.trials, plan.study.origin)
-        saved, self._cost = waiting_checkpoints(view, plan.trials), estimate(view, plan.trials, runs, gpus, cpus)
+        saved = waiting_checkpoints(view, plan.trials)
+        self._cost = estimate(view, plan.trials, runs, gpus, cpus, plan.study)
         told_doubts(view, plan.study, is_recorded=False)
-        tell(*(f"warning: {note}" for note in awaited_scores(view, plan.study)))
+        tell(*(f"warning: {note}" for note in (*plan.data.warnings, *awaited_scores(view, plan.study))))
         self.estimate: dict[str, Any] = dict(vars(self._cost))
         self.trials = [
             TrialEntry(
@@ -77,5 +78,5 @@ class Overview:
 def _line(trial: TrialEntry) -> str:
     note = trial["change"]
     if not note and trial["checkpoint"] and trial["state"] != "running":
-        note = f"continues from update {trial['checkpoint']}"
+        note = f"{'stopped at' if trial['state'] == 'skipped' else 'continues from'} update {trial['checkpoint']}"
     return f"{trial['state']:8} {trial['name']}" + (f"  ({note})" if note else "")

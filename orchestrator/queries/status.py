@@ -11,7 +11,7 @@ from orchestrator.execution.display import progress_table
 from results_store.printable import printable
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import View
-from results_store.studies.rates import duration_text, remaining
+from results_store.studies.rates import costliest_course, duration_text, remaining
 from results_store.studies.study import Study
 
 
@@ -24,12 +24,14 @@ class Status:
         self._states = {name: state for name, state in self._every.items() if name in selected}
         self._runs = {name: standing.run for name, standing in standings.items() if standing.run}
         self._running = [run for name, run in self._runs.items() if self._states.get(name) == "running"]
-        self._left = remaining(
-            view, (t for t in study.trials if self._states.get(t.name) in ("pending", "running")), runs
-        )
+        self._search, limits = study.search(view, runs), costliest_course(view, study, runs)
+        unfinished = (trial for trial in study.trials if self._states.get(trial.name) in ("pending", "running"))
+        self._left = remaining(view, (trial for trial in unfinished if limits.get(trial.name) != 0), runs, None, limits)
         for run in self._running:  # its own pace will do where nothing like it has finished
             if run.trial not in self._left.seconds and (pace := run.progress.seconds_per_update):
-                self._left.seconds[run.trial] = pace * (run.progress.max_updates - run.progress.updates)
+                self._left.seconds[run.trial] = pace * (
+                    limits.get(run.trial, run.progress.max_updates) - run.progress.updates
+                )
                 self._left.unmeasured = max(0, self._left.unmeasured - 1)
                 self._left.to_cap += 1
 
@@ -63,8 +65,10 @@ class Status:
                 yield Text(printable(f"{name} failed: {run.failure}\n  log: {self._root.address(run.log)}"), "red")
         if counts["blocked"]:
             yield Text(f"{counts['blocked']} trials are blocked by a failed parent.")
-        if counts["pending"]:
-            pending = [trial for trial in self._study.trials if self._states.get(trial.name) == "pending"]
+        pending = [trial for trial in self._study.trials if self._states.get(trial.name) == "pending"]
+        if undecided := sum(self._search.must_wait(trial.name) for trial in pending):
+            yield Text(f"{undecided} trials wait for `best` or `halving` to decide.")
+        if pending := [trial for trial in pending if not self._search.must_wait(trial.name)]:
             children = sum(self._states.get(trial.parent or "", "done") != "done" for trial in pending)
             free = "wait for room" if self._running else "can start; nothing is running, so launch if none is starting"
             yield Text(f"{children} trials wait for a parent, and {len(pending) - children} {free}.")

@@ -53,7 +53,7 @@ def opened_study(grid: str | None, overrides: Sequence[str] | None, workspace: s
 def chosen_trial(selection: str, grid: str | None, overrides: Sequence[str] | None, workspace: Workspace) -> Choice:
 
     if grid or overrides:
-        return the_trial(chosen_study(grid, overrides, workspace), selection)
+        return the_trial(chosen_study(grid, overrides, workspace), selection, workspace.view())
     choice, rivals = last_launched(workspace, selection)
     if rivals:
         tell(

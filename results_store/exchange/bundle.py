@@ -87,7 +87,7 @@ def _files(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
     for number, run in enumerate(study.runs_by_trial(view, current_runs(view.workspace)).values()):
         yield from [(f"runs/{number}.json", run.model_dump_json().encode())] if run.failure else []
     scores = dict(_scores(view, study, finished))
-    for artifact in filter(None, map(view.find, [*_steps(study), *scores])):
+    for artifact in filter(None, map(view.find, [*_steps(study), *study.search(view).steps(), *scores])):
         yield from stored(
             artifact, MANIFEST, *(artifact.names() if artifact.manifest.recipe.kind in _WHOLE_KINDS else ())
         )

@@ -21,10 +21,12 @@ from results_store.report.tables.corpora import sizes_table
 from results_store.report.tables.main import main_table
 from results_store.report.tables.published import beside_cosines, beside_scores, beside_sizes, unmatched_scores
 from results_store.report.tables.scores import score_table, table_groups
+from results_store.report.tables.search import search_tables, skipped_note
 from results_store.report.tables.sharing import analyses, analysis_label, cosine_table, overlap_tables
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.storage.workspace import View
+from results_store.studies.search import Search
 from results_store.studies.staleness import awaited_scores
 from results_store.studies.study import Study
 
@@ -37,6 +39,10 @@ class Stored:
     @cached_property
     def frequencies(self) -> Frequencies:
         return Frequencies(self.view, self.study)
+
+    @cached_property
+    def search(self) -> Search:
+        return self.study.search(self.view)
 
 
 @dataclass(frozen=True)
@@ -125,19 +131,20 @@ class Report:
     def tables(self) -> list[Table]:
         if not self.stored:
             return [score_table(group, "") for metric in self.metrics for group in table_groups(self.results, metric)]
-        stored = self._stored_tables(self.stored.view, self.stored.study)
+        stored = self._stored_tables(self.stored)
         return [*self.main_tables, *stored, *overlap_tables(self.overlaps)]
 
-    def _stored_tables(self, view: View, study: Study) -> Iterator[Table]:
-        published = study.published
+    def _stored_tables(self, stored: Stored) -> Iterator[Table]:
+        view, study, published, skipped = stored.view, stored.study, stored.study.published, stored.search.skipped
         variants = tuple(dict.fromkeys([*study.variants, *filter(study.is_imported, (*study.metrics, *self.metrics))]))
         for table in sizes_table(view, study.corpora, study.target):
             yield from (table, *(beside_sizes(table, published) if published else ()))
         groups = [group for metric in self.metrics for group in table_groups(self.results, metric)]
         for group in groups:
             table = score_table(group, study.target)
-            yield table.with_notes(self.notes)
+            yield table.with_notes(self.notes, skipped_note(group[0].first.experiment, study, skipped))
             yield from beside_scores(table, group[0], published, group, variants) if published else ()
+        yield from search_tables(view, study, stored.search)
         yield from unmatched_scores([*chain(*groups)], published, variants) if published else ()
         for trials in analyses(view, study):
             table = cosine_table(view, trials, analysis_label(trials[0], study))
@@ -148,7 +155,9 @@ def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: S
     """By default under the grid's own metrics."""
     shown = available_metrics(view, study, metrics or study.metrics)
     notes = [*notes, *([] if metrics else awaited_scores(view, study))]
-    return Report(study.name, collect_results(view, study, shown), shown, Stored(view, study), notes, bool(metrics))
+    stored = Stored(view, study)
+    results = [each for each in collect_results(view, study, shown) if not stored.search.is_skipped(each.trial)]
+    return Report(study.name, results, shown, stored, notes, bool(metrics))
 
 
 def available_metrics(view: View, study: Study, metrics: Sequence[str]) -> Sequence[str]:

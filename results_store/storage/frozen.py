@@ -54,6 +54,8 @@ FROZEN: Mapping[str, Mapping[str, Any]] = {
         "weight_decay": 0,
         "average": 1,
         "stop_on": "bleu",
+        "optimiser": "adam",
+        "schedule": "inverse_sqrt",
     },
     "DecodeSettings": {"beam": 5, "length_penalty": 1.0, "max_length_ratio": 3.0, "max_length_extra": 10},
     "BleuSettings": {"tokenize": "13a", "lowercase": False, "normalise": False},

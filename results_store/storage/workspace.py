@@ -97,7 +97,7 @@ class View:
 
     def __init__(self, workspace: Workspace, *, brief: bool = False) -> None:
         """A `brief` one says what exists, and keeps no artifact's facts or files, which are most of its memory."""
-        self.workspace, self._brief = workspace, brief
+        self.workspace, self.is_brief = workspace, brief
         self._by_step: dict[Step, Artifact] = {}
         self._by_fingerprint: dict[str, Artifact] = {}
         self._absent: set[Step | str] = set()
@@ -176,7 +176,7 @@ class View:
         return self._by_fingerprint.get(key)
 
     def _kept(self, artifact: Artifact) -> Artifact:
-        if not self._brief:
+        if not self.is_brief:
             return artifact
         return Artifact(artifact.folder, artifact.manifest.model_copy(update={"facts": {}, "files": {}}))
 

@@ -14,6 +14,7 @@ from results_store.storage.artifact import new_id
 from results_store.storage.frozen import as_recorded
 from results_store.storage.step import Inputs, Step, changed, digest_of, members
 from results_store.storage.workspace import Workspace
+from results_store.studies.contests import Contest
 from results_store.studies.relabelling import relabelled
 from results_store.studies.study import CorpusSplit, Evaluation, MainTable, Study, Trial
 
@@ -21,7 +22,7 @@ _PARTS = (Study, Trial, Evaluation, CorpusSplit)
 _THE_STUDYS = ("target", "variants")  # each trial has them too
 _OUTWARD = ("outward", "bleu")  # written only for an evaluation that is
 _OPTIONAL = ("variants", "origin", "overrides", "only")
-_IF_ANY = ("tables", "guests")
+_IF_ANY = ("tables", "guests", "contests")
 
 
 class _StepRecord(BaseModel):
@@ -162,6 +163,7 @@ def _study(launch: _LaunchRecord) -> Study:
     study["published"] = (study["published"] and Published(**study["published"])) or None
     study["trials"], study["guests"] = ([*map(trial, study.get(name, ()))] for name in ("trials", "guests"))
     study["tables"] = [MainTable(**table) for table in study.get("tables", ())]
+    study["contests"] = [Contest(**contest) for contest in study.get("contests", ())]
     if "origin" not in study:
         study["trials"] = relabelled(study["trials"], study["grid"].get("experiments", {}))
     study["corpora"] = [CorpusSplit(**linked(each, "cleaned", "sources")) for each in study["corpora"]]

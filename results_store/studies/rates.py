@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import median
@@ -12,7 +12,8 @@ from results_store.storage.checkpoints import update_reached
 from results_store.storage.records import ModelSummary
 from results_store.storage.runs import RunRecord
 from results_store.storage.workspace import View
-from results_store.studies.study import Trial
+from results_store.studies.search import Search
+from results_store.studies.study import Study, Trial
 
 
 @dataclass
@@ -36,8 +37,17 @@ class Remaining:
         return f" Trainings: {'; '.join(parts)}." if parts else ""
 
 
-def remaining(view: View, trials: Iterable[Trial], runs: Mapping[str, RunRecord], gpu: bool | None = None) -> Remaining:
-    """Each size of model goes by the device that ran it last: a GPU, a CPU or, with None, either."""
+def remaining(
+    view: View,
+    trials: Iterable[Trial],
+    runs: Mapping[str, RunRecord],
+    gpu: bool | None = None,
+    limits: Mapping[str, int] | None = None,
+) -> Remaining:
+    """Each size of model goes by the device that ran it last: a GPU, a CPU or, with None, either.
+
+    `limits` has the update at which a trial is taken to be stopped.
+    """
     paces: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     last_device: dict[str, str] = {}
     newest: dict[str, float] = defaultdict(float)
@@ -56,7 +66,7 @@ def remaining(view: View, trials: Iterable[Trial], runs: Mapping[str, RunRecord]
 
     left = Remaining()
     for model_step, trial in untrained.items():
-        settings, cap = model_step.settings(), model_step.budget() or 0
+        settings, cap = model_step.settings(), (limits or {}).get(trial.name, model_step.budget() or 0)
         if not (device := last_device.get(_size(settings), "")):
             left.unmeasured += 1
             continue
@@ -69,6 +79,24 @@ def remaining(view: View, trials: Iterable[Trial], runs: Mapping[str, RunRecord]
         left.capped += bool(known and median(known) == math.inf)
         left.devices.add(device)
     return left
+
+
+def costliest_course(
+    view: View, study: Study, runs: Mapping[str, RunRecord], gpu: bool | None = None
+) -> dict[str, int]:
+    """The trials that are skipped, each with its last update, if every open decision goes to the dearest settings."""
+    if not study.contests:
+        return {}
+    left = remaining(view, study.trials, runs, gpu)
+    untrained = [trial for trial in study.trials if trial.trains and not view.find(trial.model)]
+    costs = Counter(
+        {trial.name: float(trial.model.budget() or 0) for trial in untrained} if left.unmeasured else left.seconds
+    )
+    for trial in reversed(study.trials):
+        if trial.parent:
+            costs[trial.parent] += costs[trial.name]
+    search = Search(view, study.trials, study.contests)
+    return search.update(runs, guess=lambda entrant: sum(costs[name] for name in entrant.at_stake)).skipped
 
 
 def duration_text(seconds: float) -> str:

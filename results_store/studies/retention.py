@@ -17,7 +17,18 @@ from results_store.studies.study import Keep, Study, Trial
 
 ABANDONED_SECONDS = 6 * 3600
 """An attempt with no manifest may still be being written, until nothing in it has changed for this long."""
-_KINDS = ("staged", "corpus", "leaks", "words", "vocabulary", "token_ids", "token_counts", "model", "evaluation")
+_KINDS: tuple[str, ...] = (
+    "staged",
+    "corpus",
+    "leaks",
+    "words",
+    "vocabulary",
+    "token_ids",
+    "token_counts",
+    "model",
+    "evaluation",
+)
+_KINDS += ("rung", "decision")
 _LEVELS: tuple[Keep, ...] = ("results", "best", "resumable")
 
 
@@ -49,20 +60,26 @@ def needed_model(view: View, trial: Trial) -> Artifact | None:
 
 
 class Retention:
-    """Trials that any launch left unfinished may yet be continued; with `abandon`, only those of the last."""
+    """Trials that any launch left unfinished may yet be continued; with `abandon`, only those of the last.
+
+    So may those that halving stopped, unless `abandon`. No weights are held for a trial that is skipped.
+    """
 
     def __init__(self, workspace: Workspace, *, abandon: bool = False) -> None:
         self._workspace, self._view = workspace, workspace.view()
         studies, runs = list(launches(workspace)), current_runs(workspace)
         self._levels = _keep_levels(self._view, studies)
-        self._unfinished = [
-            trial
-            for number, study in enumerate(studies)
-            for trial in study.trials
-            if trial.has_model and (missing := trial.first_missing(self._view))
-            if not (abandon and number) or ((run := runs.get(self._view.fingerprint(missing) or "")) and run.is_live())
-        ]
-        self._untrained = [trial.model for trial in self._unfinished if not self._view.find(trial.model)]
+        self._unfinished: list[Trial] = []
+        halted: list[Trial] = []
+        for number, study in enumerate(studies):
+            skipped = study.search(self._view, runs).skipped
+            for trial in study.trials:
+                if trial.name in skipped:
+                    halted += [trial] if skipped[trial.name] and not abandon else []
+                elif trial.has_model and (missing := trial.first_missing(self._view)):
+                    run = runs.get(self._view.fingerprint(missing) or "")
+                    self._unfinished += [trial] if not (abandon and number) or (run and run.is_live()) else []
+        self._untrained = [trial.model for trial in (*self._unfinished, *halted) if not self._view.find(trial.model)]
 
     def garbage(self) -> list[Garbage]:
         return [*self.weights(), *self._checkpoints(), *self._token_ids(), *self._attempts()]

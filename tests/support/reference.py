@@ -7,6 +7,7 @@ from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.registry import KINDS
 from preprocess.ingest.sources import MinScore, Source
 from results_store.scoring.scorer import MetricVariant
+from results_store.studies.contests import Halving
 
 
 def rows(form, prefix="", without=()):
@@ -26,6 +27,7 @@ def key_tables():
         "source": rows(Source) + rows(MinScore, "min_score."),
         "experiment": rows(Experiment, without=sections),
         **{name: rows(kind, without=common) + rows(kind.Axes, "grid.") for name, kind in KINDS.items()},
+        "halving": rows(Halving, "halving."),
         **{name: rows(type(section), f"{name}.") for name, section in Settings()},
         "variant": rows(MetricVariant),
         "table": rows(TableKeys),

@@ -1,23 +1,25 @@
 """fairseq's Adam, with its schedule, its clipping and its weight decay, in fused kernels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
 
 from results_store.grouping import grouped
-from trainables.settings import TrainSettings
+from trainables.settings import COOLDOWN_SHARE, TrainSettings
 
 Gradients = Sequence[Tensor | None]
 """One for each parameter. Those of a layer that was dropped are None."""
 
 
 def learning_rate(settings: TrainSettings, done: int) -> float:
-    """fairseq's inverse square root schedule, after `done` updates."""
-    if done < settings.warmup:
-        return settings.lr * done / settings.warmup
-    return settings.lr * math.sqrt(max(settings.warmup, 1) / max(done, 1))
+    """After `done` updates. The warm-up and the inverse square root are fairseq's."""
+    rising = settings.lr * done / settings.warmup if done < settings.warmup else None
+    if settings.schedule == "cooldown":
+        falling = settings.lr * (settings.max_updates - done) / (COOLDOWN_SHARE * settings.max_updates)
+        return min(settings.lr if rising is None else rising, falling)
+    return settings.lr * math.sqrt(max(settings.warmup, 1) / max(done, 1)) if rising is None else rising
 
 
 class Adam:
@@ -34,11 +36,15 @@ class Adam:
         """The gradients are sums over so many target tokens, times any loss scale."""
         present = {place: gradient for place, gradient in enumerate(gradients) if gradient is not None}
         self.missed = [count + (place not in present) for place, count in enumerate(self.missed)]
-        (beta1, beta2), device = self._settings.betas, self._parameters[0].device
-        scale = torch.full((), float(tokens), device=device)
+        scale = torch.full((), float(tokens), device=self._parameters[0].device)
         if clip := self._settings.clip_norm:
             norm = torch.stack(torch._foreach_norm(list(present.values()))).norm() / tokens
             scale *= ((norm + 1e-6) / clip).clamp(min=1)
+        self._apply(present, scale, done)
+
+    def _apply(self, present: Mapping[int, Tensor], scale: Tensor, done: int) -> None:
+        """`present` has gradients by their parameters' places, which are to be divided by `scale`."""
+        (beta1, beta2), device = self._settings.betas, scale.device
         for step, places in grouped(present, lambda place: done + 1 - self.missed[place]).items():
             (torch._fused_adamw_ if self._settings.weight_decay else torch._fused_adam_)(
                 [self._parameters[place] for place in places],

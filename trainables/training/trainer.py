@@ -12,7 +12,9 @@ import torch
 from results_store.scoring.scores import metric_label
 from results_store.storage.checkpoints import Checkpoints
 from results_store.storage.records import WEIGHTS, ModelRecord, Validation
+from results_store.storage.rungs import Rung, RungRecord
 from results_store.storage.runs import WARNING, Progress
+from results_store.storage.step import digest_of
 from results_store.storage.workspace import View
 from trainables.decoding.translator import Translator
 from trainables.errors import Stopped, TrialError
@@ -55,9 +57,10 @@ class Trainer:
         resumable: bool = False,
         check: Check = never_stop,
         was_lost: bool = False,
+        rung: int | None = None,
     ) -> None:
-        """If `resumable`, a training that reaches its cap leaves a checkpoint there."""
-        self._check = check
+        """It pauses at `rung`, with a checkpoint. If `resumable`, it also leaves one at its cap."""
+        self._check, self._until = check, min(rung or step.train.max_updates, step.train.max_updates)
         self._step, self._view, self._log, self._resumable = step, view, log, resumable
         self._checkpoints = Checkpoints(view.workspace, view.required_recipe(step))
         saved = self._checkpoints.latest()
@@ -119,25 +122,31 @@ class Trainer:
             if self._saved:
                 self._log(f"saved a checkpoint at update {self._saved}")
             raise
-        self._commit()
+        if self._history.stopped_by(self._step.train, self._every):
+            self._commit()
+        else:
+            self._pause()
         yield self._progress()
 
     def _train(self) -> Generator[Progress, None, None]:
         history, settings = self._history, self._step.train
-        while self._awaits_validation() or not history.stopped_by(settings, self._every):
+        while self._awaits_validation() or not (history.stopped_by(settings, self._every) or self._is_at_rung()):
             yield self._progress()
             self._check()
             if not self._awaits_validation():
-                self._train_briefly(min((history.updates // self._every + 1) * self._every, settings.max_updates))
+                self._train_briefly(min((history.updates // self._every + 1) * self._every, self._until))
             if validates := self._awaits_validation():
                 self._validate()
             stopped_by = history.stopped_by(settings, self._every)
-            is_due = (validates and self._writer.is_rested) or self._writer.is_overdue
+            is_due = (validates and self._writer.is_rested) or self._writer.is_overdue or self._is_at_rung()
             if (is_due and not stopped_by) or (stopped_by == "max_updates" and self._resumable):
                 self._save()
         # A cap between two validations gets an extra one. No checkpoint holds it, as a higher cap would skip it.
         if not self._is_validated():
             self._validate()
+
+    def _is_at_rung(self) -> bool:
+        return self._history.updates >= self._until
 
     def _is_validated(self) -> bool:
         return self._history.updates == (self.curve[-1].updates if self.curve else 0)
@@ -214,6 +223,14 @@ class Trainer:
             "loss": self._loss.to("cpu", copy=True),
         }
         self._writer.write(history.updates, state)
+
+    def _pause(self) -> None:
+        history = self._history
+        self._writer.wait()  # so that a rung that is stored has its checkpoint
+        record = RungRecord(curve=history.curve, seconds_per_update=self._progress().seconds_per_update or 0)
+        with self._view.attempt(Rung(self._step, self._until)) as attempt:
+            attempt.commit(digest_of([point.merit for point in history.curve]), record)
+        self._log(f"pausing at update {history.updates}, until the other settings have come as far")
 
     def _average(self) -> tuple[Weights, float | None]:
         """The mean of the leaders, and its dev score. It runs to its end, as no checkpoint can hold what it does."""

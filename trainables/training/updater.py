@@ -1,4 +1,4 @@
-"""One update of the recipe: the gradient per target token, then fairseq's Adam on its schedule."""
+"""One update of the recipe: the gradient per target token, then the optimiser's step."""
 
 import gc
 from collections.abc import Callable, Sequence
@@ -24,7 +24,16 @@ from trainables.training.adam import Adam, Gradients
 from trainables.training.fused import fused_gradients
 from trainables.training.graphs import Graphs
 from trainables.training.loss import smoothed_loss
+from trainables.training.muon import Muon
 from trainables.training.packing import pack
+
+
+def _optimiser(model: TransformerModel, settings: TrainSettings) -> Adam:
+    names, parameters = zip(*model.named_parameters(), strict=True)
+    if settings.optimiser == "adam":
+        return Adam(parameters, settings)
+    matrices = {place for place, name in enumerate(names) if ".layers." in name and parameters[place].ndim == 2}
+    return Muon(parameters, settings, matrices)
 
 
 class Updater:
@@ -45,7 +54,7 @@ class Updater:
         self._dropout = Dropout()
         self._forward = Forward(model, self._dropout)
         self._parameters = list(model.parameters())
-        self.adam = Adam(self._parameters, settings)
+        self.adam = _optimiser(model, settings)
         self.moments = self.adam.moments
         self._graphs = Graphs(self._parameters) if device.is_cuda and device.graphs and self.engine != FAIRSEQ else None
         self.is_fused = device.kernels and not device.is_cuda and device.precision != "fp16" and self.engine != FAIRSEQ

@@ -21,6 +21,10 @@ _LIBRARIES = {
     "fairseq_fixed": "fairseq",
     "ray": "Ray",
 }
+_SCHEDULES = {
+    "inverse_sqrt": "falls with the inverse square root of their number",
+    "cooldown": "stays there until it falls in a line to zero over the last two fifths of the training",
+}
 _WORKS = {"PyTorch": cite("paszke-etal-2019-pytorch"), "Ray": cite("moritz-etal-2018-ray", "liaw-etal-2018-tune")}
 
 
@@ -89,10 +93,13 @@ class Models:
         said, records = self._stated("train", "TrainSettings"), [record for _, record in self._records]
         betas = said(lambda each: " and ".join(map(axis_text, each["betas"])))
         yield f"We train with Adam{cite('kingma-ba-2015-adam')}, with betas of {betas} and an epsilon of {said('eps')}."
-        yield (
-            f"The learning rate rises to {said('lr')} over {said('warmup')} updates, and then falls with the inverse "
-            "square root of their number."
-        )
+        if said.differs("optimiser", "adam"):
+            yield (
+                f"The optimiser of the layers' matrices is {said(lambda each: each['optimiser'].title())}; "
+                f"Muon{cite('jordan-etal-2024-muon')} has a momentum of 0.95, and steps scaled to the size of Adam's."
+            )
+        falling = said(lambda each: _SCHEDULES[each["schedule"]])
+        yield f"The learning rate rises to {said('lr')} over {said('warmup')} updates, and then {falling}."
         batch = said(lambda each: each["batch_tokens"] * each["accumulate"])
         further = [f"label smoothing is {said('label_smoothing')}"]
         further += [f"weight decay is {said('weight_decay')}"] if said.differs("weight_decay") else []

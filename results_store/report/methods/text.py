@@ -1,6 +1,6 @@
 """The section as a whole, with the paragraphs on the systems and on their evaluation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from preprocess.text.languages import english_name
 from results_store.analysis.bootstrap import RESAMPLES
@@ -30,13 +30,14 @@ _WORKS = {
 
 def methods(view: View, study: Study, scored: _Scored) -> Methods:
     """Of the trials that have finished."""
-    finished = study.finished_trials(view)
+    finished, skipped = study.finished_trials(view), study.search(view).skipped
     own = [trial for trial in finished if trial.has_model]
     results, models = [result for results, _ in scored for result in results if result.evidence], Models(view, own)
     paragraphs = {
         "Data": data_sentences(view, study, own),
         "Scripts and vocabularies": text_sentences(view, own),
-        "Systems": _systems(finished, len(study.shown_trials), results),
+        "Systems": _systems(finished, len(study.shown_trials) - len(skipped), results),
+        "Search": _search(study, skipped),
     }
     if models:
         paragraphs |= {"Model": models.model_sentences(), "Training": models.training_sentences()}
@@ -85,6 +86,23 @@ def _systems(trials: Sequence[Trial], planned: int, results: Sequence[Result]) -
         yield "Each seed draws its own sample of training pairs, and its smaller samples are part of its larger ones."
     if len(trials) < planned:
         yield f"Another {counted(planned - len(trials), 'run')} had not finished when this was written."
+
+
+def _search(study: Study, skipped: Mapping[str, int]) -> Iterator[str]:
+    for (name, best, halving), own in grouped(study.contests, lambda c: (c.experiment, c.best, c.halving)).items():
+        if not skipped.keys() & {trial for contest in own for each in contest.entrants for trial in each.at_stake}:
+            continue
+        sizes = sorted({len(contest.entrants) for contest in own})
+        settings = f"{listed(map(str, sizes), 'or')} settings" + f" in each of {len(own)} groups" * (len(own) > 1)
+        if halving:
+            yield (
+                f"The experiment {quoted(name)} searches {settings} by successive "
+                f"halving{cite('jamieson-talwalkar-2016-non')}: all run {halving.first:,} updates, and the best one in "
+                f"{halving.factor:g}, by the greedy dev score's mean over seeds, goes on for {halving.factor:g} times "
+                f"as long, until {halving.keep} {'remains' if halving.keep == 1 else 'remain'}."
+            )
+        else:
+            yield f"The experiment {quoted(name)} starts from the best {best} on dev of its parent's {settings}."
 
 
 def _evaluation(scored: _Scored) -> Iterator[str]:

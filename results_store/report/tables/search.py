@@ -1,0 +1,129 @@
+"""What `best` and `halving` decided: who stopped where, on which dev scores, and what that saved."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+
+from results_store.grouping import grouped
+from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.report.wording import counted, listed, quoted
+from results_store.scoring.scores import metric_label
+from results_store.storage.records import ModelSummary
+from results_store.storage.workspace import View
+from results_store.studies.contests import Contest, Entrant, mean_score
+from results_store.studies.search import Decision, Search
+from results_store.studies.study import Study, Trial
+
+_MOST_NAMED = 8
+
+
+def search_tables(view: View, study: Study, search: Search) -> Iterator[Table]:
+    """One for each key of each experiment, once it has decided something."""
+    trials = {trial.name: trial for trial in study.trials}
+    by_key = grouped(search.decisions, lambda each: (each.contest.experiment, bool(each.contest.halving)))
+    for decisions in by_key.values():
+        yield _Decisions(view, trials, search, decisions).table()
+
+
+def skipped_note(experiment: str, study: Study, skipped: Mapping[str, int]) -> list[str]:
+    """For a table of its scores."""
+    count = sum(trial.experiment == experiment and trial.name in skipped for trial in study.trials)
+    return [f"Not shown: {counted(count, 'trial')} that `best` or `halving` left out."] if count else []
+
+
+class _Decisions:
+    def __init__(self, view: View, trials: Mapping[str, Trial], search: Search, decisions: Sequence[Decision]) -> None:
+        self._view, self._trials, self._search, self._decisions = view, trials, search, decisions
+        self._groups = list(grouped(decisions, lambda each: each.contest.group).values())
+        self._contest, self._rungs = decisions[0].contest, sorted({each.updates or 0 for each in decisions})
+
+    def table(self) -> Table:
+        name, unit = self._contest.experiment, listed([self._unit(own[0].contest) for own in self._groups], "or")
+        if self._contest.halving:
+            key, title = "halving", f"{name}: where halving stopped each setting"
+            shown = f"The best greedy dev {unit} up to each rung"
+        else:
+            key, title = "best", f"{name}: the choice of parents"
+            shown = f"The dev {unit} of each parent setting"
+        return Table(
+            name=f"{name}/{key}",
+            title=title,
+            caption=f"{shown} of the experiment {quoted(name)}, and what became of it.",
+            label_headings=["setting"],
+            columns=[*((f"update {each:,}" if each else f"dev {unit}",) for each in self._rungs), ("outcome",)],
+            sections=[Section(own[0].contest.group, self._lines(own)) for own in self._groups],
+            legend="{bold}: went on.",
+            notes=[f"{shown}, as the mean over seeds. These are no test scores.", *self._saving(), *self._doubts()],
+        )
+
+    def _unit(self, contest: Contest) -> str:
+        trial = self._trials[contest.entrants[0].judged[0]]
+        return contest.metric if contest.metric in trial.variants else metric_label(contest.metric, trial.bleu)
+
+    def _lines(self, decisions: Sequence[Decision]) -> list[Line]:
+        by_rung = {each.updates or 0: each for each in decisions}
+
+        def line(entrant: Entrant) -> Line:
+            cells = [_score_cell(by_rung.get(rung), entrant) for rung in self._rungs]
+            return Line([entrant.label], [*cells, self._outcome(entrant, decisions[0].contest)])
+
+        return [*map(line, decisions[0].scores)]
+
+    def _outcome(self, entrant: Entrant, contest: Contest) -> Cell:
+        states = {self._search.standing(self._trials[name]).state for name in entrant.at_stake}
+        state = next(each for each in ("skipped", "failed", "blocked", "running", "pending", "done") if each in states)
+        at = max(map(self._search.stopped_at, entrant.at_stake)) if state == "skipped" else 0
+        if contest.best and not any(entrant in each.stopped for each in self._decisions) and state != "blocked":
+            return Cell("chosen", data={"outcome": "chosen", "stopped_at": None})
+        return Cell(f"stopped at {at:,}" if at else state, data={"outcome": state, "stopped_at": at or None})
+
+    def _saving(self) -> Iterator[str]:
+        at_stake = [[name for each in own[0].scores for name in each.at_stake] for own in self._groups]
+        skipped = [[*filter(self._search.is_skipped, own)] for own in at_stake]
+        counts = f"{sum(map(len, skipped)):,} of {counted(sum(map(len, at_stake)), 'trial')}"
+        if not self._contest.halving:
+            yield f"{counts} were left out."
+            return
+        spent, saved = 0, 0.0
+        for names, stopped in zip(at_stake, skipped, strict=True):
+            models = (self._view.find(self._trials[name].model) for name in names if name not in stopped)
+            lengths = [model.facts(ModelSummary).updates for model in models if model]
+            if not lengths:
+                yield f"{counts} were stopped so far."
+                return
+            spent += sum(lengths)
+            for name in stopped:
+                model = self._view.find(step := self._trials[name].model)
+                whole = model.facts(ModelSummary).updates if model else min(fmean(lengths), step.budget() or 0)
+                reached = min(self._search.stopped_at(name), whole if model else step.budget() or 0)
+                spent, saved = spent + int(reached), saved + max(0, whole - reached)
+        yield (
+            f"{counts} were stopped. The search took {spent:,} updates, and saved {saved:,.0f} "
+            f"({saved / (spent + saved):.0%}), if they would have run as long as those that finished."
+        )
+
+    def _doubts(self) -> Iterator[str]:
+        if names := list(dict.fromkeys(name for each in self._decisions for name in each.without_score())):
+            more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+            yield (
+                f"No score, as it failed or was not validated there: {'; '.join(names[:_MOST_NAMED])}{more}. A setting "
+                "is judged by its other seeds, and is never stopped without any."
+            )
+        for decision in filter(_is_tied, self._decisions):
+            at = f" at update {decision.updates:,}" if decision.updates else ""
+            yield f"For {decision.contest.group}, settings tied{at}, and the first in the grid went on."
+
+
+def _score_cell(decision: Decision | None, entrant: Entrant) -> Cell:
+    if not decision or entrant not in decision.scores:
+        return Cell(DASH)
+    seeds, went_on = decision.scores[entrant], entrant not in decision.stopped
+    known, mean = sum(each is not None for each in seeds), mean_score(seeds)
+    parts = [*([] if mean is None else [f"{mean:.2f}"]), *([f"({known}/{len(seeds)})"] if known < len(seeds) else [])]
+    data = {"updates": decision.updates, "mean": mean, "scores": list(seeds), "went_on": went_on}
+    return Cell(" ".join(parts), bold=went_on and mean is not None, data=data)
+
+
+def _is_tied(decision: Decision) -> bool:
+    means = {each: mean_score(seeds) for each, seeds in decision.scores.items()}
+    stopped = {means[each] for each in decision.stopped}
+    return any(mean in stopped for each, mean in means.items() if each not in decision.stopped)

@@ -1,0 +1,73 @@
+"""The rules of `best` and `halving`: which settings compete, and which of them go on."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from preprocess.text.sizes import PositiveSize
+
+Axes = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+_Setting = TypeVar("_Setting")
+
+
+class Halving(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    first: PositiveSize = Field(description="The number of updates that every setting runs, before any is stopped.")
+    factor: float = Field(
+        2, ge=1.1, description="At each rung, one in this many settings goes on, until this many times as many updates."
+    )
+    keep: int = Field(1, ge=1, description="Stop halving once this many settings remain. They run to their end.")
+    per: Axes = Field((), description="Axes whose values each get a halving of their own, such as `[data.pairs]`.")
+
+    def rungs(self, longest: int) -> Iterator[int]:
+        """The updates at which settings are judged. At `longest` they have ended, and nothing is left to save."""
+        updates = self.first
+        while updates < longest:
+            yield updates
+            updates = math.ceil(updates * self.factor)
+
+    def places(self, settings: int) -> int:
+        """How many of so many go on from a rung."""
+        return max(self.keep, int(settings / self.factor))
+
+
+class Entrant(BaseModel, frozen=True):
+    """One setting."""
+
+    label: str
+    judged: tuple[str, ...]
+    """The trials whose dev scores speak for it, one for each seed."""
+    at_stake: tuple[str, ...]
+    """The trials that are skipped if it loses."""
+
+
+class Contest(BaseModel, frozen=True):
+    """Settings whose dev scores can be compared. It has either `best` or `halving`."""
+
+    experiment: str
+    """The one that has the key."""
+    group: str
+    """The languages, and the axes' values, that its entrants have in common."""
+    entrants: tuple[Entrant, ...]
+    metric: str
+    best: int | None = None
+    halving: Halving | None = None
+
+    @property
+    def trials(self) -> set[str]:
+        return {name for entrant in self.entrants for name in (*entrant.judged, *entrant.at_stake)}
+
+
+def mean_score(seeds: Sequence[float | None]) -> float | None:
+    """Of those that have one. A seed without a score is not a seed with a low one."""
+    known = [score for score in seeds if score is not None]
+    return fmean(known) if known else None
+
+
+def going_on(scores: Mapping[_Setting, Sequence[float | None]], places: int, sign: int = 1) -> list[_Setting]:
+    """The best by their mean over seeds, and of equals the first. One without any score goes on, and takes no place."""
+    means = {setting: mean for setting, seeds in scores.items() if (mean := mean_score(seeds)) is not None}
+    stopped = set(sorted(means, key=lambda setting: -sign * means[setting])[places:])
+    return [setting for setting in scores if setting not in stopped]

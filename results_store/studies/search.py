@@ -1,0 +1,196 @@
+"""How far a study's contests have come, from the workspace alone: who is stopped, who waits, and what is to run."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from results_store.scoring.scores import score
+from results_store.storage.records import ModelRecord
+from results_store.storage.rungs import Deciding, DecisionRecord, Rung, RungRecord, score_at
+from results_store.storage.runs import RunRecord
+from results_store.storage.step import Step, digest_of
+from results_store.storage.workspace import View
+from results_store.studies.contests import Contest, Entrant, going_on
+from results_store.studies.trial import Standing, Trial
+
+
+@dataclass(frozen=True)
+class Decision:
+    contest: Contest
+    updates: int | None
+    """The rung. None for `best`."""
+    scores: Mapping[Entrant, Sequence[float | None]]
+    """In the order of each one's `judged` trials."""
+    stopped: Sequence[Entrant]
+    step: Deciding
+    record: DecisionRecord
+
+    def without_score(self) -> list[str]:
+        pairs = (pair for each, seeds in self.scores.items() for pair in zip(each.judged, seeds, strict=True))
+        return [name for name, found in pairs if found is None]
+
+
+def skipped_text(stopped_at: int) -> str:
+    return f"halving stopped it at update {stopped_at}" if stopped_at else "its parent is not among the best on dev"
+
+
+class _Mark(NamedTuple):
+    score: float | None
+    source: str
+    """The same for trials that are bound to have the same score."""
+
+
+class Search:
+    """A decision waits for every seed of every setting, and so does not depend on which finished first."""
+
+    def __init__(self, view: View, trials: Sequence[Trial], contests: Sequence[Contest]) -> None:
+        """The contests of a parent come before those of its children."""
+        self._view, self._trials = view, {trial.name: trial for trial in trials}
+        self._contests = [contest for contest in contests if contest.trials <= self._trials.keys()]
+        self._records = view.workspace.view() if view.is_brief else view
+        self._marks: dict[tuple[str, int | None, str], _Mark] = {}
+        self.decisions: list[Decision] = []
+        self.rungs: dict[str, int] = {}
+        """By trial: the update that it is to run to next, if that is a rung."""
+        self._stopped: dict[str, int] = {}
+        """By trial: the update that it ends at."""
+        self._waiting: set[str] = set()
+
+    def update(
+        self,
+        runs: Mapping[str, RunRecord],
+        failed: Collection[str] = (),
+        guess: Callable[[Entrant], float] | None = None,
+    ) -> "Search":
+        """With `guess`, it settles what is still open by that, and so foretells a course that the search may take."""
+        self._runs, self._failed, self._guess = runs, failed, guess
+        self.decisions, self.rungs, self._stopped, self._waiting = [], {}, {}, set()
+        if self._records is not self._view:
+            self._records.look_again()
+        for contest in self._contests:
+            self._follow(contest)
+        return self
+
+    @property
+    def skipped(self) -> dict[str, int]:
+        """By trial: the rung that it was stopped at, or 0 if it never starts."""
+        return {name: self.stopped_at(name) for name in self._trials if self.is_skipped(name)}
+
+    def stopped_at(self, name: str) -> int:
+        return self._stopped.get(name, 0)
+
+    def is_skipped(self, name: str) -> bool:
+        """A trial that has finished is done, whatever was decided. A seed that owes a rung its score is tried again."""
+        if not self._stopped or name in self.rungs:
+            return False
+        trial = self._trials[name]
+        is_out = name in self._stopped or bool(trial.parent and self.is_skipped(trial.parent))
+        return is_out and bool(trial.first_missing(self._view))
+
+    def must_wait(self, name: str) -> bool:
+        """For a decision on it, or on an ancestor."""
+        if not self._waiting:
+            return False
+        trial = self._trials[name]
+        is_held = (name in self._waiting and name not in self.rungs) or bool(
+            trial.parent and self.must_wait(trial.parent)
+        )
+        return is_held and bool(trial.first_missing(self._view))
+
+    def standing(self, trial: Trial) -> Standing:
+        if self.is_skipped(trial.name):
+            return Standing("skipped")
+        has_ended = bool(trial.parent and self._has_failed(trial.parent))
+        return trial.standing(self._view, self._runs, parent_has_ended=has_ended)
+
+    def is_ready(self, trial: Trial) -> bool:
+        """Whether it has work to do that no decision holds up."""
+        is_held = self.must_wait(trial.name) or self.is_skipped(trial.name)
+        return not is_held and bool(trial.first_missing(self._view))
+
+    def store(self) -> None:
+        for decision in self.decisions:
+            if not self._records.find(decision.step):
+                with self._records.attempt(decision.step) as attempt:
+                    attempt.commit(digest_of(decision.record.going_on), decision.record)
+
+    def steps(self) -> list[Step]:
+        """All that it has read, besides the trials' results."""
+        rungs = [Rung(self._trials[name].model, updates) for name, updates, _ in self._marks if updates]
+        return [*rungs, *(decision.step for decision in self.decisions)]
+
+    def _follow(self, contest: Contest) -> None:
+        alive = []
+        for entrant in contest.entrants:
+            if any(map(self.is_skipped, entrant.judged)):  # it has lost an earlier contest
+                self._stopped = dict.fromkeys(entrant.at_stake, 0) | self._stopped
+            else:
+                alive.append(entrant)
+        longest = max((self._trials[name].model.budget() or 0 for each in alive for name in each.judged), default=0)
+        rungs: list[int | None] = [*contest.halving.rungs(longest)] if contest.halving else [None]
+        for updates in rungs:
+            places = contest.halving.places(len(alive)) if contest.halving else contest.best or 0
+            if len(alive) <= places:
+                return
+            if (stopped := self._losers(contest, alive, updates, places)) is None:
+                self._waiting.update(name for each in alive for name in each.at_stake)
+                return
+            self._stopped |= {name: updates or 0 for each in stopped for name in each.at_stake}
+            alive = [each for each in alive if each not in stopped]
+
+    def _losers(
+        self, contest: Contest, alive: list[Entrant], updates: int | None, places: int
+    ) -> Collection[Entrant] | None:
+        """None while a score is still to come."""
+        marks = {name: self._mark(name, updates, contest.metric) for each in alive for name in each.judged}
+        lacking = [name for name, mark in marks.items() if not mark]
+        if updates and not self._guess:
+            owed = [name for name in lacking if name not in self._waiting]
+            self.rungs = dict.fromkeys(owed, updates) | self.rungs
+        scores, keys = dict[Entrant, list[float | None]](), dict[Entrant, str]()
+        for each in alive:
+            own = [marks[name] or _Mark(None, name) for name in each.judged]
+            scores[each], keys[each] = [mark.score for mark in own], digest_of([mark.source for mark in own])
+        step = Deciding({keys[each]: scores[each] for each in alive}, places)
+        if stored := self._records.find(step):
+            record = stored.facts(DecisionRecord)
+        elif all(map(self._has_failed, lacking)):
+            first = self._trials[alive[0].judged[0]]
+            sign = 1 if updates else first.scoring(first.translations()[0], contest.metric).scorer.sign
+            names = {keys[each]: list(each.judged) for each in alive}
+            record = DecisionRecord(going_on=going_on(step.scores, places, sign), trials=names)
+        else:
+            return set(sorted(alive, key=self._guess, reverse=True)[places:]) if self._guess else None
+        stopped = [each for each in alive if keys[each] not in record.going_on]
+        self.decisions.append(Decision(contest, updates, scores, stopped, step, record))
+        return set(stopped)
+
+    def _has_failed(self, name: str) -> bool:
+        return name in self._failed or self.standing(self._trials[name]).state in ("failed", "blocked")
+
+    def _mark(self, name: str, updates: int | None, metric: str) -> _Mark | None:
+        if (key := (name, updates, metric)) not in self._marks:
+            trial = self._trials[name]
+            if not (mark := self._at_rung(trial, updates) if updates else self._at_end(trial, metric)):
+                return None
+            self._marks[key] = mark
+        return self._marks[key]
+
+    def _at_rung(self, trial: Trial, updates: int) -> _Mark | None:
+        """A model that has finished says in its curve how it stood."""
+        view, rung = self._records, Rung(trial.model, min(updates, trial.model.budget() or updates))
+        if paused := view.find(rung):
+            curve = paused.facts(RungRecord).curve
+        elif model := view.find(trial.model):
+            curve = model.facts(ModelRecord).curve
+        else:
+            return None
+        return _Mark(score_at(curve, updates), view.fingerprint(rung) or "")
+
+    def _at_end(self, trial: Trial, metric: str) -> _Mark | None:
+        if trial.first_missing(self._view):
+            return None
+        scorings = [trial.scoring(dev, metric) for dev in dict.fromkeys(each.dev for each in trial.evaluations) if dev]
+        mean = fmean(score(self._records, each, keep=False).score for each in scorings)
+        return _Mark(mean, digest_of(sorted(self._records.fingerprint(each) or "" for each in scorings)))

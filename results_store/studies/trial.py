@@ -1,0 +1,114 @@
+"""A trial, and the steps whose artifacts are its results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from results_store.scoring.scorer import BleuSettings, MetricVariant
+from results_store.scoring.scores import Scoring
+from results_store.storage.runs import RunRecord
+from results_store.storage.step import Step, members
+from results_store.storage.workspace import View
+
+Keep = Literal["results", "best", "resumable"]
+State = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
+
+
+class Standing(NamedTuple):
+    state: State
+    run: RunRecord | None = None
+    """Of a trial that is running or has failed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """One test set of one language, and that language's dev set, as a trial translates them."""
+
+    language: str
+    test_set: str
+    test: Step
+    dev: Step | None
+    """Another system's translations may lack it."""
+    held_out: Step
+    """The test set in its own script, by whose digest `leaks` count."""
+    leaks: Mapping[str, Step]
+    """By each language that the model was trained on."""
+    outward: bool = False
+    """Whether it is translated out of the study's target, into `language`."""
+    bleu: BleuSettings | None = None
+    """If it is: the trial's settings, with the tokeniser for that language."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trial:
+    name: str
+    experiment: str
+    kind: str
+    languages: tuple[str, ...]
+    axes: Mapping[str, Any]
+    seed: int | None
+    """None for another system's translations."""
+    parent: str | None
+    bleu: BleuSettings
+    model: Step
+    """For another system's translations, the first of their files."""
+    trains: bool = True
+    """False where the model is the parent's."""
+    evaluations: tuple[Evaluation, ...] = ()
+    analysis: Step | None = None
+    keep: Keep = "best"
+    token_counts: Mapping[str, Step] = field(default_factory=dict)
+    """By language, under the model's vocabulary."""
+    target: str = "en"
+    variants: Mapping[str, MetricVariant] = field(default_factory=dict)
+    """Like `target`, the study's."""
+
+    @property
+    def has_model(self) -> bool:
+        return self.model.kind == "model"
+
+    @property
+    def first_model(self) -> Step:
+        """The model that it descends from, and that was trained from scratch."""
+        model = self.model
+        while parents := members(model.inputs().get("parent", ())):
+            model = parents[0]
+        return model
+
+    @property
+    def starting_model(self) -> Step:
+        """The parent's model, or the trial's own if it has no parent."""
+        return members(self.model.inputs().get("parent", self.model))[0] if self.trains else self.model
+
+    def translations(self) -> list[Step]:
+        return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test) if step))
+
+    def result_steps(self) -> list[Step]:
+        """What must be stored for the trial to be done."""
+        return [self.model, *self.translations(), *([self.analysis] if self.analysis else [])]
+
+    def scoring(self, translation: Step, name: str) -> Scoring:
+        """Under a metric or a variant."""
+        variant = self.variants.get(name)
+        outward = next(
+            (each for each in self.evaluations if each.outward and translation in (each.dev, each.test)), None
+        )
+        bleu, language = (outward.bleu or self.bleu, outward.language) if outward else (self.bleu, self.target)
+        return Scoring(translation, variant.metric if variant else name, bleu, language, variant)
+
+    def scorings(self, metrics: Sequence[str]) -> list[Scoring]:
+        return [self.scoring(step, name) for step in self.translations() for name in metrics]
+
+    def first_missing(self, view: View) -> Step | None:
+        """What the trial has to make next. Scores do not count: anyone can compute them from stored text."""
+        return next((step for step in self.result_steps() if not view.find(step)), None)
+
+    def standing(self, view: View, runs: Mapping[str, RunRecord], *, parent_has_ended: bool) -> Standing:
+        """Its state, for `plan`, `status` and the scheduler alike. A parent that has ended makes no model any more."""
+        if not (missing := self.first_missing(view)):
+            return Standing("done")
+        if self.parent and not view.find(self.starting_model):
+            return Standing("blocked" if parent_has_ended else "pending")
+        if run := runs.get(view.fingerprint(missing) or ""):
+            return Standing("failed" if run.failure else "running", run)
+        return Standing("pending")
