@@ -29,6 +29,7 @@ class Rung(Step):
 
 class RungRecord(BaseModel, frozen=True):
     curve: list[Validation]
+    device: str
     seconds_per_update: float
     """With the validations."""
 

@@ -1,4 +1,4 @@
-"""How long trials will take, from what the workspace's finished models took."""
+"""How long trials will take, from what the workspace's finished models and rungs took."""
 
 import json
 import math
@@ -10,7 +10,9 @@ from typing import Any
 
 from results_store.storage.checkpoints import update_reached
 from results_store.storage.records import ModelSummary
+from results_store.storage.rungs import Rung, RungRecord
 from results_store.storage.runs import RunRecord
+from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from results_store.studies.search import Search
 from results_store.studies.study import Study, Trial
@@ -53,13 +55,20 @@ def remaining(
     newest: dict[str, float] = defaultdict(float)
     lengths: dict[str, list[float]] = defaultdict(list)
     untrained = {trial.model: trial for trial in trials if trial.trains and not view.find(trial.model)}
+
+    def note(size: str, device: str, pace: float, when: float) -> None:
+        if gpu in (None, not device.startswith("cpu")):
+            paces[size][device].append(pace)
+            if when >= newest[size]:
+                newest[size], last_device[size] = when, device
+
+    for _, rung in view.workspace.each_artifact("rung") if untrained else ():
+        paused, manifest = rung.facts(RungRecord), rung.manifest
+        note(_size(manifest.recipe.settings["model"]), paused.device, paused.seconds_per_update, manifest.committed)
     for _, model in view.workspace.each_artifact("model") if untrained else ():
         record, recipe = model.facts(ModelSummary), model.manifest.recipe
-        if gpu in (None, not record.machine.device.startswith("cpu")):
-            size, device = _size(recipe.settings), record.machine.device
-            paces[size][device].append((record.train_seconds + record.validation_seconds) / record.updates)
-            if model.manifest.committed >= newest[size]:
-                newest[size], last_device[size] = model.manifest.committed, device
+        pace = (record.train_seconds + record.validation_seconds) / record.updates
+        note(_size(recipe.settings), record.machine.device, pace, model.manifest.committed)
         # One that ran into its cap would have gone on.
         length = record.updates if record.stopped_by == "patience" else math.inf
         lengths[_course(recipe.settings, recipe.inputs)].append(length)
@@ -75,8 +84,9 @@ def remaining(
         done = run.progress.updates if run else update_reached(view, model_step)
         updates = max(0, min(cap, median(known) if known else cap) - done)
         left.seconds[trial.name] = updates * median(paces[_size(settings)][device])
-        left.to_cap += not known
-        left.capped += bool(known and median(known) == math.inf)
+        if trial.name not in (limits or {}):
+            left.to_cap += not known
+            left.capped += bool(known and median(known) == math.inf)
         left.devices.add(device)
     return left
 
@@ -99,6 +109,14 @@ def costliest_course(
     return search.update(runs, guess=lambda entrant: sum(costs[name] for name in entrant.at_stake)).skipped
 
 
+def seconds_until(view: View, model: Step, rung: int) -> float:
+    """What a training had taken by this rung, or by its end if that came first."""
+    if paused := view.find(Rung(model, rung)):
+        return rung * paused.facts(RungRecord).seconds_per_update
+    record = ended.facts(ModelSummary) if (ended := view.find(model)) else None
+    return record.train_seconds + record.validation_seconds if record else 0
+
+
 def duration_text(seconds: float) -> str:
     return f"{seconds / 3600:,.1f} hours" if seconds >= 5400 else f"{seconds / 60:.{seconds < 600:d}f} minutes"
 
@@ -106,7 +124,7 @@ def duration_text(seconds: float) -> str:
 def _size(settings: Mapping[str, Any]) -> str:
     """What decides the cost of an update."""
     shape = [settings["model"].get(name) for name in ("layers", "decoder_layers", "dim", "ffn")]
-    return json.dumps([*shape, *(settings["train"].get(name) for name in ("batch_tokens", "accumulate"))])
+    return json.dumps([*shape, *(settings["train"].get(name) for name in ("batch_tokens", "accumulate", "optimiser"))])
 
 
 def _course(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> str:

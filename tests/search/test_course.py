@@ -114,7 +114,10 @@ def test_the_best_at_each_rung_survives_with_all_its_seeds_and_ends_as_if_undist
 
 def test_neither_the_order_of_finishing_nor_a_kill_changes_anything_or_costs_an_update(halved, tmp_path, updates):
     project = Project(tmp_path, EXPERIMENTS)
-    for turns in (5, 3, 2, 999):
+    launch(project, order=-1, turns=5)
+    cost = json.loads(project.run("plan", "grid.yaml", "--json").stdout)["estimate"]
+    assert (cost["most_updates"], cost["hours"] > 0) == (2 * (2 * 15 + 30 + 60 + 2) - 5 * 15, True)
+    for turns in (3, 2, 999):
         launch(project, order=-1, turns=turns)
     assert (project.states(), project.weights()) == (halved.states(), halved.weights())
     assert len(updates.all) == 2 * (2 * 15 + 30 + 60 + 2)
@@ -164,6 +167,7 @@ def test_a_bundle_and_the_methods_have_the_search(halved, tmp_path):
     halved.run("report", "--out", tmp_path / "out")
     methods = " ".join(next(tmp_path.glob("out/**/methods.tex")).read_text().split())
     assert "searches 4 settings by successive halving" in methods
+    assert "The 6 runs that halving stopped took" in methods
     assert "Muon" in methods
     assert "had not finished" not in methods
 

@@ -97,3 +97,9 @@ def test_a_useless_first_rung_draws_a_warning(project, first, said):
 )
 def test_bad_keys_are_refused(project, override, said):
     assert said in project.run("plan", "grid.yaml", "--set", f"experiments.{override}", status=2).stderr
+
+
+@pytest.mark.parametrize(("schedule", "courses"), [("inverse_sqrt", 1), ("cooldown", 2)])
+def test_cooldowns_of_two_lengths_never_share_a_checkpoint(project, schedule, courses):
+    plans = [project.staged(f"train={{schedule: {schedule}, max_updates: {cap}}}") for cap in (100, 200)]
+    assert len({str(plan.trials[0].model.settings()) for plan in plans}) == courses

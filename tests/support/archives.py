@@ -75,3 +75,25 @@ def paper_sources():
             members = sides(language, f"{corpus.partition('/')[0]}.{pair}")
             files[f"object.pouta.csc.fi/OPUS-{corpus}/moses/{pair}.txt.zip"] = zipped(members)
     return {f"/{path}": content for path, content in files.items()}
+
+
+def seed_sources():
+    """The same of the grid `seed`. As in the real ones, all languages translate the same English."""
+    offsets = {"bho_Deva": 0, "mag_Deva": 0, "hne_Deva": 0, "mni_Beng": 0x80, "kas_Arab": -0x2F4, "kas_Deva": 0}
+
+    def texts(pairs):
+        sources, english = ("".join(f"{line}\n" for line in side) for side in zip(*pairs, strict=True))
+        moved = {code: {point: point + offset for point in range(0x900, 0x980)} for code, offset in offsets.items()}
+        return {code: sources.translate(table).encode() for code, table in moved.items()} | {
+            "eng_Latn": english.encode()
+        }
+
+    pairs = toy_pairs(80)
+    flores = {
+        f"./flores200_dataset/{split}/{code}.{split}": text
+        for split, own in (("dev", pairs[:5]), ("devtest", pairs[5:10]))
+        for code, text in texts(own).items()
+    }
+    seed = "/raw.githubusercontent.com/openlanguagedata/seed/4584967/seed"
+    files = {f"{seed}/{code}": text for code, text in texts(pairs[10:]).items()}
+    return files | {"/dl.fbaipublicfiles.com/nllb/flores200_dataset.tar.gz": tarred(flores)}

@@ -227,7 +227,8 @@ class Trainer:
     def _pause(self) -> None:
         history = self._history
         self._writer.wait()  # so that a rung that is stored has its checkpoint
-        record = RungRecord(curve=history.curve, seconds_per_update=self._progress().seconds_per_update or 0)
+        pace = self._progress().seconds_per_update or 0
+        record = RungRecord(curve=history.curve, device=self._device.describe().device, seconds_per_update=pace)
         with self._view.attempt(Rung(self._step, self._until)) as attempt:
             attempt.commit(digest_of([point.merit for point in history.curve]), record)
         self._log(f"pausing at update {history.updates}, until the other settings have come as far")

@@ -94,10 +94,8 @@ class Models:
         betas = said(lambda each: " and ".join(map(axis_text, each["betas"])))
         yield f"We train with Adam{cite('kingma-ba-2015-adam')}, with betas of {betas} and an epsilon of {said('eps')}."
         if said.differs("optimiser", "adam"):
-            yield (
-                f"The optimiser of the layers' matrices is {said(lambda each: each['optimiser'].title())}; "
-                f"Muon{cite('jordan-etal-2024-muon')} has a momentum of 0.95, and steps scaled to the size of Adam's."
-            )
+            yield f"The layers' matrices are trained with {said(lambda each: each['optimiser'].title())}."
+            yield f"Muon{cite('jordan-etal-2024-muon')} has a momentum of 0.95, and steps of the size of Adam's."
         falling = said(lambda each: _SCHEDULES[each["schedule"]])
         yield f"The learning rate rises to {said('lr')} over {said('warmup')} updates, and then {falling}."
         batch = said(lambda each: each["batch_tokens"] * each["accumulate"])

@@ -14,6 +14,7 @@ from results_store.report.wording import axis_words, counted, listed, quoted, se
 from results_store.scoring.scorer import Scorer
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
+from results_store.studies.rates import duration_text, seconds_until
 from results_store.studies.study import Study, Trial
 
 Methods = dict[str, str]
@@ -37,7 +38,7 @@ def methods(view: View, study: Study, scored: _Scored) -> Methods:
         "Data": data_sentences(view, study, own),
         "Scripts and vocabularies": text_sentences(view, own),
         "Systems": _systems(finished, len(study.shown_trials) - len(skipped), results),
-        "Search": _search(study, skipped),
+        "Search": _search(view, study, skipped),
     }
     if models:
         paragraphs |= {"Model": models.model_sentences(), "Training": models.training_sentences()}
@@ -61,12 +62,7 @@ def _systems(trials: Sequence[Trial], planned: int, results: Sequence[Result]) -
                 f"{counted(len(own), 'model')}{f' of {quoted(parent.experiment)}' if parent else ''}."
             )
             continue
-        values = {axis: list(dict.fromkeys(axis_text(each.axes.get(axis)) for each in own)) for axis in first.axes}
-        swept = [
-            f"the {axis_words(axis)} ({', '.join(value_label(axis, one) for one in each)})"
-            for axis, each in values.items()
-            if len(each) > 1
-        ]
+        values, swept = _values(own), _swept(own)
         fixed = {
             axis: each[0]
             for axis, each in values.items()
@@ -88,21 +84,40 @@ def _systems(trials: Sequence[Trial], planned: int, results: Sequence[Result]) -
         yield f"Another {counted(planned - len(trials), 'run')} had not finished when this was written."
 
 
-def _search(study: Study, skipped: Mapping[str, int]) -> Iterator[str]:
+def _values(trials: Sequence[Trial]) -> dict[str, list[str]]:
+    return {axis: list(dict.fromkeys(axis_text(each.axes.get(axis)) for each in trials)) for axis in trials[0].axes}
+
+
+def _swept(trials: Sequence[Trial]) -> list[str]:
+    return [
+        f"the {axis_words(axis)} ({', '.join(value_label(axis, one) for one in each)})"
+        for axis, each in _values(trials).items()
+        if len(each) > 1
+    ]
+
+
+def _search(view: View, study: Study, skipped: Mapping[str, int]) -> Iterator[str]:
+    trials = {trial.name: trial for trial in study.trials}
     for (name, best, halving), own in grouped(study.contests, lambda c: (c.experiment, c.best, c.halving)).items():
-        if not skipped.keys() & {trial for contest in own for each in contest.entrants for trial in each.at_stake}:
+        entrants = [entrant for contest in own for entrant in contest.entrants]
+        if not any(skipped.keys() & entrant.at_stake for entrant in entrants):
             continue
-        sizes = sorted({len(contest.entrants) for contest in own})
-        settings = f"{listed(map(str, sizes), 'or')} settings" + f" in each of {len(own)} groups" * (len(own) > 1)
+        sizes = listed(map(str, sorted({len(contest.entrants) for contest in own})), "or")
+        settings = f"{sizes} settings" + (f" in each of {len(own)} groups" if len(own) > 1 else "")
         if halving:
             yield (
                 f"The experiment {quoted(name)} searches {settings} by successive "
-                f"halving{cite('jamieson-talwalkar-2016-non')}: all run {halving.first:,} updates, and the best one in "
-                f"{halving.factor:g}, by the greedy dev score's mean over seeds, goes on for {halving.factor:g} times "
+                f"halving{cite('jamieson-talwalkar-2016-non')}: all run {halving.first:,} updates, and the best "
+                f"1/{halving.factor:g}, by the greedy dev score's mean over seeds, go on for {halving.factor:g} times "
                 f"as long, until {halving.keep} {'remains' if halving.keep == 1 else 'remain'}."
             )
         else:
             yield f"The experiment {quoted(name)} starts from the best {best} on dev of its parent's {settings}."
+        if swept := _swept([trials[each] for entrant in entrants for each in entrant.judged]):
+            yield f"They differ in {listed(swept)}."
+    if stopped := {trials[name].model: updates for name, updates in skipped.items() if updates}:
+        seconds = sum(seconds_until(view, model, updates) for model, updates in stopped.items())
+        yield f"The {counted(len(stopped), 'run')} that halving stopped took {duration_text(seconds)} besides."
 
 
 def _evaluation(scored: _Scored) -> Iterator[str]:

@@ -52,7 +52,7 @@ class _Decisions:
             columns=[*((f"update {each:,}" if each else f"dev {unit}",) for each in self._rungs), ("outcome",)],
             sections=[Section(own[0].contest.group, self._lines(own)) for own in self._groups],
             legend="{bold}: went on.",
-            notes=[f"{shown}, as the mean over seeds. These are no test scores.", *self._saving(), *self._doubts()],
+            notes=["Scores are means over seeds, and none is a test score.", *self._saving(), *self._doubts()],
         )
 
     def _unit(self, contest: Contest) -> str:
