@@ -16,7 +16,7 @@ _ITERATIONS, _QUINTIC = 5, (3.4445, -4.775, 2.0315)
 
 
 class Muon(Adam):
-    """Computes what torch.optim.Muon does. That always works in bf16, which most CPUs emulate, a matrix at a time."""
+    """Computes what torch.optim.Muon does. That always works in bf16, which many CPUs emulate, a matrix at a time."""
 
     def __init__(self, parameters: Sequence[Tensor], settings: TrainSettings, matrices: Collection[int]) -> None:
         """Parameters whose places are not among `matrices` are left to Adam."""
