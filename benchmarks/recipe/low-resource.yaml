@@ -1,4 +1,4 @@
-# The best recipe known for a few thousand sentence pairs on a laptop; see docs/performance.md. It has no corpora.
+# A recipe for a few thousand sentence pairs on a laptop; see docs/performance.md. It has no corpora.
 # It is not among the shipped grids, since a change to one of those would retrain the studies that extend it.
 metrics: [chrf++, bleu]
 model: {layers: 2, dim: 128, ffn: 384, heads: 4, dropout: 0.1, attention_dropout: 0, share_embeddings: true}
