@@ -16,7 +16,7 @@ from trainables.network.dropout import Dropout
 from trainables.network.inheritance import with_new_rows
 from trainables.network.model import build_model, copy_weights
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
-from trainables.training.adam import learning_rate
+from trainables.training.optimisers.adam import learning_rate
 from trainables.training.packing import pack, unpack
 from trainables.training.updater import Updater
 

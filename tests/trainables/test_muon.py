@@ -7,8 +7,8 @@ from tests.support.stock import random_pairs, tiny
 from trainables.hardware.device import Device
 from trainables.network.model import build_model
 from trainables.settings import TrainSettings
-from trainables.training.adam import learning_rate
-from trainables.training.muon import orthogonalised
+from trainables.training.optimisers.adam import learning_rate
+from trainables.training.optimisers.muon import orthogonalised
 from trainables.training.updater import Updater
 
 

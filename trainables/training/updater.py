@@ -20,11 +20,11 @@ from trainables.network.engine import FAIRSEQ, engine_for, fairseq_sample
 from trainables.network.forward import Forward
 from trainables.network.model import TAG
 from trainables.settings import TrainSettings
-from trainables.training.adam import Adam, Gradients
 from trainables.training.fused import fused_gradients
 from trainables.training.graphs import Graphs
 from trainables.training.loss import smoothed_loss
-from trainables.training.muon import Muon
+from trainables.training.optimisers.adam import Adam, Gradients
+from trainables.training.optimisers.muon import Muon
 from trainables.training.packing import pack
 
 

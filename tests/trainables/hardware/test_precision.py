@@ -22,7 +22,7 @@ from trainables.hardware.node import UNTRIED_CUDA
 from trainables.hardware.precision import Ability, automatic
 from trainables.network.model import build_model
 from trainables.settings import TrainSettings
-from trainables.training.adam import learning_rate
+from trainables.training.optimisers.adam import learning_rate
 from trainables.training.trainer import Trainer
 from trainables.training.updater import Updater
 

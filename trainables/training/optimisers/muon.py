@@ -8,7 +8,7 @@ from torch import Tensor
 
 from results_store.grouping import grouped
 from trainables.settings import TrainSettings
-from trainables.training.adam import Adam, learning_rate
+from trainables.training.optimisers.adam import Adam, learning_rate
 
 MOMENTUM = 0.95
 _ADAMS_SIZE = 0.2  # the root mean square of a usual step, in learning rates
