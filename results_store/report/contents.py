@@ -78,7 +78,7 @@ class Report:
         if not self.stored or not self.groups:
             return {}
         scored = [(self.results, self.metrics), *((each.results, each.metrics) for each in self.standings)]
-        return methods(self.stored.view, self.stored.study, scored)
+        return methods(self.stored.view, self.stored.study, scored, self.stored.search)
 
     @cached_property
     def overlaps(self) -> list[Overlap]:

@@ -17,18 +17,10 @@ from results_store.studies.study import Keep, Study, Trial
 
 ABANDONED_SECONDS = 6 * 3600
 """An attempt with no manifest may still be being written, until nothing in it has changed for this long."""
-_KINDS: tuple[str, ...] = (
-    "staged",
-    "corpus",
-    "leaks",
-    "words",
-    "vocabulary",
-    "token_ids",
-    "token_counts",
-    "model",
-    "evaluation",
+_KINDS = (
+    *("staged", "corpus", "leaks", "words", "vocabulary", "token_ids", "token_counts"),
+    *("model", "evaluation", "rung", "decision"),
 )
-_KINDS += ("rung", "decision")
 _LEVELS: tuple[Keep, ...] = ("results", "best", "resumable")
 
 
@@ -75,10 +67,12 @@ class Retention:
             skipped = study.search(self._view, runs).skipped
             for trial in study.trials:
                 if trial.name in skipped:
-                    halted += [trial] if skipped[trial.name] and not abandon else []
+                    if skipped[trial.name] and not abandon:
+                        halted.append(trial)
                 elif trial.has_model and (missing := trial.first_missing(self._view)):
                     run = runs.get(self._view.fingerprint(missing) or "")
-                    self._unfinished += [trial] if not (abandon and number) or (run and run.is_live()) else []
+                    if not (abandon and number) or (run and run.is_live()):
+                        self._unfinished.append(trial)
         self._untrained = [trial.model for trial in (*self._unfinished, *halted) if not self._view.find(trial.model)]
 
     def garbage(self) -> list[Garbage]:

@@ -93,9 +93,8 @@ class Search:
         if not self._waiting:
             return False
         trial = self._trials[name]
-        is_held = (name in self._waiting and name not in self.rungs) or bool(
-            trial.parent and self.must_wait(trial.parent)
-        )
+        is_undecided = name in self._waiting and name not in self.rungs
+        is_held = is_undecided or bool(trial.parent and self.must_wait(trial.parent))
         return is_held and bool(trial.first_missing(self._view))
 
     def standing(self, trial: Trial) -> Standing:

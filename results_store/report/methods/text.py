@@ -15,6 +15,7 @@ from results_store.scoring.scorer import Scorer
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.rates import duration_text, seconds_until
+from results_store.studies.search import Search
 from results_store.studies.study import Study, Trial
 
 Methods = dict[str, str]
@@ -29,9 +30,9 @@ _WORKS = {
 }
 
 
-def methods(view: View, study: Study, scored: _Scored) -> Methods:
-    """Of the trials that have finished."""
-    finished, skipped = study.finished_trials(view), study.search(view).skipped
+def methods(view: View, study: Study, scored: _Scored, search: Search | None = None) -> Methods:
+    """Of the trials that have finished. `search` is the study's, if that is at hand."""
+    finished, skipped = study.finished_trials(view), (search or study.search(view)).skipped
     own = [trial for trial in finished if trial.has_model]
     results, models = [result for results, _ in scored for result in results if result.evidence], Models(view, own)
     paragraphs = {
