@@ -60,9 +60,18 @@ class DataSettings(BaseModel, frozen=True, extra="forbid"):
         return [(name.partition(".")[0], name.partition(".")[2]) for name in self.without.split("+") if name != "none"]
 
 
+AUTO_FACTOR = 4
+
+
 class TokeniserSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     type: Literal["bpe", "unigram"] = Field(
         "bpe", description="How SentencePiece learns its pieces and splits words into them: `bpe` or `unigram`."
+    )
+    auto_factor: int = Field(
+        AUTO_FACTOR,
+        ge=1,
+        description="`vocab: auto` takes the characters, and this many times the square root of the number of "
+        "training words on both sides. It takes fewer if the text has no more, and at most 32,000.",
     )
     sampling: float = Field(
         0,

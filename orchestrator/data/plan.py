@@ -15,7 +15,7 @@ from orchestrator.grid.document import GridDocument, Keys
 from orchestrator.grid.schema import Grid
 from preprocess.ingest.sources import Source, Split
 from preprocess.readers.base import Reading
-from preprocess.settings import CleanSettings
+from preprocess.settings import AUTO_FACTOR, CleanSettings
 from preprocess.text.languages import canonical_language, region
 from preprocess.text.scripts import ROMANISED, changes, native_script, written_in
 from results_store.storage.step import Step
@@ -159,12 +159,13 @@ class DataPlan:
         byte_fallback: bool,
         keys: Keys,
         unigram: bool = False,
+        auto_factor: int = AUTO_FACTOR,
     ) -> Step:
         siblings = self._sizes[corpora, temperature, unigram]
         if isinstance(size, int):
             siblings.add(size)
         words, place = tuple(map(self.words, corpora)), self._document.place(keys)
-        return LearntVocabulary(words, temperature, size, byte_fallback, siblings, place, unigram)
+        return LearntVocabulary(words, temperature, size, byte_fallback, siblings, place, unigram, auto_factor)
 
     @_once
     def extended(self, vocabulary: Step, corpus: Step, pieces: int) -> Step:

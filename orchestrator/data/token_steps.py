@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from orchestrator.data.step import DataStep, destination, shards, summed
+from preprocess.settings import AUTO_FACTOR
 from preprocess.tokens.extension import extended_model
 from preprocess.tokens.token_ids import write_token_ids
 from preprocess.tokens.vocabulary import MODEL_FILE, UNK, Vocabulary
@@ -15,6 +16,7 @@ from preprocess.tokens.vocabulary_training import CountedCorpus, train_vocabular
 from preprocess.tokens.words import count_tokens, count_words
 from preprocess.work import Work, job
 from results_store.storage.artifact import Attempt
+from results_store.storage.frozen import FROZEN
 from results_store.storage.records import TOKEN_COUNTS, CorpusRecord, TokenCountRecord
 from results_store.storage.step import Inputs, Step, digest_of
 from results_store.storage.workspace import View
@@ -53,11 +55,16 @@ class LearntVocabulary(DataStep):
     """Every size that the grid wants of this text. They share one training, which changes none of them."""
     place: str
     unigram: bool = False
+    auto_factor: int = AUTO_FACTOR
 
     kind = "vocabulary"
 
     def settings(self) -> Mapping[str, Any]:
-        options = ({"bytes": True} if self.byte_fallback else {}) | ({"type": "unigram"} if self.unigram else {})
+        options: dict[str, Any] = ({"bytes": True} if self.byte_fallback else {}) | (
+            {"type": "unigram"} if self.unigram else {}
+        )
+        if self.size == "auto" and self.auto_factor != FROZEN["TokeniserSettings"]["auto_factor"]:
+            options["auto_factor"] = self.auto_factor
         return {"size": self.size, "temperature": self.temperature, **options}
 
     def inputs(self) -> Inputs:
@@ -65,8 +72,9 @@ class LearntVocabulary(DataStep):
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         corpora = [CountedCorpus(shards(words), words.facts(CorpusRecord).kept) for words in map(view.get, self.words)]
+        largest = max(self.sibling_sizes, default=0)
         vocabulary = yield from train_vocabulary(
-            corpora, self.temperature, self.size, max(self.sibling_sizes, default=0), self.byte_fallback, self.unigram
+            corpora, self.temperature, self.size, largest, self.byte_fallback, self.unigram, self.auto_factor
         )
         _commit_vocabulary(attempt, vocabulary)
 

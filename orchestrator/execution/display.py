@@ -148,9 +148,10 @@ def unfinished_note(failures: Sized) -> str:
 
 
 def progress_table(records: Iterable[RunRecord]) -> Table:
-    figures = [
-        Column(name, justify="right", no_wrap=True) for name in ("updates", "greedy dev BLEU", "best", "patience")
-    ]
+    records = list(records)
+    metrics = {record.progress.stop_metric for record in records if record.progress.updates} or {"score"}
+    headings = ("updates", f"greedy dev {' or '.join(sorted(metrics))}", "best", "patience")
+    figures = [Column(name, justify="right", no_wrap=True) for name in headings]
     table = Table(Column("trial", overflow="fold"), *figures, box=None, pad_edge=False)
     for record in records:
         table.add_row(*map(Text, [printable(record.trial), *_figures(record.progress)]))
@@ -159,5 +160,5 @@ def progress_table(records: Iterable[RunRecord]) -> Table:
 
 def _figures(progress: Progress) -> list[str]:
     updates = f"{progress.updates}/{progress.max_updates}" if progress.activity == "training" else progress.activity
-    scores = ("" if score is None else f"{score:.2f}" for score in (progress.dev_bleu, progress.best_bleu))
+    scores = ("" if score is None else f"{score:.2f}" for score in progress.merits)
     return [updates, *scores, "" if progress.patience_left is None else str(progress.patience_left)]

@@ -40,7 +40,7 @@ class Fewshot(Child, frozen=True):
     fixed: ClassVar[tuple[str, ...]] = (
         *(f"model.{name}" for name in ("layers", "encoder_layers", "decoder_layers", "dim", "ffn", "heads")),
         *(f"model.{name}" for name in ("share_embeddings", "byte_fallback", "activation", "normalise_before")),
-        "tokeniser.type",
+        *(f"tokeniser.{name}" for name in ("type", "auto_factor")),
     )
 
     def languages_used(self) -> Sequence[str]:

@@ -14,7 +14,7 @@ from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.training_data import UNMERGED, sampling_of, trained_languages, training_corpus
 from orchestrator.kinds.trial import PlannedTrial
-from preprocess.settings import VocabularySize
+from preprocess.settings import AUTO_FACTOR, VocabularySize
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes
 from results_store.report.kinds.base import Presentation
@@ -33,8 +33,8 @@ class BilingualAxes(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
     vocab: VocabularySize = Field(
         8000,
         description="The number of pieces in the vocabulary, which source and target share. With `char` the pieces "
-        "are single characters, and with `bytes` UTF-8 bytes. `auto` takes the characters, and four times the square "
-        "root of the number of training words.",
+        "are single characters, and with `bytes` UTF-8 bytes. `auto` grows with the training text, by "
+        "`tokeniser.auto_factor`.",
     )
     direction: Direction | None = Field(
         None,
@@ -88,12 +88,14 @@ class _FromScratch(Experiment, frozen=True):
         temperature = point.own.temperature if len(trained) > 1 else 1.0
         tags, size, has_merges = tuple(trained) if any(ways) else (), point.own.vocab, point.own.vocab not in UNMERGED
         unigram, sampling = has_merges and settings.tokeniser.type == "unigram", sampling_of(expansion, settings, size)
+        keys, factor = (
+            expansion.keys("grid", "vocab"),
+            settings.tokeniser.auto_factor if size == "auto" else AUTO_FACTOR,
+        )
         for seed in self.seeds or data.grid.seeds:
             corpora = {language: training_corpus(expansion, language, settings, seed) for language in trained}
             text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
-            vocabulary = data.vocabulary(
-                text, temperature, size, settings.model.byte_fallback, expansion.keys("grid", "vocab"), unigram
-            )
+            vocabulary = data.vocabulary(text, temperature, size, settings.model.byte_fallback, keys, unigram, factor)
             pairs = expansion.pairs(corpora, script, vocabulary, settings, ways, tags)
             recipe = (settings.model, settings.train, settings.bleu)
             model = Training(

@@ -14,7 +14,7 @@ from results_store.studies.study import Trial
 _LEAK_ROLES = ("own_sets", "reserved_sets")
 _ADDED_STEPS = {"pairs": "data.pairs", "extend": "tokeniser.extend"}
 """Settings that put a step of their own between a model and its data, by their names there and in a grid."""
-_GRID_NAMES = {**_ADDED_STEPS, "type": "tokeniser.type"}
+_GRID_NAMES = {**_ADDED_STEPS, "type": "tokeniser.type", "auto_factor": "tokeniser.auto_factor"}
 
 
 class _Cause(NamedTuple):

@@ -12,6 +12,7 @@ import sentencepiece as spm
 
 from preprocess.corpus.shards import Shard
 from preprocess.errors import DataError
+from preprocess.settings import AUTO_FACTOR
 from preprocess.tokens.sampling import temperature_shares
 from preprocess.tokens.vocabulary import BOS, BYTES, EOS, PAD, SPACE, SPECIALS, UNK, Vocabulary
 from preprocess.tokens.words import add_counts
@@ -20,7 +21,7 @@ from preprocess.work import Work, job
 _RESOLUTION = 100  # SentencePiece takes whole counts, so weights are kept to a hundredth
 _LONGEST_WORD = 1000  # in characters; SentencePiece skips longer lines
 _RANGE_SEARCHED = 64_000
-_AUTO_FACTOR, _AUTO_MOST = 4, 32_000
+_AUTO_MOST = 32_000
 
 
 class CountedCorpus(NamedTuple):
@@ -43,13 +44,14 @@ def train_vocabulary(
     largest: int,
     byte_fallback: bool = False,
     unigram: bool = False,
+    auto_factor: int = AUTO_FACTOR,
 ) -> Work[Vocabulary]:
     """`largest` is the largest size that anyone wants of this text: BPE vocabularies that agree on it share a job."""
     if size == "bytes":
         return Vocabulary(sentencepiece_model({SPACE: 0}, "CHAR", byte_fallback=True))
     text, reserved = (tuple(corpora), temperature), len(BYTES) * byte_fallback
     if size == "auto":
-        (inventory,) = yield [job(_learn, *text, None, unigram)]
+        (inventory,) = yield [job(_learn, *text, None, unigram, auto_factor)]
         return _assembled(inventory, len(inventory.merges), byte_fallback)
     unigram = unigram and isinstance(size, int)
     (inventory,) = yield [job(_learn, *text, int(size) - reserved if unigram else largest, unigram)]
@@ -65,9 +67,9 @@ def train_vocabulary(
     return _assembled(inventory, merges, byte_fallback)
 
 
-def automatic_merges(words: float) -> int:
+def automatic_merges(words: float, factor: int = AUTO_FACTOR) -> int:
     """The pieces that `vocab: auto` has beyond its characters, for a text of this many words on its two sides."""
-    return min(_AUTO_MOST, round(_AUTO_FACTOR * math.sqrt(words)))
+    return min(_AUTO_MOST, round(factor * math.sqrt(words)))
 
 
 def weighted_words(corpora: Sequence[CountedCorpus], temperature: float) -> pa.Table:
@@ -83,12 +85,18 @@ def weighted_words(corpora: Sequence[CountedCorpus], temperature: float) -> pa.T
     return add_counts(tables).sort_by("word")
 
 
-def _learn(corpora: tuple[CountedCorpus, ...], temperature: float, size: int | None, unigram: bool) -> Inventory:
+def _learn(
+    corpora: tuple[CountedCorpus, ...],
+    temperature: float,
+    size: int | None,
+    unigram: bool,
+    auto_factor: int = AUTO_FACTOR,
+) -> Inventory:
     table = weighted_words(corpora, temperature)
     words = dict(zip(table["word"].to_pylist(), table["count"].to_pylist(), strict=True))
     characters = characters_of(words)
     if size is None:
-        size = len(SPECIALS) + len(characters) + automatic_merges(sum(words.values()) / _RESOLUTION)
+        size = len(SPECIALS) + len(characters) + automatic_merges(sum(words.values()) / _RESOLUTION, auto_factor)
     if unigram:  # it drops a piece that is expected under half a time, and so needs counts at their true scale
         words = {word: max(1, round(count / _RESOLUTION)) for word, count in words.items()}
     return learn_pieces(words, characters, size, unigram=unigram)

@@ -13,6 +13,7 @@ _AXES = {
     "data.pairs": "training pairs",
     "data.without": "data left out",
     "tokeniser.type": "tokeniser",
+    "tokeniser.auto_factor": "vocabulary factor",
     "tokeniser.sampling": "subword sampling",
     "tokeniser.extend": "added pieces",
     "model.dim": "model width",

@@ -36,9 +36,20 @@ class Progress(BaseModel, frozen=True):
     tokens_per_second: float | None = None
     seconds_per_update: float | None = None
     """With the validations."""
+    stop_metric: str = "BLEU"
+    """The label of `train.stop_on`."""
+    stop_score: float | None = None
+    """Under that metric, where it is not BLEU."""
+    best_stop_score: float | None = None
+
+    @property
+    def merits(self) -> tuple[float | None, float | None]:
+        """The last and the best validation, under the metric that training stops on."""
+        return (self.dev_bleu, self.best_bleu) if self.stop_score is None else (self.stop_score, self.best_stop_score)
 
     def scores(self) -> str:
-        return f"greedy dev BLEU {self.dev_bleu:.2f} (best {self.best_bleu:.2f}), patience {self.patience_left}"
+        last, best = self.merits
+        return f"greedy dev {self.stop_metric} {last:.2f} (best {best:.2f}), patience {self.patience_left}"
 
 
 class RunRecord(BaseModel, frozen=True):

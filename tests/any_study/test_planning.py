@@ -64,6 +64,7 @@ def text_of(project, step):
         (["experiments.a.tokeniser.extend=100"], 0, "set it on a fewshot experiment"),
         (["tokeniser.sampling=1"], 0, "skips every merge"),
         ([CHILD, "experiments.b.tokeniser.type=unigram"], 1, "keeps its parent's tokeniser.type"),
+        ([CHILD, "experiments.b.tokeniser.auto_factor=8"], 1, "keeps its parent's tokeniser.auto_factor"),
         ([CHILD, "experiments.b.model.decoder_layers=3"], 1, "keeps its parent's model.decoder_layers"),
         ([CHILD, "experiments.b.grid.direction=[both]"], 1, 'unknown key "direction"'),
     ],
@@ -84,6 +85,7 @@ def test_a_default_written_out_is_the_same_model_and_only_then_shows_in_the_name
         "data.pairs": "all",
         "data.without": "none",
         "tokeniser.type": "unigram",  # of characters
+        "tokeniser.auto_factor": 16,  # without `vocab: auto`
         "model.encoder_layers": 1,
         "train.average": 1,
         "resources.engine": "fairseq",
@@ -97,6 +99,7 @@ def test_a_default_written_out_is_the_same_model_and_only_then_shows_in_the_name
 def test_every_new_setting_makes_another_model(project):
     changes = [
         *("data.pairs=100", "data.without=hi.first", "tokeniser.type=unigram", "tokeniser.sampling=0.1"),
+        "tokeniser.auto_factor=1",
         *("model.encoder_layers=2", "model.decoder_layers=2", "model.activation=gelu", "model.layerdrop=0.1"),
         *("model.activation_dropout=0.1", "model.normalise_before=false", "bleu.tokenize=indic", "seeds=[1]"),
         *("train.clip_norm=1", "train.weight_decay=0.1", "train.average=2", "train.stop_on=chrf"),

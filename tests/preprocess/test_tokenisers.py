@@ -36,9 +36,9 @@ def learnt(tmp_path_factory):
     corpus = counted(tmp_path_factory.mktemp("hindi"), HINDI)
 
     @cache
-    def learn(size, kind="bpe", byte_fallback=False):
+    def learn(size, kind="bpe", byte_fallback=False, **options):
         largest = size if isinstance(size, int) else 0
-        return finish(train_vocabulary([corpus], 1.0, size, largest, byte_fallback, kind == "unigram"))
+        return finish(train_vocabulary([corpus], 1.0, size, largest, byte_fallback, kind == "unigram", **options))
 
     return learn
 
@@ -78,6 +78,14 @@ def test_bytes_spell_anything_with_one_token_a_byte(learnt):
 def test_the_automatic_size_follows_the_root_of_the_number_of_words(learnt, kind):
     words = sum(len(line.split()) for pair in HINDI for line in pair)
     assert len(learnt("auto", kind).pieces) == len(learnt("char").pieces) + round(4 * words**0.5)
+    assert len(learnt("auto", kind, auto_factor=7).pieces) == len(learnt("char").pieces) + round(7 * words**0.5)
+
+
+@pytest.mark.parametrize("kind", ["bpe", "unigram"])
+def test_the_automatic_size_stops_at_what_the_text_can_give(learnt, kind):
+    vocabulary, lines = learnt("auto", kind, auto_factor=1000), [line for pair in HINDI for line in pair]
+    assert len(learnt("auto", kind).pieces) < len(vocabulary.pieces) < 32_000
+    assert vocabulary.decode(vocabulary.encode(lines)) == lines
 
 
 @pytest.mark.parametrize(("kind", "strength"), [("bpe", 0.3), ("unigram", 0.1)])

@@ -10,7 +10,9 @@ import pytest
 
 from orchestrator.execution import agenda as module
 from orchestrator.execution.agenda import Agenda
+from orchestrator.execution.display import progress_table
 from results_store.storage.records import ModelRecord
+from results_store.storage.rungs import Rung, RungRecord
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch
 from tests.support.project import Project
@@ -170,6 +172,33 @@ def test_a_bundle_and_the_methods_have_the_search(halved, tmp_path):
     assert "The 6 runs that halving stopped took" in methods
     assert "Muon" in methods
     assert "had not finished" not in methods
+
+
+def test_another_grids_stopped_trials_are_not_called_unfinished(halved, tmp_path):
+    host = copy_of(halved, tmp_path)
+    shutil.copy(tmp_path / "grid.yaml", tmp_path / "old.yaml")
+    host.run(
+        "report",
+        tmp_path / "grid.yaml",
+        "--set",
+        f'tables.main.rows.Old="{tmp_path}/old.yaml:sweep"',
+        "--out",
+        tmp_path / "out",
+    )
+    methods = " ".join(next(tmp_path.glob("out/**/methods.tex")).read_text().split())
+    assert "leave out 6 runs that another grid had stopped" in methods
+    assert "had not finished" not in methods
+
+
+def test_progress_shows_the_metric_that_halving_goes_by(tmp_path):
+    project = Project(tmp_path, EXPERIMENTS)
+    trial, workspace = project.prepared().trials[2], Workspace(project.workspace)
+    *_, record = run_trial(replace(trial.assignment(workspace, (), False, "fp32"), rung=20))
+    last = workspace.view().get(Rung(trial.model, 20)).facts(RungRecord).curve[-1]
+    assert last.stop_score != last.bleu
+    assert record.progress.scores().startswith(f"greedy dev chrF {last.stop_score:.2f} (best")
+    table = progress_table([record]).columns[2]
+    assert (table.header, [str(cell) for cell in table.cells]) == ("greedy dev chrF", [f"{last.stop_score:.2f}"])
 
 
 def test_a_selection_means_the_survivor(halved):

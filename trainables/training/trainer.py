@@ -188,12 +188,11 @@ class Trainer:
             self._leaders.insert(leaders.index(point.updates), copy_weights(self._model))
             del self._leaders[len(leaders) :]
         history.validation_seconds += time.perf_counter() - started
-        label = metric_label(self._step.train.stop_on, self._step.bleu)
-        other = "" if point.stop_score is None else f"greedy dev {label} {point.stop_score:.2f}, "
+        other = "" if point.stop_score is None else f"greedy dev BLEU {point.bleu:.2f}, "
         self._log(f"update {point.updates}: loss {point.loss:.3f}, {other}{self._progress().scores()}")
 
     def _progress(self) -> Progress:
-        history, best = self._history, self._history.best
+        history, best, stop_on = self._history, self._history.best, self._step.train.stop_on
         return Progress(
             activity="training",
             updates=history.updates,
@@ -205,6 +204,9 @@ class Trainer:
             patience_left=history.patience_left(self._step.train, self._every),
             tokens_per_second=history.tokens / history.train_seconds if history.train_seconds else None,
             seconds_per_update=(history.train_seconds + history.validation_seconds) / max(history.updates, 1),
+            stop_metric="BLEU" if stop_on == "bleu" else metric_label(stop_on, self._step.bleu),
+            stop_score=history.curve[-1].stop_score if history.curve else None,
+            best_stop_score=best.stop_score if best else None,
         )
 
     def _save(self) -> None:

@@ -1,6 +1,7 @@
 """The section as a whole, with the paragraphs on the systems and on their evaluation."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 from preprocess.text.languages import english_name
 from results_store.analysis.bootstrap import RESAMPLES
@@ -38,7 +39,7 @@ def methods(view: View, study: Study, scored: _Scored, search: Search | None = N
     paragraphs = {
         "Data": data_sentences(view, study, own),
         "Scripts and vocabularies": text_sentences(view, own),
-        "Systems": _systems(finished, len(study.shown_trials) - len(skipped), results),
+        "Systems": chain(_systems(finished, results), _missing(study, finished, skipped)),
         "Search": _search(view, study, skipped),
     }
     if models:
@@ -49,7 +50,7 @@ def methods(view: View, study: Study, scored: _Scored, search: Search | None = N
     return {title: text for title, sentences in paragraphs.items() if (text := " ".join(sentences))}
 
 
-def _systems(trials: Sequence[Trial], planned: int, results: Sequence[Result]) -> Iterator[str]:
+def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str]:
     by_name, by_experiment = {trial.name: trial for trial in trials}, grouped(results, lambda each: each.experiment)
     for name, own in grouped(trials, lambda trial: trial.experiment).items():
         first, ways = own[0], ways_words(by_experiment.get(name, ()))
@@ -81,8 +82,15 @@ def _systems(trials: Sequence[Trial], planned: int, results: Sequence[Result]) -
         )
     if any(trial.axes.get(axis, "all") not in ("all", "0") for trial in trials for axis in ("data.pairs", "examples")):
         yield "Each seed draws its own sample of training pairs, and its smaller samples are part of its larger ones."
-    if len(trials) < planned:
-        yield f"Another {counted(planned - len(trials), 'run')} had not finished when this was written."
+
+
+def _missing(study: Study, finished: Sequence[Trial], skipped: Mapping[str, int]) -> Iterator[str]:
+    settled = {*(trial.name for trial in finished), *skipped}
+    own, guests = (sum(each.name not in settled for each in trials) for trials in (study.trials, study.guests))
+    if own:
+        yield f"Another {counted(own, 'run')} had not finished when this was written."
+    if guests:
+        yield f"The tables leave out {counted(guests, 'run')} that another grid had stopped or not yet finished."
 
 
 def _values(trials: Sequence[Trial]) -> dict[str, list[str]]:

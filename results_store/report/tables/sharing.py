@@ -14,7 +14,13 @@ from results_store.storage.workspace import View
 from results_store.studies.naming import axes_text, axis_text
 from results_store.studies.study import Study, Trial
 
-_VOCABULARY_AXES = ("script", "vocab", "temperature", "model.byte_fallback", "tokeniser.type", "tokeniser.extend")
+_VOCABULARY_AXES = (
+    "script",
+    "vocab",
+    "temperature",
+    "model.byte_fallback",
+    *(f"tokeniser.{name}" for name in ("type", "auto_factor", "extend")),
+)
 
 
 def analyses(view: View, study: Study) -> list[list[Trial]]:
