@@ -2,7 +2,6 @@
 
 import csv
 import io
-from pathlib import Path
 
 from orchestrator.planning.selection import select
 from orchestrator.queries.studies import planned
@@ -12,7 +11,6 @@ from tests.support.archives import seed_sources
 from tests.support.network.server import serving
 from tests.support.project import Project
 
-SEED = Path(__file__).parents[2] / "benchmarks/recipe/seed.yaml"
 SHRUNK = """\
 model: {layers: 1, dim: 16, ffn: 16, heads: 2}
 train: {warmup: 1, batch_tokens: 256, max_updates: 2}
@@ -23,7 +21,7 @@ experiments: {bilingual: {grid: {data.pairs: [all]}}}
 
 def test_seed_runs_on_miniatures_of_its_sources_and_shows_the_published_figures(tmp_path):
     project = Project(tmp_path)
-    (tmp_path / "grid.yaml").write_text(f"extends: {SEED}\n{SHRUNK}")
+    (tmp_path / "grid.yaml").write_text(f"extends: seed\n{SHRUNK}")
     with serving(files := seed_sources()) as server:
         project.work(f"mirror={server.url}")
     assert sorted(server.requests) == sorted(files)
@@ -37,7 +35,7 @@ def test_seed_runs_on_miniatures_of_its_sources_and_shows_the_published_figures(
 
 
 def test_seed_has_a_trial_for_every_published_figure(tmp_path):
-    trials = planned(str(SEED), (), Workspace(tmp_path)).trials
+    trials = planned("seed", (), Workspace(tmp_path)).trials
     rows = list(csv.DictReader(io.StringIO(load_published("maillard-etal-2023").scores)))
     assert (len(trials), len(rows)) == (40, 21)
     for row in rows:

@@ -1,6 +1,7 @@
-# A recipe for a few thousand sentence pairs on a laptop; see docs/performance.md. It has no corpora.
-# It is not among the shipped grids, since a change to one of those would retrain the studies that extend it.
+# A recipe for a few thousand sentence pairs, on a laptop. It has no corpora: extend it, and give an experiment
+# `vocab: [auto]`. It was tuned on Magahi into English; see docs/example.md. A model takes about 40 minutes of one core.
 metrics: [chrf++, bleu]
+tokeniser: {auto_factor: 16}  # so that most words are one piece, which a small model learns much sooner
 model: {layers: 2, dim: 128, ffn: 384, heads: 4, dropout: 0.1, attention_dropout: 0, share_embeddings: true}
 train:
   optimiser: muon
