@@ -2,10 +2,15 @@
 
 import csv
 import io
+import re
+from pathlib import Path
+
+import yaml
 
 from orchestrator.planning.selection import select
 from orchestrator.queries.studies import planned
 from results_store.published import load_published
+from results_store.storage.step import closure
 from results_store.storage.workspace import Workspace
 from tests.support.archives import seed_sources
 from tests.support.network.server import serving
@@ -32,6 +37,33 @@ def test_seed_runs_on_miniatures_of_its_sources_and_shows_the_published_figures(
         "bilingual/test/from-en/chrf++/published": [21.9, 27.1, 26.1, 18.7, 19.2, 10.5],
     }.items():
         assert [cell["published"] for row in tables[name]["rows"] for cell in row["cells"]] == figures
+
+
+def test_the_recipe_trains_on_any_corpus_and_scales_its_vocabulary(tmp_path):
+    project, grid = Project(tmp_path), tmp_path / "grid.yaml"
+    corpora = yaml.safe_load(grid.read_text())["corpora"]
+    own = {"kind": "bilingual", "languages": ["gu"], "grid": {"vocab": ["auto"]}}
+    grid.write_text(yaml.safe_dump({"extends": "low-resource", "corpora": corpora, "experiments": {"own": own}}))
+    project.work("train.max_updates=2", "train.warmup=1", "decode.beam=1", "decode.max_length_ratio=0")
+    assert [row["updates"] for row in project.rows()] == [2]
+    trials = [project.prepared(*each).trials[0] for each in (["tokeniser.auto_factor=1"], [])]
+    view = Workspace(project.workspace).view()
+    smaller, recipes = (view.get(trial.model.vocabulary).manifest.facts["size"] for trial in trials)
+    assert smaller < recipes
+
+
+def test_the_worked_example_runs_cells_of_seed_and_its_search_has_the_recipe(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/example.md").read_text()
+    (tmp_path / "grid.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
+    example, seed = (planned(each, (), Workspace(tmp_path)).trials for each in (str(tmp_path / "grid.yaml"), "seed"))
+    cells = [trial.name for trial in example if recipe_of(trial.model) in [recipe_of(each.model) for each in seed]]
+    assert [name.split("/")[0] for name in cells] == ["bilingual", "bilingual", "meitei", "search"]
+    assert "tokeniser.type=bpe,tokeniser.auto_factor=16" in cells[-1]
+
+
+def recipe_of(step):
+    """What decides its fingerprint, short of the files' contents."""
+    return sorted(f"{each.kind} {each.settings()} {each.budget()}" for each in closure([step]))
 
 
 def test_seed_has_a_trial_for_every_published_figure(tmp_path):
