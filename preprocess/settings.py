@@ -70,8 +70,8 @@ class TokeniserSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     auto_factor: int = Field(
         AUTO_FACTOR,
         ge=1,
-        description="`vocab: auto` takes the characters, and this many times the square root of the number of "
-        "training words on both sides. It takes fewer if the text has no more, and at most 32,000.",
+        description="Under `vocab: auto`, the vocabulary has the characters, and this many pieces times the square "
+        "root of the number of training words on both sides. It has fewer if the text has no more, and at most 32,000.",
     )
     sampling: float = Field(
         0,
