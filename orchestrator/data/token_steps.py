@@ -60,12 +60,14 @@ class LearntVocabulary(DataStep):
     kind = "vocabulary"
 
     def settings(self) -> Mapping[str, Any]:
-        options: dict[str, Any] = ({"bytes": True} if self.byte_fallback else {}) | (
-            {"type": "unigram"} if self.unigram else {}
-        )
+        settings: dict[str, Any] = {"size": self.size, "temperature": self.temperature}
+        if self.byte_fallback:
+            settings["bytes"] = True
+        if self.unigram:
+            settings["type"] = "unigram"
         if self.size == "auto" and self.auto_factor != FROZEN["TokeniserSettings"]["auto_factor"]:
-            options["auto_factor"] = self.auto_factor
-        return {"size": self.size, "temperature": self.temperature, **options}
+            settings["auto_factor"] = self.auto_factor
+        return settings
 
     def inputs(self) -> Inputs:
         return {"words": self.words}

@@ -88,10 +88,8 @@ class _FromScratch(Experiment, frozen=True):
         temperature = point.own.temperature if len(trained) > 1 else 1.0
         tags, size, has_merges = tuple(trained) if any(ways) else (), point.own.vocab, point.own.vocab not in UNMERGED
         unigram, sampling = has_merges and settings.tokeniser.type == "unigram", sampling_of(expansion, settings, size)
-        keys, factor = (
-            expansion.keys("grid", "vocab"),
-            settings.tokeniser.auto_factor if size == "auto" else AUTO_FACTOR,
-        )
+        factor = settings.tokeniser.auto_factor if size == "auto" else AUTO_FACTOR  # so that equal steps are one
+        keys = expansion.keys("grid", "vocab")
         for seed in self.seeds or data.grid.seeds:
             corpora = {language: training_corpus(expansion, language, settings, seed) for language in trained}
             text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
