@@ -74,6 +74,7 @@ MOVES = {
     "preprocess.downloads": "preprocess.ingest.downloads",
     "preprocess.dropped": "preprocess.corpus.dropped",
     "preprocess.filters": "preprocess.corpus.filters",
+    "preprocess.readers.tmx": "preprocess.readers.markup.tmx",
     "preprocess.holdout": "preprocess.corpus.holdout",
     "preprocess.inspection": "preprocess.ingest.inspection",
     "preprocess.languages": "preprocess.text.languages",

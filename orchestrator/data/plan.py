@@ -186,7 +186,7 @@ class DataPlan:
         for language, corpus in self.grid.corpora.items():
             tests, sources = self.tests(language, punctuation), corpus.test_sets()
             reserved += [tests[name] for name, each in sources.items() if each.builtin and each.exclude_leaks]
-            reserved += tests.values() if corpus.holdout else []
+            reserved += tests.values() if not sources else []
             reserved += [self.dev(language, punctuation)] if not corpus.dev or corpus.dev.builtin else []
         return frozenset(reserved)
 

@@ -2,7 +2,8 @@
 
 import io
 import threading
-from collections.abc import Iterable, Sized
+import time
+from collections.abc import Iterable, Mapping, Sized
 from types import TracebackType
 from typing import Self
 
@@ -13,10 +14,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from orchestrator.execution.agenda import Outcome
+from orchestrator.execution.forecast import Forecast, Training
 from results_store.printable import printable
 from results_store.storage.runs import Progress, RunRecord
+from results_store.studies.rates import duration_text
 
-_NOTEBOOK_SECONDS = 1.0
+_NOTEBOOK_SECONDS = _FORECAST_SECONDS = 1.0
+_WIDEST_FIGURE = 13
 
 
 class Display:
@@ -28,6 +32,7 @@ class Display:
         self._running: dict[str, RunRecord] = {}
         self._done = self._failed = self._skipped = self._total = 0
         self._warned: set[str] = set()
+        self._forecast, self._forecast_at, self._time_left = Forecast({}), 0.0, ""
         self._spinner = Spinner("dots")
         self._live = Live(console=console, get_renderable=self._render, refresh_per_second=2, transient=True)
 
@@ -57,17 +62,28 @@ class Display:
         left_out = f"{skipped} skipped, " if skipped else ""
         self.say(f"{total} trials: {done} done, {left_out}{total - done - skipped} to run")
 
+    def expect(self, trainings: Mapping[str, Training]) -> None:
+        """Those that are about to run, for the time left."""
+        self._forecast, self._time_left = Forecast(trainings), ""
+
     def progress(self, record: RunRecord) -> None:
         before, now = self._running.get(record.trial), record.progress
         self._running = self._running | {record.trial: record}  # a new dictionary, as another thread draws the old
         for warning in record.warnings:
             self.warn(f"{record.trial}: {warning}")
+        self._forecast.note(record.trial, now, len(self._running))
         if self._is_live:
-            return
-        if not before:
+            self._renew_time_left()
+        elif not before:
             self.say(f"{record.trial}: started")
+        elif now.recent_loss is not None and before.progress.recent_loss is None and not now.validations:
+            self.say(f"{record.trial}: loss {now.recent_loss:.2f} at first; {_at_most(now.seconds_left)}")
         elif now.validations > before.progress.validations:
             self.say(f"{record.trial}: update {now.updates}/{now.max_updates}, {now.scores()}")
+
+    def _renew_time_left(self) -> None:
+        if time.monotonic() > self._forecast_at + _FORECAST_SECONDS and (left := self._forecast.seconds()) is not None:
+            self._forecast_at, self._time_left = time.monotonic(), f" · {_at_most(left)}"
 
     def put_back(self, trial: str, why: str) -> None:
         self._forget(trial)
@@ -80,6 +96,7 @@ class Display:
 
     def ended(self, outcome: Outcome) -> None:
         self._forget(outcome.trial)
+        self._forecast.forget(outcome.trial)
         if outcome.state == "skipped":
             self._skipped += 1
             self.say(f"{outcome.trial}: skipped, as {outcome.cause}", "dim")
@@ -99,7 +116,7 @@ class Display:
         counts = f" · {self._done}/{self._total} trials done" if self._total else ""
         counts += f", {self._skipped} skipped" if self._skipped else ""
         failures = f", {self._failed} failed or blocked" if self._failed else ""
-        return Text(printable(f"{self._stage}{counts}{failures}"))
+        return Text(printable(f"{self._stage}{counts}{failures}{self._time_left if self._running else ''}"))
 
     def _render(self) -> RenderableType:
         self._spinner.update(text=self._headline())
@@ -150,8 +167,8 @@ def unfinished_note(failures: Sized) -> str:
 def progress_table(records: Iterable[RunRecord]) -> Table:
     records = list(records)
     metrics = {record.progress.stop_metric for record in records if record.progress.updates} or {"score"}
-    headings = ("updates", f"greedy dev {' or '.join(sorted(metrics))}", "best", "patience")
-    figures = [Column(name, justify="right", no_wrap=True) for name in headings]
+    headings = ("updates", f"greedy dev {' or '.join(sorted(metrics))}", "best", "patience", "loss", "left")
+    figures = [Column(name, justify="right", max_width=_WIDEST_FIGURE) for name in headings]
     table = Table(Column("trial", overflow="fold"), *figures, box=None, pad_edge=False)
     for record in records:
         table.add_row(*map(Text, [printable(record.trial), *_figures(record.progress)]))
@@ -160,5 +177,16 @@ def progress_table(records: Iterable[RunRecord]) -> Table:
 
 def _figures(progress: Progress) -> list[str]:
     updates = f"{progress.updates}/{progress.max_updates}" if progress.activity == "training" else progress.activity
-    scores = ("" if score is None else f"{score:.2f}" for score in progress.merits)
-    return [updates, *scores, "" if progress.patience_left is None else str(progress.patience_left)]
+    last, best, loss = ("" if value is None else f"{value:.2f}" for value in (*progress.merits, progress.recent_loss))
+    patience = "" if progress.patience_left is None else str(progress.patience_left)
+    seconds = progress.seconds_left if progress.activity == "training" else None
+    return [updates, last, best, patience, loss, "" if seconds is None else _clock(seconds)]
+
+
+def _clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+
+
+def _at_most(seconds: float | None) -> str:
+    return f"up to {duration_text(seconds or 0)} of training left"

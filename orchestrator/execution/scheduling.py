@@ -11,6 +11,7 @@ from typing import Any
 from orchestrator.data.prepare import prepare
 from orchestrator.execution.agenda import Agenda, Outcome
 from orchestrator.execution.display import Display
+from orchestrator.execution.forecast import trainings_of
 from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.placement import Placement
 from orchestrator.execution.preflight import check_nodes
@@ -57,6 +58,7 @@ class Scheduler:
         if not waiting:
             return {}
         agenda, stop = Agenda(workspace, waiting, display, self._study), StopRequest(workspace, launch)
+        display.expect(trainings_of(workspace.view(brief=True), [each for each in waiting if each.name not in skipped]))
         display.stage("training")
         try:
             run_agenda(

@@ -67,8 +67,12 @@ _Metric = Annotated[
 
 
 class Holdout(BaseModel, frozen=True, extra="forbid"):
-    dev: PositiveSize = Field(description="The number of pairs to split off as the dev set.")
-    test: PositiveSize = Field(description="The number of pairs to split off as the test set.")
+    dev: PositiveSize | None = Field(
+        None, description="The number of pairs to split off as the dev set. Leave it out if the corpus has a `dev`."
+    )
+    test: PositiveSize | None = Field(
+        None, description="The number of pairs to split off as the test set. Leave it out if the corpus has a `test`."
+    )
 
 
 class Corpus(BaseModel, frozen=True, extra="forbid"):
@@ -85,8 +89,7 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
     )
     holdout: Holdout | None = Field(
         None,
-        description="Split a dev and a test set off the training data. Use this if you have no `dev` and `test` of "
-        "your own.",
+        description="Split a dev set, a test set or both off the training data. Use this for those that you lack.",
     )
     limit: PositiveSize | None = Field(
         None, description="Train on at most this many pairs, picked at random from those that cleaning keeps."
@@ -94,12 +97,15 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
 
     @model_validator(mode="after")
     def _has_held_out_sets(self) -> Self:
-        if self.holdout and (self.dev or self.test or not self.train):
-            raise ValueError("holdout splits dev and test off train; give train, and neither dev nor test")
-        if not self.holdout and not (self.dev and self.test):
-            raise ValueError(
-                f"{'test' if self.dev else 'dev'} is missing; add it, or holdout: {{dev: 500, test: 1000}}"
-            )
+        if self.holdout and not self.train:
+            raise ValueError("holdout splits its sets off train; give train")
+        held = self.holdout or Holdout()
+        sets = {"dev": (self.dev, held.dev, 500), "test": (self.test, held.test, 1000)}
+        if twice := [name for name, (given, size, _) in sets.items() if given and size]:
+            raise ValueError(f"{twice[0]} is given, and holdout splits one off train too; remove one of the two")
+        if missing := {name: usual for name, (given, size, usual) in sets.items() if not given and not size}:
+            sizes = ", ".join(f"{name}: {size}" for name, size in missing.items())
+            raise ValueError(f"{next(iter(missing))} is missing; add it, or holdout: {{{sizes}}}")
         return self
 
     def train_sources(self) -> Mapping[tuple[str, ...], Source]:

@@ -6,9 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from orchestrator.errors import UsageError
 from preprocess.ingest.discovery import Found
+from preprocess.ingest.sources import Location
 from preprocess.text.scripts import changes
 from results_store.grouping import grouped
+from results_store.scoring.references import ceiling
+from results_store.scoring.scorer import BleuSettings, Scorer
 
 SCHEMA_FILE = "grid.schema.json"
 _EXAMPLE = """\
@@ -17,66 +21,97 @@ _EXAMPLE = """\
   #   holdout: {dev: 500, test: 1000}
   gu: {train: {builtin: names}, dev: {builtin: names}, test: {builtin: names}}
   hi: {train: {builtin: names}, dev: {builtin: names}, test: {builtin: names}}"""
-_SETTINGS = """
+_HEAD = """\
+extends: low-resource  # a small model for a laptop, tuned on 6,000 pairs; without it you get a large one, for a GPU
 seeds: [1, 2]  # with one, nothing is known of the variance between seeds
-
-# A small model, for a laptop. Without these two lines you get the paper's, which needs a GPU.
-model: {layers: 2, dim: 128, ffn: 512, heads: 4, dropout: 0.1, share_embeddings: true}
-train: {lr: 3e-3, warmup: 300, accumulate: 1, label_smoothing: 0.1, validate_every: 250, patience: 3, max_updates: 1500}
-
-experiments:  # each has a trial for every seed and every combination of its grid"""
+# train: {max_updates: 500}  # for a first look, in a tenth of the time"""
+_FOR_NAMES = """\
+metrics: [chrf, bleu]
+bleu: {tokenize: char}  # names are too short to count words
+train: {stop_on: chrf, max_updates: 1500}"""
+_NORMALISED = """\
+metrics:  # the references are not spelt like the training text, which the last two make up for
+  - chrf++
+  - bleu
+  - {name: chrf-normalised, metric: chrf++, normalise: true}
+  - {name: bleu-normalised, metric: bleu, normalise: true}"""
 
 
 def starter_grid(found: Sequence[Found], target: str, folder: Path) -> str:
     """With paths from `folder`. With nothing found, it trains on built-in names."""
     corpora = grouped(found, lambda each: each.language)
-    pairs = min((sum(each.pairs for each in own if _trains(each, own)) for own in corpora.values()), default=0)
-    vocab, languages = "char" if pairs < 2000 else "1k" if pairs < 20_000 else "4k", list(corpora) or ["gu", "hi"]
-    moves = any(changes("devanagari", language) for language in languages)
-    axes = f"script: [original{', devanagari' * moves}], vocab: [{vocab}]"
-    lines = [
-        f"# yaml-language-server: $schema={SCHEMA_FILE}",
-        f"target: {target}",
-        "corpora:  # by source language; paths are from this file's folder",
-        *([line for own in corpora.values() for line in _corpus(own, folder)] or [_EXAMPLE]),
-        *["bleu: {tokenize: char}  # names are too short to count words"] * (not found),
-        _SETTINGS,
-        *_experiment("bilingual", languages, axes),
-        *_experiment("multilingual", languages, f"{axes}, temperature: [1.5]") * (len(languages) > 1),
-    ]
+    languages = list(dict.fromkeys(each.language for each in found if each.split == "train")) if found else ["gu", "hi"]
+    if not languages:
+        raise UsageError("none of these corpora is training data; add one whose split is train")
+    scripts = "original, devanagari" if any(changes("devanagari", language) for language in languages) else "original"
+    axes = f"script: [{scripts}], vocab: [auto]"
+    lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}", _HEAD if found else _HEAD.rpartition("\n")[0]]
+    lines += ["", f"target: {_written(target)}", "corpora:  # by source language; paths are from this file's folder"]
+    lines += [line for own in corpora.values() for line in _corpus(own, folder)] or [_EXAMPLE, _FOR_NAMES]
+    if any(_needs_normalising(own, target) for own in corpora.values()):
+        lines.append(_NORMALISED)
+    lines += ["", "experiments:  # each has a trial for every seed and every combination of its grid"]
+    lines += _experiment("bilingual", languages, axes)
+    if len(languages) > 1:
+        lines += _experiment("multilingual", languages, f"{axes}, temperature: [1.5]")
     return "\n".join([*lines, ""])
+
+
+def held_out_sizes(own: Sequence[Found]) -> dict[str, int]:
+    """Of the sets that one language lacks, which are split off its training data."""
+    pairs, given = sum(each.pairs for each in own if each.split == "train"), {each.split for each in own}
+    sizes = {"dev": min(500, pairs // 20), "test": min(1000, pairs // 10)}
+    return {split: max(1, size) for split, size in sizes.items() if split not in given}
+
+
+def _needs_normalising(own: Sequence[Found], target: str) -> bool:
+    scorer = Scorer.of("bleu", BleuSettings(), target)
+    scored = (each for each in own if each.sample and (each.split != "train" or held_out_sizes(own)))
+    return any(ceiling([*zip(*each.sample, strict=True)][1:], scorer, target, punctuation=True) for each in scored)
 
 
 def _experiment(kind: str, languages: list[str], axes: str) -> list[str]:
     return [f"  {kind}:", f"    kind: {kind}", f"    languages: [{', '.join(languages)}]", f"    grid: {{{axes}}}"]
 
 
-def _trains(source: Found, own: list[Found]) -> bool:
-    """Where nothing is named as training data, all of it is."""
-    return source.split == "train" or all(each.split != "train" for each in own)
-
-
 def _corpus(own: list[Found], folder: Path) -> Iterator[str]:
-    train = [each for each in own if _trains(each, own)]
-    dev, test = ([each for each in own if each.split == split and each not in train] for split in ("dev", "test"))
-    yield f"  {own[0].language}:" + "  # guessed from the script; correct it if need be" * own[0].by_script
-    yield "    train:"
+    train, devs, tests = ([each for each in own if each.split == split] for split in ("train", "dev", "test"))
+    guess = "  # guessed from the script; correct it if need be" if any(each.by_script for each in own) else ""
+    yield f"  {own[0].language}:{guess}"
+    if train:
+        yield "    train:"
     yield from (f"      - {_flow(each, folder)}" for each in train)
-    used = dev[:1] + test[:1] if dev and test else []
-    yield from (f"    {each.split}: {_flow(each, folder)}" for each in used)
-    if not used:
-        pairs = sum(each.pairs for each in train)
-        sizes = f"dev: {max(1, min(500, pairs // 20))}, test: {max(1, min(1000, pairs // 10))}"
-        yield f"    holdout: {{{sizes}}}  # split off train; or give dev and test"
-    yield from (f"    # unused {each.split}: {_flow(each, folder)}" for each in dev + test if each not in used)
+    yield from (f"    dev: {_flow(each, folder)}" for each in devs[:1])
+    yield from (f"    # unused dev: {_flow(each, folder)}" for each in devs[1:])
+    if len(tests) == 1:
+        yield f"    test: {_flow(tests[0], folder)}"
+    elif tests:
+        yield "    test:"
+        for title, alike in grouped(tests, lambda each: each.title).items():
+            names = [f"{title}-{number}" for number in range(1, len(alike) + 1)] if alike[1:] else [title]
+            yield from (
+                f"      {_written(name)}: {_flow(each, folder)}" for name, each in zip(names, alike, strict=True)
+            )
+    if sizes := held_out_sizes(own):
+        written = ", ".join(f"{split}: {size}" for split, size in sizes.items())
+        yield f"    holdout: {{{written}}}  # split off train; or give {' and '.join(sizes)}"
 
 
 def _flow(found: Found, folder: Path) -> str:
-    def written(value: object) -> str:
+    def relative(value: str | list[str]) -> object:
         if isinstance(value, list):
-            return f"[{', '.join(map(written, value))}]"
-        is_plain = re.fullmatch(r"(?!(?i:true|false|null)$)(\.\./)*[A-Za-z][\w./-]*", str(value))
-        return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+            return [*map(relative, value)]
+        location = Location.parse(value)
+        return str(location._replace(container=os.path.relpath(location.container, folder)))
 
-    source = {key: value if key == "columns" else os.path.relpath(value, folder) for key, value in found.source.items()}
-    return f"{{{', '.join(f'{key}: {written(value)}' for key, value in source.items())}}}"
+    source = {
+        key: relative(value) if key in ("file", "source", "target") else value for key, value in found.source.items()
+    }
+    return f"{{{', '.join(f'{key}: {_written(value)}' for key, value in source.items())}}}"
+
+
+def _written(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_written, value))}]"
+    is_plain = re.fullmatch(r"(?!(?i:true|false|null)$)(\.\./)*[A-Za-z][\w./-]*", str(value))
+    return str(value) if is_plain else json.dumps(value, ensure_ascii=False)

@@ -1,7 +1,7 @@
 """What a grid's unfinished trials will cost, before anything is spent."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.filesize import decimal
 
@@ -15,6 +15,8 @@ from trainables.settings import ModelSettings
 
 _GUESSED_PIECES = {"char": 300, "bytes": 261, "auto": 8000}
 _COPIES_IN_A_CHECKPOINT = 3  # the last weights and Adam's two moments, besides the best weights
+_CORE_OPERATIONS, _GPU_OPERATIONS, _GPU_LATENCY = 65e9, 40e12, 0.008
+"""A second; and the seconds that any update takes a GPU. docs/performance.md says where they come from."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,16 @@ class Estimate:
     most_updates: int | None = None
     """With `best` or `halving`: the most that are still to be made."""
     updates_without_search: int | None = None
+    guessed: int = 0
+    """The trainings whose time follows from their size alone, as none like them has been measured."""
 
     def lines(self) -> list[str]:
         disk = (
             f"Disk: about {decimal(self.disk_bytes)} for {self.trainings} trainings, and up to "
             f"{decimal(self.checkpoint_bytes)} for each that is running. Corpora and token ids come on top."
         )
-        time = "no estimate" if self.hours is None else f"about {duration_text(self.hours * 3600)} of training"
-        lines = [disk, f"Time: {time}{self.basis}"]
+        time = f"{'roughly' if self.guessed else 'about'} {duration_text((self.hours or 0) * 3600)}"
+        lines = [disk, f"Time: {time} of training{self.basis}"]
         if self.most_updates is not None:
             lines.append(
                 f"Search: at most {self.trainings} trainings and {self.most_updates:,} updates, against "
@@ -57,7 +61,7 @@ def estimate(
     gpu = True if gpus else False if cpus else None
     limits = costliest_course(view, study, runs, gpu) if study else {}
     every = [trial for trial in trials if trial.trains and not view.find(trial.model)]
-    reached = waiting_checkpoints(view, every) if limits else {}
+    reached = waiting_checkpoints(view, every)
 
     def updates(trial: PlannedTrial, limit: int | None = None) -> int:
         cap = trial.model.train.max_updates
@@ -77,20 +81,49 @@ def estimate(
         resources = trial.settings.resources
         return max((resources.gpu or 1) / gpus if gpus else 0, resources.cpu / cpus if cpus else 0) or 1
 
-    total = sum(left.seconds.get(trial.name, 0) * min(1, share(trial)) for trial in untrained)
+    unmeasured = {each.model: each for each in untrained if each.name not in left.seconds}
+    for each in (each for each in untrained if each.name in left.seconds):
+        unmeasured.pop(each.model, None)  # it is measured under another trial's name
+    on_gpu = {each.name: bool(gpus or (not cpus and each.settings.resources.gpu)) for each in unmeasured.values()}
+    seconds = left.seconds | {
+        each.name: updates(each, limits.get(each.name)) * _guessed_pace(each, on_gpu[each.name])
+        for each in unmeasured.values()
+    }
+    total = sum(seconds.get(trial.name, 0) * min(1, share(trial)) for trial in untrained)
     hardware = " and ".join(f"{count} {unit}" for count, unit in ((gpus, "GPUs"), (cpus, "cores")) if count)
-    where = f" on {hardware}" if hardware else ", one trial at a time (give --gpus or --cpus)"
-    basis = f"{where}, at the rates measured on {', '.join(sorted(left.devices))}.{left.caveats()}"
-    unmeasured = f", as no model of this size has finished{' on such hardware' * bool(hardware)} in this workspace."
+    basis = f" on {hardware}" if hardware else ", one trial at a time (give --gpus or --cpus)"
+    if left.seconds:
+        basis += f", at the rates measured on {', '.join(sorted(left.devices))}"
+    basis += f".{replace(left, unmeasured=0).caveats()}"
+    if unmeasured:
+        basis += (
+            f" For {len(unmeasured)} trainings that is a guess from the model's size, up to max_updates and on "
+            f"{'a recent GPU' if any(on_gpu.values()) else 'a CPU'}: none like them has finished there."
+        )
     return Estimate(
         trainings=len(untrained),
         disk_bytes=models + paused,
         checkpoint_bytes=2 * max(checkpoints.values(), default=0),
-        hours=max(total, *left.seconds.values()) / 3600 if left.seconds else None,
-        basis=basis if left.seconds else unmeasured,
+        hours=max(total, *seconds.values()) / 3600 if seconds else None,
+        basis=basis,
+        guessed=len(unmeasured),
         most_updates=sum(updates(trial, limits.get(trial.name)) for trial in untrained) if limits else None,
         updates_without_search=sum(map(updates, every)) if limits else None,
     )
+
+
+def operations(trial: PlannedTrial) -> float:
+    """Of one update with full batches: six for each token and each weight that multiplies it."""
+    model, train = trial.model.model, trial.model.train
+    weights = parameters(model.model_copy(update={"share_embeddings": True}), _pieces(trial))
+    return 6.0 * weights * train.batch_tokens * train.accumulate
+
+
+def _guessed_pace(trial: PlannedTrial, on_gpu: bool) -> float:
+    """The seconds of an update, with its share of the validations."""
+    if on_gpu:
+        return operations(trial) / _GPU_OPERATIONS + _GPU_LATENCY
+    return operations(trial) / (_CORE_OPERATIONS * max(1, trial.settings.resources.cpu))
 
 
 def parameters(model: ModelSettings, pieces: int) -> int:

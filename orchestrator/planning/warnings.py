@@ -35,9 +35,9 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
     split = {source for step in held_out if isinstance(step, SplitOff) for source in step.staged}
     for source in (each for each in sources if not isinstance(each, OutputFile)):
         with suppress(ChangedShardError):  # the launch finds it, and rebuilds it
-            pairs = patient(shards(view.get(source))[0].read)()
-            written = source.reading.source
-            yield from (f"{source.place}: {written}: {warning}" for warning in inspect(pairs, source.reading))
+            later = (patient(shard.read)() for shard in shards(view.get(source)))
+            pairs, written = next(later), source.reading.source
+            yield from (f"{source.place}: {written}: {each}" for each in inspect(pairs, source.reading, later))
             if source.reading.split != "train" or source in split:
                 yield from (f"{source.place}: {each}" for each in _of_references(pairs, source, trials))
     scorings = (trial.scoring(each.test, "bleu") for trial in trials for each in trial.evaluations)

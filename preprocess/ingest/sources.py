@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
-from preprocess.ingest.formats import FORMATS, Format
+from preprocess.ingest.formats import ARCHIVES, FORMATS, OTHER_SUFFIXES, SIDE_FORMATS, TABBED, UNREADABLE, Format
 
 Split = Literal["train", "dev", "test"]
 FORM_KEYS = ("source", "file", "opus", "builtin")
@@ -41,19 +41,49 @@ class Location(NamedTuple):
         return PurePosixPath(self.container.split("?")[0] if self.is_url else self.container).name
 
     @property
+    def name(self) -> str:
+        return PurePosixPath(self.member or self.container_name).name
+
+    @property
     def suffixes(self) -> list[str]:
-        return PurePosixPath((self.member or self.container_name).lower()).suffixes
+        return PurePosixPath(self.name.lower()).suffixes
+
+    @property
+    def suffix(self) -> str:
+        """The last but for those of compression."""
+        return next((each for each in reversed(self.suffixes) if each not in COMPRESSIONS), "")
+
+    @property
+    def is_archive(self) -> bool:
+        return self.name.lower().endswith(ARCHIVES)
 
     @property
     def named_format(self) -> str | None:
-        named = [suffix[1:] for suffix in self.suffixes if suffix not in COMPRESSIONS]
-        return named[-1] if named and named[-1] in FORMATS else None
+        named = OTHER_SUFFIXES.get(self.suffix[1:], self.suffix[1:])
+        return named if named in FORMATS else None
+
+    @property
+    def side_format(self) -> str:
+        if self.suffix in (".sgm", ".sgml", ".xml"):
+            return "sgml"
+        return "tags" if self.name.startswith("train.tags.") else "text"
+
+    @property
+    def why_no_text(self) -> str | None:
+        """What its name says that it is, with the remedy, if that is neither text nor a format."""
+        if self.is_archive:
+            return (
+                "it is an archive; unpack it"
+                if self.member
+                else f"it is an archive; name a file in it, as {self.name}::FILE"
+            )
+        return f"it is {UNREADABLE[self.suffix]}" if self.suffix in UNREADABLE else None
 
     def __str__(self) -> str:
         return f"{self.container}::{self.member}" if self.member else self.container
 
 
-def _codec(name: str) -> str:
+def codec_name(name: str) -> str:
     try:
         "".encode(name)
     except LookupError:
@@ -74,15 +104,15 @@ class MinScore(BaseModel, frozen=True, extra="forbid"):
 
 class Source(BaseModel, frozen=True, extra="forbid"):
     source: str | None = Field(
-        None, description="A text file of source sentences, one on each line. It goes with `target`."
+        None, description="A file of source sentences, one on each line or in SGML. It goes with `target`."
     )
     target: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
         (),
-        description="A text file with the translation of each line of `source`. A dev or test set may list several "
+        description="A file with the translation of each sentence of `source`. A dev or test set may list several "
         "files, one for each reference.",
     )
     file: str | None = Field(
-        None, description="One file that holds both sides: a table, a TMX file or a gettext catalogue."
+        None, description="One file that holds both sides: a table, TMX, XLIFF, WMT's XML or a gettext catalogue."
     )
     opus: str | None = Field(
         None,
@@ -101,7 +131,13 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     )
     format: Format | None = Field(
         None,
-        description="The format of `file`, such as `tsv`. It is needed only if the file's name does not end in it.",
+        description="The format of `file`, such as `tsv`, or that of `source` and `target`: `text`, `sgml` or `tags`. "
+        "It is needed only if a file's name does not say it.",
+    )
+    sheet: str | None = Field(
+        None,
+        coerce_numbers_to_str=True,
+        description="The name of the workbook's sheet to read. It is needed only if several sheets hold something.",
     )
     columns: tuple[Column, ...] = Field(
         (),
@@ -132,7 +168,7 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     min_score: MinScore | None = Field(
         None, description="Keep only the rows of a table that have a high enough score, as in a mined corpus."
     )
-    encoding: Annotated[str, AfterValidator(_codec)] = Field(
+    encoding: Annotated[str, AfterValidator(codec_name)] = Field(
         "utf-8", description="The character encoding of the text, such as `utf-16` or `cp1252`."
     )
     sha256: Annotated[tuple[_Sha256, ...], BeforeValidator(listed)] = Field(
@@ -154,8 +190,15 @@ class Source(BaseModel, frozen=True, extra="forbid"):
             raise ValueError(
                 "a source is {source: FILE, target: FILE}, {file: FILE}, {opus: CORPUS/VERSION} or {builtin: names}"
             )
+        if self.format and not self.builtin and (self.format in FORMATS) != bool(self.file):
+            kind, formats = ("`file`", FORMATS) if self.file else ("`source` and `target`", SIDE_FORMATS)
+            raise ValueError(f"format: {self.format} is not for {kind}; give {' | '.join(formats)}")
         if self.file and not self.file_format:
-            raise ValueError(f"{self.file} does not name its format; add format: {' | '.join(FORMATS)}")
+            raise ValueError(_formatless(Location.parse(self.file)))
+        if self.sheet and self.file_format != "xlsx":
+            raise ValueError('"sheet" is for a workbook; remove it')
+        if self.file_format == "xlsx" and (stray := sorted({"separator", "encoding"} & self.model_fields_set)):
+            raise ValueError(f'"{stray[0]}" is not for a workbook; remove it')
         form = FORMATS.get(self.file_format or "")
         is_table = bool(form and form.is_table)
         if not is_table and (stray := [key for key in _TABLE_KEYS if key in self.model_fields_set]):
@@ -184,9 +227,16 @@ class Source(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def file_format(self) -> str | None:
-        if self.format or not self.file:
-            return self.format
-        return Location.parse(self.file).named_format or ("tsv" if self.separator else None)
+        if not self.file:
+            return None
+        file = Location.parse(self.file)
+        is_tabbed = self.separator or file.suffix in TABBED
+        return self.format or file.named_format or ("tsv" if is_tabbed else None)
+
+    @property
+    def side_formats(self) -> list[str]:
+        """That of each of its locations, if it has no `file`."""
+        return [self.format or location.side_format for location in self.locations("a", "b")]
 
     @property
     def references(self) -> int:
@@ -206,3 +256,11 @@ class Source(BaseModel, frozen=True, extra="forbid"):
         return (
             self.opus or self.builtin or PurePosixPath(str(location._replace(container=location.container_name))).name
         )
+
+
+def _formatless(file: Location) -> str:
+    if file.side_format != "text":
+        return f"{file} holds one language; give it and its translation as {{source: A, target: B}}"
+    if cause := file.why_no_text:
+        return f"{file} cannot be read: {cause}"
+    return f"{file} does not name its format; add format: {' | '.join(FORMATS)}"

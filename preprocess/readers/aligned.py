@@ -1,18 +1,52 @@
-"""Line-aligned files."""
+"""Sets whose sides are files of their own: aligned by line, or in SGML by the ids of their segments."""
 
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from preprocess.errors import DataError
+from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading, Records
 from preprocess.readers.files import source_lines
+from preprocess.readers.markup import sgml, talks
 
 
 def read_aligned(reading: Reading) -> Records:
     """One side may go on with blank lines after the other has ended."""
-    files = reading.locations
-    for row in zip_longest(*(source_lines(file, reading) for file in files)):
+    sides = _sides(reading)
+    for row in zip_longest(*(sentences for _, sentences in sides)):
         if None not in row:
             yield row
         elif any(line and line.strip() for line in row):
-            counts = " but ".join(f"{file} has {sum(1 for _ in source_lines(file, reading))} lines" for file in files)
+            counts = " but ".join(f"{file} has {sum(1 for _ in lines)} lines" for file, lines in _sides(reading))
             raise DataError(f"the sides differ in length: {counts}; each line must have its translation")
+
+
+def _sides(reading: Reading) -> list[tuple[Location, Iterable[str]]]:
+    """The source, and then each reference."""
+    sides: list[tuple[Location, Iterable[str]]] = []
+    first: tuple[Location, sgml.Segments] | None = None
+    for file, form in zip(reading.locations, reading.source.side_formats, strict=True):
+        lines = source_lines(file, reading)
+        if form == "sgml" and _starts_with_tag(file, reading):
+            found = sgml.translations(lines, file)
+            first = first or (file, found[0])
+            _check_ids(first, (file, found[0]))
+            _check_ids((file, found[0]), first)
+            wanted = found if sides and reading.split != "train" else found[:1]
+            sides += [(file, [each.get(key, "") for key in first[1]]) for each in wanted]
+        else:
+            sides.append((file, talks.spoken(lines) if form == "tags" else lines))
+    return sides
+
+
+def _starts_with_tag(file: Location, reading: Reading) -> bool:
+    """One side of a set in SGML may be plain lines."""
+    return next(filter(None, map(str.strip, source_lines(file, reading))), "").startswith("<")
+
+
+def _check_ids(whole: tuple[Location, sgml.Segments], other: tuple[Location, sgml.Segments]) -> None:
+    if missing := next((key for key in whole[1] if key not in other[1]), None):
+        raise DataError(
+            f'{other[0]}: lacks segment {missing[1]} of document "{missing[0]}", which {whole[0]} has; give the two '
+            "sides of one set"
+        )

@@ -5,6 +5,13 @@ from collections.abc import Sequence
 from preprocess.errors import DataError
 from preprocess.ingest.sources import Column, Source
 from preprocess.readers.base import Skipped
+from preprocess.text.tables import with_decimal_point
+
+NO_VALUE = "no_value"
+
+
+class NoValue(str):
+    """A workbook's cell that holds an error, or a formula whose result was not saved."""
 
 
 def wanted_columns(source: Source) -> list[Column]:
@@ -31,10 +38,14 @@ def matches(column: str, names: Sequence[str]) -> list[int]:
 
 def as_pair(cells: list[str], source: Source, place: object, line: int) -> tuple[str, ...] | Skipped:
     """`cells` are those of `wanted_columns`."""
+    if any(isinstance(cell, NoValue) for cell in cells):
+        return Skipped(NO_VALUE, [*cells, f"row {line}"])
     if not source.min_score:
         return tuple(cells)
     *texts, score = cells
     try:
-        return tuple(texts) if float(score) >= source.min_score.value else Skipped("low_score", texts)
+        return (
+            tuple(texts) if float(with_decimal_point(score)) >= source.min_score.value else Skipped("low_score", texts)
+        )
     except ValueError:
         raise DataError(f'{place}:{line}: the score "{score[:40]}" is not a number; check min_score.column') from None

@@ -19,9 +19,8 @@ from preprocess.errors import BrokenFileError, DataError
 from preprocess.ingest.downloads import local_path
 from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading
+from preprocess.text.tables import LONGEST_LINE
 
-LONGEST_LINE = 1_000_000
-"""In characters."""
 MOST_EXPANSION, FREE_EXPANSION_BYTES = 200, 100_000_000
 """Text packs about fivefold. A file may unpack to this many times its size, or to this many bytes if that is more."""
 
@@ -33,13 +32,34 @@ _BROKEN = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipf
 @contextmanager
 def open_bytes(location: Location) -> Iterator[IO[bytes]]:
     path = local_path(location)
+    with _reporting_damage(location), ExitStack() as stack:
+        bound = Bound(location)
+        stream = _member(path, location, bound, stack) if location.member else stack.enter_context(path.open("rb"))
+        if decompressor := _DECOMPRESSORS.get("".join(location.suffixes[-1:])):
+            stream = stack.enter_context(decompressor(stream, "rb"))
+        yield io.BufferedReader(_Bounded(stream, bound), 1 << 16)
+
+
+def members(archive: Location) -> list[Location]:
+    """The files in a zip or tar archive."""
+    path, names = local_path(archive), []
+    with _reporting_damage(archive):
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as zipped:
+                names = [entry.filename for entry in zipped.infolist() if not entry.is_dir()]
+        else:
+            with tarfile.open(path) as tar:
+                bound = Bound(archive)
+                for info in tar:
+                    bound.check(info.offset_data + info.size)
+                    names += [info.name] if info.isfile() else []
+    return [archive._replace(member=name) for name in sorted({*map(posixpath.normpath, names)})]
+
+
+@contextmanager
+def _reporting_damage(location: Location) -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            bound = _Bound(location, max(FREE_EXPANSION_BYTES, MOST_EXPANSION * path.stat().st_size))
-            stream = _member(path, location, bound, stack) if location.member else stack.enter_context(path.open("rb"))
-            if decompressor := _DECOMPRESSORS.get("".join(location.suffixes[-1:])):
-                stream = stack.enter_context(decompressor(stream, "rb"))
-            yield io.BufferedReader(_Bounded(stream, bound), 1 << 16)
+        yield
     except _BROKEN as error:
         reason = str(error).splitlines()[0].rstrip(":")
         raise BrokenFileError(f"{location}: cannot be read ({reason}); check that it is whole") from None
@@ -58,6 +78,8 @@ def read_lines(
 ) -> Iterator[str]:
     """Lines end at LF or CRLF alone: a stray CR, U+2028 or U+0085 is text, and must not shift the alignment."""
     number = 0
+    if cause := location.why_no_text:
+        remedy, offer = cause, ""
     with open_bytes(location) as stream:
         text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, errors, newline="\n")
         try:
@@ -77,19 +99,27 @@ def read_lines(
             raise DataError(f"{location}:{number}: this is not {encoding} text; {remedy}{offer}") from None
 
 
-class _Bound:
-    def __init__(self, location: Location, most: int) -> None:
-        self._location, self._most = location, most
+def checked_length(text: str, place: object) -> str:
+    """For a format whose sentences are not its lines."""
+    if len(text) > LONGEST_LINE:
+        raise DataError(f"{place}: a sentence has over {LONGEST_LINE:,} characters; split the text into sentences")
+    return text
 
-    def check(self, size: int) -> None:
+
+class Bound:
+    """On what a file unpacks to."""
+
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        self._most = max(FREE_EXPANSION_BYTES, MOST_EXPANSION * local_path(location).stat().st_size)
+
+    def check(self, size: int, remedy: str = "unpack it first") -> None:
         if size > self._most:
-            raise DataError(
-                f"{self._location}: unpacks to over {self._most:,} bytes; if that is right, unpack it first"
-            )
+            raise DataError(f"{self._location}: unpacks to over {self._most:,} bytes; if that is right, {remedy}")
 
 
 class _Bounded(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], bound: _Bound) -> None:
+    def __init__(self, stream: IO[bytes], bound: Bound) -> None:
         self._stream, self._bound = stream, bound
 
     def readable(self) -> bool:
@@ -111,7 +141,7 @@ class _Bounded(io.RawIOBase):
         return len(block)
 
 
-def _member(path: Path, location: Location, bound: _Bound, stack: ExitStack) -> IO[bytes]:
+def _member(path: Path, location: Location, bound: Bound, stack: ExitStack) -> IO[bytes]:
     wanted, names = posixpath.normpath(location.member), []
     if zipfile.is_zipfile(path):
         archive = stack.enter_context(zipfile.ZipFile(path))

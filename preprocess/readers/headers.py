@@ -7,17 +7,14 @@ from preprocess.errors import DataError
 from preprocess.readers.base import Reading
 from preprocess.readers.columns import matches, wanted_columns
 from preprocess.text.languages import names_language
+from preprocess.text.tables import MOST_TITLE_ROWS, Row
 
-Row = tuple[int, list[str]]
-"""The line that it starts on, and its cells."""
-
-_MOST_TITLE_ROWS = 20
 _LABELS = {"source", "src", "target", "tgt", "trg", "reference", "ref", "translation", "text", "sentence", "original"}
 
 
 def header_index(rows: list[Row], reading: Reading) -> int | None:
     """Which of a table's first rows is the header. Those above it are a title."""
-    source, top = reading.source, rows[:_MOST_TITLE_ROWS]
+    source, top = reading.source, rows[:MOST_TITLE_ROWS]
     full = next((n for n, (_, cells) in enumerate(top) if sum(bool(cell.strip()) for cell in cells) > 1), 0)
     if names := [column for column in wanted_columns(source) if isinstance(column, str)]:
         return next((n for n, (_, cells) in enumerate(top) if all(matches(name, cells) for name in names)), full)

@@ -23,6 +23,7 @@ _FROZEN: dict[str, object] = {
     "skip_invalid": False,
     "min_score": None,
     "encoding": "utf-8",
+    "sheet": None,
 }
 """The keys that decide a source's rows, each with the value that fingerprints leave out. Never change one."""
 
@@ -48,7 +49,9 @@ def reading_options(reading: Reading) -> dict[str, Any]:
     options = {key: value for key, value in written.items() if value != _FROZEN[key]}
     if source.file:
         options |= {"format": source.file_format, "languages": languages}
-    if source.skip_ragged or source.skip_invalid:
+    elif set(source.side_formats) != {"text"}:
+        options["formats"] = source.side_formats
+    if source.skip_ragged or source.skip_invalid or source.file_format in ("xlsx", "xml") or "formats" in options:
         options["split"] = reading.split
     if any(members := [location.member for location in reading.locations]):
         options["members"] = members

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from preprocess.errors import BrokenFileError, DataError
+from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading, Records
 from preprocess.readers.columns import as_pair, position, wanted_columns
 from preprocess.readers.files import open_bytes, source_lines
@@ -36,19 +37,31 @@ def _fields(reading: Reading) -> _Fields:
 
 
 def _json_lines(reading: Reading) -> _Fields:
-    (file,) = reading.locations
+    (file,), has_record = reading.locations, False
     for number, line in enumerate(source_lines(file, reading), 1):
         if not line.strip():
             continue
         try:
             record = json.loads(line, parse_int=str, parse_float=str, strict=False)  # numbers stay as they are written
+            if isinstance(record, list) and all(isinstance(each, dict | list) for each in record):
+                raise _one_document(file)
             fields = dict(_flat(dict(enumerate(record, 1)) if isinstance(record, list) else record))
         except (ValueError, RecursionError) as error:
+            if not has_record and line.strip() in ("[", "{", "[{"):
+                raise _one_document(file) from None
             reason = getattr(error, "msg", "nested too deeply")
             raise DataError(
                 f"{file}:{number}: this is not JSON ({reason}); put one whole record on each line"
             ) from None
+        has_record = True
         yield number, fields
+
+
+def _one_document(file: Location) -> DataError:
+    return DataError(
+        f"{file}: this is one JSON document, not JSON Lines; put each record on a line of its own, as "
+        "`jq -c '.[]'` does for a list"
+    )
 
 
 def _parquet(reading: Reading) -> _Fields:

@@ -21,7 +21,7 @@ def canonical_language(code: str) -> str:
     if (
         any(not re.fullmatch(r"[a-z]{2}|[a-z]{4}|\d{3}", part) for part in rest)
         or base == "und"
-        or base not in get_global("likely_subtags")
+        or (base not in get_global("likely_subtags") and base not in _iso_names())
     ):
         raise ValueError(f'unknown language "{code}"; use its ISO 639 code, such as hi, guj or ne_NP')
     scripts = [part.title() for part in rest if len(part) == 4]
@@ -34,22 +34,42 @@ def names_language(label: str) -> str | None:
     with suppress(ValueError):
         return canonical_language(label)
     codes = (code for code, name in Locale("en").languages.items() if name.casefold() == label.casefold())
-    return next((names_language(code) for code in codes if code != label), None)
+    code = next(codes, None) or _iso_codes().get(label.casefold())
+    return names_language(code) if code and code != label else None
+
+
+@cache
+def _iso_names() -> dict[str, str]:
+    """By their codes: the languages of ISO 639-3, and the groups of ISO 639-5, such as Nahuatl."""
+    import pycountry
+
+    single = {each.alpha_3: each.name for each in pycountry.languages if each.scope != "S"}
+    groups = {each.alpha_3: each.name.removesuffix(" languages") for each in pycountry.language_families}
+    return single | groups
+
+
+@cache
+def _iso_codes() -> dict[str, str]:
+    return {name.casefold().partition(" (")[0]: code for code, name in _iso_names().items()}
 
 
 @cache
 def english_name(language: str) -> str:
     """`Sindhi (Devanagari)` for `sd_Deva`. A code that has no name stays as it is."""
     (base, _, script), english = language.partition("_"), Locale("en")
-    if base not in english.languages or (script and script not in english.scripts):
+    # Papers do not call it Bangla, as the CLDR does.
+    name = "Bengali" if base == "bn" else english.languages.get(base) or _iso_names().get(base)
+    if not name or (script and script not in english.scripts):
         return language
-    name = "Bengali" if base == "bn" else english.languages[base]  # papers do not call it Bangla, as the CLDR does
     return f"{name} ({english.scripts[script]})" if script else name
 
 
 def script_code(language: str) -> str:
-    """The ISO 15924 code of the script of a language in its canonical spelling, such as `Deva`."""
-    return (language if "_" in language else get_global("likely_subtags")[language]).split("_")[1]
+    """The ISO 15924 code of the script of a language in its canonical spelling, such as `Deva`.
+
+    It is Latin where the CLDR knows none, as for a group of languages.
+    """
+    return (language if "_" in language else get_global("likely_subtags").get(language, "_Latn")).split("_")[1]
 
 
 def characters_per_word(language: str) -> float | None:

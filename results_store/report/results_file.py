@@ -1,14 +1,14 @@
 """Results from a CSV: one that `lexgrid results` wrote, or figures from a paper."""
 
-import csv
-import io
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 
 from preprocess.text.languages import names_language
 from preprocess.text.sizes import format_size, parse_size
+from preprocess.text.tables import MOST_TITLE_ROWS, SEPARATORS, Row, TableError, csv_rows, with_decimal_point
 from results_store.analysis.results import Result
 from results_store.errors import StoreError
 from results_store.report.kinds.registry import likely_kind
@@ -18,13 +18,15 @@ from results_store.scoring.scorer import RESULT_COLUMNS, SIGNATURE, BleuSettings
 from results_store.storage.records import ScoreRecord
 from results_store.studies.naming import axis_text
 
+_AXES = ("script", "vocab", "temperature", "examples", "share", "direction")
+
 
 def read_results(text: str, name: str, variants: Collection[str] = ()) -> list[Result]:
     """Every column that `lexgrid results` does not reserve is an axis. `name` is for messages.
 
     A column is a variant of a metric if it is among `variants`, or if another holds its signature.
     """
-    rows = list(_rows(text, name, variants))
+    rows = _rows(text, name, variants)
     if not rows:
         raise StoreError(f"{name}: there is no result under the header; add a row for each score")
     used = {(row["experiment"], column) for _, row in rows for column, value in row.items() if value}
@@ -43,27 +45,47 @@ def _metrics(header: Collection[str], variants: Collection[str]) -> list[str]:
     return [column for column in header if column in (*METRICS, *variants) or column + SIGNATURE in header]
 
 
-def _rows(text: str, name: str, variants: Collection[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    reader = csv.reader(io.StringIO(text), strict=True)
-    try:
-        header = [heading.strip() for heading in next(reader, [])]
-        if not {"experiment", "language"} <= set(header) or not _metrics(header, variants):
-            raise StoreError(
-                f"{name}:1: the header must name experiment, language and a metric ({', '.join(METRICS)}), with commas"
-            )
-        if len(set(named := [*filter(None, header)])) < len(named):
-            raise StoreError(f"{name}:1: two columns have the same name; rename one")
-        for cells in reader:
-            if any(values := [re.sub(r"^'(?=[-=+@])", "", cell.strip()) for cell in cells]):
-                if len(values) != len(header):
-                    raise StoreError(f"{name}:{reader.line_num}: {len(values)} fields; the header has {len(header)}")
-                yield f"{name}:{reader.line_num}", dict(zip(header, values, strict=True))
-    except csv.Error as error:
-        raise StoreError(f"{name}:{reader.line_num}: this is not valid CSV ({error}); check its quotes") from None
+def _rows(text: str, name: str, variants: Collection[str]) -> list[tuple[str, dict[str, str]]]:
+    for separator in SEPARATORS:
+        rows = csv_rows(text.split("\n"), separator, name)
+        if header := _header(rows, name, variants):
+            try:
+                return [_row(cells, header, f"{name}:{line}") for line, cells in rows]
+            except TableError as error:
+                raise StoreError(str(error)) from None
+    raise StoreError(f"{name}:1: the header must name experiment, language and a metric ({', '.join(METRICS)})")
+
+
+def _header(rows: Iterator[Row], name: str, variants: Collection[str]) -> list[str] | None:
+    """It takes the rows up to the header from `rows`."""
+    with suppress(TableError):  # as with another separator than the file's
+        for line, headings in islice(rows, MOST_TITLE_ROWS):
+            header = [_column(heading.strip(), variants) for heading in headings]
+            if {"experiment", "language"} <= set(header) and _metrics(header, variants):
+                if len(set(named := [*filter(None, header)])) < len(named):
+                    raise StoreError(f"{name}:{line}: two columns have the same name; rename one")
+                return header
+    return None
+
+
+def _column(heading: str, variants: Collection[str]) -> str:
+    """lexgrid's spelling of a name that it knows: `test_set` for `Test set`."""
+    plain = heading.lower().replace(" ", "_")
+    is_known = plain in (*RESULT_COLUMNS, *variants, *_AXES) or plain.startswith(("data.", "model.", "train."))
+    return plain if is_known and heading not in variants else heading
+
+
+def _row(cells: list[str], header: list[str], place: str) -> tuple[str, dict[str, str]]:
+    values = [re.sub(r"^'(?=[-=+@])", "", cell.strip()) for cell in cells]
+    if len(values) < len(header) or any(values[len(header) :]):
+        raise StoreError(f"{place}: {len(values)} fields; the header has {len(header)}")
+    return place, dict(zip(header, values, strict=False))
 
 
 def _axis(text: str) -> str:
     """As lexgrid prints it: `4k` for `4K` and `4000`, `0` for `0.0`."""
+    if re.fullmatch(r"0,\d+|\d+,\d\d?", text):  # `4,000` is more likely a size
+        text = with_decimal_point(text)
     if text.endswith(("K", "000")):
         with suppress(ValueError):
             return format_size(parse_size(text))
@@ -73,7 +95,7 @@ def _axis(text: str) -> str:
 def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[str], place: str) -> Result:
     def number(column: str) -> float:
         try:
-            if math.isfinite(value := float(row[column])):
+            if math.isfinite(value := float(with_decimal_point(row[column]))):
                 return value
         except ValueError:
             pass

@@ -41,6 +41,13 @@ class Progress(BaseModel, frozen=True):
     stop_score: float | None = None
     """Under that metric, where it is not BLEU."""
     best_stop_score: float | None = None
+    recent_loss: float | None = None
+    """Of the last second's updates, where `loss` is of those before the last validation."""
+
+    @property
+    def seconds_left(self) -> float | None:
+        """If it trains until `max_updates` at its pace so far."""
+        return self.seconds_per_update * (self.max_updates - self.updates) if self.seconds_per_update else None
 
     @property
     def merits(self) -> tuple[float | None, float | None]:

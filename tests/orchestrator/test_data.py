@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -168,6 +169,24 @@ def test_a_holdout_is_trained_on_in_no_language_and_does_not_depend_on_the_order
     assert pairs_of(project, f"corpora.gu={HOLDOUT}")["gu", "test"] == test
     with pytest.raises(DataError, match=r"can spare at most \d+ test pairs, not 500; lower holdout.test"):
         pairs_of(project, f"corpora.gu={HOLDOUT}", "corpora.gu.holdout.test=500")
+
+
+@pytest.mark.parametrize(("held", "given"), [("dev", "test"), ("test", "dev")])
+def test_a_holdout_may_take_one_set_alone_and_reserves_only_that(tmp_path, held, given):
+    project, pairs = Project(tmp_path), toy_pairs(660, language="gu")
+    write_pairs(tmp_path / "train.hi-en", "hi", [(f"घर {number}", target) for number, (_, target) in enumerate(pairs)])
+    files = {split: f"{{source: {split}.gu-en.gu, target: {split}.gu-en.en}}" for split in ("train", given)}
+    corpus = f"train: {files['train']}, {given}: {files[given]}, holdout: {{{held}: 25}}"
+    text = (tmp_path / "grid.yaml").read_text()
+    (tmp_path / "grid.yaml").write_text(re.sub(r"(?s)  gu:.*?  hi:", f"  gu: {{{corpus}}}\n  hi:", text, count=1))
+    found = pairs_of(project)
+    assert (len(found["gu", held]), len(found["gu", "train"])) == (25, 575)
+    assert found["gu", given] == (pairs[:20] if given == "dev" else pairs[20:60])
+    in_hindi = {target for _, target in found["hi", "train"]}
+    assert in_hindi.isdisjoint(target for _, target in found["gu", held])
+    assert not in_hindi.isdisjoint(target for _, target in found["gu", given])
+    twice = project.run("plan", "grid.yaml", f"--set=corpora.gu.holdout.{given}=5", status=2)
+    assert f"{given} is given, and holdout splits one off train too" in twice.stderr
 
 
 def test_a_binding_limit_keeps_a_nested_random_part_in_order(project):

@@ -111,4 +111,5 @@ def test_plan_says_what_a_change_restarts_and_what_it_will_cost(studied):
     }
     assert plan["estimate"]["trainings"] == 16
     assert plan["estimate"]["hours"] > 0
-    assert "Time: no estimate" in studied.run("plan", "table2").stdout
+    assert plan["estimate"]["guessed"] == 0
+    assert "Time: roughly" in studied.run("plan", "table2").stdout

@@ -1,11 +1,13 @@
 """Past each stated limit comes a quick, clear refusal, within a cap on memory."""
 
 import gzip
+import json
+import re
 import resource
 
 import pytest
 
-from tests.support.archives import tarred, zipped
+from tests.support.archives import edited, tarred, workbook, zipped
 from tests.support.project import Project
 
 pytestmark = pytest.mark.slow  # each is a process of its own, under the cap
@@ -73,3 +75,59 @@ def test_an_experiments_name_is_no_path(tmp_path):
     project.work("train.max_updates=1")
     assert {path for path in tmp_path.rglob("*") if not path.is_relative_to(project.workspace)} == before
     assert len(list(project.workspace.glob("tensorboard/*/events*"))) == 1
+
+
+def sheet(change):
+    return edited(workbook(data=[["ક", "a"]]), "xl/worksheets/sheet1.xml", change)
+
+
+def shared_text():
+    """One long text, which every cell refers to."""
+    row = '<row><c t="s"><v>0</v></c><c t="s"><v>0</v></c></row>'
+    book = sheet(lambda xml: xml.replace("</sheetData>", f"{row * 9000}</sheetData>"))
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    part = f'<Override PartName="/xl/strings.xml" ContentType="{kind}"/></Types>'
+    book = edited(
+        book,
+        "[Content_Types].xml",
+        lambda xml: re.sub("<Override[^>]*sharedStrings[^>]*>", "", xml).replace("</Types>", part),
+    )
+    text = (
+        f'<sst xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><si><t>{"ક" * 30_000}</t></si></sst>'
+    )
+    return edited(book, "xl/strings.xml", lambda _: text)
+
+
+def test_the_other_formats_have_the_same_limits(tmp_path):
+    declared, long = ENTITIES.partition("<tmx>")[0], "a" * 1_000_001
+    unit = '<xliff><file source-language="gu"><trans-unit><source>{}</source></trans-unit></file></xliff>'
+    document = '<dataset><doc><src lang="gu"><seg>{}</seg></src><ref lang="en"/></doc></dataset>'
+    blank = gzip.compress((b" " * 9999 + b"\n") * 1000) * 20
+    files = {
+        "entities.xlf": (declared + unit.format("&b;"), "declares entities"),
+        "entities.xml": (declared + document.format("&b;"), "declares entities"),
+        "entities.sgm": (f"{declared}<seg>&b;</seg>", "declares entities"),
+        "entities.xlsx": (sheet(lambda xml: declared + xml), "declares entities"),
+        "long.xlf": (unit.format(long), "over 1,000,000 characters"),
+        "long.xml": (document.format(long), "over 1,000,000 characters"),
+        "long.sgm": ("<seg>" + "a\n" * 600_000, "over 1,000,000 characters"),
+        "long.xlsx": (sheet(lambda xml: xml.replace(">a<", f">{long}<")), "over 1,000,000 characters"),
+        "long.json": (long, "over 1,000,000 characters"),
+        "long.txt": (long, "over 1,000,000 characters"),
+        "deep.xlf": (unit.format("<g>" * 9999 + "</g>" * 9999), "too deeply nested"),
+        "wide.xml.gz": (gzip.compress(document.format("<a/>" * 20_000_000).encode(), 1), "too large"),
+        "bomb.xlf.gz": (gzip.compress(b"<xliff>") + blank, "too large"),
+        "bomb.sgm.gz": (gzip.compress(b"<doc>") + blank, "unpacks to over 100,000,000"),
+        "bomb.xlsx": (sheet(lambda xml: xml + " " * 110_000_000), "unpacks to over 100,000,000"),
+        "shared.xlsx": (shared_text(), "unpacks to over 100,000,000"),
+        "far.xlsx": (sheet(lambda xml: xml.replace('<row r="1"', '<row r="9999999999"')), "over 1,048,576 rows"),
+    }
+    project, sources = Project(tmp_path), {}
+    for name, (content, _) in files.items():
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        table = {"columns": [1, 2]} if name.endswith(("xlsx", "json", "txt")) else {}
+        sources[name.replace(".", "_")] = {"source": name, "target": name} if "sgm" in name else {"file": name, **table}
+    lines = refusal(project, "grid.yaml", "--set", f"corpora.gu.train={json.dumps(sources)}").splitlines()
+    assert [
+        name for name, (_, why) in files.items() if not any(f"/{name}:" in line and why in line for line in lines)
+    ] == []

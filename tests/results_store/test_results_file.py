@@ -7,6 +7,7 @@ import pytest
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
 from results_store.report.contents import file_report
+from results_store.report.results_file import read_results
 from tests.support.project import CASES
 from tests.support.shared import shared_file
 
@@ -60,7 +61,8 @@ def test_any_axes_and_seeds_make_a_table():
     ("text", "message"),
     [
         ("", "mine.csv:1: the header must name"),
-        ("experiment;language;bleu\nx;gu;1", "mine.csv:1: the header must name"),
+        ("experiment;bleu\nx;1", "mine.csv:1: the header must name"),
+        ('experiment,language,bleu\n"x,gu,1', "mine.csv:2: this is not valid CSV"),
         ("experiment,language,bleu\n", "there is no result"),
         ("experiment,language,bleu\nx,gu,high", 'mine.csv:2: bleu is "high"'),
         ("experiment,language,bleu\nx,gu,nan", 'mine.csv:2: bleu is "nan"'),
@@ -80,3 +82,17 @@ def test_a_row_out_of_the_target_is_headed_so_and_its_language_stays_text(tmp_pa
     (file := tmp_path / "scores.csv").write_text(f"experiment,language,bleu,{columns}\na,gu,9.5,{values}\n")
     (table,) = file_report(load_published(str(file))).tables
     assert table.columns == [("{x}→gu",)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Experiment,Language,Test set,Temperature,BLEU\nbase,gu,news,1.5,13.25",
+        "Table 2;;;;\r\n\r\nEXPERIMENT;language;test_set;temperature;Bleu\r\nbase;gu;news;1,5;13,25\r\n;;;;\r\n",
+        'My results, final\nexperiment\tlanguage\ttest_set\ttemperature\tbleu\nbase\tgu\tnews\t1.50\t"13,25"\t\n',
+    ],
+)
+def test_a_file_is_read_as_spreadsheets_save_it(text):
+    (result,) = read_results(text, "mine.csv")
+    assert (result.experiment, result.language, result.test_set) == ("base", "gu", "news")
+    assert (result.axes, result.test["bleu"].score) == ({"temperature": "1.5"}, 13.25)

@@ -5,6 +5,8 @@ import io
 import tarfile
 import zipfile
 
+import openpyxl
+
 from tests.support.toy import toy_pairs
 
 
@@ -97,3 +99,22 @@ def seed_sources():
     seed = "/raw.githubusercontent.com/openlanguagedata/seed/4584967/seed"
     files = {f"{seed}/{code}": text for code, text in texts(pairs[10:]).items()}
     return files | {"/dl.fbaipublicfiles.com/nllb/flores200_dataset.tar.gz": tarred(flores)}
+
+
+def workbook(**sheets):
+    """An .xlsx file, from each sheet's rows."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def edited(archive, part, change):
+    """A zip archive, with the text of one of its files changed."""
+    with zipfile.ZipFile(io.BytesIO(archive)) as whole:
+        parts = {name: whole.read(name) for name in whole.namelist()}
+    return zipped(parts | {part: change(parts.get(part, b"").decode())})

@@ -87,6 +87,7 @@ class Trainer:
         self._searching = self._device if device.is_cuda else replace(device, precision="fp32")
         self._translator = Translator(self._model, vocabulary, self._searching, check)
         self._loss = torch.zeros((), dtype=torch.float64, device=device.torch)
+        self._recent_loss: float | None = None
         self._leaders: list[Weights] = []
         """Those of the best validations, as many as are to be averaged, best first."""
         if state:
@@ -157,6 +158,7 @@ class Trainer:
 
     def _train_briefly(self, until: int) -> None:
         history, started = self._history, time.perf_counter()
+        loss_before, tokens_before = self._loss.item(), history.tokens
         history.engines = [*dict.fromkeys([*history.engines, self._updater.engine])]
         while history.updates < until:
             batches = [self._sampler.next_batch() for _ in range(self._step.train.accumulate)]
@@ -165,7 +167,8 @@ class Trainer:
             history.tokens += sum(map(target_tokens, batches))
             if time.perf_counter() - started > REPORT_SECONDS:
                 break
-        if not math.isfinite(self._loss.item()):
+        self._recent_loss = (self._loss.item() - loss_before) / max(1, history.tokens - tokens_before)
+        if not math.isfinite(self._recent_loss):
             raise TrialError(f"the loss diverged by update {history.updates}; lower train.lr or raise train.warmup")
         history.train_seconds += time.perf_counter() - started
 
@@ -207,6 +210,7 @@ class Trainer:
             stop_metric="BLEU" if stop_on == "bleu" else metric_label(stop_on, self._step.bleu),
             stop_score=history.curve[-1].stop_score if history.curve else None,
             best_stop_score=best.stop_score if best else None,
+            recent_loss=self._recent_loss,
         )
 
     def _save(self) -> None:

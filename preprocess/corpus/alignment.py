@@ -1,0 +1,79 @@
+"""Finding pairs that are no translations: a long sentence has a long translation, and a short one a short one."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+
+_TRANSLATED, _UNRELATED, _FITTING = 0.8, 0.35, 0.6
+"""Correlations of log lengths: that of usual translations, one too low for any, and one high enough for some."""
+_EVIDENCE = 12.0
+"""The log of the odds against translations that a stretch must reach, beyond the log of the number of pairs."""
+_FEWEST_PAIRS, _FARTHEST_SHIFT, _MOST_STRETCHES = 20, 50, 5
+_LEAST_SPREAD, _SHORTEST_SENTENCE = 0.2, 15
+"""Of log lengths, and the median in characters."""
+
+
+class Stretch(NamedTuple):
+    first: int
+    last: int
+    """Rows, counted from 0."""
+    correlation: float
+    shift: int
+    """How many rows further on each source's translation seems to stand, or 0 if it is nowhere near."""
+
+
+def misaligned(pairs: pa.Table) -> Stretch | None:
+    """The longest stretch that is no translation. Lists of words, or of equally long lines, cannot be judged."""
+    lengths = np.array([pc.utf8_length(pairs[side]).to_numpy() for side in ("source", "target")])
+    rows = np.flatnonzero(lengths.min(0))
+    if len(rows) < _FEWEST_PAIRS or not _can_tell(logs := np.log(lengths[:, rows])):
+        return None
+    source, target = (logs - logs.mean(1, keepdims=True)) / logs.std(1, keepdims=True)
+    fit, found = _fit(source, target), []
+    for _ in range(_MOST_STRETCHES):
+        start, end, evidence = _worst(fit)
+        if evidence < _EVIDENCE + np.log(len(rows)):
+            break
+        if end - start >= _FEWEST_PAIRS and logs[:, start:end].std(1).min() > _LEAST_SPREAD:
+            found.append(_judged(source, target, start, end))
+        fit[start:end] = 1  # so that the next lies elsewhere
+    longest = max(filter(None, found), key=lambda each: each.last - each.first, default=None)
+    return longest and longest._replace(first=int(rows[longest.first]), last=int(rows[longest.last]))
+
+
+def _judged(source: Values, target: Values, start: int, end: int) -> Stretch | None:
+    """Neighbouring lines may be alike in length, so a shift shows best in that another offset fits far better."""
+    shifts = range(-_FARTHEST_SHIFT, _FARTHEST_SHIFT + 1)
+    fits = {shift: _correlation(source[start:end], np.roll(target, -shift)[start:end]) for shift in shifts}
+    shift = max(fits, key=lambda shift: fits[shift])
+    if fits[shift] > max(_FITTING, 4 / np.sqrt(end - start), fits[0] + _UNRELATED):
+        start, end, _ = _worst(_fit(source, target) - _fit(source, np.roll(target, -shift)))  # which places it better
+        return Stretch(start, end - 1, fits[0], shift)
+    return Stretch(start, end - 1, fits[0], 0) if fits[0] < _UNRELATED else None
+
+
+def _can_tell(logs: Values) -> bool:
+    return bool(logs.std(1).min() > _LEAST_SPREAD and np.median(logs, 1).max() > np.log(_SHORTEST_SENTENCE))
+
+
+def _correlation(first: Values, second: Values) -> float:
+    return float(np.corrcoef(first, second)[0, 1]) if second.std() else 0.0
+
+
+def _fit(source: Values, target: Values) -> Values:
+    """For each pair, the log of the odds that it is a translation. No single pair counts for much."""
+    left = 1 - _TRANSLATED**2
+    return np.clip((target**2 - (target - _TRANSLATED * source) ** 2 / left - np.log(left)) / 2, -3, 3)
+
+
+def _worst(values: Values) -> tuple[int, int, float]:
+    """The start and the end of the run with the lowest sum, and how far below zero that is."""
+    sums = np.concatenate([[0], values.cumsum()])
+    falls = np.maximum.accumulate(sums) - sums
+    end = int(falls.argmax())
+    return int(sums[: end + 1].argmax()), end, float(falls[end])

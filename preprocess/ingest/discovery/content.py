@@ -1,0 +1,58 @@
+"""What the first lines of a file or a column say: whether they are sentences, and in which language."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from preprocess.corpus.filters import script_share
+from preprocess.text.english import is_the_english_one
+
+Lines = Sequence[str]
+
+_COMMONEST_OF_A_SCRIPT = ("hi", "bn", "pa", "gu", "or", "ta", "te", "kn", "ml", "si")
+_NOT_SENTENCES = {
+    "numbers": re.compile(r"[\W\d_eETZ]+"),
+    "addresses": re.compile(r"(\w+://|www\.)\S+|[\w.+-]+@[\w.-]+|(?a:[\w.~-]*(/[\w.~-]+)+|[\w-]+\.[a-z]{3,4})"),
+    "ids": re.compile(r"(?a:(?=\S*[\d_])[!-~]+)"),
+}
+
+
+def why_no_sentences(lines: Lines) -> str | None:
+    """What most of them are instead."""
+    if not (filled := [line.strip()[:500] for line in lines if line.strip()]):
+        return "nothing"
+    kinds = (
+        kind for kind, form in _NOT_SENTENCES.items() if sum(map(bool, map(form.fullmatch, filled))) > 0.6 * len(filled)
+    )
+    return next(kinds, None)
+
+
+def is_repeated(lines: Lines) -> bool:
+    """As a label or a licence is: the lines take few values, or most of their words are in nearly all of them."""
+    filled = [line for line in lines if line.strip()]
+    words = [set(re.findall(r"[^\s\d]+", line)) for line in filled]
+    counts = Counter(word for each in words for word in each)
+    fixed = sum(count for count in counts.values() if count > 0.9 * len(filled))
+    return len(filled) > 2 and (len(set(filled)) <= max(1, len(filled) / 5) or fixed > counts.total() / 2)
+
+
+def is_in_script(lines: Lines, language: str) -> bool:
+    return fmean([script_share(line, language) for line in lines if any(map(str.isalpha, line))] or [0]) > 0.3
+
+
+def language_by_script(lines: Lines) -> str | None:
+    return next((language for language in _COMMONEST_OF_A_SCRIPT if is_in_script(lines, language)), None)
+
+
+def the_target_among(texts: Sequence[Lines], target: str, other: str | None) -> int | None:
+    """Which of them it is, if its script or its being English shows that. `other` is the rest's language."""
+    able = [place for place, lines in enumerate(texts) if is_in_script(lines, target)]
+    if len(able) == 1:
+        return able[0]
+    english = [a for a in able if all(is_the_english_one(texts[a], texts[b]) for b in able if b != a)]
+    if english and target == "en":
+        return english[0]
+    return (
+        next(place for place in able if place not in english) if english and len(able) == 2 and other == "en" else None
+    )

@@ -1,0 +1,98 @@
+"""The files that a folder or an archive holds."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from os.path import lexists
+from pathlib import Path, PurePosixPath
+
+from preprocess.ingest.discovery.findings import File, Survey
+from preprocess.ingest.discovery.names import Name, splits_among, words_of
+from preprocess.ingest.sources import Location
+from preprocess.readers.files import members
+from preprocess.readers.workbook import filled_sheets
+
+_SAYS_NOTHING = re.compile(
+    r"(?i)(\.(txt|text|tab|sgml?|xml|[ct]sv|jsonl?|xls[xm]|parquet|tmx|[pm]o|xlf|xliff|zip|tar|tgz|gz|bz2|xz))+$"
+)
+
+
+def inventory(place: Path, target: str, survey: Survey) -> Iterator[File]:
+    """What cannot be listed is left out."""
+    root = place if place.is_dir() else place.parent
+    # A folder named `test` holds test sets, but one named `my-test` may hold anything.
+    outer = 0 if place.is_dir() and splits_among([root.name.lower()]) else 1
+
+    def file(location: Location, label: str) -> File:
+        *folders, own = (_SAYS_NOTHING.sub("", part) for part in re.split("/|::", f"{root.name}/{label}"))
+        parts = [*(words_of(folder, target, in_folder=True) for folder in folders), words_of(own, target)]
+        return File(location, label, Name(tuple(map(tuple, parts)), outer))
+
+    for path in _walk(place, root, survey) if place.is_dir() else [place]:
+        whole = file(Location(str(path)), str(path.relative_to(root)))
+        if "::" in str(path):
+            survey.leave_out([whole], "in a grid, :: names a file in an archive; rename it")
+        elif not whole.location.is_archive:
+            yield whole
+        else:
+            with survey.trying(whole):
+                if not (inside := members(whole.location)):
+                    survey.leave_out([whole], "it is empty")
+                for member in inside:
+                    if _is_hidden(PurePosixPath(member.member)):
+                        survey.left_out[f"{whole.label}::{member.member}"] = "it is hidden"
+                    else:
+                        yield file(member, f"{whole.label}::{member.member}")
+
+
+def sheets_of(book: File, target: str) -> list[tuple[File, str | None]]:
+    """Each as a file within the workbook, with its name. One that is alone needs none."""
+    if len(names := filled_sheets(book.location)) < 2:
+        return [(book, None)]
+    parts = book.name.parts
+    inner = [replace(book.name, parts=(*parts, tuple(words_of(name, target)))) for name in names]
+    return [(File(book.location, f"{book.label}::{name}", own), name) for name, own in zip(names, inner, strict=True)]
+
+
+def matches(label: str, patterns: Sequence[str], root: Path) -> bool:
+    """A pattern is of a file's name or its path, or of a folder, an archive or a workbook that it lies in."""
+    parts = re.split("/|::", label)
+    within = {"/".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end)}
+    whole = {str(root.joinpath(*parts[:end])) for end in range(1, len(parts) + 1)}
+    for pattern in (each.replace("::", "/").rstrip("/") for each in patterns):
+        ways = [(within, pattern), (whole, str(Path(pattern).resolve()))] if "/" in pattern else [(within, pattern)]
+        if any(path == wanted or fnmatchcase(path, wanted) for paths, wanted in ways for path in paths):
+            return True
+    return False
+
+
+def _walk(folder: Path, root: Path, survey: Survey) -> Iterator[Path]:
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        survey.left_out[f"{folder.relative_to(root)}/"] = f"cannot be listed ({error.strerror})"
+        return
+    for path in entries:
+        if why := _why_unopened(path):
+            survey.left_out[f"{path.relative_to(root)}{'/' if path.is_dir() else ''}"] = why
+        elif path.is_dir():
+            yield from _walk(path, root, survey)
+        else:
+            yield path
+
+
+def _why_unopened(path: Path) -> str | None:
+    if _is_hidden(PurePosixPath(path.name)):
+        return "it is hidden"
+    if not path.is_dir():
+        return None if path.is_file() else "it is no file, or a link to nothing"
+    if path.is_symlink():
+        return "it is a link to a folder; give init that folder"
+    if any(map(lexists, (path / "workspace.json", path / "pyvenv.cfg"))):
+        return "it is a workspace, or a Python environment"
+    return None
+
+
+def _is_hidden(path: PurePosixPath) -> bool:
+    return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in path.parts)

@@ -1,0 +1,131 @@
+"""What the words of a file's name, and of its folders', say of its language, its split and its set."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import regex
+from babel import Locale, localedata
+
+from preprocess.ingest.sources import Split
+from preprocess.text.languages import names_language
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+SOURCE_WORDS = _set("src source sources original")
+TARGET_WORDS = _set("ref refs reference references tgt trg target targets translation translations")
+_JARGON = _set(
+    "all and ann big bpe csv dev doc end for hyp ids idx key label log low map max min mix mono new nmt num old org "
+    "out par pos pre raw res row sample seg sen set sgm sim snt spm sub sys tab tag tags tar ted test text the tmp tmx "
+    "tok top train trn tst tsv txt url val web wiki wmt xml zip"
+)
+_NO_LANGUAGES = SOURCE_WORDS | TARGET_WORDS | _JARGON
+"""Most are some language's code or name, but far more often mean something else."""
+_ENGLISH_WORDS = _set("am an as be he id is it my no or so to")
+_SPLIT_WORDS: dict[Split, str] = {
+    "test": r"(?!(la|con|pro|at|grea|shor|fas)test)\w*tests?(set|ing|data)?|tst|eval|evaluation|heldout",
+    "dev": r"(news\w*|wmt|med)?dev(set|data)?|devel|development|val|valid|validation|tune|tuning",
+    "train": r"train(set|ing|data)?|trn",
+}
+_WORD = regex.compile(r"([^\p{L}\p{M}\d]*)(\d+|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+)")
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    """In lower case."""
+    joint: str
+    """What stands between it and the word before."""
+    language: str | None
+    in_folder: bool
+
+
+def words_of(text: str, target: str, in_folder: bool = False) -> list[Word]:
+    """A language's script and region are part of its word: `hin_Deva`, `pt-BR`."""
+    words: list[Word] = []
+    before = ""
+    for joint, written in _WORD.findall(text):
+        if words and words[-1].language and joint in ("-", "_") and _qualifies(written, before, target):
+            whole = f"{words[-1].text}_{written.lower()}"
+            words[-1] = replace(words[-1], text=whole, language=names_language(whole))
+        elif len(written) == 4 and written.isalpha() and (two := _run_together(written.lower(), target)):
+            words += [
+                Word(code, mark, names_language(code), in_folder) for code, mark in zip(two, (joint, "-"), strict=True)
+            ]
+        else:
+            language = None if written.lower() in _NO_LANGUAGES or len(written) < 2 else names_language(written)
+            words.append(Word(written.lower(), joint if words else "/", language, in_folder))
+        before = written
+    return words
+
+
+def _qualifies(written: str, before: str, target: str) -> bool:
+    if len(written) == 4:
+        return len(before) < 4 and written.title() in Locale("en").scripts
+    if len(written) == 2 and written.isupper() and not before.isupper():
+        return len(before) < 5 and names_language(written) != target
+    # In `pt-br` the second is a region, and in `en-gu` a language.
+    is_pair = is_well_known(written) and target in (names_language(before), names_language(written))
+    return len(written) == 2 and localedata.exists(f"{before.lower()}_{written.upper()}") and not is_pair
+
+
+def _run_together(text: str, target: str) -> tuple[str, str] | None:
+    """As WMT writes a direction: `deen`."""
+    two = text[:2], text[2:]
+    return two if target in two and all(map(is_well_known, two)) and text not in ("teen", "seen", "been") else None
+
+
+def is_well_known(code: str) -> bool:
+    """Thousands of short words are some language's code, and a few hundred are likely to be meant so."""
+    language = names_language(code)
+    return bool(language and language.partition("_")[0] in Locale("en").languages)
+
+
+def splits_among(texts: list[str]) -> list[Split]:
+    found = [split for split, form in _SPLIT_WORDS.items() if any(re.fullmatch(form, text) for text in texts)]
+    return ["test"] if ("dev", "test") in pairwise(texts) and "train" not in found else found
+
+
+@dataclass(frozen=True)
+class Name:
+    parts: tuple[tuple[Word, ...], ...]
+    """The words of each folder, and last of the file."""
+    outer: int
+    """How many of the parts lie outside what is surveyed. They may name a language, but no split."""
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for part in self.parts for word in part]
+
+    def splits(self) -> list[Split]:
+        """Those of the innermost part that names any."""
+        named = (splits_among([word.text for word in part]) for part in reversed(self.parts[self.outer :]))
+        return next(filter(None, named), [])
+
+    def directions(self) -> list[tuple[Word, Word]]:
+        """Such as `de-en` and `de2en`, the innermost first."""
+        found = []
+        for part in self.parts:
+            words = [word for word in part if word.text not in ("2", "to")]
+            found += [(a, b) for a, b in pairwise(words) if a.language and b.language and "." not in b.joint]
+        return [(a, b) for a, b in reversed(found) if a.language != b.language]
+
+    def languages(self, target: str) -> Iterator[Word]:
+        """The words that are likely to name the other language of a file that holds two, the innermost first."""
+        paired = [word for two in self.directions() if target in (two[0].language, two[1].language) for word in two]
+        for part in reversed(self.parts):
+            for word in reversed(part):
+                is_likely = is_well_known(word.text) and (word.text not in _ENGLISH_WORDS or len(part) == 1)
+                if word.language not in (None, target) and (is_likely or word in paired):
+                    yield word
+
+    def title(self, whole: bool = False) -> str:
+        """That of its set: `newstest2019` for `newstest2019-guen-src.gu.sgm`. If `whole`, it keeps all words."""
+        parts = self.parts[self.outer :] if whole else self.parts[-1:]
+        kept = [word for part in parts for word in part if word.text not in SOURCE_WORDS | TARGET_WORDS]
+        kept = [word for word in kept if whole or not word.language]
+        return "".join(f"-{word.text}" if word.joint else word.text for word in kept).strip("-")

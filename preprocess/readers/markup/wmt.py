@@ -1,0 +1,64 @@
+"""WMT's XML since 2021: documents, each with its source, its references and systems' outputs."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from preprocess.errors import DataError
+from preprocess.ingest.sources import Location
+from preprocess.readers.base import Reading, Records, Skipped
+from preprocess.readers.markup.elements import MOST_REFERENCES, records, text_of
+from preprocess.text.languages import names_language
+
+_Direction = tuple[str | None, str | None]
+
+
+def read_wmt(reading: Reading) -> Records:
+    """Each translator is a reference. Documents translated the other way are read only if there are no others."""
+    (file,), forward = reading.locations, (reading.language, reading.target)
+    translators = _translators(file)
+    if not (direction := next((each for each in (forward, forward[::-1]) if each in translators), None)):
+        held = ", ".join(f"{source} into {target}" for source, target in translators) or "none"
+        raise DataError(f"{file}: has no references between {' and '.join(forward)}; it has {held}, so give another")
+    for document, _ in records(file, ["doc"]):
+        references = {name: _segments(each, file) for way, name, each in _references(document) if way == direction}
+        for number, source in _segments(document.find("src"), file).items():
+            texts = [references.get(name, {}).get(number, "") for name in translators[direction]]
+            if not (first := next(filter(None, texts), "")):
+                yield Skipped("untranslated", [source])
+            elif direction != forward:
+                yield first, source
+            else:
+                yield (source, first) if reading.split == "train" else (source, *texts)
+
+
+def wmt_languages(reading: Reading) -> list[str | None]:
+    """Those that it pairs with the target, or else all."""
+    directions = list(_translators(reading.locations[0]))
+    return [
+        language for each in [way for way in directions if reading.target in way] or directions for language in each
+    ]
+
+
+def _translators(file: Location) -> dict[_Direction, list[str]]:
+    found: dict[_Direction, set[str]] = {}
+    for document, _ in records(file, ["doc"]):
+        for direction, name, _ in _references(document):
+            found.setdefault(direction, set()).add(name)
+    if any(len(names) > MOST_REFERENCES for names in found.values()):
+        raise DataError(f"{file}: each of its many translators would be a reference; name them A, B and so on")
+    return {direction: sorted(names) for direction, names in found.items()}
+
+
+def _references(document: Element) -> Iterator[tuple[_Direction, str, Element]]:
+    for source in document.findall("src")[:1]:
+        for number, each in enumerate(document.iterfind("ref")):
+            direction = names_language(source.get("lang", "")), names_language(each.get("lang", ""))
+            yield direction, each.get("translator", str(number)), each
+
+
+def _segments(side: Element | None, file: Location) -> dict[str, str]:
+    found = [] if side is None else side.findall(".//seg")
+    texts = {each.get("id", str(number)): text_of([each], file) for number, each in enumerate(found, 1)}
+    if len(texts) < len(found):
+        raise DataError(f"{file}: two segments of one document have the same id; number them")
+    return texts
