@@ -1,5 +1,9 @@
 import os
+import shutil
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +15,10 @@ from tests.support.toy import toy_pairs
 os.environ.update(TEST_ENVIRONMENT)  # before anything imports Ray
 for name in ("RAY_ADDRESS", "LEXGRID_WORKSPACE", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(name, None)
+STARTUP = Path(__file__).parent / "support/startup"
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    dict.fromkeys(filter(None, [*os.getenv("PYTHONPATH", "").split(os.pathsep), str(STARTUP)]))
+)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, the commands would not hear the hang-ups that tests send
 
 
@@ -32,9 +40,22 @@ def cluster():
         yield started
 
 
+@pytest.fixture(scope="session")
+def kernels(tmp_path_factory):
+    def make(folder):
+        build = "from trainables.hardware.kernels.build import kernel_problem; kernel_problem()"
+        subprocess.run([sys.executable, "-c", build], env=os.environ | {"LEXGRID_CACHE": str(folder)}, check=True)
+        return folder / "kernels"
+
+    return made_once("kernels", tmp_path_factory, make)
+
+
 @pytest.fixture(autouse=True)
-def private_cache(tmp_path, monkeypatch):
+def private_cache(tmp_path, monkeypatch, request, kernels):
+    """A test that may start a launch gets the kernels ready built."""
     monkeypatch.setenv("LEXGRID_CACHE", str(tmp_path / "cache"))
+    if "end_to_end" in request.path.parts and kernels.exists():
+        shutil.copytree(kernels, tmp_path / "cache/kernels")
 
 
 @pytest.fixture(autouse=True)

@@ -20,7 +20,6 @@ from results_store.storage.runs import Progress, RunRecord
 from results_store.studies.rates import duration_text
 
 _NOTEBOOK_SECONDS = _FORECAST_SECONDS = 1.0
-_WIDEST_FIGURE = 13
 
 
 class Display:
@@ -168,7 +167,7 @@ def progress_table(records: Iterable[RunRecord]) -> Table:
     records = list(records)
     metrics = {record.progress.stop_metric for record in records if record.progress.updates} or {"score"}
     headings = ("updates", f"greedy dev {' or '.join(sorted(metrics))}", "best", "patience", "loss", "left")
-    figures = [Column(name, justify="right", max_width=_WIDEST_FIGURE) for name in headings]
+    figures = [Column(name, justify="right", no_wrap=True) for name in headings]
     table = Table(Column("trial", overflow="fold"), *figures, box=None, pad_edge=False)
     for record in records:
         table.add_row(*map(Text, [printable(record.trial), *_figures(record.progress)]))

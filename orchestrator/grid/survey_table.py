@@ -8,7 +8,7 @@ from rich.text import Text
 
 from orchestrator.grid.starter import held_out_sizes
 from preprocess.ingest.discovery.findings import Found, Survey
-from preprocess.ingest.discovery.survey import MOST_COUNTED
+from preprocess.ingest.discovery.reading import MOST_COUNTED
 from preprocess.text.languages import english_name
 from results_store.grouping import grouped
 from results_store.printable import printable

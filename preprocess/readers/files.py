@@ -25,7 +25,7 @@ MOST_EXPANSION, FREE_EXPANSION_BYTES = 200, 100_000_000
 """Text packs about fivefold. A file may unpack to this many times its size, or to this many bytes if that is more."""
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_RECODE = "save the file as UTF-8, or give the source its encoding, such as encoding: utf-16"
+RECODE = "save the file as UTF-8, or give the source its encoding, such as encoding: utf-16"
 _BROKEN = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -74,7 +74,7 @@ def source_lines(location: Location, reading: Reading) -> Iterator[str]:
 
 
 def read_lines(
-    location: Location, encoding: str, errors: str = "strict", offer: str = "", remedy: str = _RECODE
+    location: Location, encoding: str, errors: str = "strict", offer: str = "", remedy: str = RECODE
 ) -> Iterator[str]:
     """Lines end at LF or CRLF alone: a stray CR, U+2028 or U+0085 is text, and must not shift the alignment."""
     number = 0

@@ -20,7 +20,7 @@ ROOMY = NODE | {"num_cpus": 2}
 
 @pytest.fixture(scope="module")
 def three_nodes():
-    with local_cluster(nodes=3, dashboard=True, node=ROOMY) as cluster:
+    with local_cluster(nodes=3, dashboard=True, node=ROOMY, forks=True) as cluster:
         yield cluster
 
 

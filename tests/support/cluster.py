@@ -14,6 +14,9 @@ TEST_ENVIRONMENT = {
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
     "RAY_AUTH_MODE": "disabled",
     "RAY_worker_niceness": "0",  # or the tests in other processes would starve the trials
+    "OMP_WAIT_POLICY": "passive",  # and idle threads would spin on their cores
+    "OPENBLAS_NUM_THREADS": "1",
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # hundreds of processes start, and huge pages spare them faults
     "AWS_ACCESS_KEY_ID": "lexgrid-test-key",  # for a test's own S3 server
     "AWS_SECRET_ACCESS_KEY": "lexgrid-test-secret",
     "AWS_EC2_METADATA_DISABLED": "true",

@@ -21,7 +21,6 @@ from preprocess.readers.markup.any_xml import is_one_side
 from preprocess.text.tables import LOOK_AHEAD
 
 _NO_CORPUS = re.compile(r"(?i)(readme|licen[cs]e|copying|changelog)\b.*|.*\.(md|rst|ya?ml|py|sh|ipynb|schema\.json)")
-_RECODE = "save it as UTF-8, or give --encoding, such as utf-16 for Excel's Unicode text"
 
 
 def candidates(
@@ -59,11 +58,11 @@ def _recognised(file: File, wishes: Wishes) -> Side | dict[str, Any]:
     source, named = {"file": str(location)}, location.named_format
     if named and not (named == "xml" and is_one_side(location)):
         return source
-    lines = list(islice(read_lines(location, wishes.encoding, remedy=_RECODE), LOOK_AHEAD))
+    lines = list(islice(read_lines(location, wishes.encoding), LOOK_AHEAD))
     if not (filled := [line.strip("\r\n ") for line in lines if line.strip()]):
         raise DataError("it is empty")
     if filled[0].startswith("<") and any(map(sgml.START.search, filled[:20])):
-        (segments, *_) = sgml.translations(read_lines(location, wishes.encoding, remedy=_RECODE), location)
+        (segments, *_) = sgml.translations(read_lines(location, wishes.encoding), location)
         return Side(file, list(segments.values())[:LOOK_AHEAD], "sgml")
     if sum(bool(talks.DESCRIPTION.match(line)) for line in filled[:9]) > 1:
         return Side(file, list(talks.spoken(filled)), "tags")
@@ -83,8 +82,9 @@ def _recognised(file: File, wishes: Wishes) -> Side | dict[str, Any]:
 
 
 def _within(file: File, source: dict[str, Any], wishes: Wishes, has_split: bool) -> Iterator[Candidate]:
-    # It is not a whole source yet, as it may lack its columns.
-    reading = Reading(Source.model_construct(**source, encoding=wishes.encoding), wishes.target, wishes.target, "train")
+    # It is not a whole source yet, as it may lack its columns. A faulty byte is for the reading proper to judge.
+    partial = Source.model_construct(**source, encoding=wishes.encoding, skip_invalid=True)
+    reading = Reading(partial, wishes.target, wishes.target, "train")
     form = FORMATS[str(reading.source.file_format)]
     preview = form.function(form.preview)(reading)
     if form.is_table:

@@ -7,27 +7,21 @@ from typing import Any
 from preprocess.errors import DataError
 from preprocess.ingest.discovery import content
 from preprocess.ingest.discovery.findings import Candidate, File, UndecidedError, Wishes
-from preprocess.ingest.discovery.names import SOURCE_WORDS, TARGET_WORDS, is_well_known, splits_among, words_of
+from preprocess.ingest.discovery.names import (
+    SOURCE_WORDS,
+    TARGET_WORDS,
+    is_well_known,
+    splits_among,
+    word_set,
+    words_of,
+)
 from preprocess.readers.columns import position
 from preprocess.text.languages import names_language
 from preprocess.text.tables import MOST_TITLE_ROWS
 
-_ASIDES = {
-    "attribution",
-    "author",
-    "category",
-    "comment",
-    "comments",
-    "context",
-    "domain",
-    "licence",
-    "license",
-    "note",
-    "notes",
-    "remarks",
-    "topic",
-    "translator",
-}
+_ASIDES = word_set(
+    "attribution author category comment comments context domain licence license note notes remarks topic"
+)
 _LABELS = {*SOURCE_WORDS, *TARGET_WORDS, *_ASIDES, "id", "score", "sentence", "text"}
 _CHOOSE = "give --columns SOURCE,TARGET by name or by number from 1, or --skip the file"
 
@@ -59,7 +53,8 @@ def table_candidates(
 ) -> Iterator[Candidate]:
     """`rows` are its first. If it `is_headed` for sure, they start with the header. `has_split` is by a flag."""
     if len(rows) <= is_headed:
-        raise DataError("no row of it has two cells of text")
+        advice = "; if commas or semicolons part its columns, name it .csv" if file.location.suffix == ".tsv" else ""
+        raise DataError(f"no row of it has two cells of text{advice}")
     header = 0 if is_headed else _header_index(rows, wishes.target)
     columns = _columns(rows, header, wishes.target)
     if not has_split and (mixed := next(filter(_holds_splits, columns), None)):
@@ -90,34 +85,31 @@ def table_candidates(
 
 
 def _header_index(rows: list[list[str]], target: str) -> int | None:
-    """The top row with the most labels, or a first row that is in another script than its columns."""
-
-    def is_label(cell: str) -> bool:
-        words = words_of(cell, target)
-        return (
-            not cell.rstrip().endswith((".", "?", "!"))
-            and len(words) < 4
-            and any(
-                word.text in _LABELS
-                or (word.language and len(words) == 1 and len(word.text) > 3)
-                or is_well_known(word.text)
-                for word in words
-            )
-        )
-
-    labels = [sum(map(is_label, cells)) for cells in rows[:MOST_TITLE_ROWS]]
+    """The top row with the most labels; or else a first row that has the only label, or is in the wrong script."""
+    labels = [sum(_is_label(cell, target) for cell in cells) for cells in rows[:MOST_TITLE_ROWS]]
     if (most := max(labels)) > 1 and labels.count(most) == 1:
         return labels.index(most)
-    for first, *rest in zip(*rows, strict=True):
-        usual = content.language_by_script(rest) or target
-        if (
-            len(rest) > 2
-            and all(content.is_in_script([cell], usual) for cell in rest[:10])
-            and not content.is_in_script([first], usual)
-            and any(map(str.isalpha, first))
-        ):
-            return 0
-    return 0 if labels[0] and not any(labels[1:]) else None
+    has_only_label = labels[0] and not any(labels[1:]) and not any(map(_is_sentence, rows[0]))
+    return 0 if has_only_label or any(_stands_out(cells, target) for cells in zip(*rows, strict=True)) else None
+
+
+def _is_sentence(cell: str) -> bool:
+    return len(words := cell.split()) > 4 or (len(words) > 1 and words[-1].endswith((".", "?", "!")))
+
+
+def _is_label(cell: str, target: str) -> bool:
+    words = [] if _is_sentence(cell) else words_of(cell, target)
+    if len(words) == 1 and words[0].language and len(words[0].text) > 3:  # a rare language's name
+        return True
+    return len(words) < 4 and any(word.text in _LABELS or is_well_known(word.text) for word in words)
+
+
+def _stands_out(cells: Sequence[str], target: str) -> bool:
+    """Whether a column's first cell is in another script than the next ones."""
+    first, *rest = cells[:11]
+    usual = content.language_by_script(rest) or target
+    is_regular = len(rest) > 2 and all(content.is_in_script([cell], usual) for cell in rest)
+    return is_regular and any(map(str.isalpha, first)) and not content.is_in_script([first], usual)
 
 
 def _columns(rows: list[list[str]], header: int | None, target: str) -> list[_Column]:

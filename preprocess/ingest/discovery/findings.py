@@ -8,6 +8,7 @@ from typing import Any
 from preprocess.errors import DataError
 from preprocess.ingest.discovery.names import Name
 from preprocess.ingest.sources import Column, Location, Split
+from preprocess.readers.files import RECODE
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class File:
     name: Name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
     """A set of pairs, whose language may still be open and whose split is."""
 
@@ -92,7 +93,7 @@ class Survey:
         except UndecidedError as error:
             self.ask(files, str(error))
         except DataError as error:
-            why = str(error)
+            why = str(error).replace(RECODE, "save the file as UTF-8, or give --encoding, such as utf-16")
             for file in sorted(files, key=lambda file: -len(file.label)):
                 why = why.replace(str(file.location), file.label)
             self.leave_out(files, why.removeprefix(f"{files[0].label}: ") if len(files) == 1 else why)

@@ -12,20 +12,20 @@ from preprocess.ingest.sources import Split
 from preprocess.text.languages import names_language
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SOURCE_WORDS = _set("src source sources original")
-TARGET_WORDS = _set("ref refs reference references tgt trg target targets translation translations")
-_JARGON = _set(
+SOURCE_WORDS = word_set("src source sources original")
+TARGET_WORDS = word_set("ref refs reference references tgt trg target targets translation translations")
+_JARGON = word_set(
     "all and ann big bpe csv dev doc end for hyp ids idx key label log low map max min mix mono new nmt num old org "
     "out par pos pre raw res row sample seg sen set sgm sim snt spm sub sys tab tag tags tar ted test text the tmp tmx "
     "tok top train trn tst tsv txt url val web wiki wmt xml zip"
 )
 _NO_LANGUAGES = SOURCE_WORDS | TARGET_WORDS | _JARGON
 """Most are some language's code or name, but far more often mean something else."""
-_ENGLISH_WORDS = _set("am an as be he id is it my no or so to")
+_ENGLISH_WORDS = word_set("am an as be he id is it my no or so to")
 _SPLIT_WORDS: dict[Split, str] = {
     "test": r"(?!(la|con|pro|at|grea|shor|fas)test)\w*tests?(set|ing|data)?|tst|eval|evaluation|heldout",
     "dev": r"(news\w*|wmt|med)?dev(set|data)?|devel|development|val|valid|validation|tune|tuning",

@@ -166,4 +166,5 @@ def _why_alone(side: Side, target: str) -> str:
     if not (own := _own_language(side, _Way())):
         return f"its name says no language; name the two sides of a set alike, such as train.gu and train.{target}"
     wanted = "another language" if own.language == target else f"{target}, the --target"
-    return f"it seems to be in {own.language}, but no file of the same name is in {wanted}"
+    table = "; if it is a table with commas or semicolons, name it .csv" if side.file.location.suffix == ".txt" else ""
+    return f"it seems to be in {own.language}, but no file of the same name is in {wanted}{table}"

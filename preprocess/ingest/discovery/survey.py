@@ -3,25 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from preprocess.corpus.shards import SHARD_ROWS, text_table
 from preprocess.errors import DataError
 from preprocess.ingest.discovery.candidates import candidates
 from preprocess.ingest.discovery.content import is_in_script, language_by_script
 from preprocess.ingest.discovery.findings import Candidate, File, Found, Survey, UndecidedError, Wishes
 from preprocess.ingest.discovery.inventory import inventory, matches
 from preprocess.ingest.discovery.names import TARGET_WORDS
-from preprocess.ingest.formats import FORMATS
-from preprocess.ingest.inspection import inspect
-from preprocess.ingest.sources import Source, Split
-from preprocess.readers.base import Reading, Skipped
-from preprocess.readers.registry import read
+from preprocess.ingest.discovery.reading import contents
+from preprocess.ingest.sources import Split
 from preprocess.text.languages import script_code
 
-MOST_COUNTED = 1_000_000
 _SAMPLE = 3000
 _Set = tuple[Candidate, Split]
 
@@ -47,8 +41,8 @@ class _Surveyor:
         sets = {language: list(self._with_splits(own)) for language, own in by_language.items()}
         if sets and not result.questions and all(split != "train" for own in sets.values() for _, split in own):
             result.questions.append(
-                "every set is named as dev or test data, which is never trained on unasked; add training data, or "
-                "name the files to train on, as in --train 'FILE'"
+                "every set that can be read is named as dev or test data, which is never trained on unasked; add "
+                "training data, or name the files to train on, as in --train 'FILE'"
             )
         for own in sets.values():
             self._read_all(self._usable(own))
@@ -66,6 +60,9 @@ class _Surveyor:
         for found in result.found:
             for label in found.files:
                 result.left_out.pop(label, None)  # it may be a side of several sets
+        for file in files:
+            if (splits := file.name.splits()) and file.label in result.left_out and not self._is_skipped(file):
+                result.warnings.append(f"{file.label} is named as {splits[0]} data, and is left out")
         return result
 
     def _is_skipped(self, file: File) -> bool:
@@ -91,7 +88,7 @@ class _Surveyor:
                 and sets
             ):
                 self._survey.warnings.append(f"--language {language} was not used, as it fits no one set of the files")
-        return [replace(each, language=language) if any(each is other for other in chosen) else each for each in sets]
+        return [replace(each, language=language) if each in chosen else each for each in sets]
 
     def _with_splits(self, sets: Sequence[Candidate]) -> Iterator[_Set]:
         """Of one language."""
@@ -125,10 +122,10 @@ class _Surveyor:
             others = " and ".join(each.files[0].label for each in chosen[1:])
             self._survey.ask(files, f"it and {others} could each be the dev set; choose one with --dev")
             chosen = []
-        unused = [each for each in devs if not any(each is other for other in chosen)]
+        unused = [each for each in devs if each not in chosen]
         for each in unused:
             self._survey.leave_out(each.files, "--dev names another dev set; --test would make this a test set")
-        return [(each, split) for each, split in sets if not any(each is other for other in unused)]
+        return [(each, split) for each, split in sets if each not in unused]
 
     def _read_all(self, sets: list[_Set]) -> None:
         titles = Counter(each.files[0].name.title() for each, split in sets if split == "test")
@@ -141,19 +138,11 @@ class _Surveyor:
 
     def _read(self, candidate: Candidate, written: dict[str, Any], split: Split, title: str) -> None:
         language, labels = str(candidate.language), [file.label for file in candidate.files]
-        form = FORMATS.get(Source.model_construct(**written).file_format or "")
-        if self._wishes.encoding != "utf-8" and (not form or form.is_read_by_line):
-            written = written | {"encoding": self._wishes.encoding}
-        reading = Reading(Source.model_validate(written), language, self._wishes.target, split)
-        pairs = (record for record in read(reading) if not isinstance(record, Skipped))
-        if not (first := list(islice(pairs, SHARD_ROWS))):
-            raise DataError("it holds no pairs")
-        count = len(first) + sum(1 for _ in islice(pairs, MOST_COUNTED - len(first)))
-        texts = ([pair[side].encode(errors="replace").decode() for pair in first] for side in (0, 1))
-        table = text_table(**dict(zip(("source", "target"), texts, strict=True)))
-        self._survey.warnings += [f"{labels[0]}: {warning}" for warning in inspect(table, reading)]
+        held = contents(written, language, split, self._wishes)
+        self._survey.warnings += [f"{labels[0]}: {warning}" for warning in held.warnings]
+        sample = held.first[:_SAMPLE]
         self._survey.found.append(
-            Found(language, split, written, count, candidate.by_script, labels, title, first[:_SAMPLE])
+            Found(language, split, held.source, held.pairs, candidate.by_script, labels, title, sample)
         )
 
 

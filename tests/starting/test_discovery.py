@@ -276,6 +276,11 @@ LAYOUTS = {
         [],
         {"gu train": "gu.xlsx Train 2 1", "gu test": "gu.xlsx Test 1 2"},
     ),
+    "a remark beside the first pair": (
+        {"a.tsv": table("{gu}\t{en}\t").replace("\t\n", "\tRemarks\n", 1)},
+        [],
+        {"gu train": "a.tsv 1 2"},
+    ),
     "bars": ({"a.gu-en": table("{gu} ||| {en}")}, [], {"gu train": "a.gu-en  |||  1 2"}),
     "utf-16": (
         {"gu.txt": table("{gu}\t{en}").encode("utf-16")},
@@ -320,6 +325,14 @@ def test_a_layout_is_read_as_its_makers_meant(init, name):
 def test_two_plausible_readings_stop_it_until_a_flag_decides(init, files, flags, question, answer):
     assert question in init(files, *flags, status=2).stderr
     assert init({}, *flags, *answer).sets
+
+
+def test_a_few_faulty_rows_are_dropped_from_training_with_a_warning_and_a_faulty_test_set_is_named(init):
+    faulty = table("{gu}\t{en}", "My corpus\n").encode() + b"\xff\ta\n"
+    done = init({"train.tsv": faulty, "test.tsv": table("{gu}\t{en}") + "ક\ta\tb\n"})
+    assert done.sets == {"gu train": "train.tsv 1 2 False True True"}
+    assert "train.tsv: 2 faulty rows are dropped, by skip_ragged and skip_invalid" in done.stderr
+    assert "warning: test.tsv is named as test data, and is left out" in done.stderr
 
 
 def test_a_flag_that_names_no_file_stops_it(init):
