@@ -24,19 +24,27 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, the commands would 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Tests that start Ray are slow, and go to whichever process is free. Others go by the file, to share fixtures."""
+    """Tests that start Ray are slow. Two processes take those of `cluster`, and any takes one with a Ray of its own.
+
+    Others go by the file, to share fixtures.
+    """
+    shared = [item for item in items if "cluster" in item.fixturenames]
+    groups = {item: f"cluster-{number % 2}" for number, item in enumerate(shared)}
     for item in items:
-        if starts_ray := "end_to_end" in item.path.parts or "cluster" in item.fixturenames:
+        if starts_ray := "end_to_end" in item.path.parts or item in groups:
             item.add_marker("slow")
-        if config.pluginmanager.hasplugin("xdist") and (not starts_ray or "three_nodes" in item.fixturenames):
-            item.add_marker(pytest.mark.xdist_group(item.path.stem))
-    items.sort(key=lambda item: not item.get_closest_marker("slow"))  # so that none is left to run alone at the end
+        if not starts_ray or "three_nodes" in item.fixturenames:
+            groups[item] = item.path.stem
+        if config.pluginmanager.hasplugin("xdist") and item in groups:
+            item.add_marker(pytest.mark.xdist_group(groups[item]))
+    # The longest first, so that none is left to run alone at the end.
+    items.sort(key=lambda item: ("cluster" not in item.fixturenames, not item.get_closest_marker("slow")))
 
 
 @pytest.fixture(scope="session")
-def cluster():
+def cluster(kernels):
     """Two nodes, each with one core and one logical GPU."""
-    with local_cluster(nodes=2, forks=True) as started:
+    with local_cluster(nodes=2, forks=True, kernels=kernels) as started:
         yield started
 
 
@@ -52,7 +60,7 @@ def kernels(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path, monkeypatch, request, kernels):
-    """A test that may start a launch gets the kernels ready built."""
+    """A test that starts launches gets the kernels ready built."""
     monkeypatch.setenv("LEXGRID_CACHE", str(tmp_path / "cache"))
     if "end_to_end" in request.path.parts and kernels.exists():
         shutil.copytree(kernels, tmp_path / "cache/kernels")

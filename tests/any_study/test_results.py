@@ -176,7 +176,10 @@ def run_export(folder, source, into=None):
     (folder / "source.txt").write_text(source)
     for package in ("orchestrator", "preprocess", "results_store", "trainables"):
         (folder.parent / f"{package}.py").write_text("raise ImportError('an export has no lexgrid')")
-    path = {"PYTHONPATH": str(folder.parent), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    path = {
+        "PYTHONPATH": f"{folder.parent}:{os.environ['PYTHONPATH']}",
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+    }
     script = re.sub(r"--into \w+", f"--into {into}", script) if into else script
     return subprocess.check_output(["sh", "-ec", script], cwd=folder, env=os.environ | path, text=True)
 

@@ -13,19 +13,26 @@ import requests
 
 from tests.support.browser import browser_page
 from tests.support.cluster import NODE, local_cluster
-from tests.support.project import LEXGRID, Project, live_runs, wait_for
+from tests.support.project import LEXGRID, Project, live_runs, make_way, wait_for
 
 ROOMY = NODE | {"num_cpus": 2}
 
 
 @pytest.fixture(scope="module")
-def three_nodes():
-    with local_cluster(nodes=3, dashboard=True, node=ROOMY, forks=True) as cluster:
+def three_nodes(kernels):
+    with local_cluster(nodes=3, dashboard=True, node=ROOMY, forks=True, kernels=kernels) as cluster:
         yield cluster
 
 
-def raylet_of(pid):
-    return next(parent.pid for parent in psutil.Process(pid).parents() if parent.name() == "raylet")
+def node_of(pid, cluster):
+    """A fork is no child of its raylet, but Ray names its log by the id that the raylet gave it."""
+    logs = " ".join(file.path for file in psutil.Process(pid).open_files())
+    for node in cluster.list_all_nodes():
+        for child in psutil.Process(node.all_processes["raylet"][0].process.pid).children():
+            ids = [each.removeprefix("--worker-id=") for each in child.cmdline() if each.startswith("--worker-id=")]
+            if ids and ids[0] in logs:
+                return node
+    raise psutil.NoSuchProcess(pid)
 
 
 @pytest.mark.parametrize(("gpu", "most"), [(0.6, 1), (0.5, 2)])
@@ -35,8 +42,8 @@ def test_no_gpu_is_over_booked_and_the_results_are_a_single_nodes(three_nodes, u
     launch = project.start("launch", "grid.yaml", *changes, "--address", three_nodes.address)
     while launch.poll() is None:
         try:
-            nodes = [raylet_of(run.pid) for run in live_runs(project)]
-        except (psutil.Error, StopIteration):  # it ended meanwhile
+            nodes = [node_of(run.pid, three_nodes) for run in live_runs(project)]
+        except psutil.Error:  # it ended meanwhile
             continue
         busiest, most_at_once = max([busiest, *map(nodes.count, nodes)]), max(most_at_once, len(nodes))
         psutil.cpu_percent(0.2)
@@ -53,6 +60,7 @@ def test_a_job_shows_its_trials_by_name_in_the_dashboard_and_the_metrics(three_n
     subprocess.run([*ray, "submit", "--address", dashboard, "--submission-id=toy", "--no-wait", "--", *job], check=True)
     try:
         runs = wait_for(lambda: len(runs := [r for r in live_runs(project) if r.progress.validations]) == 3 and runs)
+        make_way(*runs)
         with browser_page(1700, 700) as page:
             page.goto(f"{dashboard}/#/actors")
             for run in runs:
@@ -77,19 +85,19 @@ def test_a_killed_trial_and_a_killed_node_change_no_result(three_nodes, tmp_path
     launch = project.start(
         "launch", "grid.yaml", "--set=resources.gpu=1", "--set", longer, "--address", three_nodes.address
     )
-    nodes = {node.all_processes["raylet"][0].process.pid: node for node in three_nodes.worker_nodes}
 
     def freeze_checkpointed():
         assert launch.poll() is None
         for run in live_runs(project):
             log = (project.workspace / run.log).read_text()
-            if "update 100:" in log and run.pid not in victims and len(victims) < 2 and raylet_of(run.pid) in nodes:
+            is_due = "update 100:" in log and run.pid not in victims and len(victims) < 2
+            if is_due and node_of(run.pid, three_nodes) in three_nodes.worker_nodes:
                 os.kill(run.pid, signal.SIGSTOP)
                 victims.append(run.pid)
         return len(victims) == 2
 
     wait_for(freeze_checkpointed)
-    three_nodes.remove_node(nodes[raylet_of(victims[0])], allow_graceful=False)
+    three_nodes.remove_node(node_of(victims[0], three_nodes), allow_graceful=False)
     for victim in filter(psutil.pid_exists, victims):
         os.kill(victim, signal.SIGKILL)
     errors = launch.communicate(timeout=900)[1]

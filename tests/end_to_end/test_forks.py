@@ -12,7 +12,7 @@ import pytest
 import requests
 
 from orchestrator.execution.forking import request, server
-from tests.support.project import Project, live_runs, wait_for
+from tests.support.project import Project, live_runs, make_way, wait_for
 from trainables.hardware.node import UNTRIED_CUDA
 
 WORKER = """
@@ -64,14 +64,14 @@ def test_beside_a_gpu_the_server_holds_torch_only_if_asked(monkeypatch, torch, u
 
 
 def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_the_dashboard(tmp_path):
-    """It has no compiler either, which saves another test a Ray of its own."""
+    """It has no compiler either, and ends by Ctrl-C, which saves two other tests a Ray of their own."""
     project = Project(tmp_path).prepare()
     short, endless = (
         "experiments.together.train.max_updates=1",
         "experiments.alone.train={max_updates: 1m, patience: 9999}",
     )
     changes = [f"--set={each}" for each in (short, endless, "experiments.alone.grid.vocab=100", "resources.cpu=0.5")]
-    launch = project.start("launch", "grid.yaml", *changes, env={"CC": "no-such-compiler"})
+    launch = project.start("launch", "grid.yaml", *changes, env={"CC": "no-such-compiler"}, start_new_session=True)
     line = next(line for line in launch.stderr if "Ray dashboard" in line)
     dashboard, token = re.search(r"(http://\S+).* cat (\S+)\)", line).groups()
 
@@ -81,6 +81,7 @@ def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_th
         )
 
     run = wait_for(lambda: next((r for r in live_runs(project) if "alone" in r.trial and r.progress.validations), None))
+    make_way(run)
     actors = {each["repr_name"]: each for each in ask("actors?detail=1").json()["data"]["result"]["result"]}
     assert actors[run.trial]["pid"] == run.pid
     assert any(name.startswith("together/") for name in actors)
@@ -88,7 +89,8 @@ def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_th
     assert server.__name__ in psutil.Process(run.pid).parent().cmdline()
     assert Path(token).parent.stat().st_mode & 0o777 == 0o700  # it holds the server's socket too
     family = psutil.Process(launch.pid).children(recursive=True)
-    launch.send_signal(signal.SIGTERM)
+    os.killpg(launch.pid, signal.SIGINT)  # as a terminal does
     assert launch.wait(timeout=120) == 130
-    assert launch.stderr.read().count("install gcc") == 1
+    errors = launch.stderr.read()
+    assert (errors.count("install gcc"), f"{run.trial}: saved at update " in errors) == (1, True)
     assert not psutil.wait_procs(family, timeout=15)[1]

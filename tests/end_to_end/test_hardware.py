@@ -7,7 +7,7 @@ import torch
 
 from orchestrator.execution.cluster import environment
 from tests.support.cluster import NODE, local_cluster
-from tests.support.project import Project, live_runs, wait_for
+from tests.support.project import Project, live_runs, make_way, wait_for
 
 SHORT = ["--only=alone", "--set=train={max_updates: 2, precision: auto}"]
 without_cuda = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a GPU that is only logical")
@@ -57,6 +57,7 @@ def test_a_launch_waits_for_its_node_takes_its_precision_and_checks_those_that_c
             assert any("waiting for a node with 1 CPUs and 1 GPUs" in line for line in launch.stderr)
             add_node("fitting", "_cpu_words = lambda: {'amx_bf16'}")
             wait_for(lambda: launch.poll() is not None or [run for run in live_runs(project) if run.progress.updates])
+            make_way(*live_runs(project))
             add_node("outdated", "lexgrid_build = lambda: 'older'", num_gpus=0)
             assert launch.wait(timeout=300) == 2
         finally:

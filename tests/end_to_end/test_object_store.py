@@ -57,11 +57,26 @@ def bucket(tmp_path):
         server.wait()
 
 
-def test_a_grid_runs_in_a_bucket_as_in_a_folder(undisturbed, bucket, tmp_path, monkeypatch):
+def launched_through_outages(project, address, *options):
+    """What the launch said. The store is cut off once in preparation, and once in training."""
+    port, said, moments = re.search(r":(\d+)", address)[1], [], ["cleaning", ": started"]
+    with Relay(int(port)) as relay:
+        launch = project.start("launch", "grid.yaml", "--workspace", address.replace(port, str(relay.port)), *options)
+        for line in launch.stderr:
+            said.append(line)
+            if moments and moments[0] in line:
+                moments.pop(0)
+                with relay.cut():
+                    time.sleep(int(os.environ.get("OUTAGE_SECONDS", 15)))  # pyarrow gives up after about six
+        assert (launch.wait(), moments, bool(relay.refused)) == (0, [], True), said
+    return "".join(said)
+
+
+def test_a_grid_runs_in_a_bucket_as_in_a_folder_and_waits_out_outages(undisturbed, bucket, tmp_path, monkeypatch):
     (store, address), project = bucket, Project(tmp_path)
     monkeypatch.setenv("LEXGRID_WORKSPACE", address)
     monkeypatch.setenv("LEXGRID_CACHE_GB", "0.00002")
-    done = project.run("launch", "grid.yaml", "--reuse-workers")
+    said = launched_through_outages(project, address, "--reuse-workers")
     assert [row["bleu"] for row in project.rows()] == [row["bleu"] for row in undisturbed.rows()]
     assert "Ray" not in project.run("launch", "grid.yaml").stderr
     assert "token ids" in project.run("gc").stdout
@@ -70,25 +85,9 @@ def test_a_grid_runs_in_a_bucket_as_in_a_folder(undisturbed, bucket, tmp_path, m
     assert not project.workspace.exists()
 
     stored = [info.path for info in store.get_file_info(fs.FileSelector("studies/toy", recursive=True)) if info.is_file]
-    everything = b"".join(store.open_input_stream(path).read() for path in stored) + done.stderr.encode()
+    everything = b"".join(store.open_input_stream(path).read() for path in stored) + said.encode()
     assert b"dev BLEU" in everything
     assert KEY.encode() not in everything
     assert SECRET.encode() not in everything
     refused = project.run("status", "--workspace", address.replace("//", f"//{KEY}:{SECRET}@"), status=2).stderr
     assert SECRET not in refused
-
-
-def test_outages_in_preparation_and_in_training_are_waited_out(undisturbed, bucket, cluster, tmp_path):
-    (_, address), project = bucket, Project(tmp_path)
-    port = re.search(r":(\d+)", address)[1]
-    with Relay(int(port)) as relay:
-        through = ["--workspace", address.replace(port, str(relay.port)), "--address", cluster.address]
-        launch, moments = project.start("launch", "grid.yaml", "--only=alone", *through), ["cleaning", ": started"]
-        for line in launch.stderr:
-            if moments and moments[0] in line:
-                moments.pop(0)
-                with relay.cut():
-                    time.sleep(int(os.environ.get("OUTAGE_SECONDS", 15)))  # pyarrow gives up after about six
-        assert (launch.wait(), moments) == (0, []), line
-        assert relay.refused
-    assert [row["bleu"] for row in project.rows("--workspace", address)] == [undisturbed.rows()[0]["bleu"]]

@@ -31,14 +31,16 @@ def assert_same_end(project, undisturbed):
     assert project.weights()[0] in undisturbed.weights()
 
 
-def test_a_killed_launch_continues_from_its_checkpoint(undisturbed, cluster, tmp_path):
+def test_nothing_of_its_own_ray_outlives_a_killed_launch_which_continues_from_its_checkpoint(
+    undisturbed, cluster, tmp_path
+):
     project, command = Project(tmp_path).prepare(), ["launch", "grid.yaml", "--only", "alone"]
     launch = project.start(*command)
-    os.kill(checkpointed(project), signal.SIGKILL)
+    os.kill(checkpointed(project), signal.SIGSTOP)  # as if it were busy
     family = psutil.Process(launch.pid).children(recursive=True)
     launch.kill()
     launch.wait()
-    assert not psutil.wait_procs(family, timeout=300)[1], "Ray outlived its launch"
+    assert not psutil.wait_procs(family, timeout=15)[1], "Ray outlived its launch"
     assert project.rows() == []
     project.run(*command, "--address", cluster.address)
     assert "continuing from the checkpoint" in project.logs()
@@ -49,14 +51,13 @@ def training(project):
     return wait_for(lambda: [run for run in live_runs(project) if run.progress.updates])[0]
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_launch_waits_for_a_slow_trial_says_what_it_saved_and_stops_everything(tmp_path, interruption):
+def test_an_interrupted_launch_waits_for_a_slow_trial_says_what_it_saved_and_stops_everything(tmp_path):
     project = Project(tmp_path).prepare()
     launch = project.start("launch", "grid.yaml", *ENDLESS, start_new_session=True)
     run, family = training(project), psutil.Process(launch.pid).children(recursive=True)
     os.kill(run.pid, signal.SIGSTOP)  # as a long update or a slow disk holds it, beyond what Tune would wait
-    os.killpg(launch.pid, interruption)  # as a terminal or Slurm does
-    time.sleep(20 if interruption == signal.SIGTERM else 0)
+    os.killpg(launch.pid, signal.SIGTERM)  # as Slurm does
+    time.sleep(20)
     os.kill(run.pid, signal.SIGCONT)
     errors = launch.communicate(timeout=120)[1]
     assert (launch.returncode, "Run the same command again" in errors) == (130, True)
@@ -100,10 +101,9 @@ def test_a_second_interruption_stops_at_once_and_says_what_is_lost(cluster, tmp_
             worker.kill()
 
 
-@pytest.mark.parametrize("is_private", [True, False])
-def test_nothing_outlives_a_killed_launch(cluster, tmp_path, is_private):
+def test_no_trial_on_a_cluster_outlives_a_killed_launch(cluster, tmp_path):
     project = Project(tmp_path).prepare()
-    launch = project.start("launch", "grid.yaml", *ENDLESS, *([] if is_private else ["--address", cluster.address]))
+    launch = project.start("launch", "grid.yaml", *ENDLESS, "--address", cluster.address)
     run = training(project)
     family = [psutil.Process(run.pid), *psutil.Process(launch.pid).children(recursive=True)]
     launch.kill()

@@ -115,7 +115,7 @@ def test_the_other_formats_have_the_same_limits(tmp_path):
         "long.json": (long, "over 1,000,000 characters"),
         "long.txt": (long, "over 1,000,000 characters"),
         "deep.xlf": (unit.format("<g>" * 9999 + "</g>" * 9999), "too deeply nested"),
-        "wide.xml.gz": (gzip.compress(document.format("<a/>" * 20_000_000).encode(), 1), "too large"),
+        "wide.xml.gz": (gzip.compress(document.format("<a/>" * 1_000_000).encode(), 1), "too large"),
         "bomb.xlf.gz": (gzip.compress(b"<xliff>") + blank, "too large"),
         "bomb.sgm.gz": (gzip.compress(b"<doc>") + blank, "unpacks to over 100,000,000"),
         "bomb.xlsx": (sheet(lambda xml: xml + " " * 110_000_000), "unpacks to over 100,000,000"),

@@ -38,7 +38,10 @@ def test_an_export_gives_the_stored_hypotheses_by_its_own_instructions(studied, 
     assert not [file for file in folder.iterdir() if str(studied.folder).encode() in file.read_bytes()]
     for package in ("orchestrator", "preprocess", "results_store", "trainables"):
         (tmp_path / f"{package}.py").write_text("raise ImportError('an export has no lexgrid')")
-    path = {"PYTHONPATH": str(tmp_path), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    path = {
+        "PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}",
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+    }
     assert subprocess.check_output(["sh", "-ec", script], cwd=folder, env=os.environ | path, text=True) == texts[1]
 
 

@@ -281,6 +281,11 @@ LAYOUTS = {
         [],
         {"gu train": "a.tsv 1 2"},
     ),
+    "a script that another set's language has": (
+        {"train.mr": HI, "train.en": EN, "test.tsv": table("{hi}\t{en}")},
+        [],
+        {"mr train": "train.mr train.en", "mr test": "test.tsv 1 2"},
+    ),
     "bars": ({"a.gu-en": table("{gu} ||| {en}")}, [], {"gu train": "a.gu-en  |||  1 2"}),
     "utf-16": (
         {"gu.txt": table("{gu}\t{en}").encode("utf-16")},
@@ -332,7 +337,7 @@ def test_a_few_faulty_rows_are_dropped_from_training_with_a_warning_and_a_faulty
     done = init({"train.tsv": faulty, "test.tsv": table("{gu}\t{en}") + "ક\ta\tb\n"})
     assert done.sets == {"gu train": "train.tsv 1 2 False True True"}
     assert "train.tsv: 2 faulty rows are dropped, by skip_ragged and skip_invalid" in done.stderr
-    assert "warning: test.tsv is named as test data, and is left out" in done.stderr
+    assert "warning: left out, though named as a split: test.tsv" in done.stderr
 
 
 def test_a_flag_that_names_no_file_stops_it(init):

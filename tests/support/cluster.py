@@ -1,5 +1,6 @@
 """A real Ray cluster of several nodes on this machine, which keeps to loopback."""
 
+import shutil
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -27,8 +28,8 @@ NODE |= {"include_log_monitor": False, "no_monitor": True, "dashboard_agent_list
 
 
 @contextmanager
-def local_cluster(nodes, dashboard=False, node=NODE, forks=False):
-    """With `forks`, it starts its workers as lexgrid's own Ray does."""
+def local_cluster(nodes, dashboard=False, node=NODE, forks=False, kernels=None):
+    """With `forks`, it starts its workers as lexgrid's own Ray does. `kernels` is a folder of built ones."""
     from ray.cluster_utils import Cluster
 
     with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True) as home:
@@ -36,6 +37,10 @@ def local_cluster(nodes, dashboard=False, node=NODE, forks=False):
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
         cluster = Cluster(enable_token_auth=False)
         private, server = {"HOME": home, "RAY_TMPDIR": home, "LEXGRID_CACHE": f"{home}/cache"}, ExitStack()
+        if kernels and kernels.exists():
+            shutil.copytree(kernels, f"{home}/cache/kernels")
+        if not dashboard:  # nothing reads these, and reporting them is a quarter of an idle cluster's work
+            private |= {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
         if forks:
             private |= server.enter_context(fork_server(Path(home)))
             node = node | {"setup_worker_path": request.__file__}

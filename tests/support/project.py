@@ -9,6 +9,7 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
+import psutil
 from rich.console import Console
 from typer.testing import CliRunner
 
@@ -165,3 +166,10 @@ def wait_for(condition, seconds=600):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return found
+
+
+def make_way(*runs):
+    """For trials that never end: they now get little more than the time that no other test wants."""
+    for run in runs:
+        for thread in psutil.Process(run.pid).threads():
+            os.setpriority(os.PRIO_PROCESS, thread.id, 15)

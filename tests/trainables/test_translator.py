@@ -54,8 +54,13 @@ def test_a_tiny_model_learns(vocabulary, corpus, device, precision, dtype, monke
         products.add((torch.is_grad_enabled(), (result := linear(*operands)).dtype))
         return result
 
+    def product(left, right):
+        """As a processor with bf16 makes it. One without takes ten times as long to emulate that."""
+        products.add((True, left.dtype))
+        return torch.mm(left.float(), right.float()).to(left.dtype)
+
     monkeypatch.setattr(functional, "linear", watched)
-    monkeypatch.setattr(fused, "product", lambda *pair: products.add((True, pair[0].dtype)) or torch.mm(*pair))
+    monkeypatch.setattr(fused, "product", product)
     stages = trained.__wrapped__(vocabulary, corpus, Device(device, precision, graphs=True))
 
     def bleu(updates):

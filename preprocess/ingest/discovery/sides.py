@@ -142,10 +142,8 @@ def _candidate(sources: Sequence[_Read], targets: Sequence[_Read], wishes: Wishe
 def _by_role(sides: list[Side], wishes: Wishes) -> tuple[list[Side], Word | None]:
     """A `src` and its `tgt`, with the one in the grid's target last; and what names the other's language."""
     name = sides[0].file.name
-    named, direction = (
-        next(name.languages(wishes.target), None),
-        [word.language for two in name.directions()[:1] for word in two],
-    )
+    named = next(name.languages(wishes.target), None)
+    direction = [word.language for two in name.directions()[:1] for word in two]
     if direction and wishes.target not in direction:
         raise DataError(
             f"it is between {' and '.join(map(str, direction))}, and the target is {wishes.target}; see --target"

@@ -1,22 +1,19 @@
-"""Each set's language and split: by the flags, else by its files' names, else by their folders'."""
+"""A whole survey, and each set's split: by the flags, else by its files' names, else by their folders'."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from preprocess.errors import DataError
 from preprocess.ingest.discovery.candidates import candidates
-from preprocess.ingest.discovery.content import is_in_script, language_by_script
-from preprocess.ingest.discovery.findings import Candidate, File, Found, Survey, UndecidedError, Wishes
+from preprocess.ingest.discovery.findings import Candidate, File, Found, Survey, Wishes
 from preprocess.ingest.discovery.inventory import inventory, matches
+from preprocess.ingest.discovery.labelling import by_language
 from preprocess.ingest.discovery.names import TARGET_WORDS
 from preprocess.ingest.discovery.reading import contents
 from preprocess.ingest.sources import Split
-from preprocess.text.languages import script_code
 
-_SAMPLE = 3000
+_SAMPLE, _MOST_NAMED = 3000, 4
 _Set = tuple[Candidate, Split]
 
 
@@ -33,37 +30,33 @@ class _Surveyor:
     def run(self) -> Survey:
         result, wishes = self._survey, self._wishes
         files = list(inventory(self._place, wishes.target, result))
-        by_language: dict[str, list[Candidate]] = {}
-        for each in self._as_flagged([*candidates(files, wishes, result, self._is_skipped, self._flagged_splits)]):
-            with result.trying(*each.files):
-                settled = _with_language(each)
-                by_language.setdefault(str(settled.language), []).append(settled)
-        sets = {language: list(self._with_splits(own)) for language, own in by_language.items()}
-        if sets and not result.questions and all(split != "train" for own in sets.values() for _, split in own):
+        found = list(candidates(files, wishes, result, self._is_skipped, self._flagged_splits))
+        sets = [list(self._with_splits(own)) for own in by_language(found, wishes.language, result).values()]
+        if sets and not result.questions and all(split != "train" for own in sets for _, split in own):
             result.questions.append(
                 "every set that can be read is named as dev or test data, which is never trained on unasked; add "
                 "training data, or name the files to train on, as in --train 'FILE'"
             )
-        for own in sets.values():
+        for own in sets:
             self._read_all(self._usable(own))
-        for flag, patterns in [*wishes.splits.items(), ("skip", wishes.skip)]:
-            unmatched = [
-                each
-                for each in patterns
-                if not any(matches(label, [each], self._root) for label in self._labels | result.left_out.keys())
-            ]
-            result.questions += [f"--{flag} {each}: no file has such a name; see those above" for each in unmatched]
-        guessed = dict.fromkeys(each.language for each in result.found if each.by_script)
-        result.warnings += [
-            f"the language {each} is a guess from the script; if it is wrong, give --language" for each in guessed
-        ]
-        for found in result.found:
-            for label in found.files:
-                result.left_out.pop(label, None)  # it may be a side of several sets
-        for file in files:
-            if (splits := file.name.splits()) and file.label in result.left_out and not self._is_skipped(file):
-                result.warnings.append(f"{file.label} is named as {splits[0]} data, and is left out")
+        for label in (label for each in result.found for label in each.files):
+            result.left_out.pop(label, None)  # it may be a side of several sets
+        self._check_patterns()
+        self._warn_of_losses(files)
         return result
+
+    def _check_patterns(self) -> None:
+        labels = self._labels | self._survey.left_out.keys()
+        for flag, patterns in [*self._wishes.splits.items(), ("skip", self._wishes.skip)]:
+            for pattern in patterns:
+                if not any(matches(label, [pattern], self._root) for label in labels):
+                    self._survey.questions.append(f"--{flag} {pattern}: no file has such a name; see those above")
+
+    def _warn_of_losses(self, files: Sequence[File]) -> None:
+        left_out = (file for file in files if file.label in self._survey.left_out and not self._is_skipped(file))
+        if not self._survey.questions and (lost := [file.label for file in left_out if file.name.splits()]):
+            more = f" and {len(lost) - _MOST_NAMED} more" if len(lost) > _MOST_NAMED else ""
+            self._survey.warnings.append(f"left out, though named as a split: {', '.join(lost[:_MOST_NAMED])}{more}")
 
     def _is_skipped(self, file: File) -> bool:
         self._labels.add(file.label)
@@ -74,21 +67,6 @@ class _Surveyor:
     def _flagged_splits(self, *files: File) -> list[Split]:
         asked = self._wishes.splits.items()
         return [split for split, patterns in asked if any(matches(file.label, patterns, self._root) for file in files)]
-
-    def _as_flagged(self, sets: list[Candidate]) -> list[Candidate]:
-        """--language is for sets that name none. Failing those, it overrules folders, or files, that all name one."""
-        if not (language := self._wishes.language):
-            return sets
-        chosen = [each for each in sets if not each.language]
-        if not chosen and all(each.language != language for each in sets):
-            named = [each for each in sets if each.lines and is_in_script(each.lines, language)]
-            groups = ([each for each in named if each.by_folder], named)
-            if (
-                not (chosen := next((group for group in groups if len({each.language for each in group}) == 1), []))
-                and sets
-            ):
-                self._survey.warnings.append(f"--language {language} was not used, as it fits no one set of the files")
-        return [replace(each, language=language) if each in chosen else each for each in sets]
 
     def _with_splits(self, sets: Sequence[Candidate]) -> Iterator[_Set]:
         """Of one language."""
@@ -144,19 +122,6 @@ class _Surveyor:
         self._survey.found.append(
             Found(language, split, held.source, held.pairs, candidate.by_script, labels, title, sample)
         )
-
-
-def _with_language(candidate: Candidate) -> Candidate:
-    if not (language := candidate.language):
-        if not (guess := language_by_script(candidate.lines)):
-            raise UndecidedError("nothing names its source language; give --language, or --skip the file")
-        return replace(candidate, language=guess, by_script=True)
-    if candidate.lines and not is_in_script(candidate.lines, language):
-        raise DataError(
-            f"its source is not in {language}'s script ({script_code(language)}); rename it, or give --language, "
-            f"with the script if that is unusual, as in {language.partition('_')[0]}_Latn"
-        )
-    return candidate
 
 
 def _has_references(candidate: Candidate) -> bool:
