@@ -98,7 +98,7 @@ def estimate(
     if unmeasured:
         basis += (
             f" For {len(unmeasured)} trainings that is a guess from the model's size, up to max_updates and on "
-            f"{'a recent GPU' if any(on_gpu.values()) else 'a CPU'}: none like them has finished there."
+            f"{'a mid-range GPU' if any(on_gpu.values()) else 'a CPU'}: none like them has finished there."
         )
     return Estimate(
         trainings=len(untrained),

@@ -362,6 +362,9 @@ def test_every_file_is_shown_with_its_use_or_with_the_real_reason(init, tmp_path
         "page.en": ("<!DOCTYPE html>\n<p>Not found", "a web page"),
         ".hidden": ("", "hidden"),
     }
+    (tmp_path / "data/report").mkdir(parents=True)
+    (tmp_path / "data/report/.lexgrid-report").touch()
+    (tmp_path / "data/report/results.csv").write_text(table("{en},{en}"))
     shown = init({**TRAIN, "[bold]": GU, **{name: content for name, (content, _) in reasons.items()}}).stdout
     assert all(part in shown for part in ("gu train", " 40 ", TEXT["gu"][20], TEXT["en"][20], "[bold]"))
     said = dict(problem.split(": ", 1) for problem in discover(tmp_path / "data", "en")[1])

@@ -89,8 +89,8 @@ def _why_unopened(path: Path) -> str | None:
         return None if path.is_file() else "it is no file, or a link to nothing"
     if path.is_symlink():
         return "it is a link to a folder; give init that folder"
-    if any(map(lexists, (path / "workspace.json", path / "pyvenv.cfg"))):
-        return "it is a workspace, or a Python environment"
+    if any(map(lexists, (path / "workspace.json", path / ".lexgrid-report", path / "pyvenv.cfg"))):
+        return "it is a workspace, a report or a Python environment"
     return None
 
 
