@@ -286,6 +286,31 @@ LAYOUTS = {
         [],
         {"mr train": "train.mr train.en", "mr test": "test.tsv 1 2"},
     ),
+    "codes that look like something else": (
+        {"a.tar": DE, "a.min": DE, "a.en": EN, "b.gu.new": GU, "b.en.new": EN},
+        [],
+        {"tar train": "a.tar a.en", "min train": "a.min a.en", "gu train": "b.gu.new b.en.new"},
+    ),
+    "words that hold test": (
+        {f"{name}.tsv": table("{gu}\t{en}") for name in ("latest", "testament", "testpairs")},
+        [],
+        {"gu train": "latest.tsv 1 2; testament.tsv 1 2", "gu test": "testpairs.tsv 1 2"},
+    ),
+    "a test set in each direction": (
+        {
+            **TRAIN,
+            "test.gu-en.src.gu": GU,
+            "test.gu-en.ref.A.en": EN,
+            "test.en-gu.src.en": EN,
+            "test.en-gu.ref.A.gu": GU,
+        },
+        [],
+        TRAINED
+        | {
+            "gu test-gu-en-gu": "test.gu-en.src.gu test.gu-en.ref.A.en",
+            "gu test-en-gu-gu": "test.en-gu.ref.A.gu test.en-gu.src.en",
+        },
+    ),
     "bars": ({"a.gu-en": table("{gu} ||| {en}")}, [], {"gu train": "a.gu-en  |||  1 2"}),
     "utf-16": (
         {"gu.txt": table("{gu}\t{en}").encode("utf-16")},

@@ -53,7 +53,8 @@ def _recognised(file: File, wishes: Wishes) -> Side | dict[str, Any]:
     location = file.location
     if _NO_CORPUS.fullmatch(location.name):
         raise DataError("it is documentation, settings or a program")
-    if location.why_no_text and (location.is_archive or not is_well_known(location.suffix[1:])):
+    may_be_code = location.name.endswith(".tar") or (not location.is_archive and is_well_known(location.suffix[1:]))
+    if location.why_no_text and not may_be_code:
         raise DataError(location.why_no_text)
     source, named = {"file": str(location)}, location.named_format
     if named and not (named == "xml" and is_one_side(location)):

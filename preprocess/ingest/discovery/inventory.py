@@ -1,14 +1,15 @@
 """The files that a folder or an archive holds."""
 
+import os
 import re
+import tarfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from os.path import lexists
 from pathlib import Path, PurePosixPath
 
 from preprocess.ingest.discovery.findings import File, Survey
-from preprocess.ingest.discovery.names import Name, splits_among, words_of
+from preprocess.ingest.discovery.names import Name, side_words, splits_among, words_of
 from preprocess.ingest.sources import Location
 from preprocess.readers.files import members
 from preprocess.readers.workbook import filled_sheets
@@ -25,15 +26,17 @@ def inventory(place: Path, target: str, survey: Survey) -> Iterator[File]:
     outer = 0 if place.is_dir() and splits_among([root.name.lower()]) else 1
 
     def file(location: Location, label: str) -> File:
-        *folders, own = (_SAYS_NOTHING.sub("", part) for part in re.split("/|::", f"{root.name}/{label}"))
-        parts = [*(words_of(folder, target, in_folder=True) for folder in folders), words_of(own, target)]
+        *folders, own = re.split("/|::", f"{root.name}/{label}")
+        parts = [words_of(_SAYS_NOTHING.sub("", folder), target, in_folder=True) for folder in folders]
+        own = own if own.endswith(".tar") else _SAYS_NOTHING.sub("", own)
+        parts.append(words_of(own, target) if location.named_format else side_words(own, target))
         return File(location, label, Name(tuple(map(tuple, parts)), outer))
 
     for path in _walk(place, root, survey) if place.is_dir() else [place]:
         whole = file(Location(str(path)), str(path.relative_to(root)))
         if "::" in str(path):
             survey.leave_out([whole], "in a grid, :: names a file in an archive; rename it")
-        elif not whole.location.is_archive:
+        elif not whole.location.is_archive or (path.suffix == ".tar" and not _is_tar(path)):
             yield whole
         else:
             with survey.trying(whole):
@@ -89,9 +92,14 @@ def _why_unopened(path: Path) -> str | None:
         return None if path.is_file() else "it is no file, or a link to nothing"
     if path.is_symlink():
         return "it is a link to a folder; give init that folder"
-    if any(map(lexists, (path / "workspace.json", path / ".lexgrid-report", path / "pyvenv.cfg"))):
+    if any(map(os.path.lexists, (path / "workspace.json", path / ".lexgrid-report", path / "pyvenv.cfg"))):
         return "it is a workspace, a report or a Python environment"
     return None
+
+
+def _is_tar(path: Path) -> bool:
+    """The suffix is also a language's code. A file that cannot be opened is reported as an archive."""
+    return not os.access(path, os.R_OK) or tarfile.is_tarfile(path)
 
 
 def _is_hidden(path: PurePosixPath) -> bool:

@@ -25,11 +25,13 @@ _JARGON = word_set(
 )
 _NO_LANGUAGES = SOURCE_WORDS | TARGET_WORDS | _JARGON
 """Most are some language's code or name, but far more often mean something else."""
+_ALSO_LANGUAGES = word_set("ann min mix new tar")
+"""Jargon, unless it ends a name as a language's code does: `train.tar` is in Rarámuri."""
 _ENGLISH_WORDS = word_set("am an as be he id is it my no or so to")
 _SPLIT_WORDS: dict[Split, str] = {
-    "test": r"(?!(la|con|pro|at|grea|shor|fas)test)\w*tests?(set|ing|data)?|tst|eval|evaluation|heldout",
+    "test": r"(?!(la|con|pro|at|grea|shor|fas)test|\w*test(ament|imon))\w*test\w*|tst|eval\w*|heldout|blind",
     "dev": r"(news\w*|wmt|med)?dev(set|data)?|devel|development|val|valid|validation|tune|tuning",
-    "train": r"train(set|ing|data)?|trn",
+    "train": r"train\w*|trn",
 }
 _WORD = regex.compile(r"([^\p{L}\p{M}\d]*)(\d+|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+)")
 
@@ -61,6 +63,14 @@ def words_of(text: str, target: str, in_folder: bool = False) -> list[Word]:
             words.append(Word(written.lower(), joint if words else "/", language, in_folder))
         before = written
     return words
+
+
+def side_words(name: str, target: str) -> list[Word]:
+    """Those of a file that may hold one language."""
+    *words, last = words_of(name, target) or [Word("", "", None, False)]
+    is_unnamed = not any(word.language for word in words) or any(word.text == last.text for word in words)
+    is_code = last.joint == "." and last.text in _ALSO_LANGUAGES and is_unnamed
+    return [*words, replace(last, language=names_language(last.text)) if is_code else last]
 
 
 def _qualifies(written: str, before: str, target: str) -> bool:
@@ -126,6 +136,8 @@ class Name:
     def title(self, whole: bool = False) -> str:
         """That of its set: `newstest2019` for `newstest2019-guen-src.gu.sgm`. If `whole`, it keeps all words."""
         parts = self.parts[self.outer :] if whole else self.parts[-1:]
-        kept = [word for part in parts for word in part if word.text not in SOURCE_WORDS | TARGET_WORDS]
+        words = [word for part in parts for word in part]
+        numbers = [word for role, word in pairwise(words) if role.text in TARGET_WORDS and len(word.text) == 1]
+        kept = [word for word in words if word.text not in SOURCE_WORDS | TARGET_WORDS and word not in numbers]
         kept = [word for word in kept if whole or not word.language]
         return "".join(f"-{word.text}" if word.joint else word.text for word in kept).strip("-")
