@@ -55,4 +55,4 @@ def _table(*headings: str) -> Table:
 
 
 def _add(table: Table, *cells: str) -> None:
-    table.add_row(*(Text(printable(cell)) for cell in cells))
+    table.add_row(*(Text(printable(cell).encode(errors="backslashreplace").decode()) for cell in cells))

@@ -347,6 +347,7 @@ def test_a_layout_is_read_as_its_makers_meant(init, name):
         ({"es-de.tsv": table("{de}\t{de}")}, ["--target=es"], "give --columns", ["--columns=2,1"]),
         ({"a.tsv": table("{gu}\t{en}\t{en}")}, [], "columns 2 and 3 could each be in en", ["--columns=1,3"]),
         ({"a.tsv": table("{gu}\t{hi}\t{en}")}, [], "columns 1 and 2 could each be the source", ["--language=hi"]),
+        ({"x7zDe/a.tsv": table("{de}\t{en}")}, [], "give --language", ["--language=de"]),
         ({"to translate.tsv": table("{de}\t{en}")}, [], "give --language", ["--language=de"]),
         ({"a.src": DE, "a.tgt": DE}, ["--target=es"], "--language", ["--language=de"]),
         ({"a.csv": table("{gu},{en},train", "gu,en,split\n")}, [], "names each row's split", ["--train=a.csv"]),
@@ -363,6 +364,14 @@ def test_a_few_faulty_rows_are_dropped_from_training_with_a_warning_and_a_faulty
     assert done.sets == {"gu train": "train.tsv 1 2 False True True"}
     assert "train.tsv: 2 faulty rows are dropped, by skip_ragged and skip_invalid" in done.stderr
     assert "warning: left out, though named as a split: test.tsv" in done.stderr
+
+
+def test_one_column_named_twice_and_a_name_that_is_not_utf8_are_refused(init, tmp_path):
+    assert (
+        "one of its columns twice" in init({"a.csv": table("{gu},{en}", "gu,en\n")}, "--columns=gu,1", status=2).stderr
+    )
+    (tmp_path / "data/caf\udce9.tsv").write_text(table("{gu}\t{en}"))
+    assert "its path is not UTF-8" in init({}).stdout
 
 
 def test_a_flag_that_names_no_file_stops_it(init):

@@ -67,6 +67,8 @@ def table_candidates(
     headings = [each.heading for each in columns]
     if wishes.columns:
         sets = [[columns[position(each, headings, file.label)] for each in wishes.columns]]
+        if len(set(sets[0])) < len(sets[0]):
+            raise DataError("--columns names one of its columns twice; give two different ones")
     else:
         sets = _chosen(columns, file, wishes)
     for chosen in sets:

@@ -14,6 +14,7 @@ from preprocess.ingest.sources import Location
 from preprocess.readers.files import members
 from preprocess.readers.workbook import filled_sheets
 
+_NOT_UTF8 = re.compile("[\ud800-\udfff]")  # what Python makes of such bytes in a name
 _SAYS_NOTHING = re.compile(
     r"(?i)(\.(txt|text|tab|sgml?|xml|[ct]sv|jsonl?|xls[xm]|parquet|tmx|[pm]o|xlf|xliff|zip|tar|tgz|gz|bz2|xz))+$"
 )
@@ -36,6 +37,8 @@ def inventory(place: Path, target: str, survey: Survey) -> Iterator[File]:
         whole = file(Location(str(path)), str(path.relative_to(root)))
         if "::" in str(path):
             survey.leave_out([whole], "in a grid, :: names a file in an archive; rename it")
+        elif _NOT_UTF8.search(str(path)):
+            survey.leave_out([whole], "its path is not UTF-8, as a grid must be; rename it")
         elif not whole.location.is_archive or (path.suffix == ".tar" and not _is_tar(path)):
             yield whole
         else:
@@ -43,10 +46,13 @@ def inventory(place: Path, target: str, survey: Survey) -> Iterator[File]:
                 if not (inside := members(whole.location)):
                     survey.leave_out([whole], "it is empty")
                 for member in inside:
+                    packed = file(member, f"{whole.label}::{member.member}")
                     if _is_hidden(PurePosixPath(member.member)):
-                        survey.left_out[f"{whole.label}::{member.member}"] = "it is hidden"
+                        survey.leave_out([packed], "it is hidden")
+                    elif _NOT_UTF8.search(member.member):
+                        survey.leave_out([packed], "its name is not UTF-8; unpack and rename it")
                     else:
-                        yield file(member, f"{whole.label}::{member.member}")
+                        yield packed
 
 
 def sheets_of(book: File, target: str) -> list[tuple[File, str | None]]:

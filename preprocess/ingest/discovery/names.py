@@ -59,7 +59,8 @@ def words_of(text: str, target: str, in_folder: bool = False) -> list[Word]:
                 Word(code, mark, names_language(code), in_folder) for code, mark in zip(two, (joint, "-"), strict=True)
             ]
         else:
-            language = None if written.lower() in _NO_LANGUAGES or len(written) < 2 else names_language(written)
+            is_fragment = len(written) < 2 or (in_folder and not joint and before not in ("", "2"))
+            language = None if is_fragment or written.lower() in _NO_LANGUAGES else names_language(written)
             words.append(Word(written.lower(), joint if words else "/", language, in_folder))
         before = written
     return words
