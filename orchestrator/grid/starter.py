@@ -23,8 +23,8 @@ _EXAMPLE = """\
   hi: {train: {builtin: names}, dev: {builtin: names}, test: {builtin: names}}"""
 _HEAD = """\
 extends: low-resource  # a small model for a laptop, tuned on 6,000 pairs; without it you get a large one, for a GPU
-seeds: [1, 2]  # with one, nothing is known of the variance between seeds
-# train: {max_updates: 500}  # for a first look, in a tenth of the time"""
+seeds: [1, 2]  # with one, nothing is known of the variance between seeds"""
+_FIRST_LOOK = "# train: {max_updates: 500}  # for a first look, in a tenth of the time"
 _FOR_NAMES = """\
 metrics: [chrf, bleu]
 bleu: {tokenize: char}  # names are too short to count words
@@ -45,7 +45,9 @@ def starter_grid(found: Sequence[Found], target: str, folder: Path) -> str:
         raise UsageError("none of these corpora is training data; add one whose split is train")
     scripts = "original, devanagari" if any(changes("devanagari", language) for language in languages) else "original"
     axes = f"script: [{scripts}], vocab: [auto]"
-    lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}", _HEAD if found else _HEAD.rpartition("\n")[0]]
+    lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}", _HEAD]
+    if found:
+        lines.append(_FIRST_LOOK)
     lines += ["", f"target: {_written(target)}", "corpora:  # by source language; paths are from this file's folder"]
     lines += [line for own in corpora.values() for line in _corpus(own, folder)] or [_EXAMPLE, _FOR_NAMES]
     if any(_needs_normalising(own, target) for own in corpora.values()):

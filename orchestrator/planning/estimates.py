@@ -81,9 +81,8 @@ def estimate(
         resources = trial.settings.resources
         return max((resources.gpu or 1) / gpus if gpus else 0, resources.cpu / cpus if cpus else 0) or 1
 
-    unmeasured = {each.model: each for each in untrained if each.name not in left.seconds}
-    for each in (each for each in untrained if each.name in left.seconds):
-        unmeasured.pop(each.model, None)  # it is measured under another trial's name
+    measured = {each.model for each in untrained if each.name in left.seconds}  # trials may share a model
+    unmeasured = {each.model: each for each in untrained if each.model not in measured}
     on_gpu = {each.name: bool(gpus or (not cpus and each.settings.resources.gpu)) for each in unmeasured.values()}
     seconds = left.seconds | {
         each.name: updates(each, limits.get(each.name)) * _guessed_pace(each, on_gpu[each.name])

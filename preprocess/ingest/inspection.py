@@ -57,7 +57,7 @@ def _markup(pairs: pa.Table, reading: Reading) -> Iterator[str]:
         marked = [(number, line) for number, line in enumerate(lines, 1) if _MARKUP.match(line)]
         if not reading.source.file and any(sgml.START.match(line) for _, line in marked):
             remedy = "add format: sgml"
-        elif not reading.source.file and sum(bool(talks.DESCRIPTION.match(line)) for _, line in marked[:9]) > 1:
+        elif not reading.source.file and talks.describe_a_talk([line for _, line in marked]):
             remedy = "if it is one of IWSLT's training files, add format: tags"
         elif len(marked) > _MOST_MARKUP * len(lines):
             remedy = "check the file and its format, or remove the markup"

@@ -7,12 +7,6 @@ from preprocess.ingest.sources import Column, Source
 from preprocess.readers.base import Skipped
 from preprocess.text.tables import with_decimal_point
 
-NO_VALUE = "no_value"
-
-
-class NoValue(str):
-    """A workbook's cell that holds an error, or a formula whose result was not saved."""
-
 
 def wanted_columns(source: Source) -> list[Column]:
     """The text columns, and last the score's if there is one."""
@@ -38,8 +32,6 @@ def matches(column: str, names: Sequence[str]) -> list[int]:
 
 def as_pair(cells: list[str], source: Source, place: object, line: int) -> tuple[str, ...] | Skipped:
     """`cells` are those of `wanted_columns`."""
-    if any(isinstance(cell, NoValue) for cell in cells):
-        return Skipped(NO_VALUE, [*cells, f"row {line}"])
     if not source.min_score:
         return tuple(cells)
     *texts, score = cells

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import posixpath
+import re
 import tarfile
 import zipfile
 import zlib
@@ -23,6 +24,8 @@ from preprocess.text.tables import LONGEST_LINE
 
 MOST_EXPANSION, FREE_EXPANSION_BYTES = 200, 100_000_000
 """Text packs about fivefold. A file may unpack to this many times its size, or to this many bytes if that is more."""
+INVALID = re.compile("[\ud800-\udfff]")
+"""What decoding makes of an invalid byte, in a line or in a file's name."""
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 RECODE = "save the file as UTF-8, or give the source its encoding, such as encoding: utf-16"

@@ -1,6 +1,5 @@
 """The reader of each source format, and what decides the rows that it gives."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,13 +7,13 @@ from preprocess.ingest.formats import FORMATS
 from preprocess.readers import names
 from preprocess.readers.aligned import read_aligned
 from preprocess.readers.base import Reading, Records, Skipped
+from preprocess.readers.files import INVALID
 
 READERS: dict[str | None, Callable[[Reading], Records]] = {
     None: read_aligned,
     "names": lambda reading: names.read_names(reading.language, reading.target, reading.split, reading.peers),
     **{name: form.function(form.read) for name, form in FORMATS.items()},
 }
-_INVALID = re.compile("[\ud800-\udfff]")  # what decoding makes of an invalid byte
 _FROZEN: dict[str, object] = {
     "columns": [],
     "separator": None,
@@ -34,7 +33,7 @@ def read(reading: Reading) -> Records:
 
 
 def _skipped_if_invalid(record: tuple[str, ...] | Skipped) -> tuple[str, ...] | Skipped:
-    if isinstance(record, Skipped) or not any(map(_INVALID.search, record)):
+    if isinstance(record, Skipped) or not any(map(INVALID.search, record)):
         return record
     return Skipped("invalid_bytes", list(record))
 

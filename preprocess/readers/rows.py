@@ -1,16 +1,19 @@
 """From the rows of a TSV, a CSV or a sheet to pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
 from preprocess.errors import DataError
+from preprocess.ingest.sources import Location, Source
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.columns import as_pair, position, wanted_columns
 from preprocess.readers.headers import header_index
 from preprocess.text.tables import LOOK_AHEAD, Row, typical
 
+_AsPair = Callable[[list[str], Source, Location, int], tuple[str, ...] | Skipped]
 
-def table_records(rows: Iterator[Row], reading: Reading) -> Records:
+
+def table_records(rows: Iterator[Row], reading: Reading, pair: _AsPair = as_pair) -> Records:
     """`rows` are those that are not blank."""
     source, (file,) = reading.source, reading.locations
     if not (first := list(islice(rows, LOOK_AHEAD))):
@@ -23,7 +26,7 @@ def table_records(rows: Iterator[Row], reading: Reading) -> Records:
     width, fewest = len(names), len(names) if index is None else max(places) + 1
     for line, cells in chain(body, rows):
         if len(cells) == width or (len(cells) >= fewest and not "".join(cells[width:]).strip()):
-            yield as_pair([cells[place] for place in places], source, file, line)
+            yield pair([cells[place] for place in places], source, file, line)
         elif source.skip_ragged and reading.split == "train":
             yield Skipped("ragged", cells)
         else:

@@ -9,9 +9,9 @@ from itertools import chain, islice
 from typing import Any
 
 from preprocess.errors import BrokenFileError, DataError
-from preprocess.ingest.sources import Location
+from preprocess.ingest.sources import Location, Source
 from preprocess.readers.base import Reading, Records, Skipped
-from preprocess.readers.columns import NO_VALUE, NoValue
+from preprocess.readers.columns import as_pair
 from preprocess.readers.files import Bound, checked_length, open_bytes
 from preprocess.readers.markup.elements import check_limits
 from preprocess.readers.rows import preview, table_records
@@ -22,14 +22,22 @@ _MOST_COLUMNS = 512
 _AS_CSV = "save the sheet as CSV"
 
 
+class _NoValue(str):
+    """A cell that holds an error, or a formula whose result was not saved."""
+
+
 def read_workbook(reading: Reading) -> Records:
-    for record in table_records(_rows(reading), reading):
-        if isinstance(record, Skipped) and record.reason == NO_VALUE and reading.split != "train":
-            raise DataError(
-                f"{reading.locations[0]}: {record.cells[-1]} holds an error, or a formula with no saved result; "
-                "mend it in a spreadsheet program, and save the file"
-            )
-        yield record
+    def pair(cells: list[str], source: Source, file: Location, row: int) -> tuple[str, ...] | Skipped:
+        if not any(isinstance(cell, _NoValue) for cell in cells):
+            return as_pair(cells, source, file, row)
+        if reading.split == "train":
+            return Skipped("no_value", [*cells, f"row {row}"])
+        raise DataError(
+            f"{file}: row {row} holds an error, or a formula with no saved result; mend it in a spreadsheet program, "
+            "and save the file"
+        )
+
+    return table_records(_rows(reading), reading, pair)
 
 
 def first_rows(reading: Reading) -> list[list[str]]:
@@ -93,7 +101,7 @@ def _text(cell: Any, formula: Any) -> str:
 
     value = cell.value
     if cell.data_type == "e" or (value is None and formula.data_type == "f" and cell.data_type != "str"):
-        return NoValue(value or formula.value)
+        return _NoValue(value or formula.value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime) and value.time() == time():

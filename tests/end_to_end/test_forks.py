@@ -93,4 +93,6 @@ def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_th
     assert launch.wait(timeout=120) == 130
     errors = launch.stderr.read()
     assert (errors.count("install gcc"), f"{run.trial}: saved at update " in errors) == (1, True)
+    assert "Run the same command again" in errors
     assert not psutil.wait_procs(family, timeout=15)[1]
+    assert not [*project.workspace.glob("runs/*"), *project.workspace.glob("stops/*")]

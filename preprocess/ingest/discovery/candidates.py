@@ -65,7 +65,7 @@ def _recognised(file: File, wishes: Wishes) -> Side | dict[str, Any]:
     if filled[0].startswith("<") and any(map(sgml.START.search, filled[:20])):
         (segments, *_) = sgml.translations(read_lines(location, wishes.encoding), location)
         return Side(file, list(segments.values())[:LOOK_AHEAD], "sgml")
-    if sum(bool(talks.DESCRIPTION.match(line)) for line in filled[:9]) > 1:
+    if talks.describe_a_talk(filled):
         return Side(file, list(talks.spoken(filled)), "tags")
     if re.match(r"(?i)<(!doctype )?html", filled[0]):
         raise DataError(f"it is {UNREADABLE['.html']}")
@@ -94,6 +94,6 @@ def _within(file: File, source: dict[str, Any], wishes: Wishes, has_split: bool)
     declared = [each for each in dict.fromkeys(preview) if each]
     if len(declared) > 1 and wishes.target not in declared:
         raise DataError(f"it is in {' and '.join(declared[:5])}, and the target is {wishes.target}; see --target")
-    named = wishes.language or next((word.language for word in file.name.languages(wishes.target)), None)
+    named = wishes.stated_language(file.name)
     for language in [each for each in declared if each != wishes.target] or [named]:
         yield Candidate([file], source, language)

@@ -145,7 +145,7 @@ def _chosen(columns: list[_Column], file: File, wishes: Wishes) -> list[list[_Co
         others = "".join(f", column {each} has {each.why_no_language}" for each in columns[:6] if each not in texts)
         remedy = "if it is one side of a set, keep only its sentences; else see --columns" if texts else "see --columns"
         raise DataError(f"it lacks two columns of sentences{others}; {remedy}")
-    stated = wishes.language or next((word.language for word in file.name.languages(target)), None)
+    stated = wishes.stated_language(file.name)
     references = _references(texts, target, stated)
     rest = [each for each in texts if each not in references]
     sources = [each for each in rest if each.language]

@@ -23,6 +23,10 @@ class Wishes:
     columns: Sequence[Column] = ()
     encoding: str = "utf-8"
 
+    def stated_language(self, name: Name) -> str | None:
+        """The source language of a file that holds two: by the flag, or else by its name."""
+        return self.language or next((word.language for word in name.languages(self.target)), None)
+
 
 @dataclass(frozen=True)
 class File:

@@ -11,10 +11,9 @@ from pathlib import Path, PurePosixPath
 from preprocess.ingest.discovery.findings import File, Survey
 from preprocess.ingest.discovery.names import Name, side_words, splits_among, words_of
 from preprocess.ingest.sources import Location
-from preprocess.readers.files import members
+from preprocess.readers.files import INVALID, members
 from preprocess.readers.workbook import filled_sheets
 
-_NOT_UTF8 = re.compile("[\ud800-\udfff]")  # what Python makes of such bytes in a name
 _SAYS_NOTHING = re.compile(
     r"(?i)(\.(txt|text|tab|sgml?|xml|[ct]sv|jsonl?|xls[xm]|parquet|tmx|[pm]o|xlf|xliff|zip|tar|tgz|gz|bz2|xz))+$"
 )
@@ -37,7 +36,7 @@ def inventory(place: Path, target: str, survey: Survey) -> Iterator[File]:
         whole = file(Location(str(path)), str(path.relative_to(root)))
         if "::" in str(path):
             survey.leave_out([whole], "in a grid, :: names a file in an archive; rename it")
-        elif _NOT_UTF8.search(str(path)):
+        elif INVALID.search(str(path)):
             survey.leave_out([whole], "its path is not UTF-8, as a grid must be; rename it")
         elif not whole.location.is_archive or (path.suffix == ".tar" and not _is_tar(path)):
             yield whole
@@ -49,7 +48,7 @@ def inventory(place: Path, target: str, survey: Survey) -> Iterator[File]:
                     packed = file(member, f"{whole.label}::{member.member}")
                     if _is_hidden(PurePosixPath(member.member)):
                         survey.leave_out([packed], "it is hidden")
-                    elif _NOT_UTF8.search(member.member):
+                    elif INVALID.search(member.member):
                         survey.leave_out([packed], "its name is not UTF-8; unpack and rename it")
                     else:
                         yield packed

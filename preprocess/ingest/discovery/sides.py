@@ -148,9 +148,7 @@ def _by_role(sides: list[Side], wishes: Wishes) -> tuple[list[Side], Word | None
         raise DataError(
             f"it is between {' and '.join(map(str, direction))}, and the target is {wishes.target}; see --target"
         )
-    place = the_target_among(
-        [side.lines for side in sides[:2]], wishes.target, wishes.language or (named.language if named else None)
-    )
+    place = the_target_among([side.lines for side in sides[:2]], wishes.target, wishes.stated_language(name))
     if place is None and direction:
         place = direction.index(wishes.target)
     if place is None and not wishes.language:

@@ -1,0 +1,36 @@
+"""One small corpus in four languages, to lay out as files."""
+
+from tests.support.project import CASES
+
+FILES = CASES / "files"
+TEXT = {
+    language: (FILES / path).read_text().splitlines()
+    for language, path in {
+        "en": "sgm/train.en",
+        "de": "sgm/train.de",
+        "gu": "test-only/train.gu",
+        "hi": "refs/train.hi",
+    }.items()
+}
+EN, DE, GU, HI = ("\n".join(lines) + "\n" for lines in TEXT.values())
+TRAIN = {"train.gu": GU, "train.en": EN}
+TRAINED = {"gu train": "train.gu train.en"}
+
+
+def table(form, head=""):
+    return head + "".join(
+        form.format(n=n, **dict(zip(TEXT, row, strict=True))) + "\n"
+        for n, row in enumerate(zip(*TEXT.values(), strict=True))
+    )
+
+
+def rows(*languages):
+    return [*zip(*(TEXT[language] for language in languages), strict=True)]
+
+
+def sgml(text):
+    return (
+        "<srcset><doc docid='a'>\n"
+        + "".join(f"<seg id='{n}'>{line}</seg>\n" for n, line in enumerate(text.splitlines()))
+        + "</doc></srcset>"
+    )
