@@ -1,3 +1,1 @@
 """Speed and memory, as ratios to a baseline in the same run. `python -m benchmarks --help` lists them."""
-
-import _lexgrid_moves  # noqa: F401

@@ -18,7 +18,7 @@ from orchestrator.execution.weights import WeightDropper
 from orchestrator.grid.document import GridDocument
 from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.data_summary import all_data
-from orchestrator.planning.needs import needed_by
+from orchestrator.planning.needs import check_dev_sets, needed_by
 from orchestrator.planning.plan import Plan
 from orchestrator.planning.selection import confined
 from results_store.errors import DamagedError
@@ -53,8 +53,12 @@ def launch(
                 search.store()
                 skipped = search.skipped
                 live = [trial for trial in trials if trial.name not in skipped]
-                wanted, untried = needed_by(live, outside), [trial for trial in live if trial.name not in outcomes]
+                wanted = needed_by(live, outside, search.rungs)
+                untried = [
+                    trial for trial in live if trial.name not in outcomes or outcomes[trial.name].state == "done"
+                ]
                 # Prepare.
+                check_dev_sets(view, live, plan.study.contests)
                 if unread := [source for source in sources_of(wanted(view)) if not view.find(source)]:
                     RawFiles(workspace, plan.data.grid.mirror, display.stage).stage(unread)
                 elif repairs.remove_unusable(outcomes.values(), skipped):
@@ -64,13 +68,13 @@ def launch(
                     make_steps(view, steps, runner, display.stage)
                 # Schedule.
                 elif any(map(search.is_ready, untried)):
-                    outcomes |= scheduler().run_trials([trial for trial in untried if trial.first_missing(view)])
+                    outcomes |= scheduler().run_trials([*filter(search.is_unfinished, untried)])
                 # Report.
                 else:
                     if not outcomes:  # else the scheduler has done this
                         record_launch(workspace, plan.study)
                         display.count(len(live) + len(outside), len(trials) + len(outside), len(trials) - len(live))
-                    _store_scores(view, plan.study, [*trials, *outside, *plan.study.guests])
+                    _store_scores(view, plan.study, [*live, *outside, *plan.study.guests])
                     WeightDropper(workspace, trials).now()
                     return plan.study, [outcome for outcome in outcomes.values() if outcome.state != "done"]
             except DamagedError as error:

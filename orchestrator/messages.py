@@ -2,13 +2,14 @@
 
 import sys
 
+from preprocess.addresses import without_secrets
 from results_store.printable import printable
 
 
 def tell(*lines: str) -> None:
     """On standard error."""
     for line in lines:
-        print(printable(line), file=sys.stderr)
+        print(printable(without_secrets(line)), file=sys.stderr)
 
 
 def show(text: str) -> None:

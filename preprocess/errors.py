@@ -1,8 +1,13 @@
 """Errors that a user's data can cause, and the base of all that lexgrid raises, which every package must reach."""
 
+from preprocess.addresses import without_secrets
+
 
 class LexgridError(Exception):
     """Something that a user can cause and mend. The message says how, and needs no traceback."""
+
+    def __init__(self, message: str, *details: object) -> None:
+        super().__init__(without_secrets(message), *details)
 
 
 class DataError(LexgridError):

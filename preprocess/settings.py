@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from preprocess.text.languages import canonical_language
 from preprocess.text.sizes import Size, size_or
 
+Likeness = Literal["near", "exact"]
+
 
 class CleanSettings(BaseModel, frozen=True, extra="forbid"):
     punctuation: bool = Field(
@@ -32,6 +34,11 @@ class CleanSettings(BaseModel, frozen=True, extra="forbid"):
         le=1,
         description="Drop a training pair if, on either side, less than this fraction of the words or characters is "
         "in that language's script.",
+    )
+    leaks: Likeness = Field(
+        "near",
+        description="What counts as the same sentence as one of a dev or test set: `near` ignores case, spacing and "
+        "punctuation, and `exact` does not. The dev sets themselves follow the grid's top-level value.",
     )
 
 

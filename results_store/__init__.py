@@ -1,3 +1,1 @@
 """The workspace, the records in it, and the reports made from them. Needs neither torch nor Ray."""
-
-import _lexgrid_moves  # noqa: F401

@@ -1,5 +1,6 @@
 """The settings of a model, its training and its decoding. The defaults are the study's recipe."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
@@ -137,6 +138,10 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
         description="How the learning rate falls after the warm-up: with the inverse square root of the updates, or "
         "with `cooldown` not until the last 40% of `max_updates`, and then in a line to zero.",
     )
+
+    def least_cap(self, updates: int) -> int:
+        """The lowest `max_updates` under which so many updates are made at the full rate, before any cool-down."""
+        return math.floor(updates / (1 - COOLDOWN_SHARE)) + 1 if self.schedule == "cooldown" else updates
 
 
 class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):

@@ -47,6 +47,8 @@ class LanguagePair:
     """None if it translates into the target. Otherwise `train` is read the other way round."""
     bleu: BleuSettings | None = None
     """For an `output`, which may need another tokeniser than the target."""
+    punctuation: bool = True
+    """Whether its text has Moses's punctuation."""
 
 
 @dataclass(frozen=True, eq=False)

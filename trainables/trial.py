@@ -8,6 +8,7 @@ from contextlib import closing
 
 from results_store.errors import DamagedError, StoreError
 from results_store.scoring.scores import score
+from results_store.storage.rungs import is_owed
 from results_store.storage.runs import Progress, Run, RunRecord, StopRequest, current_runs
 from results_store.storage.workspace import View, Workspace
 from trainables.assignment import Assignment
@@ -69,14 +70,14 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
         raise TrialError(f"{run.record.host} has another lexgrid than the launch; install the same one on every node")
     check()
     device = open_device(cuda=assignment.cuda, threads=assignment.threads)
-    if not view.find(assignment.model):
+    if not view.find(assignment.model) or (assignment.rung and is_owed(view, assignment.model, assignment.rung)):
         chosen, written = Device(device, assignment.precision, assignment.cuda_graphs, assignment.engine), 0
         trainer = Trainer(
             assignment.model, view, chosen, run.log, assignment.resumable, check, assignment.was_lost, assignment.rung
         )
         with closing(trainer.run()) as training:
             for progress in training:
-                if progress.validations > written:
+                if progress.validations > written and not view.find(assignment.model):
                     written = progress.validations
                     write_curves(view.workspace, assignment.trial, run.record.fingerprint, trainer.curve)
                 yield progress

@@ -13,7 +13,7 @@ from orchestrator.data.prepare import Wanted, prepare
 from orchestrator.execution.display import Display
 from orchestrator.execution.staging import staged_plan
 from orchestrator.grid.document import read_grid
-from orchestrator.planning.needs import needed_by
+from orchestrator.planning.needs import check_dev_sets, needed_by
 from orchestrator.planning.plan import Plan
 from results_store.storage.step import Step
 from results_store.storage.workspace import View, Workspace
@@ -37,6 +37,7 @@ def _needed(plan: Plan) -> Wanted:
 def launched(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) -> Plan:
     """On one core, a trial at a time."""
     plan = prepared(grid, workspace, overrides)
+    check_dev_sets(workspace.view(), plan.trials, plan.study.contests)
     record_launch(workspace, plan.study)
     while ready := [*filter((search := plan.study.search(workspace.view())).is_ready, plan.trials)]:
         for trial in ready[:1] if plan.study.contests else ready:

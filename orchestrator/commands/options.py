@@ -55,7 +55,7 @@ GridOption = Annotated[
     typer.Option(
         "--grid",
         metavar="GRID",
-        help="The grid that the trial belongs to. Without it, the last launched grid with such a trial is used.",
+        help="The grid that the trial belongs to. It is needed if several grids have different trials of that name.",
     ),
 ]
 StudyOption = Annotated[

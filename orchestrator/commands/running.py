@@ -57,7 +57,7 @@ def prepare(
     from orchestrator.grid.document import read_grid
     from orchestrator.launch import prepare_only
     from orchestrator.planning.data_summary import all_splits, summary_as_json
-    from results_store.analysis.corpus_counts import count_split
+    from results_store.analysis.corpus_counts import count_split, kept_apart
     from results_store.report.formats.terminal import print_tables
     from results_store.report.tables.corpora import dropped_table
 
@@ -68,10 +68,13 @@ def prepare(
         show(json.dumps(summary_as_json(prepared, store.view()), indent=1, ensure_ascii=False) + "\n")
     else:
         view, splits = store.view(), all_splits(prepared)
-        print_tables(dropped_table(view, splits), Console())
+        print_tables(dropped_table(view, splits, prepared.trials), Console())
         for split in splits:
             for folder in count_split(view, split)[0].dropped_lines:
                 print(printable(f"Dropped from {split.language} {split.name}: {folder}"))
+        for each in kept_apart(view, prepared.trials):
+            where = f"{each.language} {each.split} for {each.experiment}"
+            print(printable(f"Dropped from {where}: {each.counts.dropped_lines[0]}"))
 
 
 def launch(

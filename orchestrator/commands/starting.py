@@ -1,6 +1,8 @@
 """The commands that help to write a grid."""
 
+import os
 import shlex
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,7 +65,7 @@ def init(
     from preprocess.ingest.sources import codec_name
     from preprocess.text.languages import canonical_language
 
-    if out.exists():
+    if os.path.lexists(out):
         raise UsageError(f"{out} exists; remove it, or give another --out")
     if corpora and not corpora.exists():
         raise UsageError(f"there is no {corpora}; give a folder, an archive or a file of corpora")
@@ -96,11 +98,22 @@ def init(
             "\n".join([*reasons, f"{corpora}: no corpus found to train on; `lexgrid init` writes a grid to fill in"])
         )
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(starter_grid(result.found, wishes.target, out.parent.resolve()), encoding="utf-8")
-    out.with_name(SCHEMA_FILE).write_text(schema_text(), encoding="utf-8")
+    beside = _schema_file(out, SCHEMA_FILE, text := schema_text().encode())
+    out.write_text(starter_grid(result.found, wishes.target, out.parent.resolve(), beside.name), encoding="utf-8")
+    beside.write_bytes(text)
     place = [] if workspace == DEFAULT_WORKSPACE else ["--workspace", workspace]
     plan, launch = (shlex.join(["lexgrid", command, str(out), *place]) for command in ("plan", "launch"))
     tell(f"Wrote {out}. Read it, see what it costs with `{plan}`, and then run: {launch}")
+
+
+def _schema_file(grid: Path, name: str, text: bytes) -> Path:
+    """Beside the grid. A file of that name with other content stays, and this one is numbered."""
+    paths = (grid.with_name(name if number == 1 else f"{number}.{name}") for number in count(1))
+    return next(
+        path
+        for path in paths
+        if path != grid and (not os.path.lexists(path) or (path.is_file() and path.read_bytes() == text))
+    )
 
 
 def _columns(written: str | None) -> list[int | str]:

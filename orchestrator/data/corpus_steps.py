@@ -1,7 +1,7 @@
 """The steps from raw sources to clean text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,13 +10,11 @@ from typing import Any
 from orchestrator.data.step import DataStep, destination, shards, summed
 from preprocess.corpus.cleaning import Cleaning, clean_training
 from preprocess.corpus.filters import estimates_words
-from preprocess.corpus.holdout import hold_out
-from preprocess.corpus.leaks import HeldOutText, count_shared
+from preprocess.corpus.leaks import HeldOutText
 from preprocess.corpus.rewriting import normalise_held_out, reverse_held_out
 from preprocess.corpus.shards import Rows
 from preprocess.errors import DataError, EditedError
 from preprocess.ingest.downloads import local_path
-from preprocess.ingest.sources import Split
 from preprocess.ingest.staging import stage
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import reading_options
@@ -24,9 +22,9 @@ from preprocess.settings import CleanSettings
 from preprocess.tokens.sampling import sample_corpus
 from preprocess.work import Work
 from results_store.storage.artifact import Artifact, Attempt
-from results_store.storage.records import CorpusRecord, LeakRecord
+from results_store.storage.records import CorpusRecord
 from results_store.storage.source_memory import file_sha256
-from results_store.storage.step import Inputs, Step, changed, digest_of
+from results_store.storage.step import Inputs, Step, changed
 from results_store.storage.workspace import View
 
 
@@ -58,30 +56,6 @@ class Staged(DataStep):
 
     def write(self, attempt: Attempt) -> Rows:
         return stage(self.reading, destination(attempt))
-
-
-@dataclass(frozen=True, eq=False)
-class SplitOff(DataStep):
-    """A dev or test set taken from the training sources."""
-
-    staged: frozenset[Step]
-    split: Split
-    size: int
-    target: str
-    place: str
-
-    kind = "corpus"
-
-    def settings(self) -> Mapping[str, Any]:
-        return {"split": self.split, "size": self.size, "target": self.target}
-
-    def inputs(self) -> Inputs:
-        return {"staged": self.staged}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        staged = [shard for source in self.staged for shard in shards(view.get(source))]
-        rows = yield from hold_out(staged, self.split, self.size, self.target, destination(attempt))
-        yield from commit_rows(attempt, rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,8 +125,7 @@ class Cleaned(DataStep):
         if isinstance(self.staged, frozenset):
             sources.sort(key=lambda source: source.digest)
         own, reserved = (
-            _held_out_text([*map(view.get, sets)], self.target, self.clean.punctuation)
-            for sets in (self.own_sets, self.reserved_sets)
+            held_out_text(map(view.get, sets), self.target, self.clean) for sets in (self.own_sets, self.reserved_sets)
         )
         cleaning = Cleaning(self.language, self.target, self.clean, own, reserved, self.limit)
         staged = [(source.digest, shard) for source in sources for shard in shards(source)]
@@ -190,32 +163,8 @@ class Sampled(DataStep):
         yield from commit_rows(attempt, rows)
 
 
-@dataclass(frozen=True, eq=False)
-class Leaks(DataStep):
-    train: Step
-    sets: frozenset[Step]
-    target: str
-    punctuation: bool
-
-    kind = "leaks"
-
-    def settings(self) -> Mapping[str, Any]:
-        return {"target": self.target, "punctuation": self.punctuation}
-
-    def inputs(self) -> Inputs:
-        return {"train": self.train, "sets": self.sets}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        sets = [*map(view.get, self.sets)]
-        counts = yield from count_shared(
-            shards(view.get(self.train)), _held_out_text(sets, self.target, self.punctuation)
-        )
-        shared = {held_out.digest: count for held_out, count in zip(sets, counts, strict=True)}
-        attempt.commit(digest_of(shared), LeakRecord(shared=shared))
-
-
-def _held_out_text(sets: list[Artifact], target: str, punctuation: bool) -> HeldOutText:
-    return HeldOutText(tuple(map(shards, sets)), target, punctuation)
+def held_out_text(sets: Iterable[Artifact], target: str, clean: CleanSettings) -> HeldOutText:
+    return HeldOutText(tuple(map(shards, sets)), target, clean.punctuation, clean.leaks)
 
 
 def commit_rows(attempt: Attempt, rows: Rows, **more: Any) -> Work[None]:

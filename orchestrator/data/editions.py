@@ -1,17 +1,48 @@
-"""Stored text that an earlier edition of the transliteration tables wrote wrongly."""
+"""Stored text from an earlier edition of the rules on leaks, or of the transliteration tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 import pyarrow.compute as pc
 
+from orchestrator.data.corpus_steps import Cleaned, HeldOut
+from orchestrator.data.leak_steps import AgainstSets
+from orchestrator.data.prepare import make_steps, ready_steps
 from orchestrator.data.script_steps import Switched, Transliterated
-from orchestrator.data.step import naming_damage, shards
+from orchestrator.data.step import DataStep, naming_damage, shards
 from preprocess.text.transliteration import EDITION, revised_letters
 from results_store.errors import DamagedError
 from results_store.storage.outages import patient
 from results_store.storage.records import CorpusRecord
 from results_store.storage.step import Step
-from results_store.storage.workspace import View
+from results_store.storage.workspace import View, Workspace
+from results_store.studies.launches import launches
+from results_store.studies.study import Study
+
+
+def check_for_leaks(workspace: Workspace, study: Study, announce: Callable[[str], None]) -> None:
+    """Apply today's rules to corpora that a first-edition launch read, here and without Ray.
+
+    Where they drop nothing more, the text has its old digest, and so every model of it is found again.
+    """
+    view, trials = workspace.view(), [*study.shown_trials, *study.rivals]
+    steps = [step for trial in trials for step in (*trial.result_steps(), *trial.token_counts.values())]
+    steps += [step for trial in trials for each in trial.evaluations for step in each.leaks.values()]
+    steps += [split.cleaned for split in study.corpora]
+
+    def ready() -> list[DataStep]:
+        found = ready_steps(view.look_again(), lambda view: steps)
+        return [step for step in found if isinstance(step, AgainstSets | Cleaned | HeldOut)]
+
+    if not ready():
+        return
+    editions = [(each.origin, each.edition) for each in launches(workspace)]
+    if (study.origin, study.edition) in editions or all(edition > 1 for _, edition in editions):
+        return
+    announce("checking the stored corpora for leaks, once")
+    with suppress(OSError, DamagedError):  # the workspace may be read-only, and a launch repairs damage
+        while unchecked := ready():
+            make_steps(view, unchecked, lambda jobs: [job.run() for job in jobs], lambda stage: None)
 
 
 def outdated_transliterations(view: View, steps: Iterable[Step]) -> Iterator[DamagedError]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from orchestrator.data.corpus_steps import Staged
+from orchestrator.data.leak_steps import DevApart
 from orchestrator.data.step import DataStep
 from preprocess.corpus.shards import Rows
 from preprocess.errors import DataError
@@ -36,6 +38,8 @@ class GivenTranslation(DataStep):
     sentences: Step
     set_name: str
     """For messages."""
+    given: Step
+    """The set before it was normalised."""
 
     kind = "evaluation"
     needs_workers = False
@@ -52,6 +56,8 @@ class GivenTranslation(DataStep):
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         (sources, *references), lines = corpus_columns(view.get(self.sentences)), view.get(self.file).lines(HYPOTHESES)
+        if isinstance(self.given, DevApart):
+            lines = _of_kept_pairs(lines, *(corpus_columns(view.get(each)) for each in (self.given.corpus, self.given)))
         if len(lines) < len(sources) or any(map(str.strip, lines[len(sources) :])):
             raise DataError(
                 f"{self.file.reading.locations[0]} has {len(lines)} lines, and {self.set_name} has {len(sources)} "
@@ -61,3 +67,12 @@ class GivenTranslation(DataStep):
         record = EvaluationRecord(settings={}, machine=None, sentences=len(sources), **unknown)
         commit_translation(attempt, sources, lines[: len(sources)], references, record)
         yield from ()
+
+
+def _of_kept_pairs(lines: list[str], whole: list[list[str]], kept: list[list[str]]) -> list[str]:
+    """A file may translate the whole of a dev set that has since lost pairs to the test sets."""
+    if len(lines) < len(whole[0]):
+        return lines
+    rows = set(zip(*kept, strict=True))
+    is_kept = [row in rows for row in zip(*whole, strict=True)]
+    return [*compress(lines, is_kept), *lines[len(is_kept) :]]

@@ -2,12 +2,13 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import wraps
 from pathlib import PurePosixPath
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from orchestrator.data.corpus_steps import Cleaned, HeldOut, Leaks, Reversed, Sampled, SplitOff, Staged
+from orchestrator.data.corpus_steps import Cleaned, HeldOut, Reversed, Sampled, Staged
+from orchestrator.data.leak_steps import DevApart, Leaks, SplitOff, TrainingApart
 from orchestrator.data.output_steps import OutputFile
 from orchestrator.data.script_steps import Mixed, Romanised, Switched, Transliterated
 from orchestrator.data.token_steps import Encoded, ExtendedVocabulary, LearntVocabulary, TokenCounts, Words
@@ -60,11 +61,9 @@ class DataPlan:
         staged = tuple(step for name, step in self._train_sources(language).items() if name not in without)
         if not staged:
             raise self._document.error(self._keys(language), f"{language} is trained on; give it a `train` source")
-        flagged_only = [name for name, source in corpus.test_sets().items() if not source.exclude_leaks]
-        tests = [step for name, step in self.tests(language, clean.punctuation).items() if name not in flagged_only]
         return Cleaned(
             staged=frozenset(staged) if isinstance(corpus.train, dict) else staged,
-            own_sets=frozenset([self.dev(language, clean.punctuation), *tests]),
+            own_sets=self._kept_out(language, clean.punctuation),
             reserved_sets=self._reserved(clean.punctuation),
             language=language,
             target=self.grid.target,
@@ -78,10 +77,22 @@ class DataPlan:
         return Sampled(corpus, language, size, seed, self._document.place(keys))
 
     @_once
-    def dev(self, language: str, punctuation: bool) -> HeldOut:
+    def apart(self, corpus: Cleaned, others: frozenset[str]) -> Step:
+        """For a model that is also tested on the `others` languages, or whose descendants are."""
+        if not (others := others - {corpus.language}):
+            return corpus
+        sets = frozenset().union(*(self._kept_out(each, corpus.clean.punctuation) for each in others))
+        return TrainingApart(corpus, corpus.language, corpus.place, sets=sets, target=corpus.target, clean=corpus.clean)
+
+    def dev(self, language: str, punctuation: bool, others: frozenset[str] = frozenset()) -> HeldOut:
+        """Without what its own test sets have, nor those of the `others` languages."""
+        return self._held_out(self._dev_apart(language, others - {language}), language, punctuation)
+
+    @_once
+    def given_dev(self, language: str) -> Step:
+        """As it was read or split off."""
         source = self.grid.corpora[language].dev
-        raw = self._staged(language, "dev", (), source) if source else self._split_off(language, "dev")
-        return HeldOut(raw, language, punctuation)
+        return self._staged(language, "dev", (), source) if source else self._split_off(language, "dev")
 
     @_once
     def tests(self, language: str, punctuation: bool) -> dict[str, HeldOut]:
@@ -90,26 +101,27 @@ class DataPlan:
             name: self._staged(language, "test", () if source is corpus.test else (name,), source)
             for name, source in corpus.test_sets().items()
         } or {"test": self._split_off(language, "test")}
-        return {name: HeldOut(step, language, punctuation) for name, step in raw.items()}
+        return {name: self._held_out(step, language, punctuation) for name, step in raw.items()}
 
     @_once
     def reversed(self, held_out: HeldOut) -> Step:
-        if isinstance(raw := held_out.staged, Staged) and (count := raw.reading.source.references) > 1:
+        if isinstance(raw := as_read(held_out), Staged) and (count := raw.reading.source.references) > 1:
             first = PurePosixPath((raw.reading.source.target or ("",))[0]).name
             used = f"the first ({first})" if first else "the first"
             self.warnings[
                 f"{raw.place}: {raw.key} has {count} references in {self.grid.target}; a model that translates from "
                 f"{self.grid.target} reads {used}, or the next where a line of it is blank"
             ] = None
-        return Reversed(raw, self.grid.target, held_out.punctuation)
+        return Reversed(held_out.staged, self.grid.target, held_out.punctuation)
 
     def splits(self, language: str, clean: CleanSettings) -> list[CorpusSplit]:
         sets = {"dev": self.dev(language, clean.punctuation)}
         for name, step in self.tests(language, clean.punctuation).items():
             sets[f"test.{name}" if name in ("train", "dev") else name] = step
         splits = [
-            CorpusSplit(language=language, name=name, cleaned=step, sources={_label(step.staged): step.staged})
+            CorpusSplit(language=language, name=name, cleaned=step, sources={_label(raw): raw})
             for name, step in sets.items()
+            for raw in [as_read(step)]
         ]
         if sources := self._train_sources(language):
             cleaned = self.train(language, clean)
@@ -137,10 +149,11 @@ class DataPlan:
         return Switched(corpus, source, target, share, seed) if share else corpus
 
     @_once
-    def leaks(self, train: Step, language: str, punctuation: bool) -> Step:
-        """Between a training corpus and the held-out sets of `language`."""
-        sets = frozenset([self.dev(language, punctuation), *self.tests(language, punctuation).values()])
-        return Leaks(train, sets, self.grid.target, punctuation)
+    def leaks(self, seen: Step, language: str, punctuation: bool) -> Step:
+        """Between what a model learns from or stops on, and those test sets of `language` that are not kept from it."""
+        sets = frozenset(self.tests(language, punctuation).values()) - self._guarded_tests(language, punctuation)
+        clean = self.grid.clean.model_copy(update={"punctuation": punctuation})
+        return Leaks(seen, sets=sets, target=self.grid.target, clean=clean)
 
     def output_file(self, file: str, language: str, keys: Keys) -> OutputFile:
         reading = Reading(Source(source=file, target=(file,)), language, self.grid.target, "test")
@@ -180,6 +193,33 @@ class DataPlan:
         return TokenCounts(self.words(corpus), vocabulary)
 
     @_once
+    def _held_out(self, given: Step, language: str, punctuation: bool) -> HeldOut:
+        return HeldOut(given, language, punctuation)
+
+    @_once
+    def _dev_apart(self, language: str, others: frozenset[str]) -> Step:
+        if not others and not self.grid.corpora[language].dev:
+            return self.given_dev(language)  # it was split off around its test sets
+        dev = self._dev_apart(language, frozenset()) if others else self.given_dev(language)
+        return DevApart(dev, language, **self._against_tests(others or [language]))
+
+    def _against_tests(self, languages: Iterable[str]) -> dict[str, Any]:
+        """By the grid's own `clean`, so that all experiments have one dev set."""
+        clean = self.grid.clean
+        sets = frozenset[Step]().union(*(self._guarded_tests(each, clean.punctuation) for each in languages))
+        return {"sets": sets, "target": self.grid.target, "clean": clean}
+
+    def _guarded_tests(self, language: str, punctuation: bool) -> frozenset[Step]:
+        """All but those with `exclude_leaks: false`."""
+        sources, tests = self.grid.corpora[language].test_sets(), self.tests(language, punctuation)
+        return frozenset(step for name, step in tests.items() if name not in sources or sources[name].exclude_leaks)
+
+    def _kept_out(self, language: str, punctuation: bool) -> frozenset[Step]:
+        """The language's sets that no model of it trains on."""
+        dev = self._held_out(self.given_dev(language), language, punctuation)
+        return self._guarded_tests(language, punctuation) | {dev}
+
+    @_once
     def _reserved(self, punctuation: bool) -> frozenset[Step]:
         """The sets whose targets no language trains on: those that lexgrid itself held out."""
         reserved: list[Step] = []
@@ -187,7 +227,8 @@ class DataPlan:
             tests, sources = self.tests(language, punctuation), corpus.test_sets()
             reserved += [tests[name] for name, each in sources.items() if each.builtin and each.exclude_leaks]
             reserved += tests.values() if not sources else []
-            reserved += [self.dev(language, punctuation)] if not corpus.dev or corpus.dev.builtin else []
+            dev = self._held_out(self.given_dev(language), language, punctuation)
+            reserved += [dev] if not corpus.dev or corpus.dev.builtin else []
         return frozenset(reserved)
 
     @_once
@@ -207,7 +248,8 @@ class DataPlan:
     def _split_off(self, language: str, split: Split) -> Step:
         size, place = getattr(self.grid.corpora[language].holdout, split), self._keys(language, "holdout")
         sources = frozenset(self._train_sources(language).values())
-        return SplitOff(sources, split, size, self.grid.target, self._document.place(place))
+        tests = self._against_tests([language] if split == "dev" else [])
+        return SplitOff(sources, split, size, language, self._document.place(place), **tests)
 
     @_once
     def _staged(self, language: str, split: Split, below: Keys, source: Source) -> Step:
@@ -233,6 +275,14 @@ class DataPlan:
 
     def _keys(self, language: str, *below: str) -> Keys:
         return ("corpora", self._written[language], *below)
+
+
+def as_read(held_out: HeldOut) -> Step:
+    """The step that read the set, or split it off."""
+    step = held_out.staged
+    while isinstance(step, DevApart):
+        step = step.corpus
+    return step
 
 
 def _label(step: Step) -> str:

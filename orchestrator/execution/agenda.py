@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 from orchestrator.kinds.trial import PlannedTrial
 from results_store.storage.checkpoints import update_reached
-from results_store.storage.rungs import Rung
+from results_store.storage.rungs import is_owed
 from results_store.storage.runs import Run, RunRecord, current_runs, forget_failures
 from results_store.storage.step import Step
 from results_store.storage.workspace import Workspace
@@ -75,15 +75,15 @@ class Agenda:
             if trial.parent in self._waiting or trial.parent in self._started:
                 continue
             state, run = trial.standing(view, runs, parent_has_ended=True)
-            if state == "done":
-                self._end(Outcome(trial.name, "done"))
-            elif search.is_skipped(trial.name):
+            if search.is_skipped(trial.name):
                 self._end(Outcome(trial.name, "skipped", skipped_text(search.stopped_at(trial.name))))
+            elif not search.is_unfinished(trial):
+                self._end(Outcome(trial.name, "done"))
             elif search.must_wait(trial.name):
                 continue
             elif state == "blocked":
                 self._end(Outcome(trial.name, "blocked", f"its parent {trial.parent} has no model"))
-            elif not view.find(trial.model) and view.fingerprint(trial.model) in self._claims.values():
+            elif self._trains(trial) and view.fingerprint(trial.model) in self._claims.values():
                 continue  # trials that differ only in decoding share a model, which the first of them trains
             elif not run:
                 self._started[trial.name] = self._waiting.pop(trial.name)
@@ -100,6 +100,9 @@ class Agenda:
             self._waiting.clear()  # they wait for a trial that a new decision has revived; the next agenda will have it
         self._idle_until = time.monotonic() + _LOOK_AGAIN_SECONDS
         return None
+
+    def _trains(self, trial: PlannedTrial) -> bool:
+        return not self._view.find(trial.model) or trial.name in self._search.rungs
 
     def rung(self, name: str) -> int | None:
         """The update at which a trial that has just been given out is to pause."""
@@ -120,11 +123,14 @@ class Agenda:
         del self._claims[name]
         self._idle_until = 0.0
         view = self._view.look_again()
-        if not (missing := trial.first_missing(view)):
+        rung, missing = self._rungs[name], trial.first_missing(view)
+        if owes := rung and is_owed(self._workspace.view(), trial.model, rung):
+            missing = trial.model
+        if not missing:
             view.forget(trial.result_steps())
             self._end(Outcome(name, "done"))
             return
-        if (rung := self._rungs[name]) and (view.find(Rung(trial.model, rung)) or view.find(trial.model)):
+        if rung and not owes:
             self._waiting[name] = trial
             self._observer.paused(name, rung)
             return

@@ -8,8 +8,9 @@ import socket
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
+from contextlib import ExitStack, chdir, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -32,6 +33,12 @@ _PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_AUTH_MODE": "token",
 }
+_PATIENT = {  # for a busy machine; the user's own values win
+    "RAY_gcs_server_port_wait_time_s": "120",
+    "RAY_agent_register_timeout_ms": "120000",
+}
+_STARTS = 3
+"""Ray gives a node 30 seconds to register, and has no setting for that."""
 _TOKEN = "token"
 _LONGEST_TEMPORARY_FOLDER = 16  # Ray's socket paths below it must stay within 107 bytes
 _OBJECT_STORE_BYTES = 512 << 20  # data goes through the workspace, not through Ray
@@ -124,22 +131,46 @@ def _start(folder: Path, stack: ExitStack, others: set[psutil.Process]) -> Clust
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # The dashboard opens sockets in TMPDIR, which may be too long for one.
     private = {"HOME": str(folder), "TMPDIR": str(folder), "PYTHONUSERBASE": site.getuserbase()}
+    private |= {name: value for name, value in _PATIENT.items() if name not in os.environ}
+    before = set(psutil.Process().children())
     with environment(private), deferred():
-        dashboard = _init(
-            address="local",
-            num_cpus=allowed if allowed != os.cpu_count() else None,  # Ray would count cores that Slurm withholds
-            include_dashboard=True,
-            dashboard_host="127.0.0.1",
-            object_store_memory=_OBJECT_STORE_BYTES,
-            runtime_env={"env_vars": {"HOME": real_home}},
-            _temp_dir=str(folder / "ray"),  # Ray opens it to all users, who must not reach the token or the forks
-        )
+        for attempt in count(1):
+            try:
+                dashboard = _init(
+                    address="local",
+                    num_cpus=allowed if allowed != os.cpu_count() else None,  # Ray counts cores that Slurm withholds
+                    include_dashboard=True,
+                    dashboard_host="127.0.0.1",
+                    object_store_memory=_OBJECT_STORE_BYTES,
+                    runtime_env={"env_vars": {"HOME": real_home}},
+                    _temp_dir=str(folder / "ray"),  # Ray opens it to all users, who must not reach the token or forks
+                )
+                break
+            except Exception as error:  # Ray raises a bare one
+                _end_half_started(set(psutil.Process().children()) - before)
+                if attempt == _STARTS:
+                    cause = _first_line(error)
+                    raise UsageError(
+                        f"Ray did not start in {_STARTS} tries ({cause}); launch again when the machine is less busy"
+                    ) from None
         stack.enter_context(reaping(set(psutil.Process().children()) - others, folder))
     return Cluster(dashboard, folder / _TOKEN)
 
 
+def _end_half_started(processes: set[psutil.Process]) -> None:
+    import ray
+
+    family = set(processes)
+    for process in processes:
+        with suppress(psutil.Error):
+            family.update(process.children(recursive=True))
+    ray.shutdown()
+    for process in family:
+        with suppress(psutil.Error):
+            process.kill()
+
+
 def _connect(address: str) -> Cluster:
-    from ray.exceptions import AuthenticationError
 
     host, _, port = address.rpartition(":")
     if "://" in address or not (address == "auto" or port.isdecimal()):
@@ -148,8 +179,12 @@ def _connect(address: str) -> Cluster:
         if address != "auto":  # Ray would keep trying for minutes
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         return Cluster(_init(address=address), None)
-    except (OSError, AuthenticationError) as error:
-        raise UsageError(f"--address {address}: cannot join a Ray cluster there ({error})") from None
+    except Exception as error:  # Ray's own time-outs are of several types
+        raise UsageError(f"--address {address}: cannot join a Ray cluster there ({_first_line(error)})") from None
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip() or repr(error)).splitlines()[0]
 
 
 def _init(**options: Any) -> str | None:

@@ -15,6 +15,7 @@ from rich.text import Text
 
 from orchestrator.execution.agenda import Outcome
 from orchestrator.execution.forecast import Forecast, Training
+from preprocess.addresses import without_secrets
 from results_store.printable import printable
 from results_store.storage.runs import Progress, RunRecord
 from results_store.studies.rates import duration_text
@@ -44,7 +45,7 @@ class Display:
         self._live.stop()
 
     def say(self, line: str, style: str = "") -> None:
-        self._console.print(Text(printable(line), style), soft_wrap=True)
+        self._console.print(Text(printable(without_secrets(line)), style), soft_wrap=True)
 
     def warn(self, warning: str) -> None:
         if warning not in self._warned:
@@ -177,6 +178,7 @@ def progress_table(records: Iterable[RunRecord]) -> Table:
 def _figures(progress: Progress) -> list[str]:
     updates = f"{progress.updates}/{progress.max_updates}" if progress.activity == "training" else progress.activity
     last, best, loss = ("" if value is None else f"{value:.2f}" for value in (*progress.merits, progress.recent_loss))
+    last += "" if progress.dev_chrf is None else f" (chrF {progress.dev_chrf:.1f})"
     patience = "" if progress.patience_left is None else str(progress.patience_left)
     seconds = progress.seconds_left if progress.activity == "training" else None
     return [updates, last, best, patience, loss, "" if seconds is None else _clock(seconds)]

@@ -11,8 +11,6 @@ from preprocess.ingest.discovery import Found
 from preprocess.ingest.sources import Location
 from preprocess.text.scripts import changes
 from results_store.grouping import grouped
-from results_store.scoring.references import ceiling
-from results_store.scoring.scorer import BleuSettings, Scorer
 
 SCHEMA_FILE = "grid.schema.json"
 _EXAMPLE = """\
@@ -29,15 +27,9 @@ _FOR_NAMES = """\
 metrics: [chrf, bleu]
 bleu: {tokenize: char}  # names are too short to count words
 train: {stop_on: chrf, max_updates: 1500}"""
-_NORMALISED = """\
-metrics:  # the references are not spelt like the training text, which the last two make up for
-  - chrf++
-  - bleu
-  - {name: chrf-normalised, metric: chrf++, normalise: true}
-  - {name: bleu-normalised, metric: bleu, normalise: true}"""
 
 
-def starter_grid(found: Sequence[Found], target: str, folder: Path) -> str:
+def starter_grid(found: Sequence[Found], target: str, folder: Path, schema: str = SCHEMA_FILE) -> str:
     """With paths from `folder`. With nothing found, it trains on built-in names."""
     corpora = grouped(found, lambda each: each.language)
     languages = list(dict.fromkeys(each.language for each in found if each.split == "train")) if found else ["gu", "hi"]
@@ -45,13 +37,12 @@ def starter_grid(found: Sequence[Found], target: str, folder: Path) -> str:
         raise UsageError("none of these corpora is training data; add one whose split is train")
     scripts = "original, devanagari" if any(changes("devanagari", language) for language in languages) else "original"
     axes = f"script: [{scripts}], vocab: [auto]"
-    lines = [f"# yaml-language-server: $schema={SCHEMA_FILE}", _HEAD]
+    lines = [f"# yaml-language-server: $schema={schema}", _HEAD]
     if found:
         lines.append(_FIRST_LOOK)
     lines += ["", f"target: {_written(target)}", "corpora:  # by source language; paths are from this file's folder"]
     lines += [line for own in corpora.values() for line in _corpus(own, folder)] or [_EXAMPLE, _FOR_NAMES]
-    if any(_needs_normalising(own, target) for own in corpora.values()):
-        lines.append(_NORMALISED)
+
     lines += ["", "experiments:  # each has a trial for every seed and every combination of its grid"]
     lines += _experiment("bilingual", languages, axes)
     if len(languages) > 1:
@@ -64,12 +55,6 @@ def held_out_sizes(own: Sequence[Found]) -> dict[str, int]:
     pairs, given = sum(each.pairs for each in own if each.split == "train"), {each.split for each in own}
     sizes = {"dev": min(500, pairs // 20), "test": min(1000, pairs // 10)}
     return {split: max(1, size) for split, size in sizes.items() if split not in given}
-
-
-def _needs_normalising(own: Sequence[Found], target: str) -> bool:
-    scorer = Scorer.of("bleu", BleuSettings(), target)
-    scored = (each for each in own if each.sample and (each.split != "train" or held_out_sizes(own)))
-    return any(ceiling([*zip(*each.sample, strict=True)][1:], scorer, target, punctuation=True) for each in scored)
 
 
 def _experiment(kind: str, languages: list[str], axes: str) -> list[str]:

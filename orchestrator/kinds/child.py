@@ -1,7 +1,7 @@
 """What the kinds that start from another experiment's models have in common."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -53,6 +53,11 @@ class Child(Experiment, frozen=True):
             for point in points[id(parent.settings)]:
                 axes = child_axes(parent.axes, point.axes, overridden, parent.languages if differ else ())
                 yield from self.children(expansion, parent, replace(point, axes=axes))
+
+    def takes(self, languages: Sequence[str]) -> bool:
+        """Whether it may start from a parent's model of these languages."""
+        wanted = self.where.get("language")
+        return not wanted or any(spelling("language", each) in languages for each in wanted)
 
     def trials_per_point(self, expansion: Expansion) -> int:
         return len(self.parents(expansion)) * max(1, len(self.languages_used()))

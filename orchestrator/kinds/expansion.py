@@ -18,12 +18,6 @@ from trainables.steps import Analysing, LanguagePair, Output, Training, Translat
 
 
 class Expansion(Sweep):
-    def pair(self, language: str, script: str, vocabulary: Step, settings: Settings) -> LanguagePair:
-        """Into the target, from all of the language's training data."""
-        return self.pairs(
-            {language: self.data.train(language, settings.clean)}, script, vocabulary, settings, INWARD, ()
-        )[0]
-
     def pairs(
         self,
         corpora: Mapping[str, Step],
@@ -32,17 +26,19 @@ class Expansion(Sweep):
         settings: Settings,
         ways: Ways,
         tags: Sequence[str],
+        tested: frozenset[str],
     ) -> tuple[LanguagePair, ...]:
-        """Of corpora in their own scripts, each of these ways."""
-        data, found = self.data, []
+        """Of corpora in their own scripts, each of these ways. No dev set has the `tested` languages' test pairs."""
+        data, punctuation, found = self.data, settings.clean.punctuation, []
         for is_outward, (language, corpus) in product(ways, corpora.items()):
-            train, dev = data.in_script(corpus, language, script), data.dev(language, settings.clean.punctuation)
+            train, dev = data.in_script(corpus, language, script), data.dev(language, punctuation, tested)
             known = (language, train, data.token_ids(train, vocabulary))
             if is_outward:
                 output = self._output(language, script, 1 + tags.index(language), settings)
-                found.append(LanguagePair(*known, data.reversed(dev), output, settings.bleu.for_language(language)))
+                bleu = settings.bleu.for_language(language)
+                found.append(LanguagePair(*known, data.reversed(dev), output, bleu, punctuation))
             else:
-                found.append(LanguagePair(*known, data.in_script(dev, language, script)))
+                found.append(LanguagePair(*known, data.in_script(dev, language, script), punctuation=punctuation))
         return tuple(found)
 
     def evaluations(
@@ -58,6 +54,8 @@ class Expansion(Sweep):
         data, decode, punctuation = self.data, settings.decode, settings.clean.punctuation
         dev = Translating(model, as_read(data.dev(language, punctuation)), decode, output)
         leaks = {trained: data.leaks(corpus, language, punctuation) for trained, corpus in corpora.items()}
+        if leaks and (in_dev := data.leaks(data.dev(language, punctuation), language, punctuation)).inputs()["sets"]:
+            leaks[f"{language}'s dev set"] = in_dev
         way: dict[str, Any] = {"outward": True, "bleu": settings.bleu.for_language(language)} if output else {}
         for name, held_out in data.tests(language, punctuation).items():
             test = Translating(model, as_read(held_out), decode, output)

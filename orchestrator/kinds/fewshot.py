@@ -53,7 +53,11 @@ class Fewshot(Child, frozen=True):
             model, corpora = parent.model, parent.corpora
             if point.own.examples:
                 trained_languages(expansion, [language], point.settings)
-                corpora = {**corpora, language: training_corpus(expansion, language, point.settings, parent.seed)}
+                tested = expansion.tested_on([language])
+                corpora = {
+                    **corpora,
+                    language: training_corpus(expansion, language, point.settings, parent.seed, tested),
+                }
                 model = _tuned(expansion, parent, point, language, corpora[language])
             elif point.settings.tokeniser.extend:
                 expansion.warn("tokeniser.extend", "has no text to learn from with 0 examples, and adds nothing there")
@@ -73,7 +77,8 @@ def _tuned(expansion: Expansion, parent: PlannedTrial, point: Point, language: s
         vocabulary = data.extended(vocabulary, data.in_script(seen, language, parent.script), pieces)
     if tags and language not in tags:
         tags = (*tags, language)
-    pairs = expansion.pairs({language: corpus}, parent.script, vocabulary, settings, parent.ways, tags)
+    tested = expansion.tested_on([language])
+    pairs = expansion.pairs({language: corpus}, parent.script, vocabulary, settings, parent.ways, tags, tested)
     recipe = (settings.model, settings.train, settings.bleu)
     sampling = sampling_of(expansion, settings, vocabulary.settings()["size"])
     return Training(pairs, vocabulary, 1.0, parent.seed, *recipe, parent.model, examples, parent.target, tags, sampling)

@@ -89,12 +89,12 @@ class _FromScratch(Experiment, frozen=True):
         tags, size, has_merges = tuple(trained) if any(ways) else (), point.own.vocab, point.own.vocab not in UNMERGED
         unigram, sampling = has_merges and settings.tokeniser.type == "unigram", sampling_of(expansion, settings, size)
         factor = settings.tokeniser.auto_factor if size == "auto" else AUTO_FACTOR  # so that equal steps are one
-        keys = expansion.keys("grid", "vocab")
+        keys, tested = expansion.keys("grid", "vocab"), expansion.tested_on(languages)
         for seed in self.seeds or data.grid.seeds:
-            corpora = {language: training_corpus(expansion, language, settings, seed) for language in trained}
+            corpora = {language: training_corpus(expansion, language, settings, seed, tested) for language in trained}
             text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
             vocabulary = data.vocabulary(text, temperature, size, settings.model.byte_fallback, keys, unigram, factor)
-            pairs = expansion.pairs(corpora, script, vocabulary, settings, ways, tags)
+            pairs = expansion.pairs(corpora, script, vocabulary, settings, ways, tags, tested)
             recipe = (settings.model, settings.train, settings.bleu)
             model = Training(
                 pairs, vocabulary, temperature, seed, *recipe, target=data.grid.target, tags=tags, sampling=sampling

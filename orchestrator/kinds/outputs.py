@@ -97,7 +97,8 @@ class Outputs(Experiment, frozen=True):
         def translation(name: str, is_dev: bool = False) -> GivenTranslation:
             held_out = data.dev(language, punctuation) if is_dev else tests[name]
             file = data.output_file(files[name][0], language, files[name][1])
-            return GivenTranslation(file, data.reversed(held_out) if is_outward else held_out, f"{language} {name}")
+            sentences = data.reversed(held_out) if is_outward else held_out
+            return GivenTranslation(file, sentences, f"{language} {name}", held_out.staged)
 
         dev = translation(_DEV, is_dev=True) if _DEV in files.keys() - tests.keys() else None
         way: dict[str, Any] = (

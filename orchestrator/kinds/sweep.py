@@ -1,6 +1,6 @@
 """From one experiment's axes to its points."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -38,6 +38,8 @@ class Sweep:
     document: GridDocument
     candidates: Sequence[PlannedTrial] = ()
     """The trials of the parent experiment."""
+    tested_on: Callable[[Sequence[str]], frozenset[str]] = frozenset
+    """The languages that this experiment's model of some languages is tested on, itself or through descendants."""
 
     def keys(self, *below: str) -> Keys:
         return ("experiments", self.name, *below)

@@ -29,9 +29,13 @@ def trained_languages(expansion: Expansion, languages: Sequence[str], settings: 
     return left
 
 
-def training_corpus(expansion: Expansion, language: str, settings: Settings, seed: int) -> Step:
-    """In its own script. A parent's `data.pairs` is of the parent's languages, and so no child inherits it."""
-    corpus = expansion.data.train(language, settings.clean, _sources_left_out(language, settings))
+def training_corpus(expansion: Expansion, language: str, settings: Settings, seed: int, tested: frozenset[str]) -> Step:
+    """In its own script, and without the sets of the `tested` languages.
+
+    A parent's `data.pairs` is of the parent's languages, and so no child inherits it.
+    """
+    cleaned = expansion.data.train(language, settings.clean, _sources_left_out(language, settings))
+    corpus = expansion.data.apart(cleaned, tested)
     if settings.data.pairs == "all" or (expansion.candidates and not expansion.sets(_PAIRS)):
         return corpus
     return expansion.data.sampled(corpus, language, settings.data.pairs, seed, expansion.keys_of(_PAIRS))

@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from orchestrator.data.corpus_steps import HeldOut, SplitOff, Staged
+from orchestrator.data.corpus_steps import Cleaned, HeldOut, Staged
+from orchestrator.data.leak_steps import DevApart, SplitOff, TrainingApart
 from orchestrator.kinds.trial import PlannedTrial
 from results_store.storage.checkpoints import Checkpoints, courses, update_reached
+from results_store.storage.records import CorpusRecord
 from results_store.storage.step import Step, members
 from results_store.storage.workspace import View, fingerprint, unbudgeted
 from results_store.studies.launches import launches
 from results_store.studies.study import Trial
 
-_LEAK_ROLES = ("own_sets", "reserved_sets")
+_LEAK_ROLES = ("own_sets", "reserved_sets", "sets")
 _ADDED_STEPS = {"pairs": "data.pairs", "extend": "tokeniser.extend"}
 """Settings that put a step of their own between a model and its data, by their names there and in a grid."""
 _GRID_NAMES = {**_ADDED_STEPS, "type": "tokeniser.type", "auto_factor": "tokeniser.auto_factor"}
@@ -20,13 +22,15 @@ _GRID_NAMES = {**_ADDED_STEPS, "type": "tokeniser.type", "auto_factor": "tokenis
 class _Cause(NamedTuple):
     text: str
     way_out: str = ""
+    leak: str = ""
+    """What the earlier model saw, or was chosen by, and must not have."""
 
 
 def changes(view: View, trials: Sequence[PlannedTrial], origin: str | None = None) -> dict[str, str]:
     """By the name of each such trial: what it will do, and what differs. Launches of the file `origin` count first."""
     before = _last_finished(view, {trial.name for trial in trials if trial.first_missing(view)}, origin)
     found: dict[str, str] = {}
-    differences = _Differences(view)
+    differences = _Differences(view.workspace.view())
     for trial in trials:
         if old := before.get(trial.name):
             if trial.parent in found and not view.find(trial.starting_model):
@@ -68,10 +72,11 @@ def _change(view: View, old: Trial, new: PlannedTrial, differences: "_Difference
     causes, recipe = differences.between(old.model, new.model), view.recipe(new.model)
     reached = update_reached(view, new.model)
     action = f"continues from update {reached}" if reached else "restarts"
-    if not recipe and not any(cause.text.startswith(("model.", "train.", "tokeniser.sampling")) for cause in causes):
+    is_sure = any(cause.leak or cause.text.startswith(("model.", "train.", "tokeniser.sampling")) for cause in causes)
+    if not recipe and not is_sure:
         action = "restarts unless its prepared data comes out the same"
-    ways_out = sorted({cause.way_out for cause in causes} - {""})
-    return "; ".join([f"{action}: {_listed(causes) or 'its data'} changed", *ways_out])
+    notes = sorted({cause.leak for cause in causes} - {""}) + sorted({cause.way_out for cause in causes} - {""})
+    return "; ".join([f"{action}: {_listed(causes) or 'its data'} changed", *notes])
 
 
 def _listed(causes: set[_Cause]) -> str:
@@ -90,12 +95,26 @@ class _Differences:
         return self._known[old, new]
 
     def _find(self, old: Step, new: Step) -> Iterator[_Cause]:
-        if old.kind != new.kind or self._content(old) == self._content(new):
+        if self._content(old) == self._content(new):
+            return
+        if "apart" in old.settings() or "apart" in new.settings():
+            yield from self._apart(old, new)
+            return
+        if old.kind != new.kind:
             return
         if old.kind == "staged":
             yield _Cause("a source")
             return
         was, now = dict(_flat(old.settings())), dict(_flat(new.settings()))
+        if isinstance(new, SplitOff):
+            was, now = ({key: each[key] for key in each if key in ("size", "target")} for each in (was, now))
+            if "sets" not in old.inputs() and (count := self._leaked(new)):
+                yield _Cause("the dev set", leak=f"{count:,} of {new.language}'s dev pairs were in a test set")
+        if isinstance(new, Cleaned) and was.get("clean.leaks") != now.get("clean.leaks") and self._view.find(new):
+            if (count := self._leaked(new) - self._leaked(old)) > 0:
+                how = "in its dev or test sets but for case, spacing or punctuation"
+                yield _Cause("clean.leaks", leak=f"{count:,} of {new.language}'s training pairs were {how}")
+            was["clean.leaks"] = now.get("clean.leaks") if count >= 0 else was.get("clean.leaks")
         if added := (was.keys() ^ now.keys()) & _ADDED_STEPS.keys():
             yield from (_Cause(_ADDED_STEPS[key]) for key in added)
             return
@@ -111,9 +130,33 @@ class _Differences:
                 for pair in zip(earlier, members(group), strict=False):
                     yield from self.between(*pair)
             elif role in _LEAK_ROLES:
-                yield from self._leak_sets(earlier, group)
+                yield from self._leak_sets(earlier, group) if role in old.inputs() else ()
             elif {*map(self._content, earlier)} != {*map(self._content, group)}:
                 yield _Cause("a source")
+
+    def _apart(self, old: Step, new: Step) -> Iterator[_Cause]:
+        """One of the two, or both, is kept apart from some sets."""
+        earlier, later, dropped = list[Step](), set[Step](), 0
+        while "apart" in old.settings():
+            earlier, dropped = [*earlier, *members(old.inputs()["sets"])], dropped + self._leaked(old)
+            (old,) = members(old.inputs()["corpus"])
+        last, count = new, 0
+        while isinstance(new, DevApart | TrainingApart):
+            later, count, new = later | new.sets, count + self._leaked(new), new.corpus
+        yield from self.between(old, new)
+        if count > dropped and isinstance(last, DevApart):
+            yield _Cause("the dev set", leak=f"{count - dropped:,} of {last.language}'s dev pairs were in a test set")
+        elif count > dropped and isinstance(last, TrainingApart):
+            where = "in the dev or test sets of another language that it, or a child of it, is tested on"
+            yield _Cause(
+                "the training data", leak=f"{count - dropped:,} of {last.language}'s training pairs were {where}"
+            )
+        elif count < dropped or not self._view.find(last):
+            yield from self._leak_sets(earlier, frozenset(later))
+
+    def _leaked(self, step: Step) -> int:
+        found = self._view.find(step)
+        return found.facts(CorpusRecord).dropped.get("leaked", 0) if found else 0
 
     def _leak_sets(self, old: Sequence[Step], new: frozenset[Step]) -> Iterator[_Cause]:
         """The held-out sets that are new or gone, and so drop other training pairs as leaks."""

@@ -8,7 +8,7 @@ from orchestrator.planning.needs import needed_by
 from orchestrator.planning.plan import Plan
 from preprocess.corpus.shards import SHARDS
 from preprocess.text.scripts import ORIGINAL
-from results_store.analysis.corpus_counts import count_split
+from results_store.analysis.corpus_counts import count_split, kept_apart
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from results_store.studies.study import CorpusSplit
@@ -35,7 +35,8 @@ def summary_as_json(plan: Plan, view: View) -> dict[str, Any]:
         shards = {script: view.get(step).folder.address(SHARDS) for script, step in _in_scripts(plan, split).items()}
         by_name = {name: vars(counts) for name, counts in sources.items()}
         corpora[split.language][split.name] = {**vars(total), "shards": shards, "sources": by_name}
-    return {"corpora": corpora}
+    further = [vars(each) | vars(each.counts) for each in kept_apart(view, plan.trials)]
+    return {"corpora": corpora, "kept_apart": [{key: each[key] for key in each if key != "counts"} for each in further]}
 
 
 def _in_scripts(plan: Plan, split: CorpusSplit) -> dict[str, Step]:

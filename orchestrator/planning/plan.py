@@ -1,9 +1,9 @@
 """From a grid to its trials. Needs no data, no torch and no Ray."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from orchestrator.data.plan import DataPlan, FileDigests
 from orchestrator.grid.document import GridDocument, read_grid, suggestion
@@ -19,7 +19,7 @@ from orchestrator.planning.selection import confined
 from orchestrator.planning.tables import with_tables
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
-from results_store.report.results_file import read_results
+from results_store.report.results_file import read_results, refuse_unclear_scale
 from results_store.studies.contests import Contest
 from results_store.studies.study import Study, Trial
 
@@ -71,7 +71,7 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
                 candidates = expand(parent, (*children, name))
                 if parent in outside:
                     raise document.error(keys, f'"{parent}" has no model to start from; choose another parent')
-            expansion = Expansion(name, experiment, data, document, candidates)
+            expansion = Expansion(name, experiment, data, document, candidates, partial(_tested_on, experiments, name))
             size = math.prod(map(len, experiment.grid.values())) * experiment.trials_per_point(expansion)
             if (total := size + sum(map(len, expanded.values()))) > MOST_TRIALS:
                 message = f'"{name}" brings the grid to {total:,} trials, and {MOST_TRIALS:,} is the most; split it'
@@ -106,6 +106,15 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
     return Plan(study, trials, data)
 
 
+def _tested_on(experiments: Mapping[str, Experiment], name: str, languages: Sequence[str]) -> frozenset[str]:
+    """Of `where`, only `language` counts: an experiment's models of the same languages must have the same data."""
+    tested = frozenset(languages)
+    for child_name, child in experiments.items():
+        if isinstance(child, Child) and child.parent == name and child.takes(languages):
+            tested |= _tested_on(experiments, child_name, child.languages_used() or languages)
+    return tested
+
+
 def _check_names(trials: Sequence[Trial], grid: Grid, document: GridDocument) -> None:
     """A launch schedules trials by name, and a table averages those whose names differ only in the seed."""
     seen, metrics = set(), set(grid.metric_names)
@@ -124,6 +133,7 @@ def _published(grid: Grid, document: GridDocument) -> Published | None:
     try:
         published = load_published(grid.published)
         read_results(published.scores, grid.published, grid.metric_names)
+        refuse_unclear_scale(published.scores, grid.published, grid.metric_names)
     except StoreError as error:
         raise document.error(("published",), str(error)) from None
     return published

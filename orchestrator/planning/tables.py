@@ -11,6 +11,7 @@ from orchestrator.planning.selection import named_languages, select, terms
 from results_store.scoring.imported import name_problem
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import RESULT_COLUMNS
+from results_store.studies.contests import Contest, Entrant
 from results_store.studies.study import MainTable, Study, TableRow, Trial
 
 _TAKEN = ("corpora", "dropped")
@@ -30,7 +31,7 @@ def with_tables(study: Study, grid: Grid, document: GridDocument, planned: Calla
         languages = tuple(sorted(named_languages(trials, selection)))
         if file:
             name = Path(file).name
-            prefix = prefixes.setdefault(file, file if name in prefixes.values() else name)
+            prefix = prefixes.setdefault(file, f"{len(prefixes) + 1}.{name}" if name in prefixes.values() else name)
             trials = [guests.setdefault(f"{prefix}:{each.name}", _guest(each, prefix, study)) for each in trials]
         return TableRow(label=label, trials=tuple(trial.name for trial in trials), languages=languages)
 
@@ -42,7 +43,10 @@ def with_tables(study: Study, grid: Grid, document: GridDocument, planned: Calla
         tables.append(
             MainTable(name=name, rows=rows, baseline=baseline, metrics=table.metrics or (), caption=table.caption)
         )
-    return replace(study, tables=tables, guests=list(guests.values()))
+    searched = {prefix: other for file, prefix in prefixes.items() if (other := planned(file)).contests}
+    rivals = [_rival(each, prefix) for prefix, other in searched.items() for each in other.trials]
+    contests = [_renamed(each, prefix) for prefix, other in searched.items() for each in other.contests]
+    return replace(study, tables=tables, guests=list(guests.values()), rivals=rivals, guest_contests=contests)
 
 
 def _selected(study: Study, selection: str, target: str) -> list[Trial]:
@@ -58,6 +62,19 @@ def _selected(study: Study, selection: str, target: str) -> list[Trial]:
 def _guest(trial: Trial, prefix: str, host: Study) -> Trial:
     named = {"name": f"{prefix}:{trial.name}", "experiment": f"{prefix}:{trial.experiment}"}
     return replace(trial, **named, parent=None, token_counts={}, variants=host.variants)  # type: ignore[arg-type]
+
+
+def _rival(trial: Trial, prefix: str) -> Trial:
+    parent = trial.parent and f"{prefix}:{trial.parent}"
+    return replace(trial, name=f"{prefix}:{trial.name}", parent=parent, token_counts={})
+
+
+def _renamed(contest: Contest, prefix: str) -> Contest:
+    def named(entrant: Entrant) -> Entrant:
+        judged, at_stake = (tuple(f"{prefix}:{name}" for name in own) for own in (entrant.judged, entrant.at_stake))
+        return Entrant(label=entrant.label, judged=judged, at_stake=at_stake)
+
+    return contest.model_copy(update={"entrants": tuple(map(named, contest.entrants))})
 
 
 def _check(name: str, table: TableKeys, study: Study, document: GridDocument) -> None:

@@ -6,7 +6,8 @@ from pathlib import PurePosixPath
 
 import pyarrow as pa
 
-from orchestrator.data.corpus_steps import SplitOff, Staged
+from orchestrator.data.corpus_steps import Staged
+from orchestrator.data.leak_steps import SplitOff
 from orchestrator.data.output_steps import OutputFile
 from orchestrator.data.step import shards
 from orchestrator.kinds.trial import PlannedTrial
@@ -15,9 +16,7 @@ from preprocess.ingest.inspection import inspect
 from preprocess.text.languages import script_code
 from preprocess.text.scripts import ORIGINAL, ROMANISED, SCRIPTS, changes, native_script
 from preprocess.text.transliteration import merged_letters
-from results_store.grouping import grouped
-from results_store.scoring.references import ceiling, finds_no_words, looks_tokenised
-from results_store.scoring.scorer import Scorer
+from results_store.scoring.references import finds_no_words, looks_tokenised
 from results_store.storage.outages import patient
 from results_store.storage.step import closure
 from results_store.storage.workspace import View
@@ -58,24 +57,10 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
 def _of_references(pairs: pa.Table, source: Staged, trials: Sequence[PlannedTrial]) -> Iterator[str]:
     """The source is a dev or test set, or one is split off it."""
     (sources, *targets), reading = (each.to_pylist() for each in pairs.slice(0, _MOST_SCORED).columns), source.reading
-    tested = [(trial, each) for trial in trials for each in trial.evaluations if each.language == reading.language]
-    for is_outward, own in (grouped(tested, lambda pair: pair[1].outward) or {False: []}).items():
-        references, language = ([sources], reading.language) if is_outward else (targets, reading.target)
+    ways = {each.outward for trial in trials for each in trial.evaluations if each.language == reading.language}
+    for is_outward in sorted(ways) or [False]:
         written, name = reading.source, str(reading.source)
         if written.source and written.target:
             name = PurePosixPath(written.source if is_outward else written.target[0]).name
-        if looks_tokenised(references[0]):
+        if looks_tokenised(sources if is_outward else targets[0]):
             yield f"{name}: its references look tokenised; {_UNTOKENISE}"
-        ways = {
-            (evaluation.bleu or trial.bleu, trial.settings.clean.punctuation): None
-            for trial, evaluation in own
-            if not any(each.normalise for each in trial.variants.values())
-        }
-        for bleu, punctuation in ways:
-            scorer = Scorer.of("bleu", bleu, language)
-            if best := ceiling(references, scorer, language, punctuation=punctuation):
-                yield (
-                    f"{name}: its references are not spelt like training text (NFC, plain punctuation), so a perfect "
-                    f"translation scores {scorer.label} {best:.1f}; to lift that, add to metrics: "
-                    "{name: bleu-normalised, metric: bleu, normalise: true}"
-                )

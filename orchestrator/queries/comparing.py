@@ -23,7 +23,8 @@ def asked(view: View, study: Study, first: str, second: str, metric: str) -> Que
 
 
 def _by_test_set(view: View, study: Study, selection: str, metric: str) -> dict[str, list[SeedGroup]]:
-    trials = select(study.trials, selection)
+    skipped = study.search(view).skipped
+    trials = [trial for trial in select(study.trials, selection) if trial.name not in skipped]
     results = collect_results(view, replace(study, trials=trials), [metric])
     languages = named_languages(trials, selection)
     settings = [each for each in seed_groups(results, metric) if each.finished and each.first.language in languages]

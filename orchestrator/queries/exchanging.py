@@ -16,8 +16,8 @@ from results_store.studies.launches import launches
 
 
 def make_bundle(file: Path, grid: str | None, overrides: Sequence[str] | None, workspace: str) -> None:
-    view, study, _ = opened_study(grid, overrides, workspace)
-    finished, planned = write_bundle(view, study, file), len(study.shown_trials)
+    view, study, doubts = opened_study(grid, overrides, workspace)
+    finished, planned = write_bundle(view, study, file, doubts), len(study.shown_trials)
     trials = counted(planned, "trial") if finished == planned else f"{finished} of {planned} trials"
     tell(
         f"Wrote {file} ({decimal(file.stat().st_size)}, tar.xz), with {trials}. Give it to `report` or `compare` as "

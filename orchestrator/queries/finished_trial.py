@@ -6,12 +6,21 @@ from typing import TYPE_CHECKING
 from orchestrator.errors import UsageError
 from orchestrator.planning.selection import last_launched, the_trial
 from preprocess.text.languages import names_language
-from preprocess.text.normalisation import normalisation_rules, normalise, normalised_alike
+from preprocess.text.normalisation import (
+    first_references,
+    normalisation_rules,
+    normalise,
+    normalised_alike,
+    typography_of,
+)
 from preprocess.text.scripts import ORIGINAL, UROMAN
 from preprocess.text.spelling import respelt_among, restoring_rules, spelling_rules
+from preprocess.text.typography import Typography
 from results_store.storage.frozen import as_recorded
+from results_store.storage.step import members
 from results_store.storage.workspace import Workspace
 from results_store.studies.search import skipped_text
+from results_store.studies.sentences import corpus_columns
 from results_store.studies.study import Study
 from trainables.settings import DecodeSettings
 from trainables.steps import Output
@@ -43,6 +52,8 @@ class FinishedTrial:
         outputs = (Output(**each.test.settings()["output"]) if each.outward else None for each in trial.evaluations)
         self.outputs = {each.language if each else trial.target: each for each in outputs}
         """By each language that it writes. The target has None."""
+        self._devs = {(each.language, each.outward): each.dev for each in trial.evaluations if each.dev}
+        self._learnt: dict[tuple[str, ...], Typography] = {}
 
     @property
     def description(self) -> str:
@@ -65,6 +76,17 @@ class FinishedTrial:
         if source not in (None, self._target) and not self._reads_corpora:
             raise UsageError(f"{self.name} reads only {self._target}; leave out --language, and choose with --into")
         return self.outputs[choices[0]]
+
+    def typography(self, output: Output | None, language: str | None) -> Typography:
+        """That of the dev references for this language pair, or else of all those in the language that it writes."""
+        corpus = output.language if output else self._named("--language", language)
+        way = {each: dev for (each, outward), dev in self._devs.items() if outward == bool(output)}
+        chosen, written = [corpus] if corpus in way else sorted(way), output.language if output else self._target
+        if (key := (written, *chosen)) not in self._learnt:
+            sets = (self._view.get(members(way[each].inputs()["sentences"])[0]) for each in chosen)
+            references = [line for each in sets for line in first_references(corpus_columns(each)[1:])]
+            self._learnt[key] = typography_of([references], written, punctuation=self._punctuation)
+        return self._learnt[key]
 
     def reader(self, language: str | None, into: str | None = None) -> Callable[[list[str]], list[str]]:
         """From raw sentences to what the model reads. Scripts do not overlap, so several languages' can be moved."""
@@ -91,13 +113,17 @@ class FinishedTrial:
         return found | ({self._target: entry([self._target], ORIGINAL)} if any(self.outputs.values()) else {})
 
     def output_rules(self) -> dict[str, dict[str, object]]:
-        """For each language that it writes: its tag's place, the language usually read, and its way back."""
-        return {
-            language: {"tag": each.tag, "from": self._target, **restoring_rules(language, each.script)}
-            if each
-            else {"tag": 0, "from": ""}
-            for language, each in self.outputs.items()
-        }
+        """For each language that it writes: its tag's place, the language usually read, and its way back.
+
+        The `typography` is by the language read, and under "" for any.
+        """
+        found: dict[str, dict[str, object]] = {}
+        for language, each in self.outputs.items():
+            way = {"tag": each.tag, "from": self._target} if each else {"tag": 0, "from": ""}
+            styles = {read: self.typography(each, read) for read in ("", *(() if each else self._languages))}
+            found[language] = way | (restoring_rules(language, each.script) if each else {})
+            found[language] |= {"typography": styles} if any(styles.values()) else {}
+        return found
 
     @property
     def _reads_corpora(self) -> bool:

@@ -8,6 +8,7 @@ from orchestrator.errors import UsageError
 from orchestrator.messages import tell
 from orchestrator.queries.finished_trial import FinishedTrial
 from orchestrator.queries.studies import chosen_trial
+from preprocess.text.typography import with_typography
 from results_store.storage.workspace import Workspace
 from trainables.settings import DecodeSettings
 
@@ -43,7 +44,9 @@ class Model:
         translation = self._translator.translate(sources, self._decoding(beam), output.tag if output else 0)
         if translation.truncated_sources:
             tell(f"warning: {translation.truncated_sources} sentences were too long, and were truncated")
-        return output.restored(translation.hypotheses) if output else translation.hypotheses
+        written = output.restored(translation.hypotheses) if output else translation.hypotheses
+        typography = self._trial.typography(output, language)
+        return [with_typography(line, typography) for line in written]
 
     def _decoding(self, beam: int | None) -> DecodeSettings:
         try:

@@ -51,8 +51,9 @@ def finish_report(report: Report, out: Path | None) -> None:
     if out:
         from results_store.report.formats.files import write_report  # matplotlib is slow to import
 
-        write_report(report, out)
-        tell(f"Wrote {out / 'index.html'}, with the tables and figures beside it.")
+        renamed = write_report(report, out)
+        tell(*(f"Kept your {out / name}; this report's is {own}." for name, own in renamed.items()))
+        tell(f"Wrote {out / renamed.get('index.html', 'index.html')}, with the tables and figures beside it.")
     if not report.groups and not report.notes:
         tell(_NOTHING_FINISHED)
 

@@ -1,7 +1,9 @@
 """Which study or trial is meant, and why its results may not be the expected ones."""
 
+import shlex
 from collections.abc import Sequence
 
+from orchestrator.data.editions import check_for_leaks
 from orchestrator.data.raw_files import remembered, unread_files
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import read_grid
@@ -10,14 +12,18 @@ from orchestrator.planning.plan import Plan, make_plan
 from orchestrator.planning.selection import Choice, last_launched, the_trial
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import last_launch
-from results_store.studies.staleness import edited_sources, unreadable_manifests
+from results_store.studies.staleness import bundled_doubts, edited_sources, unreadable_manifests
 from results_store.studies.study import Study
+from results_store.studies.trial import EDITION
 
 
 def planned(grid: str, overrides: Sequence[str] | None, workspace: Workspace) -> Plan:
     workspace.refuse_bundle("holds one study, and takes no grid")
     plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
-    if workspace.exists() and (unread := unread_files(plan.study.reading_steps())):
+    if not workspace.exists():
+        return plan
+    check_for_leaks(workspace, plan.study, tell)
+    if unread := unread_files(plan.study.reading_steps()):
         others = f" and {len(unread) - 1} more" * (len(unread) > 1)
         tell(
             f"New, moved or touched since the last launch: {unread[0]}{others}. Trials on such a file count as "
@@ -38,9 +44,17 @@ def chosen_study(grid: str | None, overrides: Sequence[str] | None, workspace: W
 def told_doubts(view: View, study: Study, *, is_recorded: bool) -> list[str]:
     """Why the study's results may not be the expected ones. A planned grid has had its files looked at already."""
 
-    doubts = [*(edited_sources(view, study) if is_recorded else []), *unreadable_manifests(view, study)]
-    tell(*(f"warning: {doubt}" for doubt in doubts))
-    return doubts
+    if view.workspace.is_bundle:
+        doubts = bundled_doubts(view)
+    else:
+        doubts = [*(edited_sources(view, study) if is_recorded else []), *unreadable_manifests(view, study)]
+    tell(*(f"warning: {''.join(doubt)}" for doubt in doubts))
+    if study.edition < EDITION and not view.workspace.is_bundle:
+        tell(
+            "These results were launched under earlier rules on leaks and spelling. `lexgrid plan GRID` says which "
+            "models saw held-out sentences, and a launch renews the scores."
+        )
+    return [doubt.note for doubt in doubts]
 
 
 def opened_study(grid: str | None, overrides: Sequence[str] | None, workspace: str) -> tuple[View, Study, list[str]]:
@@ -56,12 +70,11 @@ def chosen_trial(selection: str, grid: str | None, overrides: Sequence[str] | No
         return the_trial(chosen_study(grid, overrides, workspace), selection, workspace.view())
     choice, rivals = last_launched(workspace, selection)
     if rivals:
-        tell(
-            f"warning: {choice.trial.name} is ambiguous. This is the trial of {grid_label(choice.study)}, which was "
-            f"launched last, and not that of {' or '.join(map(grid_label, rivals))}; choose with --grid"
-        )
+        grids = "\n  ".join(f"--grid {grid_label(each)}" for each in (choice.study, *rivals))
+        raise UsageError(f"{choice.trial.name} is another trial in each of these grids; choose one:\n  {grids}")
     return choice
 
 
 def grid_label(study: Study) -> str:
-    return " ".join([study.origin or f'a grid called "{study.name}"', *(f"--set {each}" for each in study.overrides)])
+    changes = (part for each in study.overrides for part in ("--set", each))
+    return shlex.join([study.origin or f"{study.name}.yaml", *changes])

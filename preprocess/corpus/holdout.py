@@ -5,7 +5,10 @@ import heapq
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from preprocess.corpus.shards import Destination, Rows, Shard, row_hashes, rows_digest, text_table
+import pyarrow as pa
+
+from preprocess.corpus.leaks import HeldOutText, write_held_out
+from preprocess.corpus.shards import Destination, Rows, Shard, text_table
 from preprocess.errors import DataError
 from preprocess.ingest.sources import Split
 from preprocess.text.normalisation import normalise
@@ -16,28 +19,44 @@ class _Candidate(NamedTuple):
     rank: bytes
     source: str
     target: str
+    is_shared: bool = False
 
 
-def hold_out(staged: Sequence[Shard], split: Split, size: int, target: str, into: Destination) -> Work[Rows]:
-    """The `size` targets that hash lowest. A target can only ever fall to one of dev and test, in every language."""
-    found = yield [job(_lowest, shard, split, size, target) for shard in staged]
-    chosen = _first_distinct([candidate for part in found for candidate in part], size)
-    if len(chosen) < size:
-        raise DataError(f"this corpus can spare at most {len(chosen)} {split} pairs, not {size}; lower holdout.{split}")
-    table = text_table(source=[each.source for each in chosen], target=[each.target for each in chosen])
-    into.shard(0).write(table)
-    return Rows(rows_digest([row_hashes(table)]), size, size)
+def hold_out(
+    staged: Sequence[Shard], split: Split, size: int, language: str, tests: HeldOutText, into: Destination
+) -> Work[Rows]:
+    """The `size` targets that hash lowest. A target can only ever fall to one of dev and test, in every language.
+
+    A dev set passes over the pairs that share a side with `tests`, and is smaller if there are not enough others.
+    """
+    parts = yield [job(_lowest, shard, split, size, language, tests) for shard in staged]
+    found = [candidate for part in parts for candidate in part]
+    if len(lowest := _first_distinct(found, size)) < size:
+        raise DataError(f"this corpus can spare at most {len(lowest)} {split} pairs, not {size}; lower holdout.{split}")
+    chosen = _first_distinct([each for each in found if not each.is_shared], size)
+    return write_held_out(_table(chosen), _table([each for each in lowest if each.is_shared]), into)
 
 
-def _lowest(shard: Shard, split: Split, size: int, language: str) -> list[_Candidate]:
+def _lowest(shard: Shard, split: Split, size: int, language: str, tests: HeldOutText) -> list[_Candidate]:
+    """The lowest of all, and the lowest that `tests` do not share."""
     pairs = shard.read()
     sources, targets = pairs["source"].to_pylist(), pairs["target"].to_pylist()
     candidates = []
-    for source, target, normal in zip(sources, targets, normalise(targets, language, punctuation=True), strict=True):
+    for source, target, normal in zip(
+        sources, targets, normalise(targets, tests.target, punctuation=True), strict=True
+    ):
         rank = hashlib.blake2b(normal.encode(), digest_size=16).digest()
         if normal and source.strip() and (rank[-1] % 3 == 0) == (split == "dev"):
             candidates.append(_Candidate(rank, source, target))
-    return _first_distinct(candidates, size)
+    if tests.sets:
+        shared = tests.shared_by_given(_table(candidates), language).tolist()
+        candidates = [each._replace(is_shared=flag) for each, flag in zip(candidates, shared, strict=True)]
+    unshared = [each for each in candidates if not each.is_shared]
+    return [*_first_distinct(candidates, size), *_first_distinct(unshared, size)]
+
+
+def _table(candidates: Sequence[_Candidate]) -> pa.Table:
+    return text_table(source=[each.source for each in candidates], target=[each.target for each in candidates])
 
 
 def _first_distinct(candidates: list[_Candidate], size: int) -> list[_Candidate]:

@@ -1,4 +1,4 @@
-"""Sentences that training data shares with dev and test sets."""
+"""Sentences that other data shares with dev and test sets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from preprocess.corpus.filters import either
-from preprocess.corpus.shards import Shard, read_all
+from preprocess.corpus.dropped import write_dropped
+from preprocess.corpus.shards import HASH_BYTES, Destination, Rows, Shard, read_all, row_hashes, rows_digest
+from preprocess.errors import DataError
+from preprocess.settings import Likeness
 from preprocess.text.normalisation import normalise
 from preprocess.work import Work, job
+
+LEAKED, TOO_FEW = "leaked", "too_few_left"
+FEWEST_DEV = 50
+"""A dev set that loses over half of its pairs to test sets is of use only if so many are left."""
+_IGNORED = r"[\p{P}\p{Z}\p{Cf}`´]+"
+
+_Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -21,22 +30,59 @@ class HeldOutText:
     sets: tuple[tuple[Shard, ...], ...]
     target: str
     punctuation: bool
+    likeness: Likeness
 
-    def sides(self) -> list[tuple[pa.Array, list[pa.Array]]]:
-        """Each set's sources, and its columns of references."""
-        tables = [read_all(shards) for shards in self.sets]
-        return [(table["source"].combine_chunks(), [*map(self._normal, table.columns[1:])]) for table in tables]
+    def keys(self, lines: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Normalised lines count as one sentence if these are equal. A blank line has none."""
+        if self.likeness == "near":
+            folded = pa.chunked_array([[line.casefold() for line in lines.to_pylist()]], pa.string())
+            bare = pc.replace_substring_regex(folded, _IGNORED, "")
+            lines = pc.if_else(pc.equal(bare, ""), lines, bare)
+        return pc.if_else(pc.equal(lines, ""), None, lines)
 
-    def _normal(self, column: pa.ChunkedArray) -> pa.Array:
-        return pa.array(normalise(column.to_pylist(), self.target, punctuation=self.punctuation), pa.string())
+    def sides(self) -> list[list[pa.ChunkedArray]]:
+        """The keys of each set's sources, and then of its columns of references."""
+        tables = (read_all(shards).columns for shards in self.sets)
+        return [[self.keys(sources), *(self._given(each, self.target) for each in rest)] for sources, *rest in tables]
+
+    def shared_by_given(self, pairs: pa.Table, language: str) -> _Mask:
+        """The rows that share a side with a set, of a table that is not normalised."""
+        sources, *targets = pairs.columns
+        keys = [self._given(sources, language), *(self._given(each, self.target) for each in targets)]
+        return _sharing(keys, self.sides())
+
+    def _given(self, lines: pa.ChunkedArray, language: str) -> pa.ChunkedArray:
+        normal = normalise(lines.to_pylist(), language, punctuation=self.punctuation)
+        return self.keys(pa.chunked_array([normal], pa.string()))
 
 
-def leaked(pairs: pa.Table, own: HeldOutText, reserved: HeldOutText) -> NDArray[np.bool_]:
-    """The pairs that share a side with the language's `own` sets, or a target with the `reserved` ones."""
-    own_sides = own.sides()
-    sources = pa.chunked_array([source for source, _ in own_sides], pa.string())
-    targets = pa.chunked_array([side for _, sides in own_sides + reserved.sides() for side in sides], pa.string())
-    return either(pc.is_in(pairs["source"], sources), pc.is_in(pairs["target"], targets))
+def leaked(pairs: pa.Table, own: HeldOutText, reserved: HeldOutText | None = None) -> _Mask:
+    """The normalised pairs that share a side with the `own` sets, or a target with the `reserved` ones."""
+    targets_only = [[sources[:0], *rest] for sources, *rest in (reserved.sides() if reserved else ())]
+    return _sharing([*map(own.keys, pairs.columns)], own.sides() + targets_only)
+
+
+def without_shared(corpus: Sequence[Shard], held_out: HeldOutText, into: Destination) -> Work[Rows]:
+    """A clean training corpus, less the pairs that share a side with these sets."""
+    parts = yield [job(_write_unshared, shard, held_out, into, number) for number, shard in enumerate(corpus)]
+    read, kept = sum(count for count, _ in parts), sum(len(hashes) for _, hashes in parts) // HASH_BYTES
+    if not kept:
+        raise DataError(
+            f"all {read} training pairs share a sentence with the dev or test sets of other languages that the model, "
+            "or a child of it, is tested on; give those languages sets of other sentences"
+        )
+    return Rows(rows_digest(hashes for _, hashes in parts), read, kept, {LEAKED: read - kept} if kept < read else {})
+
+
+def write_held_out(kept: pa.Table, shared: pa.Table, into: Destination) -> Rows:
+    """A set, apart from its pairs that a test set shares. If too few are left to choose by, it is empty."""
+    read, dropped = len(kept) + len(shared), {LEAKED: shared}
+    if len(kept) < min(read / 2, FEWEST_DEV):
+        kept, dropped[TOO_FEW] = kept.slice(0, 0), kept
+    into.shard(0).write(kept)
+    write_dropped(into, 0, [(why, *row.values()) for why, pairs in dropped.items() for row in pairs.to_pylist()])
+    counts = {why: len(pairs) for why, pairs in dropped.items() if len(pairs)}
+    return Rows(rows_digest([row_hashes(kept)]), read, len(kept), counts)
 
 
 def count_shared(train: Sequence[Shard], held_out: HeldOutText) -> Work[list[int]]:
@@ -45,15 +91,23 @@ def count_shared(train: Sequence[Shard], held_out: HeldOutText) -> Work[list[int
     return [int(np.any(in_shards, axis=0).sum()) for in_shards in zip(*found, strict=True)]
 
 
-def _shared_with_shard(shard: Shard, held_out: HeldOutText) -> list[NDArray[np.bool_]]:
-    pairs = shard.read()
+def _write_unshared(shard: Shard, held_out: HeldOutText, into: Destination, number: int) -> tuple[int, bytes]:
+    is_shared = leaked(pairs := shard.read(), held_out)
+    into.shard(number).write(kept := pairs.filter(~is_shared))
+    write_dropped(into, number, [(LEAKED, *row.values()) for row in pairs.filter(is_shared).to_pylist()])
+    return len(pairs), row_hashes(kept)
 
-    def occurs(sentences: pa.Array, column: str) -> NDArray[np.bool_]:
-        # Hashing the few held-out sentences, and not the shard, is what keeps this cheap.
-        present = pairs[column].filter(pc.is_in(pairs[column], sentences))
-        return pc.is_in(sentences, present).to_numpy(zero_copy_only=False)
 
-    return [
-        np.any([occurs(source, "source"), *(occurs(side, "target") for side in references)], axis=0)
-        for source, references in held_out.sides()
-    ]
+def _shared_with_shard(shard: Shard, held_out: HeldOutText) -> list[_Mask]:
+    keys, sets = [*map(held_out.keys, shard.read().columns)], held_out.sides()
+    # Hashing the few held-out sentences, and not the shard, is what keeps this cheap.
+    is_shared = _sharing(keys, sets)
+    return [_sharing(sides, [[side.filter(is_shared) for side in keys]]) for sides in sets]
+
+
+def _sharing(keys: Sequence[pa.ChunkedArray], sets: Sequence[Sequence[pa.ChunkedArray]]) -> _Mask:
+    """The rows whose source is a source of the sets, or that have a target among the sets' targets."""
+    sources = pa.chunked_array([chunk for sides in sets for chunk in sides[0].chunks], pa.string())
+    targets = pa.chunked_array([chunk for sides in sets for side in sides[1:] for chunk in side.chunks], pa.string())
+    found = (pc.is_in(side, targets if place else sources, skip_nulls=True) for place, side in enumerate(keys))
+    return np.any([each.to_numpy() for each in found], axis=0)

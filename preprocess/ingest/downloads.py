@@ -66,10 +66,7 @@ def _fetch(url: str, location: Location, sha256: str | None, announce: Callable[
     try:
         cache.fetch(path.name, downloader=fetcher)
     except OSError as error:
-        cause: BaseException = error
-        while inner := cause.__cause__ or cause.__context__:
-            cause = inner
-        raise DataError(f"{url}: cannot be downloaded ({cause})") from None
+        raise DataError(f"{url}: cannot be downloaded ({_cause(error)})") from None
     except ValueError:
         raise DataError(
             f"{url}: its content is not what was pinned (sha256 {sha256}); to accept it, give the source its new sha256"
@@ -79,6 +76,17 @@ def _fetch(url: str, location: Location, sha256: str | None, announce: Callable[
     if is_page and not sha256:  # as a repository answers for an address that it has given up
         path.unlink()
         raise DataError(f"{url}: gives a web page, and not the file")
+
+
+def _cause(error: BaseException) -> str:
+    """The libraries' own words repeat the address, or pieces of it in which no password can be recognised."""
+    if (answer := getattr(error, "response", None)) is not None:
+        return f"the server answers {answer.status_code} {answer.reason}"
+    if isinstance(error, ValueError):
+        return "it is no valid address; percent-encode any / # ? or @ in its password"
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return str(error).partition(" with url: ")[0]
 
 
 class _Progress:

@@ -13,6 +13,7 @@ from preprocess.readers.base import Reading
 from preprocess.readers.markup import sgml, talks
 from preprocess.text.english import is_the_english_one
 from preprocess.text.languages import script_code
+from preprocess.text.normalisation import first_references
 from preprocess.text.scripts import SCRIPTS
 
 _SAMPLE = 300
@@ -45,9 +46,11 @@ def inspect(pairs: pa.Table, reading: Reading, later: Iterable[pa.Table] = ()) -
         sources = pairs["source"].to_pylist()
         if long := [number for number, line in enumerate(sources, 1) if len(line) > _LONG_CHARACTERS]:
             warnings.append(f"pair {long[0]} is very long; a source is truncated if it exceeds the model's positions")
-        rows = zip(sources, pairs["target"].to_pylist(), strict=True)
+        rows = zip(sources, first_references([each.to_pylist() for each in pairs.columns[1:]]), strict=True)
         if blank := [number for number, row in enumerate(rows, 1) if not all(map(str.strip, row))]:
-            warnings.append(f"{len(blank)} pairs have a blank side, first pair {blank[0]}; they are kept and scored")
+            warnings.append(
+                f"{len(blank)} pairs have a blank side, first pair {blank[0]}; no blank reference is scored"
+            )
     return warnings
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, model_validator
 
+from preprocess.addresses import without_secrets
 from preprocess.ingest.formats import ARCHIVES, FORMATS, OTHER_SUFFIXES, SIDE_FORMATS, TABBED, UNREADABLE, Format
 
 Split = Literal["train", "dev", "test"]
@@ -38,7 +39,7 @@ class Location(NamedTuple):
 
     @property
     def container_name(self) -> str:
-        return PurePosixPath(self.container.split("?")[0] if self.is_url else self.container).name
+        return PurePosixPath(without_secrets(self.container)).name
 
     @property
     def name(self) -> str:

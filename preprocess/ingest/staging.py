@@ -16,7 +16,7 @@ def stage(reading: Reading, destination: Destination) -> Rows:
     """The columns are `source`, `target`, and `target_2` onwards for further references."""
     hashes: list[bytes] = []
     dropped: Counter[str] = Counter()
-    kept = 0
+    kept, has_pair = 0, reading.split == "train"
     for number, (pairs, skipped) in enumerate(_chunks(read(reading))):
         if pairs:
             # A format that allows a newline within a sentence means a space by it.
@@ -30,8 +30,9 @@ def stage(reading: Reading, destination: Destination) -> Rows:
         write_dropped(destination, number, [(each.reason, *each.cells) for each in skipped])
         dropped.update(each.reason for each in skipped)
         kept += len(pairs)
-    if not kept:
-        reasons = "".join(f" ({count} {reason})" for reason, count in dropped.items())
+        has_pair = has_pair or any(first.strip() and any(map(str.strip, rest)) for first, *rest in pairs)
+    if not (kept and has_pair):
+        reasons = " with both sides" if kept else "".join(f" ({count} {why})" for why, count in dropped.items())
         raise DataError(f"{reading.source}: holds no pairs{reasons}; give a {reading.split} source that does")
     return Rows(rows_digest(hashes), kept + dropped.total(), kept, dropped)
 

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from preprocess.text.typography import Typography, learn_typography
+
 # Zero-width characters that carry no spelling, and control codes. The joiners U+200C and U+200D do, and stay.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # Every rule of Moses needs one of these, once white space is plain. Most lines have none, and skip all forty.
@@ -21,8 +23,15 @@ def normalise(lines: Iterable[str], language: str, *, punctuation: bool) -> list
     ]
     if not punctuation:
         return plain
-    rules = _moses_rules(language.split("_")[0])
-    return [_moses(line, rules) if _MOSES_MATTERS.search(line) else line for line in plain]
+    base = language.split("_")[0]
+    return [_moses(line, _moses_rules(base)) if _MOSES_MATTERS.search(line) else line for line in plain]
+
+
+def typography_of(references: Sequence[Sequence[str]], language: str, *, punctuation: bool) -> Typography:
+    """The way back from `normalise` to the spelling of these references. Invisible characters do not come back."""
+    given = [" ".join(_INVISIBLE.sub("", line).splitlines()).strip() for line in first_references(references)]
+    normalised = normalise(given, language, punctuation=punctuation)
+    return {} if normalised == given else learn_typography(normalised, given)
 
 
 def normalise_fully(lines: Iterable[str], language: str) -> list[str]:

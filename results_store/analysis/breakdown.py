@@ -20,7 +20,7 @@ from results_store.analysis.results import Evidence
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import Estimate, System, difference
 from results_store.scoring.metric import Statistics
-from results_store.scoring.scores import stored_references
+from results_store.storage.evaluations import stored_references, unreferenced_lines
 from results_store.storage.records import HYPOTHESES, SOURCES
 from results_store.studies.sentences import given_sources, has_text
 
@@ -77,8 +77,9 @@ class Breakdown:
         bands = max(1, min(_MOST_LENGTHS, len(lengths) // _FEWEST_SENTENCES))
         places = np.searchsorted(np.quantile(lengths, np.arange(1, bands) / bands, method="lower"), lengths)
         statistics = [[each.statistics(side.metric) for each in side.evidence] for side in self.pair]
+        places[unreferenced_lines(self.pair[0].evidence[0].translation)] = -1
         found = []
-        for chosen in (places == place for place in np.unique(places)):
+        for chosen in (places == place for place in np.unique(places[places >= 0])):
             first, second = (
                 _part(side, [each[chosen] for each in own]) for side, own in zip(self.pair, statistics, strict=True)
             )
@@ -98,7 +99,8 @@ class Breakdown:
             return bands
 
         def f_measures(evidence: Evidence) -> list[float]:
-            given = [Counter(words(line, self._writes)) for line in evidence.translation.lines(HYPOTHESES)]
+            lines = zip(evidence.translation.lines(HYPOTHESES), self._references, strict=True)
+            given = [Counter(words(line, self._writes) if reference else ()) for line, reference in lines]
             right = banded(ours & theirs for ours, theirs in zip(given, references, strict=True))
             return [200 * hits / max(1, a + b) for hits, a, b in zip(right, banded(given), wanted, strict=True)]
 
@@ -114,6 +116,7 @@ class Breakdown:
         statistics = (each.statistics(self.pair[0].metric).astype(float) for each in evidence)
         ours, theirs = (corpus_scores(metric, metric.smoothed(each)) for each in statistics)
         differing = [n for n in np.argsort(-np.abs(ours - theirs), kind="stable").tolist() if first[n] != second[n]]
+        differing = [n for n in differing if self._references[n]]
         return [
             Example(
                 n + 1,

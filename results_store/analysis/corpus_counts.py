@@ -1,12 +1,16 @@
 """How many pairs of a corpus were read, kept and dropped."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from results_store.grouping import grouped
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import CorpusRecord
+from results_store.storage.step import Step, members
 from results_store.storage.workspace import View
 from results_store.studies.study import CorpusSplit
+from results_store.studies.trial import Trial
 
 _DROPPED = "dropped"
 
@@ -23,20 +27,54 @@ class Counts:
 def count_split(view: View, split: CorpusSplit) -> tuple[Counts, dict[str, Counts]]:
     """The whole, and each source. Some pairs go when a source is read, and others in cleaning."""
     cleaned, staged = view.get(split.cleaned), {name: view.get(step) for name, step in split.sources.items()}
+    given = members(split.cleaned.inputs()["staged"])[0]
+    cleaned = view.get(given) if "apart" in given.settings() else cleaned  # a dev set loses pairs there
     record = cleaned.facts(CorpusRecord)
     digests = [artifact.digest for artifact in staged.values()]
     sources = {}
     for name, artifact in staged.items():
-        dropped = Counter(record.dropped_by_source.get(artifact.digest, {}))
+        dropped = Counter(record.dropped_by_source.get(artifact.digest, {}) if digests[1:] else record.dropped)
         if digests.count(artifact.digest) > 1:  # a source given twice was counted as one
             dropped = Counter({reason: count // digests.count(artifact.digest) for reason, count in dropped.items()})
         sources[name] = _counts([artifact], dropped, cleaned)
     return _counts(list(staged.values()), Counter(record.dropped), cleaned), sources
 
 
-def _counts(staged: list[Artifact], in_cleaning: Counter[str], cleaned: Artifact) -> Counts:
+@dataclass(frozen=True)
+class KeptApart:
+    """What one experiment's models lose of a language's pairs to the sets of other languages."""
+
+    experiment: str
+    language: str
+    split: str
+    counts: Counts
+
+
+def kept_apart(view: View, trials: Iterable[Trial]) -> list[KeptApart]:
+    """Only where a pair was dropped."""
+    found: dict[object, KeptApart] = {}
+    for experiment, own in grouped((each for each in trials if each.trains), lambda each: each.experiment).items():
+        texts = {step for trial in own for role in ("train", "dev") for step in members(trial.model.inputs()[role])}
+        for step in filter(None, map(_for_other_languages, texts)):
+            if (artifact := view.find(step)) and (counts := _counts([artifact], Counter())).dropped:
+                place = experiment, step.settings()["language"], step.settings()["apart"]
+                found[*place, artifact.digest] = KeptApart(*place, counts)
+    return sorted(found.values(), key=lambda each: (each.experiment, each.language, each.split, each.counts.kept))
+
+
+def _for_other_languages(text: Step) -> Step | None:
+    """The last step on the way to this text, if any, that dropped pairs for the sets of other languages."""
+    while "apart" not in text.settings():
+        if "clean" in text.settings() or "split" in text.settings() or not text.inputs():
+            return None
+        text = members(next(iter(text.inputs().values())))[0]
+    own = text.settings()["language"]
+    return text if any(each.settings()["held_out"] != own for each in members(text.inputs()["sets"])) else None
+
+
+def _counts(staged: list[Artifact], in_cleaning: Counter[str], *cleaned: Artifact) -> Counts:
     records = [artifact.facts(CorpusRecord) for artifact in staged]
     read, dropped = sum(each.read for each in records), sum((Counter(each.dropped) for each in records), Counter[str]())
     dropped += in_cleaning
-    folders = [artifact.folder.address(_DROPPED) for artifact in (*staged, cleaned) if artifact.names(_DROPPED)]
+    folders = [artifact.folder.address(_DROPPED) for artifact in (*staged, *cleaned) if artifact.names(_DROPPED)]
     return Counts(read, read - dropped.total(), dict(dropped), folders)

@@ -4,7 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from results_store.scoring.metric import Statistics
+from results_store.scoring.scores import stored_statistics
+from results_store.storage.evaluations import unreferenced_lines
+from results_store.storage.records import ScoreRecord
 from results_store.storage.step import Inputs, Step
+from results_store.storage.workspace import View
 from results_store.studies.sentences import given_set
 
 
@@ -23,3 +28,18 @@ class ImportedScore(Step):
 
     def inputs(self) -> Inputs:
         return {"evaluation": self.translation, "given": given_set(self.translation)}
+
+
+def imported_statistics(view: View, step: ImportedScore) -> Statistics:
+    """A line without a reference has none."""
+    statistics = stored_statistics(view.get(step))
+    statistics[unreferenced_lines(view.get(step.translation))] = 0
+    return statistics
+
+
+def imported_score(view: View, step: ImportedScore) -> ScoreRecord:
+    record = view.get(step).facts(ScoreRecord)
+    if not unreferenced_lines(view.get(step.translation)):
+        return record
+    total, count = imported_statistics(view, step).sum(0)
+    return ScoreRecord(score=total / max(count, 1), signature=record.signature)

@@ -4,14 +4,18 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from typing import Any
 
-from results_store.analysis.imported_scores import ImportedScore
+from preprocess.text.typography import Typography
+from results_store.analysis.imported_scores import ImportedScore, imported_score, imported_statistics
+from results_store.merit import Merit
 from results_store.scoring.imported import Definition, definitions
 from results_store.scoring.metric import Statistics
 from results_store.scoring.registry import METRICS
+from results_store.scoring.respelling import delivered, dev_typography
 from results_store.scoring.scorer import BleuSettings, Scorer
-from results_store.scoring.scores import score, sentence_statistics, stored_statistics
+from results_store.scoring.scores import dev_merit, score, sentence_statistics
 from results_store.storage.artifact import Artifact
-from results_store.storage.records import REFERENCES, EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
+from results_store.storage.evaluations import reference_checksums
+from results_store.storage.records import EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from results_store.studies.sentences import given_set
@@ -39,10 +43,17 @@ class Evidence:
     """The digest of the model that it descends from, which may be its own."""
     given: Artifact | None = None
     """The test set as it was given."""
+    dev: Artifact | None = None
+    """The translation of the dev set, if that has given this one its spelling."""
+    dev_merit: Callable[[str], Merit] | None = None
 
     @property
     def reference_checksums(self) -> tuple[str, ...]:
-        return tuple(self.translation.manifest.files[name].sha256 for name in self.translation.names(REFERENCES))
+        return reference_checksums(self.translation)
+
+    @property
+    def typography(self) -> Typography:
+        return dev_typography(self.dev, self.target, self.punctuation) if self.dev else {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,13 +120,13 @@ def _trial_results(
     model = None if trial.first_missing(view) else view.get(trial.model)
 
     def scores(translation: Step | None, names: Iterable[str]) -> Iterator[tuple[str, ScoreRecord]]:
-        if not (model and translation):
+        if not (model and translation and view.get(translation).facts(EvaluationRecord).sentences):
             return
         for name in names:
             if name not in imported:
                 yield name, score(view, trial.scoring(translation, name), keep=False)
-            elif stored := view.find(ImportedScore(name, translation)):
-                yield name, stored.facts(ScoreRecord)
+            elif view.find(step := ImportedScore(name, delivered(view, trial.written(translation)))):
+                yield name, imported_score(view, step)
 
     def scorer(evaluation: Evaluation, name: str) -> Scorer:
         return (
@@ -146,13 +157,14 @@ def _trial_results(
 
 
 def _evidence(view: View, model: Artifact, evaluation: Evaluation, trial: Trial, imported: Collection[str]) -> Evidence:
-    translation, held_out = view.get(evaluation.test), view.get(evaluation.held_out).digest
+    written, dev = delivered(view, trial.written(evaluation.test)), evaluation.dev
+    translation, held_out = view.get(written), view.get(evaluation.held_out).digest
     counted = {language: view.find(step) for language, step in evaluation.leaks.items()}
-    leaks = {language: found.facts(LeakRecord).shared[held_out] for language, found in counted.items() if found}
+    leaks = {language: found.facts(LeakRecord).shared.get(held_out, 0) for language, found in counted.items() if found}
 
     def statistics(metric: str) -> Statistics:
         if metric in imported:
-            return stored_statistics(view.get(ImportedScore(metric, evaluation.test)))
+            return imported_statistics(view, ImportedScore(metric, written))
         return sentence_statistics(view, trial.scoring(evaluation.test, metric))
 
     return Evidence(
@@ -166,4 +178,6 @@ def _evidence(view: View, model: Artifact, evaluation: Evaluation, trial: Trial,
         evaluation.held_out.settings()["punctuation"],
         view.get(trial.first_model).digest,
         view.get(given_set(evaluation.test)),
+        view.get(delivered(view, trial.written(dev))) if dev and written is not evaluation.test else None,
+        (lambda metric: dev_merit(view, [trial.scoring(dev, metric)])) if dev and trial.edition > 1 else None,
     )

@@ -39,13 +39,15 @@ def rows_as_table(rows: Sequence[Row]) -> pa.Table:
     return pa.table(columns)
 
 
-def result_rows(view: View, study: Study) -> list[Row]:
-    """Every row has every column."""
+def result_rows(view: View, study: Study, *, whole_paths: bool = True) -> list[Row]:
+    """Every row has every column. Without `whole_paths`, files are named from the workspace's folder."""
     axes = list(dict.fromkeys(axis for trial in study.trials for axis in trial.axes))
     imported = [name for name in definitions(view.workspace) if study.is_imported(name) and name not in axes]
-    results = [each for each in collect_results(view, study, [*study.stored_metrics, *imported]) if each.evidence]
+    counted = study.without_skipped(view)
+    results = [each for each in collect_results(view, counted, [*study.stored_metrics, *imported]) if each.evidence]
     imported = [name for name in imported if any(name in result.test for result in results)]
-    return [_row(result, axes, imported) for result in results]
+    root = "" if whole_paths else view.workspace.root.address("")
+    return [_row(result, axes, imported, root) for result in results]
 
 
 def rows_as_json(rows: Sequence[Row]) -> str:
@@ -64,7 +66,7 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
 
-def _row(result: Result, axes: Sequence[str], imported: Sequence[str]) -> Row:
+def _row(result: Result, axes: Sequence[str], imported: Sequence[str], root: str) -> Row:
     assert result.evidence
     model, translation = result.evidence.model, result.evidence.translation
     last = {name: result.test.get(name) for name in (*_LATER_METRICS, *imported) if name in result.scorers}
@@ -87,9 +89,9 @@ def _row(result: Result, axes: Sequence[str], imported: Sequence[str]) -> Row:
         "device": model and model.machine.device,
         "unknown_characters": model and result.evidence.evaluation.unknown_characters,
         "signature": result.test["bleu"].signature,
-        "hypotheses": translation.folder.address(HYPOTHESES),
-        "references": translation.folder.address(translation.names(REFERENCES)[0]),
-        "sources": translation.folder.address(SOURCES),
+        "hypotheses": translation.folder.address(HYPOTHESES).removeprefix(root),
+        "references": translation.folder.address(translation.names(REFERENCES)[0]).removeprefix(root),
+        "sources": translation.folder.address(SOURCES).removeprefix(root),
         **_signed({name: record for name, record in first.items() if name not in METRICS}),
         "source_language": result.sides[0],
         "target_language": result.sides[1],

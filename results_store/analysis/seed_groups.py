@@ -11,6 +11,7 @@ from results_store.analysis.results import Evidence, Result
 from results_store.analysis.significance import System
 from results_store.errors import StoreError
 from results_store.grouping import grouped
+from results_store.merit import Merit, rank
 from results_store.scoring.scorer import Scorer
 from results_store.studies.naming import axis_text
 
@@ -56,6 +57,18 @@ class SeedGroup:
         """What to choose it by: its dev score, where that is known. Higher is better, whatever the metric."""
         return self.scorer.sign * (self.mean if self.dev_mean is None else self.dev_mean)
 
+    @cached_property
+    def dev_merits(self) -> list[Merit]:
+        """Each seed's, if the metric is a BLEU and the dev set's translations are at hand."""
+        if self.scorer.metric != "bleu" or self.dev_mean is None:
+            return []
+        return [each.dev_merit(self.metric) for each in self.evidence if each.dev_merit]
+
+    @property
+    def lacks_evidence(self) -> bool:
+        """Whether its dev BLEU is too low to choose by."""
+        return any(each.chrf is not None for each in self.dev_merits)
+
     @property
     def has_one_seed(self) -> bool:
         """So that its seed variance is unknown. Another system's translations are what they are."""
@@ -92,8 +105,9 @@ class SeedGroup:
         coordinates = self.coordinates
         return tuple(axis_text(coordinates.get(axis)) for axis in axes)
 
-    def text(self) -> str:
-        done, planned = len(self.finished), len(self.results)
+    def text(self, seeds: int = 0) -> str:
+        """It says so if it has fewer seeds than were planned, or than the `seeds` of the cells around it."""
+        done, planned = len(self.finished), max(len(self.results), 0 if self.first.seed is None else seeds)
         count = f" ({done}/{planned})" if done < planned else ""
         spread = "" if self.deviation is None else f" ± {self.number(self.deviation)}"
         return f"{self.number(self.mean)}{spread}{count}" if done else count.strip()
@@ -121,10 +135,18 @@ def best_on_dev(settings: Iterable[SeedGroup]) -> SeedGroup | None:
     """None if there is a choice, and no dev score to make it by."""
     candidates = list(settings)
     if len(candidates) < 2 or all(each.dev_mean is not None for each in candidates):
-        return max(candidates, key=lambda each: each.merit if each.finished else 0, default=None)
+        best = max(candidates, key=lambda each: each.merit if each.finished else 0, default=None)
+        if best and candidates[1:] and best.lacks_evidence and all(each.dev_merits for each in candidates):
+            return max(candidates, key=lambda each: rank(each.dev_merits))
+        return best
     if all(each.scorer.imported and "bleu" in result.dev for each in candidates for result in each.finished):
         return max(candidates, key=lambda each: fmean(result.dev["bleu"].score for result in each.finished))
     return None
+
+
+def joint_rank(settings: Sequence[SeedGroup]) -> tuple[float, ...]:
+    """What to choose several settings by, which stand or fall together."""
+    return rank([merit for each in settings for merit in each.dev_merits or [Merit(each.merit)]])
 
 
 def best_on_test(settings: Iterable[SeedGroup]) -> SeedGroup:

@@ -3,26 +3,28 @@
 import hashlib
 import io
 import json
+import os
 import tarfile
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from results_store.analysis.frequencies import Frequencies, stand_in, words
 from results_store.analysis.imported_scores import ImportedScore
 from results_store.errors import StoreError
 from results_store.grouping import grouped
-from results_store.scoring.imported import DEFINITIONS, definitions
+from results_store.scoring.imported import definitions
+from results_store.scoring.respelling import delivered
 from results_store.scoring.scores import STATISTICS
-from results_store.storage.artifact import MANIFEST, Artifact
+from results_store.storage.artifact import MANIFEST, Artifact, new_id
 from results_store.storage.bundled import CHECKSUMS, MARKER, TOP
 from results_store.storage.records import HYPOTHESES, REFERENCES
 from results_store.storage.runs import current_runs
 from results_store.storage.step import Step, closure
 from results_store.storage.workspace import View
+from results_store.studies.anonymity import anonymous, anonymous_failure, resolved_grid
 from results_store.studies.launches import study_as_record
-from results_store.studies.resolved import resolved_grid, without_secrets
 from results_store.studies.sentences import SHARDS, given_set
+from results_store.studies.staleness import DOUBTS
 from results_store.studies.study import Study, Trial
 
 _WHOLE_KINDS = ("embeddings", "token_counts")
@@ -31,19 +33,19 @@ _PRESET = 2
 _File = tuple[str, bytes]
 
 
-def write_bundle(view: View, study: Study, path: Path) -> int:
-    """Gives the number of finished trials in it. The file appears only once it is whole."""
+def write_bundle(view: View, study: Study, path: Path, doubts: Sequence[str] = ()) -> int:
+    """Gives the number of finished trials in it. The file appears only once it is whole, and keeps the `doubts`."""
     view.workspace.refuse_bundle("is small already")
-    if path.exists():
+    if os.path.lexists(path):
         raise StoreError(f"{path} exists; remove it, or give another name")
     finished = study.finished_trials(view)
     if not finished:
         raise StoreError("no trial of this grid has finished; run `lexgrid launch` first")
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
+    partial = path.with_name(f".lexgrid-{new_id()}")
     try:
         with tarfile.open(partial, "w:xz", preset=_PRESET, format=tarfile.GNU_FORMAT) as archive:
-            _pack(archive, _files(view, study, finished))
+            _pack(archive, _files(view, study, finished, doubts))
         partial.rename(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -69,7 +71,7 @@ def _pack(archive: tarfile.TarFile, files: Iterator[_File]) -> None:
     add(CHECKSUMS, "".join(f"{checksum}  {name}\n" for name, checksum in checksums.items()).encode())
 
 
-def _files(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
+def _files(view: View, study: Study, finished: list[Trial], doubts: Sequence[str]) -> Iterator[_File]:
     root = view.workspace.root
 
     def stored(artifact: Artifact, *names: str) -> Iterator[_File]:
@@ -82,16 +84,24 @@ def _files(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
 
     yield MARKER, root.read(MARKER)
     yield "resolved-grid.yaml", resolved_grid(study).encode()
-    yield "launches/0.json", study_as_record(replace(study, grid=without_secrets(study.grid), overrides=()))
-    yield from ((f"{DEFINITIONS}/{name}", (root / DEFINITIONS).read(name)) for name in (root / DEFINITIONS).names())
-    for number, run in enumerate(study.runs_by_trial(view, current_runs(view.workspace)).values()):
-        yield from [(f"runs/{number}.json", run.model_dump_json().encode())] if run.failure else []
+    yield "launches/0.json", study_as_record(anonymous(study))
+    yield from [(DOUBTS, "\n".join(doubts).encode())] if doubts else []
+    yield from ((each.file, root.read(each.file)) for each in definitions(view.workspace).values())
+    failed = [run for run in study.runs_by_trial(view, current_runs(view.workspace)).values() if run.failure]
+    for number, run in enumerate(failed):
+        yield f"runs/{number}.json", anonymous_failure(run, view.workspace.location).model_dump_json().encode()
     scores = dict(_scores(view, study, finished))
-    for artifact in filter(None, map(view.find, [*_steps(study), *study.search(view).steps(), *scores])):
+    searches = [*study.search(view).steps(), *study.guest_search(view).steps()]
+    contests = [each for each in (*study.contests, *study.guest_contests) if each.best]
+    names = {name for contest in contests for entrant in contest.entrants for name in entrant.judged}
+    judged = [each for each in (*study.trials, *study.rivals) if each.name in names and not each.first_missing(view)]
+    translations = [_text(view, trial, step) for trial in finished for step in trial.translations()]
+    translations += [_text(view, trial, each.dev) for trial in judged for each in trial.evaluations if each.dev]
+    for artifact in filter(None, map(view.find, [*_steps(study), *searches, *translations, *scores])):
         yield from stored(
             artifact, MANIFEST, *(artifact.names() if artifact.manifest.recipe.kind in _WHOLE_KINDS else ())
         )
-    translations = [step for trial in finished for step in trial.translations()]
+
     for own in grouped(translations, lambda step: view.get(given_set(step)).digest).values():
         given = view.get(given_set(own[0]))
         yield from stored(given, *given.names(SHARDS))
@@ -100,10 +110,14 @@ def _files(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
     yield from _frequencies(view, study, finished)
 
 
+def _text(view: View, trial: Trial, translation: Step) -> Step:
+    return delivered(view, trial.written(translation))
+
+
 def _steps(study: Study) -> list[Step]:
     """All that a report looks up. Their manifests lead from the grid to its results."""
     steps = [step for split in study.corpora for step in (split.cleaned, *split.sources.values())]
-    for trial in study.shown_trials:
+    for trial in (*study.shown_trials, *study.rivals):
         steps += [*trial.result_steps(), *trial.token_counts.values()]
         steps += [step for each in trial.evaluations for step in (each.held_out, *each.leaks.values())]
     return closure(steps)
@@ -115,22 +129,23 @@ def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[S
     for trial in finished:
         tests = {evaluation.test for evaluation in trial.evaluations}
         for step in trial.translations():
+            text = _text(view, trial, step)
             own = {name: trial.scoring(step, name).as_stored(view) for name in study.stored_metrics}
             yield from (
                 (each, step in tests and name in study.shown_metrics) for name, each in own.items() if view.find(each)
             )
-            yield from ((each, step in tests) for name in imported if view.find(each := ImportedScore(name, step)))
+            yield from ((each, step in tests) for name in imported if view.find(each := ImportedScore(name, text)))
 
 
 def _frequencies(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
     """Only of the words that the test references and translations have."""
-    frequencies, evaluations = Frequencies(view, study), [each for trial in finished for each in trial.evaluations]
-    for (language, outward), own in grouped(evaluations, lambda each: (each.language, each.outward)).items():
+    frequencies, tests = Frequencies(view, study), [(trial, each) for trial in finished for each in trial.evaluations]
+    for (language, outward), own in grouped(tests, lambda pair: (pair[1].language, pair[1].outward)).items():
         if (counts := frequencies.of(language, outward=outward)) is None:
             continue
         texts = {
             artifact.manifest.files[name].sha256: (artifact, name)
-            for artifact in (view.get(each.test) for each in own)
+            for artifact in (view.get(_text(view, trial, each.test)) for trial, each in own)
             for name in (HYPOTHESES, *artifact.names(REFERENCES))
         }
         spaced = {text for artifact, name in texts.values() for text in artifact.read(name).decode().split()}

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from preprocess.text.normalisation import first_references
-from results_store.scoring.scores import stored_references
-from results_store.storage.records import HYPOTHESES
+from results_store.scoring.respelling import delivered
+from results_store.storage.evaluations import stored_references
+from results_store.storage.records import HYPOTHESES, EvaluationRecord
 from results_store.storage.step import Step, digest_of
 from results_store.storage.workspace import View
 from results_store.studies.sentences import given_set, given_sources
@@ -66,6 +67,6 @@ def _translations(view: View, studies: Iterable[Study]) -> Iterator[tuple[str, s
         for trial in study.finished_trials(view):
             for each in trial.evaluations:
                 pair = f"{study.target}-{each.language}" if each.outward else f"{each.language}-{study.target}"
-                yield trial.name, f"{pair}.{each.test_set}", each.outward, each.test, True
-                if each.dev:
-                    yield trial.name, f"{pair}.dev", each.outward, each.dev, False
+                for name, step, is_test in ((each.test_set, each.test, True), ("dev", each.dev, False)):
+                    if step and view.get(step).facts(EvaluationRecord).sentences:
+                        yield trial.name, f"{pair}.{name}", each.outward, delivered(view, trial.written(step)), is_test

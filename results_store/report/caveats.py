@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from results_store.analysis.results import Evidence, Result
 from results_store.grouping import grouped
-from results_store.report.wording import listed, quoted
-from results_store.scoring.references import ceiling, finds_no_words, looks_tokenised
+from results_store.merit import LOWEST_BLEU
+from results_store.report.wording import counted, listed, quoted
+from results_store.scoring.references import ceiling, finds_no_words, has_no_4_grams, looks_tokenised
 from results_store.scoring.scorer import Scorer
-from results_store.scoring.scores import stored_references
-from results_store.storage.records import ROUND_TRIP
+from results_store.storage.evaluations import reference_checksums, stored_references, unreferenced_lines
+from results_store.storage.records import ROUND_TRIP, ModelRecord
 
 _NOTABLE_SHARE = 0.01
-_INSPECTED: dict[object, tuple[float | None, bool]] = {}
+_INSPECTED: dict[object, tuple[float | None, bool, bool]] = {}
 """By the references' checksums and the way of scoring: many tables and findings have the same."""
 _ROUND_TRIPS: dict[object, float] = {}
 
@@ -58,19 +59,22 @@ def signatures(results: Sequence[Result], metric: str, *, named: bool = False) -
 
 def reference_caveats(results: Sequence[Result], metric: str, *, named: bool = False) -> list[str]:
     """What the references themselves cost a score."""
-    ceilings, tokenised = dict[str, None](), dict[str, None]()
+    ceilings, tokenised, short = dict[str, None](), dict[str, None](), dict[str, None]()
     for result in results:
-        if result.evidence and not result.is_outside:
-            best, is_tokenised = _inspected(result.evidence, result.scorer(metric))
+        if result.evidence:
+            best, is_tokenised, is_short = _inspected(result.evidence, result.scorer(metric))
             pair = "→".join(result.sides)
-            ceilings |= {f"{best:.2f} for {pair}": None} if best else {}
+            ceilings |= {f"{best:.2f} for {pair}": None} if best and not result.is_outside else {}
+            short |= {pair: None} if is_short else {}
             tokenised |= {pair: None} if is_tokenised else {}
     notes = []
     if ceilings:
         notes.append(
             f"Ceiling{f' ({metric})' if named else ''}: a perfect translation scores {', '.join(ceilings)}, as the "
-            "references are not spelt like the training text. A metric with `normalise: true` lifts that."
+            "references are not all spelt as the translations are."
         )
+    if short:
+        notes.append(f"No reference for {', '.join(short)} has four words, so BLEU is 0 for any system; use chrF.")
     if tokenised:
         notes.append(f"The references for {', '.join(tokenised)} look tokenised, so others' scores may not compare.")
     ways = {(result.evidence.target, result.scorer(metric).tokenize) for result in results if result.evidence}
@@ -94,11 +98,12 @@ def round_trip(result: Result, metric: str) -> float | None:
     return _ROUND_TRIPS[key]
 
 
-def _inspected(evidence: Evidence, scorer: Scorer) -> tuple[float | None, bool]:
-    if (key := (evidence.reference_checksums, scorer, evidence.target, evidence.punctuation)) not in _INSPECTED:
+def _inspected(evidence: Evidence, scorer: Scorer) -> tuple[float | None, bool, bool]:
+    dev = evidence.dev and reference_checksums(evidence.dev)
+    if (key := (evidence.reference_checksums, dev, scorer, evidence.target, evidence.punctuation)) not in _INSPECTED:
         references = stored_references(evidence.translation)
-        best = ceiling(references, scorer, evidence.target, punctuation=evidence.punctuation)
-        _INSPECTED[key] = best, looks_tokenised(references[0])
+        best = ceiling(references, scorer, evidence.target, evidence.typography, punctuation=evidence.punctuation)
+        _INSPECTED[key] = best, looks_tokenised(references[0]), has_no_4_grams(references, scorer)
     return _INSPECTED[key]
 
 
@@ -127,7 +132,31 @@ def _leaks(finished: _Finished) -> str:
         for trained_on, count in evidence.leaks.items()
         if count
     }
-    return f"Test sentences that share a side with training pairs: {', '.join(sorted(found))}." if found else ""
+    return f"Test sentences that share a side with pairs that a model saw: {', '.join(sorted(found))}." if found else ""
+
+
+def _unreferenced(finished: _Finished) -> str:
+    found = {
+        f"{count} of {evidence.evaluation.sentences} for {'→'.join(result.sides)}"
+        for result, evidence in finished
+        if (count := len(unreferenced_lines(evidence.translation)))
+    }
+    return f"Lines without a reference are not scored: {', '.join(sorted(found))}." if found else ""
+
+
+def _chosen_blindly(finished: _Finished) -> str:
+    """A model without `chosen_by` was picked by BLEU, however low that was."""
+    unsaid = {
+        result.trial: evidence.stored_model
+        for result, evidence in finished
+        if evidence.model and not evidence.model.chosen_by
+    }
+    curves = (model.facts(ModelRecord).curve for model in unsaid.values())
+    count = sum(len(curve) > 1 and all(point.merit.chrf is not None for point in curve) for curve in curves)
+    note = (
+        f"The weights of {counted(count, 'trial')} were chosen by a dev BLEU under {LOWEST_BLEU}, which is no evidence"
+    )
+    return f"{note}; `train.stop_on: chrf` trains them again." if count else ""
 
 
 def _unknown_characters(finished: _Finished) -> str:
@@ -181,6 +210,8 @@ _CHECKS = (
     _capped,
     _mixed_precision,
     _leaks,
+    _unreferenced,
+    _chosen_blindly,
     _unknown_characters,
     _borrowed_tags,
     _cut_sentences,

@@ -15,7 +15,7 @@ from results_store.report.conclusions.findings import METHOD, UNTESTED, Finding,
 from results_store.report.conclusions.standings import Standings, summary
 from results_store.report.kinds.registry import questions
 from results_store.report.methods.text import Methods, methods
-from results_store.report.results_file import read_results
+from results_store.report.results_file import read_results, refuse_unclear_scale, scale_notes
 from results_store.report.table import Table
 from results_store.report.tables.corpora import sizes_table
 from results_store.report.tables.main import main_table
@@ -43,6 +43,11 @@ class Stored:
     @cached_property
     def search(self) -> Search:
         return self.study.search(self.view)
+
+    @cached_property
+    def counted(self) -> Study:
+        """Without the trials that a search left out."""
+        return self.study.without_skipped(self.view)
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ class Report:
 
     @cached_property
     def overlaps(self) -> list[Overlap]:
-        return overlaps(self.stored.view, self.stored.study) if self.stored else []
+        return overlaps(self.stored.view, self.stored.counted) if self.stored else []
 
     @cached_property
     def standings(self) -> list[Standings]:
@@ -96,7 +101,8 @@ class Report:
             )
             names = {name for row in table.rows for name in row.trials}
             is_collected = set(metrics) <= set(self.metrics)
-            trials = [each for each in (*(() if is_collected else study.trials), *study.guests) if each.name in names]
+            shown = self.stored.counted.guests if is_collected else self.stored.counted.shown_trials
+            trials = [each for each in shown if each.name in names]
             results = collect_results(view, replace(study, trials=trials), metrics)
             found.append(Standings(table, metrics, [*(self.results if is_collected else ()), *results]))
         return found
@@ -130,7 +136,8 @@ class Report:
     @cached_property
     def tables(self) -> list[Table]:
         if not self.stored:
-            return [score_table(group, "") for metric in self.metrics for group in table_groups(self.results, metric)]
+            groups = (group for metric in self.metrics for group in table_groups(self.results, metric))
+            return [score_table(group, "").with_notes(self.notes) for group in groups]
         stored = self._stored_tables(self.stored)
         return [*self.main_tables, *stored, *overlap_tables(self.overlaps)]
 
@@ -146,7 +153,7 @@ class Report:
             yield from beside_scores(table, group[0], published, group, variants) if published else ()
         yield from search_tables(view, study, stored.search)
         yield from unmatched_scores([*chain(*groups)], published, variants) if published else ()
-        for trials in analyses(view, study):
+        for trials in analyses(view, stored.counted):
             table = cosine_table(view, trials, analysis_label(trials[0], study))
             yield from (table, *(beside_cosines(table, published) if published else ()))
 
@@ -156,8 +163,7 @@ def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: S
     shown = available_metrics(view, study, metrics or study.metrics)
     notes = [*notes, *([] if metrics else awaited_scores(view, study))]
     stored = Stored(view, study)
-    results = [each for each in collect_results(view, study, shown) if not stored.search.is_skipped(each.trial)]
-    return Report(study.name, results, shown, stored, notes, bool(metrics))
+    return Report(study.name, collect_results(view, stored.counted, shown), shown, stored, notes, bool(metrics))
 
 
 def available_metrics(view: View, study: Study, metrics: Sequence[str]) -> Sequence[str]:
@@ -168,8 +174,10 @@ def available_metrics(view: View, study: Study, metrics: Sequence[str]) -> Seque
 def file_report(file: Published, metrics: Sequence[str] = ()) -> Report:
     """By default under the first metric that the file has."""
     results = read_results(file.scores, file.source)
+    refuse_unclear_scale(file.scores, file.source)
     scored = dict.fromkeys(metric for result in results for metric in result.test)
     present = [metric for metric in dict.fromkeys([*METRICS, *scored]) if metric in scored]
     if absent := [metric for metric in metrics or present[:1] or ["bleu"] if metric not in present]:
         raise StoreError(f"{file.source} has no {absent[0]} score; it has: {', '.join(present) or 'none'}")
-    return Report(file.source, results, metrics or present[:1])
+    notes = [f"From {file.source}. {note}" for note in scale_notes(file.scores, file.source)]
+    return Report(file.source, results, metrics or present[:1], notes=notes)

@@ -19,6 +19,8 @@ from results_store.storage.records import ScoreRecord
 from results_store.studies.naming import axis_text
 
 _AXES = ("script", "vocab", "temperature", "examples", "share", "direction")
+_Rows = list[tuple[str, dict[str, str]]]
+"""Each with its place."""
 
 
 def read_results(text: str, name: str, variants: Collection[str] = ()) -> list[Result]:
@@ -31,6 +33,7 @@ def read_results(text: str, name: str, variants: Collection[str] = ()) -> list[R
         raise StoreError(f"{name}: there is no result under the header; add a row for each score")
     used = {(row["experiment"], column) for _, row in rows for column, value in row.items() if value}
     results, seen, metrics = [], dict[object, str](), _metrics(rows[0][1], variants)
+    rows = _in_points(rows, _fractions(rows))
     reserved = {*RESULT_COLUMNS, *metrics, *(metric + SIGNATURE for metric in metrics)}
     for place, row in rows:
         axes = {key: _axis(row[key]) for key in row if key not in reserved and (row["experiment"], key) in used}
@@ -41,11 +44,61 @@ def read_results(text: str, name: str, variants: Collection[str] = ()) -> list[R
     return results
 
 
+def scale_notes(text: str, name: str, variants: Collection[str] = ()) -> list[str]:
+    """On the columns that are read as fractions."""
+    columns = _fractions(_rows(text, name, variants))
+    return [f"Its {' and '.join(columns)} runs from 0 to 1, and is multiplied by 100."] if columns else []
+
+
+def refuse_unclear_scale(text: str, name: str, variants: Collection[str] = ()) -> None:
+    """A BLEU under 1 is common among higher ones. Otherwise so low a figure may be points or a fraction."""
+    rows = _rows(text, name, variants)
+    for column in (each for each in METRICS if each not in _fractions(rows)):
+        low, is_all = _low_figures(rows, column)
+        if low and (is_all or column != "bleu"):
+            place, figure = low[0]
+            raise StoreError(
+                f"{place}: {column} {figure:g} may be points or a fraction; write {100 * figure:g} if it is a "
+                f"fraction, or {figure:g}% if it is points"
+            )
+
+
+def _low_figures(rows: _Rows, column: str) -> tuple[list[tuple[str, float]], bool]:
+    """Those up to 1 that nothing marks as points, with their places, and whether the column has no others but 0."""
+    cells = [(place, row, _number(row[column])) for place, row in rows if row.get(column)]
+    cells = [(place, row, figure) for place, row, figure in cells if figure]
+    low = [
+        (place, figure)
+        for place, row, figure in cells
+        if figure and 0 < figure <= 1 and not row[column].endswith("%") and "version:" not in row.get("signature", "")
+    ]
+    return low, bool(low) and len(low) == len(cells)
+
+
+def _fractions(rows: _Rows) -> list[str]:
+    """No system has a chrF under one point throughout, and sacreBLEU gave it from 0 to 1 before version 2."""
+    return [column for column in ("chrf", "chrf++") if _low_figures(rows, column)[1]]
+
+
+def _in_points(rows: _Rows, columns: Collection[str]) -> _Rows:
+    return [
+        (place, row | {each: f"{100 * figure:.12g}" for each in columns if (figure := _number(row[each]))})
+        for place, row in rows
+    ]
+
+
+def _number(text: str) -> float | None:
+    with suppress(ValueError):
+        if math.isfinite(value := float(with_decimal_point(text.removesuffix("%").strip()))):
+            return value
+    return None
+
+
 def _metrics(header: Collection[str], variants: Collection[str]) -> list[str]:
     return [column for column in header if column in (*METRICS, *variants) or column + SIGNATURE in header]
 
 
-def _rows(text: str, name: str, variants: Collection[str]) -> list[tuple[str, dict[str, str]]]:
+def _rows(text: str, name: str, variants: Collection[str]) -> _Rows:
     for separator in SEPARATORS:
         rows = csv_rows(text.split("\n"), separator, name)
         if header := _header(rows, name, variants):
@@ -94,11 +147,8 @@ def _axis(text: str) -> str:
 
 def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[str], place: str) -> Result:
     def number(column: str) -> float:
-        try:
-            if math.isfinite(value := float(with_decimal_point(row[column]))):
-                return value
-        except ValueError:
-            pass
+        if (value := _number(row[column])) is not None:
+            return value
         raise StoreError(f'{place}: {column} is "{row[column]}"; give a number such as 12.34, or leave it empty')
 
     if not row["experiment"] or not row["language"]:

@@ -10,7 +10,7 @@ from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Side
 from results_store.report.kinds.registry import presentation_of
 from results_store.report.wording import pair_words
-from results_store.scoring.scores import stored_references
+from results_store.storage.evaluations import stored_references
 from results_store.storage.records import HYPOTHESES
 
 _SENTENCES = 5

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from results_store.errors import StoreError
 from results_store.scoring.metric import Metric, Scores, Tokeniser
 from results_store.scoring.registry import METRICS
+from results_store.storage.artifact import FINGERPRINT
 from results_store.storage.step import digest_of
 from results_store.storage.workspace import Workspace
 
@@ -39,8 +40,12 @@ class Definition(BaseModel, frozen=True):
     def signed(cls, name: str, signature: str) -> "Definition":
         return cls(name=name, lower_is_better=_LOWER in signature, is_fraction=_FRACTION in signature)
 
+    @property
+    def file(self) -> str:
+        return f"{DEFINITIONS}/{digest_of(self.name)}.json"
+
     def store(self, workspace: Workspace) -> None:
-        workspace.root.write_record(f"{DEFINITIONS}/{digest_of(self.name)}.json", self)
+        workspace.root.write_record(self.file, self)
 
 
 @dataclass(unsafe_hash=True)
@@ -65,7 +70,7 @@ class Imported(Metric):
 
 def definitions(workspace: Workspace) -> dict[str, Definition]:
     folder = workspace.root / DEFINITIONS
-    found = filter(None, (folder.read_record(name, Definition) for name in folder.names()))
+    found = filter(None, (folder.read_record(name, Definition) for name in folder.names(f"{FINGERPRINT}[.]json")))
     return {each.name: each for each in sorted(found, key=lambda each: each.name)}
 
 

@@ -5,23 +5,34 @@ from collections.abc import Sequence
 
 from preprocess.text.languages import characters_per_word
 from preprocess.text.normalisation import first_references, normalise
+from preprocess.text.typography import Typography, with_typography
 from results_store.scoring.scorer import Scorer
 
 _WHOLE = 99.5  # less than half a point is not worth a warning
 _ESCAPES = re.compile(r"&apos;|&quot;| @-@ |@@ |▁")
 
 
-def ceiling(references: Sequence[Sequence[str]], scorer: Scorer, target: str, *, punctuation: bool) -> float | None:
-    """What the references score once they are spelt as a model learns to write. None if that costs nothing."""
+def ceiling(
+    references: Sequence[Sequence[str]], scorer: Scorer, target: str, typography: Typography, *, punctuation: bool
+) -> float | None:
+    """What the references score once they are spelt as a model's translations are. None if that costs nothing."""
     given = first_references(references)
     if scorer.imported or scorer.normalise_as:
         return None
-    if (written := normalise(given, target, punctuation=punctuation)) == given:
+    written = [with_typography(line, typography) for line in normalise(given, target, punctuation=punctuation)]
+    if written == given:
         return None
     best = scorer.measure(written, references)[0].score
     if scorer.sign < 0:
         return best if best > 100 - _WHOLE else None
     return best if 0 < best < _WHOLE else None  # sentences under four words score 0 however they are spelt
+
+
+def has_no_4_grams(references: Sequence[Sequence[str]], scorer: Scorer) -> bool:
+    """Whether this is a BLEU under which even the references score 0."""
+    if scorer.metric != "bleu" or any(len(line.split()) > 3 for line in references[0]):
+        return False
+    return not scorer.measure(first_references(references), references)[0].score
 
 
 def finds_no_words(tokenize: str | None, target: str) -> bool:

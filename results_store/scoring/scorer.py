@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -135,16 +136,22 @@ class Scorer:
         return self.measured_by.sacrebleu("none" if self.split_as else self.tokenize, self.lowercase)
 
     def measure(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[ScoreRecord, Statistics]:
-        """The corpus score, and the per-sentence statistics whose sum gives it."""
+        """The corpus score, and the per-sentence statistics whose sum gives it. A line without a reference has none."""
         if any(len(reference) != len(hypotheses) for reference in references):  # sacreBLEU would truncate silently
             raise ValueError(f"{len(hypotheses)} hypotheses for {[len(each) for each in references]} references")
+        has_reference = [any(map(str.strip, row)) for row in zip(*references, strict=True)]
+        if not any(has_reference):  # as in a dev set that its test set has emptied
+            width = self.measure(["a"], [["a"]])[1].shape[1]
+            return ScoreRecord(score=0, signature=""), np.zeros((len(hypotheses), width), self.measured_by.counts)
+        hypotheses, *references = ([*compress(lines, has_reference)] for lines in (hypotheses, *references))
         if self.normalise_as:
             hypotheses, *references = (normalise_fully(lines, self.normalise_as) for lines in (hypotheses, *references))
         if self.split_as:
             hypotheses, *references = (indic_tokenised(lines, self.split_as) for lines in (hypotheses, *references))
         metric = self.sacrebleu()
         counted = metric._extract_corpus_statistics(hypotheses, _present(references))
-        statistics = np.array(counted, dtype=self.measured_by.counts)
+        statistics = np.zeros((len(has_reference), len(counted[0])), self.measured_by.counts)
+        statistics[has_reference] = counted
         score = metric._compute_score_from_stats(statistics.sum(0).tolist()).score
         signature = metric.get_signature().format() + (f"|normalise:{self.normalise_as}" if self.normalise_as else "")
         signature += f"|indicnlp:{self.split_as}" if self.split_as else ""

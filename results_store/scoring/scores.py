@@ -3,14 +3,18 @@
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from results_store.merit import Merit, is_evidence
 from results_store.scoring.metric import Statistics
 from results_store.scoring.registry import MetricName
+from results_store.scoring.respelling import delivered
 from results_store.scoring.scorer import BleuSettings, MetricVariant, Scorer
 from results_store.storage.artifact import Artifact
+from results_store.storage.evaluations import stored_references, unreferenced_lines
 from results_store.storage.records import HYPOTHESES, REFERENCES, ScoreRecord
 from results_store.storage.step import Inputs, Step, digest_of
 from results_store.storage.workspace import View
@@ -49,7 +53,7 @@ class Scoring(Step):
     bleu: BleuSettings
     target: str = "en"
     variant: MetricVariant | None = None
-    several_references: bool = False
+    blank_references: str | None = None
     """Set by `as_stored`."""
 
     kind = "score"
@@ -60,15 +64,18 @@ class Scoring(Step):
         return Scorer.of(self.metric, self.bleu, self.target, self.variant)
 
     def settings(self) -> Mapping[str, Any]:
-        return self.scorer.identity() | ({"blank_references": "missing"} if self.several_references else {})
+        return self.scorer.identity() | ({"blank_references": self.blank_references} if self.blank_references else {})
 
     def inputs(self) -> Inputs:
         return {"evaluation": self.evaluation}
 
     def as_stored(self, view: View) -> "Scoring":
-        """A score against several references is filed apart from any that took a blank one for a sentence."""
-        evaluation = view.find(self.evaluation)
-        return replace(self, several_references=True) if evaluation and len(evaluation.names(REFERENCES)) > 1 else self
+        """Of the text that is delivered, and filed apart from any score that took a blank reference for a sentence."""
+        step, blank = delivered(view, self.evaluation), None
+        if evaluation := view.find(step):
+            is_several = len(evaluation.names(REFERENCES)) > 1
+            blank = "left out" if unreferenced_lines(evaluation) else "missing" if is_several else None
+        return replace(self, evaluation=step, blank_references=blank)
 
 
 def score(view: View, step: Scoring, *, keep: bool) -> ScoreRecord:
@@ -94,14 +101,19 @@ def stored_statistics(stored: Artifact) -> Statistics:
 
 def sentence_statistics(view: View, step: Scoring) -> Statistics:
     """A bundle keeps only those that its own report needs."""
-    stored = view.find(step.as_stored(view))
+    stored = view.find(step := step.as_stored(view))
     if stored and (not view.workspace.is_bundle or stored.folder.has(STATISTICS)):
         return stored_statistics(stored)
     return _measure_stored(view.get(step.evaluation), step)[1]
 
 
-def stored_references(evaluation: Artifact) -> list[list[str]]:
-    return [evaluation.lines(name) for name in evaluation.names(REFERENCES)]
+def dev_merit(view: View, scorings: Sequence[Scoring]) -> Merit:
+    """Of one model, over its dev sets."""
+    scores = [score(view, each, keep=False).score for each in scorings]
+    if scorings[0].metric != "bleu" or is_evidence(scores, [sentence_statistics(view, each) for each in scorings]):
+        return Merit(fmean(scores))
+    chrf = (score(view, replace(each, metric="chrf", variant=None), keep=False).score for each in scorings)
+    return Merit(fmean(scores), fmean(chrf))
 
 
 def _measure_stored(evaluation: Artifact, step: Scoring) -> tuple[ScoreRecord, Statistics]:

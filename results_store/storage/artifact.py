@@ -1,9 +1,9 @@
 """Immutable artifacts. An attempt writes its files, then its manifest; only then does it exist."""
 
 import hashlib
+import re
 import secrets
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from types import TracebackType
@@ -16,6 +16,15 @@ from results_store.storage.folder import Folder, Record
 from results_store.storage.outages import patient
 
 MANIFEST = "manifest.json"
+FINGERPRINT, ID = "[0-9a-f]{32}", "[0-9a-f]{13}-[0-9a-f]{6}"
+"""The shapes of the names that lexgrid gives. A workspace may hold its user's files too, and they have others."""
+RECORD = rf"({ID}|\d+)\.json"
+"""That of a launch's or a run's record. A bundle numbers them."""
+_OWN_FILE = re.compile(
+    r"(shards|screened|parts|words|lexicon)/\d{6}\.parquet|dropped/\d{6}\.txt|(ids|offsets)\.bin|(weights|state)\.pt"
+    r"|(sources|hypotheses|references\.\d+|as-written|round-trip)\.txt|(manifest|counts|pca)\.json"
+    r"|sentencepiece\.model|statistics\.npy"
+)
 _SMALL_FILE_BYTES = 1 << 20
 
 
@@ -40,7 +49,7 @@ class Manifest(BaseModel, frozen=True):
     digest: str
     """Identifies the content, for the steps that read it."""
     spent: int | None = None
-    """How much of its budget the step used, where it ended by itself."""
+    """The least budget under which the step comes to this end, where it ended by itself."""
     files: dict[str, FileEntry]
     facts: dict[str, Any]
 
@@ -99,8 +108,9 @@ class Artifact:
 class Attempt:
     """One try at an artifact, in a folder of its own. As a context manager, it tidies up after an error."""
 
-    def __init__(self, home: Folder, recipe: Recipe) -> None:
-        self._home = home
+    def __init__(self, home: Folder, recipe: Recipe, budget: int | None = None) -> None:
+        """A rival that spent more than `budget` is no rival."""
+        self._home, self._budget = home, budget
         self._recipe = recipe
         self._written: dict[str, FileEntry] = {}
         self._committed = False
@@ -132,7 +142,7 @@ class Attempt:
         """Make the attempt count, and return the artifact that readers will see, which may be a rival's."""
         files = {name: self._written.get(name) or _entry_on_disk(self.folder, name) for name in self.folder.sizes()}
         # Yielding to a rival keeps a machine with a slow clock from displacing a result that is already in use.
-        if rival := earliest(self._home):
+        if rival := earliest(self._home, self._budget):
             return rival
         manifest = Manifest(
             recipe=self._recipe,
@@ -144,16 +154,28 @@ class Attempt:
         )
         self._committed = True  # first, since an interruption must not remove what a reader may have seen
         self.folder.write_record(MANIFEST, manifest)
-        return earliest(self._home) or Artifact(self.folder, manifest)
+        return earliest(self._home, self._budget) or Artifact(self.folder, manifest)
 
 
-def earliest(home: Folder) -> Artifact | None:
-    """The first attempt in `home` to have been committed."""
-    manifests: Mapping[str, Manifest | None] = {
-        name: (home / name).read_record(MANIFEST, Manifest) for name in home.names()
-    }
+def earliest(home: Folder, budget: int | None = None) -> Artifact | None:
+    """The first attempt in `home` to have been committed, of those that spent no more than `budget`."""
+    manifests = {name: (home / name).read_record(MANIFEST, Manifest) for name in home.names(ID)}
     committed = [Artifact(home / name, manifest) for name, manifest in manifests.items() if manifest]
-    return min(committed, key=lambda artifact: artifact.manifest.committed, default=None)
+    fitting = (each for each in committed if budget is None or (each.manifest.spent or 0) <= budget)
+    return min(fitting, key=lambda artifact: artifact.manifest.committed, default=None)
+
+
+def is_own_file(name: str) -> bool:
+    """Whether some step writes a file at this path within its attempt."""
+    return bool(_OWN_FILE.fullmatch(name))
+
+
+def remove_attempt(attempt: Folder) -> None:
+    """Its manifest goes first, so that it is never taken for whole. A file that lexgrid did not write stays."""
+    attempt.remove_file(MANIFEST)
+    for name in filter(is_own_file, attempt.files()):
+        attempt.remove_file(name)
+    attempt.remove_if_empty()
 
 
 def new_id() -> str:

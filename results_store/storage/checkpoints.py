@@ -6,11 +6,13 @@ Trainings that differ only in their cap take the same course, so each may contin
 from pydantic import BaseModel
 
 from results_store.errors import DamagedError
-from results_store.storage.artifact import Artifact, Attempt, Recipe, earliest
+from results_store.storage.artifact import FINGERPRINT, ID, Artifact, Attempt, Recipe, earliest, remove_attempt
 from results_store.storage.step import Step
 from results_store.storage.workspace import View, Workspace, fingerprint, unbudgeted
 
 CHECKPOINT = "checkpoint"
+NUMBERED = r"\d{10}-of-\d+"
+"""The shape of a checkpoint's name: its update, and the cap that it was made under."""
 _STATE = "state.pt"
 
 
@@ -20,7 +22,7 @@ class _Facts(BaseModel):
 
 def courses(workspace: Workspace) -> set[str]:
     """The fingerprints, without a cap, of the trainings that may have checkpoints."""
-    return set((workspace.root / CHECKPOINT).names())
+    return set((workspace.root / CHECKPOINT).names(FINGERPRINT))
 
 
 def update_reached(view: View, model: Step) -> int:
@@ -37,16 +39,16 @@ class Checkpoints:
 
     def reached(self) -> int:
         """The update that training would continue from."""
-        return max((checkpoint.facts(_Facts).updates for checkpoint in self._usable()), default=0)
+        return max((checkpoint.facts(_Facts).updates for checkpoint in self._usable(self._cap)), default=0)
 
-    def latest(self) -> bytes | None:
-        """The newest checkpoint that was committed and is whole."""
-        for checkpoint in self._usable():
+    def latest(self, until: int) -> bytes | None:
+        """The newest checkpoint up to this update that was committed and is whole."""
+        for checkpoint in self._usable(until):
             try:
                 return checkpoint.read(_STATE)
             except DamagedError as error:
                 self.damage.append(error.what)
-                checkpoint.folder.remove()  # left in place, it would turn away a sound one of the same number
+                remove_attempt(checkpoint.folder)  # left in place, it would turn away a sound one of its number
         return None
 
     def save(self, updates: int, state: bytes | memoryview) -> None:
@@ -58,10 +60,12 @@ class Checkpoints:
 
     def clear(self, before: str | None = None) -> None:
         """Only those made under this cap."""
-        for name in self._folder.names():
+        for name in self._folder.names(NUMBERED):
             if name.endswith(f"-of-{self._cap}") and (before is None or name < before):
-                (self._folder / name).remove()
+                for attempt in (home := self._folder / name).names(ID):
+                    remove_attempt(home / attempt)
+                home.remove_if_empty()
 
-    def _usable(self) -> list[Artifact]:
-        found = filter(None, (earliest(self._folder / name) for name in reversed(self._folder.names())))
-        return [checkpoint for checkpoint in found if checkpoint.facts(_Facts).updates <= self._cap]
+    def _usable(self, until: int) -> list[Artifact]:
+        found = filter(None, (earliest(self._folder / name) for name in reversed(self._folder.names(NUMBERED))))
+        return [checkpoint for checkpoint in found if checkpoint.facts(_Facts).updates <= until]

@@ -1,8 +1,11 @@
 """How a translation of a dev or test set is stored, whoever made it."""
 
+from preprocess.text.normalisation import first_references
 from results_store.storage.artifact import Artifact, Attempt
 from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
 from results_store.storage.step import digest_of
+
+_UNREFERENCED: dict[tuple[str, ...], list[int]] = {}
 
 
 def commit_translation(
@@ -14,3 +17,18 @@ def commit_translation(
     for number, reference in enumerate(references, 1):
         attempt.write_lines(f"{REFERENCES}.{number}.txt", reference)
     return attempt.commit(digest_of([hypotheses, references]), record)
+
+
+def stored_references(evaluation: Artifact) -> list[list[str]]:
+    return [evaluation.lines(name) for name in evaluation.names(REFERENCES)]
+
+
+def reference_checksums(evaluation: Artifact) -> tuple[str, ...]:
+    return tuple(evaluation.manifest.files[name].sha256 for name in evaluation.names(REFERENCES))
+
+
+def unreferenced_lines(evaluation: Artifact) -> list[int]:
+    """From 0: those whose references are all blank. No score counts them."""
+    if (key := reference_checksums(evaluation)) not in _UNREFERENCED:
+        _UNREFERENCED[key] = [n for n, line in enumerate(first_references(stored_references(evaluation))) if not line]
+    return _UNREFERENCED[key]

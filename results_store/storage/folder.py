@@ -1,6 +1,7 @@
 """Whole files in a folder behind `pyarrow.fs`: no rename, append or lock, so an object store will do."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from pydantic import BaseModel, ValidationError
 from results_store.storage.outages import patient
 
 Record = TypeVar("Record", bound=BaseModel)
+_LITTER = (".", "Thumbs.db", "desktop.ini", "lost+found")
+"""How the names start that file managers and file systems leave behind."""
 
 
 @dataclass(frozen=True)
@@ -38,22 +41,22 @@ class Folder:
         if self.is_local:  # an object store has no folders
             self.filesystem.create_dir(self.path)
 
-    def names(self) -> list[str]:
-        """What lies directly in the folder, sorted. A folder that does not exist is empty."""
-        return sorted(info.base_name for info in self._listing(recursive=False))
+    def names(self, shape: str = "(?s).*") -> list[str]:
+        """What lies directly in the folder and has a name of this shape, sorted. A missing folder is empty."""
+        names = (info.base_name for info in self._listing(recursive=False))
+        return sorted(name for name in names if re.fullmatch(shape, name) and not name.startswith(_LITTER))
 
     def files(self) -> dict[str, fs.FileInfo]:
         """Every file below the folder, by its relative path."""
-        return {info.path[len(self.path) + 1 :]: info for info in self._listing(recursive=True) if info.is_file}
+        found = (info for info in self._listing(recursive=True) if not info.base_name.startswith(_LITTER))
+        return {info.path[len(self.path) + 1 :]: info for info in found if info.is_file}
 
     @patient
     def _listing(self, *, recursive: bool) -> list[fs.FileInfo]:
-        """Without what file managers leave behind."""
         try:
-            found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=recursive))
+            return self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=recursive))
         except NotADirectoryError:
             return []
-        return [info for info in found if not info.base_name.startswith((".", "Thumbs.db", "desktop.ini"))]
 
     def sizes(self) -> dict[str, int]:
         return {name: info.size for name, info in self.files().items()}
@@ -98,6 +101,11 @@ class Folder:
     def remove(self) -> None:
         with suppress(FileNotFoundError):
             self.filesystem.delete_dir(self.path)
+
+    def remove_if_empty(self) -> None:
+        """Folders within it do not count, and hidden files do."""
+        if all(info.type == fs.FileType.Directory for info in self._listing(recursive=True)):
+            self.remove()
 
 
 @contextmanager

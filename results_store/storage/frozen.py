@@ -19,6 +19,7 @@ FROZEN: Mapping[str, Mapping[str, Any]] = {
         "drop_identical": False,
         "drop_braces": False,
         "min_script_share": 0,
+        "leaks": "exact",
     },
     "DataSettings": {"pairs": "all", "without": "none"},
     "TokeniserSettings": {"type": "bpe", "sampling": 0, "extend": 0, "auto_factor": 4},

@@ -4,12 +4,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from results_store.merit import LOWEST_BLEU, Merit
+
 WEIGHTS = "weights.pt"
 SOURCES = "sources.txt"
 HYPOTHESES = "hypotheses.txt"
 REFERENCES = "references"
 AS_WRITTEN = "as-written.txt"
-"""The hypotheses before their script was undone."""
+"""The hypotheses before their script and spelling were undone."""
 ROUND_TRIP = "round-trip.txt"
 """The references, moved into the model's script and back: what a perfect model would give."""
 TOKEN_COUNTS = "counts.json"
@@ -51,9 +53,18 @@ class Validation(BaseModel, frozen=True):
     stop_score: float | None = None
     """The mean under `train.stop_on`, where that is not BLEU."""
 
+    chrf: float | None = None
+    """The mean chrF, where training stops on a BLEU that is no evidence."""
+
     @property
-    def merit(self) -> float:
+    def score(self) -> float:
+        """Under `train.stop_on`."""
         return self.bleu if self.stop_score is None else self.stop_score
+
+    @property
+    def merit(self) -> Merit:
+        is_unmeasured = self.stop_score is None and self.chrf is None and self.bleu < LOWEST_BLEU
+        return Merit(self.score, 0 if is_unmeasured else self.chrf)
 
 
 class Machine(BaseModel, frozen=True):
@@ -88,6 +99,8 @@ class ModelSummary(BaseModel, frozen=True):
     """The updates whose weights the model is the mean of, if that was better on dev than `best_update`'s."""
     average_score: float | None = None
     """That of the mean under `train.average`, whether it was kept or not."""
+    chosen_by: str | None = None
+    """The metric that picked its weights: `train.stop_on`, or `chrf` if BLEU had no evidence. Some records lack it."""
 
 
 class ModelRecord(ModelSummary, frozen=True):

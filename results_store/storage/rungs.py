@@ -6,8 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from results_store.storage.records import Validation
+from results_store.merit import Merit, rank
+from results_store.storage.records import ModelRecord, Validation
 from results_store.storage.step import Inputs, Step
+from results_store.storage.workspace import View
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,35 @@ class RungRecord(BaseModel, frozen=True):
     """With the validations."""
 
 
-def score_at(curve: Sequence[Validation], updates: int) -> float | None:
-    """The best so far. None if the training passed this update without a validation, before it was a rung."""
+def merit_at(view: View, rung: Rung) -> Merit | None:
+    """From the training's pause there, or else from its whole curve."""
+    if paused := view.find(rung):
+        curve = paused.facts(RungRecord).curve
+    elif model := view.find(rung.model):
+        curve = model.facts(ModelRecord).curve
+    else:
+        return None
+    return best_until(curve, rung.updates)
+
+
+def best_until(curve: Sequence[Validation], updates: int) -> Merit | None:
+    """None if the training passed this update without a validation, before it was a rung."""
     if curve[-1].updates > updates and all(point.updates != updates for point in curve):
         return None
-    return max(point.merit for point in curve if point.updates <= updates)
+    return max((point.merit for point in curve if point.updates <= updates), key=lambda merit: rank([merit]))
+
+
+def is_owed(view: View, model: Step, updates: int) -> bool:
+    """Whether a training has yet to run to this rung. A finished one does if its curve lacks that update."""
+    rung = Rung(model, min(updates, model.budget() or updates))
+    return not view.find(rung) and merit_at(view, rung) is None
 
 
 @dataclass(frozen=True, eq=False)
 class Deciding(Step):
     """Scores are part of its identity, so a seed that failed, and is made later, leads to a new decision."""
 
-    scores: Mapping[str, Sequence[float | None]]
+    merits: Mapping[str, Sequence[Merit | None]]
     """Of each seed, by a digest of what a setting's scores are of."""
     places: int
 
@@ -53,7 +72,9 @@ class Deciding(Step):
     version = 1
 
     def settings(self) -> Mapping[str, Any]:
-        return {"scores": {key: list(seeds) for key, seeds in self.scores.items()}, "places": self.places}
+        scores = {key: [each and each.score for each in seeds] for key, seeds in self.merits.items()}
+        chrf = {key: [each and each.chrf for each in seeds] for key, seeds in self.merits.items()}
+        return {"scores": scores, "places": self.places, **({"chrf": chrf} if any(map(any, chrf.values())) else {})}
 
 
 class DecisionRecord(BaseModel, frozen=True):

@@ -12,7 +12,7 @@ from typing import Self
 import psutil
 from pydantic import BaseModel
 
-from results_store.storage.artifact import new_id
+from results_store.storage.artifact import RECORD, new_id
 from results_store.storage.step import digest_of
 from results_store.storage.workspace import Workspace
 
@@ -43,6 +43,8 @@ class Progress(BaseModel, frozen=True):
     best_stop_score: float | None = None
     recent_loss: float | None = None
     """Of the last second's updates, where `loss` is of those before the last validation."""
+    dev_chrf: float | None = None
+    """Of the last validation, if its BLEU was no evidence."""
 
     @property
     def seconds_left(self) -> float | None:
@@ -56,7 +58,8 @@ class Progress(BaseModel, frozen=True):
 
     def scores(self) -> str:
         last, best = self.merits
-        return f"greedy dev {self.stop_metric} {last:.2f} (best {best:.2f}), patience {self.patience_left}"
+        chrf = "" if self.dev_chrf is None else f", chrF {self.dev_chrf:.2f}"
+        return f"greedy dev {self.stop_metric} {last:.2f} (best {best:.2f}){chrf}, patience {self.patience_left}"
 
 
 class RunRecord(BaseModel, frozen=True):
@@ -142,7 +145,7 @@ class Run:
 def current_runs(workspace: Workspace) -> dict[str, RunRecord]:
     """By fingerprint: the live run if there is one, else the last run if it failed."""
     folder = workspace.root / "runs"
-    records = [record for name in folder.names() if (record := folder.read_record(name, RunRecord))]
+    records = [record for name in folder.names(RECORD) if (record := folder.read_record(name, RunRecord))]
     last = {record.fingerprint: record for record in records}
     failed = {fingerprint: record for fingerprint, record in last.items() if record.failure}
     return failed | {record.fingerprint: record for record in records if record.is_live()}
@@ -151,7 +154,7 @@ def current_runs(workspace: Workspace) -> dict[str, RunRecord]:
 def forget_failures(workspace: Workspace, fingerprints: set[str]) -> None:
     """Clear the way for another try at these artifacts. The logs stay."""
     folder = workspace.root / "runs"
-    for name in folder.names():
+    for name in folder.names(RECORD):
         record = folder.read_record(name, RunRecord)
         if record and record.fingerprint in fingerprints and not record.is_live():
             folder.remove_file(name)

@@ -10,7 +10,15 @@ from pyarrow import fs
 from pydantic import BaseModel
 
 from results_store.errors import StoreError
-from results_store.storage.artifact import MANIFEST, Artifact, Attempt, Recipe, earliest
+from results_store.storage.artifact import (
+    FINGERPRINT,
+    ID,
+    Artifact,
+    Attempt,
+    Recipe,
+    earliest,
+    remove_attempt,
+)
 from results_store.storage.bundled import MARKER, bundle_folder
 from results_store.storage.folder import Folder
 from results_store.storage.outages import patient
@@ -60,17 +68,23 @@ class Workspace:
 
     def create(self) -> None:
         self.refuse_bundle("can only be read")
-        if not self.exists():
-            self.root.write_record(MARKER, _Marker(format=FORMAT))
+        others = self.root.names()  # listed first, since a rival launch writes the marker before all else
+        if self.exists():
+            return
+        if MARKER in others and not self.root.read(MARKER):  # it is being written, or its writer was killed
+            others.remove(MARKER)
+        if others and not (self.root / "launches").names(f"{ID}[.]json"):
+            raise StoreError(
+                f"{self.location} is no workspace, and holds other things, such as {others[0]}; "
+                "give --workspace a new or empty folder"
+            )
+        self.root.write_record(MARKER, _Marker(format=FORMAT))
 
     def view(self, *, brief: bool = False) -> "View":
         return View(self, brief=brief)
 
     def discard(self, folder: str) -> None:
-        """Remove an attempt, its manifest first, so that it is never taken for whole."""
-        attempt = Folder(self.root.filesystem, folder)
-        attempt.remove_file(MANIFEST)
-        attempt.remove()
+        remove_attempt(Folder(self.root.filesystem, folder))
 
     def artifacts(self, kind: str) -> dict[str, Artifact]:
         """All of one kind, by fingerprint."""
@@ -79,7 +93,7 @@ class Workspace:
     def each_artifact(self, kind: str) -> Iterator[tuple[str, Artifact]]:
         """The same, with few in memory at a time."""
         folder = self.root / kind
-        names = folder.names()
+        names = folder.names(FINGERPRINT)
         with ThreadPoolExecutor(32) as pool:
             for start in range(0, len(names), _READ_AT_ONCE):
                 some = names[start : start + _READ_AT_ONCE]
@@ -159,8 +173,8 @@ class View:
         """Start on a step. Work that ended `within_budget` is filed without it, and so serves every larger one."""
         recipe = self.required_recipe(step)
         self.look_again()
-        recipe = unbudgeted(recipe) if within_budget else recipe
-        return Attempt(self.workspace.home(recipe), recipe)
+        filed = _for_any_budget(recipe) if within_budget else recipe
+        return Attempt(self.workspace.home(filed), filed, recipe.budget)
 
     def _stored(self, recipe: Recipe) -> Artifact | None:
         key, kind, root = fingerprint(recipe), recipe.kind, self.workspace.root
@@ -181,9 +195,14 @@ class View:
         return Artifact(artifact.folder, artifact.manifest.model_copy(update={"facts": {}, "files": {}}))
 
     def _within_budget(self, recipe: Recipe) -> Artifact | None:
-        if recipe.budget is None or not (artifact := self._stored(unbudgeted(recipe))):
-            return None
-        return artifact if (artifact.manifest.spent or 0) <= recipe.budget else None
+        """On other hardware, one training ends at another update. So the first may not fit where a later one does."""
+        for filed in () if recipe.budget is None else (unbudgeted(recipe), _for_any_budget(recipe)):
+            first = self._stored(filed)
+            if first and (first.manifest.spent or 0) <= (recipe.budget or 0):
+                return first
+            if first and (later := earliest(self.workspace.home(filed), recipe.budget)):
+                return self._kept(later)
+        return None
 
 
 def fingerprint(recipe: Recipe) -> str:
@@ -192,6 +211,14 @@ def fingerprint(recipe: Recipe) -> str:
 
 def unbudgeted(recipe: Recipe) -> Recipe:
     return recipe.model_copy(update={"budget": None})
+
+
+def _for_any_budget(recipe: Recipe) -> Recipe:
+    """A cool-down puts the cap among a training's settings too. One that stopped before it began never felt that."""
+    if "train" not in recipe.settings:
+        return unbudgeted(recipe)
+    train = {key: value for key, value in recipe.settings["train"].items() if key != "max_updates"}
+    return unbudgeted(recipe).model_copy(update={"settings": recipe.settings | {"train": train}})
 
 
 def _bucket_folder(uri: str, waits: bool) -> Folder:

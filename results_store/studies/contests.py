@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from preprocess.text.sizes import PositiveSize
+from results_store.merit import Merit, rank
 
 Axes = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 _Setting = TypeVar("_Setting")
@@ -60,14 +60,13 @@ class Contest(BaseModel, frozen=True):
         return {name for entrant in self.entrants for name in (*entrant.judged, *entrant.at_stake)}
 
 
-def mean_score(seeds: Sequence[float | None]) -> float | None:
-    """Of those that have one. A seed without a score is not a seed with a low one."""
-    known = [score for score in seeds if score is not None]
-    return fmean(known) if known else None
+def setting_rank(seeds: Sequence[Merit | None], sign: int = 1) -> tuple[float, ...] | None:
+    """By the seeds that have a score. A seed without one is not a seed with a low one."""
+    return rank(known, sign) if (known := [*filter(None, seeds)]) else None
 
 
-def going_on(scores: Mapping[_Setting, Sequence[float | None]], places: int, sign: int = 1) -> list[_Setting]:
+def going_on(merits: Mapping[_Setting, Sequence[Merit | None]], places: int, sign: int = 1) -> list[_Setting]:
     """The best by their mean over seeds, and of equals the first. One without any score goes on, and takes no place."""
-    means = {setting: mean for setting, seeds in scores.items() if (mean := mean_score(seeds)) is not None}
-    stopped = set(sorted(means, key=lambda setting: -sign * means[setting])[places:])
-    return [setting for setting in scores if setting not in stopped]
+    ranks = {setting: found for setting, seeds in merits.items() if (found := setting_rank(seeds, sign))}
+    stopped = set(sorted(ranks, key=ranks.__getitem__, reverse=True)[places:])
+    return [setting for setting in merits if setting not in stopped]

@@ -10,19 +10,21 @@ from pydantic import BaseModel
 from results_store.errors import StoreError
 from results_store.published import Published
 from results_store.scoring.scorer import BleuSettings, MetricVariant
-from results_store.storage.artifact import new_id
+from results_store.storage.artifact import RECORD, new_id
 from results_store.storage.frozen import as_recorded
 from results_store.storage.step import Inputs, Step, changed, digest_of, members
 from results_store.storage.workspace import Workspace
+from results_store.studies.anonymity import confidential
 from results_store.studies.contests import Contest
 from results_store.studies.relabelling import relabelled
 from results_store.studies.study import CorpusSplit, Evaluation, MainTable, Study, Trial
 
 _PARTS = (Study, Trial, Evaluation, CorpusSplit)
-_THE_STUDYS = ("target", "variants")  # each trial has them too
+_THE_STUDYS = ("target", "variants", "edition")  # each trial has them too
 _OUTWARD = ("outward", "bleu")  # written only for an evaluation that is
 _OPTIONAL = ("variants", "origin", "overrides", "only")
 _IF_ANY = ("tables", "guests", "contests")
+_LATER = ("edition", "rivals", "guest_contests")
 
 
 class _StepRecord(BaseModel):
@@ -40,6 +42,8 @@ class _LaunchRecord(BaseModel):
     steps: list[_StepRecord]
     more: dict[str, Any] = {}
     """The study's `_OPTIONAL` fields. They stand apart so that every reader of format 1 can open the record."""
+    later: dict[str, Any] = {}
+    """Likewise its `_LATER` ones."""
 
 
 @dataclass(eq=False)
@@ -63,7 +67,7 @@ class _RecordedStep(Step):
 
 def record_launch(workspace: Workspace, study: Study) -> None:
     folder, content = workspace.root / "launches", study_as_record(study)
-    if [content] != [*map(folder.read, folder.names()[-1:])]:
+    if [content] != [*map(folder.read, folder.names(RECORD)[-1:])]:
         folder.write(f"{new_id()}.json", content)
 
 
@@ -102,10 +106,12 @@ def study_as_record(study: Study) -> bytes:
         left_out = _THE_STUDYS if part is Trial else _OUTWARD if is_inward else ()
         return {field.name: getattr(value, field.name) for field in fields(part) if field.name not in left_out}
 
-    written = json.loads(json.dumps(study, default=plain))
+    written = json.loads(json.dumps(confidential(study), default=plain))
     more = {name: written.pop(name) for name in _OPTIONAL}
     more |= {name: value for name in _IF_ANY if (value := written.pop(name))}
-    return _LaunchRecord(study=written, steps=steps, more=more).model_dump_json(exclude_defaults=True).encode()
+    later = {name: value for name in _LATER if (value := written.pop(name))}
+    record = _LaunchRecord(study=written, steps=steps, more=more, later=later)
+    return record.model_dump_json(exclude_defaults=True).encode()
 
 
 def study_from_record(content: bytes) -> Study:
@@ -123,7 +129,8 @@ def last_launch(workspace: Workspace) -> Study:
 def launches(workspace: Workspace) -> Iterator[Study]:
     """Newest first."""
     folder = workspace.root / "launches"
-    return map(_study, filter(None, (folder.read_record(name, _LaunchRecord) for name in reversed(folder.names()))))
+    records = (folder.read_record(name, _LaunchRecord) for name in reversed(folder.names(RECORD)))
+    return map(_study, filter(None, records))
 
 
 def grid_identities(studies: Sequence[Study]) -> list[str]:
@@ -143,7 +150,7 @@ def _study(launch: _LaunchRecord) -> Study:
 
         return written | {role: link(written[role]) for role in roles if written.get(role) is not None}
 
-    study = launch.study | launch.more
+    study: dict[str, Any] = {"edition": 1} | launch.study | launch.more | launch.later
     study["variants"] = {name: MetricVariant(**variant) for name, variant in study.get("variants", {}).items()}
 
     def evaluation(written: dict[str, Any]) -> Evaluation:
@@ -161,9 +168,9 @@ def _study(launch: _LaunchRecord) -> Study:
 
     study["metrics"] = tuple(study["metrics"])
     study["published"] = (study["published"] and Published(**study["published"])) or None
-    study["trials"], study["guests"] = ([*map(trial, study.get(name, ()))] for name in ("trials", "guests"))
+    study |= {name: [*map(trial, study.get(name, ()))] for name in ("trials", "guests", "rivals")}
     study["tables"] = [MainTable(**table) for table in study.get("tables", ())]
-    study["contests"] = [Contest(**contest) for contest in study.get("contests", ())]
+    study |= {name: [Contest(**each) for each in study.get(name, ())] for name in ("contests", "guest_contests")}
     if "origin" not in study:
         study["trials"] = relabelled(study["trials"], study["grid"].get("experiments", {}))
     study["corpora"] = [CorpusSplit(**linked(each, "cleaned", "sources")) for each in study["corpora"]]

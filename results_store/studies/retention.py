@@ -1,12 +1,13 @@
 """What a workspace can do without."""
 
+import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from results_store.storage.artifact import MANIFEST, Artifact, Manifest, earliest
-from results_store.storage.checkpoints import CHECKPOINT
+from results_store.storage.artifact import FINGERPRINT, ID, MANIFEST, Artifact, Manifest, earliest, is_own_file
+from results_store.storage.checkpoints import CHECKPOINT, NUMBERED, courses
 from results_store.storage.folder import Folder
 from results_store.storage.records import WEIGHTS
 from results_store.storage.runs import current_runs
@@ -19,7 +20,7 @@ ABANDONED_SECONDS = 6 * 3600
 """An attempt with no manifest may still be being written, until nothing in it has changed for this long."""
 _KINDS = (
     *("staged", "corpus", "leaks", "words", "vocabulary", "token_ids", "token_counts"),
-    *("model", "evaluation", "rung", "decision"),
+    *("model", "evaluation", "embeddings", "score", "rung", "decision"),
 )
 _LEVELS: tuple[Keep, ...] = ("results", "best", "resumable")
 
@@ -86,9 +87,8 @@ class Retention:
 
     def _checkpoints(self) -> Iterator[Garbage]:
         wanted = [recipe for model in self._untrained if (recipe := self._view.recipe(model))]
-        folder = self._workspace.root / CHECKPOINT
-        for course in folder.names():
-            for checkpoint in filter(None, (earliest(folder / course / name) for name in (folder / course).names())):
+        for course in (self._workspace.root / CHECKPOINT / name for name in courses(self._workspace)):
+            for checkpoint in filter(None, (earliest(course / name) for name in course.names(NUMBERED))):
                 recipe = checkpoint.manifest.recipe
                 model = self._view.made_from(recipe)
                 is_kept = model and self._levels.get(model.folder.path, (model, "best"))[1] == "resumable"
@@ -102,11 +102,12 @@ class Retention:
                 yield _whole("token ids", artifact)
 
     def _attempts(self) -> Iterator[Garbage]:
-        for kind, depth in (dict.fromkeys(_KINDS, 2) | {CHECKPOINT: 3}).items():
+        shapes = dict.fromkeys(_KINDS, f"{FINGERPRINT}/{ID}") | {CHECKPOINT: f"{FINGERPRINT}/{NUMBERED}/{ID}"}
+        for kind, shape in shapes.items():
             folder, sizes, changed = self._workspace.root / kind, dict[str, int](), dict[str, float]()
             for name, info in folder.files().items():
-                if len(parts := name.split("/")) > depth:
-                    attempt = "/".join(parts[:depth])
+                if (parts := re.fullmatch(f"({shape})/(.*)", name)) and is_own_file(parts[2]):
+                    attempt = parts[1]
                     sizes[attempt] = sizes.get(attempt, 0) + info.size
                     changed[attempt] = max(changed.get(attempt, 0), info.mtime_ns / 1e9)
             for attempt, size in sizes.items():

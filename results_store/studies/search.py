@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import NamedTuple
 
-from results_store.scoring.scores import score
-from results_store.storage.records import ModelRecord
-from results_store.storage.rungs import Deciding, DecisionRecord, Rung, RungRecord, score_at
+from results_store.merit import Merit
+from results_store.scoring.scores import dev_merit
+from results_store.storage.rungs import Deciding, DecisionRecord, Rung, is_owed, merit_at
 from results_store.storage.runs import RunRecord
 from results_store.storage.step import Step, digest_of
 from results_store.storage.workspace import View
@@ -20,14 +19,14 @@ class Decision:
     contest: Contest
     updates: int | None
     """The rung. None for `best`."""
-    scores: Mapping[Entrant, Sequence[float | None]]
+    merits: Mapping[Entrant, Sequence[Merit | None]]
     """In the order of each one's `judged` trials."""
     stopped: Sequence[Entrant]
     step: Deciding
     record: DecisionRecord
 
     def without_score(self) -> list[str]:
-        pairs = (pair for each, seeds in self.scores.items() for pair in zip(each.judged, seeds, strict=True))
+        pairs = (pair for each, seeds in self.merits.items() for pair in zip(each.judged, seeds, strict=True))
         return [name for name, found in pairs if found is None]
 
 
@@ -36,7 +35,7 @@ def skipped_text(stopped_at: int) -> str:
 
 
 class _Mark(NamedTuple):
-    score: float | None
+    merit: Merit | None
     source: str
     """The same for trials that are bound to have the same score."""
 
@@ -81,21 +80,22 @@ class Search:
         return self._stopped.get(name, 0)
 
     def is_skipped(self, name: str) -> bool:
-        """A trial that has finished is done, whatever was decided. A seed that owes a rung its score is tried again."""
+        """So is one that another launch has finished. A seed that owes a rung its score is tried again."""
         if not self._stopped or name in self.rungs:
             return False
         trial = self._trials[name]
-        is_out = name in self._stopped or bool(trial.parent and self.is_skipped(trial.parent))
-        return is_out and bool(trial.first_missing(self._view))
+        return name in self._stopped or bool(trial.parent and self.is_skipped(trial.parent))
 
     def must_wait(self, name: str) -> bool:
         """For a decision on it, or on an ancestor."""
         if not self._waiting:
             return False
-        trial = self._trials[name]
-        is_undecided = name in self._waiting and name not in self.rungs
-        is_held = is_undecided or bool(trial.parent and self.must_wait(trial.parent))
-        return is_held and bool(trial.first_missing(self._view))
+        is_undecided, parent = name in self._waiting and name not in self.rungs, self._trials[name].parent
+        return is_undecided or bool(parent and (parent in self.rungs or self.must_wait(parent)))
+
+    def is_unfinished(self, trial: Trial) -> bool:
+        """Whether it lacks a result, or owes a rung its score."""
+        return trial.name in self.rungs or bool(trial.first_missing(self._view))
 
     def standing(self, trial: Trial) -> Standing:
         if self.is_skipped(trial.name):
@@ -106,7 +106,7 @@ class Search:
     def is_ready(self, trial: Trial) -> bool:
         """Whether it has work to do that no decision holds up."""
         is_held = self.must_wait(trial.name) or self.is_skipped(trial.name)
-        return not is_held and bool(trial.first_missing(self._view))
+        return not is_held and self.is_unfinished(trial)
 
     def store(self) -> None:
         for decision in self.decisions:
@@ -147,22 +147,22 @@ class Search:
         if updates and not self._guess:
             owed = [name for name in lacking if name not in self._waiting]
             self.rungs = dict.fromkeys(owed, updates) | self.rungs
-        scores, keys = dict[Entrant, list[float | None]](), dict[Entrant, str]()
+        merits, keys = dict[Entrant, list[Merit | None]](), dict[Entrant, str]()
         for each in alive:
             own = [marks[name] or _Mark(None, name) for name in each.judged]
-            scores[each], keys[each] = [mark.score for mark in own], digest_of([mark.source for mark in own])
-        step = Deciding({keys[each]: scores[each] for each in alive}, places)
+            merits[each], keys[each] = [mark.merit for mark in own], digest_of([mark.source for mark in own])
+        step = Deciding({keys[each]: merits[each] for each in alive}, places)
         if stored := self._records.find(step):
             record = stored.facts(DecisionRecord)
         elif all(map(self._has_failed, lacking)):
             first = self._trials[alive[0].judged[0]]
             sign = 1 if updates else first.scoring(first.translations()[0], contest.metric).scorer.sign
             names = {keys[each]: list(each.judged) for each in alive}
-            record = DecisionRecord(going_on=going_on(step.scores, places, sign), trials=names)
+            record = DecisionRecord(going_on=going_on(step.merits, places, sign), trials=names)
         else:
             return set(sorted(alive, key=self._guess, reverse=True)[places:]) if self._guess else None
         stopped = [each for each in alive if keys[each] not in record.going_on]
-        self.decisions.append(Decision(contest, updates, scores, stopped, step, record))
+        self.decisions.append(Decision(contest, updates, merits, stopped, step, record))
         return set(stopped)
 
     def _has_failed(self, name: str) -> bool:
@@ -177,19 +177,17 @@ class Search:
         return self._marks[key]
 
     def _at_rung(self, trial: Trial, updates: int) -> _Mark | None:
-        """A model that has finished says in its curve how it stood."""
+        """A model that has finished says in its curve how it stood. The first edition let it go on if it could not."""
         view, rung = self._records, Rung(trial.model, min(updates, trial.model.budget() or updates))
-        if paused := view.find(rung):
-            curve = paused.facts(RungRecord).curve
-        elif model := view.find(trial.model):
-            curve = model.facts(ModelRecord).curve
-        else:
+        if is_owed(view, trial.model, updates) and (trial.edition > 1 or not view.find(trial.model)):
             return None
-        return _Mark(score_at(curve, updates), view.fingerprint(rung) or "")
+        return _Mark(merit_at(view, rung), view.fingerprint(rung) or "")
 
     def _at_end(self, trial: Trial, metric: str) -> _Mark | None:
         if trial.first_missing(self._view):
             return None
-        scorings = [trial.scoring(dev, metric) for dev in dict.fromkeys(each.dev for each in trial.evaluations) if dev]
-        mean = fmean(score(self._records, each, keep=False).score for each in scorings)
-        return _Mark(mean, digest_of(sorted(self._records.fingerprint(each) or "" for each in scorings)))
+        view, devs = self._records, dict.fromkeys(each.dev for each in trial.evaluations if each.dev)
+        scorings = [trial.scoring(dev, metric).as_stored(view) for dev in devs]
+        merit = dev_merit(view, scorings)
+        source = digest_of(sorted(view.fingerprint(each) or "" for each in scorings))
+        return _Mark(merit if trial.edition > 1 else Merit(merit.score), source)

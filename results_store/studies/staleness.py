@@ -1,19 +1,40 @@
 """Why the results that a workspace shows may not be those that its user expects."""
 
 from collections.abc import Iterator
-from typing import Any
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
 from preprocess.text.languages import names_language
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
-from results_store.storage.artifact import MANIFEST, Manifest
+from results_store.storage.artifact import ID, MANIFEST, Manifest
 from results_store.storage.source_memory import SourceMemory
 from results_store.storage.step import closure
 from results_store.storage.workspace import View, unbudgeted
 from results_store.studies.study import Study
 
+DOUBTS = "doubts.txt"
+"""Where a bundle keeps the notes that stood when it was made."""
 
-def edited_sources(view: View, study: Study) -> list[str]:
+
+class Doubt(NamedTuple):
+    """A sentence about one file. Under a table, which may go to review, it has the file's name alone."""
+
+    before: str
+    path: str = ""
+    after: str = ""
+
+    @property
+    def note(self) -> str:
+        return f"{self.before}{PurePosixPath(self.path).name}{self.after}"
+
+
+def bundled_doubts(view: View) -> list[Doubt]:
+    root = view.workspace.root
+    return [*map(Doubt, root.read(DOUBTS).decode().split("\n"))] if root.has(DOUBTS) else []
+
+
+def edited_sources(view: View, study: Study) -> list[Doubt]:
     """A note if corpus or output files are no longer what a recorded launch read."""
     staged = [step for step in study.reading_steps() if step.kind == "staged"]
     digests = {digest for step in staged for digest in step.settings()["files"]}
@@ -25,7 +46,9 @@ def edited_sources(view: View, study: Study) -> list[str]:
     if not edited:
         return []
     others = f" and {len(edited) - 1} more" if len(edited) > 1 else ""
-    return [f"These results are from before {edited[0]}{others} changed; launch the grid again to renew them."]
+    return [
+        Doubt("These results are from before ", edited[0], f"{others} changed; launch the grid again to renew them.")
+    ]
 
 
 def awaited_scores(view: View, study: Study) -> list[str]:
@@ -38,7 +61,7 @@ def awaited_scores(view: View, study: Study) -> list[str]:
     ]
 
 
-def unreadable_manifests(view: View, study: Study) -> list[str]:
+def unreadable_manifests(view: View, study: Study) -> list[Doubt]:
     """A note if results cannot be found because the record of what they were made from is damaged."""
     unfinished = (missing for trial in study.trials if (missing := trial.first_missing(view)))
     recipes = (recipe for step in closure(unfinished) if not view.find(step) and (recipe := view.recipe(step)))
@@ -46,16 +69,17 @@ def unreadable_manifests(view: View, study: Study) -> list[str]:
     damaged = [
         (home / attempt).address(MANIFEST)
         for home in homes.values()
-        for attempt in home.names()
+        for attempt in home.names(ID)
         if (home / attempt).has(MANIFEST) and not (home / attempt).read_record(MANIFEST, Manifest)
     ]
     if not damaged:
         return []
     others = f" and {len(damaged) - 1} more" if len(damaged) > 1 else ""
-    return [
-        f"{damaged[0]}{others} cannot be read, which hides every result that was made from it. "
-        "`lexgrid launch` makes it again; what comes out the same brings those results back without retraining."
-    ]
+    after = (
+        f"{others} cannot be read, which hides every result that was made from it. `lexgrid launch` makes it again; "
+        "what comes out the same brings those results back without retraining."
+    )
+    return [Doubt("", damaged[0], after)]
 
 
 def _files(written: Any, key: str = "", *, every: bool = False) -> Iterator[str]:

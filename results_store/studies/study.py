@@ -1,7 +1,7 @@
 """A resolved grid: its trials, its tables and its contests."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -14,7 +14,7 @@ from results_store.storage.step import Step, closure
 from results_store.storage.workspace import View
 from results_store.studies.contests import Contest
 from results_store.studies.search import Search
-from results_store.studies.trial import Evaluation, Keep, Standing, State, Trial
+from results_store.studies.trial import EDITION, Evaluation, Keep, Standing, State, Trial
 
 __all__ = ["CorpusSplit", "Evaluation", "Keep", "MainTable", "Standing", "State", "Study", "TableRow", "Trial"]
 
@@ -71,6 +71,10 @@ class Study:
     guests: Sequence[Trial] = ()
     """The trials of other grids that its tables show. They are never run from here."""
     contests: Sequence[Contest] = ()
+    rivals: Sequence[Trial] = ()
+    """The trials of those other grids that have contests, which say whether a guest is skipped."""
+    guest_contests: Sequence[Contest] = ()
+    edition: int = EDITION
 
     @property
     def shown_trials(self) -> list[Trial]:
@@ -79,7 +83,17 @@ class Study:
 
     def finished_trials(self, view: View) -> list[Trial]:
         """Of those that it shows."""
-        return [trial for trial in self.shown_trials if not trial.first_missing(view)]
+        return [trial for trial in self.without_skipped(view).shown_trials if not trial.first_missing(view)]
+
+    def without_skipped(self, view: View) -> "Study":
+        """The trials that have results. A workspace may hold a skipped trial's too, from another launch."""
+        skipped = self.search(view).skipped | self.guest_search(view).skipped
+        trials, guests = ([each for each in own if each.name not in skipped] for own in (self.trials, self.guests))
+        return replace(self, trials=trials, guests=guests, contests=(), guest_contests=())
+
+    def guest_search(self, view: View) -> Search:
+        runs = current_runs(view.workspace) if self.guest_contests else {}
+        return Search(view, self.rivals, self.guest_contests).update(runs)
 
     def reading_steps(self) -> list[Step]:
         """Those that read its corpora, and other systems' translations."""

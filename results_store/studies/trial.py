@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from results_store.scoring.respelling import Respelt
 from results_store.scoring.scorer import BleuSettings, MetricVariant
 from results_store.scoring.scores import Scoring
 from results_store.storage.runs import RunRecord
@@ -12,6 +13,13 @@ from results_store.storage.workspace import View
 
 Keep = Literal["results", "best", "resumable"]
 State = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
+
+
+EDITION = 2
+"""Of the rules for reading results. A launch keeps its own, so that its tables stay as they were.
+
+Under the first, translations were scored in the spelling of training text, and BLEU decided however low it was.
+"""
 
 
 class Standing(NamedTuple):
@@ -61,7 +69,8 @@ class Trial:
     """By language, under the model's vocabulary."""
     target: str = "en"
     variants: Mapping[str, MetricVariant] = field(default_factory=dict)
-    """Like `target`, the study's."""
+    edition: int = EDITION
+    """Like `target` and `variants`, the study's."""
 
     @property
     def has_model(self) -> bool:
@@ -87,14 +96,22 @@ class Trial:
         """What must be stored for the trial to be done."""
         return [self.model, *self.translations(), *([self.analysis] if self.analysis else [])]
 
+    def written(self, translation: Step) -> Step:
+        """A translation as it is scored and shown. Look it up through `delivered`."""
+        evaluation = self._evaluation_of(translation)
+        if not (self.has_model and evaluation.dev and self.edition > 1):
+            return translation
+        language = evaluation.language if evaluation.outward else self.target
+        return Respelt(translation, evaluation.dev, language, evaluation.held_out.settings()["punctuation"])
+
     def scoring(self, translation: Step, name: str) -> Scoring:
         """Under a metric or a variant."""
-        variant = self.variants.get(name)
-        outward = next(
-            (each for each in self.evaluations if each.outward and translation in (each.dev, each.test)), None
-        )
-        bleu, language = (outward.bleu or self.bleu, outward.language) if outward else (self.bleu, self.target)
-        return Scoring(translation, variant.metric if variant else name, bleu, language, variant)
+        variant, own = self.variants.get(name), self._evaluation_of(translation)
+        bleu, language = (own.bleu or self.bleu, own.language) if own.outward else (self.bleu, self.target)
+        return Scoring(self.written(translation), variant.metric if variant else name, bleu, language, variant)
+
+    def _evaluation_of(self, translation: Step) -> Evaluation:
+        return next(each for each in self.evaluations if translation in (each.dev, each.test))
 
     def scorings(self, metrics: Sequence[str]) -> list[Scoring]:
         return [self.scoring(step, name) for step in self.translations() for name in metrics]

@@ -1,14 +1,18 @@
-"""A workspace as a release wrote it. If a test here fails, mend the code: never write these files anew."""
+"""Workspaces and a bundle as releases wrote them. If a test here fails, mend the code: never write these files anew."""
 
 import json
 import shutil
 import tarfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from benchmarks.support.without_ray import prepared
+from orchestrator.data.plan import DataPlan
+from orchestrator.execution.staging import staged_plan
 from orchestrator.grid.document import GridDocument, read_grid
+from orchestrator.planning.data_summary import all_data
 from orchestrator.planning.plan import make_plan
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
@@ -17,25 +21,63 @@ from tests.support.project import CASES, Project
 GOLDEN = json.loads(Path(__file__).with_name("format-1.json").read_text())
 
 
-@pytest.fixture
-def released(tmp_path):
-    project = Project(tmp_path, languages=())
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+def unpacked(name, folder):
+    project = Project(folder, languages=())
+    with tarfile.open(Path(__file__).with_name(f"{name}.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
     return project
 
 
-def test_it_opens_whole_and_retrains_nothing(released):
+@pytest.fixture
+def released(tmp_path):
+    return unpacked("format-1", tmp_path)
+
+
+def changes(project):
+    """Of the trials that are not done or skipped, once the files have been read at their new place."""
+    staged_plan(read_grid(str(project.folder / "grid.yaml")), Workspace(project.workspace), Mock(), all_data)
+    trials = json.loads(project.run("plan", "grid.yaml", "--json").stdout)["trials"]
+    return {each["name"].partition("/script")[0]: each["change"] for each in trials if each["state"] == "pending"}
+
+
+def test_it_opens_whole_and_retrains_only_what_saw_held_out_sentences(released):
     assert [row["bleu"] for row in released.rows()] == GOLDEN["bleu"]
     assert "Does multilinguality help?" in released.run("report").stdout
-    made = {*released.workspace.glob("*/*/*/manifest.json")}
-    assert "Ray" not in released.run("launch", "grid.yaml", "--verify").stderr
-    assert {*released.workspace.glob("*/*/*/manifest.json")} == made
     translated = released.run("translate", "together", text=(released.folder / "test.gu-en.gu").read_text())
     assert translated.stdout == Path(released.rows()[1]["hypotheses"]).read_text()
+    found = changes(released)  # train.gu-en.en has a line of test.hi-en.en, and train.hi-en.en one of dev.mr-en.en
+    assert "1 of gu's training pairs were in the dev or test sets of another language" in found.pop("together/gu+hi")
+    assert found == dict.fromkeys(["transfer/mr", "switching/hi", "embeddings/gu+hi"], "restarts, after its parent")
+    made = released.made("model") | released.made("evaluation")
+    assert "Ray" not in released.run("launch", "grid.yaml", "--verify", "--only=alone").stderr
+    assert released.made("model") | released.made("evaluation") == made
 
 
-def test_data_that_is_prepared_again_leads_to_the_same_fingerprints(released):
+def test_the_second_releases_workspace_and_bundle_give_its_scores(tmp_path):
+    project, scores = unpacked("a18a0d1", tmp_path), json.loads(Path(__file__).with_name("a18a0d1.json").read_text())
+    for place in (project.workspace, tmp_path / "bundle.tar.xz"):
+        rows = project.rows("--workspace", place)
+        assert {row["trial"]: {key: row[key] for key in ("bleu", "chrf", "mine")} for row in rows} == scores
+        assert "stopped at 5" in project.run("report", "--workspace", place).stdout
+    assert "under earlier rules on leaks and spelling" in project.run("report").stderr
+    assert "The weights of 3 trials were chosen by a dev BLEU under 1" in " ".join(project.tables()[0]["notes"])
+
+
+def test_its_translations_are_respelt_without_weights_and_plan_names_the_leaks(tmp_path):
+    project = unpacked("a18a0d1", tmp_path)
+    models, found = project.made("model"), changes(project)
+    assert list(found) == ["leaky/hi", "leaky/mr"]
+    assert "3 of hi's training pairs were in its dev or test sets but for case, spacing" in found["leaky/hi"]
+    assert found["leaky/mr"] == "restarts: the dev set changed; 4 of mr's dev pairs were in a test set"
+    assert not [*project.workspace.glob("model/*/*/weights.pt")]
+    assert "Ray" not in project.run("launch", "grid.yaml", "--set=experiments.leaky=null").stderr
+    scores = {row["experiment"]: (round(row["bleu"], 2), row["mine"] is not None) for row in project.rows()}
+    assert scores == {"curly": (100, False), "search": (0, True), "other": (88.92, True)}
+    assert (project.made("model"), project.run("report").stderr) == (models, "")
+
+
+def test_data_that_is_prepared_again_leads_to_the_same_fingerprints_but_for_its_leaks(released, monkeypatch):
+    monkeypatch.setattr(DataPlan, "apart", lambda self, corpus, others: corpus)
     for kind in ("staged", "corpus", "words", "vocabulary", "token_ids"):
         shutil.rmtree(released.workspace / kind)
     trials = prepared(released.folder / "grid.yaml", workspace := Workspace(released.workspace)).trials

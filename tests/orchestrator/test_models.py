@@ -71,7 +71,7 @@ def test_an_export_spells_awkward_text_as_lexgrid_does(studied, tmp_path):
         assert subprocess.check_output(command, input=text, text=True) == ours.stdout
 
 
-def test_a_name_that_two_grids_use_is_called_ambiguous_and_grid_chooses(tmp_path):
+def test_a_name_that_two_grids_use_is_refused_and_grid_chooses(tmp_path):
     alone = "experiments: {a: {kind: bilingual, languages: [gu], grid: {vocab: [char]}, train: {max_updates: %d}}}"
     first, second = Project(tmp_path / "first", alone % 100), Project(tmp_path / "second", alone % 1)
     second.workspace = first.workspace
@@ -79,12 +79,12 @@ def test_a_name_that_two_grids_use_is_called_ambiguous_and_grid_chooses(tmp_path
     sources, stored = (first.folder / "test.gu-en.gu").read_text(), Path(first.rows()[0]["hypotheses"]).read_text()
     assert not first.run("logs", "a").stderr
     second.work()
-    latest = first.run("translate", "a", text=sources)
-    assert latest.stdout != stored
-    assert f"is ambiguous. This is the trial of {second.folder}/grid.yaml" in latest.stderr
-    assert f"not that of {first.folder}/grid.yaml; choose with --grid" in latest.stderr
+    for command in (["translate", "a"], ["export", "a", "out"], ["logs", "a"]):
+        refused = first.run(*command, text=sources, status=2)
+        assert f"--grid {second.folder}/grid.yaml\n  --grid {first.folder}/grid.yaml" in refused.stderr
+        assert (refused.stdout, (first.folder / "out").exists()) == ("", False)
     chosen = first.run("translate", "a", "--grid=grid.yaml", text=sources)
     assert (chosen.stdout, chosen.stderr) == (stored, "")
-    assert "is ambiguous" in first.run("export", "a", "out").stderr
+
     log = first.run("logs", "a", "--grid=grid.yaml").stdout
     assert ("at update 100;" in log, "at update 1;" in log) == (True, False)

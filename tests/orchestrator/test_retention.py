@@ -20,6 +20,7 @@ experiments:
   child: {kind: fewshot, parent: parent, languages: [hi], grid: {examples: [0]}}
 """
 LONGER = "experiments.parent.train.max_updates=110"
+NOWHERE, OLD, NEW = "0" * 32, "0000000000001-000000", "0000000000002-000000"
 
 
 @pytest.fixture
@@ -37,12 +38,19 @@ def test_a_trial_that_never_reached_its_cap_serves_a_higher_one(project):
     assert not files(project, "checkpoint/*/*/*/*")
 
 
+def test_a_trial_that_stopped_before_its_cool_down_serves_every_cap_whose_cool_down_is_later(project):
+    project.work(idle := "train={lr: 1e-9, patience: 1, warmup: 1, schedule: cooldown}", LONGER)
+    assert project.rows()[0]["updates"] == 50
+    caps = (f"--set=experiments.parent.train.max_updates={cap}" for cap in (83, 84, 500))
+    assert [set(project.states("--set", idle, cap).values()) for cap in caps] == [{"pending"}, {"done"}, {"done"}]
+
+
 def test_a_resumable_trial_continues_to_where_a_longer_one_ends(project, tmp_path):
     project.work("keep=resumable")
     project.run("gc")
     assert "continues from update" in project.run("plan", "grid.yaml", "--set", LONGER).stdout
     project.work(LONGER)
-    assert "continuing from the checkpoint" in project.run("logs", "parent").stdout
+    assert "continuing from the checkpoint" in project.run("logs", "parent", "--grid=grid.yaml", "--set", LONGER).stdout
     fresh = Project(tmp_path / "fresh", EXPERIMENTS)
     fresh.work(LONGER)
     assert project.outcome() == fresh.outcome()
@@ -53,15 +61,15 @@ def test_gc_frees_what_nothing_needs_and_spares_a_pending_trials_parent(project)
     project.work("keep=results", "experiments.child=null")
     workspace, rows = Workspace(project.workspace), project.rows()
     record_launch(workspace, prepared(project.folder / "grid.yaml", workspace, ["keep=results"]).study)
-    for name, age in (("old", 7 * 3600), ("new", 0)):
-        (part := project.workspace / f"model/0/{name}/weights.pt").parent.mkdir(parents=True)
+    for name, age in ((OLD, 7 * 3600), (NEW, 0)):
+        (part := project.workspace / f"model/{NOWHERE}/{name}/weights.pt").parent.mkdir(parents=True)
         part.write_text("part")
         os.utime(part, (time.time() - age,) * 2)
     before = files(project, "**/*")
     assert "unfinished attempts (1)" in project.run("gc", "--dry-run").stdout
     assert files(project, "**/*") == before
     project.run("gc")
-    assert [path.name for path in files(project, "model/0/*")] == ["new"]
+    assert [path.name for path in files(project, f"model/{NOWHERE}/*")] == [NEW]
     assert len(files(project, "model/*/*/weights.pt")) == 2
 
     project.work("keep=results")

@@ -15,8 +15,8 @@ GOOD = ("घर जल", "house water")
 
 
 def cleaned(path, pairs, rows=1000, **options):
-    own = HeldOutText((as_shards(path / "test", [("वन तट", "“forest”  shore")]),), "en", True)
-    cleaning = Cleaning("hi", "en", CleanSettings(**options), own, HeldOutText((), "en", True))
+    own = HeldOutText((as_shards(path / "test", [("वन तट", "“forest”  shore")]),), "en", True, "near")
+    cleaning = Cleaning("hi", "en", CleanSettings(**options), own, HeldOutText((), "en", True, "near"))
     return finish(clean_training(as_shards(path / "raw", pairs, rows), cleaning, folder(path)))
 
 
@@ -28,6 +28,8 @@ def cleaned(path, pairs, rows=1000, **options):
         (("घर  जल ", "house water"), "duplicate", True),
         (("वन तट", "other words"), "leaked", True),
         (("कम पद", '"forest" shore'), "leaked", True),
+        (("कम पद", "FOREST, shore!"), "leaked", True),
+        (("वनतट ।", "other words"), "leaked", True),
         (("घर", "a house"), "too_short", False),
         (("घर जल", "a b c d e f g"), "length_ratio", False),
         (("a b", "a b"), "identical", False),

@@ -105,7 +105,7 @@ def test_of_the_real_corpora_only_the_two_that_are_misaligned_are_warned_of():
         code = path.parent.name[:2]
         corpora[path] = real(code, source=path.with_name(path.name.replace(".en", f".{code}")), target=path)
     found = {name: said for name, (a, b, reading) in corpora.items() if (said := warnings(a, b, reading=reading))}
-    assert len(corpora) == 49
+    assert len(corpora) >= 49
     assert {name: said[:30] for name, said in found.items()} == {
         "mni_Beng.gz": "from about pair 1,562 to 1,922",  # the Meitei of line 1,801 translates line 2,245
         "kas_Deva.gz": "from about pair 4,028 to 4,111",

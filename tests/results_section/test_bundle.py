@@ -6,9 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lexgrid
-from preprocess.ingest.sources import Source
 from results_store.storage import bundled
-from results_store.studies.resolved import without_secrets
 from tests.support.project import Project
 
 COMPARE = "compare", "together", "poor", "--by=length,frequency", "--examples=2", "--metric=chrf", "--json"
@@ -33,7 +31,7 @@ def test_it_gives_the_same_tables_findings_and_figures_and_writes_nowhere(extend
     before = files(bundle.parent)
     Project(tmp_path).run("report", "--workspace", bundle, "--out", "out")
     ours, theirs = files(tmp_path / "out"), files(extended.folder / "out")
-    assert ([name for name in theirs if ours[name] != theirs[name]], len(ours)) == (["results.csv"], len(theirs))
+    assert ([name for name in theirs if ours[name] != theirs[name]], len(ours)) == ([], len(theirs))
     assert extended.run(*COMPARE, "--workspace", bundle).stdout == extended.run(*COMPARE).stdout
     assert files(bundle.parent) == before
 
@@ -103,9 +101,3 @@ def test_a_damaged_one_is_refused(extended, bundle, tmp_path, monkeypatch):
     monkeypatch.setattr(bundled, "MOST_EXPANSION", 2)
     file.write_bytes(whole)
     assert "unpacks to over" in refused()
-
-
-def test_passwords_and_tokens_stay_out_of_what_is_shared():
-    written = {"file": ["https://me:secret@host/a.zip?token=secret::dir/a?.tsv", "/data/me@home?.txt"]}
-    assert str(Source(file="https://host/a.tmx?token=secret")) == "a.tmx"
-    assert without_secrets(written) == {"file": ["https://host/a.zip::dir/a?.tsv", "/data/me@home?.txt"]}

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,8 +13,10 @@ from results_store.report.contents import study_report
 from results_store.report.figures.forest import forest
 from results_store.report.methods.citations import author_and_year
 from results_store.storage.workspace import Workspace
+from results_store.studies.anonymity import resolved_grid
 from results_store.studies.launches import last_launch
 from tests.support.programs import program
+from tests.support.project import Project
 
 PAPER = r"""
 \documentclass[twocolumn]{article}
@@ -91,10 +94,13 @@ def test_the_references_are_those_that_are_cited_and_were_used(out):
     assert not {"Hermjakob et al., 2018", "Popović, 2015", "Rei et al., 2020", "Kudo, 2018"} & names
 
 
-def test_the_resolved_grid_plans_the_same_finished_trials(extended, out):
-    assert "extends:" not in (out / "resolved-grid.yaml").read_text()
+def test_the_resolved_grid_plans_the_same_finished_trials_from_the_grids_folder(studied, tmp_path):
+    project = Project(tmp_path, languages=())
+    shutil.copytree(studied.folder, tmp_path, dirs_exist_ok=True)
+    project.run("launch", "grid.yaml")
+    Path(tmp_path, "resolved.yaml").write_text(resolved_grid(last_launch(Workspace(project.workspace))))
     resolved, written = (
-        json.loads(extended.run("plan", grid, "--json").stdout) for grid in (out / "resolved-grid.yaml", "grid.yaml")
+        json.loads(project.run("plan", grid, "--json").stdout) for grid in ("resolved.yaml", "grid.yaml")
     )
     assert (resolved, {trial["state"] for trial in resolved["trials"]}) == (written, {"done"})
 

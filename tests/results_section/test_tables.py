@@ -152,6 +152,6 @@ def test_unequal_tuning_is_named(studied):
 
 def test_scores_that_were_counted_in_another_way_are_neither_bold_nor_tested(extended):
     table, *_ = extended.tables("grid.yaml", "--set=experiments.theirs.bleu.tokenize=char")
-    theirs = cells(table)["Theirs", "gu→en", "BLEU or character BLEU"]
+    theirs = cells(table)["Theirs", "gu→en", "BLEU (13a) or character BLEU"]
     assert (theirs["bold"], theirs["mark"], cells(table)["Theirs", "gu→en", "TER"]["bold"]) == (False, "", True)
     assert "Theirs was scored on other sentences or in another way" in " ".join(table["notes"])

@@ -17,15 +17,9 @@ from results_store.scoring.scorer import BleuSettings, MetricVariant, Scorer
 from results_store.scoring.scores import measure, score
 from results_store.storage.records import HYPOTHESES, ScoreRecord
 from results_store.storage.workspace import Workspace
-from tests.support.project import CASES, Project
+from tests.support.project import CASES, case
 
 VARIANTS = "metrics=[bleu, {name: plain, metric: bleu, normalise: true}, {name: chrf-n, metric: chrf, normalise: true}]"
-
-
-def case(name, folder):
-    project = Project(folder, languages=())
-    shutil.copytree(CASES / name, folder, dirs_exist_ok=True)
-    return project
 
 
 def lines(name):
@@ -60,13 +54,12 @@ def test_each_target_has_a_tokeniser_that_finds_its_words(target, tokeniser):
     assert planned("target-zh", f"target={target}").trials[0].bleu.tokenize == tokeniser
 
 
-def test_references_in_another_spelling_are_warned_of_and_their_ceiling_is_shown(bengali):
-    assert "a perfect translation scores BLEU 47.6" in bengali.warnings
-    assert [name in bengali.warnings for name in ("test.bn: ", "dev.bn: ", "test-nfc.bn")] == [True, True, False]
+def test_translations_get_the_dev_sets_spelling_and_only_a_test_set_in_another_has_a_ceiling(bengali):
+    given, _ = bengali.rows()
+    assert (given["bleu"] > 95, given["dev_bleu"] > 95, "warning" in bengali.warnings) == (True, True, False)
     notes = {table["name"]: " ".join(table["notes"]) for table in bengali.tables()}
-    assert "Ceiling: a perfect translation scores 47.64" in notes["a/given/bleu"]
-    assert "Ceiling" not in notes["a/nfc/bleu"]
-    assert "perfect" not in bengali.warnings_of(VARIANTS, "seeds=2")
+    assert "Ceiling" not in notes["a/given/bleu"]
+    assert "Ceiling: a perfect translation scores 47.64" in notes["a/nfc/bleu"]
 
 
 def test_a_variant_only_rescores_and_works_wherever_a_metric_does(bengali, tmp_path):
@@ -75,8 +68,8 @@ def test_a_variant_only_rescores_and_works_wherever_a_metric_does(bengali, tmp_p
     assert "BLEU, plain and chrf-n" in done.stdout
     assert ("Ray" in done.stderr, bengali.made("model") | bengali.made("evaluation")) == (False, made)
     given, nfc = bengali.rows()
-    assert given["bleu"] < 50 < 90 < given["plain"] == nfc["bleu"]
-    assert given["chrf"] < given["chrf-n"] == nfc["chrf"]
+    assert nfc["bleu"] < 50 < 90 < nfc["plain"] == given["bleu"]
+    assert nfc["chrf"] < nfc["chrf-n"] == given["chrf-n"]
     assert list(given)[-7:-2] == ["sources", "plain", "plain_signature", "chrf-n", "chrf-n_signature"]
     assert given["plain_signature"].endswith("|normalise:bn")
     compared = json.loads(bengali.run("compare", "a", "a", "--metric=chrf-n", "--json").stdout)["comparisons"]

@@ -89,7 +89,7 @@ def test_a_checkpoint_goes_only_once_its_successor_stands(workspace, monkeypatch
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr("results_store.storage.artifact.Attempt.commit", lambda *_: 1 / 0)
         checkpoints.save(30, b"third")
-    assert checkpoints.latest() == b"second"
+    assert checkpoints.latest(30) == b"second"
 
 
 def test_a_newer_format_is_refused(tmp_path):
@@ -106,3 +106,10 @@ def test_a_view_frees_what_it_forgets_and_still_finds_it(workspace):
     view.forget([step])
     assert not found()
     assert view.find(step)
+
+
+def test_work_that_ended_sooner_on_other_hardware_counts_under_the_cap_that_it_fits(workspace):
+    commit(workspace, Note("a", cap=100), b"long", spent=80)
+    assert commit(workspace, Note("a", cap=50), b"short", spent=40).digest == "short"
+    found = (workspace.view().find(Note("a", cap=cap)) for cap in (39, 50, 60, 100))
+    assert [each and each.digest for each in found] == [None, "short", "short", "long"]

@@ -11,6 +11,7 @@ import pytest
 from orchestrator.execution import agenda as module
 from orchestrator.execution.agenda import Agenda
 from orchestrator.execution.display import progress_table
+from results_store.storage.checkpoints import update_reached
 from results_store.storage.records import ModelRecord
 from results_store.storage.rungs import Rung, RungRecord
 from results_store.storage.workspace import Workspace
@@ -106,7 +107,7 @@ def test_the_best_at_each_rung_survives_with_all_its_seeds_and_ends_as_if_undist
     view, at_30 = Workspace(whole.workspace).view(), {}
     for trial in whole.plan.trials:
         curve = view.get(trial.model).facts(ModelRecord).curve
-        at_30.setdefault(trial.axes["train.lr"], []).append(max(each.merit for each in curve[:3]))
+        at_30.setdefault(trial.axes["train.lr"], []).append(max(each.score for each in curve[:3]))
     winner, states = max(at_30, key=lambda rate: fmean(at_30[rate])), halved.states()
     assert rates(states, "done") == rates(states, "done", "tuned") == [winner] * 2
     assert len(rates(states, "skipped")) == len(rates(states, "skipped", "tuned")) == 6
@@ -142,13 +143,44 @@ def test_gc_abandons_stopped_trials_if_asked_and_the_decisions_stand(halved, tmp
     assert project.states() == halved.states()
 
 
-@pytest.mark.parametrize(("first", "made"), [(20, 20), (15, 60)])
-def test_finished_models_are_judged_by_their_curves_or_not_at_all(whole, tmp_path, updates, first, made):
+def report_of(project, *arguments):
+    """Without the times."""
+    rows = [{key: row[key] for key in ("trial", "bleu", "chrf", "updates")} for row in project.rows()]
+    return rows, project.run("report", "--format=json", *arguments).stdout, project.states()
+
+
+def test_finished_models_are_judged_by_their_curves_and_those_that_lose_have_no_results(whole, tmp_path, updates):
     project = copy_of(whole, tmp_path)
-    halving = f"experiments.sweep.halving={{first: {first}, factor: 5}}"
+    halving = "experiments.sweep.halving={first: 20, factor: 5}"
     launch(project, "experiments.tuned=null", halving, "experiments.sweep.grid.train.lr=[1e-6, 1e-2, 2e-2, 1e-3, 1e-7]")
-    assert len(updates.all) == 2 * made
-    assert len(project.rows()) == (8 if made == 20 else 10)
+    assert (len(updates.all), len(project.rows())) == (2 * 20, 2)
+
+
+def test_a_grid_gives_the_same_report_where_its_stopped_settings_had_finished(whole, halved, tmp_path, updates):
+    """No curve has the first rung, update 15, so all run that far again."""
+    project = copy_of(whole, tmp_path)
+    for _ in range(2):  # as a launch does, it looks again once its agenda is empty
+        launch(project)
+    assert len(updates.all) == 2 * (4 * 15 + 2)
+    assert report_of(project) == report_of(halved)
+    assert "fits no trial with a finished" in project.run("compare", "train.lr=1e-6", "sweep", status=2).stderr
+    shutil.copy(tmp_path / "grid.yaml", tmp_path / "old.yaml")
+    guest = ("grid.yaml", "--set", NO_HALVING, "--set", f'tables.main.rows.Old="{tmp_path}/old.yaml:train.lr=1e-6"')
+    assert "main" not in [each["name"] for each in project.tables(*guest)]
+
+
+def test_a_checkpoint_from_beyond_a_rung_is_not_taken_for_it(halved, tmp_path):
+    project = Project(tmp_path, EXPERIMENTS)
+    trial, workspace = project.prepared().trials[0], Workspace(project.workspace)
+    for rung in (20, 15):
+        list(run_trial(replace(trial.assignment(workspace, (), False, "fp32"), rung=rung)))
+    curves = (
+        Workspace(each.workspace).view().get(Rung(trial.model, 15)).facts(RungRecord).curve
+        for each in (project, halved)
+    )
+    first, second = ([(point.updates, point.score) for point in curve] for curve in curves)
+    assert first == second
+    assert update_reached(workspace.view(), trial.model) == 20
 
 
 def test_the_report_says_who_stopped_where_and_shows_no_halted_score(halved):

@@ -90,9 +90,7 @@ def test_every_file_is_shown_with_its_use_or_with_the_real_reason(init, tmp_path
     assert {name: said[name] for name, (_, why) in reasons.items() if why not in said[name]} == {}
 
 
-@pytest.mark.parametrize(("quote", "metrics"), [("'", 2), ("’", 4)])
-def test_the_grid_extends_the_recipe_and_normalises_where_references_need_it(init, tmp_path, quote, metrics):
-    init({**TRAIN, "test.gu": GU, "test.en": EN.replace("The ", f"Ravi{quote}s ")})
+def test_the_grid_extends_the_recipe_and_needs_no_variant_for_curly_references(init, tmp_path):
+    init({**TRAIN, "test.gu": GU, "test.en": EN.replace("The ", "Ravi’s ")})
     grid = make_plan(read_grid(str(tmp_path / "new.yaml")), lambda source: []).data.grid
-    assert (grid.train.optimiser, len(grid.metrics)) == ("muon", metrics)
-    assert all(each.normalise for each in grid.metrics[2:])
+    assert (grid.train.optimiser, len(grid.metrics)) == ("muon", 2)

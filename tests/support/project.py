@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -86,7 +87,10 @@ class Project:
         return STARTED[-1]
 
     def run(self, *arguments, status=0, text="", env=None):
-        """In this process, which saves a second or more, unless it is given an environment or may start Ray."""
+        """In this process, which saves a second or more, unless it is given an environment or may start Ray.
+
+        With a `status` of None, it may also refuse.
+        """
         if env is None and arguments[0] not in ("launch", "prepare"):
             with chdir(self.folder):
                 done = CliRunner().invoke(app, [*map(str, arguments)], input=text, catch_exceptions=False)
@@ -95,7 +99,7 @@ class Project:
             process = self.start(*arguments, env=env)
             out, err = process.communicate(text, timeout=1200)
             code = process.returncode
-        assert code == status, err
+        assert code == status or (status is None and code in (0, 2)), err
         assert "Traceback" not in err, err
         return subprocess.CompletedProcess(arguments, status, out, err)
 
@@ -154,6 +158,13 @@ class Project:
 
     def weights(self):
         return sorted(json.loads(manifest.read_text())["digest"] for manifest in self.made("model"))
+
+
+def case(name, folder):
+    """A project with the files of one of `CASES`."""
+    project = Project(folder, languages=())
+    shutil.copytree(CASES / name, folder, dirs_exist_ok=True)
+    return project
 
 
 def live_runs(project):

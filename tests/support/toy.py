@@ -1,6 +1,7 @@
 """An invented language that a tiny model learns in seconds: each word has one English word, in the same order."""
 
 import random
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -24,13 +25,20 @@ SCRIPTS = {"gu": "gujarati", "bn": "bengali"}
 
 
 def toy_pairs(count, seed=0, language="hi"):
-    """Distinct pairs."""
+    """Distinct pairs. The first 60 are for dev and test sets, and no later one of another language repeats them."""
     chance, pairs = random.Random(f"{language}{seed}"), {}
     while len(pairs) < count:
         words = chance.sample(list(LEXICON), chance.randint(4, 6))
         source = transliterate(" ".join(words), "devanagari", SCRIPTS.get(language, "devanagari"))
-        pairs[source] = " ".join(LEXICON[word] for word in words)
+        target = " ".join(LEXICON[word] for word in words)
+        if len(pairs) < 60 or target not in _held_out():
+            pairs[source] = target
     return list(pairs.items())
+
+
+@cache
+def _held_out():
+    return {target for language in ("gu", "hi", "mr", "bn", "ne") for _, target in toy_pairs(60, language=language)}
 
 
 def finish(work):

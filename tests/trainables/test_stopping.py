@@ -101,7 +101,7 @@ def test_the_mean_of_the_best_weights_is_kept_only_if_it_is_better(tmp_path, mon
 
     def scripted(self, translator):
         validated.append(copy_weights(translator._model))
-        return DevScores({"gu": next(bleu)}, next(chrf), "")
+        return DevScores({"gu": next(bleu)}, next(chrf), "", None)
 
     monkeypatch.setattr(Validator, "scores", scripted)
     list(Trainer(step, workspace.view(), Device(CPU, "fp32"), print).run())

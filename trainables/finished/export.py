@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from preprocess.text import romanisers
+from preprocess.text import romanisers, typography
 from preprocess.tokens.vocabulary import MODEL_FILE, SPECIALS
 from trainables.errors import TrialError
 from trainables.finished import exported_tokeniser
@@ -30,7 +30,8 @@ def export_model(
     folder: Path,
 ) -> None:
     """With a README. `rules` are as for `export_tokeniser`, and `outputs` are by each language that it writes."""
-    as_pieces, tags = bool(model.tags) or model.vocabulary.has_bytes, tag_names(model.tags)
+    is_respelt, tags = any("typography" in each for each in outputs.values()), tag_names(model.tags)
+    as_pieces = bool(model.tags) or model.vocabulary.has_bytes or is_respelt
     folder.mkdir(parents=True, exist_ok=True)
     command = EXPORTERS[form](model, decode, folder, as_pieces)
     export_tokeniser(rules, folder, {name: {**each, "tag": tags[each["tag"]]} for name, each in outputs.items()})
@@ -47,8 +48,8 @@ def export_model(
         f"```sh\n{tokenise} < source.txt > tokens.txt\n```\n\nThen:\n\n```sh\n{command}\n```\n"
     )
     if as_pieces:
-        undo = f"python tokenise.py --undo{into} < pieces.txt"
-        text += f"\nLast, turn the pieces into text in the language's own script:\n\n```sh\n{undo}\n```\n"
+        undo = f"{tokenise} --undo < pieces.txt"
+        text += f"\nLast, turn the pieces into text in the language's own script and spelling:\n\n```sh\n{undo}\n```\n"
     (folder / "README.md").write_text(text, encoding="utf-8")
 
 
@@ -123,12 +124,14 @@ def source_tokens(model: TrainedModel, sentences: list[str], tag: int = 0) -> li
     return [" ".join([start, *(pieces[each] for each in ids[:_LONGEST])]) for ids in model.vocabulary.encode(sentences)]
 
 
-def export_tokeniser(rules: Mapping[str, object], folder: Path, outputs: Mapping[str, object] | None = None) -> None:
+def export_tokeniser(rules: Mapping[str, object], folder: Path, outputs: Mapping[str, Mapping[str, Any]]) -> None:
     """Write `tokenise.py`, which needs no lexgrid. `rules` are by language, and under "" for any of them."""
-    outputs = outputs or {"": {"tag": TAG, "from": ""}}
+
     shutil.copyfile(exported_tokeniser.__file__, folder / "tokenise.py")
     if _romanisers([*rules.values(), *outputs.values()]):
         shutil.copyfile(romanisers.__file__, folder / "romanisers.py")
+    if any("typography" in each for each in outputs.values()):
+        shutil.copyfile(typography.__file__, folder / "typography.py")
     text = {"tag": TAG, "longest": _LONGEST, "languages": rules, "outputs": outputs}
     (folder / "text.json").write_text(json.dumps(text, indent=1), encoding="utf-8")
 

@@ -1,7 +1,7 @@
 """Turns raw sentences into the tokens that the model in this folder reads, and the pieces that it writes into text.
 
 python tokenise.py [LANGUAGE] [--into LANGUAGE] < source.txt > tokens.txt
-python tokenise.py --undo [--into LANGUAGE] < pieces.txt
+python tokenise.py [LANGUAGE] [--into LANGUAGE] --undo < pieces.txt
 """
 
 import argparse
@@ -28,16 +28,18 @@ def spelt(line: str, rules: dict[str, Any]) -> str:
         parts = re.split(f"({'|'.join(conversions)})", unicodedata.normalize("NFC", line.strip()))
         line = "".join(conversions.get(part, part) for part in parts)
     if rules.get("latin"):
-        line = " ".join(map(romanisers()["to_latin"], line.strip().split(" ")))
+        line = " ".join(map(beside("romanisers.py")["to_latin"], line.strip().split(" ")))
     if "uroman" in rules:
-        line = " ".join(romanisers()["uromanised"](word, rules["uroman"]) for word in line.strip().split(" "))
+        line = " ".join(
+            beside("romanisers.py")["uromanised"](word, rules["uroman"]) for word in line.strip().split(" ")
+        )
     return line.strip()
 
 
 def restored(line: str, rules: dict[str, Any]) -> str:
     """In the language's own script."""
     if "letters" in rules:
-        line = romanisers()["from_latin"](line) if rules["latin"] else line
+        line = beside("romanisers.py")["from_latin"](line) if rules["latin"] else line
         line = unicodedata.normalize("NFC", line).translate(str.maketrans(rules["letters"]))
         for pattern, replacement in rules["mends"]:
             line = re.sub(pattern, replacement, line)
@@ -46,8 +48,8 @@ def restored(line: str, rules: dict[str, Any]) -> str:
 
 
 @cache
-def romanisers() -> dict[str, Any]:
-    return runpy.run_path(str(Path(__file__).with_name("romanisers.py")))
+def beside(name: str) -> dict[str, Any]:
+    return runpy.run_path(str(Path(__file__).with_name(name)))
 
 
 def main() -> None:
@@ -66,6 +68,8 @@ def main() -> None:
         if options.undo:
             ids = pieces.piece_to_id(line.split())
             answer = restored(pieces.decode([each for each in ids if each > pieces.unk_id()]) or "", output)
+            if styles := output.get("typography"):
+                answer = beside("typography.py")["with_typography"](answer, styles.get(options.language, styles[""]))
         else:
             ids = pieces.encode(spelt(line, rules))[: text["longest"]]
             answer = " ".join([output["tag"], *map(pieces.id_to_piece, ids)])

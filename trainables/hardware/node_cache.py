@@ -2,13 +2,14 @@
 
 import hashlib
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from preprocess.ingest.downloads import cache_folder
-from results_store.storage.artifact import Artifact, new_id
+from results_store.storage.artifact import ID, Artifact, new_id
 from results_store.storage.outages import patient
 
 DEFAULT_GIGABYTES = 20
@@ -45,7 +46,7 @@ def open_locally(artifact: Artifact, name: str) -> BinaryIO:
 
 def _evict(folder: Path, room: float) -> None:
     files = []
-    for path in folder.iterdir():
+    for path in (each for each in folder.iterdir() if re.fullmatch(f"[0-9a-f]{{64}}|{ID}", each.name)):
         with suppress(FileNotFoundError):
             files.append((path.stat(), path))
     for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):

@@ -20,7 +20,9 @@ def write_curves(workspace: Workspace, trial: str, fingerprint: str, curve: Sequ
             "dev/greedy_bleu": point.bleu,
             "train/loss": point.loss,
             "train/tokens_per_second": point.tokens_per_second,
-        } | ({} if point.stop_score is None else {"dev/greedy_stop_score": point.stop_score})
+        }
+        others = {"dev/greedy_stop_score": point.stop_score, "dev/greedy_chrf": point.chrf}
+        scalars |= {tag: value for tag, value in others.items() if value is not None}
         for tag, value in (
             scalars | {f"dev/greedy_bleu_{name}": bleu for name, bleu in point.by_language.items()}
         ).items():

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from results_store.merit import rank
 from results_store.storage.records import Validation
 from trainables.hardware.loss_scale import LossScale
 from trainables.settings import Precision, TrainSettings
@@ -27,11 +28,12 @@ class History(BaseModel):
     @property
     def best(self) -> Validation | None:
         """The first of the highest: a tie is no improvement."""
-        return max(self.curve, key=lambda validation: validation.merit, default=None)
+        return max(self.curve, key=lambda point: rank([point.merit]), default=None)
 
     def leaders(self, count: int) -> list[int]:
         """The updates of this many best validations, `best`'s first."""
-        return [point.updates for point in sorted(self.curve, key=lambda validation: -validation.merit)[:count]]
+        ranked = sorted(self.curve, key=lambda point: rank([point.merit]), reverse=True)
+        return [point.updates for point in ranked[:count]]
 
     def patience_left(self, settings: TrainSettings, every: int) -> int:
         """Validations count once warm-up is over. An extra one at the cap does not, as a higher cap would skip it."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from results_store.merit import Merit, rank
 from results_store.scoring.scores import metric_label
 from results_store.storage.checkpoints import Checkpoints
 from results_store.storage.records import WEIGHTS, ModelRecord, Validation
@@ -63,10 +64,9 @@ class Trainer:
         self._check, self._until = check, min(rung or step.train.max_updates, step.train.max_updates)
         self._step, self._view, self._log, self._resumable = step, view, log, resumable
         self._checkpoints = Checkpoints(view.workspace, view.required_recipe(step))
-        saved = self._checkpoints.latest()
+        state = self._latest_state()
         for damage in self._checkpoints.damage:
             log(f"{damage}; leaving that checkpoint out")
-        state = deserialise(saved) if saved else None
         self._history = History.model_validate_json(state["history"]) if state else History(precision=device.precision)
         self._device = replace(device, precision=self._history.precision)
         self._saved = self._history.updates
@@ -95,6 +95,15 @@ class Trainer:
         elif step.parent:
             set_weights(self._model, inherited_weights(step, step.parent, view, vocabulary))
         self._writer = CheckpointWriter(self._checkpoints, eager=was_lost)
+
+    def _latest_state(self) -> dict[str, Any] | None:
+        """A checkpoint beyond the rung serves only if its curve says how it stood there."""
+        if not (saved := self._checkpoints.latest(self._step.train.max_updates)):
+            return None
+        history = History.model_validate_json((state := deserialise(saved))["history"])
+        if history.updates <= self._until or any(point.updates == self._until for point in history.curve):
+            return state
+        return deserialise(saved) if (saved := self._checkpoints.latest(self._until)) else None
 
     def _restore(self, state: dict[str, Any]) -> None:
         adam, history = self._updater.adam, self._history
@@ -181,6 +190,7 @@ class Trainer:
             bleu=fmean(scores.bleu.values()),
             by_language=scores.bleu,
             stop_score=scores.stop_score,
+            chrf=scores.chrf,
             tokens_per_second=history.tokens / history.train_seconds,
         )
         history.curve.append(point)
@@ -211,6 +221,7 @@ class Trainer:
             stop_score=history.curve[-1].stop_score if history.curve else None,
             best_stop_score=best.stop_score if best else None,
             recent_loss=self._recent_loss,
+            dev_chrf=history.curve[-1].chrf if history.curve else None,
         )
 
     def _save(self) -> None:
@@ -236,26 +247,27 @@ class Trainer:
         pace = self._progress().seconds_per_update or 0
         record = RungRecord(curve=history.curve, device=self._device.describe().device, seconds_per_update=pace)
         with self._view.attempt(Rung(self._step, self._until)) as attempt:
-            attempt.commit(digest_of([point.merit for point in history.curve]), record)
+            attempt.commit(digest_of([point.score for point in history.curve]), record)
         self._log(f"pausing at update {history.updates}, until the other settings have come as far")
 
-    def _average(self) -> tuple[Weights, float | None]:
+    def _average(self) -> tuple[Weights, Merit | None]:
         """The mean of the leaders, and its dev score. It runs to its end, as no checkpoint can hold what it does."""
         if len(self._leaders) < 2:
             return self._leaders[0], None
         set_weights(self._model, mean := mean_weights(self._leaders))
         started = time.perf_counter()
-        score = self._validator.scores(Translator(self._model, self._vocabulary, self._searching)).merit
+        merit = self._validator.scores(Translator(self._model, self._vocabulary, self._searching)).merit
         self._history.validation_seconds += time.perf_counter() - started
-        self._log(f"the mean of the {len(self._leaders)} best validations' weights scores {score:.2f} on dev")
-        return mean, score
+        self._log(f"the mean of the {len(self._leaders)} best validations' weights scores {merit.score:.2f} on dev")
+        return mean, merit
 
     def _commit(self) -> None:
         step, history = self._step, self._history
         stopped_by, best = history.stopped_by(step.train, self._every), history.best
         assert stopped_by and best
-        mean, average_score = self._average()
-        averaged = sorted(history.leaders(step.train.average)) if (average_score or 0) > best.merit else []
+        mean, of_mean = self._average()
+        merit = max(filter(None, [best.merit, of_mean]), key=lambda each: rank([each]))
+        averaged = sorted(history.leaders(step.train.average)) if merit is of_mean else []
         weights = mean if averaged else self._leaders[0]
         settings = {"model": step.model, "train": step.train, "bleu": step.bleu}
         record = ModelRecord(
@@ -274,13 +286,17 @@ class Trainer:
             train_seconds=history.train_seconds,
             validation_seconds=history.validation_seconds,
             averaged=averaged,
-            average_score=average_score,
+            average_score=of_mean.score if of_mean else None,
+            chosen_by="chrf" if merit.chrf else step.train.stop_on,
         )
         self._writer.wait()
-        with self._view.attempt(step, within_budget=stopped_by == "patience") as attempt:
+        least_cap = step.train.least_cap(history.updates)
+        serves_other_caps = stopped_by == "patience" and least_cap <= step.train.max_updates
+        with self._view.attempt(step, within_budget=serves_other_caps) as attempt:
             attempt.write(WEIGHTS, serialise(weights))
-            attempt.commit(weights_digest(weights), record, spent=history.updates)
+            attempt.commit(weights_digest(weights), record, spent=least_cap if serves_other_caps else None)
         if not (self._resumable and stopped_by == "max_updates"):
             self._checkpoints.clear()
         kept = "that mean" if averaged else f"update {best.updates}"
-        self._log(f"stopped by {stopped_by} at update {history.updates}; keeping {kept}")
+        why = ", by its chrF" if merit.chrf else ""
+        self._log(f"stopped by {stopped_by} at update {history.updates}; keeping {kept}{why}")

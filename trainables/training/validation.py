@@ -3,7 +3,11 @@
 from statistics import fmean
 from typing import NamedTuple
 
+from preprocess.text.normalisation import typography_of
+from preprocess.text.typography import with_typography
 from results_store.grouping import grouped
+from results_store.merit import Merit, is_evidence
+from results_store.scoring.metric import Statistics
 from results_store.scoring.scorer import Scorer
 from results_store.storage.records import ScoreRecord
 from results_store.storage.workspace import View
@@ -18,32 +22,41 @@ class DevScores(NamedTuple):
     stop_score: float | None
     """The mean under `train.stop_on`, where that is not BLEU."""
     signature: str
+    chrf: float | None
+    """The mean chrF, where training stops on a BLEU that is no evidence."""
 
     @property
-    def merit(self) -> float:
-        return fmean(self.bleu.values()) if self.stop_score is None else self.stop_score
+    def merit(self) -> Merit:
+        return Merit(fmean(self.bleu.values()) if self.stop_score is None else self.stop_score, self.chrf)
 
 
 class Validator:
     def __init__(self, step: Training, view: View) -> None:
         self._step = step
         self._dev = {pair: load_sentences(view.get(pair.dev)) for pair in step.pairs}
+        self._typography = {
+            pair: typography_of(dev.references, self._written(pair), punctuation=pair.punctuation)
+            for pair, dev in self._dev.items()
+        }
         self.names = [f"{step.target}→{pair.language}" if pair.output else pair.language for pair in step.pairs]
 
     def scores(self, translator: Translator) -> DevScores:
         hypotheses, stop_on = self._hypotheses(translator), self._step.train.stop_on
 
-        def measured(metric: str) -> list[ScoreRecord]:
+        def measured(metric: str) -> list[tuple[ScoreRecord, Statistics]]:
             return [
-                self._scorer(metric, pair).measure(hypotheses[pair], dev.references)[0]
-                for pair, dev in self._dev.items()
+                self._scorer(metric, pair).measure(hypotheses[pair], dev.references) for pair, dev in self._dev.items()
             ]
 
-        bleu = measured("bleu")
-        stop_score = None if stop_on == "bleu" else fmean(each.score for each in measured(stop_on))
-        return DevScores(
-            {name: each.score for name, each in zip(self.names, bleu, strict=True)}, stop_score, bleu[0].signature
-        )
+        def mean(metric: str) -> float:
+            return fmean(record.score for record, _ in measured(metric))
+
+        records, statistics = zip(*measured("bleu"), strict=True)
+        bleu = {name: record.score for name, record in zip(self.names, records, strict=True)}
+        if stop_on != "bleu":
+            return DevScores(bleu, mean(stop_on), records[0].signature, None)
+        chrf = None if is_evidence([*bleu.values()], statistics) else mean("chrf")
+        return DevScores(bleu, None, records[0].signature, chrf)
 
     def _hypotheses(self, translator: Translator) -> dict[LanguagePair, list[str]]:
         """All that have one tag in one go, which fills the batches better."""
@@ -53,8 +66,12 @@ class Validator:
             written = iter(translator.translate(sources, GREEDY, tag).hypotheses)
             for pair in pairs:
                 own = [next(written) for _ in self._dev[pair].sources]
-                found[pair] = pair.output.restored(own) if pair.output else own
+                own = pair.output.restored(own) if pair.output else own
+                found[pair] = [with_typography(line, self._typography[pair]) for line in own]
         return found
 
     def _scorer(self, metric: str, pair: LanguagePair) -> Scorer:
-        return Scorer.of(metric, pair.bleu or self._step.bleu, pair.language if pair.output else self._step.target)
+        return Scorer.of(metric, pair.bleu or self._step.bleu, self._written(pair))
+
+    def _written(self, pair: LanguagePair) -> str:
+        return pair.language if pair.output else self._step.target

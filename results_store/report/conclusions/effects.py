@@ -126,8 +126,9 @@ def effects(first: Side, second: Side) -> Iterator[Effect]:
     for matches in grouped(_matches(first, second), lambda match: _scope(match.pair[0])).values():
         by_language = grouped(matches, lambda match: match.pair[0].first.language).values()
         yield from (Effect(first, second, own) for own in by_language)
-        if len(by_language) > 1:
-            yield Effect(first, second, matches)
+        for alike in grouped(matches, lambda match: match.pair[0].scorer.tokenize).values():
+            if len({match.pair[0].first.language for match in alike}) > 1:
+                yield Effect(first, second, alike)
 
 
 def corrected(found: Sequence[Effect]) -> list[Effect]:

@@ -77,6 +77,12 @@ class Standings:
 
         return several.get(str(self.table.baseline)) or max(several.values(), key=merit, default=[])
 
+    def averageable(self, label: str, places: Sequence[Place], metric: str) -> list[SeedGroup]:
+        """A row's settings at these places, if it has them all, and under one tokeniser."""
+        settings = [*filter(None, (self.scored(label, place, metric) for place in places))]
+        is_alike = len(settings) == len(places) and len({each.scorer.tokenize for each in settings}) == 1
+        return settings if is_alike else []
+
     def tests(self, metric: str) -> dict[tuple[str, Place], Comparison]:
         """Against the baseline, corrected together."""
         pairs = {
@@ -102,7 +108,7 @@ class Standings:
             for scope in self.places:
                 pairs = [self._against_baseline(label, place, metric) for place in self.averaged(scope)]
                 matches = [Matched({}, ([pair[0]], [pair[1]]), pair) for pair in pairs if pair and are_paired(*pair)]
-                if matches and len(matches) == len(pairs):
+                if len(matches) == len(pairs) and self.averageable(label, self.averaged(scope), metric):
                     found[label, scope] = Effect(Side(label, ()), Side(str(self.table.baseline), ()), matches)
         return dict(zip(found, corrected(list(found.values())), strict=True))
 

@@ -1,13 +1,12 @@
 """Scores against the axes of one experiment and test set: the paper's Figures 6 and 7, and a heat map."""
 
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 
 import numpy as np
 
 from preprocess.text.languages import english_name
 from preprocess.text.sizes import magnitude
-from results_store.analysis.seed_groups import SeedGroup, best_of, best_on_dev, varying
+from results_store.analysis.seed_groups import SeedGroup, best_of, best_on_dev, joint_rank, varying
 from results_store.grouping import grouped
 from results_store.report.figures.style import (
     Drawing,
@@ -51,7 +50,7 @@ def fewshot(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
     for panel, part in zip(drawn, parts.values(), strict=True):
         for (vocabulary,), own in grouped(part, lambda each: each.at(["vocab"])).items():
             rivals = grouped(own, lambda each: each.at(others)).values()
-            line = max(rivals, key=lambda each: (len(each), fmean(one.merit for one in each)))
+            line = max(rivals, key=lambda each: (len(each), joint_rank(each)))
             line.sort(key=lambda each: sizes.index(each.at(["examples"])[0]))
             places = [sizes.index(each.at(["examples"])[0]) for each in line]
             seed_band(panel, places, line, vocabularies.index(vocabulary), vocabulary if "vocab" in axes else "_")

@@ -83,7 +83,7 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
     metric = metrics.pop() if len(metrics) == 1 else "bleu"
 
     def score(point: Validation) -> float:
-        return point.bleu if metric == "bleu" else point.merit
+        return point.bleu if metric == "bleu" else point.score
 
     def title(result: Result, model: ModelRecord) -> str:
         direction = f"\n{result.axes['direction']}" if "direction" in result.axes else ""

@@ -25,6 +25,7 @@ from results_store.report.samples import Samples, samples
 from results_store.report.tables.corpora import dropped_table
 from results_store.report.tables.differences import BREAKDOWNS, differences
 from results_store.storage.runs import current_runs
+from results_store.studies.anonymity import anonymous_failure
 
 _MOST_CELLS, _MOST_COMPARED, _EXAMPLES = 25_000, 12, 5
 
@@ -46,7 +47,7 @@ def page(report: Report, pictures: Sequence[tuple[bytes, str]], leading: int = 0
             "Differences": "".join(_differences(report, stored)),
             "Translations": "".join(_samples(each, is_open=not number) for number, each in enumerate(found)),
             "Methods": "".join(map(_paragraph, report.methods, report.methods.values())),
-            "Data": tables_as_html(dropped_table(stored.view, stored.study.corpora)),
+            "Data": tables_as_html(dropped_table(stored.view, stored.study.corpora, stored.study.trials)),
             "Failures": "".join(_failures(stored)),
         }
     parts = {title: body for title, body in parts.items() if body}
@@ -137,4 +138,5 @@ def _failures(stored: Stored) -> Iterator[str]:
     yield tag("p", f"{'' if 'failed' in states else 'None. '}Trials: {counts}.")
     for name, run in study.runs_by_trial(view, runs).items():
         if run.failure:
-            yield tag("p", f"{name}: {run.failure} (log: {run.log})", "caveat")
+            cause = anonymous_failure(run, view.workspace.location).failure
+            yield tag("p", f"{name}: {cause} (log: {run.log})", "caveat")

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from preprocess.text.languages import english_name
-from results_store.analysis.corpus_counts import count_split
+from results_store.analysis.corpus_counts import count_split, kept_apart
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
-from results_store.report.wording import listed
+from results_store.report.wording import listed, quoted
 from results_store.storage.frozen import FROZEN
 from results_store.storage.step import Step, closure
 from results_store.storage.workspace import View
@@ -61,8 +61,32 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
             f"In all, {dropped.total():,} were dropped "
             f"({', '.join(f'{count:,} {why}'.replace('_', ' ') for why, count in dropped.most_common())})."
         )
+    yield from _apart_sentences(view, prepared, trials, steps)
+    likeness = {each["leaks"] for each in cleanings}
+    if "near" in likeness:
+        some = ", in some settings" if len(likeness) > 1 else ""
+        yield f"Sentences that differ only in case, spacing or punctuation count as shared{some}."
     if "exclude_leaks" in forms:
         yield "For a test set marked so in the grid, shared sentences are counted but kept."
+
+
+def _apart_sentences(
+    view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial], steps: Sequence[Step]
+) -> Iterator[str]:
+    devs = {split.language: count_split(view, split)[0].dropped for split in splits if split.name == "dev"}
+    if lost := [f"{each['leaked']:,} for {english_name(code)}" for code, each in devs.items() if "leaked" in each]:
+        yield f"Pairs that share a side with a test set are left out of the dev set ({listed(lost)})."
+    if any(step.settings().get("apart") == "train" for step in steps):
+        counts = [
+            f"{each.counts.read - each.counts.kept:,} {english_name(each.language)} "
+            f"{'training' if each.split == 'train' else 'dev'} pairs for {quoted(each.experiment)}"
+            for each in kept_apart(view, trials)
+        ]
+        yield (
+            "Where a model or one that starts from it is tested on other languages, its training pairs share no side "
+            "with their dev or test sets, nor its dev pairs with their test sets; that "
+            f"removes {listed(counts) or 'no further pair'}."
+        )
 
 
 def _split(view: View, split: CorpusSplit) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from results_store.grouping import grouped
+from results_store.merit import WITHOUT_EVIDENCE
 from results_store.report.methods.citations import cite
 from results_store.report.wording import capitalised, counted, listed, quoted
 from results_store.scoring.scorer import Scorer
@@ -121,6 +122,8 @@ class Models:
             f"{said(lambda each: Scorer(each['stop_on']).label)}, "
             f"and stop after {said('patience')} validations without a gain or at {said('max_updates')} updates."
         )
+        if by_chrf := sum(each.chosen_by not in (None, each.settings["train"].get("stop_on")) for each in records):
+            yield f"Where BLEU {WITHOUT_EVIDENCE}, chrF decides, as it did for {counted(by_chrf, 'model')}."
         if said.differs("average", 1):
             kept = sum(bool(record.averaged) for record in records)
             yield (

@@ -13,6 +13,7 @@ from results_store.report.methods.data import data_sentences, text_sentences
 from results_store.report.methods.models import Models
 from results_store.report.wording import axis_words, counted, listed, quoted, setting_words, value_label, ways_words
 from results_store.scoring.scorer import Scorer
+from results_store.storage.evaluations import unreferenced_lines
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.rates import duration_text, seconds_until
@@ -148,6 +149,14 @@ def _evaluation(scored: _Scored) -> Iterator[str]:
             label = own[name, signature].label
             place += "" if name == label else f", a variant of {label},"
             yield f"The signature of {name}{place} is {signature}."
+    evidence = [each.evidence for results, _ in scored for each in results if each.evidence]
+    if respelt := [english_name(each.target) for each in evidence if each.dev]:
+        yield (
+            f"Translations into {listed(respelt)} are given the Unicode form, quotes, dashes and spaces that the dev "
+            "set's references mostly have; the test references are used as they are."
+        )
+    if any(unreferenced_lines(each.translation) for each in evidence):
+        yield "Test lines without a reference are not scored."
     if any(scorer.split_as for scorer in own.values()):
         yield (
             f"Where it names IndicNLP{cite('kunchukuttan-2020-indicnlp')}, that library normalises and splits both "

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from results_store.analysis.corpus_counts import Counts, count_split
+from results_store.analysis.corpus_counts import Counts, count_split, kept_apart
 from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.storage.workspace import View
-from results_store.studies.study import CorpusSplit
+from results_store.studies.study import CorpusSplit, Trial
 
 
 def sizes_table(view: View, splits: Sequence[CorpusSplit], target: str) -> list[Table]:
@@ -35,19 +35,27 @@ def sizes_table(view: View, splits: Sequence[CorpusSplit], target: str) -> list[
     return [table] if lines else []
 
 
-def dropped_table(view: View, splits: Sequence[CorpusSplit]) -> list[Table]:
+def dropped_table(view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial]) -> list[Table]:
     lines = []
     for split in splits:
         if view.find(split.cleaned):
             total, sources = count_split(view, split)
             parts = sources | ({"(all)": total} if len(sources) > 1 else {})
             lines += [Line([f"{split.language} {split.name}", name], _cells(each)) for name, each in parts.items()]
+    further = [
+        Line([f"{each.language} {each.split}", f"(for {each.experiment})"], _cells(each.counts))
+        for each in kept_apart(view, trials)
+    ]
+    note = (
+        "(for …): pairs in the sets of other languages that the experiment's models, or their children, are tested on."
+    )
     table = Table(
         name="dropped",
+        notes=[note] if further else [],
         title="What cleaning kept and dropped",
         label_headings=["corpus", "source"],
         columns=[("read",), ("kept",), ("dropped",)],
-        sections=[Section("", lines)],
+        sections=[Section("", lines + further)],
     )
     return [table] if lines else []
 

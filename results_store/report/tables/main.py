@@ -8,11 +8,19 @@ from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import ALPHA
 from results_store.grouping import grouped
+from results_store.merit import WITHOUT_EVIDENCE
 from results_store.report.caveats import caveats, reference_caveats, signatures, unimported
 from results_store.report.conclusions.comparisons import Tested
 from results_store.report.conclusions.standings import Place, Standings
 from results_store.report.table import BETTER, DASH, WORSE, Cell, Line, Section, Table
-from results_store.report.tables.scores import ceiling_legend, lower_note, printed_best, score_cell, seed_note
+from results_store.report.tables.scores import (
+    ceiling_legend,
+    lower_note,
+    most_seeds,
+    printed_best,
+    score_cell,
+    seed_note,
+)
 from results_store.report.wording import listed, opening, pair_code, set_words, ways_words
 
 AVERAGE = "Average"
@@ -45,7 +53,7 @@ def main_table(standings: Standings) -> list[Table]:
         *seed_note(shown),
         *lower_note(shown),
         *_choice_note(standings),
-        *_average_note(standings, _examples(shown)),
+        *dict.fromkeys(_average_note(standings, _examples(shown))),
     ]
     marks = ["{bold}: best in its column."] if any(cell.bold for cell in cells) else []
     table = Table(
@@ -74,29 +82,44 @@ def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple
     has_sets = len({each.test_set for each in examples.values()}) > 1
     has_ways = len({each.outward for each in examples.values()}) > 1
     tests = {metric: (standings.tests(metric), standings.average_tests(metric)) for metric in metrics}
-    units = {metric: listed((each.unit for each in shown if each.metric == metric), "or") for metric in metrics}
+    seeds = most_seeds(shown)
+    has_tokenisers = {
+        metric: len({each.scorer.tokenize for each in shown if each.metric == metric}) > 1 for metric in metrics
+    }
 
     def headings(place: Place, name: str, metric: str) -> tuple[str, ...]:
-        return *([examples[place].test_set] if has_sets else []), name, *([units[metric]] if len(metrics) > 1 else [])
+        own = [*filter(None, (standings.scored(label, place, metric) for label in standings.rows))]
+        own = own or [each for each in shown if each.metric == metric]
+        unit = listed((_with_tokeniser(each) if has_tokenisers[metric] else each.unit for each in own), "or")
+        has_units = len(metrics) > 1 or any(has_tokenisers.values())
+        return *([examples[place].test_set] if has_sets else []), name, *([unit] if has_units else [])
 
     for scope, places in standings.places.items():
         for place in places:
             for metric in metrics:
                 yield (
                     headings(place, pair_code(examples[place]), metric),
-                    _scores(standings, place, metric, tests[metric][0]),
+                    _scores(standings, place, metric, tests[metric][0], seeds),
                 )
         if averaged := standings.averaged(scope):
             name = f"{AVERAGE} {_way(examples[averaged[0]])}" if has_ways else AVERAGE
             for metric in metrics:
-                yield headings(averaged[0], name, metric), _averages(standings, averaged, metric, tests[metric][1])
+                if column := _averages(standings, averaged, metric, tests[metric][1], seeds):
+                    yield headings(averaged[0], name, metric), column
 
 
-def _scores(standings: Standings, place: Place, metric: str, tests: Mapping[tuple[str, Place], Tested]) -> _Column:
+def _with_tokeniser(setting: SeedGroup) -> str:
+    tokenize = setting.scorer.tokenize
+    return setting.unit if not tokenize or setting.unit.startswith("character ") else f"{setting.unit} ({tokenize})"
+
+
+def _scores(
+    standings: Standings, place: Place, metric: str, tests: Mapping[tuple[str, Place], Tested], seeds: int
+) -> _Column:
     settings = {label: found for label in standings.rows if (found := standings.scored(label, place, metric))}
     best, column = printed_best(list(settings.values())) if standings.are_comparable(place, metric) else set(), {}
     for label, setting in settings.items():
-        cell, (source, target) = score_cell(setting, setting in best, False), setting.first.sides
+        cell, (source, target) = score_cell(setting, setting in best, False, seeds), setting.first.sides
         data = {
             "experiment": setting.first.experiment,
             **cell.data,
@@ -109,12 +132,9 @@ def _scores(standings: Standings, place: Place, metric: str, tests: Mapping[tupl
 
 
 def _averages(
-    standings: Standings, places: Sequence[Place], metric: str, tests: Mapping[tuple[str, str], Tested]
+    standings: Standings, places: Sequence[Place], metric: str, tests: Mapping[tuple[str, str], Tested], seeds: int
 ) -> _Column:
-    rows = {
-        label: [*filter(None, (standings.scored(label, each, metric) for each in places))] for label in standings.rows
-    }
-    whole = {label: settings for label, settings in rows.items() if len(settings) == len(places)}
+    whole = {label: found for label in standings.rows if (found := standings.averageable(label, places, metric))}
     means, column = {label: fmean(each.mean for each in settings) for label, settings in whole.items()}, {}
     has_best = len(means) > 1 and all(standings.are_comparable(place, metric) for place in places)
     for label, (setting, *_) in whole.items():
@@ -122,7 +142,9 @@ def _averages(
         text = setting.number(means[label])
         data = {"mean": means[label], "metric": metric, "test_set": setting.first.test_set}
         data["languages"] = [language for _, language in places]
-        cell = Cell(text, bold=has_best and text == setting.number(best), data=data)
+        fewest = min(len(each.finished) for each in whole[label])
+        count = f" ({fewest}/{seeds})" if fewest < seeds and setting.first.seed is not None else ""
+        cell = Cell(text + count, bold=has_best and text == setting.number(best), data=data)
         column[label] = _marked(cell, tests.get((label, places[0][0])))
     return column
 
@@ -152,15 +174,27 @@ def _choice_note(standings: Standings) -> list[str]:
     if not entries:
         return []
     chosen = entries[0].chosen
+    by_chrf = (
+        [f"Where that {WITHOUT_EVIDENCE}, chrF decides."] if any(each.chosen.lacks_evidence for each in entries) else []
+    )
     return [
         f"Each system is its setting with the best dev {chosen.unit if chosen.dev_mean is not None else 'BLEU'} for "
-        "the pair."
+        "the pair.",
+        *by_chrf,
     ]
 
 
 def _average_note(standings: Standings, examples: Mapping[Place, Result]) -> Iterator[str]:
     for scope, places in standings.places.items():
-        if (averaged := standings.averaged(scope)) and averaged != places:
+        averaged = standings.averaged(scope)
+        tokenisers = (
+            {each.scorer.tokenize for place in averaged if (each := standings.scored(label, place, metric))}
+            for label in standings.rows
+            for metric in standings.metrics
+        )
+        if any(len(each) > 1 for each in tokenisers):
+            yield "Scores under different tokenisers are not averaged."
+        if averaged and averaged != places:
             first = examples[averaged[0]]
             which = f" {_way(first)} on {set_words([first.test_set])}" if len(standings.places) > 1 else ""
             yield f"The average{which} is over {listed(language for _, language in averaged)}."

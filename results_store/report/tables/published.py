@@ -8,7 +8,7 @@ from preprocess.text.languages import names_language
 from results_store.analysis.seed_groups import SeedGroup, best_on_dev, seed_groups
 from results_store.grouping import grouped
 from results_store.published import Published
-from results_store.report.results_file import read_results
+from results_store.report.results_file import read_results, scale_notes
 from results_store.report.table import DASH, Cell, Line, Section, Table, signed
 from results_store.scoring.registry import METRICS
 from results_store.studies.naming import axis_text
@@ -42,7 +42,7 @@ def beside_scores(
     for beside in _beside(
         table, published, lambda _, __, cell: means.get(_key(cell.data, axes)), "mean", ours.scorer.digits
     ):
-        yield beside.with_notes(after=list(notes))
+        yield beside.with_notes(after=[*scale_notes(published.scores, published.source, variants), *notes])
 
 
 def unmatched_scores(ours: Sequence[SeedGroup], published: Published, variants: tuple[str, ...]) -> Iterator[Table]:

@@ -94,7 +94,8 @@ class _Grid:
         italic = _best(settings, ["language"]) if way else set()
         if self.in_words and italic == bold:
             italic = set()
-        cells = {setting: score_cell(setting, setting in bold, setting in italic) for setting in settings}
+        seeds = most_seeds(settings)
+        cells = {setting: score_cell(setting, setting in bold, setting in italic, seeds) for setting in settings}
         where = "" if self.in_words and not self.apart else " of the section"
         marks = [f"{{bold}}: best in its {way}{where}."] if bold else []
         marks += ["{italic}: best for its language."] if italic else []
@@ -147,7 +148,11 @@ def printed_best(rivals: Sequence[SeedGroup]) -> set[SeedGroup]:
     return {rival for rival in rivals if len(rivals) > 1 and rival.number(rival.mean) == top.number(top.mean)}
 
 
-def score_cell(setting: SeedGroup, bold: bool, italic: bool) -> Cell:
+def most_seeds(settings: Iterable[SeedGroup]) -> int:
+    return max((len(each.results) for each in settings), default=0)
+
+
+def score_cell(setting: SeedGroup, bold: bool, italic: bool, seeds: int) -> Cell:
     data = {
         **setting.coordinates,
         "mean": setting.mean if setting.finished else None,
@@ -158,12 +163,12 @@ def score_cell(setting: SeedGroup, bold: bool, italic: bool) -> Cell:
     }
     if setting.finished and (ceiling := round_trip(setting.finished[0], setting.metric)) is not None:
         return Cell(
-            f"{setting.text()} [{'max' if setting.scorer.sign > 0 else 'min'} {ceiling:.1f}]",
+            f"{setting.text(seeds)} [{'max' if setting.scorer.sign > 0 else 'min'} {ceiling:.1f}]",
             bold,
             italic,
             data | {"ceiling": ceiling},
         )
-    return Cell(setting.text(), bold, italic, data)
+    return Cell(setting.text(seeds), bold, italic, data)
 
 
 def ceiling_legend(cells: Iterable[Cell]) -> list[str]:
@@ -179,11 +184,11 @@ def seed_note(settings: Sequence[SeedGroup]) -> list[str]:
             if any(each.finished and not each.finished[0].evidence for each in settings)
             else []
         )
-    counts = sorted({len(setting.results) for setting in seeded} - {1})
-    note = f"Mean ± standard deviation over {listed(map(str, counts), 'or')} seeds." if counts else "One seed."
-    note += " A score without ± is of one run." if counts and any(len(each.results) == 1 for each in settings) else ""
-    is_partial = any(len(setting.finished) < len(setting.results) for setting in settings)
-    return [f"{note} (k/n): only k of n seeds have finished." if is_partial else note]
+    seeds = most_seeds(seeded)
+    note = f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
+    note += " A score without ± is of one run." if seeds > 1 and len(seeded) < len(settings) else ""
+    is_partial = any(len(setting.finished) < seeds for setting in seeded)
+    return [f"{note} (k/n): only k of n seeds have a score." if is_partial else note]
 
 
 def lower_note(settings: Iterable[SeedGroup]) -> list[str]:

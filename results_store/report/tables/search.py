@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from results_store.grouping import grouped
+from results_store.merit import WITHOUT_EVIDENCE
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.report.wording import counted, listed, quoted
 from results_store.scoring.scores import metric_label
 from results_store.storage.records import ModelSummary
 from results_store.storage.workspace import View
-from results_store.studies.contests import Contest, Entrant, mean_score
+from results_store.studies.contests import Contest, Entrant, setting_rank
 from results_store.studies.search import Decision, Search
 from results_store.studies.study import Study, Trial
 
@@ -66,7 +67,7 @@ class _Decisions:
             cells = [_score_cell(by_rung.get(rung), entrant) for rung in self._rungs]
             return Line([entrant.label], [*cells, self._outcome(entrant, decisions[0].contest)])
 
-        return [*map(line, decisions[0].scores)]
+        return [*map(line, decisions[0].merits)]
 
     def _outcome(self, entrant: Entrant, contest: Contest) -> Cell:
         states = {self._search.standing(self._trials[name]).state for name in entrant.at_stake}
@@ -77,7 +78,7 @@ class _Decisions:
         return Cell(f"stopped at {at:,}" if at else state, data={"outcome": state, "stopped_at": at or None})
 
     def _saving(self) -> Iterator[str]:
-        at_stake = [[name for each in own[0].scores for name in each.at_stake] for own in self._groups]
+        at_stake = [[name for each in own[0].merits for name in each.at_stake] for own in self._groups]
         skipped = [[*filter(self._search.is_skipped, own)] for own in at_stake]
         counts = f"{sum(map(len, skipped)):,} of {counted(sum(map(len, at_stake)), 'trial')}"
         if not self._contest.halving:
@@ -92,9 +93,8 @@ class _Decisions:
                 return
             spent += sum(lengths)
             for name in stopped:
-                model = self._view.find(step := self._trials[name].model)
-                whole = model.facts(ModelSummary).updates if model else min(fmean(lengths), step.budget() or 0)
-                reached = min(self._search.stopped_at(name), whole if model else step.budget() or 0)
+                cap = self._trials[name].model.budget() or 0
+                whole, reached = min(fmean(lengths), cap), min(self._search.stopped_at(name), cap)
                 spent, saved = spent + int(reached), saved + max(0, whole - reached)
         yield (
             f"{counts} were stopped. The search took {spent:,} updates, and saved {saved:,.0f} "
@@ -108,22 +108,30 @@ class _Decisions:
                 f"No score, as it failed or was not validated there: {'; '.join(names[:_MOST_NAMED])}{more}. A setting "
                 "is judged by its other seeds, and is never stopped without any."
             )
+        merits = [merit for each in self._decisions for seeds in each.merits.values() for merit in filter(None, seeds)]
+        if any(each.chrf for each in merits):
+            yield f"A BLEU that {WITHOUT_EVIDENCE} counts as 0, and chrF breaks the tie."
         for decision in filter(_is_tied, self._decisions):
             at = f" at update {decision.updates:,}" if decision.updates else ""
             yield f"For {decision.contest.group}, settings tied{at}, and the first in the grid went on."
 
 
 def _score_cell(decision: Decision | None, entrant: Entrant) -> Cell:
-    if not decision or entrant not in decision.scores:
+    if not decision or entrant not in decision.merits:
         return Cell(DASH)
-    seeds, went_on = decision.scores[entrant], entrant not in decision.stopped
-    known, mean = sum(each is not None for each in seeds), mean_score(seeds)
-    parts = [*([] if mean is None else [f"{mean:.2f}"]), *([f"({known}/{len(seeds)})"] if known < len(seeds) else [])]
-    data = {"updates": decision.updates, "mean": mean, "scores": list(seeds), "went_on": went_on}
+    seeds, went_on = decision.merits[entrant], entrant not in decision.stopped
+    known = [*filter(None, seeds)]
+    mean = fmean(each.score for each in known) if known else None
+    chrf = fmean(each.chrf or 0 for each in known) if known and all(each.chrf for each in known) else None
+    parts = [] if mean is None else [f"{mean:.2f}"]
+    parts += [f"(chrF {chrf:.2f})"] if chrf else []
+    parts += [f"({len(known)}/{len(seeds)})"] if len(known) < len(seeds) else []
+    scores = [each and each.score for each in seeds]
+    data = {"updates": decision.updates, "mean": mean, "scores": scores, "went_on": went_on, "chrf": chrf}
     return Cell(" ".join(parts), bold=went_on and mean is not None, data=data)
 
 
 def _is_tied(decision: Decision) -> bool:
-    means = {each: mean_score(seeds) for each, seeds in decision.scores.items()}
-    stopped = {means[each] for each in decision.stopped}
-    return any(mean in stopped for each, mean in means.items() if each not in decision.stopped)
+    ranks = {each: setting_rank(seeds) for each, seeds in decision.merits.items()}
+    stopped = {ranks[each] for each in decision.stopped}
+    return any(rank in stopped for each, rank in ranks.items() if each not in decision.stopped)

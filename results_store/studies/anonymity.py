@@ -1,0 +1,81 @@
+"""A study as others may see it. A launch's record has no secret; what goes to review has no path, user or host."""
+
+import getpass
+import io
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from preprocess.addresses import without_secrets
+from results_store.storage.runs import RunRecord
+from results_store.studies.study import Study
+
+_SERVERS = ("mirror", "also_at")
+_PROSE = ("caption",)
+_IN_QUOTES = re.compile(r"""(?<=["'])/[^"'\n]*/""")
+_FOLDERS = re.compile(r"""(?:\w+://|(?<![^\s"'(=,;])/(?=\w|\.))(?:[^\s"',;]*/|[\w.:-]+(?![^\s"',;]))?""")
+_NUMERIC_HOST = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
+
+
+def confidential(study: Study) -> Study:
+    """No web address in it has a password or a query, which may hold a token."""
+    grid = _rewritten(study.grid, without_secrets, ())
+    return replace(study, grid=grid, overrides=[*map(without_secrets, study.overrides)])
+
+
+def anonymous(study: Study) -> Study:
+    """A file in or below the grid's folder is named from there. Any other, and a download, has its name alone."""
+    folder = PurePosixPath(study.origin or "").parent
+    holds_homes = len(folder.parts) < 2 or Path.home().parent.is_relative_to(folder)
+
+    def named(text: str) -> str:
+        if not (found := re.fullmatch(r"(?s)((?:/|\w+://).*?)(::.*|(?:(?<=\.yaml)|(?<=\.yml)):.*)?", text)):
+            return text
+        path = PurePosixPath(without_secrets(found[1]))
+        is_inside = not holds_homes and path.is_relative_to(folder)
+        return f"{path.relative_to(folder) if is_inside else path.name}{found[2] or ''}"
+
+    published = study.published and study.published.model_copy(update={"scores": unplaced(study.published.scores)})
+    return replace(study, grid=_rewritten(study.grid, named, _SERVERS), origin=None, overrides=(), published=published)
+
+
+def resolved_grid(study: Study) -> str:
+    """As one file, to publish beside its results."""
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.sort_base_mapping_type_on_output, yaml.width = False, 120  # type: ignore[assignment]
+    yaml.dump(anonymous(study).grid, text)
+    return (
+        "# The grid as it was run, after `extends` and `--set`. Other settings have their defaults.\n"
+        f"# A download, and a file outside the grid's folder, has its name alone.\n{text.getvalue()}"
+    )
+
+
+def anonymous_failure(run: RunRecord, workspace: str) -> RunRecord:
+    """Its cause is any library's text, and so is searched for whatever looks like a place."""
+    cause = unplaced((run.failure or "").replace(workspace, "the workspace"))
+    cause = _NUMERIC_HOST.sub("HOST", cause)
+    names = {run.host: "HOST", (run.driver or (run.host,))[0]: "HOST"}
+    with suppress(KeyError, OSError):  # a container may have no name for its user
+        names[getpass.getuser()] = "USER"
+    for name, stand_in in names.items():
+        cause = re.sub(rf"\b{re.escape(name)}\b", stand_in, cause)
+    return RunRecord(trial=run.trial, fingerprint=run.fingerprint, host="", pid=0, beat=0, log=run.log, failure=cause)
+
+
+def unplaced(text: str) -> str:
+    """With only the last name of each path and address in it."""
+    return _FOLDERS.sub("", _IN_QUOTES.sub("", without_secrets(text)))
+
+
+def _rewritten(written: Any, change: Callable[[str], str], left_out: Iterable[str]) -> Any:
+    if isinstance(written, dict):
+        kept = ((key, value) for key, value in written.items() if key not in left_out)
+        return {key: value if key in _PROSE else _rewritten(value, change, left_out) for key, value in kept}
+    if isinstance(written, list | tuple):
+        return [_rewritten(value, change, left_out) for value in written]
+    return change(written) if isinstance(written, str) else written

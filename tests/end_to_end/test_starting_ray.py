@@ -1,0 +1,50 @@
+"""A machine that is too busy for Ray's first start."""
+
+import json
+import subprocess
+import sys
+
+PROGRAM = """
+import json, psutil, sys
+from orchestrator.errors import UsageError
+from orchestrator.execution import cluster
+
+init, tries, busy = cluster._init, [], sys.argv[1]
+
+def slow_at_first(**options):
+    tries.append(options)
+    if busy == "always":
+        raise Exception("The current node timed out during startup.\\nThis could happen because")
+    if len(tries) == 1:  # its processes are up when Ray gives up
+        from ray._private.node import Node
+        started = Node.start_ray_processes
+        def timing_out(self):
+            Node.start_ray_processes = started
+            started(self)
+            raise Exception("The current node timed out during startup.")
+        Node.start_ray_processes = timing_out
+    return init(**options)
+
+cluster._init = slow_at_first
+try:
+    with cluster.ray_cluster(None, trials=False):
+        import ray
+        names = [each.name() for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE]
+        answer = ray.get(ray.remote(lambda: 7).remote())
+    print(json.dumps([len(tries), names.count("raylet"), answer]))
+except UsageError as error:
+    print(json.dumps([len(tries), str(error)]))
+"""
+
+
+def started(busy):
+    return json.loads(subprocess.check_output([sys.executable, "-c", PROGRAM, busy], timeout=600))
+
+
+def test_a_start_that_times_out_is_cleared_away_and_tried_again():
+    assert started("once") == [2, 1, 7]
+
+
+def test_after_three_it_fails_in_one_line():
+    tries, message = started("always")
+    assert (tries, "\n" in message, "launch again when the machine is less busy" in message) == (3, False, True)
