@@ -70,14 +70,15 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
         raise TrialError(f"{run.record.host} has another lexgrid than the launch; install the same one on every node")
     check()
     device = open_device(cuda=assignment.cuda, threads=assignment.threads)
-    if not view.find(assignment.model) or (assignment.rung and is_owed(view, assignment.model, assignment.rung)):
+    is_trained = bool(view.find(assignment.model))
+    if not is_trained or (assignment.rung and is_owed(view, assignment.model, assignment.rung)):
         chosen, written = Device(device, assignment.precision, assignment.cuda_graphs, assignment.engine), 0
         trainer = Trainer(
             assignment.model, view, chosen, run.log, assignment.resumable, check, assignment.was_lost, assignment.rung
         )
         with closing(trainer.run()) as training:
             for progress in training:
-                if progress.validations > written and not view.find(assignment.model):
+                if progress.validations > written and not is_trained:  # its whole curve is there
                     written = progress.validations
                     write_curves(view.workspace, assignment.trial, run.record.fingerprint, trainer.curve)
                 yield progress

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from orchestrator.data.prepare import prepare
 from orchestrator.execution.agenda import Agenda, Outcome
 from orchestrator.execution.display import Display
 from orchestrator.execution.forecast import trainings_of
@@ -16,9 +15,9 @@ from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.placement import Placement
 from orchestrator.execution.preflight import check_nodes
 from orchestrator.execution.ray_tune import run_agenda
-from orchestrator.execution.weights import WeightDropper, restore_weights
+from orchestrator.execution.weights import WeightDropper
 from orchestrator.kinds.trial import PlannedTrial
-from orchestrator.planning.needs import check_examples, needed_by
+from orchestrator.planning.needs import check_examples
 from orchestrator.planning.plan import Plan
 from preprocess.ray_data import run_on_ray
 from preprocess.work import Job
@@ -85,17 +84,6 @@ class Scheduler:
         driver = (socket.gethostname(), os.getpid())
         assignment = replace(assignment, launch=launch, driver=driver, was_lost=was_lost, rung=rung)
         return trial_config(assignment, request.cpu, request.gpu)
-
-
-def run_on_cluster(
-    plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace, display: Display, options: LaunchOptions
-) -> list[Outcome]:
-    """For released programs that start Ray themselves: one pass over a staged plan, which repairs nothing."""
-    scheduler = Scheduler(plan, trials, workspace, display, options)
-    prepare(workspace, needed_by(trials), scheduler.run_jobs, display.stage)
-    if restore_weights(workspace, trials, display.say, retrain=options.retrain):
-        prepare(workspace, needed_by(trials), scheduler.run_jobs, display.stage)
-    return list(scheduler.run_trials(unfinished(workspace, trials)).values())
 
 
 def unfinished(workspace: Workspace, trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:

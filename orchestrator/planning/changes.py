@@ -97,7 +97,11 @@ class _Differences:
     def _find(self, old: Step, new: Step) -> Iterator[_Cause]:
         if self._content(old) == self._content(new):
             return
-        if "apart" in old.settings() or "apart" in new.settings():
+        was, now = dict(_flat(old.settings())), dict(_flat(new.settings()))
+        if added := (was.keys() ^ now.keys()) & _ADDED_STEPS.keys():
+            yield from (_Cause(_ADDED_STEPS[key]) for key in added)
+            return
+        if "apart" in was or "apart" in now:
             yield from self._apart(old, new)
             return
         if old.kind != new.kind:
@@ -105,19 +109,14 @@ class _Differences:
         if old.kind == "staged":
             yield _Cause("a source")
             return
-        was, now = dict(_flat(old.settings())), dict(_flat(new.settings()))
         if isinstance(new, SplitOff):
             was, now = ({key: each[key] for key in each if key in ("size", "target")} for each in (was, now))
             if "sets" not in old.inputs() and (count := self._leaked(new)):
                 yield _Cause("the dev set", leak=f"{count:,} of {new.language}'s dev pairs were in a test set")
-        if isinstance(new, Cleaned) and was.get("clean.leaks") != now.get("clean.leaks") and self._view.find(new):
-            if (count := self._leaked(new) - self._leaked(old)) > 0:
-                how = "in its dev or test sets but for case, spacing or punctuation"
-                yield _Cause("clean.leaks", leak=f"{count:,} of {new.language}'s training pairs were {how}")
-            was["clean.leaks"] = now.get("clean.leaks") if count >= 0 else was.get("clean.leaks")
-        if added := (was.keys() ^ now.keys()) & _ADDED_STEPS.keys():
-            yield from (_Cause(_ADDED_STEPS[key]) for key in added)
-            return
+        is_stricter = was.get("clean.leaks") != now.get("clean.leaks")
+        if isinstance(new, Cleaned) and is_stricter and (count := self._leaked(new) - self._leaked(old)) > 0:
+            how = "in its dev or test sets but for case, spacing or punctuation"
+            yield _Cause("clean.leaks", leak=f"{count:,} of {new.language}'s training pairs were {how}")
         differing = (key for key in was.keys() | now.keys() if was.get(key) != now.get(key))
         yield from (_Cause(_GRID_NAMES.get(key, key)) for key in differing)
         if old.budget() != new.budget():

@@ -16,8 +16,9 @@ from preprocess.text.normalisation import (
 from preprocess.text.scripts import ORIGINAL, UROMAN
 from preprocess.text.spelling import respelt_among, restoring_rules, spelling_rules
 from preprocess.text.typography import Typography
+from results_store.storage.evaluations import stored_references
 from results_store.storage.frozen import as_recorded
-from results_store.storage.step import members
+from results_store.storage.step import Step, members
 from results_store.storage.workspace import Workspace
 from results_store.studies.search import skipped_text
 from results_store.studies.sentences import corpus_columns
@@ -83,8 +84,7 @@ class FinishedTrial:
         way = {each: dev for (each, outward), dev in self._devs.items() if outward == bool(output)}
         chosen, written = [corpus] if corpus in way else sorted(way), output.language if output else self._target
         if (key := (written, *chosen)) not in self._learnt:
-            sets = (self._view.get(members(way[each].inputs()["sentences"])[0]) for each in chosen)
-            references = [line for each in sets for line in first_references(corpus_columns(each)[1:])]
+            references = [line for each in chosen for line in first_references(self._references(way[each]))]
             self._learnt[key] = typography_of([references], written, punctuation=self._punctuation)
         return self._learnt[key]
 
@@ -128,6 +128,12 @@ class FinishedTrial:
     @property
     def _reads_corpora(self) -> bool:
         return self._target in self.outputs
+
+    def _references(self, dev: Step) -> list[list[str]]:
+        """A workspace may have been copied without its corpora, and a model may not have translated yet."""
+        if translation := self._view.find(dev):
+            return stored_references(translation)
+        return corpus_columns(self._view.get(members(dev.inputs()["sentences"])[0]))[1:]
 
     def _differing_rules(self, languages: Sequence[str]) -> str:
         if self._punctuation and not normalised_alike(languages):

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -14,20 +13,13 @@ from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import SIGNATURE
 from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES, ScoreRecord
-from results_store.storage.workspace import View, Workspace
-from results_store.studies.launches import last_launch
+from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.study import Study
 
 Row = dict[str, Any]
 _LATER_METRICS = ("ter",)
 """Their columns come after all that were released before them."""
-
-
-def results_table(workspace: str | Path = "lexgrid-workspace") -> pa.Table:
-    """The rows of `lexgrid results` for the grid launched last."""
-    store = Workspace(workspace)
-    return rows_as_table(result_rows(store.view(), last_launch(store)))
 
 
 def rows_as_table(rows: Sequence[Row]) -> pa.Table:

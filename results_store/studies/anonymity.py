@@ -3,7 +3,7 @@
 import getpass
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -16,7 +16,7 @@ from results_store.storage.runs import RunRecord
 from results_store.studies.study import Study
 
 _SERVERS = ("mirror", "also_at")
-_PROSE = ("caption",)
+
 _IN_QUOTES = re.compile(r"""(?<=["'])/[^"'\n]*/""")
 _FOLDERS = re.compile(r"""(?:\w+://|(?<![^\s"'(=,;])/(?=\w|\.))(?:[^\s"',;]*/|[\w.:-]+(?![^\s"',;]))?""")
 _NUMERIC_HOST = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
@@ -37,6 +37,8 @@ def anonymous(study: Study) -> Study:
         if not (found := re.fullmatch(r"(?s)((?:/|\w+://).*?)(::.*|(?:(?<=\.yaml)|(?<=\.yml)):.*)?", text)):
             return text
         path = PurePosixPath(without_secrets(found[1]))
+        if not path.name:  # a table's separator may be a slash
+            return text
         is_inside = not holds_homes and path.is_relative_to(folder)
         return f"{path.relative_to(folder) if is_inside else path.name}{found[2] or ''}"
 
@@ -72,10 +74,14 @@ def unplaced(text: str) -> str:
     return _FOLDERS.sub("", _IN_QUOTES.sub("", without_secrets(text)))
 
 
-def _rewritten(written: Any, change: Callable[[str], str], left_out: Iterable[str]) -> Any:
+def _rewritten(written: Any, change: Callable[[str], str], left_out: Collection[str]) -> Any:
+    """A copy of a grid with each text changed, and without the addresses under the keys `left_out`."""
     if isinstance(written, dict):
-        kept = ((key, value) for key, value in written.items() if key not in left_out)
-        return {key: value if key in _PROSE else _rewritten(value, change, left_out) for key, value in kept}
+        return {
+            key: value if key == "caption" and isinstance(value, str) else _rewritten(value, change, left_out)
+            for key, value in written.items()
+            if key not in left_out or isinstance(value, dict) or "://" not in str(value)
+        }
     if isinstance(written, list | tuple):
         return [_rewritten(value, change, left_out) for value in written]
     return change(written) if isinstance(written, str) else written

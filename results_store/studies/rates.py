@@ -113,8 +113,10 @@ def seconds_until(view: View, model: Step, rung: int) -> float:
     """What a training had taken by this rung, or by its end if that came first."""
     if paused := view.find(Rung(model, rung)):
         return rung * paused.facts(RungRecord).seconds_per_update
-    record = ended.facts(ModelSummary) if (ended := view.find(model)) else None
-    return record.train_seconds + record.validation_seconds if record else 0
+    if not (ended := view.find(model)):
+        return 0
+    record = ended.facts(ModelSummary)
+    return (record.train_seconds + record.validation_seconds) * min(1, rung / record.updates)
 
 
 def duration_text(seconds: float) -> str:

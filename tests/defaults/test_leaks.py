@@ -3,13 +3,15 @@
 import json
 from pathlib import Path
 from unicodedata import category
+from unittest.mock import Mock
 
 import pytest
 
 from orchestrator.data.prepare import prepare
+from orchestrator.execution.staging import staged_plan
+from orchestrator.grid.document import read_grid
 from orchestrator.planning.data_summary import all_data, summary_as_json
 from preprocess.errors import DataError
-from results_store.storage.step import members
 from results_store.storage.workspace import Workspace
 from results_store.studies.sentences import corpus_columns
 from tests.support.project import Project, case, write_pairs
@@ -35,7 +37,8 @@ def letters(pairs):
 
 def dropped(project):
     """The JSON of `lexgrid prepare`."""
-    plan, workspace = project.prepared(), Workspace(project.workspace)
+    workspace = Workspace(project.workspace)
+    plan = staged_plan(read_grid(str(project.folder / "grid.yaml")), workspace, Mock(), all_data)
     prepare(workspace, all_data(plan), lambda jobs: [job.run() for job in jobs], print)
     return summary_as_json(plan, workspace.view())
 
@@ -135,14 +138,13 @@ def test_a_test_set_that_excludes_no_leaks_changes_no_model_and_its_overlap_is_n
 
 def test_real_software_messages_have_near_leaks_that_exact_matching_misses(tmp_path):
     project, data = Project(tmp_path, FAMILY, languages=()), shared_file("data/l10n/gu-en")
-    corpus = {split: {"source": f"{data}/{split}.gu", "target": f"{data}/{split}.en"} for split in ("dev", "test")}
-    corpus["train"] = {"source": f"{data}/train.gu.gz", "target": f"{data}/train.en.gz"}
+    source = {"source": f"{data}/train.gu.gz", "target": f"{data}/train.en.gz"}
+    corpus = {"train": source, "holdout": {"dev": 500, "test": 1000}}
     changes = (f"corpora.gu={json.dumps(corpus)}", "experiments.together=null", "experiments.alone.languages=gu")
     found = {}
     for leaks in ("exact", "near"):
         (trial,) = project.prepared(*changes, f"clean.leaks={leaks}").trials
-        train = trial.model.pairs[0].train
-        seen = letters(pairs_of(project, train))
-        held_out = [pair for each in members(train.inputs()["own_sets"]) for pair in pairs_of(project, each)]
+        seen = letters(pairs_of(project, trial.model.pairs[0].train))
+        held_out = pairs_of(project, trial.evaluations[0].held_out)
         found[leaks] = sum(bool(letters([pair]) & seen) for pair in held_out)
     assert found == {"exact": 37, "near": 0}

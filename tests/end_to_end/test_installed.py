@@ -50,8 +50,7 @@ def from_wheel(tmp_path_factory):
 def test_the_quick_start_runs_outside_the_checkout_beside_a_users_preprocess_py(from_wheel, tmp_path):
     (tmp_path / "preprocess.py").write_text("raise SystemExit('the wrong preprocess')")
     assert "character BLEU" in run(from_wheel, tmp_path, "lexgrid", "launch", "quickstart", *SHRUNK)
-    program = "import lexgrid, results_store.rows as old; print(len(lexgrid.results()), len(old.results_table()))"
-    assert run(from_wheel, tmp_path, "python", "-c", program) == "2 2\n"
+    assert run(from_wheel, tmp_path, "python", "-c", "import lexgrid; print(len(lexgrid.results()))") == "2\n"
 
 
 def test_git_installs_the_very_same_files(from_wheel, tmp_path):

@@ -84,29 +84,6 @@ def test_a_failed_trial_does_not_stop_the_others(launched, cluster):
     assert "(0/1)" in done.stdout
 
 
-def test_a_released_program_that_starts_ray_itself_runs_its_trials_once(tmp_path, cluster):
-    program = f"""
-from rich.console import Console
-from orchestrator.cluster import ray_cluster
-from orchestrator.data.prepare import needed_by
-from orchestrator.display import Display
-from orchestrator.grid_file import read_grid
-from orchestrator.launch import staged_plan
-from orchestrator.launch_options import LaunchOptions
-from results_store.workspace import Workspace
-
-workspace, display = Workspace("lexgrid-workspace"), Display(Console(stderr=True))
-plan = staged_plan(read_grid("grid.yaml", ["train.max_updates=2"]), workspace, display, lambda p: needed_by(p.trials))
-with ray_cluster({cluster.address!r}):
-    from orchestrator.scheduling import run_on_cluster
-    runs = [run_on_cluster(plan, plan.trials[:1], workspace, display, LaunchOptions()) for _ in range(2)]
-print([[outcome.state for outcome in run] for run in runs])
-"""
-    project = Project(tmp_path).prepare()
-    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True) == "[['done'], []]\n"
-    assert len(project.rows()) == 1
-
-
 def test_prepare_counts_what_it_drops_and_keeps_the_order(tmp_path, cluster):
     project, pairs = Project(tmp_path), toy_pairs(660, language="gu")
     write_pairs(tmp_path / "train.gu-en", "gu", [*pairs[55:], pairs[60], ("", "ant")])

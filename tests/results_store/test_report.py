@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from results_store.analysis.rows import results_table
+import lexgrid
 from results_store.report.formats.latex import escape
 from tests.support.browser import browser_page
 from tests.support.programs import program
@@ -81,7 +81,7 @@ def test_a_report_replaces_only_its_own_files(studied, tmp_path):
     assert "would be replaced" in studied.run("report", "--out", tmp_path, status=2).stderr
     (tmp_path / "report.tex").rename(tmp_path / "paper.tex")
     for score in ("bleu", "chrf"):
-        (tmp_path / "mine.csv").write_text(f"experiment,language,{score}\nx,gu,1\n")
+        (tmp_path / "mine.csv").write_text(f"experiment,language,{score}\nx,gu,12\n")
         studied.run("report", "--from", tmp_path / "mine.csv", "--out", tmp_path)
     assert [path.name for path in tmp_path.glob("tables/*")] == ["x-test-chrf.tex"]
     assert (tmp_path / "paper.tex").read_text() == "my paper"
@@ -133,7 +133,7 @@ def test_the_rows_come_back_from_a_file_and_as_arrow(studied, written):
         return [cell["text"] for row in rows for cell in row["cells"]]
 
     assert cells("--from", written / "results.csv") == cells() != []
-    assert results_table(studied.workspace)["bleu"].to_pylist() == [row["bleu"] for row in studied.rows()]
+    assert lexgrid.results(workspace=studied.workspace)["bleu"].to_pylist() == [row["bleu"] for row in studied.rows()]
 
 
 def test_with_nothing_to_report_it_says_what_to_do(tmp_path):
