@@ -104,6 +104,8 @@ class Leaks(AgainstSets):
     """How many sentences of each set a model sees all the same, as it does under `exclude_leaks: false`."""
 
     seen: Step
+    kept_out: frozenset[Step]
+    """Its other sets, which nothing is left to share with."""
 
     kind = "leaks"
 
@@ -115,9 +117,10 @@ class Leaks(AgainstSets):
         return self.comparing()
 
     def inputs(self) -> Inputs:
-        return {"train": self.seen, "sets": self.sets}
+        return {"train": self.seen, "sets": self.sets, "kept_out": self.kept_out}
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         counts = (yield from count_shared(shards(view.get(self.seen)), self.text(view))) if self.sets else []
         shared = {view.get(held_out).digest: count for held_out, count in zip(self.sets, counts, strict=True)}
+        shared = {view.get(held_out).digest: 0 for held_out in self.kept_out} | shared
         attempt.commit(digest_of(shared), LeakRecord(shared=shared))

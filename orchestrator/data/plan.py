@@ -151,9 +151,10 @@ class DataPlan:
     @_once
     def leaks(self, seen: Step, language: str, punctuation: bool) -> Step:
         """Between what a model learns from or stops on, and those test sets of `language` that are not kept from it."""
-        sets = frozenset(self.tests(language, punctuation).values()) - self._guarded_tests(language, punctuation)
+        kept_out = self._guarded_tests(language, punctuation)
+        sets = frozenset(self.tests(language, punctuation).values()) - kept_out
         clean = self.grid.clean.model_copy(update={"punctuation": punctuation})
-        return Leaks(seen, sets=sets, target=self.grid.target, clean=clean)
+        return Leaks(seen, kept_out, sets=sets, target=self.grid.target, clean=clean)
 
     def output_file(self, file: str, language: str, keys: Keys) -> OutputFile:
         reading = Reading(Source(source=file, target=(file,)), language, self.grid.target, "test")

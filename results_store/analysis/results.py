@@ -160,7 +160,7 @@ def _evidence(view: View, model: Artifact, evaluation: Evaluation, trial: Trial,
     written, dev = delivered(view, trial.written(evaluation.test)), evaluation.dev
     translation, held_out = view.get(written), view.get(evaluation.held_out).digest
     counted = {language: view.find(step) for language, step in evaluation.leaks.items()}
-    leaks = {language: found.facts(LeakRecord).shared.get(held_out, 0) for language, found in counted.items() if found}
+    leaks = {language: found.facts(LeakRecord).shared[held_out] for language, found in counted.items() if found}
 
     def statistics(metric: str) -> Statistics:
         if metric in imported:

@@ -63,7 +63,7 @@ def reference_caveats(results: Sequence[Result], metric: str, *, named: bool = F
     for result in results:
         if result.evidence:
             best, is_tokenised, is_short = _inspected(result.evidence, result.scorer(metric))
-            pair = "→".join(result.sides)
+            pair = "→".join(result.sides) + ("" if result.test_set == "test" else f" ({result.test_set})")
             ceilings |= {f"{best:.2f} for {pair}": None} if best and not result.is_outside else {}
             short |= {pair: None} if is_short else {}
             tokenised |= {pair: None} if is_tokenised else {}

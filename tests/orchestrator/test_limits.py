@@ -71,9 +71,9 @@ def test_corpus_files(tmp_path, name, content, message):
 def test_an_experiments_name_is_no_path(tmp_path):
     experiment = "experiments: {../../../x: {kind: bilingual, languages: [gu], grid: {vocab: [char]}}}"
     project = Project(tmp_path / "a", experiment)
-    before = {*tmp_path.rglob("*")}
+    before, own = {*tmp_path.rglob("*")}, (project.workspace, tmp_path / "cache")
     project.work("train.max_updates=1")
-    assert {path for path in tmp_path.rglob("*") if not path.is_relative_to(project.workspace)} == before
+    assert {path for path in tmp_path.rglob("*") if not any(map(path.is_relative_to, own))} == before
     assert len(list(project.workspace.glob("tensorboard/*/events*"))) == 1
 
 

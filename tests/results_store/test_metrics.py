@@ -56,6 +56,9 @@ def test_each_target_has_a_tokeniser_that_finds_its_words(target, tokeniser):
 
 def test_translations_get_the_dev_sets_spelling_and_only_a_test_set_in_another_has_a_ceiling(bengali):
     given, _ = bengali.rows()
+    as_written = Path(given["hypotheses"]).with_name("as-written.txt").read_text().splitlines()
+    # The model errs in a sentence or two on some CPUs. Its spelling costs it nothing.
+    assert given["bleu"] == BLEU().corpus_score(as_written, [lines("target-bn/test-nfc.bn")]).score
     assert (given["bleu"] > 95, given["dev_bleu"] > 95, "warning" in bengali.warnings) == (True, True, False)
     notes = {table["name"]: " ".join(table["notes"]) for table in bengali.tables()}
     assert "Ceiling" not in notes["a/given/bleu"]

@@ -29,3 +29,14 @@ def test_a_killed_search_goes_on_and_a_finished_one_starts_no_ray(tmp_path, clus
     again = project.run("launch", "grid.yaml", "--set", "experiments.sweep.grid.train.lr=[1e-6, 1e-2, 1e-3]")
     assert "6 trials: 3 done, 3 skipped, 0 to run" in again.stderr
     assert "starting Ray" not in again.stderr
+
+
+def test_finished_models_run_again_to_rungs_that_their_curves_lack(tmp_path, cluster):
+    project, rates = Project(tmp_path, EXPERIMENTS), "experiments.sweep.grid.train.lr=[1e-6, 1e-2, 1e-5, 1e-4]"
+    changes = (rates, "experiments.tuned=null", "experiments.sweep.train.max_updates=50")
+    project.work(*changes, "experiments.sweep.halving=null")
+    project.run("gc")  # their token ids
+    models, halving = project.made("model"), "experiments.sweep.halving={first: 20, keep: 1}"
+    project.run("launch", "grid.yaml", "--address", cluster.address, *(f"--set={each}" for each in (*changes, halving)))
+    assert (project.made("model"), len(project.made("rung"))) == (models, 4 + 2)
+    assert [row["train.lr"] for row in project.rows()] == [0.01]
