@@ -52,12 +52,15 @@ def invent_results(
             (corpus,) = members(step.inputs()["sentences"])
             sources, (references, *_) = sentences(corpus)
             _translation(view, step, sources, references, _garbled(references, chance))
+        for step in trial.translations():
+            (corpus,) = members(step.inputs()["sentences"])
+            lines = len(sentences(corpus).sources)
             for metric in metrics:
                 signature, every = versions(corpus, metric)
-                statistics = every[chance.integers(_VERSIONS, size=len(sources)), np.arange(len(sources))]
+                statistics = every[chance.integers(_VERSIONS, size=lines), np.arange(lines)]
                 (score,) = corpus_scores(metric, statistics.sum(0, keepdims=True).astype(float))
                 record = records.ScoreRecord(score=score, signature=signature)
-                store_score(view, trial.scoring(step, metric), record, statistics)
+                store_score(view, trial.scoring(step, metric).as_stored(view), record, statistics)
 
 
 def _garbled(references: Sequence[str], chance: np.random.Generator) -> list[str]:
@@ -80,6 +83,7 @@ def _model(trial: PlannedTrial) -> records.ModelRecord:
         "seed": trial.seed,
         "machine": _MACHINE,
         "shares": shares,
+        "chosen_by": "bleu",
     }
     rest = {"parameters": 1, "overlong_pairs": 0, "dev_signature": "", "curve": curve, "stopped_by": "patience"}
     return records.ModelRecord.model_validate(known | spent | rest)

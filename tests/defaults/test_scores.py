@@ -50,7 +50,7 @@ def test_the_spelling_is_the_dev_sets_whatever_a_test_set_has(curly):
 
 def test_translate_and_an_export_spell_as_the_stored_translations_do(curly, tmp_path):
     sources, stored = (curly.folder / "test.gu").read_text(), Path(curly.rows()[0]["hypotheses"]).read_text()
-    assert curly.run("translate", "a", text=sources).stdout == stored
+    assert (curly.run("translate", "a", text=sources).stdout, "“" in stored) == (stored, True)
     curly.run("export", "a", tmp_path / "model", "--format=ctranslate2")
     (tmp_path / "model/source.txt").write_text(sources)
     script = "".join(
