@@ -85,7 +85,8 @@ def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_th
     actors = {each["repr_name"]: each for each in ask("actors?detail=1").json()["data"]["result"]["result"]}
     assert actors[run.trial]["pid"] == run.pid
     assert any(name.startswith("together/") for name in actors)
-    assert "dev BLEU" in ask(f"logs/file?actor_id={actors[run.trial]['actor_id']}").text
+    # The agent that serves logs may register after the first trials have started.
+    wait_for(lambda: "dev BLEU" in ask(f"logs/file?actor_id={actors[run.trial]['actor_id']}").text, seconds=120)
     assert server.__name__ in psutil.Process(run.pid).parent().cmdline()
     assert Path(token).parent.stat().st_mode & 0o777 == 0o700  # it holds the server's socket too
     family = psutil.Process(launch.pid).children(recursive=True)
