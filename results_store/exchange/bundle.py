@@ -131,10 +131,10 @@ def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[S
         for step in trial.translations():
             text = _text(view, trial, step)
             own = {name: trial.scoring(step, name).as_stored(view) for name in study.stored_metrics}
-            yield from (
-                (each, step in tests and name in study.shown_metrics) for name, each in own.items() if view.find(each)
-            )
-            yield from ((each, step in tests) for name in imported if view.find(each := ImportedScore(name, text)))
+            for name, each in own.items():
+                if view.find(each):  # those of a dev BLEU say whether it is evidence
+                    yield each, name in study.shown_metrics and (step in tests or each.metric == "bleu")
+            yield from ((kept, step in tests) for name in imported if view.find(kept := ImportedScore(name, text)))
 
 
 def _frequencies(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:

@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lexgrid
+from results_store.scoring import scores
 from results_store.storage import bundled
 from tests.support.project import Project
 
@@ -101,3 +102,9 @@ def test_a_damaged_one_is_refused(extended, bundle, tmp_path, monkeypatch):
     monkeypatch.setattr(bundled, "MOST_EXPANSION", 2)
     file.write_bytes(whole)
     assert "unpacks to over" in refused()
+
+
+def test_its_report_scores_no_translation_again(bundle, tmp_path, monkeypatch):
+    monkeypatch.setattr(scores, "_MEASURED", measured := {})
+    Project(tmp_path).run("report", "--workspace", bundle)
+    assert measured == {}
