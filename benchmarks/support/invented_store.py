@@ -52,12 +52,9 @@ def invent_results(
             (corpus,) = members(step.inputs()["sentences"])
             sources, (references, *_) = sentences(corpus)
             _translation(view, step, sources, references, _garbled(references, chance))
-        for step in trial.translations():
-            (corpus,) = members(step.inputs()["sentences"])
-            lines = len(sentences(corpus).sources)
             for metric in metrics:
                 signature, every = versions(corpus, metric)
-                statistics = every[chance.integers(_VERSIONS, size=lines), np.arange(lines)]
+                statistics = every[chance.integers(_VERSIONS, size=len(sources)), np.arange(len(sources))]
                 (score,) = corpus_scores(metric, statistics.sum(0, keepdims=True).astype(float))
                 record = records.ScoreRecord(score=score, signature=signature)
                 store_score(view, trial.scoring(step, metric).as_stored(view), record, statistics)

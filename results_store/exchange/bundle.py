@@ -124,7 +124,10 @@ def _steps(study: Study) -> list[Step]:
 
 
 def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[Step, bool]]:
-    """Each with whether its statistics go in too. The others' are not needed, or can be computed from the text."""
+    """Each with whether its statistics go in too. The others' are not needed, or can be computed from the text.
+
+    A report needs a test score's for significance, and a dev BLEU's to tell whether that BLEU is evidence.
+    """
     imported = definitions(view.workspace)
     for trial in finished:
         tests = {evaluation.test for evaluation in trial.evaluations}
@@ -132,7 +135,7 @@ def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[S
             text = _text(view, trial, step)
             own = {name: trial.scoring(step, name).as_stored(view) for name in study.stored_metrics}
             for name, each in own.items():
-                if view.find(each):  # those of a dev BLEU say whether it is evidence
+                if view.find(each):
                     yield each, name in study.shown_metrics and (step in tests or each.metric == "bleu")
             yield from ((kept, step in tests) for name in imported if view.find(kept := ImportedScore(name, text)))
 
