@@ -27,3 +27,7 @@ class EditedError(DataError):
 
 class ChangedShardError(Exception):
     """A stored shard is not what was written. Its arguments are the shard's path, and how it differs."""
+
+
+class SwappedError(DataError):
+    """Each side of a source is in the other's language."""

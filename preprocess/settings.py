@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, model_validator
 
-from preprocess.text.languages import canonical_language
+from preprocess.text.languages import grid_language
 from preprocess.text.sizes import Size, size_or
 
 Likeness = Literal["near", "exact"]
@@ -42,11 +42,11 @@ class CleanSettings(BaseModel, frozen=True, extra="forbid"):
     )
 
 
-def _left_out(written: object) -> str:
+def _left_out(written: object, info: ValidationInfo) -> str:
     """One spelling: `gu.bible+hi` for `hin + guj.bible`, and for a list of the two."""
     parts = written if isinstance(written, list | tuple) else str("none" if written is None else written).split("+")
     names = (str(part).strip().partition(".") for part in parts if str(part).strip().lower() != "none")
-    return "+".join(sorted({canonical_language(code) + dot + source for code, dot, source in names})) or "none"
+    return "+".join(sorted({grid_language(code, info) + dot + source for code, dot, source in names})) or "none"
 
 
 class DataSettings(BaseModel, frozen=True, extra="forbid"):

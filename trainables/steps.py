@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from preprocess.text.languages import script_code
+from preprocess.text.languages import broad_language, script_code
 from preprocess.text.spelling import restored
 from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Inputs, Step, changed
@@ -88,7 +88,7 @@ class Training(Step):
             "bleu": changed(self.bleu),
             **({"examples": self.examples} if self.examples else {}),
             **({"target": self.target} if self.bleu.normalise or self.bleu.tokenize == "indic" else {}),
-            **({"tags": list(self.tags), "outputs": [*map(_output_identity, self.pairs)]} if self.tags else {}),
+            **({"tags": self._stored_tags, "outputs": [*map(_output_identity, self.pairs)]} if self.tags else {}),
             **({"tokeniser": {"sampling": self.sampling}} if self.sampling else {}),
         }
 
@@ -102,6 +102,12 @@ class Training(Step):
 
     def budget(self) -> int:
         return self.train.max_updates
+
+    @property
+    def _stored_tags(self) -> list[str]:
+        """A tag is learnt from its text, so its region or variety matters only to tell it from another."""
+        broad = [*map(broad_language, self.tags)]
+        return broad if len(set(broad)) == len(broad) else list(self.tags)
 
     @property
     def reads_corpora(self) -> bool:
@@ -124,7 +130,7 @@ def _model_identity(model: ModelSettings) -> dict[str, Any]:
 def _output_identity(pair: LanguagePair) -> dict[str, Any] | None:
     if not (pair.output and pair.bleu):
         return None
-    return {"language": pair.output.language, "script": pair.output.script, "bleu": changed(pair.bleu)}
+    return {"language": broad_language(pair.output.language), "script": pair.output.script, "bleu": changed(pair.bleu)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +146,8 @@ class Translating(Step):
     version = 1
 
     def settings(self) -> Mapping[str, Any]:
-        return {"decode": changed(self.decode), **({"output": asdict(self.output)} if self.output else {})}
+        output = self.output and asdict(self.output) | {"language": broad_language(self.output.language)}
+        return {"decode": changed(self.decode), **({"output": output} if output else {})}
 
     def inputs(self) -> Inputs:
         return {"model": self.model, "vocabulary": self.model.vocabulary, "sentences": self.sentences}

@@ -76,7 +76,16 @@ def export(
     model = finished.model()
     from trainables.finished.export import export_model
 
-    export_model(model, form, finished.decode, finished.rules(), finished.output_rules(), finished.description, folder)
+    export_model(
+        model,
+        form,
+        finished.decode,
+        finished.rules(),
+        finished.output_rules(),
+        finished.labels,
+        finished.description,
+        folder,
+    )
     tell(f"Exported {finished.name}; {folder / 'README.md'} says how to use it.")
 
 

@@ -2,9 +2,10 @@
 
 import os
 import shlex
-from itertools import count
+import shutil
+from itertools import count, islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -13,8 +14,6 @@ from orchestrator.errors import UsageError
 from orchestrator.execution.options import DEFAULT_WORKSPACE
 from orchestrator.messages import tell
 
-_WIDE = 200
-"""The width of a table that goes to a file or a program."""
 _MOST_REPEATED = 5
 
 
@@ -31,16 +30,27 @@ def init(
         ),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="GRID", help="Write the grid to this file.")] = Path("grid.yaml"),
-    target: Annotated[str, typer.Option(metavar="CODE", help="The language that the models translate into.")] = "en",
-    language: Annotated[
-        str | None,
-        typer.Option(metavar="CODE", help="The source language, where the files do not name it or name it wrongly."),
+    target: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The language that all corpora share. Without it, English.")
     ] = None,
+    language: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]CODE",
+            help="The other language, where the files do not name it or name it wrongly. With NAME, the language "
+            "that a heading or a word of a file's name stands for; repeat that for several.",
+        ),
+    ] = None,
+    direction: Annotated[
+        Literal["to", "from", "both"],
+        typer.Option(help="Whether the models translate to the target, from it, or both."),
+    ] = "to",
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     train: Annotated[list[str] | None, _files("Train on these files, whatever their names say.")] = None,
     dev: Annotated[list[str] | None, _files("Take these files as the dev set.")] = None,
     test: Annotated[list[str] | None, _files("Take these files as test sets.")] = None,
     skip: Annotated[list[str] | None, _files("Leave these files out.")] = None,
+    checked: Annotated[list[str] | None, _files("Vouch for these files' languages and alignment.")] = None,
     columns: Annotated[
         str | None,
         typer.Option(metavar="SOURCE,TARGET", help="The columns of the tables, by name or by number from 1."),
@@ -51,59 +61,55 @@ def init(
 ) -> None:
     """Write a first grid, filled in from your corpora.
 
-    A grid is the YAML file that describes a study. Check the table of files that this prints, and then launch the
-    grid. FILES is the name of a file, a folder or a sheet, or a pattern in quotes such as 'news*'; repeat the flag
-    for several.
+    A grid is the YAML file that describes a study. Check what this prints of your files, and then launch the
+    grid. FILES is the name of a file, a folder, a sheet or a column, or a pattern in quotes such as 'news*'; repeat
+    the flag for several.
     """
-    from rich.console import Console
-
     from orchestrator.grid.starter import SCHEMA_FILE, starter_grid
-    from orchestrator.grid.survey_table import survey_tables
+    from orchestrator.grid.survey_text import by_reason, survey_lines, wrapped
     from orchestrator.planning.json_schema import schema_text
     from preprocess.ingest.discovery.findings import Survey, Wishes
+    from preprocess.ingest.discovery.names import Naming
     from preprocess.ingest.discovery.survey import survey
     from preprocess.ingest.sources import codec_name
-    from preprocess.text.languages import canonical_language
+    from preprocess.text.languages import as_written, code_language
 
     if os.path.lexists(out):
         raise UsageError(f"{out} exists; remove it, or give another --out")
     if corpora and not corpora.exists():
         raise UsageError(f"there is no {corpora}; give a folder, an archive or a file of corpora")
     try:
-        wishes = Wishes(
-            target=canonical_language(target),
-            language=language and canonical_language(language),
-            splits={"train": train or (), "dev": dev or (), "test": test or ()},
-            skip=skip or (),
-            columns=_columns(columns),
-            encoding=codec_name(encoding),
-        )
+        given = (each.rpartition("=") for each in language or ())
+        codes = {name.strip().casefold(): as_written(code.strip()) for name, _, code in given}
+        flags = {"train": train, "dev": dev, "test": test, "skip": skip, "checked": checked}
+        naming = Naming(as_written(target or "en"), {name: code for name, code in codes.items() if name})
+        patterns = {flag: own for flag, own in flags.items() if own}
+        wishes = Wishes(naming, codes.get(""), patterns, _columns(columns), codec_name(encoding))
     except ValueError as error:
         raise UsageError(str(error)) from None
-    if wishes.language == wishes.target:
+    if code_language(wishes.language or "") == wishes.target:
         raise UsageError(f"--language and --target are both {wishes.target}; give the other language as --target")
-    result = Survey()
+    result, width = Survey(Path(), wishes), shutil.get_terminal_size().columns
     if corpora:  # a link to a file is not followed, as its own name says what it is
-        result = survey(corpora.resolve() if corpora.is_dir() else corpora.parent.resolve() / corpora.name, wishes)
-    console = Console()
-    console.width = console.width if console.is_terminal else _WIDE
-    for table in survey_tables(result):
-        console.print(table)
-    tell(*(f"warning: {warning}" for warning in result.warnings))
+        place = corpora.resolve() if corpora.is_dir() else corpora.parent.resolve() / corpora.name
+        result = survey(place, wishes, is_target_given=bool(target))
+    print(*survey_lines(result, width), sep="\n", end="\n" if result.found or result.left_out else "", flush=True)
+    tell(*wrapped((f"warning: {note}" for note in dict.fromkeys(result.notes)), width))
     if result.questions:
-        raise UsageError("\n".join([*result.questions, "No grid was written."]))
+        raise UsageError("\n".join(["No grid was written. Decide this first:", *by_reason(result.questions, width)]))
     if corpora and not any(each.split == "train" for each in result.found):
-        reasons = [f"{name}: {why}" for name, why in result.left_out.items()][:_MOST_REPEATED]
+        reasons = by_reason(dict(islice(result.left_out.items(), _MOST_REPEATED)), width)
         raise UsageError(
-            "\n".join([*reasons, f"{corpora}: no corpus found to train on; `lexgrid init` writes a grid to fill in"])
+            "\n".join(["no corpus found to train on; `lexgrid init` alone writes a grid to fill in", *reasons])
         )
     out.parent.mkdir(parents=True, exist_ok=True)
     beside = _schema_file(out, SCHEMA_FILE, text := schema_text().encode())
-    out.write_text(starter_grid(result.found, wishes.target, out.parent.resolve(), beside.name), encoding="utf-8")
+    grid = starter_grid(result.found, naming.written_target, direction, out.parent.resolve(), beside.name)
+    out.write_text(grid, encoding="utf-8")
     beside.write_bytes(text)
-    place = [] if workspace == DEFAULT_WORKSPACE else ["--workspace", workspace]
-    plan, launch = (shlex.join(["lexgrid", command, str(out), *place]) for command in ("plan", "launch"))
-    tell(f"Wrote {out}. Read it, see what it costs with `{plan}`, and then run: {launch}")
+    where = [] if workspace == DEFAULT_WORKSPACE else ["--workspace", workspace]
+    plan, launch = (shlex.join(["lexgrid", command, str(out), *where]) for command in ("plan", "launch"))
+    tell(f"Wrote {out}. Read it, see what it costs, and then run it:", f"  {plan}", f"  {launch}")
 
 
 def _schema_file(grid: Path, name: str, text: bytes) -> Path:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from preprocess.errors import DataError, EditedError
 from preprocess.ingest.downloads import local_path
 from preprocess.ingest.staging import stage
 from preprocess.readers.base import Reading
-from preprocess.readers.registry import reading_options
+from preprocess.readers.registry import read, reading_options
 from preprocess.settings import CleanSettings
 from preprocess.tokens.sampling import sample_corpus
 from preprocess.work import Work
@@ -42,9 +42,27 @@ class Staged(DataStep):
     kind = "staged"
 
     def settings(self) -> Mapping[str, Any]:
-        return {"files": list(self.files), **reading_options(self.reading)}
+        reading = self.reading
+        vetting = {"languages": [reading.language, reading.target], "held_out": reading.split != "train"}
+        return {
+            **Unvetted(self).settings(),
+            **({} if reading.source.builtin else {"vetted": vetting | {"checked": reading.source.checked}}),
+        }
+
+    def unvetted(self, view: View) -> Artifact | None:
+        """What an earlier release read, if the files can no longer be."""
+        is_gone = not all(local_path(each).is_file() for each in self.reading.locations)
+        return view.find(Unvetted(self)) if is_gone and "vetted" in self.settings() else None
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
+        if earlier := self.unvetted(view):
+            tables = (shard.read() for shard in shards(earlier))
+            records = (tuple(row.values()) for table in tables for row in table.to_pylist())
+            rows, lost = stage(self.reading, records, destination(attempt)), earlier.facts(CorpusRecord)
+            attempt.commit(
+                rows.digest, _record(replace(rows, read=lost.read, dropped={**lost.dropped, **rows.dropped}))
+            )
+            return
         paths = [local_path(location) for location in self.reading.locations]
         before = [*map(_stamp, paths)]
         rows = self.write(attempt)
@@ -55,7 +73,20 @@ class Staged(DataStep):
         yield from ()
 
     def write(self, attempt: Attempt) -> Rows:
-        return stage(self.reading, destination(attempt))
+        return stage(self.reading, read(self.reading), destination(attempt))
+
+
+@dataclass(frozen=True, eq=False)
+class Unvetted(Step):
+    """A source as releases stored it before sources were vetted. It is only looked up."""
+
+    source: Staged
+
+    kind = "staged"
+    version = 1
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"files": list(self.source.files), **reading_options(self.source.reading)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +204,7 @@ def commit_rows(attempt: Attempt, rows: Rows, **more: Any) -> Work[None]:
 
 
 def _record(rows: Rows, **more: Any) -> CorpusRecord:
-    return CorpusRecord(read=rows.read, kept=rows.kept, dropped=dict(rows.dropped), **more)
+    return CorpusRecord(read=rows.read, kept=rows.kept, dropped=dict(rows.dropped), notes=list(rows.notes), **more)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

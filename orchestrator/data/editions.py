@@ -1,15 +1,16 @@
-"""Stored text from an earlier edition of the rules on leaks, or of the transliteration tables."""
+"""Stored text from an earlier edition of the rules on flaws and leaks, or of the transliteration tables."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 import pyarrow.compute as pc
 
-from orchestrator.data.corpus_steps import Cleaned, HeldOut
+from orchestrator.data.corpus_steps import Cleaned, HeldOut, Reversed, Unvetted
 from orchestrator.data.leak_steps import AgainstSets
-from orchestrator.data.prepare import make_steps, ready_steps
-from orchestrator.data.script_steps import Switched, Transliterated
+from orchestrator.data.prepare import make_steps, ready_steps, sources_of
+from orchestrator.data.script_steps import Romanised, Switched, Transliterated
 from orchestrator.data.step import DataStep, naming_damage, shards
+from preprocess.errors import DataError
 from preprocess.text.transliteration import EDITION, revised_letters
 from results_store.errors import DamagedError
 from results_store.storage.outages import patient
@@ -20,8 +21,8 @@ from results_store.studies.launches import launches
 from results_store.studies.study import Study
 
 
-def check_for_leaks(workspace: Workspace, study: Study, announce: Callable[[str], None]) -> None:
-    """Apply today's rules to corpora that a first-edition launch read, here and without Ray.
+def upgrade(workspace: Workspace, study: Study, announce: Callable[[str], None]) -> None:
+    """Apply today's rules to the corpora that an earlier release read, here and without Ray.
 
     Where they drop nothing more, the text has its old digest, and so every model of it is found again.
     """
@@ -32,17 +33,26 @@ def check_for_leaks(workspace: Workspace, study: Study, announce: Callable[[str]
 
     def ready() -> list[DataStep]:
         found = ready_steps(view.look_again(), lambda view: steps)
-        return [step for step in found if isinstance(step, AgainstSets | Cleaned | HeldOut)]
+        return [step for step in found if isinstance(step, AgainstSets | Cleaned | HeldOut | Reversed | Romanised)]
 
-    if not ready():
+    def make(steps: list[DataStep]) -> None:
+        make_steps(view, steps, lambda jobs: [job.run() for job in jobs], lambda stage: None)
+
+    unvetted = [step for step in sources_of(steps) if not view.find(step) and view.find(Unvetted(step))]
+    if not unvetted and not (ready() and _has_unchecked_leaks(workspace, study)):
         return
-    editions = [(each.origin, each.edition) for each in launches(workspace)]
-    if (study.origin, study.edition) in editions or all(edition > 1 for _, edition in editions):
-        return
-    announce("checking the stored corpora for leaks, once")
+    announce("checking the stored corpora for flaws and leaks, once")
     with suppress(OSError, DamagedError):  # the workspace may be read-only, and a launch repairs damage
+        for step in unvetted:
+            with suppress(DataError):  # a launch refuses it, and says why
+                make([step])
         while unchecked := ready():
-            make_steps(view, unchecked, lambda jobs: [job.run() for job in jobs], lambda stage: None)
+            make(unchecked)
+
+
+def _has_unchecked_leaks(workspace: Workspace, study: Study) -> bool:
+    editions = [(each.origin, each.edition) for each in launches(workspace)]
+    return (study.origin, study.edition) not in editions and any(edition == 1 for _, edition in editions)
 
 
 def outdated_transliterations(view: View, steps: Iterable[Step]) -> Iterator[DamagedError]:

@@ -14,11 +14,11 @@ from orchestrator.data.script_steps import Mixed, Romanised, Switched, Translite
 from orchestrator.data.token_steps import Encoded, ExtendedVocabulary, LearntVocabulary, TokenCounts, Words
 from orchestrator.grid.document import GridDocument, Keys
 from orchestrator.grid.schema import Grid
-from preprocess.ingest.sources import Source, Split
+from preprocess.ingest.sources import Source, Split, opus_code
 from preprocess.readers.base import Reading
 from preprocess.settings import AUTO_FACTOR, CleanSettings
-from preprocess.text.languages import canonical_language, region
-from preprocess.text.scripts import ROMANISED, changes, native_script, written_in
+from preprocess.text.languages import script_code
+from preprocess.text.scripts import ROMANISED, changes, garbles, native_script, written_in
 from results_store.storage.step import Step
 from results_store.studies.study import CorpusSplit
 
@@ -26,8 +26,6 @@ _Arguments = ParamSpec("_Arguments")
 _Planned = TypeVar("_Planned")
 FileDigests = Callable[[Reading], Sequence[str | None]]
 """The digests of a source's raw files, as far as they are known."""
-_OPUS_VARIETIES = ("pt_BR", "zh_CN", "zh_HK", "zh_TW")
-"""For these, the plain code names another written standard, or a mixture."""
 
 
 def _once(
@@ -48,7 +46,7 @@ class DataPlan:
         self.grid, self._document, self._file_digests = grid, document, file_digests
         self.planned: dict[Hashable, Any] = {}
         self._sizes: dict[Hashable, set[int]] = defaultdict(set)
-        self._written = {canonical_language(code): code for code in document.data["corpora"]}
+        self._written = document.languages["target"] | document.languages["corpora"]
         self.warnings: dict[str, None] = {}
 
     def train(self, language: str, clean: CleanSettings, without: frozenset[str] = frozenset()) -> Cleaned:
@@ -132,6 +130,7 @@ class DataPlan:
     def in_script(self, corpus: Step, language: str, script: str) -> Step:
         if not changes(script, language):
             return corpus
+        self._refuse_garbling(language, script)
         if script in ROMANISED:
             return Romanised(corpus, language, script)
         return Transliterated(corpus, str(native_script(language)), script)
@@ -140,6 +139,7 @@ class DataPlan:
     def mixed(self, corpus: Step, language: str, script: str, other: str, share: float, seed: int) -> Step:
         """A held-out set in `script`, but for a share of its words."""
         if share and (script in ROMANISED or other in ROMANISED):
+            self._refuse_garbling(language, other)
             return Mixed(corpus, language, script, other, share, seed)
         text = self.in_script(corpus, language, script)
         return self.switched(text, str(written_in(script, language)), other, share, seed)
@@ -258,21 +258,19 @@ class DataPlan:
         if split == "train" and source.references > 1:
             message = "a training source has one target; list a further translation as a source of its own"
             raise self._document.error(keys, message)
+        written = self._written[language], self._written[self.grid.target]
         if source.opus and not source.opus_codes:
-            source = source.model_copy(update={"opus_codes": self._opus_codes(language, keys)})
-        reading = Reading(source, language, self.grid.target, split, self._builtin_languages())
+            source = source.model_copy(update={"opus_codes": tuple(map(opus_code, written))})
+        reading = Reading(source, language, self.grid.target, split, self._builtin_languages(), written)
         return Staged(reading, tuple(self._file_digests(reading)), self._document.place(keys), ".".join(keys))
 
-    def _opus_codes(self, language: str, keys: Keys) -> tuple[str, ...]:
-        written = {language: self._written[language], self.grid.target: self._document.data.get("target", "en")}
-        codes = []
-        for plain, code in written.items():
-            regional = f"{plain.partition('_')[0]}_{region(code)}"
-            codes.append(regional if regional in _OPUS_VARIETIES else plain)
-            if region(code) and regional not in _OPUS_VARIETIES:
-                advice = "if it keeps that region apart, give the source its opus_codes"
-                self.warnings[f"{self._document.place(keys)}: OPUS is asked for {plain}, not {code}; {advice}"] = None
-        return tuple(codes)
+    def _refuse_garbling(self, language: str, script: str) -> None:
+        if garbles(script, language):
+            raise self._document.error(
+                self._keys(language),
+                f"{script} would garble {language}'s script ({script_code(language)}), and lose letters; use script: "
+                "original, or romanise the files yourself",
+            )
 
     def _keys(self, language: str, *below: str) -> Keys:
         return ("corpora", self._written[language], *below)

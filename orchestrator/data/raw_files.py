@@ -75,7 +75,8 @@ class RawFiles:
         for step in steps:
             if step.key not in self._problems and not view.find(step):
                 with self._noting(step):
-                    self._fetch(step.reading)
+                    if not step.unvetted(view):
+                        self._fetch(step.reading)
                     self._announce(f"reading {step.reading.source}")
                     _stage(step, view)
         if self._problems:

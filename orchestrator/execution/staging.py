@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from orchestrator.data.editions import check_for_leaks
+from orchestrator.data.editions import upgrade
 from orchestrator.data.prepare import Wanted, sources_of
 from orchestrator.data.raw_files import RawFiles, remembered
 from orchestrator.errors import UsageError
@@ -50,7 +50,7 @@ def _staged_plan(
         files.learn(sources)
         plan = make_plan(document, remembered(workspace))
         sources = sources_of(wanted(plan)(workspace.view()))
-    check_for_leaks(workspace, plan.study, display.stage)
+    upgrade(workspace, plan.study, display.stage)
     files.stage(sources)
     for warning in data_warnings(workspace.view(), sources, plan.trials):
         display.warn(warning)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from orchestrator.errors import UsageError
 from preprocess.ingest.sources import FORM_KEYS, Location
+from preprocess.text.language_names import written_languages
 from results_store.published import shipped_names
 
 Keys = tuple[str, ...]
@@ -22,6 +24,8 @@ Keys = tuple[str, ...]
 MOST_BYTES, MOST_VALUES, MOST_DEPTH = 1_000_000, 100_000, 30
 """Of one file; of its values once aliases are expanded; and of their nesting, or of a chain of `extends`."""
 _TOO_MUCH = f"with its aliases, this grid has over {MOST_VALUES:,} values or {MOST_DEPTH} levels; write it more plainly"
+_ODD_SPACE = re.compile(r"(?m)^(?: *-?|[^#\n\"']*[:,\[{] *)[\xa0\u2007\u202f]")
+"""Where YAML wants a space, and would take this for a letter."""
 _PATH_KEYS = ("source", "target", "file")
 _AXIS_HOLDERS = ("grid", "where")
 
@@ -34,6 +38,11 @@ class GridDocument:
     file: str | None = None
     """Its full path, or a shipped grid's name."""
     overrides: Sequence[str] = ()
+
+    @cached_property
+    def languages(self) -> dict[str, dict[str, str]]:
+        """Under `corpora` and under `target`: how it writes each language, by the canonical code."""
+        return written_languages(self.data)
 
     def place(self, keys: Keys) -> str:
         """Where the value, or else the nearest one around it, was written."""
@@ -168,6 +177,12 @@ def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
                 own[key.value] = build(value, (*keys, key.value))
         return merged | own
 
+    if odd := _ODD_SPACE.search(text):
+        number = text.count("\n", 0, odd.end()) + 1
+        raise UsageError(
+            f"{name}:{number}: this line has a no-break space (U+{ord(odd[0][-1]):04X}), as text from a web page may; "
+            "write plain spaces in its place"
+        )
     try:
         root = yaml.compose(text)
         return None if root is None else build(root, ())
@@ -176,6 +191,8 @@ def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
     except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f":{mark.line + 1}" if mark else ""
+        if mark and "\t" in text.split("\n")[mark.line][: mark.column + 1]:
+            raise UsageError(f"{name}{line}: YAML does not take a tab here; write spaces in its place") from None
         raise UsageError(f"{name}{line}: this is not valid YAML: {getattr(error, 'problem', error)}") from None
 
 

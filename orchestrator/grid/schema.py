@@ -18,7 +18,7 @@ from pydantic import (
 
 from preprocess.ingest.sources import Source, listed
 from preprocess.settings import CleanSettings, DataSettings, TokeniserSettings
-from preprocess.text.languages import Language, canonical_language
+from preprocess.text.languages import Code, canonical_language
 from preprocess.text.sizes import PositiveSize
 from results_store.scoring.imported import name_problem
 from results_store.scoring.registry import METRICS
@@ -76,6 +76,9 @@ class Holdout(BaseModel, frozen=True, extra="forbid"):
 
 
 class Corpus(BaseModel, frozen=True, extra="forbid"):
+    name: str | None = Field(
+        None, min_length=1, description="What captions and methods call the language, if not by its standard name."
+    )
     train: Annotated[_One | _Listed | _Named, Discriminator(_shape)] | None = Field(
         None,
         description="The training data: one source, a list of sources, or several under names. A language that is "
@@ -151,12 +154,12 @@ class Grid(Settings, frozen=True):
         description="Start from another grid, given as a file or as the name of a shipped grid. This file then holds "
         "only what differs.",
     )
-    target: Language = Field(
+    target: Code = Field(
         "en",
         description="The language that every corpus is paired with. Models translate into it, "
         "unless their `direction` says otherwise.",
     )
-    corpora: dict[Language, Corpus] = Field(
+    corpora: dict[Code, Corpus] = Field(
         min_length=1, description="The data of each other language, under that language's code."
     )
     seeds: Seeds = Field(

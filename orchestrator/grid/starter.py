@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from orchestrator.errors import UsageError
-from preprocess.ingest.discovery import Found
+from preprocess.ingest.discovery.findings import Found
 from preprocess.ingest.sources import Location
+from preprocess.text.language_names import english_name
+from preprocess.text.languages import canonical_language
 from preprocess.text.scripts import changes
 from results_store.grouping import grouped
 
@@ -29,14 +30,13 @@ bleu: {tokenize: char}  # names are too short to count words
 train: {stop_on: chrf, max_updates: 1500}"""
 
 
-def starter_grid(found: Sequence[Found], target: str, folder: Path, schema: str = SCHEMA_FILE) -> str:
-    """With paths from `folder`. With nothing found, it trains on built-in names."""
-    corpora = grouped(found, lambda each: each.language)
-    languages = list(dict.fromkeys(each.language for each in found if each.split == "train")) if found else ["gu", "hi"]
-    if not languages:
-        raise UsageError("none of these corpora is training data; add one whose split is train")
+def starter_grid(found: Sequence[Found], target: str, way: str, folder: Path, schema: str) -> str:
+    """With paths from `folder`. With nothing found, it trains on built-in names. `way` is `to`, `from` or `both`."""
+    corpora = grouped(found, lambda each: each.code)
+    languages = list(dict.fromkeys(each.code for each in found if each.split == "train")) if found else ["gu", "hi"]
     scripts = "original, devanagari" if any(changes("devanagari", language) for language in languages) else "original"
-    axes = f"script: [{scripts}], vocab: [auto]"
+    direction = way if way == "both" else f"{way}-{target}"
+    axes = f"script: [{scripts}], vocab: [auto], direction: [{direction}]"
     lines = [f"# yaml-language-server: $schema={schema}", _HEAD]
     if found:
         lines.append(_FIRST_LOOK)
@@ -44,6 +44,7 @@ def starter_grid(found: Sequence[Found], target: str, folder: Path, schema: str 
     lines += [line for own in corpora.values() for line in _corpus(own, folder)] or [_EXAMPLE, _FOR_NAMES]
 
     lines += ["", "experiments:  # each has a trial for every seed and every combination of its grid"]
+    lines += [f"  # direction may be to-{target}, from-{target} or both"]
     lines += _experiment("bilingual", languages, axes)
     if len(languages) > 1:
         lines += _experiment("multilingual", languages, f"{axes}, temperature: [1.5]")
@@ -57,19 +58,27 @@ def held_out_sizes(own: Sequence[Found]) -> dict[str, int]:
     return {split: max(1, size) for split, size in sizes.items() if split not in given}
 
 
+def language_name(own: Sequence[Found]) -> str | None:
+    """What the headings of one language's sets call it, or else the standard's name, if it has one."""
+    standard = english_name(language := canonical_language(own[0].code))
+    return next((each.called for each in own if each.called), None if standard == language else standard)
+
+
 def _experiment(kind: str, languages: list[str], axes: str) -> list[str]:
     return [f"  {kind}:", f"    kind: {kind}", f"    languages: [{', '.join(languages)}]", f"    grid: {{{axes}}}"]
 
 
 def _corpus(own: list[Found], folder: Path) -> Iterator[str]:
     train, devs, tests = ([each for each in own if each.split == split] for split in ("train", "dev", "test"))
-    guess = "  # guessed from the script; correct it if need be" if any(each.by_script for each in own) else ""
-    yield f"  {own[0].language}:{guess}"
+    yield f"  {own[0].code}:"
+    if not (name := language_name(own)):
+        yield "    # name: ...  # what captions call it"
+    elif name != english_name(canonical_language(own[0].code)):
+        yield f"    name: {_written(name)}"
     if train:
         yield "    train:"
     yield from (f"      - {_flow(each, folder)}" for each in train)
-    yield from (f"    dev: {_flow(each, folder)}" for each in devs[:1])
-    yield from (f"    # unused dev: {_flow(each, folder)}" for each in devs[1:])
+    yield from (f"    dev: {_flow(each, folder)}" for each in devs)
     if len(tests) == 1:
         yield f"    test: {_flow(tests[0], folder)}"
     elif tests:
@@ -94,10 +103,12 @@ def _flow(found: Found, folder: Path) -> str:
     source = {
         key: relative(value) if key in ("file", "source", "target") else value for key, value in found.source.items()
     }
-    return f"{{{', '.join(f'{key}: {_written(value)}' for key, value in source.items())}}}"
+    return _written(source)
 
 
 def _written(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {_written(each)}' for key, each in value.items())}}}"
     if isinstance(value, list):
         return f"[{', '.join(map(_written, value))}]"
     is_plain = re.fullmatch(r"(?!(?i:true|false|null)$)(\.\./)*[A-Za-z][\w./-]*", str(value))

@@ -11,12 +11,13 @@ from orchestrator.grid.document import GridDocument, Keys, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
 _MOST_PROBLEMS = 10
+_AXES = ("direction", "script", "vocab", "temperature")
 
 
 def validate(form: type[Model], data: Any, document: GridDocument, locate: Callable[[Keys], Keys]) -> Model:
     """`locate` turns a place in `data` into the place in the document that the value came from."""
     try:
-        return form.model_validate(data)
+        return form.model_validate(data, context=document.languages)
     except ValidationError as error:
         # A misspelt key also leaves the right one missing, which is no news.
         problems = [problem for problem in error.errors() if problem["type"] == "extra_forbidden"] or error.errors()
@@ -38,6 +39,8 @@ def _describe(problem: ErrorDetails, form: type[BaseModel], keys: Keys, written:
     name = ".".join(written)
     match problem["type"]:
         case "extra_forbidden":
+            if keys[-1] in (form.Axes.model_fields if hasattr(form, "Axes") else _AXES):
+                return f'"{keys[-1]}" is an axis; put it in an experiment, as grid: {{{keys[-1]}: [...]}}'
             return f'unknown key "{keys[-1]}"; {suggestion(keys[-1], _model_at(form, keys[:-1]).model_fields)}'
         case "missing":
             return f"{name} is missing; add it"

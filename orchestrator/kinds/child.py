@@ -14,10 +14,12 @@ from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
+from preprocess.text.language_names import names_language
+from preprocess.text.languages import fitting
 from preprocess.text.scripts import changes
 from results_store.studies.contests import Axes
 from results_store.studies.naming import axis_text, child_axes
-from results_store.studies.picking import offers, spelling
+from results_store.studies.picking import offers, picked
 
 
 class Child(Experiment, frozen=True):
@@ -57,7 +59,7 @@ class Child(Experiment, frozen=True):
     def takes(self, languages: Sequence[str]) -> bool:
         """Whether it may start from a parent's model of these languages."""
         wanted = self.where.get("language")
-        return not wanted or any(spelling("language", each) in languages for each in wanted)
+        return not wanted or any(fitting(names_language(str(each)) or "", languages) for each in wanted)
 
     def trials_per_point(self, expansion: Expansion) -> int:
         return len(self.parents(expansion)) * max(1, len(self.languages_used()))
@@ -86,16 +88,16 @@ class Child(Experiment, frozen=True):
     def _pick(
         self, expansion: Expansion, trials: list[PlannedTrial], key: str, values: list[Any], place: tuple[str, ...]
     ) -> list[PlannedTrial]:
-        every = [offers(trial) for trial in self._candidates(expansion)]
-        if every and key not in every[0]:
-            raise expansion.document.error(expansion.keys(*place), f'unknown key "{key}"; {suggestion(key, every[0])}')
-        offered = {spelling(key, value): axis_text(value) for each in every for value in each[key]}
+        every = self._candidates(expansion)
+        if every and key not in (known := offers(every[0])):
+            raise expansion.document.error(expansion.keys(*place), f'unknown key "{key}"; {suggestion(key, known)}')
         for value in values:
-            if spelling(key, value) not in offered:
-                message = f'"{self.parent}" has no {key} {value}; choose from: {", ".join(offered.values())}'
+            if not picked(key, value, every):
+                offered = dict.fromkeys(axis_text(each) for trial in every for each in offers(trial)[key])
+                message = f'"{self.parent}" has no {key} {value}; choose from: {", ".join(offered)}'
                 raise expansion.document.error(expansion.keys(*place), message)
-        wanted = {spelling(key, value) for value in values}
-        return [trial for trial in trials if any(spelling(key, value) in wanted for value in offers(trial)[key])]
+        wanted = {trial for value in values for trial in picked(key, value, trials)}
+        return [trial for trial in trials if trial in wanted]
 
     def _refuse_fixed(self, expansion: Expansion) -> None:
         written = {

@@ -2,21 +2,22 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, ValidationInfo
 
-from preprocess.text.languages import names_language
+from preprocess.text.language_names import names_language
+from preprocess.text.languages import grid_language
 
 BOTH = "both"
 
 
-def _spelt(written: str) -> str:
+def _spelt(written: str, info: ValidationInfo) -> str:
     """`to-en` for `To-eng` too. That it names the target is checked where the target is known."""
     way, _, language = written.lower().partition("-")
     if way == BOTH and not language:
         return BOTH
     if way not in ("to", "from") or not (code := names_language(language)):
         raise ValueError(f'"{written}" is no direction; write to- or from- before the code of the target, or both')
-    return f"{way}-{code}"
+    return f"{way}-{grid_language(code, info, 'target')}"
 
 
 Direction = Annotated[str, AfterValidator(_spelt)]

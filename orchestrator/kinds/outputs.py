@@ -12,7 +12,7 @@ from orchestrator.kinds.direction import BOTH, Direction, ways_of
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
-from preprocess.text.languages import canonical_language
+from preprocess.text.languages import Language
 from results_store.storage.step import members
 from results_store.studies.naming import trial_name
 from results_store.studies.study import Evaluation, Trial
@@ -27,7 +27,7 @@ class OutputsAxes(BaseModel, frozen=True, extra="forbid"):
 
 
 class Outputs(Experiment, frozen=True):
-    files: dict[str, _File | Annotated[dict[str, _File], Field(min_length=1)]] = Field(
+    files: dict[Language, _File | Annotated[dict[str, _File], Field(min_length=1)]] = Field(
         min_length=1,
         description="For each language, a text file with one translation for each line of its test set. If there are "
         "several test sets, give a file under the name of each. A file under `dev` is optional.",
@@ -38,15 +38,15 @@ class Outputs(Experiment, frozen=True):
 
     Axes: ClassVar[type[BaseModel]] = OutputsAxes
 
-    @field_validator("files")
+    @field_validator("files", mode="wrap")
     @classmethod
-    def _one_entry_per_language(cls, files: dict[str, Any]) -> dict[str, Any]:
-        if len({canonical_language(code) for code in files}) < len(files):
+    def _one_entry_per_language(cls, written: Any, validate: Any) -> Any:
+        if len(files := validate(written)) < len(written):
             raise ValueError("a language is listed twice; remove one")
         return files
 
     def languages_used(self) -> Sequence[str]:
-        return [*map(canonical_language, self.files)]
+        return list(self.files)
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         yield from ()
@@ -61,9 +61,8 @@ class Outputs(Experiment, frozen=True):
             message = f"a file translates one way; give direction to-{grid.target} or from-{grid.target}"
             raise expansion.document.error(expansion.keys(*([] if self.direction else ["grid"]), "direction"), message)
         axes = {"direction": direction} if direction else {}
-        for code in self.files:
-            language = canonical_language(code)
-            evaluations = tuple(self._evaluations(expansion, point, code, direction == f"from-{grid.target}"))
+        for language in self.files:
+            evaluations = tuple(self._evaluations(expansion, point, language, direction == f"from-{grid.target}"))
             yield Trial(
                 name=trial_name(expansion.name, [language], axes, None),
                 experiment=expansion.name,
@@ -89,10 +88,10 @@ class Outputs(Experiment, frozen=True):
             raise expansion.document.error(expansion.keys("grid"), message)
         return points[0]
 
-    def _evaluations(self, expansion: Expansion, point: Point, code: str, is_outward: bool) -> Iterator[Evaluation]:
-        data, language, punctuation = expansion.data, canonical_language(code), point.settings.clean.punctuation
+    def _evaluations(self, expansion: Expansion, point: Point, language: str, is_outward: bool) -> Iterator[Evaluation]:
+        data, punctuation = expansion.data, point.settings.clean.punctuation
         tests = data.tests(language, punctuation)
-        files = self._by_set(expansion, code, list(tests))
+        files = self._by_set(expansion, language, list(tests))
 
         def translation(name: str, is_dev: bool = False) -> GivenTranslation:
             held_out = data.dev(language, punctuation) if is_dev else tests[name]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from orchestrator.grid.document import suggestion
 from orchestrator.grid.schema import Settings
 from orchestrator.kinds.expansion import Expansion
+from preprocess.text.languages import in_model_order
 from results_store.storage.step import Step
 
 UNMERGED = ("char", "bytes")
@@ -19,7 +20,11 @@ def trained_languages(expansion: Expansion, languages: Sequence[str], settings: 
         raise expansion.document.error(expansion.keys_of(_WITHOUT), f"{_WITHOUT}: {problem}")
     # Fine-tuning on the very language that the parent lacked is a natural experiment.
     gone = settings.data.left_out if expansion.sets(_WITHOUT) or not expansion.candidates else []
-    left = [each for each in sorted(languages) if (each, "") not in gone and not _is_used_up(expansion, each, settings)]
+    left = [
+        each
+        for each in in_model_order(languages)
+        if (each, "") not in gone and not _is_used_up(expansion, each, settings)
+    ]
     if not left:
         raise expansion.document.error(
             expansion.keys_of(_WITHOUT),

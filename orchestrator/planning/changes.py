@@ -1,13 +1,13 @@
 """Why a trial that an earlier launch finished is to run again."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from orchestrator.data.corpus_steps import Cleaned, HeldOut, Staged
 from orchestrator.data.leak_steps import DevApart, SplitOff, TrainingApart
 from orchestrator.kinds.trial import PlannedTrial
+from preprocess.ingest.staging import FLAWS
 from results_store.storage.checkpoints import Checkpoints, courses, update_reached
-from results_store.storage.records import CorpusRecord
 from results_store.storage.step import Step, members
 from results_store.storage.workspace import View, fingerprint, unbudgeted
 from results_store.studies.launches import launches
@@ -66,9 +66,12 @@ def _last_finished(view: View, names: set[str], origin: str | None) -> dict[str,
 
 def _change(view: View, old: Trial, new: PlannedTrial, differences: "_Differences") -> str:
     if view.find(new.model):
-        pairs = zip(old.result_steps()[1:], new.result_steps()[1:], strict=False)
-        causes = {cause for pair in pairs for cause in differences.between(*pair)}
-        return f"only evaluates: {_listed(causes) or 'a test set'} changed"
+        was, now = _results(old), _results(new)
+        causes = {cause for key in was.keys() & now.keys() for cause in differences.between(was[key], now[key])}
+        added = ", ".join(sorted({name for name, *_ in now.keys() - was.keys()}))
+        news = [f"{_listed(causes)} changed"] if causes else []
+        news += [f"{added} is new"] if added else []
+        return f"only evaluates: {'; '.join(news) or 'a test set changed'}"
     causes, recipe = differences.between(old.model, new.model), view.recipe(new.model)
     reached = update_reached(view, new.model)
     action = f"continues from update {reached}" if reached else "restarts"
@@ -77,6 +80,15 @@ def _change(view: View, old: Trial, new: PlannedTrial, differences: "_Difference
         action = "restarts unless its prepared data comes out the same"
     notes = sorted({cause.leak for cause in causes} - {""}) + sorted({cause.way_out for cause in causes} - {""})
     return "; ".join([f"{action}: {_listed(causes) or 'its data'} changed", *notes])
+
+
+def _results(trial: Trial) -> dict[tuple[Any, ...], Step]:
+    """All but its model. A key starts with the words for it."""
+    found: dict[tuple[Any, ...], Step | None] = {("the analysis",): trial.analysis}
+    for each in trial.evaluations:
+        found["the dev set", each.language, each.outward] = each.dev
+        found[f"the test set {each.test_set}", each.language, each.outward] = each.test
+    return {key: step for key, step in found.items() if step}
 
 
 def _listed(causes: set[_Cause]) -> str:
@@ -107,7 +119,7 @@ class _Differences:
         if old.kind != new.kind:
             return
         if old.kind == "staged":
-            yield _Cause("a source")
+            yield self._source([old], [new])
             return
         if isinstance(new, SplitOff):
             was, now = ({key: each[key] for key in each if key in ("size", "target")} for each in (was, now))
@@ -131,7 +143,13 @@ class _Differences:
             elif role in _LEAK_ROLES:
                 yield from self._leak_sets(earlier, group) if role in old.inputs() else ()
             elif {*map(self._content, earlier)} != {*map(self._content, group)}:
-                yield _Cause("a source")
+                yield self._source(earlier, group)
+
+    def _source(self, old: Iterable[Step], new: Iterable[Step]) -> _Cause:
+        """With the flaws that are now left out of it, and were not."""
+        found = ((why, self._dropped(why, *new) - self._dropped(why, *old)) for why in FLAWS)
+        flaws = ", ".join(f"{count:,} {why}" for why, count in found if count > 0)
+        return _Cause("a source", leak=f"its flawed pairs are now dropped ({flaws})" if flaws else "")
 
     def _apart(self, old: Step, new: Step) -> Iterator[_Cause]:
         """One of the two, or both, is kept apart from some sets."""
@@ -154,8 +172,11 @@ class _Differences:
             yield from self._leak_sets(earlier, frozenset(later))
 
     def _leaked(self, step: Step) -> int:
-        found = self._view.find(step)
-        return found.facts(CorpusRecord).dropped.get("leaked", 0) if found else 0
+        return self._dropped("leaked", step)
+
+    def _dropped(self, reason: str, *steps: Step) -> int:
+        found = filter(None, map(self._view.find, steps))
+        return sum(each.manifest.facts.get("dropped", {}).get(reason, 0) for each in found)
 
     def _leak_sets(self, old: Sequence[Step], new: frozenset[Step]) -> Iterator[_Cause]:
         """The held-out sets that are new or gone, and so drop other training pairs as leaks."""

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import suggestion
+from preprocess.text.language_names import names_language
+from preprocess.text.languages import fits
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import grid_identities, last_launch, launches
 from results_store.studies.naming import axis_text
-from results_store.studies.picking import offers, spelling
+from results_store.studies.picking import offers, picked
 from results_store.studies.study import Study, Trial
 
 _MOST_NAMED = 8
@@ -28,7 +30,7 @@ def select(trials: Sequence[Trial], selection: str) -> list[Trial]:
         return named
     chosen = list(trials)
     for key, value in terms(selection):
-        if not (fitting := [trial for trial in chosen if _fits(trial, key, value)]):
+        if not (fitting := _fitting(chosen, key, value)):
             term = f"{key}={value}" if key else value
             raise UsageError(f'"{selection}": no trial fits "{term}"; {suggestion(term, _terms_of(chosen, key))}')
         chosen = fitting
@@ -47,7 +49,8 @@ def named_languages(trials: Sequence[Trial], selection: str) -> set[str]:
     """Those of the trials' languages that the selection names, or all if it names none."""
     every = {language for trial in trials for language in trial.languages}
     words = (word for key, value in terms(selection) if key in ("", "language") for word in value.split("+"))
-    return every & {spelling("language", word) for word in words} or every
+    codes = [*filter(None, map(names_language, words))]
+    return {each for code in codes for each in ([code] if code in every else every) if fits(code, each)} or every
 
 
 class Choice(NamedTuple):
@@ -98,11 +101,13 @@ def _meaning(view: View, trial: Trial) -> object:
     return model.digest if model else view.fingerprint(trial.model), decoding
 
 
-def _fits(trial: Trial, key: str, value: str) -> bool:
-    if not key:
-        return value == trial.experiment or all(_fits(trial, "language", each) for each in value.split("+"))
-    offered = (offers(trial) | {"experiment": [trial.experiment]}).get(key, ())
-    return spelling(key, value) in (spelling(key, each) for each in offered)
+def _fitting(trials: list[Trial], key: str, value: str) -> list[Trial]:
+    if key == "experiment":
+        return [trial for trial in trials if trial.experiment.lower() == value.lower()]
+    if key:
+        return picked(key, value, trials)
+    having = set(trials).intersection(*(picked("language", code, trials) for code in value.split("+")))
+    return [trial for trial in trials if trial.experiment == value or trial in having]
 
 
 def _terms_of(trials: Iterable[Trial], key: str) -> list[str]:

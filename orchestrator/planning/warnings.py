@@ -18,6 +18,7 @@ from preprocess.text.scripts import ORIGINAL, ROMANISED, SCRIPTS, changes, nativ
 from preprocess.text.transliteration import merged_letters
 from results_store.scoring.references import finds_no_words, looks_tokenised
 from results_store.storage.outages import patient
+from results_store.storage.records import CorpusRecord
 from results_store.storage.step import closure
 from results_store.storage.workspace import View
 
@@ -34,9 +35,9 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
     split = {source for step in held_out if isinstance(step, SplitOff) for source in step.staged}
     for source in (each for each in sources if not isinstance(each, OutputFile)):
         with suppress(ChangedShardError):  # the launch finds it, and rebuilds it
-            later = (patient(shard.read)() for shard in shards(view.get(source)))
-            pairs, written = next(later), source.reading.source
-            yield from (f"{source.place}: {written}: {each}" for each in inspect(pairs, source.reading, later))
+            pairs, written = patient(shards(staged := view.get(source))[0].read)(), source.reading.source
+            dropped = (f"dropped as misaligned: {note}" for note in staged.facts(CorpusRecord).notes)
+            yield from (f"{source.place}: {written}: {each}" for each in (*dropped, *inspect(pairs, source.reading)))
             if source.reading.split != "train" or source in split:
                 yield from (f"{source.place}: {each}" for each in _of_references(pairs, source, trials))
     scorings = (trial.scoring(each.test, "bleu") for trial in trials for each in trial.evaluations)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from orchestrator.errors import UsageError
 from orchestrator.planning.selection import last_launched, the_trial
-from preprocess.text.languages import names_language
+from preprocess.text.language_names import names_language
+from preprocess.text.languages import meant_language
 from preprocess.text.normalisation import (
     first_references,
     normalisation_rules,
@@ -36,6 +37,7 @@ class FinishedTrial:
         view = workspace.view()
         trial, study = the_trial(study, selection, view) if study else last_launched(workspace, selection)[0]
         self.name, self._view, self._step = trial.name, view, trial.model
+        self.labels = study.labels
         if not trial.has_model:
             raise UsageError(f"{trial.name} is another system's translations, and has no model; choose another trial")
         workspace.refuse_bundle("holds no weights")
@@ -50,7 +52,10 @@ class FinishedTrial:
         self._languages, self._script, self._target = trial.languages, trial.axes["script"], trial.target
         self._punctuation = trial.evaluations[0].held_out.settings()["punctuation"]
         self.decode = as_recorded(DecodeSettings, trial.evaluations[0].test.settings()["decode"])
-        outputs = (Output(**each.test.settings()["output"]) if each.outward else None for each in trial.evaluations)
+        outputs = (
+            Output(**{**each.test.settings()["output"], "language": each.language}) if each.outward else None
+            for each in trial.evaluations
+        )
         self.outputs = {each.language if each else trial.target: each for each in outputs}
         """By each language that it writes. The target has None."""
         self._devs = {(each.language, each.outward): each.dev for each in trial.evaluations if each.dev}
@@ -143,4 +148,7 @@ class FinishedTrial:
     def _named(self, flag: str, code: str | None) -> str | None:
         if code and not names_language(code):
             raise UsageError(f'{flag}: unknown language "{code}"; give a code, such as {self._languages[0]}')
-        return names_language(code) if code else None
+        try:
+            return code and meant_language(str(names_language(code)), [*self._languages, self._target])
+        except ValueError as error:
+            raise UsageError(f"{flag}: {error}") from None

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from orchestrator.data.editions import check_for_leaks
+from orchestrator.data.editions import upgrade
 from orchestrator.data.raw_files import remembered, unread_files
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import read_grid
@@ -22,7 +22,7 @@ def planned(grid: str, overrides: Sequence[str] | None, workspace: Workspace) ->
     plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
     if not workspace.exists():
         return plan
-    check_for_leaks(workspace, plan.study, tell)
+    upgrade(workspace, plan.study, tell)
     if unread := unread_files(plan.study.reading_steps()):
         others = f" and {len(unread) - 1} more" * (len(unread) > 1)
         tell(

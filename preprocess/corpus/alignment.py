@@ -12,8 +12,10 @@ Values = NDArray[np.float64]
 _TRANSLATED, _UNRELATED, _FITTING = 0.8, 0.35, 0.6
 """Correlations of log lengths: that of usual translations, one too low for any, and one high enough for some."""
 _EVIDENCE = 12.0
-"""The log of the odds against translations that a stretch must reach, beyond the log of the number of pairs."""
-_FEWEST_PAIRS, _FARTHEST_SHIFT, _MOST_STRETCHES = 20, 50, 5
+"""The log of the odds against translations that a first stretch must reach, beyond the log of the number of pairs."""
+_SUSPECT = 0.45
+"""The correlation that is too low for any further stretch: a file that has one is likely to have more."""
+_FEWEST_PAIRS, _FARTHEST_SHIFT = 20, 50
 _LEAST_SPREAD, _SHORTEST_SENTENCE = 0.2, 15
 """Of log lengths, and the median in characters."""
 
@@ -27,34 +29,33 @@ class Stretch(NamedTuple):
     """How many rows further on each source's translation seems to stand, or 0 if it is nowhere near."""
 
 
-def misaligned(pairs: pa.Table) -> Stretch | None:
-    """The longest stretch that is no translation. Lists of words, or of equally long lines, cannot be judged."""
+def misaligned(pairs: pa.Table) -> list[Stretch]:
+    """The stretches that are no translations. Lists of words, or of equally long lines, cannot be judged."""
     lengths = np.array([pc.utf8_length(pairs[side]).to_numpy() for side in ("source", "target")])
     rows = np.flatnonzero(lengths.min(0))
     if len(rows) < _FEWEST_PAIRS or not _can_tell(logs := np.log(lengths[:, rows])):
-        return None
+        return []
     source, target = (logs - logs.mean(1, keepdims=True)) / logs.std(1, keepdims=True)
-    fit, found = _fit(source, target), []
-    for _ in range(_MOST_STRETCHES):
-        start, end, evidence = _worst(fit)
-        if evidence < _EVIDENCE + np.log(len(rows)):
-            break
+    fit, found = _fit(source, target), list[Stretch]()
+    while (worst := _worst(fit))[2] > (0 if found else _EVIDENCE) + np.log(len(rows)):
+        start, end, _ = worst
         if end - start >= _FEWEST_PAIRS and logs[:, start:end].std(1).min() > _LEAST_SPREAD:
-            found.append(_judged(source, target, start, end))
+            found += filter(None, [_judged(source, target, start, end, _SUSPECT if found else _UNRELATED)])
         fit[start:end] = 1  # so that the next lies elsewhere
-    longest = max(filter(None, found), key=lambda each: each.last - each.first, default=None)
-    return longest and longest._replace(first=int(rows[longest.first]), last=int(rows[longest.last]))
+    placed = {each._replace(first=int(rows[each.first]), last=int(rows[each.last])) for each in found}
+    return sorted(placed)
 
 
-def _judged(source: Values, target: Values, start: int, end: int) -> Stretch | None:
+def _judged(source: Values, target: Values, start: int, end: int, lowest: float) -> Stretch | None:
     """Neighbouring lines may be alike in length, so a shift shows best in that another offset fits far better."""
     shifts = range(-_FARTHEST_SHIFT, _FARTHEST_SHIFT + 1)
-    fits = {shift: _correlation(source[start:end], np.roll(target, -shift)[start:end]) for shift in shifts}
+    rows = np.arange(start, end)
+    fits = {shift: _correlation(source[rows], target.take(rows + shift, mode="wrap")) for shift in shifts}
     shift = max(fits, key=lambda shift: fits[shift])
     if fits[shift] > max(_FITTING, 4 / np.sqrt(end - start), fits[0] + _UNRELATED):
         start, end, _ = _worst(_fit(source, target) - _fit(source, np.roll(target, -shift)))  # which places it better
         return Stretch(start, end - 1, fits[0], shift)
-    return Stretch(start, end - 1, fits[0], 0) if fits[0] < _UNRELATED else None
+    return Stretch(start, end - 1, fits[0], 0) if fits[0] < lowest else None
 
 
 def _can_tell(logs: Values) -> bool:

@@ -73,6 +73,7 @@ class Rows:
     kept: int
     dropped: Mapping[str, int] = field(default_factory=dict)
     dropped_by_shard: Sequence[Mapping[str, int]] = field(default=(), compare=False)
+    notes: Sequence[str] = field(default=(), compare=False)
 
 
 def text_table(**columns: Sequence[str]) -> pa.Table:

@@ -15,7 +15,7 @@ class FileFormat:
     read: str
     """Yields the pairs."""
     preview: str
-    """For `init`. It gives a table's first rows, or the languages that any other file declares."""
+    """For `init`. It gives a table's first rows, or the language codes that any other file declares."""
     is_table: bool = False
     names_columns: bool = False
     """Whether a table's columns always have names, which are then the first row of its preview."""
@@ -25,9 +25,9 @@ class FileFormat:
         return getattr(import_module(f"preprocess.readers.{self.module}"), name)
 
 
-_DELIMITED = FileFormat(module="delimited", read="read_delimited", preview="first_rows", is_table=True)
+_DELIMITED = FileFormat(module="tables.delimited", read="read_delimited", preview="first_rows", is_table=True)
 _STRUCTURED = FileFormat(
-    module="structured", read="read_structured", preview="first_records", is_table=True, names_columns=True
+    module="tables.structured", read="read_structured", preview="first_records", is_table=True, names_columns=True
 )
 _GETTEXT = FileFormat(module="gettext", read="read_gettext", preview="catalogue_languages")
 
@@ -35,7 +35,7 @@ FORMATS = {
     "tsv": _DELIMITED,
     "csv": _DELIMITED,
     "xlsx": FileFormat(
-        module="workbook", read="read_workbook", preview="first_rows", is_table=True, is_read_by_line=False
+        module="tables.workbook", read="read_workbook", preview="first_rows", is_table=True, is_read_by_line=False
     ),
     "jsonl": _STRUCTURED,
     "parquet": replace(_STRUCTURED, is_read_by_line=False),
@@ -50,7 +50,7 @@ OTHER_SUFFIXES = {
     **dict.fromkeys(("json", "ndjson"), "jsonl"),
     **dict.fromkeys(("xlf", "sdlxliff", "mqxliff"), "xliff"),
 }
-SIDE_FORMATS = ("text", "sgml", "tags")
+SIDE_FORMATS = ("text", "sgml", "tags", "table")
 """Those of `source` and `target`, which hold one language each."""
 TABBED = (".txt", ".tab")
 """As a `file`, these are TSV."""

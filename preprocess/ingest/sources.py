@@ -1,6 +1,7 @@
 """Where a corpus comes from, as the grid writes it."""
 
 import codecs
+from itertools import cycle, islice
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, NamedTuple, Self
 
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 
 from preprocess.addresses import without_secrets
 from preprocess.ingest.formats import ARCHIVES, FORMATS, OTHER_SUFFIXES, SIDE_FORMATS, TABBED, UNREADABLE, Format
+from preprocess.text.languages import Tag, canonical_language, parsed
 
 Split = Literal["train", "dev", "test"]
 FORM_KEYS = ("source", "file", "opus", "builtin")
@@ -15,7 +17,7 @@ FORM_KEYS = ("source", "file", "opus", "builtin")
 COMPRESSIONS = (".gz", ".bz2", ".xz")
 
 _OPUS = "https://object.pouta.csc.fi/OPUS-{corpus}/{version}/moses/{pair}.txt.zip::{corpus}.{pair}.{language}"
-_TABLE_KEYS = ("columns", "separator", "header", "skip_ragged", "min_score")
+_TABLE_KEYS = ("columns", "separator", "header", "skip_ragged", "min_score", "where")
 
 
 def listed(value: object) -> object:
@@ -67,6 +69,8 @@ class Location(NamedTuple):
     def side_format(self) -> str:
         if self.suffix in (".sgm", ".sgml", ".xml"):
             return "sgml"
+        if self.named_format in ("jsonl", "parquet", "xlsx"):
+            return "table"
         return "tags" if self.name.startswith("train.tags.") else "text"
 
     @property
@@ -82,6 +86,14 @@ class Location(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.container}::{self.member}" if self.member else self.container
+
+
+def opus_code(written: str) -> str:
+    """With its region, unless that is the one which OPUS means by the plain code."""
+    tag = parsed(language := canonical_language(written)) or Tag(language)
+    if language in ("en_US", "es_ES", "pt_PT"):
+        return tag.base
+    return f"{tag.base}_{tag.region}" if tag.region else language
 
 
 def codec_name(name: str) -> str:
@@ -103,9 +115,16 @@ class MinScore(BaseModel, frozen=True, extra="forbid"):
     value: float = Field(description="The lowest score that a row may have and still be kept.")
 
 
+class Where(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
+    column: Column = Field(description="The name or number of the column to look at, such as `split`.")
+    value: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
+        min_length=1, description="What a row must have there, such as `train`. Give a list to allow several."
+    )
+
+
 class Source(BaseModel, frozen=True, extra="forbid"):
     source: str | None = Field(
-        None, description="A file of source sentences, one on each line or in SGML. It goes with `target`."
+        None, description="A file of source sentences, one on each line, in SGML or in a table. It goes with `target`."
     )
     target: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
         (),
@@ -132,8 +151,8 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     )
     format: Format | None = Field(
         None,
-        description="The format of `file`, such as `tsv`, or that of `source` and `target`: `text`, `sgml` or `tags`. "
-        "It is needed only if a file's name does not say it.",
+        description="The format of `file`, such as `tsv`, or that of `source` and `target`: `text`, `sgml`, `tags` or "
+        "`table`. It is needed only if a file's name does not say it.",
     )
     sheet: str | None = Field(
         None,
@@ -143,13 +162,13 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     columns: tuple[Column, ...] = Field(
         (),
         description="Which columns of a table hold the source, the target and any further references. Give their "
-        "names, or their numbers counted from 1.",
+        "names, or their numbers counted from 1. With a table for each language, give one for all, or one for each.",
     )
     separator: str | None = Field(
         None,
         min_length=1,
         description="The text between a table's columns. Without it, a TSV has tabs, and a CSV may have commas, "
-        "semicolons or tabs.",
+        "semicolons or tabs. With it, a TSV's quotes are always text.",
     )
     header: bool | None = Field(
         None,
@@ -168,6 +187,14 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     )
     min_score: MinScore | None = Field(
         None, description="Keep only the rows of a table that have a high enough score, as in a mined corpus."
+    )
+    where: Where | None = Field(
+        None, description="Read only some rows of a table, as when one of its columns names each row's split."
+    )
+    checked: bool = Field(
+        False,
+        description="You have checked its languages and its alignment, so lexgrid neither refuses it nor drops pairs "
+        "on those grounds.",
     )
     encoding: Annotated[str, AfterValidator(codec_name)] = Field(
         "utf-8", description="The character encoding of the text, such as `utf-16` or `cp1252`."
@@ -201,9 +228,13 @@ class Source(BaseModel, frozen=True, extra="forbid"):
         if self.file_format == "xlsx" and (stray := sorted({"separator", "encoding"} & self.model_fields_set)):
             raise ValueError(f'"{stray[0]}" is not for a workbook; remove it')
         form = FORMATS.get(self.file_format or "")
-        is_table = bool(form and form.is_table)
-        if not is_table and (stray := [key for key in _TABLE_KEYS if key in self.model_fields_set]):
+        is_table, has_tables = bool(form and form.is_table), bool(self.source and "table" in self.side_formats)
+        if not (is_table or has_tables) and (stray := [key for key in _TABLE_KEYS if key in self.model_fields_set]):
             raise ValueError(f'"{stray[0]}" is for tables; remove it')
+        if has_tables and (self.min_score or self.skip_ragged):
+            raise ValueError('"min_score" and "skip_ragged" are for a table that holds both sides; remove them')
+        if has_tables and len(self.columns) not in (0, 1, 1 + len(self.target)):
+            raise ValueError("give one column for all of these tables, or one for each")
         if is_table and len(set(self.columns)) < max(2, len(self.columns)):
             raise ValueError("a table needs two different columns: [SOURCE, TARGET], by name or by number from 1")
         if self.file_format == "csv" and len(self.separator or ",") > 1:
@@ -224,7 +255,10 @@ class Source(BaseModel, frozen=True, extra="forbid"):
         is_alone = len({each.container for each in self.locations("a", "b")}) == 1
         others = (Location(Location.parse(each).container) for each in self.also_at if container.is_url)
         same = (each.container for each in others if is_alone or each.container_name == container.container_name)
-        return [container.container, *same]
+        # Some of OPUS's corpora write `zh_CN`, and others `zh_cn`.
+        folder, _, name = container.container.rpartition("/")
+        lower = [f"{folder}/{name.lower()}"] if self.opus and name != name.lower() else []
+        return [container.container, *lower, *same]
 
     @property
     def file_format(self) -> str | None:
@@ -237,7 +271,15 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     @property
     def side_formats(self) -> list[str]:
         """That of each of its locations, if it has no `file`."""
-        return [self.format or location.side_format for location in self.locations("a", "b")]
+        return [
+            self.format or ("table" if self.columns and each.named_format in ("csv", "tsv") else each.side_format)
+            for each in self.locations("a", "b")
+        ]
+
+    @property
+    def side_columns(self) -> list[Column | None]:
+        """Likewise the column of each, if it is a table."""
+        return list(islice(cycle(self.columns or [None]), len(self.locations("a", "b"))))
 
     @property
     def references(self) -> int:
@@ -260,7 +302,7 @@ class Source(BaseModel, frozen=True, extra="forbid"):
 
 
 def _formatless(file: Location) -> str:
-    if file.side_format != "text":
+    if file.side_format in ("sgml", "tags"):
         return f"{file} holds one language; give it and its translation as {{source: A, target: B}}"
     if cause := file.why_no_text:
         return f"{file} cannot be read: {cause}"

@@ -1,54 +1,105 @@
-"""Raw sources into Parquet shards, unchanged but paired."""
+"""Raw sources into Parquet shards: paired, and without what is no translation, but otherwise unchanged."""
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from preprocess.corpus.alignment import Stretch, misaligned
 from preprocess.corpus.dropped import write_dropped
 from preprocess.corpus.shards import SHARD_ROWS, Destination, Rows, row_hashes, rows_digest, text_table
 from preprocess.errors import DataError
+from preprocess.ingest.markers import JOINED, MISSING, without_markers
+from preprocess.ingest.vetting import VOUCH, check_sides, described, side_name
 from preprocess.readers.base import Reading, Records, Skipped
-from preprocess.readers.registry import read
 
-_SHARD_CHARACTERS = 30_000_000
+MISALIGNED = "misaligned"
+FLAWS = (MISALIGNED, MISSING, JOINED)
+_SHARD_CHARACTERS, _MOST_NOTES = 30_000_000, 5
 
 
-def stage(reading: Reading, destination: Destination) -> Rows:
+class Chunk(NamedTuple):
+    pairs: pa.Table
     """The columns are `source`, `target`, and `target_2` onwards for further references."""
-    hashes: list[bytes] = []
-    dropped: Counter[str] = Counter()
-    kept, has_pair = 0, reading.split == "train"
-    for number, (pairs, skipped) in enumerate(_chunks(read(reading))):
-        if pairs:
-            # A format that allows a newline within a sentence means a space by it.
-            source, target, *others = ([text.replace("\n", " ") for text in side] for side in zip(*pairs, strict=True))
-            try:
-                table = text_table(source=source, target=target, **{f"target_{n}": s for n, s in enumerate(others, 2)})
-            except UnicodeEncodeError as error:
-                raise DataError(f"{reading.source}: {error.object[:60]!r} holds half a character; mend it") from None
-            destination.shard(len(hashes)).write(table)
-            hashes.append(row_hashes(table))
-        write_dropped(destination, number, [(each.reason, *each.cells) for each in skipped])
+    skipped: list[Skipped]
+    read: int
+    notes: list[str]
+    """On each stretch that was dropped."""
+
+
+def stage(reading: Reading, records: Records, destination: Destination) -> Rows:
+    hashes, notes, dropped, read, kept = list[bytes](), list[str](), Counter[str](), 0, 0
+    for number, chunk in enumerate(vetted(reading, records)):
+        if len(chunk.pairs):
+            destination.shard(len(hashes)).write(chunk.pairs)
+            hashes.append(row_hashes(chunk.pairs))
+        write_dropped(destination, number, [(each.reason, *each.cells) for each in chunk.skipped])
+        dropped.update(each.reason for each in chunk.skipped)
+        read, kept, notes = read + chunk.read, kept + len(chunk.pairs), notes + chunk.notes
+    return Rows(rows_digest(hashes), read, kept, dropped, notes=notes[:_MOST_NOTES])
+
+
+def vetted(reading: Reading, records: Records) -> Iterator[Chunk]:
+    """As a launch and `init` both read a source. It may be refused at any point, even after its last chunk."""
+    is_trusted = reading.source.checked or reading.source.builtin
+    stretches, dropped, filled, whole, before = list[Stretch](), Counter[str](), np.zeros(2, bool), 0, 0
+    for pairs, skipped, read in _chunks(reading, records):
+        has_text = _has_text(pairs)
+        if not (is_trusted or whole) and has_text.all(0).any():
+            check_sides(pairs, reading)
+        found = [] if is_trusted else misaligned(pairs)
+        is_kept = np.ones(len(pairs), bool)
+        for each in found:
+            is_kept[each.first : each.last + 1] = False
+        found = [each._replace(first=before + each.first, last=before + each.last) for each in found]
+        skipped += [Skipped(MISALIGNED, [*row.values()]) for row in pairs.filter(~is_kept).to_pylist()]
         dropped.update(each.reason for each in skipped)
-        kept += len(pairs)
-        has_pair = has_pair or any(first.strip() and any(map(str.strip, rest)) for first, *rest in pairs)
-    if not (kept and has_pair):
-        reasons = " with both sides" if kept else "".join(f" ({count} {why})" for why, count in dropped.items())
+        stretches, filled, before = stretches + found, filled | has_text.any(1), before + len(pairs)
+        whole += int(has_text[:, is_kept].all(0).sum())
+        yield Chunk(pairs.filter(is_kept), skipped, read, [*map(described, found)])
+    if stretches and (reading.split != "train" or dropped[MISALIGNED] > whole):
+        longest = max(stretches, key=lambda each: each.last - each.first)
+        raise DataError(f"{reading.source}: {described(longest)}; or, {VOUCH}")
+    if not whole:
+        if filled.sum() == 1:
+            raise DataError(f"{side_name(reading, int(filled.argmin()))} is blank throughout; give one that has text")
+        reasons = "".join(f" ({count} {why})" for why, count in dropped.items()) or " with both sides" * bool(before)
         raise DataError(f"{reading.source}: holds no pairs{reasons}; give a {reading.split} source that does")
-    return Rows(rows_digest(hashes), kept + dropped.total(), kept, dropped)
 
 
-def _chunks(records: Records) -> Iterator[tuple[list[tuple[str, ...]], list[Skipped]]]:
-    pairs: list[tuple[str, ...]] = []
-    skipped: list[Skipped] = []
-    size = 0
-    for record in records:
-        if isinstance(record, Skipped):
-            skipped.append(record)
-            size += sum(map(len, record.cells))
-        else:
+def _has_text(pairs: pa.Table) -> NDArray[np.bool_]:
+    """For the source, and for any of the references: which pairs have some."""
+    source, *references = (pc.match_substring_regex(side, r"\S").to_numpy() for side in pairs.columns)
+    return np.array([source, np.any(references, axis=0)], bool)
+
+
+def _chunks(reading: Reading, records: Records) -> Iterator[tuple[pa.Table, list[Skipped], int]]:
+    """Each with the number of its records."""
+    pairs, skipped, count, size = list[tuple[str, ...]](), list[Skipped](), 0, 0
+    for record in records if reading.source.builtin else without_markers(records):
+        if not isinstance(record, Skipped):
             pairs.append(record)
             size += len(record[0]) + len(record[1])
-        if len(pairs) + len(skipped) == SHARD_ROWS or size > _SHARD_CHARACTERS:
-            yield pairs, skipped
-            pairs, skipped, size = [], [], 0
-    yield pairs, skipped
+        else:
+            skipped.append(record)
+            size += sum(map(len, record.cells))
+            if reading.split != "train" and record.reason in FLAWS:  # other systems' outputs go by the line
+                pairs.append(("",) * len(record.cells))
+        if (count := count + 1) == SHARD_ROWS or size > _SHARD_CHARACTERS:
+            yield _table(pairs, reading), skipped, count
+            pairs, skipped, count, size = [], [], 0, 0
+    yield _table(pairs, reading), skipped, count
+
+
+def _table(pairs: list[tuple[str, ...]], reading: Reading) -> pa.Table:
+    # A format that allows a newline within a sentence means a space by it.
+    sides = [[text.replace("\n", " ") for text in side] for side in zip(*pairs, strict=True)]
+    source, target, *others = sides or [[], []]
+    try:
+        return text_table(source=source, target=target, **{f"target_{n}": side for n, side in enumerate(others, 2)})
+    except UnicodeEncodeError as error:
+        raise DataError(f"{reading.source}: {error.object[:60]!r} holds half a character; mend it") from None

@@ -1,19 +1,22 @@
-"""Sets whose sides are files of their own: aligned by line, or in SGML by the ids of their segments."""
+"""Sets whose sides are files of their own: aligned by line, or by the ids of SGML's segments or of tables' rows."""
 
 from collections.abc import Iterable
 from itertools import zip_longest
 
 from preprocess.errors import DataError
 from preprocess.ingest.sources import Location
-from preprocess.readers.base import Reading, Records
+from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.files import source_lines
 from preprocess.readers.markup import sgml, talks
+from preprocess.readers.tables import sides as tables
 
 
 def read_aligned(reading: Reading) -> Records:
     """One side may go on with blank lines after the other has ended."""
-    sides = _sides(reading)
-    for row in zip_longest(*(sentences for _, sentences in sides)):
+    if {*reading.source.side_formats} == {"table"} and all(tables.has_ids(each, reading) for each in reading.locations):
+        yield from _by_id(reading)
+        return
+    for row in zip_longest(*(sentences for _, sentences in _sides(reading))):
         if None not in row:
             yield row
         elif any(line and line.strip() for line in row):
@@ -21,13 +24,27 @@ def read_aligned(reading: Reading) -> Records:
             raise DataError(f"the sides differ in length: {counts}; each line must have its translation")
 
 
+def _by_id(reading: Reading) -> Records:
+    files = reading.locations
+    sides = [tables.by_id(*each, reading) for each in zip(files, reading.source.side_columns, strict=True)]
+    for key in dict.fromkeys(key for side in sides for key in side):
+        lacking = [file for file, side in zip(files, sides, strict=True) if key not in side]
+        if lacking and reading.split != "train":
+            raise DataError(f'{lacking[0]}: has no row with the id "{key}"; give the two sides of one set')
+        texts = [side.get(key, "") for side in sides]
+        yield Skipped("untranslated", texts) if lacking else tuple(texts)
+
+
 def _sides(reading: Reading) -> list[tuple[Location, Iterable[str]]]:
     """The source, and then each reference."""
     sides: list[tuple[Location, Iterable[str]]] = []
     first: tuple[Location, sgml.Segments] | None = None
-    for file, form in zip(reading.locations, reading.source.side_formats, strict=True):
+    source = reading.source
+    for file, form, column in zip(reading.locations, source.side_formats, source.side_columns, strict=True):
         lines = source_lines(file, reading)
-        if form == "sgml" and _starts_with_tag(file, reading):
+        if form == "table":
+            sides.append((file, (text for text, *_ in tables.sentences(file, column, reading))))
+        elif form == "sgml" and _starts_with_tag(file, reading):
             found = sgml.translations(lines, file)
             first = first or (file, found[0])
             _check_ids(first, (file, found[0]))

@@ -17,6 +17,12 @@ class Reading:
     split: Split
     peers: tuple[str, ...] = ()
     """The languages that hold out the same built-in names."""
+    written: tuple[str, str] | None = None
+    """The language and the target as the grid spells them, which may say more: `fr_FR` is not just any French."""
+
+    @property
+    def codes(self) -> tuple[str, str]:
+        return self.written or (self.language, self.target)
 
     @property
     def locations(self) -> list[Location]:

@@ -90,6 +90,8 @@ def read_lines(
                 line = whole.rstrip("\r\n")
                 if number == 1 and "\0" in line:
                     raise DataError(f"{location}:1: this is not {encoding} text; {remedy}")
+                if number == 1 and line.startswith("version https://git-lfs"):
+                    raise DataError(f"{location}: this only points to a file in Git LFS; fetch it with git lfs pull")
                 if number == 1 and "\r" in line and not whole.endswith("\n"):
                     raise DataError(f"{location}:1: its lines end in CR alone; save it with LF or CRLF line ends")
                 if len(line) > LONGEST_LINE:
@@ -148,8 +150,9 @@ def _member(path: Path, location: Location, bound: Bound, stack: ExitStack) -> I
     wanted, names = posixpath.normpath(location.member), []
     if zipfile.is_zipfile(path):
         archive = stack.enter_context(zipfile.ZipFile(path))
-        for entry in archive.infolist():
-            if posixpath.normpath(entry.filename) == wanted:
+        # OPUS writes a region in either case.
+        for entry in sorted(archive.infolist(), key=lambda entry: posixpath.normpath(entry.filename) != wanted):
+            if posixpath.normpath(entry.filename).lower() == wanted.lower():
                 if entry.flag_bits & 1:
                     raise DataError(f"{location}: is encrypted; unpack it first")
                 bound.check(entry.file_size)

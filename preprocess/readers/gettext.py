@@ -1,41 +1,62 @@
 """gettext catalogues. The messages are the target side, unless the catalogue is a translation into the target."""
 
+import gettext
 import re
 import struct
+from dataclasses import replace
+from itertools import islice
+from statistics import mode
 from typing import Any
 
 from preprocess.errors import DataError
+from preprocess.ingest.sources import codec_name
 from preprocess.readers.base import Reading, Records, Skipped
-from preprocess.readers.files import open_bytes, source_lines
-from preprocess.text.languages import names_language
+from preprocess.readers.files import INVALID, open_bytes, read_lines, source_lines
+from preprocess.readers.varieties import declared, meant_codes
+from preprocess.text.languages import parsed
+
+_HEADER_LINES = 1000
 
 
 def read_gettext(reading: Reading) -> Records:
     catalogue = _catalogue(reading)
-    language = _language(catalogue)
-    if language not in (None, reading.language, reading.target):
-        raise DataError(f"{reading.locations[0]}: its header says {language}, not {reading.language}; give another")
+    codes = _languages(catalogue)
+    own, is_into_target = meant_codes(reading, codes)
+    if codes and not (own or is_into_target or reading.source.checked):
+        raise DataError(f"{reading.locations[0]}: its header says {codes[0]}, not {reading.codes[0]}; give another")
+    singular, plural = _forms(catalogue, reading)
     for entry in catalogue:
-        forms = [text for _, text in sorted(entry.msgstr_plural.items())] or [entry.msgstr]
-        messages = [entry.msgid, entry.msgid_plural][-len(forms) :] if entry.msgid_plural else [entry.msgid]
-        # Of several plural forms, the first and the last answer to the singular and the plural.
-        for translation, message in zip([forms[0], forms[-1]], messages, strict=False):
+        forms = [text for _, text in sorted(entry.msgstr_plural.items())]
+        pairs = [(entry.msgstr, entry.msgid)]
+        if forms:  # a language with one form has it for the plural
+            by_form = {singular % len(forms): entry.msgid, plural % len(forms): entry.msgid_plural}
+            pairs = [(forms[form], message) for form, message in by_form.items()]
+        for translation, message in pairs:
             if entry.obsolete or "fuzzy" in entry.flags or not translation:
                 yield Skipped("untranslated", [translation, message])
             else:
-                yield (message, translation) if language == reading.target else (translation, message)
+                yield (message, translation) if is_into_target else (translation, message)
 
 
-def catalogue_language(reading: Reading) -> str | None:
-    return _language(_catalogue(reading))
+def catalogue_languages(reading: Reading) -> list[str]:
+    return _languages(_catalogue(reading))
 
 
-def catalogue_languages(reading: Reading) -> list[str | None]:
-    return [catalogue_language(reading)]
+def _languages(catalogue: Any) -> list[str]:
+    written = catalogue.metadata.get("Language", "")
+    return [code for code in map(declared, (written, written.partition("@")[0])) if parsed(code)][:1]
 
 
-def _language(catalogue: Any) -> str | None:
-    return names_language(catalogue.metadata.get("Language", "").partition("@")[0])
+def _forms(catalogue: Any, reading: Reading) -> tuple[int, int]:
+    """The form for one thing, and that for most numbers of things. Without a rule, the first and the last."""
+    rule = re.search(r"\bplural\s*=([^;]+)", catalogue.metadata.get("Plural-Forms", ""))
+    if not rule or rule[1].strip() == "EXPRESSION":  # as a template has it
+        return 0, -1
+    try:
+        form = gettext.c2py(rule[1].strip())
+        return form(1), mode(map(form, range(2, 101)))
+    except (ValueError, ArithmeticError) as error:
+        raise DataError(f"{reading.locations[0]}: its Plural-Forms is wrong ({error}); check it with msgfmt") from None
 
 
 def _catalogue(reading: Reading) -> Any:
@@ -47,7 +68,17 @@ def _catalogue(reading: Reading) -> Any:
             with open_bytes(file) as stream:
                 return polib.mofile(stream.read())
         # polib would end a line at each of these.
-        lines = (re.sub("[\r\v\f\x1c-\x1e\x85\u2028\u2029]", " ", line) for line in source_lines(file, reading))
+        lines = (re.sub("[\r\v\f\x1c-\x1e\x85\u2028\u2029]", " ", line) for line in _lines(reading))
         return polib.pofile("\n".join([*lines, ""]), encoding="utf-8")
     except (OSError, ValueError, struct.error) as error:
         raise DataError(f"{file}: this is not a gettext catalogue ({error}); check it with msgfmt") from None
+
+
+def _lines(reading: Reading) -> list[str]:
+    """In the header's charset, unless they are valid in the source's encoding: editors recode, and keep the header."""
+    (file,), source = reading.locations, reading.source
+    lines = list(read_lines(file, source.encoding, "surrogateescape"))
+    stated = re.search(r"charset=(?!CHARSET)([\w-]+)", "".join(islice(lines, _HEADER_LINES)))
+    if stated and any(map(INVALID.search, lines)):
+        source = source.model_copy(update={"encoding": codec_name(stated[1])})
+    return list(source_lines(file, replace(reading, source=source)))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from preprocess.errors import DataError
 from preprocess.ingest.sources import Split
+from preprocess.text.languages import broad_language
 
 _CATALOGUES = ("iso3166-1", "iso3166-2", "iso3166-3", "iso639-3", "iso639-5", "iso4217", "iso15924")
 _SPLITS: dict[int, Split] = {0: "dev", 1: "test"}
@@ -31,7 +32,7 @@ def read_names(language: str, target: str, split: Split, peers: Sequence[str]) -
     pairs = [(own[key], name) for key, name in in_target.items() if key in own]
     iso_target = _iso_names(target)
     for key, translation in _iso_names(language).items():
-        if name := (key if target == "en" else iso_target.get(key)):
+        if name := (key if broad_language(target) == "en" else iso_target.get(key)):
             pairs.append((translation, name))
     yield from ((source, name) for source, name in pairs if source != name and name.casefold() not in held_out)
 
@@ -43,13 +44,14 @@ def _split_of(name: str) -> Split:
 @cache
 def _cldr_names(language: str) -> dict[str, str]:
     from babel import Locale, UnknownLocaleError
+    from babel.localedata import exists
 
     try:
-        locale = Locale.parse(language)
+        locale = Locale.parse(language if exists(language) else broad_language(language))
     except UnknownLocaleError:
         raise DataError(f'builtin names has nothing in "{language}"; give that language a corpus of its own') from None
     # English leaves out the cities that its zone ids already spell.
-    zones = Locale("hi" if language == "en" else language).time_zones
+    zones = (Locale("hi") if locale.language == "en" else locale).time_zones
     cities = {
         zone: locale.time_zones.get(zone, {}).get("city") or str(zone).rpartition("/")[2].replace("_", " ")
         for zone in zones
@@ -64,8 +66,9 @@ def _iso_names(language: str) -> dict[str, str]:
     from babel.messages.mofile import read_mo
 
     names: dict[str, str] = {}
+    name = language if Path(pycountry.LOCALES_DIR, language).is_dir() else broad_language(language)
     for catalogue in _CATALOGUES:
-        path = Path(pycountry.LOCALES_DIR, language, "LC_MESSAGES", f"{catalogue}.mo")
+        path = Path(pycountry.LOCALES_DIR, name, "LC_MESSAGES", f"{catalogue}.mo")
         if path.exists():
             with path.open("rb") as file:
                 names |= {str(entry.id): str(entry.string) for entry in read_mo(file) if entry.id and entry.string}

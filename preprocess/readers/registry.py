@@ -8,6 +8,7 @@ from preprocess.readers import names
 from preprocess.readers.aligned import read_aligned
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.files import INVALID
+from preprocess.text.languages import broad_language
 
 READERS: dict[str | None, Callable[[Reading], Records]] = {
     None: read_aligned,
@@ -23,6 +24,7 @@ _FROZEN: dict[str, object] = {
     "min_score": None,
     "encoding": "utf-8",
     "sheet": None,
+    "where": None,
 }
 """The keys that decide a source's rows, each with the value that fingerprints leave out. Never change one."""
 
@@ -39,7 +41,7 @@ def _skipped_if_invalid(record: tuple[str, ...] | Skipped) -> tuple[str, ...] | 
 
 
 def reading_options(reading: Reading) -> dict[str, Any]:
-    """Everything but the raw files' content that decides the rows."""
+    """What decides the rows that a reader gives, besides the raw files' content and the languages' varieties."""
     source, languages = reading.source, [reading.language, reading.target]
     if source.builtin:
         peers = [] if reading.split == "train" else list(reading.peers)
@@ -47,7 +49,7 @@ def reading_options(reading: Reading) -> dict[str, Any]:
     written = source.model_dump(mode="json", include=set(_FROZEN))
     options = {key: value for key, value in written.items() if value != _FROZEN[key]}
     if source.file:
-        options |= {"format": source.file_format, "languages": languages}
+        options |= {"format": source.file_format, "languages": [*map(broad_language, languages)]}
     elif set(source.side_formats) != {"text"}:
         options["formats"] = source.side_formats
     if source.skip_ragged or source.skip_invalid or source.file_format in ("xlsx", "xml") or "formats" in options:

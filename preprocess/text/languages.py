@@ -1,75 +1,152 @@
-"""Language codes and the scripts that languages are written in, from the Unicode CLDR."""
+"""Language codes, by BCP 47 and ISO 639-3, and the scripts that languages are written in, by the Unicode CLDR."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterable
 from functools import cache
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
-from babel.core import Locale, get_global
-from pydantic import AfterValidator
+import langcodes
+from babel import Locale, localedata
+from babel.core import get_global
+from langcodes.data_dicts import MACROLANGUAGES
+from pydantic import AfterValidator, ValidationInfo
 
 # Rough figures, for filters that only catch pairs whose lengths are far apart.
 _UNSPACED = {"Hans": 1.7, "Hant": 1.7, "Jpan": 2.3, "Thai": 5.0, "Laoo": 5.0, "Khmr": 6.0, "Mymr": 6.0, "Tibt": 6.0}
 
+_STANDARDS = "als|arb|ayr|azj|cmn|dgo|ekk|gaz|gom|gug|khk|kmr|lvs|npi|ory|pbu|pes|plt|swh|uzn|ydd|zsm"
+"""Each is what the code of its macrolanguage means in practice: FLORES's `npi` is everyone else's `ne`."""
+_OWN_CODES = {"tl": "tl", "tgl": "tl", "sh": "sh", "hbs": "sh", "prs": "prs", "swc": "swc", "cnr": "cnr"}
+"""Languages that the CLDR would take for another, or for a region of another."""
+_REGIONS_WITH_CODES = {("fa", "AF"): "prs", ("sw", "CD"): "swc"}
+_SEVERAL_STANDARDS = ("ar", "en", "es", "pt", "zh")
+"""For any other language, the plain code means that of its home region."""
+
+
+class Tag(NamedTuple):
+    """All that a code says. What it leaves open is empty."""
+
+    base: str
+    script: str = ""
+    region: str = ""
+    variety: str = ""
+
+    def __str__(self) -> str:
+        return "_".join(filter(None, self))
+
+    @property
+    def likely(self) -> "Tag":
+        """With the script and the region that the CLDR expects. Where it knows nothing, the script is Latin."""
+        table = get_global("likely_subtags")
+        usual = table.get(f"{self.base}_{self.region}") or table.get(self.base) or table.get(_broad_base(self.base))
+        _, script, region = (usual or "und_Latn_ZZ").split("_")
+        return self._replace(script=self.script or script, region=self.region or region)
+
 
 @cache
+def parsed(code: str) -> Tag | None:
+    """Also as gettext writes it (`sr@latin`), and with a Glottocode for the variety (`twi_Latn_asan1239`)."""
+    code, _, modifier = code.partition("@")
+    scripts = {name.lower(): short for short, name in Locale("en").scripts.items()} if modifier else {}
+    try:
+        tag = langcodes.Language.get(code, normalize=False)
+    except ValueError:
+        return None
+    written = (tag.extlangs or [tag.language or "und"])[0]
+    base = _OWN_CODES.get(written) or str(langcodes.Language.get(written).language)
+    base = _broad_base(base) if re.fullmatch(_STANDARDS, base) else base
+    region = (tag.territory and langcodes.Language.get(code).territory) or ""
+    if region in ("XX", "001") or (region == base.upper() and not localedata.exists(f"{base}_{region}")):
+        region = ""  # as in mBART's `en_XX` and `ar_AR`
+    registered = [each for each in tag.variants or () if not re.fullmatch(r"[a-z\d]{4}\d{4}", each)]
+    details = langcodes.Language.make(script=tag.script, territory=region or None, variants=registered or None)
+    if not _is_registered(written) or tag.extensions or not details.is_valid():
+        return None
+    base, region = (own, "") if (own := _REGIONS_WITH_CODES.get((base, region))) else (base, region)
+    variety = [*(tag.variants or ()), *filter(None, [tag.private, "" if modifier in scripts else modifier])]
+    return Tag(base, tag.script or scripts.get(modifier, ""), region, "_".join(variety).replace("-", "_"))
+
+
+def _is_registered(base: str) -> bool:
+    import pycountry  # it has the newest codes of ISO 639-3
+
+    if not re.fullmatch("(?!mis|mul|und|zxx)[a-z]{2,3}", base):
+        return False
+    return langcodes.tag_is_valid(base) or bool(pycountry.languages.get(alpha_3=base))
+
+
 def canonical_language(code: str) -> str:
-    """One spelling per language: `guj`, `gu_IN`, `guj_Gujr` and `GU` are `gu`. An unusual script stays: `sd_Deva`."""
-    base, *rest = re.split(r"[-_]", code.lower())
-    if len(base) == 3:
-        base = get_global("language_aliases").get(base, base).split("_")[0]
-    if (
-        any(not re.fullmatch(r"[a-z]{2}|[a-z]{4}|\d{3}", part) for part in rest)
-        or base == "und"
-        or (base not in get_global("likely_subtags") and base not in _iso_names())
-    ):
-        raise ValueError(f'unknown language "{code}"; use its ISO 639 code, such as hi, guj or ne_NP')
-    scripts = [part.title() for part in rest if len(part) == 4]
-    return f"{base}_{scripts[0]}" if scripts and scripts[0] != script_code(base) else base
+    if not (language := code_language(code)):
+        raise ValueError(f'unknown language "{code}"; use its ISO 639 or BCP 47 code, such as hi, guj or pt_BR')
+    return language
 
 
 @cache
-def names_language(label: str) -> str | None:
-    """The language that a code or an English name stands for, if any."""
-    with suppress(ValueError):
-        return canonical_language(label)
-    codes = (code for code, name in Locale("en").languages.items() if name.casefold() == label.casefold())
-    code = next(codes, None) or _iso_codes().get(label.casefold())
-    return names_language(code) if code and code != label else None
+def code_language(code: str) -> str | None:
+    """One spelling per language: `guj`, `gu_IN` and `guj_Gujr` are `gu`. `sd_Deva`, `pt_BR` and `prs` stay."""
+    if not (tag := parsed(code)) or not parsed(str(tag)):
+        return None
+    is_home = tag.base not in _SEVERAL_STANDARDS and tag.region == Tag(tag.base).likely.region
+    tag = tag._replace(region="") if is_home else tag
+    return str(tag._replace(script="") if tag.script == tag._replace(script="").likely.script else tag)
+
+
+def as_written(code: str) -> str:
+    """As a grid's key: `aym` stays `aym`, and `pt-br` is `pt_BR`."""
+    language, tag = canonical_language(code), parsed(code)
+    tidy = str(tag and tag._replace(base=re.split("[-_@]", code)[0].lower()))
+    return tidy if code_language(tidy) == language else language
+
+
+def are_related(first: str, second: str) -> bool:
+    """Whether they are varieties of one language or macrolanguage."""
+    bases = (broad_language(each).partition("_")[0] for each in (first, second))
+    return len({MACROLANGUAGES.get(base, base) for base in bases}) == 1
+
+
+def fits(first: str, second: str) -> bool:
+    """Whether two codes may mean one language, as `pt` and `pt_BR` may, and `pt_BR` and `pt_PT` may not."""
+    if not ((a := parsed(first)) and (b := parsed(second))) or a.base != b.base:
+        return False
+    agree = all(one == other or not (one and other) for one, other in zip(a, b, strict=True))
+    return agree and (a.likely.script == b.likely.script or Tag("zh") in (a, b))
+
+
+def fitting(wanted: str, codes: Iterable[str]) -> list[str]:
+    """Those that say just what `wanted` says, or else all that fit it."""
+    found = [code for code in dict.fromkeys(codes) if fits(wanted, code)]
+    return [code for code in found if parsed(code) == parsed(wanted)] or found
+
+
+def meant_language(code: str, languages: Iterable[str]) -> str:
+    """The one of these canonical `languages` that a code stands for, or else its own canonical spelling."""
+    own, languages = canonical_language(code), list(languages)
+    if own in languages or not (found := fitting(code, languages)):
+        return own
+    if found[1:]:
+        raise ValueError(f'"{code}" could be {" or ".join(found)}; write one of them')
+    return found[0]
+
+
+def broad_language(language: str) -> str:
+    """Without its region and variety, as the CLDR files it. Stored models go by this."""
+    tag = parsed(language) or Tag(language)
+    return str(Tag(_broad_base(tag.base), tag.script))
+
+
+def in_model_order(languages: Iterable[str]) -> list[str]:
+    """The order in which a model has its corpora, which is part of its identity."""
+    return sorted(languages, key=lambda language: (broad_language(language), language))
+
+
+def _broad_base(base: str) -> str:
+    return base if base in ("tl", "sh", "no") else str(get_global("language_aliases").get(base, base)).split("_")[0]
 
 
 @cache
-def _iso_names() -> dict[str, str]:
-    """By their codes: the languages of ISO 639-3, and the groups of ISO 639-5, such as Nahuatl."""
-    import pycountry
-
-    single = {each.alpha_3: each.name for each in pycountry.languages if each.scope != "S"}
-    groups = {each.alpha_3: each.name.removesuffix(" languages") for each in pycountry.language_families}
-    return single | groups
-
-
-@cache
-def _iso_codes() -> dict[str, str]:
-    return {name.casefold().partition(" (")[0]: code for code, name in _iso_names().items()}
-
-
-@cache
-def english_name(language: str) -> str:
-    """`Sindhi (Devanagari)` for `sd_Deva`. A code that has no name stays as it is."""
-    (base, _, script), english = language.partition("_"), Locale("en")
-    # Papers do not call it Bangla, as the CLDR does.
-    name = "Bengali" if base == "bn" else english.languages.get(base) or _iso_names().get(base)
-    if not name or (script and script not in english.scripts):
-        return language
-    return f"{name} ({english.scripts[script]})" if script else name
-
-
 def script_code(language: str) -> str:
-    """The ISO 15924 code of the script of a language in its canonical spelling, such as `Deva`.
-
-    It is Latin where the CLDR knows none, as for a group of languages.
-    """
-    return (language if "_" in language else get_global("likely_subtags").get(language, "_Latn")).split("_")[1]
+    """The ISO 15924 code of a language's script, such as `Deva`."""
+    return (parsed(language) or Tag("und")).likely.script
 
 
 def characters_per_word(language: str) -> float | None:
@@ -77,9 +154,12 @@ def characters_per_word(language: str) -> float | None:
     return _UNSPACED.get(script_code(language))
 
 
-def region(code: str) -> str | None:
-    """`BR` for `pt_BR` and `pt-br`."""
-    return next((part.upper() for part in re.split(r"[-_]", code)[1:] if len(part) in (2, 3)), None)
+def grid_language(code: str, info: ValidationInfo, role: str = "corpora") -> str:
+    """A grid tells the validator its `corpora` and its `target`, so that `pt` can stand for its only Portuguese."""
+    return meant_language(code, (info.context or {}).get(role, ()))
 
 
-Language = Annotated[str, AfterValidator(canonical_language)]
+Code = Annotated[str, AfterValidator(canonical_language)]
+"""Where a grid introduces a language."""
+Language = Annotated[str, AfterValidator(grid_language)]
+"""Where it refers to one."""

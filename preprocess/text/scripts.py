@@ -1,5 +1,7 @@
 """The scripts that text can be moved between."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator
@@ -31,6 +33,28 @@ SCRIPTS = {
     "malayalam": IndicScript("Mlym", "ml", 0x0D00),
     "sinhala": IndicScript("Sinh", "si", 0x0D80),
 }
+
+_UROMAN_SPELLS = (
+    "Adlm Arab Armn Cans Copt Cyrl Ethi Geor Grek Hang Hans Hant Hebr Hira Kana Khmr Kore Laoo Lisu Mong Mymr Nkoo "
+    "Syrc Tfng Thaa Thai Tibt Vaii Yiii"
+)
+"""Besides `SCRIPTS`. For others it guesses from the letters' Unicode names, and so writes six Ol Chiki vowels as `l`,
+or leaves out every inherent vowel. It reads Japanese kanji as Chinese."""
+
+
+def garbles(script: str, language: str) -> bool:
+    is_spelt = native_script(language) or script_code(language) in _UROMAN_SPELLS.split()
+    return script == UROMAN and changes(script, language) and not is_spelt
+
+
+def main_script(lines: Iterable[str]) -> str | None:
+    """The ISO 15924 code of the script that most of their letters are in."""
+    from fontTools.unicodedata import script
+
+    counts = Counter[str]()
+    for letter, count in Counter(filter(str.isalpha, "".join(lines))).items():
+        counts[script(letter)] += count
+    return counts.most_common(1)[0][0] if counts else None
 
 
 def native_script(language: str) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from typing import Any
 
+from preprocess.text.language_names import Labels
 from preprocess.text.typography import Typography
 from results_store.analysis.imported_scores import ImportedScore, imported_score, imported_statistics
 from results_store.merit import Merit
@@ -77,6 +78,7 @@ class Result:
     """Whether it is of translating out of `target`, into `language`."""
     target: str = ""
     """The study's, where that is known."""
+    labels: Labels = field(default_factory=Labels)
 
     @property
     def sides(self) -> tuple[str, str]:
@@ -111,11 +113,11 @@ def collect_results(view: View, study: Study, metrics: Sequence[str]) -> list[Re
     """A result lacks an imported score that was never imported for it."""
     known = definitions(view.workspace) if any(map(study.is_imported, metrics)) else {}
     imported = {name: known.get(name) or Definition(name=name) for name in metrics if study.is_imported(name)}
-    return [result for trial in study.trials for result in _trial_results(view, trial, metrics, imported)]
+    return [result for trial in study.trials for result in _trial_results(view, trial, metrics, imported, study.labels)]
 
 
 def _trial_results(
-    view: View, trial: Trial, metrics: Sequence[str], imported: Mapping[str, Definition]
+    view: View, trial: Trial, metrics: Sequence[str], imported: Mapping[str, Definition], labels: Labels
 ) -> list[Result]:
     model = None if trial.first_missing(view) else view.get(trial.model)
 
@@ -151,6 +153,7 @@ def _trial_results(
             scorers={metric: scorer(evaluation, metric) for metric in metrics},
             outward=evaluation.outward,
             target=trial.target,
+            labels=labels,
         )
 
     return [*map(result, trial.evaluations)]

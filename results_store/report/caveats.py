@@ -176,7 +176,7 @@ def _borrowed_tags(finished: _Finished) -> str:
     asked = {
         (result.language, evidence.model.settings["tags"][evidence.evaluation.settings["output"]["tag"] - 1])
         for result, evidence in finished
-        if result.outward and evidence.model
+        if result.outward and evidence.model and result.language not in evidence.leaks
     }
     found = [f"{tag}'s for {language}" for language, tag in sorted(asked) if tag != language]
     return f"A model that never learnt to write a language is given another's tag: {', '.join(found)}." if found else ""

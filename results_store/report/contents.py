@@ -144,7 +144,7 @@ class Report:
     def _stored_tables(self, stored: Stored) -> Iterator[Table]:
         view, study, published, skipped = stored.view, stored.study, stored.study.published, stored.search.skipped
         variants = tuple(dict.fromkeys([*study.variants, *filter(study.is_imported, (*study.metrics, *self.metrics))]))
-        for table in sizes_table(view, study.corpora, study.target):
+        for table in sizes_table(view, study):
             yield from (table, *(beside_sizes(table, published) if published else ()))
         groups = [group for metric in self.metrics for group in table_groups(self.results, metric)]
         for group in groups:

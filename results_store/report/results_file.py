@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 
-from preprocess.text.languages import names_language
+from preprocess.text.language_names import names_language
 from preprocess.text.sizes import format_size, parse_size
 from preprocess.text.tables import MOST_TITLE_ROWS, SEPARATORS, Row, TableError, csv_rows, with_decimal_point
 from results_store.analysis.results import Result

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from preprocess.text.languages import english_name
+from preprocess.text.language_names import Labels
 from preprocess.text.sizes import magnitude
 from results_store.analysis.results import Result
 from results_store.studies.naming import axis_text
@@ -98,11 +98,17 @@ def setting_words(axes: Mapping[str, object]) -> str:
 
 def pair_words(result: Result) -> str:
     """`Hindi to English`, or just `Hindi` where the other language is not known."""
-    return " to ".join(map(english_name, filter(None, result.sides)))
+    return " to ".join(map(result.labels.name, filter(None, result.sides)))
 
 
 def pair_code(result: Result) -> str:
+    """As programs get it."""
     return "→".join(filter(None, result.sides))
+
+
+def pair_label(result: Result) -> str:
+    """In the grid's own spelling."""
+    return "→".join(map(result.labels.code, filter(None, result.sides)))
 
 
 def set_words(names: Iterable[str]) -> str:
@@ -114,11 +120,12 @@ def ways_words(results: Iterable[Result]) -> str:
     """`from Hindi (hi) and Nepali (ne) into English (en)`."""
     ways: dict[tuple[bool, str], list[str]] = {}
     for result in results:
-        ways.setdefault((result.outward, result.target), []).append(_with_code(result.language))
+        language, target = (_with_code(each, result.labels) for each in (result.language, result.target))
+        ways.setdefault((result.outward, target), []).append(language)
     return ", and ".join(
-        f"from {_with_code(target) or 'another language'} into {listed(languages)}"
+        f"from {target or 'another language'} into {listed(languages)}"
         if is_outward
-        else f"from {listed(languages)}" + (f" into {_with_code(target)}" if target else "")
+        else f"from {listed(languages)}" + (f" into {target}" if target else "")
         for (is_outward, target), languages in ways.items()
     )
 
@@ -142,5 +149,8 @@ def opening(unit: str) -> str:
     return capitalised(unit) if unit.startswith("character ") else unit
 
 
-def _with_code(language: str) -> str:
-    return language if (name := english_name(language)) == language else f"{name} ({language})"
+def _with_code(language: str, labels: Labels) -> str:
+    name, code = labels.name(language), labels.code(language)
+    if name.endswith(")"):
+        return f"{name[:-1]}; {code})"
+    return code if name == code else f"{name} ({code})"

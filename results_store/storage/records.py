@@ -24,6 +24,8 @@ class CorpusRecord(BaseModel, frozen=True):
     dropped: dict[str, int] = {}
     dropped_by_source: dict[str, dict[str, int]] = {}
     """Of a training corpus, by the digest of each source."""
+    notes: list[str] = []
+    """Of a source: on the stretches that were dropped from it."""
     transliteration: int = 1
     """The edition of the tables, where its text was moved to another script."""
 

@@ -1,12 +1,17 @@
 """What a trial can be picked by, in a child's `where` and on the command line."""
 
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from preprocess.text.languages import names_language
+from preprocess.text.language_names import names_language
+from preprocess.text.languages import code_language, fitting
 from preprocess.text.sizes import parse_size
 from results_store.studies.naming import axis_text
 from results_store.studies.study import Trial
+
+_CODES = re.compile(r"(?:^(?!to-|from-)|(?<=^to-)|(?<=^from-)|(?<=[+]))[\w-]+")
 
 
 def offers(trial: Trial) -> dict[str, list[Any]]:
@@ -15,10 +20,20 @@ def offers(trial: Trial) -> dict[str, list[Any]]:
     return axes | {"language": [*trial.languages], "seed": [trial.seed]}
 
 
-def spelling(key: str, value: object) -> str:
-    """The same for `4k`, `4K` and `4000`."""
+def picked(key: str, value: object, trials: Iterable[Trial]) -> list[Trial]:
+    """Those that have the value, however it is spelt. `pt` picks every Portuguese, unless one is called just that."""
+    offered = {trial: [_spelling(key, each) for each in offers(trial).get(key, ())] for trial in trials}
+    wanted, every = _spelling(key, value), [each for own in offered.values() for each in own]
+    meant = {wanted} if key != "language" or wanted in every else set(fitting(wanted, every))
+    return [trial for trial, own in offered.items() if meant.intersection(own)]
+
+
+def _spelling(key: str, value: object) -> str:
+    """The same for `4k`, `4K` and `4000`, and for `from-spa` and `from-es`."""
     if key == "language":
         return names_language(str(value)) or str(value)
+    if key.endswith(("direction", "languages", "data.without")):
+        return _CODES.sub(lambda code: code_language(code[0]) or code[0], str(value)).lower()
     with suppress(ValueError):
         return str(parse_size(value))
     with suppress(ValueError):

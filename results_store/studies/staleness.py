@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from preprocess.text.languages import names_language
+from preprocess.text.languages import broad_language, code_language
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.storage.artifact import ID, MANIFEST, Manifest
@@ -38,8 +38,12 @@ def edited_sources(view: View, study: Study) -> list[Doubt]:
     """A note if corpus or output files are no longer what a recorded launch read."""
     staged = [step for step in study.reading_steps() if step.kind == "staged"]
     digests = {digest for step in staged for digest in step.settings()["files"]}
-    memory, used = SourceMemory(view.workspace), {split.language for split in study.corpora}
-    corpora = (corpus for code, corpus in study.grid.get("corpora", {}).items() if names_language(code) in used)
+    memory, used = SourceMemory(view.workspace), {broad_language(split.language) for split in study.corpora}
+    corpora = (
+        corpus
+        for code, corpus in study.grid.get("corpora", {}).items()
+        if broad_language(code_language(code) or code) in used
+    )
     given = [experiment.get("files") for experiment in study.grid.get("experiments", {}).values()]
     names = dict.fromkeys([*_files([*corpora]), *_files(given, every=True)])
     edited = [name for name in names if memory.has_changed(name, digests)]

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel
 
+from preprocess.text.language_names import Labels
 from results_store.published import Published
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import MetricVariant
@@ -75,6 +77,10 @@ class Study:
     """The trials of those other grids that have contests, which say whether a guest is skipped."""
     guest_contests: Sequence[Contest] = ()
     edition: int = EDITION
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels.of(self.grid)
 
     @property
     def shown_trials(self) -> list[Trial]:

@@ -10,7 +10,8 @@ from preprocess.errors import DataError
 from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading, Skipped
 from preprocess.readers.registry import read, reading_options
-from preprocess.text.languages import canonical_language, english_name, names_language, script_code
+from preprocess.text.language_names import english_name, names_language
+from preprocess.text.languages import canonical_language, script_code
 from tests.support.archives import edited, workbook
 
 SHEET = "xl/worksheets/sheet1.xml"

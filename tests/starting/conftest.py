@@ -14,7 +14,8 @@ def init(tmp_path):
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
         done = Project(tmp_path, languages=()).run("init", "data", "--out", "new.yaml", *flags, status=status)
         assert (tmp_path / "new.yaml").exists() == (status == 0)
-        assert [name for name in files if name.partition("/")[0] not in done.stdout] == []
+        done.said = " ".join((done.stdout + done.stderr).split())
+        assert [name for name in files if name.partition("/")[0] not in done.said] == []
         done.sets = sets_of(tmp_path / "new.yaml") if status == 0 else None
         return done
 
@@ -26,8 +27,9 @@ def sets_of(grid):
     make_plan(read_grid(str(grid)), lambda source: [])
 
     def short(source):
-        values = [each for value in source.values() for each in (value if isinstance(value, list) else [value])]
-        return " ".join(str(each).removeprefix("data/") for each in values)
+        if isinstance(source, dict | list):
+            return " ".join(map(short, source.values() if isinstance(source, dict) else source))
+        return str(source).removeprefix("data/")
 
     found = {}
     for language, corpus in YAML(typ="safe").load(grid)["corpora"].items():
@@ -36,6 +38,6 @@ def sets_of(grid):
                 found[f"{language} train"] = "; ".join(map(short, given))
             elif split == "test" and not given.keys() & {"file", "source"}:
                 found |= {f"{language} {name}": short(source) for name, source in given.items()}
-            elif split != "holdout":
+            elif split not in ("holdout", "name"):
                 found[f"{language} {split}"] = short(given)
     return found

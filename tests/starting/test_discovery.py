@@ -6,7 +6,6 @@ import pytest
 
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
-from preprocess.ingest.discovery import discover
 from tests.support.archives import zipped
 from tests.support.layouts import DE, EN, GU, TEXT, TRAIN, table
 
@@ -39,7 +38,7 @@ from tests.support.layouts import DE, EN, GU, TEXT, TRAIN, table
     ],
 )
 def test_two_plausible_readings_stop_it_until_a_flag_decides(init, files, flags, question, answer):
-    assert question in init(files, *flags, status=2).stderr
+    assert question in init(files, *flags, status=2).said
     assert init({}, *flags, *answer).sets
 
 
@@ -47,20 +46,18 @@ def test_a_few_faulty_rows_are_dropped_from_training_with_a_warning_and_a_faulty
     faulty = table("{gu}\t{en}", "My corpus\n").encode() + b"\xff\ta\n"
     done = init({"train.tsv": faulty, "test.tsv": table("{gu}\t{en}") + "ક\ta\tb\n"})
     assert done.sets == {"gu train": "train.tsv 1 2 False True True"}
-    assert "train.tsv: 2 faulty rows are dropped, by skip_ragged and skip_invalid" in done.stderr
-    assert "warning: left out, though named as a split: test.tsv" in done.stderr
+    assert "train.tsv: 2 faulty rows are dropped, by skip_ragged and skip_invalid" in done.said
+    assert "warning: left out, though named as a split: test.tsv" in done.said
 
 
 def test_one_column_named_twice_and_a_name_that_is_not_utf8_are_refused(init, tmp_path):
-    assert (
-        "one of its columns twice" in init({"a.csv": table("{gu},{en}", "gu,en\n")}, "--columns=gu,1", status=2).stderr
-    )
+    assert "one of its columns twice" in init({"a.csv": table("{gu},{en}", "gu,en\n")}, "--columns=gu,1", status=2).said
     (tmp_path / "data/caf\udce9.tsv").write_text(table("{gu}\t{en}"))
     assert "its path is not UTF-8" in init({}).stdout
 
 
 def test_a_flag_that_names_no_file_stops_it(init):
-    assert "--test tset.*: no file has such a name" in init(TRAIN, "--test=tset.*", status=2).stderr
+    assert "--test tset.*: no file has such a name" in init(TRAIN, "--test=tset.*", status=2).said
 
 
 def test_every_file_is_shown_with_its_use_or_with_the_real_reason(init, tmp_path):

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from preprocess.text import romanisers, typography
+from preprocess.text.language_names import Labels
 from preprocess.tokens.vocabulary import MODEL_FILE, SPECIALS
 from trainables.errors import TrialError
 from trainables.finished import exported_tokeniser
@@ -26,6 +27,7 @@ def export_model(
     decode: DecodeSettings,
     rules: Mapping[str, object],
     outputs: Mapping[str, Mapping[str, Any]],
+    labels: Labels,
     description: str,
     folder: Path,
 ) -> None:
@@ -34,17 +36,19 @@ def export_model(
     as_pieces = bool(model.tags) or model.vocabulary.has_bytes or is_respelt
     folder.mkdir(parents=True, exist_ok=True)
     command = EXPORTERS[form](model, decode, folder, as_pieces)
-    export_tokeniser(rules, folder, {name: {**each, "tag": tags[each["tag"]]} for name, each in outputs.items()})
+    tagged = {name: {**each, "tag": tags[each["tag"]]} for name, each in outputs.items()}
+    export_tokeniser(rules, folder, tagged, labels)
     language, first = next(iter(outputs.items()))
-    into = f" --into {language}" if model.tags else ""
-    tokenise = f"python tokenise.py {first['from'] or next(iter(rules))}".strip() + into
-    starts = ", ".join(f"`{tags[each['tag']]}` to write {name}" for name, each in outputs.items())
+    into = f" --into {labels.code(language)}" if model.tags else ""
+    tokenise = f"python tokenise.py {labels.code(first['from'] or next(iter(rules)))}".strip() + into
+    starts = ", ".join(f"`{tags[each['tag']]}` to write {labels.code(name)}" for name, each in outputs.items())
     needs = ", ".join(f"`{name}`" for name in ["sentencepiece", *_romanisers([*rules.values(), *outputs.values()])])
     text = (
         f"# A model for {form}\n\n"
         f"It reads a tag ({starts}), and then the pieces that `sentencepiece.model` gives for {description}. "
         f"`tokenise.py` does all that, and needs only these Python packages: {needs}. "
-        f"It takes the language of the input ({', '.join(filter(None, rules))}) as an argument. In this folder:\n\n"
+        f"It takes the language of the input ({', '.join(map(labels.code, filter(None, rules)))}) as an argument. "
+        "In this folder:\n\n"
         f"```sh\n{tokenise} < source.txt > tokens.txt\n```\n\nThen:\n\n```sh\n{command}\n```\n"
     )
     if as_pieces:
@@ -124,7 +128,9 @@ def source_tokens(model: TrainedModel, sentences: list[str], tag: int = 0) -> li
     return [" ".join([start, *(pieces[each] for each in ids[:_LONGEST])]) for ids in model.vocabulary.encode(sentences)]
 
 
-def export_tokeniser(rules: Mapping[str, object], folder: Path, outputs: Mapping[str, Mapping[str, Any]]) -> None:
+def export_tokeniser(
+    rules: Mapping[str, object], folder: Path, outputs: Mapping[str, Mapping[str, Any]], labels: Labels
+) -> None:
     """Write `tokenise.py`, which needs no lexgrid. `rules` are by language, and under "" for any of them."""
 
     shutil.copyfile(exported_tokeniser.__file__, folder / "tokenise.py")
@@ -132,7 +138,9 @@ def export_tokeniser(rules: Mapping[str, object], folder: Path, outputs: Mapping
         shutil.copyfile(romanisers.__file__, folder / "romanisers.py")
     if any("typography" in each for each in outputs.values()):
         shutil.copyfile(typography.__file__, folder / "typography.py")
-    text = {"tag": TAG, "longest": _LONGEST, "languages": rules, "outputs": outputs}
+    languages = [*filter(None, rules), *outputs]
+    spellings = {code.lower().replace("-", "_"): each for each in languages for code in labels.spellings(each)}
+    text = {"tag": TAG, "longest": _LONGEST, "languages": rules, "outputs": outputs, "spellings": spellings}
     (folder / "text.json").write_text(json.dumps(text, indent=1), encoding="utf-8")
 
 

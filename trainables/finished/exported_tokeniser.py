@@ -56,8 +56,13 @@ def main() -> None:
     folder, parser = Path(__file__).parent, argparse.ArgumentParser(usage=__doc__)
     text = json.loads((folder / "text.json").read_bytes())
     outputs = text["outputs"]
-    parser.add_argument("language", nargs="?")
-    parser.add_argument("--into", choices=list(outputs), default=next(iter(outputs)), required=len(outputs) > 1)
+
+    def language(code: str) -> str:
+        return text["spellings"].get(code.lower().replace("-", "_"), code)
+
+    parser.add_argument("language", nargs="?", type=language)
+    first = next(iter(outputs))
+    parser.add_argument("--into", type=language, choices=list(outputs), default=first, required=len(outputs) > 1)
     parser.add_argument("--undo", action="store_true")
     options = parser.parse_args()
     output = outputs[options.into]

@@ -1,173 +1,184 @@
-"""Which columns of a table hold the pairs."""
+"""Which columns of a table hold the pairs, and which of its rows belong together."""
 
+import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from preprocess.errors import DataError
 from preprocess.ingest.discovery import content
-from preprocess.ingest.discovery.findings import Candidate, File, UndecidedError, Wishes
-from preprocess.ingest.discovery.names import (
-    SOURCE_WORDS,
-    TARGET_WORDS,
-    is_well_known,
-    splits_among,
-    word_set,
-    words_of,
-)
-from preprocess.readers.columns import position
-from preprocess.text.languages import names_language
-from preprocess.text.tables import MOST_TITLE_ROWS
+from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, UndecidedError, Wishes
+from preprocess.ingest.discovery.names import splits_among
+from preprocess.ingest.discovery.sides import Side
+from preprocess.ingest.formats import FORMATS
+from preprocess.ingest.sources import Column
+from preprocess.readers.base import Reading, Skipped
+from preprocess.readers.registry import read
+from preprocess.readers.tables import headers
+from preprocess.readers.tables.columns import position
+from preprocess.text.language_names import is_well_known
+from preprocess.text.languages import code_language
 
-_ASIDES = word_set(
-    "attribution author category comment comments context domain licence license note notes remarks topic"
-)
-_LABELS = {*SOURCE_WORDS, *TARGET_WORDS, *_ASIDES, "id", "score", "sentence", "text"}
 _CHOOSE = "give --columns SOURCE,TARGET by name or by number from 1, or --skip the file"
 
 
 @dataclass(frozen=True, eq=False)
 class _Column:
-    number: int
+    key: Column
+    """As a grid names it."""
     heading: str
     cells: Sequence[str]
-    words: frozenset[str]
-    """Of its heading."""
-    language: str | None
-    """What its heading names, if its cells are in that script."""
+    code: str | None
+    """Of the language that its heading names."""
 
     @property
-    def why_no_language(self) -> str | None:
+    def words(self) -> frozenset[str]:
+        return frozenset(headers.heading_words(self.heading))
+
+    @property
+    def values(self) -> set[str]:
+        return {cell.strip() for cell in self.cells} - {""}
+
+    @property
+    def why_no_text(self) -> str | None:
         if kind := content.why_no_sentences(self.cells):
             return kind
-        if self.words & _ASIDES:
+        if self.words & headers.REMARK_WORDS:
             return "remarks"
-        return "repeated text" if not self.language and content.is_repeated(self.cells) else None
+        is_repeated = content.is_repeated(self.cells) and (not self.code or len(self.values) == 1)
+        return "repeated text" if is_repeated else None
 
     def __str__(self) -> str:
-        return f'"{self.heading}"' if self.heading else str(self.number)
+        return f'"{self.key}"' if isinstance(self.key, str) else str(self.key)
 
 
 def table_candidates(
-    file: File, source: dict[str, Any], rows: list[list[str]], is_headed: bool, wishes: Wishes, has_split: bool
-) -> Iterator[Candidate]:
-    """`rows` are its first. If it `is_headed` for sure, they start with the header. `has_split` is by a flag."""
-    if len(rows) <= is_headed:
-        advice = "; if commas or semicolons part its columns, name it .csv" if file.location.suffix == ".tsv" else ""
-        raise DataError(f"no row of it has two cells of text{advice}")
-    header = 0 if is_headed else _header_index(rows, wishes.target)
-    columns = _columns(rows, header, wishes.target)
-    if not has_split and (mixed := next(filter(_holds_splits, columns), None)):
-        raise UndecidedError(
-            f"column {mixed} names each row's split; save each split as a file or a sheet of its own, or take all "
-            "rows with --train, --dev or --test"
-        )
-    if mixed := next((each for each in columns if _holds_languages(each, wishes.target)), None):
-        raise DataError(f"column {mixed} shows rows of several languages; save each as a file or a sheet of its own")
-    headings = [each.heading for each in columns]
+    file: File, source: dict[str, Any], reading: Reading, survey: Survey
+) -> Iterator[Candidate | Side]:
+    wishes, (columns, keys) = survey.wishes, _columns(file, reading, survey.wishes)
+    reading = replace(reading, source=reading.source.model_copy(update=keys))
+    groups = _groups(columns, reading, file, survey)
+    texts = [
+        each
+        for each in columns
+        if not (each.why_no_text or _names_splits(each) or survey.skips(file.part(str(each.key))))
+    ]
     if wishes.columns:
-        sets = [[columns[position(each, headings, file.label)] for each in wishes.columns]]
+        sets = [[columns[position(each, [each.heading for each in columns], file.label)] for each in wishes.columns]]
         if len(set(sets[0])) < len(sets[0]):
             raise DataError("--columns names one of its columns twice; give two different ones")
+    elif len(texts) == 1 and len(groups) == 1 and any(word.code for word in file.name.words):
+        yield Side(file, texts[0].cells, "table", texts[0].key)
+        return
     else:
-        sets = _chosen(columns, file, wishes)
-    for chosen in sets:
-        by_name = header is not None and all(each.heading and headings.count(each.heading) == 1 for each in chosen)
-        written = source | {"columns": [each.heading if by_name else each.number for each in chosen]}
-        if header is not None and not by_name and not is_headed:
-            written["header"] = True
-        own = chosen[0]
-        fitting = (
-            word for word in file.name.languages(wishes.target) if content.is_in_script(own.cells, str(word.language))
-        )
-        if own.language or not (named := next(fitting, None)):
-            yield Candidate([file], written, own.language, own.cells)
-        else:
-            yield Candidate([file], written, named.language, own.cells, named.in_folder)
+        sets = _chosen(columns, texts, file, wishes)
+    for each in set(columns).difference(*sets) if not wishes.columns else ():
+        if each.why_no_text in (None, "remarks"):
+            survey.leave_out([file.part(str(each.key))], "this column is neither the source nor the target")
+    for (own, *references), (where, said) in product(sets, groups):
+        written = source | {"columns": [each.key for each in (own, *references)]} | keys | where
+        part = file.part(str(own.key)) if sets[1:] else file
+        named = (word for word in file.name.languages(wishes.target) if word.code)
+        word = None if own.code else next(named, None)
+        found = Candidate([part], written, word.code if word else own.code, own.cells, bool(word and word.in_folder))
+        yield replace(found, **said, called=wishes.naming.english_name(own.heading))
 
 
-def _header_index(rows: list[list[str]], target: str) -> int | None:
-    """The top row with the most labels; or else a first row that has the only label, or is in the wrong script."""
-    labels = [sum(_is_label(cell, target) for cell in cells) for cells in rows[:MOST_TITLE_ROWS]]
-    if (most := max(labels)) > 1 and labels.count(most) == 1:
-        return labels.index(most)
-    has_only_label = labels[0] and not any(labels[1:]) and not any(map(_is_sentence, rows[0]))
-    return 0 if has_only_label or any(_stands_out(cells, target) for cells in zip(*rows, strict=True)) else None
+def _columns(file: File, reading: Reading, wishes: Wishes) -> tuple[list[_Column], dict[str, bool]]:
+    """With the key that the source needs to find the same header."""
+    form = FORMATS[str(reading.source.file_format)]
+    if len(rows := form.function(form.preview)(reading)) <= form.names_columns:
+        raise DataError("no row of it has two cells of text")
+    expected = [wishes.target, *filter(None, [wishes.stated_language(file.name)])]
+    header = headers.Header(0) if form.names_columns else headers.find_header(rows, expected)
+    is_pair = not header or (not header.is_sure and (len({*rows[0]}) == 1 or any(map(headers.is_sentence, rows[0]))))
+    row = None if is_pair or not header else header.row
+    headings, body = ([""] * len(rows[0]), rows) if row is None else ([*map(str.strip, rows[row])], rows[row + 1 :])
+    columns = [
+        _Column(name if name and headings.count(name) == 1 else number, name, cells, wishes.naming.of_heading(name))
+        for number, (name, *cells) in enumerate(zip(headings, *body, strict=True), 1)
+    ]
+    is_plain = not header or form.names_columns or all(isinstance(each.key, str) for each in columns)
+    return columns, {} if is_plain else {"header": not is_pair}
 
 
-def _is_sentence(cell: str) -> bool:
-    return len(words := cell.split()) > 4 or (len(words) > 1 and words[-1].endswith((".", "?", "!")))
+def _groups(
+    columns: list[_Column], reading: Reading, file: File, survey: Survey
+) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """If a column names each row's split or language: the `where` of each group of rows, and what that says of it."""
+    splits = [each for each in columns if _names_splits(each) and not survey.flagged_splits(file)]
+    languages = [each for each in columns if _names_languages(each)]
+    values = {each: _all_values(each, reading) for each in (*splits, *languages)}
+    if not (mixed := [each for each in values if values[each][1:]]):
+        constant = [splits_among([values[each][0].lower()])[0] for each in splits]
+        return [({}, {"split": constant[0]} if constant and not file.name.splits() else {})]
+    if mixed[1:]:
+        raise UndecidedError(f"columns {mixed[0]} and {mixed[1]} both divide its rows; save a file for each {mixed[1]}")
+    groups = []
+    for value in values[column := mixed[0]]:
+        meaning = splits_among([value.lower()])[:1] if column in splits else [survey.wishes.naming.code(value)]
+        if not any(meaning) or meaning == [survey.wishes.target]:
+            raise UndecidedError(
+                f'column {column} divides its rows, and "{value}" fits no set; mend it, or --skip the file'
+            )
+        said = {"split" if column in splits else "code": meaning[0]}
+        groups.append(({"where": {"column": column.key, "value": value}}, said))
+    return groups
 
 
-def _is_label(cell: str, target: str) -> bool:
-    words = [] if _is_sentence(cell) else words_of(cell, target)
-    if len(words) == 1 and words[0].language and len(words[0].text) > 3:  # a rare language's name
-        return True
-    return len(words) < 4 and any(word.text in _LABELS or is_well_known(word.text) for word in words)
+def _names_splits(column: _Column) -> bool:
+    return bool(column.values) and all(" " not in each and splits_among([each.lower()]) for each in column.values)
 
 
-def _stands_out(cells: Sequence[str], target: str) -> bool:
-    """Whether a column's first cell is in another script than the next ones."""
-    first, *rest = cells[:11]
-    usual = content.language_by_script(rest) or target
-    is_regular = len(rest) > 2 and all(content.is_in_script([cell], usual) for cell in rest)
-    return is_regular and any(map(str.isalpha, first)) and not content.is_in_script([first], usual)
+def _names_languages(column: _Column) -> bool:
+    is_known = code_language if column.words & {"lang", "language", "iso"} else is_well_known
+    return 0 < len(column.values) <= len(column.cells) / 5 and all(map(is_known, column.values))
 
 
-def _columns(rows: list[list[str]], header: int | None, target: str) -> list[_Column]:
-    columns = []
-    for number, cells in enumerate(zip(*rows, strict=True), 1):
-        heading, body = ("", cells) if header is None else (cells[header].strip(), cells[header + 1 :])
-        words = words_of(heading, target)
-        meant = (word for word in reversed(words) if word.language and (word is words[-1] or is_well_known(word.text)))
-        fitting = (word.language for word in meant if word.text != "id" or len(words) == 1 or word.joint == ".")
-        language = next((each for each in fitting if each and content.is_in_script(body, each)), None)
-        columns.append(_Column(number, heading, body, frozenset(word.text for word in words), language))
-    return columns
+def _all_values(column: _Column, reading: Reading) -> list[str]:
+    """In the whole file, which may be sorted by them."""
+    keys = {"columns": (column.key,), "skip_ragged": True}
+    records = read(replace(reading, source=reading.source.model_copy(update=keys)))
+    cells = (record[0].strip() for record in records if not isinstance(record, Skipped))
+    return list({cell.casefold(): cell for cell in cells}.values())
 
 
-def _holds_splits(column: _Column) -> bool:
-    values = {cell.strip().lower() for cell in column.cells}
-    return bool(values) and all(splits_among([value]) for value in values)
-
-
-def _holds_languages(column: _Column, target: str) -> bool:
-    values = {cell.strip() for cell in column.cells}
-    if len(values) > len(column.cells) / 5 or not all(map(is_well_known, values)):
-        return False
-    return len({*map(names_language, values)} - {target}) > 1
-
-
-def _chosen(columns: list[_Column], file: File, wishes: Wishes) -> list[list[_Column]]:
+def _chosen(columns: list[_Column], texts: list[_Column], file: File, wishes: Wishes) -> list[list[_Column]]:
     """For each source language: its column, and those of the references."""
-    texts, target = [each for each in columns if not each.why_no_language], wishes.target
     if len(texts) < 2:
-        others = "".join(f", column {each} has {each.why_no_language}" for each in columns[:6] if each not in texts)
-        remedy = "if it is one side of a set, keep only its sentences; else see --columns" if texts else "see --columns"
-        raise DataError(f"it lacks two columns of sentences{others}; {remedy}")
-    stated = wishes.stated_language(file.name)
+        others = "".join(f", column {each} has {each.why_no_text}" for each in columns[:6] if each.why_no_text)
+        remedy = (
+            "if it is one side of a set, put its language in its name; else see --columns" if texts else "see --columns"
+        )
+        raise NoCorpusError(f"it lacks two columns of sentences{others}; {remedy}")
+    target, stated = wishes.target, wishes.stated_language(file.name)
     references = _references(texts, target, stated)
-    rest = [each for each in texts if each not in references]
-    sources = [each for each in rest if each.language]
-    if not sources:
+    if not (rest := [each for each in texts if each not in references]):
+        raise NoCorpusError(f"all its sentences are in {target}")
+    unknown = [each for each in rest if not each.code and headers.telling_part(each.heading)]
+    if unknown and (rest[1:] or not wishes.language):
+        heading, label = unknown[0].heading, file.part(str(unknown[0].key)).label
+        raise UndecidedError(
+            f"no one language that lexgrid knows is called {' or '.join(map(str, unknown))}; give each its code, as in "
+            f"--language {shlex.quote(f'{heading}=CODE')}, or leave it out, as in --skip {shlex.quote(label)}"
+        )
+    if not (sources := [each for each in rest if each.code]):
         fitting = [each for each in rest if stated and content.is_in_script(each.cells, stated)]
+        labelled = [each for each in rest if each.words & (headers.SOURCE_WORDS | headers.TARGET_WORDS)]
         foreign = [each for each in rest if not content.is_in_script(each.cells, target)]
-        labelled = [each for each in rest if each.words & (SOURCE_WORDS | TARGET_WORDS)]
         sources = next((each for each in (rest, fitting, foreign, labelled) if len(each) == 1), rest)
-    if not sources:
-        raise DataError(f"all its sentences are in {target}")
-    if len({each.language for each in sources}) < len(sources):
+    if len({code_language(each.code or "") for each in sources}) < len(sources):
         raise UndecidedError(f"columns {' and '.join(map(str, sources))} could each be the source; {_CHOOSE}")
     return [[each, *references] for each in sources]
 
 
 def _references(texts: list[_Column], target: str, other: str | None) -> list[_Column]:
-    unnamed = [each for each in texts if not each.language]
-    able = [each for each in unnamed if content.is_in_script(each.cells, target)]
-    found = [each for each in texts if each.language == target]
+    able = [each for each in texts if not each.code and content.is_in_script(each.cells, target)]
+    found = [each for each in texts if each.code == target]
     if not found and not able:
-        raise DataError(f"no column of it is in {target}, the --target")
-    numbered = [each for each in able if each.words & TARGET_WORDS and any(map(str.isdecimal, each.words))]
+        raise NoCorpusError(f"no column of it is in {target}, the --target")
+    numbered = [each for each in able if each.words & headers.TARGET_WORDS and any(map(str.isdecimal, each.words))]
     if not found and len(numbered) > 1:
         found = numbered
     if not found and (place := content.the_target_among([each.cells for each in able], target, other)) is not None:

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from preprocess.corpus.filters import script_share
-from preprocess.text.english import is_the_english_one
+from preprocess.text.common_words import is_more_like
 
 Lines = Sequence[str]
 
-_COMMONEST_OF_A_SCRIPT = ("hi", "bn", "pa", "gu", "or", "ta", "te", "kn", "ml", "si")
 _NOT_SENTENCES = {
     "numbers": re.compile(r"[\W\d_eETZ]+"),
     "addresses": re.compile(r"(\w+://|www\.)\S+|[\w.+-]+@[\w.-]+|(?a:[\w.~-]*(/[\w.~-]+)+|[\w-]+\.[a-z]{3,4})"),
@@ -41,18 +40,14 @@ def is_in_script(lines: Lines, language: str) -> bool:
     return fmean([script_share(line, language) for line in lines if any(map(str.isalpha, line))] or [0]) > 0.3
 
 
-def language_by_script(lines: Lines) -> str | None:
-    return next((language for language in _COMMONEST_OF_A_SCRIPT if is_in_script(lines, language)), None)
-
-
 def the_target_among(texts: Sequence[Lines], target: str, other: str | None) -> int | None:
-    """Which of them it is, if its script or its being English shows that. `other` is the rest's language."""
+    """Which of them it is, if its script or its commonest words show that. `other` is the rest's language."""
     able = [place for place, lines in enumerate(texts) if is_in_script(lines, target)]
-    if len(able) == 1:
-        return able[0]
-    english = [a for a in able if all(is_the_english_one(texts[a], texts[b]) for b in able if b != a)]
-    if english and target == "en":
-        return english[0]
-    return (
-        next(place for place in able if place not in english) if english and len(able) == 2 and other == "en" else None
-    )
+
+    def clearly_in(language: str) -> list[int]:
+        return [a for a in able if all(is_more_like(language, texts[a], texts[b]) for b in able if b != a)]
+
+    if found := clearly_in(target):
+        return found[0]
+    others = clearly_in(other) if other and len(able) == 2 else []
+    return next(place for place in able if place not in others) if others else None

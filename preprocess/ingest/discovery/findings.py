@@ -1,39 +1,52 @@
 """What a survey is asked for, and what it finds."""
 
+import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
 from preprocess.errors import DataError
-from preprocess.ingest.discovery.names import Name
+from preprocess.ingest.discovery.names import Name, Naming
 from preprocess.ingest.sources import Column, Location, Split
+from preprocess.ingest.vetting import VOUCH
 from preprocess.readers.files import RECODE
+from preprocess.readers.varieties import CHOOSE_VARIETY
 
 
 @dataclass(frozen=True)
 class Wishes:
     """The flags of `init`."""
 
-    target: str
+    naming: Naming
     language: str | None = None
-    splits: Mapping[Split, Sequence[str]] = field(default_factory=dict)
-    """Patterns of the files that are to be each."""
-    skip: Sequence[str] = ()
+    patterns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Of files, by the flag: a split, `skip` or `checked`."""
     columns: Sequence[Column] = ()
     encoding: str = "utf-8"
 
+    @property
+    def target(self) -> str:
+        return self.naming.target
+
     def stated_language(self, name: Name) -> str | None:
         """The source language of a file that holds two: by the flag, or else by its name."""
-        return self.language or next((word.language for word in name.languages(self.target)), None)
+        return self.language or next((word.code for word in name.languages(self.target)), None)
 
 
 @dataclass(frozen=True)
 class File:
     location: Location
     label: str
-    """Its path within the place that is surveyed. A workbook's sheet is a file of its own."""
+    """Its path within the place that is surveyed."""
     name: Name
+
+    def part(self, label: str) -> "File":
+        """One of its sheets, columns or languages, which flags can name as `FILE::PART`."""
+        return replace(self, label=f"{self.label}::{label}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,62 +55,118 @@ class Candidate:
 
     files: Sequence[File]
     source: dict[str, Any]
-    language: str | None
+    code: str | None
+    """Of its source language, as the files or the flags spell it."""
     lines: Sequence[str] = ()
     """The first of its source side. There are none if the file declares its language, which then stands."""
     by_folder: bool = False
     """Whether only a folder names the language."""
-    by_script: bool = False
+    split: Split | None = None
+    """If its rows say so."""
+    called: str | None = None
+    """Its heading's name for the language."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Found:
-    language: str
+    code: str
+    """Of its language. All sets of a language have one spelling."""
     split: Split
     source: dict[str, Any]
     """As a grid writes it, with absolute paths."""
     pairs: int
     """Counted only as far as a starter grid cares."""
-    by_script: bool = False
-    """Whether only its script suggests the language."""
-    files: Sequence[str] = ()
-    """Their labels."""
-    title: str = "test"
+    files: Sequence[File]
+    title: str
     """What a grid calls it, among several test sets."""
-    sample: Sequence[Sequence[str]] = ()
-    """Its first pairs."""
+    sample: Sequence[str]
+    """One pair, with all its references."""
+    called: str | None
 
 
 class UndecidedError(DataError):
     """Two readings are plausible. The message names the flag that decides."""
 
 
+class NoCorpusError(DataError):
+    """A file is sound, and is not what this grid can use."""
+
+
 @dataclass
 class Survey:
+    root: Path
+    wishes: Wishes
     found: list[Found] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     """The reasons, by the files' labels."""
-    questions: list[str] = field(default_factory=list)
-    """While there is one, no grid is written."""
-    warnings: list[str] = field(default_factory=list)
+    lost: dict[str, File] = field(default_factory=dict)
+    """Those of them that someone may have meant to be used."""
+    questions: dict[str, str] = field(default_factory=dict)
+    """By what each is about. While there is one, no grid is written."""
+    notes: list[str] = field(default_factory=list)
+    matched: set[tuple[str, str]] = field(default_factory=set)
+    """The flags and patterns that have named a file."""
 
-    def leave_out(self, files: Sequence[File], why: str) -> None:
+    def flags(self, *files: File) -> list[str]:
+        """Those that name any of these files."""
+        patterns = ((flag, pattern) for flag, own in self.wishes.patterns.items() for pattern in own)
+        named = [each for each in patterns if any(self._matches(file.label, each[1]) for file in files)]
+        self.matched.update(named)
+        return list(dict.fromkeys(flag for flag, _ in named))
+
+    def flagged_splits(self, *files: File) -> list[Split]:
+        splits: tuple[Split, ...] = ("train", "dev", "test")
+        return [split for split in splits if split in self.flags(*files)]
+
+    def skips(self, file: File) -> bool:
+        if is_skipped := "skip" in self.flags(file):
+            self.leave_out([file], "--skip names it")
+        return is_skipped
+
+    def leave_out(self, files: Sequence[File], why: str, *, is_loss: bool = False) -> None:
         for file in files:
             self.left_out.setdefault(file.label, why)
+            self.lost |= {file.label: file} if is_loss else {}
 
     def ask(self, files: Sequence[File], question: str) -> None:
-        self.questions.append(f"{files[0].label}: {question}")
-        self.leave_out(files, "undecided; see below")
+        self.questions.setdefault(files[0].label, question)
+        self.leave_out(files, "")
 
     @contextmanager
-    def trying(self, *files: File) -> Iterator[None]:
-        """An error leaves these files out, and the survey goes on."""
+    def trying(self, *files: File, is_set: bool = False) -> Iterator[None]:
+        """A fault is a question if these files are a set, or are named as a split. Else they are left out."""
         try:
             yield
         except UndecidedError as error:
             self.ask(files, str(error))
         except DataError as error:
-            why = str(error).replace(RECODE, "save the file as UTF-8, or give --encoding, such as utf-16")
-            for file in sorted(files, key=lambda file: -len(file.label)):
-                why = why.replace(str(file.location), file.label)
-            self.leave_out(files, why.removeprefix(f"{files[0].label}: ") if len(files) == 1 else why)
+            why = _with_flags(str(error), files)
+            is_meant = is_set or (files[0].name.splits() and not isinstance(error, NoCorpusError))
+            if is_meant or self.flagged_splits(*files):
+                self.ask(files, f"{why}; or give --skip {shlex.quote(files[0].label)}")
+            else:
+                self.leave_out(files, why, is_loss=True)
+
+    def _matches(self, label: str, pattern: str) -> bool:
+        """A pattern is of a file's name or its path, or of a folder, an archive or a workbook that it lies in."""
+        parts, pattern = re.split("/|::", label), pattern.replace("::", "/").rstrip("/")
+        within = {"/".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end)}
+        whole = {str(self.root.joinpath(*parts[:end])) for end in range(1, len(parts) + 1)}
+        ways = [(within, pattern), (whole, str(Path(pattern).resolve()))] if "/" in pattern else [(within, pattern)]
+        return any(path == wanted or fnmatchcase(path, wanted) for paths, wanted in ways for path in paths)
+
+
+def _with_flags(message: str, files: Sequence[File]) -> str:
+    """A reader's error, with labels for its paths and flags for its grid keys."""
+    checked = f"--checked {shlex.quote(files[0].label)}"
+    remedies = {
+        RECODE: "save the file as UTF-8, or give --encoding, such as utf-16",
+        VOUCH: f"if it is right as it is, give {checked}",
+        CHOOSE_VARIETY: f"give one of them as --target, or {checked} to mix them",
+        "correct the language's code": "give --language or --target",
+    }
+    for file in sorted(files, key=lambda file: -len(str(file.location))):
+        message = message.replace(str(file.location), file.location.name)
+    for key, flag in remedies.items():
+        message = message.replace(key, flag)
+    return message.removeprefix(f"{files[0].location.name}: ")

@@ -3,33 +3,32 @@
 import os
 import re
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from preprocess.ingest.discovery.findings import File, Survey
-from preprocess.ingest.discovery.names import Name, side_words, splits_among, words_of
+from preprocess.ingest.discovery.names import Name, Naming, side_words, splits_among, words_of
 from preprocess.ingest.sources import Location
 from preprocess.readers.files import INVALID, members
-from preprocess.readers.workbook import filled_sheets
+from preprocess.readers.tables.workbook import filled_sheets
 
 _SAYS_NOTHING = re.compile(
-    r"(?i)(\.(txt|text|tab|sgml?|xml|[ct]sv|jsonl?|xls[xm]|parquet|tmx|[pm]o|xlf|xliff|zip|tar|tgz|gz|bz2|xz))+$"
+    r"(?i)(\.(txt|text|tab|sgml?|xml|[ct]sv|jsonl?|ndjson|xls[xm]|parquet|tmx|[pm]o|xlf|xliff|zip|tar|tgz|gz|bz2|xz))+$"
 )
 
 
-def inventory(place: Path, target: str, survey: Survey) -> Iterator[File]:
+def inventory(place: Path, survey: Survey) -> Iterator[File]:
     """What cannot be listed is left out."""
-    root = place if place.is_dir() else place.parent
+    root, naming = survey.root, survey.wishes.naming
     # A folder named `test` holds test sets, but one named `my-test` may hold anything.
     outer = 0 if place.is_dir() and splits_among([root.name.lower()]) else 1
 
     def file(location: Location, label: str) -> File:
         *folders, own = re.split("/|::", f"{root.name}/{label}")
-        parts = [words_of(_SAYS_NOTHING.sub("", folder), target, in_folder=True) for folder in folders]
+        parts = [words_of(_SAYS_NOTHING.sub("", folder), naming, in_folder=True) for folder in folders]
         own = own if own.endswith(".tar") else _SAYS_NOTHING.sub("", own)
-        parts.append(words_of(own, target) if location.named_format else side_words(own, target))
+        parts.append(side_words(own, naming))
         return File(location, label, Name(tuple(map(tuple, parts)), outer))
 
     for path in _walk(place, root, survey) if place.is_dir() else [place]:
@@ -54,25 +53,13 @@ def inventory(place: Path, target: str, survey: Survey) -> Iterator[File]:
                         yield packed
 
 
-def sheets_of(book: File, target: str) -> list[tuple[File, str | None]]:
+def sheets_of(book: File, naming: Naming) -> list[tuple[File, str | None]]:
     """Each as a file within the workbook, with its name. One that is alone needs none."""
     if len(names := filled_sheets(book.location)) < 2:
         return [(book, None)]
     parts = book.name.parts
-    inner = [replace(book.name, parts=(*parts, tuple(words_of(name, target)))) for name in names]
-    return [(File(book.location, f"{book.label}::{name}", own), name) for name, own in zip(names, inner, strict=True)]
-
-
-def matches(label: str, patterns: Sequence[str], root: Path) -> bool:
-    """A pattern is of a file's name or its path, or of a folder, an archive or a workbook that it lies in."""
-    parts = re.split("/|::", label)
-    within = {"/".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end)}
-    whole = {str(root.joinpath(*parts[:end])) for end in range(1, len(parts) + 1)}
-    for pattern in (each.replace("::", "/").rstrip("/") for each in patterns):
-        ways = [(within, pattern), (whole, str(Path(pattern).resolve()))] if "/" in pattern else [(within, pattern)]
-        if any(path == wanted or fnmatchcase(path, wanted) for paths, wanted in ways for path in paths):
-            return True
-    return False
+    inner = [replace(book.name, parts=(*parts, tuple(words_of(name, naming)))) for name in names]
+    return [(replace(book.part(name), name=own), name) for name, own in zip(names, inner, strict=True)]
 
 
 def _walk(folder: Path, root: Path, survey: Survey) -> Iterator[Path]:

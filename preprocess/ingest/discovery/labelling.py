@@ -1,55 +1,61 @@
-"""Each set's source language: by --language, else by what names it, else by its script."""
+"""Each set's source language: by --language, else by what names it, else by a script that one language has."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from preprocess.errors import DataError
-from preprocess.ingest.discovery.content import is_in_script, language_by_script
+from babel import localedata
+
+from preprocess.ingest.discovery.content import is_in_script
 from preprocess.ingest.discovery.findings import Candidate, Survey, UndecidedError
-from preprocess.text.languages import script_code
+from preprocess.text.languages import canonical_language, code_language, parsed
+from preprocess.text.scripts import main_script
+
+_WITH_OWN_SCRIPTS = ("pa", "gu", "or", "ta", "te", "kn", "ml", "si")
 
 
-def by_language(sets: Sequence[Candidate], flag: str | None, survey: Survey) -> dict[str, list[Candidate]]:
-    if flag:
+def by_language(sets: Sequence[Candidate], survey: Survey) -> list[list[Candidate]]:
+    """Each language's sets, in the spelling of its first."""
+    if flag := survey.wishes.language:
         chosen = _meant_by(flag, sets)
-        sets = [replace(each, language=flag) if each in chosen else each for each in sets]
-        if sets and all(each.language != flag for each in sets):
-            survey.warnings.append(f"--language {flag} was not used, as the files name other languages")
-    named, settled = {each.language for each in sets if each.language}, defaultdict(list)
+        sets = [replace(each, code=flag) if each in chosen else each for each in sets]
+        if sets and not any(_is_in(each, flag) for each in sets):
+            survey.notes.append(f"--language {flag} was not used, as the files name other languages")
+    named, settled = {each.code for each in sets if each.code}, defaultdict[str, list[Candidate]](list)
     for each in sets:
         with survey.trying(*each.files):
-            checked = _checked(each, each.language) if each.language else _guessed(each, named)
-            settled[str(checked.language)].append(checked)
-    survey.warnings += [
-        f"the language {language} is a guess from the script; if it is wrong, give --language"
-        for language, own in settled.items()
-        if any(each.by_script for each in own)
-    ]
-    return settled
+            code = _with_script(each.code, each.lines) if each.code else _guessed(each, named, survey)
+            own = settled[canonical_language(code)]
+            own.append(replace(each, code=own[0].code if own else code))
+    return list(settled.values())
+
+
+def _is_in(candidate: Candidate, code: str) -> bool:
+    return code_language(candidate.code or "") == code_language(code)
 
 
 def _meant_by(flag: str, sets: Sequence[Candidate]) -> list[Candidate]:
     """The sets that name no language. Failing those, it overrules folders, or else files, that all name one."""
-    if (unnamed := [each for each in sets if not each.language]) or any(each.language == flag for each in sets):
+    if (unnamed := [each for each in sets if not each.code]) or any(_is_in(each, flag) for each in sets):
         return unnamed
     fitting = [each for each in sets if each.lines and is_in_script(each.lines, flag)]
     groups = ([each for each in fitting if each.by_folder], fitting)
-    return next((group for group in groups if len({each.language for each in group}) == 1), [])
+    return next((group for group in groups if len({code_language(str(each.code)) for each in group}) == 1), [])
 
 
-def _guessed(candidate: Candidate, named: set[str]) -> Candidate:
-    """The one language of the other sets that has its script; or, if none has, that script's largest."""
-    fitting = [each for each in named if is_in_script(candidate.lines, each)]
-    if len(fitting) > 1 or not (guess := fitting[0] if fitting else language_by_script(candidate.lines)):
-        raise UndecidedError("nothing names its source language; give --language, or --skip the file")
-    return replace(candidate, language=guess, by_script=True)
+def _guessed(candidate: Candidate, named: set[str], survey: Survey) -> str:
+    guess = next((each for each in _WITH_OWN_SCRIPTS if is_in_script(candidate.lines, each)), None)
+    if not guess or any(code_language(each) != guess and is_in_script(candidate.lines, each) for each in named):
+        raise UndecidedError("nothing names its source language; give --language CODE, or --skip the file")
+    survey.notes.append(f"{guess} is a guess from the script of a set that names no language; see --language")
+    return guess
 
 
-def _checked(candidate: Candidate, language: str) -> Candidate:
-    if candidate.lines and not is_in_script(candidate.lines, language):
-        raise DataError(
-            f"its source is not in {language}'s script ({script_code(language)}); rename it, or give --language, "
-            f"with the script if that is unusual, as in {language.partition('_')[0]}_Latn"
-        )
-    return candidate
+def _with_script(code: str, lines: Sequence[str]) -> str:
+    """`sr_Latn` for Serbian in Latin letters: where the language is known to use that script too, or has no usual one."""
+    tag, script = parsed(code), main_script(lines)
+    if not (tag and script) or tag.script or is_in_script(lines, code):
+        return code
+    is_likely = localedata.exists(f"{tag.base}_{script}") or tag.likely.region == "ZZ"
+    base, joint, rest = code.partition("_")
+    return f"{base}_{script}{joint}{rest}" if is_likely else code

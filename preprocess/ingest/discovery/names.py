@@ -1,23 +1,18 @@
 """What the words of a file's name, and of its folders', say of its language, its split and its set."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import regex
 from babel import Locale, localedata
 
 from preprocess.ingest.sources import Split
-from preprocess.text.languages import names_language
+from preprocess.readers.tables.headers import SOURCE_WORDS, TARGET_WORDS, heading_language, telling_part, word_set
+from preprocess.text.language_names import is_well_known, names_language
+from preprocess.text.languages import as_written, canonical_language, code_language, fits
 
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-SOURCE_WORDS = word_set("src source sources original")
-TARGET_WORDS = word_set("ref refs reference references tgt trg target targets translation translations")
 _JARGON = word_set(
     "all and ann big bpe csv dev doc end for hyp ids idx key label log low map max min mix mono new nmt num old org "
     "out par pos pre raw res row sample seg sen set sgm sim snt spm sub sys tab tag tags tar ted test text the tmp tmx "
@@ -33,7 +28,40 @@ _SPLIT_WORDS: dict[Split, str] = {
     "dev": r"(news\w*|wmt|med)?dev(set|data)?|devel|development|val|valid|validation|tune|tuning",
     "train": r"train\w*|trn",
 }
+_EBIBLE = re.compile(r"^([a-z]{3})-\1[\w-]*$")
+"""The eBible corpus names a file by its language and its translation's id: `eng-engwebp`."""
+_LONGEST_NAME = 4
 _WORD = regex.compile(r"([^\p{L}\p{M}\d]*)(\d+|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+)")
+
+
+@dataclass(frozen=True)
+class Naming:
+    """From what a file or a heading calls a language to its code."""
+
+    written_target: str
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """What `--language NAME=CODE` says, with the names in lower case."""
+
+    @property
+    def target(self) -> str:
+        return canonical_language(self.written_target)
+
+    def code(self, label: str) -> str | None:
+        """A code keeps its spelling, except that whatever fits the target is `target`."""
+        code = self.renamed.get(label.casefold()) or (
+            as_written(label) if code_language(label) else names_language(label)
+        )
+        return self.target if code and fits(code, self.written_target) else code
+
+    def english_name(self, heading: str) -> str | None:
+        """The heading, if a caption could call its language that."""
+        is_name = heading.casefold() in self.renamed or names_language(heading)
+        return heading if is_name and heading.istitle() and not code_language(heading) else None
+
+    def of_heading(self, heading: str) -> str | None:
+        language, part = heading_language(heading), telling_part(heading)
+        is_own = heading.casefold() in self.renamed
+        return self.code(heading if is_own else part if code_language(part) else language or "")
 
 
 @dataclass(frozen=True)
@@ -42,43 +70,63 @@ class Word:
     """In lower case."""
     joint: str
     """What stands between it and the word before."""
-    language: str | None
+    code: str | None
     in_folder: bool
 
+    @property
+    def language(self) -> str | None:
+        return self.code and code_language(self.code)
 
-def words_of(text: str, target: str, in_folder: bool = False) -> list[Word]:
-    """A language's script and region are part of its word: `hin_Deva`, `pt-BR`."""
+
+def words_of(text: str, naming: Naming, in_folder: bool = False) -> list[Word]:
+    """A language's whole name is one word, and so is its code: `upper sorbian`, `hin_Deva`, `pt-BR`."""
     words: list[Word] = []
-    before = ""
+    before, target = "", naming.target
     for joint, written in _WORD.findall(text):
-        if words and words[-1].language and joint in ("-", "_") and _qualifies(written, before, target):
-            whole = f"{words[-1].text}_{written.lower()}"
-            words[-1] = replace(words[-1], text=whole, language=names_language(whole))
-        elif len(written) == 4 and written.isalpha() and (two := _run_together(written.lower(), target)):
+        lower = written.lower()
+        if words and words[-1].code and joint in ("-", "_", "@") and _qualifies(written, before, target, words[-1]):
+            whole = f"{words[-1].text}_{lower}"
+            words[-1] = replace(words[-1], text=whole, code=naming.code(whole))
+        elif two := _run_together(lower, target):
             words += [
-                Word(code, mark, names_language(code), in_folder) for code, mark in zip(two, (joint, "-"), strict=True)
+                Word(code, mark, naming.code(code), in_folder) for code, mark in zip(two, (joint, "-"), strict=True)
             ]
         else:
             is_fragment = len(written) < 2 or (in_folder and not joint and before not in ("", "2"))
-            language = None if is_fragment or written.lower() in _NO_LANGUAGES else names_language(written)
-            words.append(Word(written.lower(), joint if words else "/", language, in_folder))
+            code = None if is_fragment or lower in _NO_LANGUAGES - naming.renamed.keys() else naming.code(lower)
+            words.append(Word(lower, joint if words else "/", code, in_folder))
+            _join_name(words, naming)
         before = written
     return words
 
 
-def side_words(name: str, target: str) -> list[Word]:
+def _join_name(words: list[Word], naming: Naming) -> None:
+    """The last words become one, if together they are a language's name."""
+    for start in range(max(0, len(words) - _LONGEST_NAME), len(words) - 1):
+        name = " ".join(word.text for word in words[start:])
+        if all("." not in word.joint for word in words[start + 1 :]) and (code := naming.code(name)):
+            words[start:] = [replace(words[start], text=name.replace(" ", "_"), code=code)]
+            return
+
+
+def side_words(name: str, naming: Naming) -> list[Word]:
     """Those of a file that may hold one language."""
-    *words, last = words_of(name, target) or [Word("", "", None, False)]
-    is_unnamed = not any(word.language for word in words) or any(word.text == last.text for word in words)
+    *words, last = words_of(_EBIBLE.sub(r"ebible.\1", name), naming) or [Word("", "", None, False)]
+    is_unnamed = not any(word.code for word in words) or any(word.text == last.text for word in words)
     is_code = last.joint == "." and last.text in _ALSO_LANGUAGES and is_unnamed
-    return [*words, replace(last, language=names_language(last.text)) if is_code else last]
+    return [*words, replace(last, code=naming.code(last.text)) if is_code else last]
 
 
-def _qualifies(written: str, before: str, target: str) -> bool:
+def _qualifies(written: str, before: str, target: str, word: Word) -> bool:
+    """Whether it is a script, a region or a variety of the code before it."""
+    if not code_language(f"{word.text}_{written}"):
+        return False
+    if len(written) > 4 or written == "419":
+        return True
     if len(written) == 4:
-        return len(before) < 4 and written.title() in Locale("en").scripts
+        return written.title() in Locale("en").scripts
     if len(written) == 2 and written.isupper() and not before.isupper():
-        return len(before) < 5 and names_language(written) != target
+        return names_language(written) != target
     # In `pt-br` the second is a region, and in `en-gu` a language.
     is_pair = is_well_known(written) and target in (names_language(before), names_language(written))
     return len(written) == 2 and localedata.exists(f"{before.lower()}_{written.upper()}") and not is_pair
@@ -87,13 +135,11 @@ def _qualifies(written: str, before: str, target: str) -> bool:
 def _run_together(text: str, target: str) -> tuple[str, str] | None:
     """As WMT writes a direction: `deen`."""
     two = text[:2], text[2:]
-    return two if target in two and all(map(is_well_known, two)) and text not in ("teen", "seen", "been") else None
-
-
-def is_well_known(code: str) -> bool:
-    """Thousands of short words are some language's code, and a few hundred are likely to be meant so."""
-    language = names_language(code)
-    return bool(language and language.partition("_")[0] in Locale("en").languages)
+    return (
+        two
+        if len(text) == 4 and target in two and all(map(is_well_known, two)) and text not in ("teen", "seen", "been")
+        else None
+    )
 
 
 def splits_among(texts: list[str]) -> list[Split]:

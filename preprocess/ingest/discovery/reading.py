@@ -1,17 +1,21 @@
-"""Reading a set as a launch will, to count it and to warn of what is wrong with it."""
+"""Reading a set as a launch will, to count it and to mend in its source what can be mended."""
 
 from collections import Counter
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from preprocess.corpus.shards import SHARD_ROWS, text_table
-from preprocess.errors import DataError
+import numpy as np
+from numpy.typing import NDArray
+
+from preprocess.errors import DataError, SwappedError
 from preprocess.ingest.discovery.findings import Wishes
 from preprocess.ingest.formats import FORMATS
 from preprocess.ingest.inspection import inspect
 from preprocess.ingest.sources import Source, Split
-from preprocess.readers.base import Reading, Skipped
+from preprocess.ingest.staging import vetted
+from preprocess.readers.base import Reading
 from preprocess.readers.registry import read
+from preprocess.text.languages import canonical_language
 
 MOST_COUNTED = 1_000_000
 _FAULTS = {"ragged": "skip_ragged", "invalid_bytes": "skip_invalid"}
@@ -22,47 +26,65 @@ _FEW_FAULTS, _SMALL_SHARE = 3, 0.01
 class Contents(NamedTuple):
     source: dict[str, Any]
     """With the keys that it needed."""
-    pairs: int
-    first: list[tuple[str, ...]]
+    hashes: NDArray[np.int64]
+    """Of each pair that has both sides."""
+    sample: list[str]
     skipped: Counter[str]
-    warnings: list[str]
+    notes: list[str]
 
 
-def contents(source: dict[str, Any], language: str, split: Split, wishes: Wishes) -> Contents:
-    """A few faulty rows do not cost a whole training corpus: its source gets the key that drops them."""
+def contents(source: dict[str, Any], code: str, split: Split, wishes: Wishes) -> Contents:
     form = Source.model_construct(**source).file_format
     is_text = not form or FORMATS[form].is_read_by_line
     source = source | ({"encoding": wishes.encoding} if is_text and wishes.encoding != "utf-8" else {})
+    reader = _leniently if is_text and split == "train" else _read
     try:
-        return _read(source, language, split, wishes.target)
-    except DataError as error:
-        if split != "train" or not is_text:
+        return reader(source, code, split, wishes)
+    except SwappedError:
+        if not (swapped := _swapped(source)):
             raise
-        is_delimited = form in ("tsv", "csv")
+        found = reader(swapped, code, split, wishes)
+        return found._replace(notes=["its sides were named the wrong way round, and are exchanged", *found.notes])
+
+
+def _swapped(source: dict[str, Any]) -> dict[str, Any] | None:
+    columns = {"columns": source["columns"][::-1]} if "columns" in source else {}
+    if isinstance(source.get("target"), str):
+        return source | {"source": source["target"], "target": source["source"]} | columns
+    return source | columns if "file" in source and len(source.get("columns", ())) == 2 else None
+
+
+def _leniently(source: dict[str, Any], code: str, split: Split, wishes: Wishes) -> Contents:
+    """A few faulty rows do not cost a whole training corpus: its source gets the key that drops them."""
+    try:
+        return _read(source, code, split, wishes)
+    except DataError as error:
+        is_delimited = Source.model_construct(**source).file_format in ("tsv", "csv")
         if is_delimited and "header" not in source and all(isinstance(each, int) for each in source["columns"]):
             source = source | {"header": False}  # none was found, so the rows above the pairs are a title
         lenient = {"skip_invalid": True} | ({"skip_ragged": True} if is_delimited else {})
         with suppress(DataError):
-            found = _read(source | lenient, language, split, wishes.target)
+            found = _read(source | lenient, code, split, wishes)
             keys = {key: True for reason, key in _FAULTS.items() if found.skipped[reason]}
-            faults = sum(found.skipped[reason] for reason in _FAULTS)
-            if 0 < faults <= min(found.pairs / 10, max(_FEW_FAULTS, _SMALL_SHARE * found.pairs)):
-                note = f"{faults:,} faulty rows are dropped, by {' and '.join(keys)} in the grid"
-                return found._replace(source=source | keys, warnings=[note, *found.warnings])
+            faults, pairs = sum(found.skipped[reason] for reason in _FAULTS), len(found.hashes)
+            if faults <= min(pairs / 10, max(_FEW_FAULTS, _SMALL_SHARE * pairs)):
+                return found._replace(source=source | keys)
         raise error
 
 
-def _read(source: dict[str, Any], language: str, split: Split, target: str) -> Contents:
-    reading = Reading(Source.model_validate(source), language, target, split)
-    first, skipped, pairs = list[tuple[str, ...]](), Counter[str](), 0
-    for record in read(reading):
-        if isinstance(record, Skipped):
-            skipped[record.reason] += 1
-        elif (pairs := pairs + 1) <= SHARD_ROWS:
-            first.append(tuple(text.encode(errors="replace").decode() for text in record))
-        elif pairs >= MOST_COUNTED:
+def _read(source: dict[str, Any], code: str, split: Split, wishes: Wishes) -> Contents:
+    codes = code, wishes.naming.written_target
+    reading = Reading(Source.model_validate(source), canonical_language(code), wishes.target, split, written=codes)
+    hashes, skipped, sample, notes = list[int](), Counter[str](), list[str](), list[str]()
+    for chunk in vetted(reading, read(reading)):
+        rows = zip(*(side.to_pylist() for side in chunk.pairs.columns), strict=True)
+        whole = [row for row in rows if row[0].strip() and any(map(str.strip, row[1:]))]
+        if whole and not sample:
+            sample, notes = list(whole[len(whole) // 2]), [*inspect(chunk.pairs, reading)]
+        hashes += (hash(tuple(" ".join(text.split()) for text in row)) for row in whole)
+        skipped.update(each.reason for each in chunk.skipped)
+        notes += chunk.notes
+        if len(hashes) >= MOST_COUNTED:
             break
-    if not first:
-        raise DataError("it holds no pairs" + "".join(f" ({count} {reason})" for reason, count in skipped.items()))
-    table = text_table(source=[pair[0] for pair in first], target=[pair[1] for pair in first])
-    return Contents(source, pairs, first, skipped, inspect(table, reading))
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
+    return Contents(source, np.array(hashes), sample, skipped, [f"dropped: {dropped}", *notes] if dropped else notes)

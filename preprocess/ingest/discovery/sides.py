@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from preprocess.errors import DataError
-from preprocess.ingest.discovery.content import Lines, is_in_script, the_target_among
-from preprocess.ingest.discovery.findings import Candidate, File, Survey, UndecidedError, Wishes
-from preprocess.ingest.discovery.names import SOURCE_WORDS, TARGET_WORDS, Word, is_well_known
+from preprocess.ingest.discovery.content import Lines, the_target_among
+from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, UndecidedError, Wishes
+from preprocess.ingest.discovery.names import Word
+from preprocess.ingest.sources import Column, Source
+from preprocess.readers.tables.headers import SOURCE_WORDS, TARGET_WORDS
+from preprocess.text.language_names import is_well_known
 
 _ROLES = SOURCE_WORDS | TARGET_WORDS
 _FILLERS = {"corpus", "data", "lines", "parallel", "sentences", "side", "text"}
@@ -19,6 +21,8 @@ class Side:
     file: File
     lines: Lines
     format: str
+    column: Column | None = None
+    """If it is a table."""
 
     @property
     def is_source(self) -> bool | None:
@@ -50,8 +54,8 @@ class _Read(NamedTuple):
     """Those but the number of a reference, as in `dev.en.0` and `ref.A.en`."""
 
 
-def paired(sides: Sequence[Side], wishes: Wishes, survey: Survey) -> Iterator[Candidate]:
-    left = list(sides)
+def paired(sides: Sequence[Side], survey: Survey) -> Iterator[Candidate]:
+    left, wishes = list(sides), survey.wishes
     for way in _WAYS:
         used = set[Side]()
         for sources, targets in _sets([*filter(None, (_read(side, way) for side in left))], wishes.target):
@@ -62,7 +66,7 @@ def paired(sides: Sequence[Side], wishes: Wishes, survey: Survey) -> Iterator[Ca
                 survey.leave_out([each.side.file for each in sources[1:]], why)
         left = [side for side in left if side not in used]
     for side in left:
-        survey.leave_out([side.file], _why_alone(side, wishes.target))
+        survey.leave_out([side.file], _why_alone(side, wishes.target), is_loss=True)
 
 
 def _read(side: Side, way: _Way) -> _Read | None:
@@ -129,13 +133,18 @@ def _candidate(sources: Sequence[_Read], targets: Sequence[_Read], wishes: Wishe
     sides, named = [first.side, *(each.side for each in others)], first.own
     if not named:
         sides, named = _by_role(sides, wishes)
-    if not is_in_script(sides[1].lines, wishes.target):
-        raise DataError(f"{sides[1].file.label} is not in the script of {wishes.target}; rename it, or give --target")
     source, *references = (str(side.file.location) for side in sides)
     written: dict[str, object] = {"source": source, "target": references if references[1:] else references[0]}
-    if unsaid := [side.format for side in sides if side.format != side.file.location.side_format]:
+    if columns := [side.column or 1 for side in sides if any(each.column for each in sides)]:
+        written["columns"] = columns if len({*columns}) > 1 else columns[:1]
+    forms = zip(
+        sides,
+        Source.model_construct(source=source, target=(*references,), columns=(*columns,)).side_formats,
+        strict=True,
+    )
+    if unsaid := [side.format for side, form in forms if side.format != form]:
         written["format"] = unsaid[0]
-    language, by_folder = (named.language, named.in_folder) if named else (None, False)
+    language, by_folder = (named.code, named.in_folder) if named else (None, False)
     return Candidate([side.file for side in sides], written, language, sides[0].lines, by_folder)
 
 
@@ -145,7 +154,7 @@ def _by_role(sides: list[Side], wishes: Wishes) -> tuple[list[Side], Word | None
     named = next(name.languages(wishes.target), None)
     direction = [word.language for two in name.directions()[:1] for word in two]
     if direction and wishes.target not in direction:
-        raise DataError(
+        raise NoCorpusError(
             f"it is between {' and '.join(map(str, direction))}, and the target is {wishes.target}; see --target"
         )
     place = the_target_among([side.lines for side in sides[:2]], wishes.target, wishes.stated_language(name))
@@ -163,4 +172,4 @@ def _why_alone(side: Side, target: str) -> str:
         return f"its name says no language; name the two sides of a set alike, such as train.gu and train.{target}"
     wanted = "another language" if own.language == target else f"{target}, the --target"
     table = "; if it is a table with commas or semicolons, name it .csv" if side.file.location.suffix == ".txt" else ""
-    return f"it seems to be in {own.language}, but no file of the same name is in {wanted}{table}"
+    return f"it seems to be in {own.code}, but no file of the same name is in {wanted}{table}"

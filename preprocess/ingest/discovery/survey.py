@@ -1,142 +1,83 @@
-"""A whole survey, and each set's split: by the flags, else by its files' names, else by their folders'."""
+"""A whole survey: from the files to the sets that a grid can use, or to the questions that must be answered first."""
 
+import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from preprocess.ingest.discovery.candidates import candidates
-from preprocess.ingest.discovery.findings import Candidate, File, Found, Survey, Wishes
-from preprocess.ingest.discovery.inventory import inventory, matches
+from preprocess.ingest.discovery.findings import File, Survey, Wishes
+from preprocess.ingest.discovery.inventory import inventory
 from preprocess.ingest.discovery.labelling import by_language
-from preprocess.ingest.discovery.names import TARGET_WORDS
-from preprocess.ingest.discovery.reading import contents
-from preprocess.ingest.sources import Split
+from preprocess.ingest.discovery.names import Naming
+from preprocess.ingest.discovery.splits import take_sets, with_splits
+from preprocess.text.languages import are_related, code_language
 
-_SAMPLE, _MOST_NAMED = 3000, 4
-_Set = tuple[Candidate, Split]
-
-
-def survey(place: Path, wishes: Wishes) -> Survey:
-    return _Surveyor(place, wishes).run()
+_RIVAL_TARGETS = 3
 
 
-class _Surveyor:
-    def __init__(self, place: Path, wishes: Wishes) -> None:
-        self._place, self._wishes, self._survey = place, wishes, Survey()
-        self._root = place if place.is_dir() else place.parent
-        self._labels: set[str] = set()
-
-    def run(self) -> Survey:
-        result, wishes = self._survey, self._wishes
-        files = list(inventory(self._place, wishes.target, result))
-        found = list(candidates(files, wishes, result, self._is_skipped, self._flagged_splits))
-        sets = [list(self._with_splits(own)) for own in by_language(found, wishes.language, result).values()]
-        if sets and not result.questions and all(split != "train" for own in sets for _, split in own):
-            result.questions.append(
-                "every set that can be read is named as dev or test data, which is never trained on unasked; add "
-                "training data, or name the files to train on, as in --train 'FILE'"
-            )
-        for own in sets:
-            self._read_all(self._usable(own))
-        for label in (label for each in result.found for label in each.files):
-            result.left_out.pop(label, None)  # it may be a side of several sets
-        self._check_patterns()
-        self._warn_of_losses(files)
-        return result
-
-    def _check_patterns(self) -> None:
-        labels = self._labels | self._survey.left_out.keys()
-        for flag, patterns in [*self._wishes.splits.items(), ("skip", self._wishes.skip)]:
-            for pattern in patterns:
-                if not any(matches(label, [pattern], self._root) for label in labels):
-                    self._survey.questions.append(f"--{flag} {pattern}: no file has such a name; see those above")
-
-    def _warn_of_losses(self, files: Sequence[File]) -> None:
-        left_out = (file for file in files if file.label in self._survey.left_out and not self._is_skipped(file))
-        if not self._survey.questions and (lost := [file.label for file in left_out if file.name.splits()]):
-            more = f" and {len(lost) - _MOST_NAMED} more" if len(lost) > _MOST_NAMED else ""
-            self._survey.warnings.append(f"left out, though named as a split: {', '.join(lost[:_MOST_NAMED])}{more}")
-
-    def _is_skipped(self, file: File) -> bool:
-        self._labels.add(file.label)
-        if is_skipped := matches(file.label, self._wishes.skip, self._root):
-            self._survey.leave_out([file], "--skip names it")
-        return is_skipped
-
-    def _flagged_splits(self, *files: File) -> list[Split]:
-        asked = self._wishes.splits.items()
-        return [split for split, patterns in asked if any(matches(file.label, patterns, self._root) for file in files)]
-
-    def _with_splits(self, sets: Sequence[Candidate]) -> Iterator[_Set]:
-        """Of one language."""
-        named = [self._flagged_splits(*each.files) or each.files[0].name.splits() for each in sets]
-        for each, splits in zip(sets, named, strict=True):
-            if len(splits) > 1:
-                self._survey.ask(
-                    each.files,
-                    f"it is named as {' and as '.join(splits)} data; give one of --{' and --'.join(splits)} for it",
-                )
-            elif not splits and ["train"] in named and _has_references(each):
-                self._survey.ask(
-                    each.files, "it has references, as a test set has; name it with --train, --dev or --test"
-                )
-            else:
-                yield each, splits[0] if splits else "train"
-
-    def _usable(self, sets: list[_Set]) -> list[_Set]:
-        """Of one language, which has one dev set. Without training data it must have a test set too."""
-        devs = [each for each, split in sets if split == "dev"]
-        chosen = [each for each in devs if self._flagged_splits(*each.files)] or devs
-        splits = {split for _, split in sets}
-        if "train" not in splits and (len(chosen) != 1 or "test" not in splits):
-            for each, split in sets:
-                self._survey.leave_out(
-                    each.files, f"it is a {split} set, and {each.language} has no training data; see --train"
-                )
-            return []
-        if len(chosen) > 1:
-            files = [file for each in chosen for file in each.files]
-            others = " and ".join(each.files[0].label for each in chosen[1:])
-            self._survey.ask(files, f"it and {others} could each be the dev set; choose one with --dev")
-            chosen = []
-        unused = [each for each in devs if each not in chosen]
-        for each in unused:
-            self._survey.leave_out(each.files, "--dev names another dev set; --test would make this a test set")
-        return [(each, split) for each, split in sets if each not in unused]
-
-    def _read_all(self, sets: list[_Set]) -> None:
-        titles = Counter(each.files[0].name.title() for each, split in sets if split == "test")
-        for each, split in sets:
-            name = each.files[0].name
-            title = name.title(whole=titles[name.title()] > 1 or not name.title()) or split
-            for source in _one_target_each(each.source) if split == "train" else [each.source]:
-                with self._survey.trying(*each.files):
-                    self._read(each, source, split, title)
-
-    def _read(self, candidate: Candidate, written: dict[str, Any], split: Split, title: str) -> None:
-        language, labels = str(candidate.language), [file.label for file in candidate.files]
-        held = contents(written, language, split, self._wishes)
-        self._survey.warnings += [f"{labels[0]}: {warning}" for warning in held.warnings]
-        sample = held.first[:_SAMPLE]
-        self._survey.found.append(
-            Found(language, split, held.source, held.pairs, candidate.by_script, labels, title, sample)
+def survey(place: Path, wishes: Wishes, *, is_target_given: bool) -> Survey:
+    result = Survey(place if place.is_dir() else place.parent, wishes)
+    files = list(inventory(place, result))
+    found = list(candidates(files, result))
+    if not is_target_given and (question := _other_target(place, files, result)):
+        return Survey(result.root, wishes, questions={"--target": question})
+    languages = [list(with_splits(own, result)) for own in by_language(found, result)]
+    if languages and not result.questions and all(each.split != "train" for own in languages for each in own):
+        result.questions["--train"] = (
+            "every set that can be read is named as dev or test data, which is never trained on unasked; add "
+            "training data, or name the files to train on, as in --train 'FILE'"
         )
+    for own in languages:
+        take_sets(own, result)
+    for file in (file for each in result.found for file in each.files):  # it may be a side of several sets
+        result.left_out.pop(file.label, None)
+        result.lost.pop(file.label, None)
+    if not result.questions:
+        _ask_before_holding_out(result)
+    for flag, patterns in wishes.patterns.items():
+        for pattern in (each for each in patterns if (flag, each) not in result.matched):
+            result.questions[f"--{flag} {pattern}"] = "no file has such a name; see those above"
+    return result
 
 
-def _has_references(candidate: Candidate) -> bool:
-    file = candidate.files[-1]
-    is_named = any(
-        word.text.startswith("ref") and word.text in TARGET_WORDS
-        for each in candidate.files
-        for word in each.name.parts[-1]
-    )
-    return is_named or len(candidate.files) > 2 or file.location.suffix in (".sgm", ".sgml", ".xml")
+def _other_target(place: Path, files: Sequence[File], own: Survey) -> str | None:
+    """A question, if a language that the files name would leave out fewer of them than the default target does."""
+    named = Counter(word.code for file in own.lost.values() for word in file.name.words if word.code)
+    used = {own.wishes.naming.written_target: _used(files, own)}
+    for code, _ in named.most_common(_RIVAL_TARGETS):
+        rival = Survey(own.root, replace(own.wishes, naming=Naming(code, own.wishes.naming.renamed)))
+        renamed = list(inventory(place, rival))
+        list(candidates(renamed, rival))
+        used.setdefault(code, _used(renamed, rival))
+    (default, fewest), most = next(iter(used.items())), max(used.values())
+    if most == fewest:
+        return None
+    best = " or ".join(f"--target {code}" for code, count in used.items() if count == most)
+    return f"{best} would use {most} files, and --target {default}, the default, {fewest}; give the one that you mean"
 
 
-def _one_target_each(source: dict[str, Any]) -> list[dict[str, Any]]:
-    """Training takes each further translation as a source of its own."""
-    if isinstance(source.get("target"), list):
-        return [source | {"target": each} for each in source["target"]]
-    own, *targets = source.get("columns", [None])
-    return [source | {"columns": [own, each]} for each in targets] or [source]
+def _used(files: Sequence[File], survey: Survey) -> int:
+    """Those that were not left out, and those that are only undecided."""
+    return sum(not survey.left_out.get(file.label) for file in files)
+
+
+def _ask_before_holding_out(survey: Survey) -> None:
+    """A set that is split off the training data must not take the place of one that was given."""
+    had = {(each.code, each.split) for each in survey.found}
+    lacking = [(code, split) for code, own in had if own == "train" for split in ("dev", "test")]
+    for code, split in sorted(set(lacking) - had):
+        others = (each.files[0] for each in survey.found if each.split == split and (each.code, "train") not in had)
+        for file in [*survey.lost.values(), *others]:
+            named = [word.code for word in file.name.languages(survey.wishes.target) if word.code]
+            is_ours = any(are_related(each, code) for each in named) or (not named and file.label in survey.lost)
+            if is_ours and split in (survey.flagged_splits(file) or file.name.splits()):
+                why = survey.left_out.get(file.label, "it is in a language that has no training data")
+                is_other = named and code_language(named[0]) != code_language(code)
+                same = f"--language {named[0]}={code} if they are one language, or " if is_other else ""
+                survey.ask(
+                    [file],
+                    f"{why}. Without it, {code} would get its {split} set from the training data; give {same}--skip "
+                    f"{shlex.quote(file.label)}",
+                )

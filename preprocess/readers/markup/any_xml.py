@@ -8,7 +8,7 @@ from preprocess.readers.base import Reading, Records
 from preprocess.readers.markup import tmx, wmt, xliff
 from preprocess.readers.markup.elements import root_name
 
-_Format = tuple[Callable[[Reading], Records], Callable[[Reading], list[str | None]]]
+_Format = tuple[Callable[[Reading], Records], Callable[[Reading], list[str]]]
 _BY_ROOT: dict[str, _Format] = {
     "dataset": (wmt.read_wmt, wmt.wmt_languages),
     "tmx": (tmx.read_tmx, tmx.tmx_languages),
@@ -21,7 +21,7 @@ def read_xml(reading: Reading) -> Records:
     return _format(reading)[0](reading)
 
 
-def xml_languages(reading: Reading) -> list[str | None]:
+def xml_languages(reading: Reading) -> list[str]:
     return _format(reading)[1](reading)
 
 

@@ -1,5 +1,6 @@
 """XML, a record at a time, so that no file can fill the memory. The file declares its own encoding."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError
@@ -11,7 +12,10 @@ from preprocess.readers.files import checked_length, open_bytes
 XML_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 MOST_REFERENCES = 100
 _DEEPEST, _MOST_ELEMENTS, _MOST_BYTES = 100, 300_000, 20_000_000  # the last two are of one record
-_CODES = ("bpt", "ept", "it", "ph", "ut")  # they hold the original document's markup, and no text
+_CODES = ("bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec")  # they stand for the original's markup
+_DELETED = ("x-sdl-deleted", "del")  # tracked changes, in Trados and in memoQ
+_BREAKS = ("lb", "cb", "pb", "xlf:lb", "xlf:pb", "x-lb", "x-br", "x-tab")
+_BREAK = re.compile(r"(?i)<(\w+:)?(br|tab|line-break|/p|/li)\b|\\(line|par|tab|n)\b|^\s+$")
 
 
 def name_of(element: Element) -> str:
@@ -43,8 +47,22 @@ def text_of(elements: Iterable[Element], file: Location) -> str:
 
 
 def _text(element: Element) -> str:
-    inner = (("" if name_of(part) in _CODES else _text(part)) + (part.tail or "") for part in element)
-    return (element.text or "") + "".join(inner)
+    return (element.text or "") + "".join(_inline(part) + (part.tail or "") for part in element)
+
+
+def _inline(part: Element) -> str:
+    """What an element within a sentence stands for."""
+    name, kinds = name_of(part), [value for key, value in part.items() if key.endswith(("type", "Type"))]
+    if name == "del" or any(kind in _DELETED for kind in kinds):
+        return ""
+    if name == "cp":  # XLIFF 2's control characters
+        return " "
+    if name not in _CODES:
+        return _text(part)
+    equivalent = part.get("equiv-text") or part.get("equiv") or ""
+    if any(kind in _BREAKS for kind in kinds) or _BREAK.search(equivalent or part.text or ""):
+        return " "
+    return "" if equivalent.startswith("<") else equivalent
 
 
 class _Metered:

@@ -1,42 +1,47 @@
 """WMT's XML since 2021: documents, each with its source, its references and systems' outputs."""
 
 from collections.abc import Iterator
+from itertools import chain, product
 from xml.etree.ElementTree import Element
 
 from preprocess.errors import DataError
 from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.markup.elements import MOST_REFERENCES, records, text_of
-from preprocess.text.languages import names_language
+from preprocess.readers.varieties import declared, meant_codes
+from preprocess.text.languages import fits
 
-_Direction = tuple[str | None, str | None]
+_Direction = tuple[str, str]
 
 
 def read_wmt(reading: Reading) -> Records:
     """Each translator is a reference. Documents translated the other way are read only if there are no others."""
-    (file,), forward = reading.locations, (reading.language, reading.target)
+    (file,) = reading.locations
     translators = _translators(file)
-    if not (direction := next((each for each in (forward, forward[::-1]) if each in translators), None)):
+    forward = [*product(*meant_codes(reading, chain(*translators)))]
+    ways = [*forward, *((target, source) for source, target in forward)]
+    if not (direction := next((each for each in ways if each in translators), None)):
         held = ", ".join(f"{source} into {target}" for source, target in translators) or "none"
-        raise DataError(f"{file}: has no references between {' and '.join(forward)}; it has {held}, so give another")
+        raise DataError(
+            f"{file}: has no references between {' and '.join(reading.codes)}; it has {held}, so give another"
+        )
     for document, _ in records(file, ["doc"]):
         references = {name: _segments(each, file) for way, name, each in _references(document) if way == direction}
         for number, source in _segments(document.find("src"), file).items():
             texts = [references.get(name, {}).get(number, "") for name in translators[direction]]
             if not (first := next(filter(None, texts), "")):
                 yield Skipped("untranslated", [source])
-            elif direction != forward:
+            elif direction not in forward:
                 yield first, source
             else:
                 yield (source, first) if reading.split == "train" else (source, *texts)
 
 
-def wmt_languages(reading: Reading) -> list[str | None]:
+def wmt_languages(reading: Reading) -> list[str]:
     """Those that it pairs with the target, or else all."""
     directions = list(_translators(reading.locations[0]))
-    return [
-        language for each in [way for way in directions if reading.target in way] or directions for language in each
-    ]
+    own = [way for way in directions if any(fits(code, reading.target) for code in way)]
+    return list(dict.fromkeys(chain(*own or directions)))
 
 
 def _translators(file: Location) -> dict[_Direction, list[str]]:
@@ -52,7 +57,7 @@ def _translators(file: Location) -> dict[_Direction, list[str]]:
 def _references(document: Element) -> Iterator[tuple[_Direction, str, Element]]:
     for source in document.findall("src")[:1]:
         for number, each in enumerate(document.iterfind("ref")):
-            direction = names_language(source.get("lang", "")), names_language(each.get("lang", ""))
+            direction = declared(source.get("lang", "")), declared(each.get("lang", ""))
             yield direction, each.get("translator", str(number)), each
 
 

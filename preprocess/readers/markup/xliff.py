@@ -1,7 +1,6 @@
 """XLIFF 1.2 and 2, as translators' tools write them."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -9,9 +8,12 @@ from preprocess.errors import DataError
 from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.markup.elements import XML_LANGUAGE, records, text_of
-from preprocess.text.languages import names_language
+from preprocess.readers.varieties import declared, meant_codes, no_pair
 
 _UNFINISHED = ("new", "initial", "needs-translation", "needs-adaptation", "needs-l10n")
+_ACCEPTED = ("translated", "signed-off", "final")
+_SUGGESTED = ("fuzzy-match", "leveraged-mt", "mt-suggestion", "tm-suggestion")
+_TRADOS_UNFINISHED = ("Draft", "RejectedTranslation", "RejectedSignOff")
 _SENTENCES = ".//{*}mrk[@mtype='seg']"
 
 
@@ -23,11 +25,11 @@ class _Segment(NamedTuple):
 
 
 def read_xliff(reading: Reading) -> Records:
-    (file,), wanted = reading.locations, (reading.language, reading.target)
-    seen, has_pair = set[str](), False
+    (file,), codes, has_pair = reading.locations, xliff_languages(reading), False
+    meant = meant_codes(reading, codes)
     for segment in _segments(file):
-        seen.update(filter(None, segment.codes))
-        orders = [order for order in (1, -1) if all(map(_may_be, segment.codes[::order], wanted))]
+        ways = {way: zip(segment.codes[::way], meant, strict=True) for way in (1, -1)}
+        orders = [way for way, sides in ways.items() if all(not code or code in own for code, own in sides)]
         if len(orders) > 1:
             raise DataError(f"{file}: does not say its languages; give its <file> a source-language")
         has_pair |= bool(orders)
@@ -35,16 +37,20 @@ def read_xliff(reading: Reading) -> Records:
             segment.texts[:: orders[0]] if orders and segment.is_finished else Skipped("untranslated", [*segment.texts])
         )
     if not has_pair:
-        raise DataError(f"{file}: no unit has both {' and '.join(wanted)}; its languages are {sorted(seen)}")
+        raise no_pair(reading, codes)
 
 
-def xliff_languages(reading: Reading) -> list[str | None]:
-    codes = (code for segment in islice(_segments(reading.locations[0]), 100_000) for code in segment.codes)
-    return list(dict.fromkeys(map(names_language, codes)))
+def xliff_languages(reading: Reading) -> list[str]:
+    return list(dict.fromkeys(code for segment in _segments(reading.locations[0]) for code in segment.codes if code))
 
 
-def _may_be(code: str, language: str) -> bool:
-    return not code or names_language(code) == language
+def _is_finished(target: Element, stated: Mapping[str, str]) -> bool:
+    """A suggestion from a memory or a machine is no translation until someone has accepted it."""
+    state, origin = target.get("state", stated.get("state")), target.get("state-qualifier", "")
+    if stated.get("translate") == "no" or target.get("equiv-trans") == "no" or origin.startswith("rejected"):
+        return False
+    is_accepted = state in _ACCEPTED or stated.get("approved") == "yes"
+    return state not in _UNFINISHED and (is_accepted or origin not in _SUGGESTED)
 
 
 def _segments(file: Location) -> Iterator[_Segment]:
@@ -54,13 +60,14 @@ def _segments(file: Location) -> Iterator[_Segment]:
             continue
         target = next(unit.iterfind("{*}target"), Element("target"))
         codes = (
-            stated.get("source-language") or stated.get("srcLang") or source.get(XML_LANGUAGE, ""),
-            stated.get("target-language") or stated.get("trgLang") or target.get(XML_LANGUAGE, ""),
+            declared(stated.get("source-language") or stated.get("srcLang") or source.get(XML_LANGUAGE, "")),
+            declared(stated.get("target-language") or stated.get("trgLang") or target.get(XML_LANGUAGE, "")),
         )
-        is_finished = stated.get("translate") != "no" and target.get("state", unit.get("state")) not in _UNFINISHED
+        drafts = {each.get("id") for each in unit.iterfind("{*}seg-defs/*") if each.get("conf") in _TRADOS_UNFINISHED}
         # A tool that has split a paragraph marks its sentences, on both sides.
         translated = {each.get("mid"): each for each in target.iterfind(_SENTENCES)}
         marked = unit.findall("{*}seg-source" + _SENTENCES[1:]) if translated else []
         for sides in [(each, translated.get(each.get("mid"), Element("mrk"))) for each in marked] or [(source, target)]:
             original, translation = (text_of([side], file) for side in sides)
+            is_finished = _is_finished(target, stated) and sides[0].get("mid", "") not in drafts
             yield _Segment(codes, (original, translation), is_finished and bool(translation))

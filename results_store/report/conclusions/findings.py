@@ -12,7 +12,7 @@ from results_store.report.conclusions.effects import OVERALL, Effect, corrected,
 from results_store.report.conclusions.questions import Question
 from results_store.report.conclusions.sentences import comparison_sentence, effect_sentence, p_text
 from results_store.report.table import DASH, Cell, Line, Section, Table, interval_text, signed
-from results_store.report.wording import pair_code, set_words, setting_words, ways_words
+from results_store.report.wording import pair_label, set_words, setting_words, ways_words
 
 METHOD = (
     "Settings are chosen on dev and compared on test. The 95% intervals allow for seeds and for test sentences, and "
@@ -129,7 +129,7 @@ def _unequal_tuning(comparisons: Sequence[Comparison], pooled: Sequence[Effect])
 
 
 def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: str) -> Line:
-    place = ", ".join(filter(None, [pair_code(comparison.setting.first), test_set, setting_words(conditions)]))
+    place = ", ".join(filter(None, [pair_label(comparison.setting.first), test_set, setting_words(conditions)]))
     chosen = [side.chosen_words(own) for side, own in zip(comparison.sides, comparison.pair, strict=True)]
     setting = (
         chosen[0] if chosen[0] == chosen[1] else "; ".join(f"{a}: {b}" for a, b in zip("AB", chosen, strict=True) if b)
@@ -139,7 +139,7 @@ def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: 
 
 
 def _pooled_line(effect: Effect, test_set: str) -> Line:
-    place = ", ".join(filter(None, [OVERALL if effect.is_overall else pair_code(effect.setting.first), test_set]))
+    place = ", ".join(filter(None, [OVERALL if effect.is_overall else pair_label(effect.setting.first), test_set]))
     cells = [*(Cell(effect.setting.number(mean)) for mean in effect.means), *_test_cells(effect), Cell(DASH)]
     return Line([place, f"mean of {count}" if (count := len(effect.settings)) > 1 else ""], cells)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from preprocess.text.languages import english_name
 from preprocess.text.sizes import magnitude
 from results_store.analysis.seed_groups import SeedGroup, best_of, best_on_dev, joint_rank, varying
 from results_store.grouping import grouped
@@ -108,7 +107,7 @@ def _share(setting: SeedGroup) -> float:
 
 def caption_start(settings: Sequence[SeedGroup]) -> str:
     first = settings[0].first
-    way = f", out of {english_name(first.target)}," if first.outward else ""
+    way = f", out of {first.labels.name(first.target)}," if first.outward else ""
     return (
         f"{opening(settings[0].unit)} of the experiment {quoted(first.experiment)} on "
         f"{set_words([first.test_set])}{way}"

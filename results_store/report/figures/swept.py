@@ -9,7 +9,7 @@ from results_store.grouping import grouped
 from results_store.report.conclusions.questions import by_value
 from results_store.report.figures.scores import caption_start, choice_note
 from results_store.report.figures.style import Drawing, add_legend, bar_note, colour, marker, panels, tick_labels
-from results_store.report.wording import axis_words, pair_code, value_label, value_words
+from results_store.report.wording import axis_words, pair_label, value_label, value_words
 
 _DRAWN_ELSEWHERE = ("examples", "share", "data.pairs", "data.without")
 _MOST_PANELS = 6
@@ -25,13 +25,13 @@ def against_axes(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
 
 
 def _against(settings: Sequence[SeedGroup], axis: str, apart: Sequence[str], others: Sequence[str]) -> Drawing:
-    values, pairs = list(by_value(settings, axis)), list(grouped(settings, lambda each: pair_code(each.first)))
+    values, pairs = list(by_value(settings, axis)), list(grouped(settings, lambda each: pair_label(each.first)))
     if is_ordered := sum(math.isfinite(magnitude(value)) for value in values) > 1:
         values.sort(key=magnitude)
     parts = grouped(settings, lambda each: "\n".join(map(value_words, apart, each.at(apart))))
     figure, drawn = panels(list(parts), axis_words(axis), settings[0].unit)
     for panel, part in zip(drawn, parts.values(), strict=True):
-        for pair, own in grouped(part, lambda each: pair_code(each.first)).items():
+        for pair, own in grouped(part, lambda each: pair_label(each.first)).items():
             number, chosen = (
                 pairs.index(pair),
                 {values.index(key): best_of(each) for key, each in by_value(own, axis).items()},

@@ -6,6 +6,7 @@ from statistics import fmean
 import numpy as np
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from preprocess.text.languages import in_model_order
 from results_store.analysis.results import Result
 from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, colour, panels, tick_labels
@@ -29,8 +30,8 @@ def _model(results: Sequence[Result]) -> ModelRecord:
     """Under the trial's language codes. A model has those of its first grid, which may since have been corrected."""
     assert results[0].evidence
     model, own = results[0].evidence.stored_model.facts(ModelRecord), {each.language for each in results}
-    languages = sorted(own & results[0].evidence.leaks.keys() or own)  # those trained on, in the order of its corpora
-    if "tags" in model.settings or len(languages) != len(model.shares):  # with tags, the codes are in its identity
+    languages = in_model_order(own & results[0].evidence.leaks.keys() or own)  # those that it trained on
+    if len(languages) != len(model.shares) or any("→" in name for name in model.shares):
         return model
     return model.model_copy(update={"shares": dict(zip(languages, model.shares.values(), strict=True))})
 

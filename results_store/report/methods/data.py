@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from preprocess.text.languages import english_name
+from preprocess.text.language_names import Labels
 from results_store.analysis.corpus_counts import count_split, kept_apart
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
@@ -27,10 +27,10 @@ _UNIGRAM, _BPE = cite("kudo-2018-subword"), cite("sennrich-etal-2016-neural")
 
 
 def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterator[str]:
-    prepared = [split for split in study.corpora if view.find(split.cleaned)]
+    prepared, labels = [split for split in study.corpora if view.find(split.cleaned)], study.labels
     for language, own in grouped(prepared, lambda split: split.language).items():
         yield (
-            f"For {english_name(language)}–{english_name(study.target)}, {listed(_split(view, each) for each in own)}."
+            f"For {labels.name(language)}–{labels.name(study.target)}, {listed(_split(view, each) for each in own)}."
         )
     forms = set(_keys(study.grid.get("corpora", {})))
     if "opus" in forms:
@@ -61,7 +61,9 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
             f"In all, {dropped.total():,} were dropped "
             f"({', '.join(f'{count:,} {why}'.replace('_', ' ') for why, count in dropped.most_common())})."
         )
-    yield from _apart_sentences(view, prepared, trials, steps)
+    if "misaligned" in dropped:
+        yield "A stretch of pairs counts as misaligned where the lengths of its two sides do not go together."
+    yield from _apart_sentences(view, prepared, trials, steps, labels)
     likeness = {each["leaks"] for each in cleanings}
     if "near" in likeness:
         some = ", in some settings" if len(likeness) > 1 else ""
@@ -71,14 +73,14 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
 
 
 def _apart_sentences(
-    view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial], steps: Sequence[Step]
+    view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial], steps: Sequence[Step], labels: Labels
 ) -> Iterator[str]:
     devs = {split.language: count_split(view, split)[0].dropped for split in splits if split.name == "dev"}
-    if lost := [f"{each['leaked']:,} for {english_name(code)}" for code, each in devs.items() if "leaked" in each]:
+    if lost := [f"{each['leaked']:,} for {labels.name(code)}" for code, each in devs.items() if "leaked" in each]:
         yield f"Pairs that share a side with a test set are left out of the dev set ({listed(lost)})."
     if any(step.settings().get("apart") == "train" for step in steps):
         counts = [
-            f"{each.counts.read - each.counts.kept:,} {english_name(each.language)} "
+            f"{each.counts.read - each.counts.kept:,} {labels.name(each.language)} "
             f"{'training' if each.split == 'train' else 'dev'} pairs for {quoted(each.experiment)}"
             for each in kept_apart(view, trials)
         ]

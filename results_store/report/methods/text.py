@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
-from preprocess.text.languages import english_name
 from results_store.analysis.bootstrap import RESAMPLES
 from results_store.analysis.results import Result
 from results_store.grouping import grouped
@@ -138,7 +137,7 @@ def _evaluation(scored: _Scored) -> Iterator[str]:
             scorer = result.scorer(metric)
             key = scorer.label if metric == scorer.metric else metric, result.test[metric].signature
             found[key] = scorer
-            languages.setdefault(key, []).append(english_name(result.sides[1]))
+            languages.setdefault(key, []).append(result.labels.name(result.sides[1]))
     own = {key: scorer for key, scorer in found.items() if not scorer.imported}
     if own:
         works = {scorer.metric: scorer.label for scorer in own.values()}
@@ -150,7 +149,8 @@ def _evaluation(scored: _Scored) -> Iterator[str]:
             place += "" if name == label else f", a variant of {label},"
             yield f"The signature of {name}{place} is {signature}."
     evidence = [each.evidence for results, _ in scored for each in results if each.evidence]
-    if respelt := [english_name(each.target) for each in evidence if each.dev]:
+    spelt = (each for results, _ in scored for each in results if each.evidence and each.evidence.dev)
+    if respelt := [each.labels.name(each.sides[1]) for each in spelt]:
         yield (
             f"Translations into {listed(respelt)} are given the Unicode form, quotes, dashes and spaces that the dev "
             "set's references mostly have; the test references are used as they are."

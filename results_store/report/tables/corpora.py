@@ -1,26 +1,28 @@
 """The corpora: their sizes, and what was dropped from them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from results_store.analysis.corpus_counts import Counts, count_split, kept_apart
 from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.storage.workspace import View
-from results_store.studies.study import CorpusSplit, Trial
+from results_store.studies.study import CorpusSplit, Study, Trial
 
 
-def sizes_table(view: View, splits: Sequence[CorpusSplit], target: str) -> list[Table]:
+def sizes_table(view: View, study: Study) -> list[Table]:
     """The paper's Table 1."""
-    prepared = [split for split in splits if view.find(split.cleaned)]
+    prepared = [split for split in study.corpora if view.find(split.cleaned)]
     names = list(dict.fromkeys(["train", *(split.name for split in prepared)]))
-    lines = []
+    lines, spelt = [], []
     for language, own in grouped(prepared, lambda split: split.language).items():
         counts = {split.name: count_split(view, split)[0] for split in own}
         sizes = [counts["train"].read if "train" in counts else None]
         sizes += [counts[name].kept if name in counts else None for name in names]
         cells = [Cell(DASH) if size is None else _number(size, language=language) for size in sizes]
         sources = ", ".join(name for split in own if split.name == "train" for name in split.sources)
-        lines.append(Line([f"{language}–{target}", sources], cells))
+        lines.append(Line([f"{language}–{study.target}", sources], cells))
+        spelt.append(Line([f"{study.labels.code(language)}–{study.labels.code(study.target)}", sources], cells))
     table = Table(
         name="corpora",
         title="Corpora: sentence pairs",
@@ -32,7 +34,7 @@ def sizes_table(view: View, splits: Sequence[CorpusSplit], target: str) -> list[
         sections=[Section("", lines)],
         notes=["read: training pairs before cleaning."],
     )
-    return [table] if lines else []
+    return [replace(table, worded=replace(table, sections=[Section("", spelt)]))] if lines else []
 
 
 def dropped_table(view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial]) -> list[Table]:

@@ -8,7 +8,7 @@ from results_store.analysis.breakdown import Band, Breakdown, Example, Marked
 from results_store.analysis.frequencies import Frequencies
 from results_store.report.conclusions.comparisons import Comparison
 from results_store.report.table import DASH, Cell, Line, Section, Table, interval_text, signed
-from results_store.report.wording import pair_code, pair_words, set_words
+from results_store.report.wording import pair_code, pair_label, pair_words, set_words
 
 BREAKDOWNS = ("length", "frequency")
 
@@ -24,7 +24,7 @@ class Differences:
     @property
     def title(self) -> str:
         result = self.breakdown.pair[0].first
-        place = pair_code(result) + ("" if result.test_set == "test" else f", {result.test_set}")
+        place = pair_label(result) + ("" if result.test_set == "test" else f", {result.test_set}")
         return f"{place}: A is {self.names[0]}, and B is {self.names[1]}"
 
     @property

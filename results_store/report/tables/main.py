@@ -21,7 +21,7 @@ from results_store.report.tables.scores import (
     score_cell,
     seed_note,
 )
-from results_store.report.wording import listed, opening, pair_code, set_words, ways_words
+from results_store.report.wording import listed, opening, pair_code, pair_label, set_words, ways_words
 
 AVERAGE = "Average"
 _Column = dict[str, Cell]
@@ -73,7 +73,10 @@ def main_table(standings: Standings) -> list[Table]:
         caveats=general,
         is_main=True,
     )
-    return [table]
+    spelt = {pair_code(each.first): pair_label(each.first) for each in shown}
+    return [
+        replace(table, worded=replace(table, columns=[tuple(spelt.get(each, each) for each in own) for own in columns]))
+    ]
 
 
 def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple[tuple[str, ...], _Column]]:
@@ -213,7 +216,7 @@ def _chosen_settings(standings: Standings) -> Iterator[str]:
     for label, entries in standings.rows.items():
         picked = grouped(entries.values(), lambda entry: entry.side.chosen_words(entry.chosen))
         named = [
-            f"{words} for {listed(pair_code(each.chosen.first) for each in own)}" if len(picked) > 1 else words
+            f"{words} for {listed(pair_label(each.chosen.first) for each in own)}" if len(picked) > 1 else words
             for words, own in picked.items()
             if words
         ]

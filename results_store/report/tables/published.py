@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from preprocess.text.languages import names_language
+from preprocess.text.language_names import names_language
 from results_store.analysis.seed_groups import SeedGroup, best_on_dev, seed_groups
 from results_store.grouping import grouped
 from results_store.published import Published

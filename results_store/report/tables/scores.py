@@ -36,7 +36,6 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     down = [axis for axis in axes if axis not in across + apart]
     results = [result for setting in settings for result in setting.results]
     general = [*caveats(results), *score_notes(results, metric)]
-    pair = f"{first.target}→{{}}" if first.outward else f"{{}}→{target}" if target else "{}"
     known: dict[str, Any] = {
         "name": f"{first.stem}/{metric}",
         "title": f"{first.experiment}: {settings[0].unit} on {first.scope}",
@@ -49,8 +48,8 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     columns, sections, lines = ([axis for axis in own if axis in swept] for own in (across, apart, down))
     if not lines:
         sections, lines = [], sections
-    worded = Table(**known, **_Grid(settings, columns, sections, lines, pair, in_words=True).parts())
-    return Table(**known, **_Grid(settings, across, apart, down, pair).parts(), worded=worded)
+    worded = Table(**known, **_Grid(settings, columns, sections, lines, target, in_words=True).parts())
+    return Table(**known, **_Grid(settings, across, apart, down, target).parts(), worded=worded)
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,7 @@ class _Grid:
     across: list[str]
     apart: list[str]
     down: list[str]
-    pair: str
-    """A language takes the place of its braces."""
+    target: str
     in_words: bool = False
 
     def parts(self) -> dict[str, Any]:
@@ -105,11 +103,15 @@ class _Grid:
         return axis_words(axis) if self.in_words else axis
 
     def _value(self, axis: str, value: str) -> str:
-        return value_label(axis, value) if self.in_words else value
+        if not self.in_words:
+            return value
+        return self.settings[0].first.labels.code(value) if axis == "language" else value_label(axis, value)
 
     def _heading(self, axis: str, value: str) -> str:
         if axis == "language":
-            return self.pair.replace("{}", value)
+            first = self.settings[0].first
+            sides = (first.target, value) if first.outward else (value, self.target)
+            return "→".join(self._value(axis, each) for each in sides if each)
         text = self._value(axis, value)
         forms = {"temperature": f"T={text}", "script": f"{text} script", "examples": f"{text} examples"}
         return forms.get(axis, f"{self._axis(axis)} {text}")

@@ -4,17 +4,17 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from datetime import datetime, time
 from itertools import chain, islice
 from typing import Any
 
 from preprocess.errors import BrokenFileError, DataError
-from preprocess.ingest.sources import Location, Source
-from preprocess.readers.base import Reading, Records, Skipped
-from preprocess.readers.columns import as_pair
+from preprocess.ingest.sources import Location
+from preprocess.readers.base import Reading, Records
 from preprocess.readers.files import Bound, checked_length, open_bytes
 from preprocess.readers.markup.elements import check_limits
-from preprocess.readers.rows import preview, table_records
+from preprocess.readers.tables.columns import NoValue
+from preprocess.readers.tables.number_formats import as_shown
+from preprocess.readers.tables.rows import preview, table_records
 from preprocess.text.tables import LOOK_AHEAD, Row
 
 _MOST_ROWS = 1 << 20  # Excel's own limit
@@ -22,22 +22,8 @@ _MOST_COLUMNS = 512
 _AS_CSV = "save the sheet as CSV"
 
 
-class _NoValue(str):
-    """A cell that holds an error, or a formula whose result was not saved."""
-
-
 def read_workbook(reading: Reading) -> Records:
-    def pair(cells: list[str], source: Source, file: Location, row: int) -> tuple[str, ...] | Skipped:
-        if not any(isinstance(cell, _NoValue) for cell in cells):
-            return as_pair(cells, source, file, row)
-        if reading.split == "train":
-            return Skipped("no_value", [*cells, f"row {row}"])
-        raise DataError(
-            f"{file}: row {row} holds an error, or a formula with no saved result; mend it in a spreadsheet program, "
-            "and save the file"
-        )
-
-    return table_records(_rows(reading), reading, pair)
+    return table_records(_rows(reading), reading)
 
 
 def first_rows(reading: Reading) -> list[list[str]]:
@@ -101,12 +87,12 @@ def _text(cell: Any, formula: Any) -> str:
 
     value = cell.value
     if cell.data_type == "e" or (value is None and formula.data_type == "f" and cell.data_type != "str"):
-        return _NoValue(value or formula.value)
+        return NoValue(value or formula.value)
     if isinstance(value, bool):
         return str(value).upper()
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return "" if value is None else unescape(str(value))
+    if isinstance(value, str | None):
+        return unescape(value or "")
+    return as_shown(value, cell.number_format)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
-"""JSON Lines and Parquet. A dotted name such as `translation.hi` reaches into a nested record."""
+"""JSON, JSON Lines and Parquet. A dotted name such as `translation.hi` reaches into a nested record."""
 
 import json
+import math
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -11,57 +13,62 @@ import pyarrow.parquet as pq
 from preprocess.errors import BrokenFileError, DataError
 from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading, Records
-from preprocess.readers.columns import as_pair, position, wanted_columns
-from preprocess.readers.files import open_bytes, source_lines
+from preprocess.readers.files import checked_length, open_bytes, source_lines
+from preprocess.readers.tables.columns import position, row_records, wanted_columns
 
 _Fields = Iterator[tuple[int, dict[str, Any]]]
 """Each record's number, and its values by dotted name."""
+_LIST = re.compile(r"\ufeff?\s*\[\s*[\[{]")
 
 
 def read_structured(reading: Reading) -> Records:
     order: list[str] = []
     for number, fields in _fields(reading):
         order = order or list(fields)  # numbers count in the first record, as later ones may order their keys otherwise
-        yield _pair(fields, order, reading, number)
+        yield from row_records(_cells(fields, order, reading, number), reading, number)
 
 
 def first_records(reading: Reading, count: int = 200) -> list[list[str]]:
     """As rows under a header."""
     records = [fields for _, fields in islice(_fields(reading), count)]
     names = list(records[0]) if records else []
-    return [names, *([str(record.get(name) or "") for name in names] for record in records)]
+    return [names, *([_text(record.get(name)) for name in names] for record in records)]
 
 
 def _fields(reading: Reading) -> _Fields:
-    return _json_lines(reading) if reading.source.file_format == "jsonl" else _parquet(reading)
+    return _json(reading) if reading.source.file_format == "jsonl" else _parquet(reading)
 
 
-def _json_lines(reading: Reading) -> _Fields:
-    (file,), has_record = reading.locations, False
+def _json(reading: Reading) -> _Fields:
+    """A record on each line, or one list of them."""
+    (file,) = reading.locations
+    if _LIST.match(_start(reading)):
+        with open_bytes(file) as stream:
+            yield from enumerate(map(_record, _parsed(stream.read(), file, 1)), 1)
+        return
     for number, line in enumerate(source_lines(file, reading), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line, parse_int=str, parse_float=str, strict=False)  # numbers stay as they are written
-            if isinstance(record, list) and all(isinstance(each, dict | list) for each in record):
-                raise _one_document(file)
-            fields = dict(_flat(dict(enumerate(record, 1)) if isinstance(record, list) else record))
-        except (ValueError, RecursionError) as error:
-            if not has_record and line.strip() in ("[", "{", "[{"):
-                raise _one_document(file) from None
-            reason = getattr(error, "msg", "nested too deeply")
-            raise DataError(
-                f"{file}:{number}: this is not JSON ({reason}); put one whole record on each line"
-            ) from None
-        has_record = True
-        yield number, fields
+        if line.strip():
+            yield number, _record(_parsed(line, file, number))
 
 
-def _one_document(file: Location) -> DataError:
-    return DataError(
-        f"{file}: this is one JSON document, not JSON Lines; put each record on a line of its own, as "
-        "`jq -c '.[]'` does for a list"
-    )
+def _start(reading: Reading) -> str:
+    with open_bytes(reading.locations[0]) as stream:
+        return stream.read(1000).decode(reading.source.encoding, "replace")
+
+
+def _parsed(text: str | bytes, file: Location, line: int) -> Any:
+    """Numbers stay as they are written."""
+    try:
+        return json.loads(text, parse_int=str, parse_float=str, strict=False)
+    except (ValueError, RecursionError) as error:
+        reason, line = getattr(error, "msg", None) or error, line + getattr(error, "lineno", 1) - 1
+        raise DataError(
+            f"{file}:{line}: this is not JSON ({reason}); put one whole record on each line, or all in one list"
+        ) from None
+
+
+def _record(value: Any) -> dict[str, Any]:
+    return dict(_flat(dict(enumerate(value, 1)) if isinstance(value, list) else value))
 
 
 def _parquet(reading: Reading) -> _Fields:
@@ -82,7 +89,7 @@ def _flat(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
         yield name, value
 
 
-def _pair(fields: dict[str, Any], order: list[str], reading: Reading, number: int) -> Any:
+def _cells(fields: dict[str, Any], order: list[str], reading: Reading, number: int) -> list[str]:
     source, cells = reading.source, []
     file = source.file
     for column in wanted_columns(source):
@@ -91,5 +98,10 @@ def _pair(fields: dict[str, Any], order: list[str], reading: Reading, number: in
             column = list(fields)[position(name, list(fields), f"{file}:{number}")]
         if not isinstance(value := fields[str(column)], str | int | float | None):
             raise DataError(f'{file}:{number}: "{column}" holds a {type(value).__name__}; choose a column of text')
-        cells.append("" if value is None else str(value))
-    return as_pair(cells, source, file, number)
+        cells.append(checked_length(_text(value), f"{file}:{number}"))
+    return cells
+
+
+def _text(value: object) -> str:
+    """pandas writes a missing sentence as NaN."""
+    return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)

@@ -1,0 +1,1 @@
+"""Formats that have rows and columns."""

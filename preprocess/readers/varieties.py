@@ -1,0 +1,40 @@
+"""Which of the languages that a file declares are the two that the grid asks for."""
+
+from collections.abc import Collection, Iterable
+
+from preprocess.errors import DataError
+from preprocess.readers.base import Reading
+from preprocess.text.language_names import names_language
+from preprocess.text.languages import code_language, fits, fitting, parsed
+
+CHOOSE_VARIETY = "write one of them in the grid, or add checked: true to the source to mix them"
+
+
+def declared(written: str) -> str:
+    """A code as it is, or that of a name."""
+    return written if parsed(written) else names_language(written) or written
+
+
+def meant_codes(reading: Reading, codes: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Those that stand for the source language, and those for the target, the best first."""
+    codes, (language, target) = list(dict.fromkeys(codes)), reading.codes
+    # Between two varieties of one language, the code that says more chooses first.
+    if len(fitting(language, codes)) > len(fitting(target, codes)):
+        targets = _meant(target, codes, reading)
+        return _meant(language, [code for code in codes if code not in targets], reading), targets
+    sources = _meant(language, codes, reading)
+    return sources, _meant(target, [code for code in codes if code not in sources], reading)
+
+
+def no_pair(reading: Reading, codes: Collection[str]) -> DataError:
+    wanted, held = " and ".join(reading.codes), sorted(filter(None, codes))
+    return DataError(f"{reading.locations[0]}: no unit has both {wanted}; its languages are {held}")
+
+
+def _meant(wanted: str, codes: list[str], reading: Reading) -> list[str]:
+    best = fitting(wanted, codes)
+    if reading.source.checked:
+        return [*best, *(code for code in codes if fits(wanted, code))]
+    if len(languages := {*map(code_language, best)}) > 1:
+        raise DataError(f"{reading.locations[0]}: {' and '.join(best)} could each be {wanted}; {CHOOSE_VARIETY}")
+    return [*best, *(code for code in codes if code_language(code) in languages)]
