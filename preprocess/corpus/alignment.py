@@ -9,15 +9,20 @@ from numpy.typing import NDArray
 
 Values = NDArray[np.float64]
 
-_TRANSLATED, _UNRELATED, _FITTING = 0.8, 0.35, 0.6
-"""Correlations of log lengths: that of usual translations, one too low for any, and one high enough for some."""
+_CLOSE, _TRANSLATED, _FITTING = 0.85, 0.8, 0.6
+"""Correlations of log lengths: that of close translations, that of usual ones, and one high enough for some."""
+_FALL, _GAIN = 0.55, 0.35
+"""How far below its file's own correlation a stretch must lie, or how much better a shift must fit it."""
 _EVIDENCE = 12.0
-"""The log of the odds against translations that a first stretch must reach, beyond the log of the number of pairs."""
-_SUSPECT = 0.45
-"""The correlation that is too low for any further stretch: a file that has one is likely to have more."""
-_FEWEST_PAIRS, _FARTHEST_SHIFT = 20, 50
-_LEAST_SPREAD, _SHORTEST_SENTENCE = 0.2, 15
-"""Of log lengths, and the median in characters."""
+"""The log of the odds against translations that a first stretch must reach, beyond the log of the number of pairs.
+
+A file that has one is likely to have more.
+"""
+_FEWEST_PAIRS, _FEWEST_LOOSE = 20, 150
+"""Of a stretch, and of one in a file whose translations are loose throughout, as a dictionary's glosses are."""
+_FARTHEST_SHIFT, _WINDOW = 50, 50
+_LEAST_SPREAD, _SHORTEST_SENTENCE, _LONGEST_ENTRY = 0.2, 15, 24
+"""Of log lengths; the median in characters; and the median in bytes of a dictionary's shorter side."""
 
 
 class Stretch(NamedTuple):
@@ -31,31 +36,46 @@ class Stretch(NamedTuple):
 
 def misaligned(pairs: pa.Table) -> list[Stretch]:
     """The stretches that are no translations. Lists of words, or of equally long lines, cannot be judged."""
-    lengths = np.array([pc.utf8_length(pairs[side]).to_numpy() for side in ("source", "target")])
+    lengths, sizes = (
+        np.array([measure(pairs[side]).to_numpy() for side in ("source", "target")])
+        for measure in (pc.utf8_length, pc.binary_length)
+    )
     rows = np.flatnonzero(lengths.min(0))
     if len(rows) < _FEWEST_PAIRS or not _can_tell(logs := np.log(lengths[:, rows])):
         return []
     source, target = (logs - logs.mean(1, keepdims=True)) / logs.std(1, keepdims=True)
-    fit, found = _fit(source, target), list[Stretch]()
+    fit, usual, found = _fit(source, target), _usual(source, target), list[Stretch]()
+    fewest = _FEWEST_LOOSE if _FITTING < usual < _CLOSE else _FEWEST_PAIRS
     while (worst := _worst(fit))[2] > (0 if found else _EVIDENCE) + np.log(len(rows)):
         start, end, _ = worst
-        if end - start >= _FEWEST_PAIRS and logs[:, start:end].std(1).min() > _LEAST_SPREAD:
-            found += filter(None, [_judged(source, target, start, end, _SUSPECT if found else _UNRELATED)])
         fit[start:end] = 1  # so that the next lies elsewhere
-    placed = {each._replace(first=int(rows[each.first]), last=int(rows[each.last])) for each in found}
-    return sorted(placed)
+        if end - start < _FEWEST_PAIRS or logs[:, start:end].std(1).min() <= _LEAST_SPREAD:
+            continue
+        stretch = _judged(source, target, start, end)
+        is_prose = np.median(sizes[:, rows[start:end]], 1).min() > _LONGEST_ENTRY and end - start >= fewest
+        if stretch.shift or (is_prose and stretch.correlation < max(usual, _TRANSLATED) - _FALL):
+            found.append(stretch._replace(first=int(rows[stretch.first]), last=int(rows[stretch.last])))
+    return sorted(set(found))
 
 
-def _judged(source: Values, target: Values, start: int, end: int, lowest: float) -> Stretch | None:
+def _judged(source: Values, target: Values, start: int, end: int) -> Stretch:
     """Neighbouring lines may be alike in length, so a shift shows best in that another offset fits far better."""
     shifts = range(-_FARTHEST_SHIFT, _FARTHEST_SHIFT + 1)
     rows = np.arange(start, end)
     fits = {shift: _correlation(source[rows], target.take(rows + shift, mode="wrap")) for shift in shifts}
     shift = max(fits, key=lambda shift: fits[shift])
-    if fits[shift] > max(_FITTING, 4 / np.sqrt(end - start), fits[0] + _UNRELATED):
+    if fits[shift] > max(_FITTING, 4 / np.sqrt(end - start), fits[0] + _GAIN):
         start, end, _ = _worst(_fit(source, target) - _fit(source, np.roll(target, -shift)))  # which places it better
         return Stretch(start, end - 1, fits[0], shift)
-    return Stretch(start, end - 1, fits[0], 0) if fits[0] < lowest else None
+    return Stretch(start, end - 1, fits[0], 0)
+
+
+def _usual(source: Values, target: Values) -> float:
+    """The correlation in the better parts of a file."""
+    sides = [side[: len(side) // _WINDOW * _WINDOW].reshape(-1, _WINDOW) for side in (source, target)]
+    a, b = (side - side.mean(1, keepdims=True) for side in sides)
+    windows = (a * b).sum(1) / np.sqrt((a * a).sum(1) * (b * b).sum(1) + 1e-9)
+    return float(np.percentile(windows, 75)) if len(windows) else 0
 
 
 def _can_tell(logs: Values) -> bool:

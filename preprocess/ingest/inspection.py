@@ -31,5 +31,7 @@ def inspect(pairs: pa.Table, reading: Reading) -> Iterator[str]:
     for side, (name, lines) in enumerate({"source": sources, "reference": references}.items()):
         if blank := [number for number, line in enumerate(lines, 1) if not line.strip()]:
             file = "" if reading.source.file else f" in {reading.locations[side].name}"
-            effect = "; no blank reference is scored" if side else ""
-            yield f"{len(blank)} pairs have a blank {name}{file}, first pair {blank[0]}{effect}"
+            more = f" and {len(blank) - 1} more" if blank[1:] else ""
+            yield f"the {name}{file} is blank in pair {blank[0]}{more}" + (
+                "; no blank reference is scored" if side else ""
+            )

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 
 from preprocess.addresses import without_secrets
 from preprocess.ingest.formats import ARCHIVES, FORMATS, OTHER_SUFFIXES, SIDE_FORMATS, TABBED, UNREADABLE, Format
-from preprocess.text.languages import Tag, canonical_language, parsed
+from preprocess.text.languages import OFTEN_PLAIN, Tag, canonical_language, parsed
 
 Split = Literal["train", "dev", "test"]
 FORM_KEYS = ("source", "file", "opus", "builtin")
@@ -91,7 +91,7 @@ class Location(NamedTuple):
 def opus_code(written: str) -> str:
     """With its region, unless that is the one which OPUS means by the plain code."""
     tag = parsed(language := canonical_language(written)) or Tag(language)
-    if language in ("en_US", "es_ES", "pt_PT"):
+    if language in OFTEN_PLAIN:
         return tag.base
     return f"{tag.base}_{tag.region}" if tag.region else language
 

@@ -21,7 +21,7 @@ _HEADER_LINES = 1000
 def read_gettext(reading: Reading) -> Records:
     catalogue = _catalogue(reading)
     codes = _languages(catalogue)
-    own, is_into_target = meant_codes(reading, codes)
+    own, is_into_target = meant_codes(reading, [codes])
     if codes and not (own or is_into_target or reading.source.checked):
         raise DataError(f"{reading.locations[0]}: its header says {codes[0]}, not {reading.codes[0]}; give another")
     singular, plural = _forms(catalogue, reading)

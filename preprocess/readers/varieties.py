@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from preprocess.errors import DataError
 from preprocess.readers.base import Reading
 from preprocess.text.language_names import names_language
-from preprocess.text.languages import code_language, fits, fitting, parsed
+from preprocess.text.languages import OFTEN_PLAIN, code_language, fits, fitting, parsed
 
 CHOOSE_VARIETY = "write one of them in the grid, or add checked: true to the source to mix them"
 
@@ -15,9 +15,11 @@ def declared(written: str) -> str:
     return written if parsed(written) else names_language(written) or written
 
 
-def meant_codes(reading: Reading, codes: Iterable[str]) -> tuple[list[str], list[str]]:
-    """Those that stand for the source language, and those for the target, the best first."""
-    codes, (language, target) = list(dict.fromkeys(codes)), reading.codes
+def meant_codes(reading: Reading, units: Iterable[Collection[str]]) -> tuple[list[str], list[str]]:
+    """Those that stand for the source language and for the target, the best first. `units` are each one's codes."""
+    (language, target), units = reading.codes, list(units)
+    own = [unit for unit in units if fitting(language, unit) or len(unit) < 2] or units
+    codes = all_codes(own)
     # Between two varieties of one language, the code that says more chooses first.
     if len(fitting(language, codes)) > len(fitting(target, codes)):
         targets = _meant(target, codes, reading)
@@ -26,8 +28,12 @@ def meant_codes(reading: Reading, codes: Iterable[str]) -> tuple[list[str], list
     return sources, _meant(target, [code for code in codes if code not in sources], reading)
 
 
-def no_pair(reading: Reading, codes: Collection[str]) -> DataError:
-    wanted, held = " and ".join(reading.codes), sorted(filter(None, codes))
+def all_codes(units: Iterable[Collection[str]]) -> list[str]:
+    return list(dict.fromkeys(code for unit in units for code in unit if code))
+
+
+def no_pair(reading: Reading, units: Iterable[Collection[str]]) -> DataError:
+    wanted, held = " and ".join(reading.codes), sorted(all_codes(units))
     return DataError(f"{reading.locations[0]}: no unit has both {wanted}; its languages are {held}")
 
 
@@ -37,4 +43,5 @@ def _meant(wanted: str, codes: list[str], reading: Reading) -> list[str]:
         return [*best, *(code for code in codes if fits(wanted, code))]
     if len(languages := {*map(code_language, best)}) > 1:
         raise DataError(f"{reading.locations[0]}: {' and '.join(best)} could each be {wanted}; {CHOOSE_VARIETY}")
-    return [*best, *(code for code in codes if code_language(code) in languages)]
+    alike = (*languages, *OFTEN_PLAIN) if code_language(wanted) in languages else languages
+    return [*best, *(code for code in codes if fits(wanted, code) and code_language(code) in alike)]

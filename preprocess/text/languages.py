@@ -20,7 +20,9 @@ _OWN_CODES = {"tl": "tl", "tgl": "tl", "sh": "sh", "hbs": "sh", "prs": "prs", "s
 """Languages that the CLDR would take for another, or for a region of another."""
 _REGIONS_WITH_CODES = {("fa", "AF"): "prs", ("sw", "CD"): "swc"}
 _SEVERAL_STANDARDS = ("ar", "en", "es", "pt", "zh")
-"""For any other language, the plain code means that of its home region."""
+"""For any other language, the plain code is the same as that of its home region."""
+OFTEN_PLAIN = ("en_US", "es_ES", "pt_PT")
+"""What a corpus mostly means by the plain code."""
 
 
 class Tag(NamedTuple):
@@ -52,7 +54,9 @@ def parsed(code: str) -> Tag | None:
         tag = langcodes.Language.get(code, normalize=False)
     except ValueError:
         return None
-    written = (tag.extlangs or [tag.language or "und"])[0]
+    written = tag.language or "und"
+    if tag.extlangs:  # as in `zh-yue`
+        written = tag.extlangs[0] if [*map(MACROLANGUAGES.get, tag.extlangs)] == [written] else "und"
     base = _OWN_CODES.get(written) or str(langcodes.Language.get(written).language)
     base = _broad_base(base) if re.fullmatch(_STANDARDS, base) else base
     region = (tag.territory and langcodes.Language.get(code).territory) or ""

@@ -18,7 +18,7 @@ from preprocess.readers.registry import read
 from preprocess.readers.tables import headers
 from preprocess.readers.tables.columns import position
 from preprocess.text.language_names import is_well_known
-from preprocess.text.languages import code_language
+from preprocess.text.languages import are_related, code_language
 
 _CHOOSE = "give --columns SOURCE,TARGET by name or by number from 1, or --skip the file"
 
@@ -46,7 +46,7 @@ class _Column:
             return kind
         if self.words & headers.REMARK_WORDS:
             return "remarks"
-        is_repeated = content.is_repeated(self.cells) and (not self.code or len(self.values) == 1)
+        is_repeated = content.is_repeated(self.cells) and (not self.code or len(self.values) <= len(self.cells) / 5)
         return "repeated text" if is_repeated else None
 
     def __str__(self) -> str:
@@ -76,6 +76,8 @@ def table_candidates(
     for each in set(columns).difference(*sets) if not wishes.columns else ():
         if each.why_no_text in (None, "remarks"):
             survey.leave_out([file.part(str(each.key))], "this column is neither the source nor the target")
+    if not sets[1:] and "checked" not in survey.flags(file):
+        _check_against_name(sets[0][0], file, wishes.target)
     for (own, *references), (where, said) in product(sets, groups):
         written = source | {"columns": [each.key for each in (own, *references)]} | keys | where
         part = file.part(str(own.key)) if sets[1:] else file
@@ -83,6 +85,15 @@ def table_candidates(
         word = None if own.code else next(named, None)
         found = Candidate([part], written, word.code if word else own.code, own.cells, bool(word and word.in_folder))
         yield replace(found, **said, called=wishes.naming.english_name(own.heading))
+
+
+def _check_against_name(column: _Column, file: File, target: str) -> None:
+    direction = {word.code for two in file.name.directions()[:1] for word in two if two[1].joint}
+    if column.code and target in direction and not any(are_related(str(each), column.code) for each in direction):
+        raise UndecidedError(
+            f"its name says {' and '.join(sorted(map(str, direction)))}, but it has a column {column}; give "
+            "--checked to go by the column, or --skip the file"
+        )
 
 
 def _columns(file: File, reading: Reading, wishes: Wishes) -> tuple[list[_Column], dict[str, bool]]:
@@ -108,7 +119,8 @@ def _groups(
 ) -> list[tuple[dict[str, Any], dict[str, Any]]]:
     """If a column names each row's split or language: the `where` of each group of rows, and what that says of it."""
     splits = [each for each in columns if _names_splits(each) and not survey.flagged_splits(file)]
-    languages = [each for each in columns if _names_languages(each)]
+    is_headed = any(each.code not in (None, survey.wishes.target) and not each.why_no_text for each in columns)
+    languages = [each for each in columns if _names_languages(each) and not is_headed]
     values = {each: _all_values(each, reading) for each in (*splits, *languages)}
     if not (mixed := [each for each in values if values[each][1:]]):
         constant = [splits_among([values[each][0].lower()])[0] for each in splits]

@@ -12,6 +12,7 @@ Lines = Sequence[str]
 
 _NOT_SENTENCES = {
     "numbers": re.compile(r"[\W\d_eETZ]+"),
+    "letters": re.compile("(?:[A-Za-z\u00c0-\u02af\u1e00-\u1eff][\u0300-\u036f]*){1,2}"),
     "addresses": re.compile(r"(\w+://|www\.)\S+|[\w.+-]+@[\w.-]+|(?a:[\w.~-]*(/[\w.~-]+)+|[\w-]+\.[a-z]{3,4})"),
     "ids": re.compile(r"(?a:(?=\S*[\d_])[!-~]+)"),
 }

@@ -101,6 +101,7 @@ class Survey:
     """The reasons, by the files' labels."""
     lost: dict[str, File] = field(default_factory=dict)
     """Those of them that someone may have meant to be used."""
+    skipped: list[File] = field(default_factory=list)
     questions: dict[str, str] = field(default_factory=dict)
     """By what each is about. While there is one, no grid is written."""
     notes: list[str] = field(default_factory=list)
@@ -121,6 +122,7 @@ class Survey:
     def skips(self, file: File) -> bool:
         if is_skipped := "skip" in self.flags(file):
             self.leave_out([file], "--skip names it")
+            self.skipped.append(file)
         return is_skipped
 
     def leave_out(self, files: Sequence[File], why: str, *, is_loss: bool = False) -> None:
@@ -129,7 +131,7 @@ class Survey:
             self.lost |= {file.label: file} if is_loss else {}
 
     def ask(self, files: Sequence[File], question: str) -> None:
-        self.questions.setdefault(files[0].label, question)
+        self.questions.setdefault(", ".join(file.label for file in files), question)
         self.leave_out(files, "")
 
     @contextmanager
@@ -169,4 +171,6 @@ def _with_flags(message: str, files: Sequence[File]) -> str:
         message = message.replace(str(file.location), file.location.name)
     for key, flag in remedies.items():
         message = message.replace(key, flag)
-    return message.removeprefix(f"{files[0].location.name}: ")
+    return re.sub(
+        rf"^{re.escape(files[0].location.name)}:( |(?=\d))", lambda found: "" if found[1] else "line ", message
+    )

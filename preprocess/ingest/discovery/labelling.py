@@ -47,12 +47,12 @@ def _guessed(candidate: Candidate, named: set[str], survey: Survey) -> str:
     guess = next((each for each in _WITH_OWN_SCRIPTS if is_in_script(candidate.lines, each)), None)
     if not guess or any(code_language(each) != guess and is_in_script(candidate.lines, each) for each in named):
         raise UndecidedError("nothing names its source language; give --language CODE, or --skip the file")
-    survey.notes.append(f"{guess} is a guess from the script of a set that names no language; see --language")
+    survey.notes.append(f"{guess} is a guess from the script; if it is wrong, give --language")
     return guess
 
 
 def _with_script(code: str, lines: Sequence[str]) -> str:
-    """`sr_Latn` for Serbian in Latin letters: where the language is known to use that script too, or has no usual one."""
+    """`sr_Latn` for Serbian in Latin letters, if the language is known to use that script or has no usual one."""
     tag, script = parsed(code), main_script(lines)
     if not (tag and script) or tag.script or is_in_script(lines, code):
         return code

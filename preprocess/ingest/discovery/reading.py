@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from preprocess.errors import DataError, SwappedError
@@ -20,6 +21,7 @@ from preprocess.text.languages import canonical_language
 MOST_COUNTED = 1_000_000
 _FAULTS = {"ragged": "skip_ragged", "invalid_bytes": "skip_invalid"}
 """The reasons for which a training pair is dropped only if its source has this key."""
+_NO_LETTERS = regex.compile(r"[\s\p{P}\p{S}]+")
 _FEW_FAULTS, _SMALL_SHARE = 3, 0.01
 
 
@@ -27,7 +29,8 @@ class Contents(NamedTuple):
     source: dict[str, Any]
     """With the keys that it needed."""
     hashes: NDArray[np.int64]
-    """Of each pair that has both sides."""
+    """Of each pair that has both sides, whatever its case, spacing and punctuation."""
+    spaces: int
     sample: list[str]
     skipped: Counter[str]
     notes: list[str]
@@ -76,15 +79,19 @@ def _read(source: dict[str, Any], code: str, split: Split, wishes: Wishes) -> Co
     codes = code, wishes.naming.written_target
     reading = Reading(Source.model_validate(source), canonical_language(code), wishes.target, split, written=codes)
     hashes, skipped, sample, notes = list[int](), Counter[str](), list[str](), list[str]()
+    spaces = 0
     for chunk in vetted(reading, read(reading)):
         rows = zip(*(side.to_pylist() for side in chunk.pairs.columns), strict=True)
         whole = [row for row in rows if row[0].strip() and any(map(str.strip, row[1:]))]
         if whole and not sample:
             sample, notes = list(whole[len(whole) // 2]), [*inspect(chunk.pairs, reading)]
-        hashes += (hash(tuple(" ".join(text.split()) for text in row)) for row in whole)
+        hashes += (hash(_NO_LETTERS.sub("", "\0".join(row).casefold())) for row in whole)
+        spaces += sum(row[0].count(" ") for row in whole)
         skipped.update(each.reason for each in chunk.skipped)
-        notes += chunk.notes
+        notes += chunk.notes[:1]
         if len(hashes) >= MOST_COUNTED:
             break
     dropped = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
-    return Contents(source, np.array(hashes), sample, skipped, [f"dropped: {dropped}", *notes] if dropped else notes)
+    return Contents(
+        source, np.array(hashes), spaces, sample, skipped, [f"dropped: {dropped}", *notes] if dropped else notes
+    )

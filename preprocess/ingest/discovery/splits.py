@@ -12,6 +12,7 @@ from preprocess.ingest.discovery.reading import MOST_COUNTED, Contents, contents
 from preprocess.readers.tables.headers import TARGET_WORDS
 
 _Read = tuple[Found, Contents]
+_COPIED = 0.99
 
 
 def with_splits(sets: Sequence[Candidate], survey: Survey) -> Iterator[Candidate]:
@@ -67,21 +68,31 @@ def _read_all(sets: Sequence[Candidate], survey: Survey) -> Iterator[_Read]:
 
 
 def _without_copies(sets: list[_Read], survey: Survey) -> list[_Read]:
-    """A training set is a copy if a larger one has all its pairs. Any other set is if one of its name equals it."""
+    """A training set is a copy if a larger one has nearly all its pairs. Any other set is if its like equals it."""
 
     def holds(whole: _Read, part: _Read) -> bool:
         (a, own), (b, other) = whole, part
-        is_alike = a.split == "train" or (a.pairs == b.pairs and (a.split == "dev" or a.title == b.title))
-        return a.split == b.split and is_alike and b.pairs < MOST_COUNTED and all(np.isin(other.hashes, own.hashes))
+        is_named_apart = a.split == "test" and a.files[0].name.title() != b.files[0].name.title()
+        if a.split != b.split or b.pairs >= MOST_COUNTED or is_named_apart:
+            return False
+        shared = np.isin(other.hashes, own.hashes).mean()
+        return bool(shared > _COPIED if a.split == "train" else shared == 1 and a.pairs == b.pairs)
 
-    def rank(each: _Read) -> tuple[bool, int, bool, int]:
-        files = each[0].files
-        return not survey.flagged_splits(*files), -each[0].pairs, not files[0].name.splits(), len(files[0].label)
+    def rank(each: _Read) -> tuple[int, ...]:
+        """Of equals, the one that is asked for, that is not tokenised, and that is named as a split."""
+        files, spaces = each[0].files, each[1].spaces
+        return (
+            -each[0].pairs,
+            not survey.flagged_splits(*files),
+            spaces,
+            not files[0].name.splits(),
+            len(files[0].label),
+        )
 
     kept: list[_Read] = []
     for each in sorted(sets, key=rank):
         if whole := next((other[0] for other in kept if holds(other, each)), None):
-            survey.leave_out(each[0].files, f"its pairs are all in {whole.files[0].label}")
+            survey.leave_out(each[0].files, f"it repeats {whole.files[0].label}")
         else:
             kept.append(each)
     return [each for each in sets if any(each is other for other in kept)]

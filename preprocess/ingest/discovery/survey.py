@@ -22,7 +22,7 @@ def survey(place: Path, wishes: Wishes, *, is_target_given: bool) -> Survey:
     files = list(inventory(place, result))
     found = list(candidates(files, result))
     if not is_target_given and (question := _other_target(place, files, result)):
-        return Survey(result.root, wishes, questions={"--target": question})
+        return Survey(result.root, wishes, questions={"the target": question})
     languages = [list(with_splits(own, result)) for own in by_language(found, result)]
     if languages and not result.questions and all(each.split != "train" for own in languages for each in own):
         result.questions["--train"] = (
@@ -66,18 +66,22 @@ def _used(files: Sequence[File], survey: Survey) -> int:
 def _ask_before_holding_out(survey: Survey) -> None:
     """A set that is split off the training data must not take the place of one that was given."""
     had = {(each.code, each.split) for each in survey.found}
-    lacking = [(code, split) for code, own in had if own == "train" for split in ("dev", "test")]
-    for code, split in sorted(set(lacking) - had):
-        others = (each.files[0] for each in survey.found if each.split == split and (each.code, "train") not in had)
-        for file in [*survey.lost.values(), *others]:
-            named = [word.code for word in file.name.languages(survey.wishes.target) if word.code]
-            is_ours = any(are_related(each, code) for each in named) or (not named and file.label in survey.lost)
-            if is_ours and split in (survey.flagged_splits(file) or file.name.splits()):
-                why = survey.left_out.get(file.label, "it is in a language that has no training data")
-                is_other = named and code_language(named[0]) != code_language(code)
-                same = f"--language {named[0]}={code} if they are one language, or " if is_other else ""
-                survey.ask(
-                    [file],
-                    f"{why}. Without it, {code} would get its {split} set from the training data; give {same}--skip "
-                    f"{shlex.quote(file.label)}",
-                )
+    lacking = {(code, split) for code, own in had if own == "train" for split in ("dev", "test")} - had
+    untrained = [each.files[0] for each in survey.found if (each.code, "train") not in had]
+
+    def named(file: File) -> list[str]:
+        return [word.code for word in file.name.languages(survey.wishes.target) if word.code]
+
+    def may_be(file: File, code: str, split: str) -> bool:
+        is_ours = any(are_related(each, code) for each in named(file)) or not (named(file) or file in untrained)
+        return is_ours and split in (survey.flagged_splits(file) or file.name.splits())
+
+    for code, split in sorted(lacking):
+        if any(may_be(file, code, split) for file in survey.skipped):
+            continue
+        for file in (file for file in (*survey.lost.values(), *untrained) if may_be(file, code, split)):
+            why = survey.left_out.get(file.label, "its language has no training data")
+            others = [each for each in named(file)[:1] if code_language(each) != code_language(code)]
+            same = "".join(f"--language {each}={code} if the two are one language, or else " for each in others)
+            skip = f"--skip {shlex.quote(file.location.name)}"
+            survey.ask([file], f"{why}. Give {same}{skip} to have a {split} set split off the training data")

@@ -4,11 +4,11 @@ from xml.etree.ElementTree import Element
 
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.markup.elements import XML_LANGUAGE, records, text_of
-from preprocess.readers.varieties import declared, meant_codes, no_pair
+from preprocess.readers.varieties import all_codes, declared, meant_codes, no_pair
 
 
 def read_tmx(reading: Reading) -> Records:
-    (file,), codes, has_pair = reading.locations, tmx_languages(reading), False
+    (file,), codes, has_pair = reading.locations, _codes(reading), False
     meant = meant_codes(reading, codes)
     for unit, _ in records(file, ["tu"]):
         texts: dict[str, str] = {}
@@ -25,8 +25,12 @@ def read_tmx(reading: Reading) -> Records:
 
 
 def tmx_languages(reading: Reading) -> list[str]:
+    return all_codes(_codes(reading))
+
+
+def _codes(reading: Reading) -> list[tuple[str, ...]]:
     units = records(reading.locations[0], ["tu"])
-    return list(dict.fromkeys(_code(variant) for unit, _ in units for variant in unit.iterfind("{*}tuv")))
+    return list(dict.fromkeys(tuple(map(_code, unit.iterfind("{*}tuv"))) for unit, _ in units))
 
 
 def _code(variant: Element) -> str:

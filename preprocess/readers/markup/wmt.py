@@ -1,14 +1,14 @@
 """WMT's XML since 2021: documents, each with its source, its references and systems' outputs."""
 
 from collections.abc import Iterator
-from itertools import chain, product
+from itertools import product
 from xml.etree.ElementTree import Element
 
 from preprocess.errors import DataError
 from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.markup.elements import MOST_REFERENCES, records, text_of
-from preprocess.readers.varieties import declared, meant_codes
+from preprocess.readers.varieties import all_codes, declared, meant_codes
 from preprocess.text.languages import fits
 
 _Direction = tuple[str, str]
@@ -18,7 +18,7 @@ def read_wmt(reading: Reading) -> Records:
     """Each translator is a reference. Documents translated the other way are read only if there are no others."""
     (file,) = reading.locations
     translators = _translators(file)
-    forward = [*product(*meant_codes(reading, chain(*translators)))]
+    forward = [*product(*meant_codes(reading, translators))]
     ways = [*forward, *((target, source) for source, target in forward)]
     if not (direction := next((each for each in ways if each in translators), None)):
         held = ", ".join(f"{source} into {target}" for source, target in translators) or "none"
@@ -41,7 +41,7 @@ def wmt_languages(reading: Reading) -> list[str]:
     """Those that it pairs with the target, or else all."""
     directions = list(_translators(reading.locations[0]))
     own = [way for way in directions if any(fits(code, reading.target) for code in way)]
-    return list(dict.fromkeys(chain(*own or directions)))
+    return all_codes(own or directions)
 
 
 def _translators(file: Location) -> dict[_Direction, list[str]]:

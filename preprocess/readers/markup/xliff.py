@@ -8,7 +8,7 @@ from preprocess.errors import DataError
 from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.markup.elements import XML_LANGUAGE, records, text_of
-from preprocess.readers.varieties import declared, meant_codes, no_pair
+from preprocess.readers.varieties import all_codes, declared, meant_codes, no_pair
 
 _UNFINISHED = ("new", "initial", "needs-translation", "needs-adaptation", "needs-l10n")
 _ACCEPTED = ("translated", "signed-off", "final")
@@ -25,7 +25,7 @@ class _Segment(NamedTuple):
 
 
 def read_xliff(reading: Reading) -> Records:
-    (file,), codes, has_pair = reading.locations, xliff_languages(reading), False
+    (file,), codes, has_pair = reading.locations, _codes(reading), False
     meant = meant_codes(reading, codes)
     for segment in _segments(file):
         ways = {way: zip(segment.codes[::way], meant, strict=True) for way in (1, -1)}
@@ -41,7 +41,11 @@ def read_xliff(reading: Reading) -> Records:
 
 
 def xliff_languages(reading: Reading) -> list[str]:
-    return list(dict.fromkeys(code for segment in _segments(reading.locations[0]) for code in segment.codes if code))
+    return all_codes(_codes(reading))
+
+
+def _codes(reading: Reading) -> list[tuple[str, ...]]:
+    return list(dict.fromkeys(tuple(filter(None, each.codes)) for each in _segments(reading.locations[0])))
 
 
 def _is_finished(target: Element, stated: Mapping[str, str]) -> bool:

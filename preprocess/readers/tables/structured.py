@@ -18,7 +18,7 @@ from preprocess.readers.tables.columns import position, row_records, wanted_colu
 
 _Fields = Iterator[tuple[int, dict[str, Any]]]
 """Each record's number, and its values by dotted name."""
-_LIST = re.compile(r"\ufeff?\s*\[\s*[\[{]")
+_DOCUMENT = re.compile(r"\ufeff?\s*(\[\s*[\[{]|\{\s*\n)")
 
 
 def read_structured(reading: Reading) -> Records:
@@ -36,15 +36,26 @@ def first_records(reading: Reading, count: int = 200) -> list[list[str]]:
 
 
 def _fields(reading: Reading) -> _Fields:
-    return _json(reading) if reading.source.file_format == "jsonl" else _parquet(reading)
+    """A list of records within a record, such as a document's sentences, is opened if a column lies in it."""
+    wanted = [str(column) for column in reading.source.columns]
+    for number, fields in _json(reading) if reading.source.file_format == "jsonl" else _parquet(reading):
+        lists = (
+            name for name, value in fields.items() if isinstance(value, list) and value and isinstance(value[0], dict)
+        )
+        inner = next(
+            (name for name in lists if not wanted or any(each.startswith(f"{name}.") for each in wanted)), None
+        )
+        for record in fields.pop(inner) if inner else [{}]:
+            yield number, fields | dict(_flat(record, inner or ""))
 
 
 def _json(reading: Reading) -> _Fields:
     """A record on each line, or one list of them."""
     (file,) = reading.locations
-    if _LIST.match(_start(reading)):
+    if _DOCUMENT.match(_start(reading)):
         with open_bytes(file) as stream:
-            yield from enumerate(map(_record, _parsed(stream.read(), file, 1)), 1)
+            document = _parsed(stream.read(), file, 1)
+        yield from enumerate(map(_record, document if isinstance(document, list) else [document]), 1)
         return
     for number, line in enumerate(source_lines(file, reading), 1):
         if line.strip():
