@@ -67,13 +67,13 @@ def prepare(
     if as_json:
         show(json.dumps(summary_as_json(prepared, store.view()), indent=1, ensure_ascii=False) + "\n")
     else:
-        view, splits = store.view(), all_splits(prepared)
-        print_tables(dropped_table(view, splits, prepared.trials), Console())
+        view, splits, labels = store.view(), all_splits(prepared), prepared.study.labels
+        print_tables(dropped_table(view, splits, prepared.trials, labels), Console())
         for split in splits:
             for folder in count_split(view, split)[0].dropped_lines:
-                print(printable(f"Dropped from {split.language} {split.name}: {folder}"))
+                print(printable(f"Dropped from {labels.code(split.language)} {split.name}: {folder}"))
         for each in kept_apart(view, prepared.trials):
-            where = f"{each.language} {each.split} for {each.experiment}"
+            where = f"{labels.code(each.language)} {each.split} for {each.experiment}"
             print(printable(f"Dropped from {where}: {each.counts.dropped_lines[0]}"))
 
 

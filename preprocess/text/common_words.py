@@ -30,7 +30,7 @@ _COMMONEST = {
     "ur": "کے میں کی ہے اور سے کا نے ہیں کو",
 }
 _LIKE_ENGLISH = ("ang", "bzj", "enm", "gul", "jam", "kri", "pcm", "sco", "wes")
-_LEAST_SHARE, _ENGLISH_SHARE, _FEWEST_WORDS = 0.06, 0.18, 5
+_LEAST_SHARE, _ENGLISH_SHARE, _FEWEST_WORDS = 0.06, 0.18, 4
 
 
 def is_more_like(language: str, lines: Sequence[str], others: Sequence[str], *, surely: bool = False) -> bool:
@@ -56,6 +56,7 @@ def _words(lines: Sequence[str]) -> Counter[str]:
 
 
 def _share(words: Counter[str], language: str, fewest: int = 1) -> float:
-    """Of the language's commonest words, if that many different ones occur."""
-    counts = [words[word] for word in _COMMONEST.get(broad_language(language), "").split() if word in words]
-    return sum(counts) / words.total() if len(counts) >= fewest else 0
+    """Of the language's commonest words, if that many different ones occur. A longer one counts twice."""
+    found = [word for word in _COMMONEST.get(broad_language(language), "").split() if word in words]
+    is_varied = len(found) + sum(len(word) > 2 for word in found) >= fewest
+    return sum(words[word] for word in found) / words.total() if is_varied else 0

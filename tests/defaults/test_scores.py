@@ -98,7 +98,7 @@ def test_lines_without_a_reference_are_left_out_of_every_score_and_counted(tmp_p
     ]
     assert "Lines without a reference are not scored: 10 of 40 for gu→en." in project.tables()[0]["notes"]
     write_pairs(tmp_path / "test.gu-en", "gu", [(source, "") for source, _ in pairs])
-    with pytest.raises(DataError, match="holds no pairs with both sides"):
+    with pytest.raises(DataError, match="en is blank throughout"):
         project.work()
 
 

@@ -9,11 +9,13 @@ from unittest.mock import Mock
 import pytest
 
 from benchmarks.support.without_ray import prepared
+from orchestrator.data.corpus_steps import Unvetted
 from orchestrator.data.plan import DataPlan
 from orchestrator.execution.staging import staged_plan
 from orchestrator.grid.document import GridDocument, read_grid
 from orchestrator.planning.data_summary import all_data
 from orchestrator.planning.plan import make_plan
+from results_store.storage.source_memory import SourceMemory
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
 from tests.support.project import CASES, Project
@@ -76,6 +78,23 @@ def test_its_translations_are_respelt_without_weights_and_plan_names_the_leaks(t
     assert (project.made("model"), project.run("report").stderr) == (models, "")
 
 
+@pytest.mark.parametrize("are_files_gone", [False, True])
+def test_varieties_keep_their_models_under_their_own_codes_and_only_flawed_data_retrains(tmp_path, are_files_gone):
+    project = unpacked("a18a0d1-varieties", tmp_path)
+    assert [row["language"] for row in project.rows()][:3] == ["pt", "fa", "gu"]
+    for path in tmp_path.glob("*-en.*"):
+        SourceMemory(Workspace(project.workspace)).learn(str(path), path)
+        if are_files_gone:
+            path.unlink()
+    sound, flawed = json.loads(project.run("plan", "grid.yaml", "--json").stdout)["trials"]
+    assert (sound["name"].split("/")[1], sound["state"]) == ("pt_BR+prs+gu", "done")
+    assert "its flawed pairs are now dropped (3 missing)" in flawed["change"]
+    models = project.made("model")
+    project.work()
+    assert len(project.made("model") - models) == 1
+    assert project.run("translate", "sound", "--into=prs", text="ant bee\n").stdout.count("\n") == 1
+
+
 def test_data_that_is_prepared_again_leads_to_the_same_fingerprints_but_for_its_leaks(released, monkeypatch):
     monkeypatch.setattr(DataPlan, "apart", lambda self, corpus, others: corpus)
     for kind in ("staged", "corpus", "words", "vocabulary", "token_ids"):
@@ -105,4 +124,4 @@ def test_the_later_keys_keep_their_identities():
         {"metric": "chrf", "lowercase": True},
     ]
     assert train.cleaned.settings()["words"] == "estimated"
-    assert train.sources["train.en"].settings() == {"files": [], "skip_invalid": True, "split": "train"}
+    assert Unvetted(train.sources["train.en"]).settings() == {"files": [], "skip_invalid": True, "split": "train"}

@@ -35,6 +35,15 @@ def test_a_change_is_held_against_every_launch(project):
     assert "4 were done before this change" in planned(project, "train.lr=1e-3")
 
 
+def test_a_test_set_that_is_added_is_all_that_is_named(tmp_path):
+    both = "experiments: {a: {kind: bilingual, languages: [gu], grid: {vocab: [char], direction: [both]}}}"
+    project = Project(tmp_path, both, ["gu"])
+    project.work("train.max_updates=2")
+    write_pairs(tmp_path / "more", "gu", toy_pairs(20, 7, "gu"))
+    sets = f"corpora.gu.test={SETS.replace('more.en', 'more.en, exclude_leaks: false')}"
+    assert "(only evaluates: the test set more is new)" in planned(project, "train.max_updates=2", sets)
+
+
 def test_the_test_set_whose_leaks_restart_a_model_is_named_with_the_way_out(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     write_pairs(project.folder / "more", "gu", toy_pairs(100, language="gu")[50:])

@@ -10,6 +10,7 @@ from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
 from preprocess.errors import DataError
 from results_store.storage.workspace import Workspace
+from tests.support.archives import zipped
 from tests.support.network.server import serving
 from tests.support.programs import program
 from tests.support.project import Project
@@ -95,20 +96,30 @@ def test_replacing_a_sources_file_drops_its_other_addresses():
 
 
 @pytest.mark.parametrize(
-    ("code", "more", "asked", "is_warned"),
+    ("code", "more", "asked"),
     [
-        ("pt_BR", "", "en-pt_BR", False),
-        ("pt-br", ", opus_codes: [pt_br, en]", "en-pt_br", False),
-        ("pt", "", "en-pt", False),
-        ("gu_IN", "", "en-gu", True),
+        ("pt_BR", "", "en-pt_BR"),
+        ("pt-br", ", opus_codes: [pt_br, en]", "en-pt_br"),
+        ("pt_PT", "", "en-pt"),
+        ("gu_IN", "", "en-gu"),
+        ("bn_IN", "", "bn_IN-en"),
     ],
 )
-def test_opus_is_asked_for_a_regions_own_text_or_says_that_it_is_not(tmp_path, code, more, asked, is_warned):
+def test_opus_is_asked_for_a_regions_own_text(tmp_path, code, more, asked):
     corpus = f"{{train: {{opus: A/v1{more}}}, holdout: {{dev: 1, test: 1}}}}"
     (grid := tmp_path / "a.yaml").write_text(
         f"corpora: {{{code}: {corpus}}}\nexperiments: {{a: {{kind: bilingual, languages: [{code}]}}}}"
     )
     plan = make_plan(read_grid(str(grid)), lambda source: [])
     (staged,) = plan.study.corpora[0].sources.values()
-    assert str(staged.reading.locations[0]).endswith(f"/{asked}.txt.zip::A.{asked}.{asked[3:]}")
-    assert bool(plan.data.warnings) == is_warned
+    assert f"/{asked}.txt.zip::A.{asked}." in str(staged.reading.locations[0])
+
+
+@pytest.mark.parametrize("spelt", ["bn_IN", "bn_in"])
+def test_opus_may_write_a_region_in_either_case(project, spelt):
+    sides = zip((spelt, "en"), zip(*toy_pairs(200, language="bn"), strict=True), strict=True)
+    archive = zipped({f"A.{spelt}-en.{code}": "\n".join(lines) for code, lines in sides})
+    with serving({f"/object.pouta.csc.fi/OPUS-A/v1/moses/{spelt}-en.txt.zip": archive}) as server:
+        corpus = "corpora.bn_IN={train: {opus: A/v1}, holdout: {dev: 5, test: 5}}"
+        plan = project.prepared(corpus, "experiments.a.languages=bn_IN", f"mirror={server.url}")
+    assert Workspace(project.workspace).view().get(plan.study.corpora[0].cleaned).manifest.facts["read"] == 200

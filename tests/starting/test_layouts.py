@@ -1,22 +1,28 @@
 """What `init` makes of the layouts that corpora come in."""
 
+import codecs
 import gzip
 
 import pytest
 
 from tests.support.archives import tarred, workbook
-from tests.support.layouts import DE, EN, GU, HI, TRAIN, TRAINED, rows, sgml, table
+from tests.support.layouts import DE, EN, GU, HI, TRAIN, TRAINED, halves, rows, sgml, table
 
+GU_1, GU_2 = halves(GU)
+EN_1, EN_2 = halves(EN)
+DE_1, DE_2 = halves(DE)
+UNKNOWN = codecs.encode(DE, "rot13")
+"""In Latin letters, and in no language that lexgrid can tell."""
 LAYOUTS = {
     "another set's English": ({"news13.fr": DE, "news14.en": EN, **TRAIN}, [], TRAINED),
     "a pair without the target": (
         {"t.en-de.de": DE, "t.fr-de.de": DE, "t.fr-de.fr": DE, "t.en-de.en": EN},
-        [],
+        ["--target=en"],
         {"de train": "t.en-de.de t.en-de.en"},
     ),
     "rare and collective codes": (
         {
-            f"{folder}-spanish/train.{side}": DE
+            f"{folder}-spanish/train.{side}": UNKNOWN
             for folder, code in (("bribri", "bzd"), ("nahuatl", "nah"), ("hñähñu", "oto"))
             for side in (code, "es")
         },
@@ -33,7 +39,7 @@ LAYOUTS = {
         TRAINED | {"hi train": "train.hi train.en"},
     ),
     "folders": (
-        {"gu/a.txt": GU, "en/a.txt": EN, "gu/b.gu": GU, "en/b.en": EN},
+        {"gu/a.txt": GU_1, "en/a.txt": EN_1, "gu/b.gu": GU_2, "en/b.en": EN_2},
         [],
         {"gu train": "gu/a.txt en/a.txt; gu/b.gu en/b.en"},
     ),
@@ -43,9 +49,14 @@ LAYOUTS = {
         {"gu train": "gujarati_sentences.txt English translations.txt"},
     ),
     "scripts and regions": (
-        {"a.en_XX": EN, "a.hin_Deva": HI, "a.pt-br": DE},
+        {"a.en_XX": EN, "a.hin_Deva": HI, "a.pt-br": UNKNOWN, "a.es-419": UNKNOWN, "a.ca@valencia": UNKNOWN},
         [],
-        {"hi train": "a.hin_Deva a.en_XX", "pt train": "a.pt-br a.en_XX"},
+        {
+            "hin_Deva train": "a.hin_Deva a.en_XX",
+            "pt_BR train": "a.pt-br a.en_XX",
+            "es_419 train": "a.es-419 a.en_XX",
+            "ca_valencia train": "a.ca@valencia a.en_XX",
+        },
     ),
     "suffixes": (
         {"a.gu.tok.xyz.gz": gzip.compress(GU.encode()), "a.en.tok.xyz": EN},
@@ -53,18 +64,18 @@ LAYOUTS = {
         {"gu train": "a.gu.tok.xyz.gz a.en.tok.xyz"},
     ),
     "shards": (
-        {"a.gu.0": GU, "a.en.0": EN, "a.gu.1": GU, "a.en.1": EN},
+        {"a.gu.0": GU_1, "a.en.0": EN_1, "a.gu.1": GU_2, "a.en.1": EN_2},
         [],
         {"gu train": "a.gu.0 a.en.0; a.gu.1 a.en.1"},
     ),
     "roles": (
         {"en-de/a.src": EN, "en-de/a.tgt": DE, "fr-de/a.src": DE, "fr-de/a.tgt": DE},
-        [],
+        ["--target=en"],
         {"de train": "en-de/a.tgt en-de/a.src"},
     ),
     "roles and a flag": ({"a.src": DE, "a.tgt": EN}, ["--language=de"], {"de train": "a.src a.tgt"}),
     "both directions": (
-        {"a.src.de": DE, "a.ref.en": EN, "a.src.en": EN, "a.ref.de": DE},
+        {"a.src.de": DE_1, "a.ref.en": EN_1, "a.src.en": EN_2, "a.ref.de": DE_2},
         [],
         {"de train": "a.src.de a.ref.en; a.ref.de a.src.en"},
     ),
@@ -100,11 +111,11 @@ LAYOUTS = {
         ["--train=test.*", "--test=x", "--skip=b.be", "--language=gu"],
         {"gu train": "test.be test.en", "gu test": "x/a.be x/a.en"},
     ),
-    "a flag beats the language": ({"a.hi": HI, "a.en": EN}, ["--language=mr"], {"mr train": "a.hi a.en"}),
+    "a flag beats the language": ({"a.hi": HI, "a.en": EN}, ["--language=bho"], {"bho train": "a.hi a.en"}),
     "a flag is first for what has no name": (
         {"a.hi": HI, "a.en": EN, "b.tsv": table("{hi}\t{en}")},
-        ["--language=mr"],
-        {"hi train": "a.hi a.en", "mr train": "b.tsv 1 2"},
+        ["--language=bho"],
+        {"hi train": "a.hi a.en", "bho train": "b.tsv 1 2"},
     ),
     "iwslt": (
         {
@@ -129,7 +140,7 @@ LAYOUTS = {
     "latin letters, by English's words": (
         {"deu.txt": table("{en}\t{de}\tCC-BY 2.0 Attribution: example.org #{n} (u{n})")},
         [],
-        {"de train": "deu.txt 2 1"},
+        {"deu train": "deu.txt 2 1"},
     ),
     "addresses, scores and labels": (
         {"a.tsv": table("1.{n}\thttp://a.org/{n}\tthe news\t{en}\t{gu}\twww.b.in/{n}")},
@@ -139,7 +150,7 @@ LAYOUTS = {
     "a header of many languages": (
         {"a.csv": table("{n},{hi},{en},{gu},{de}", "Title,,,,\nid,Hindi,English,guj_Gujr,Notes\n")},
         [],
-        {"hi train": "a.csv Hindi English", "gu train": "a.csv guj_Gujr English"},
+        {"hi train": "a.csv Hindi English", "guj_Gujr train": "a.csv guj_Gujr English"},
     ),
     "an unknown header": ({"a.tsv": table("{gu}\t{en}", "left\tright\n")}, [], {"gu train": "a.tsv left right"}),
     "numbered references in a table": (
@@ -149,8 +160,8 @@ LAYOUTS = {
     ),
     "columns by a flag": (
         {"es-de.tsv": table("{de}\t{de}")},
-        ["--target=es", "--columns=2,1"],
-        {"de train": "es-de.tsv 2 1"},
+        ["--target=es", "--columns=2,1", "--checked=*"],
+        {"de train": "es-de.tsv 2 1 True"},
     ),
     "sheets": (
         {"gu.xlsx": workbook(Train=rows("en", "gu"), Test=rows("gu", "en"), Notes=[["to do"]])},
@@ -162,10 +173,33 @@ LAYOUTS = {
         [],
         {"gu train": "a.tsv 1 2"},
     ),
-    "a script that another set's language has": (
-        {"train.mr": HI, "train.en": EN, "test.tsv": table("{hi}\t{en}")},
+    "whole names": (
+        {"Egyptian Arabic.txt": "بيت\n" * 40, "upper_sorbian.txt": UNKNOWN, "English.txt": EN},
         [],
-        {"mr train": "train.mr train.en", "mr test": "test.tsv 1 2"},
+        {"arz train": "Egyptian Arabic.txt English.txt", "hsb train": "upper_sorbian.txt English.txt"},
+    ),
+    "a script that the language is known to use": ({"a.sr": UNKNOWN, "a.en": EN}, [], {"sr_Latn train": "a.sr a.en"}),
+    "swapped files": ({"a.de": EN, "a.en": DE}, [], {"de train": "a.en a.de"}),
+    "swapped headings": ({"a.tsv": table("{en}\t{gu}", "gu\ten\n")}, [], {"gu train": "a.tsv en gu"}),
+    "copies": (
+        {**TRAIN, "all.tsv": table("{gu}\t{en}").replace(".", " ."), "part.gu": GU_1, "part.en": EN_1},
+        [],
+        TRAINED,
+    ),
+    "a Bible that starts with the New Testament": (
+        {"guj-guj2017.txt": "\n" * 999 + GU, "eng-eng-web.txt": "Amen.\n" * 999 + EN},
+        [],
+        {"guj train": "guj-guj2017.txt eng-eng-web.txt"},
+    ),
+    "a column of languages": (
+        {"a.csv": table("{gu},{en},gu", "source,target,lang\n") + table("{hi},{en},hin")},
+        [],
+        {"gu train": "a.csv source target lang gu", "hin train": "a.csv source target lang hin"},
+    ),
+    "a column of labels": (
+        {f"{code}.csv": table(f"{{n}},{{{code}}},good", "id,text,label\n") for code in ("gu", "en")},
+        [],
+        {"gu train": "gu.csv en.csv text"},
     ),
     "codes that look like something else": (
         {"a.tar": DE, "a.min": DE, "a.en": EN, "b.gu.new": GU, "b.en.new": EN},
@@ -173,7 +207,7 @@ LAYOUTS = {
         {"tar train": "a.tar a.en", "min train": "a.min a.en", "gu train": "b.gu.new b.en.new"},
     ),
     "words that hold test": (
-        {f"{name}.tsv": table("{gu}\t{en}") for name in ("latest", "testament", "testpairs")},
+        {f"{name}.tsv": table(f"{{gu}}\t{{en}} {name}") for name in ("latest", "testament", "testpairs")},
         [],
         {"gu train": "latest.tsv 1 2; testament.tsv 1 2", "gu test": "testpairs.tsv 1 2"},
     ),
@@ -182,8 +216,8 @@ LAYOUTS = {
             **TRAIN,
             "test.gu-en.src.gu": GU,
             "test.gu-en.ref.A.en": EN,
-            "test.en-gu.src.en": EN,
-            "test.en-gu.ref.A.gu": GU,
+            "test.en-gu.src.en": EN_1,
+            "test.en-gu.ref.A.gu": GU_1,
         },
         [],
         TRAINED

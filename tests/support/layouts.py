@@ -1,5 +1,8 @@
 """One small corpus in four languages, to lay out as files."""
 
+import json
+from xml.sax.saxutils import escape
+
 from tests.support.project import CASES
 
 FILES = CASES / "files"
@@ -34,3 +37,27 @@ def sgml(text):
         + "".join(f"<seg id='{n}'>{line}</seg>\n" for n, line in enumerate(text.splitlines()))
         + "</doc></srcset>"
     )
+
+
+def catalogue(pairs, *header):
+    """A gettext catalogue of these translations and messages."""
+    entries = [("".join(f"{line}\n" for line in header), ""), *pairs]
+    return "".join(f"msgid {_quoted(message)}\nmsgstr {_quoted(text)}\n\n" for text, message in entries)
+
+
+def _quoted(text):
+    return json.dumps(text, ensure_ascii=False)
+
+
+def memory(units):
+    """TMX, from each unit's texts by their codes."""
+    sides = (
+        "".join(f'<tuv xml:lang="{code}"><seg>{escape(text)}</seg></tuv>' for code, text in unit.items())
+        for unit in units
+    )
+    return f"<tmx><body>{''.join(f'<tu>{each}</tu>' for each in sides)}</body></tmx>"
+
+
+def halves(text):
+    lines = text.splitlines(keepends=True)
+    return "".join(lines[:20]), "".join(lines[20:])

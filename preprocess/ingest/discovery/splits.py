@@ -36,7 +36,8 @@ def take_sets(sets: Sequence[Candidate], survey: Survey) -> None:
     if "train" not in splits and splits != {"dev", "test"}:
         for each in sets:
             why = f"it is a {each.split} set, and {each.code} has no training data; see --train"
-            survey.leave_out(each.files, why, is_loss=True)
+            survey.leave_out(each.files, why)
+            survey.lost[each.files[0].label] = each.files[0]
         return
     taken = _without_copies(list(_read_all(sets, survey)), survey)
     devs = [found for found, _ in taken if found.split == "dev"]

@@ -47,7 +47,9 @@ def page(report: Report, pictures: Sequence[tuple[bytes, str]], leading: int = 0
             "Differences": "".join(_differences(report, stored)),
             "Translations": "".join(_samples(each, is_open=not number) for number, each in enumerate(found)),
             "Methods": "".join(map(_paragraph, report.methods, report.methods.values())),
-            "Data": tables_as_html(dropped_table(stored.view, stored.study.corpora, stored.study.trials)),
+            "Data": tables_as_html(
+                dropped_table(stored.view, stored.study.corpora, stored.study.trials, stored.study.labels)
+            ),
             "Failures": "".join(_failures(stored)),
         }
     parts = {title: body for title, body in parts.items() if body}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from preprocess.text.language_names import Labels
 from results_store.analysis.corpus_counts import Counts, count_split, kept_apart
 from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
@@ -37,15 +38,18 @@ def sizes_table(view: View, study: Study) -> list[Table]:
     return [replace(table, worded=replace(table, sections=[Section("", spelt)]))] if lines else []
 
 
-def dropped_table(view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial]) -> list[Table]:
+def dropped_table(view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial], labels: Labels) -> list[Table]:
     lines = []
     for split in splits:
         if view.find(split.cleaned):
             total, sources = count_split(view, split)
             parts = sources | ({"(all)": total} if len(sources) > 1 else {})
-            lines += [Line([f"{split.language} {split.name}", name], _cells(each)) for name, each in parts.items()]
+            lines += [
+                Line([f"{labels.code(split.language)} {split.name}", name], _cells(each))
+                for name, each in parts.items()
+            ]
     further = [
-        Line([f"{each.language} {each.split}", f"(for {each.experiment})"], _cells(each.counts))
+        Line([f"{labels.code(each.language)} {each.split}", f"(for {each.experiment})"], _cells(each.counts))
         for each in kept_apart(view, trials)
     ]
     note = (

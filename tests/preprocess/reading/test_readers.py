@@ -13,13 +13,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from preprocess.corpus.shards import text_table
 from preprocess.errors import DataError
-from preprocess.ingest.inspection import inspect
 from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading, Skipped
 from preprocess.readers.registry import read
-from preprocess.text.languages import canonical_language
 from preprocess.text.normalisation import normalise
 from tests.support.shared import shared_file
 
@@ -125,7 +122,7 @@ def test_gettext_gives_only_finished_translations(tmp_path, suffix):
         ("a.tsv", "क\ta\nख\t".encode() + b"caf\xe9\n", "a.tsv:2: this is not utf-8 text"),
         ("a.tsv", "क\ta\nख\tb\tc\nग\td\n".encode(), "a.tsv:2: has 3 columns where the table has 2"),
         ("a.tsv", "क\ta\rख\tb\r".encode(), "a.tsv:1: its lines end in CR alone"),
-        ("a.tsv", "left\tright\nक\ta\nख\tb\n".encode(), "a.tsv:1: this row is not in hi as the rest are"),
+        ("a.tsv", "mine\tyours\nक\ta\nख\tb\n".encode(), "a.tsv:1: this row is not in the script of the rest"),
         ("a.csv", 'क,a\nख,"b\nग,c\n'.encode(), "a.csv:2: this is not valid CSV"),
         ("a.jsonl", b'{"a": 1, "b": 2}\n{"a":', "a.jsonl:2: this is not JSON"),
         ("a.tsv.gz", gzip.compress(b"a\tb\n" * 99, mtime=0)[:-9], "a.tsv.gz: cannot be read"),
@@ -152,28 +149,3 @@ def test_real_corpora_have_their_known_sizes():
         folder = data / "flores200" / split
         assert len(pairs_of(source=folder / f"hin_Deva.{split}", target=folder / f"eng_Latn.{split}")) == size
     assert len(pairs_of(file=data / "tico19/all.en-hi.tmx")) == 3071
-
-
-def test_language_codes_as_people_type_them():
-    assert {*map(canonical_language, ["gu", "guj", "gu_IN", "gu-IN", "guj_Gujr", "GU"])} == {"gu"}
-    assert canonical_language("no") == "no"
-
-
-@pytest.mark.parametrize(
-    ("language", "source", "target", "warning"),
-    [("hi", "a cat", "घर", "the sides may be swapped"), ("be", "ঘর", "a cat", "Bengali script"), ("hi", "घर", "a", "")],
-)
-def test_a_side_in_the_wrong_script_is_warned_of(language, source, target, warning):
-    reading = Reading(Source(source="a", target="b"), language, "en", "train")
-    found = " ".join(inspect(text_table(source=[source], target=[target]), reading))
-    assert warning in found
-    assert bool(found) == bool(warning)
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "warned"),
-    [("घर", '"a ""b"""', True), ('"घर"', '"a"', True), ("घर", '"a"', False), ("घर", 'a "" b', False)],
-)
-def test_a_spreadsheets_quotes_in_a_tsv_are_warned_of(source, target, warned):
-    reading = Reading(Source(file="a.tsv", columns=[1, 2]), "hi", "en", "train")
-    assert bool(inspect(text_table(source=[source], target=[target]), reading)) == warned

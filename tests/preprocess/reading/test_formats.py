@@ -1,37 +1,21 @@
 """Workbooks, and the formats that are XML or SGML."""
 
 import re
-from datetime import datetime
+from datetime import date
 
 import pytest
 from pydantic import ValidationError
 
 from preprocess.errors import DataError
 from preprocess.ingest.sources import Source
-from preprocess.readers.base import Reading, Skipped
-from preprocess.readers.registry import read, reading_options
+from preprocess.readers.base import Reading
+from preprocess.readers.registry import reading_options
 from preprocess.text.language_names import english_name, names_language
 from preprocess.text.languages import canonical_language, script_code
 from tests.support.archives import edited, workbook
 
 SHEET = "xl/worksheets/sheet1.xml"
 TWO = [("क", "a"), ("ख", "b")]
-
-
-@pytest.fixture
-def records(tmp_path, monkeypatch):
-    """Of a source with these files: one that holds both sides, or the source's and then the references'."""
-    monkeypatch.chdir(tmp_path)
-
-    def of(files, split="test", language="hi", **keys):
-        for name, content in files.items():
-            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        first, *others = files
-        source = Source(**({"source": first, "target": others} if others else {"file": first}), **keys)
-        found = read(Reading(source, language, "en", split))
-        return [each.reason if isinstance(each, Skipped) else each for each in found]
-
-    return of
 
 
 def sgml(*documents):
@@ -129,7 +113,7 @@ def test_xliff_gives_only_finished_translations_into_its_language(records):
 
 def test_a_workbook_gives_what_its_cells_show(records):
     rows = [["My corpus"], [], [None, "English", "Hindi"], [1, "a", "क", None, "a note"], [2, 7, "ख"], [3, None, "ग"]]
-    rows += [[4, datetime(2020, 1, 2), "घ"], [5, True, "च"], [6, "a_x000D_\nb", "छ"], [7, "end"]]
+    rows += [[4, date(2020, 1, 2), "घ"], [5, True, "च"], [6, "a_x000D_\nb", "छ"], [7, "end"]]
     book = edited(
         workbook(empty=[], data=rows), "xl/worksheets/sheet2.xml", lambda xml: re.sub('ref="A1:.*?"', 'ref="A1"', xml)
     )
@@ -185,8 +169,8 @@ GOOD = sgml(["d", "क", "ख"])
         ({"a.xlsx": workbook(one=TWO)}, TABLE | {"sheet": 2019}, "has no sheet \"2019\"; choose from ['one']"),
         ({"a.xlsx": "क,a"}, TABLE, "cannot be read as a workbook"),
         ({"a.xlsx": edited(workbook(one=TWO), SHEET, lambda xml: xml[:-40])}, TABLE, "not well-formed XML"),
-        ({"a.json": '[\n  {"a": 1}\n]'}, TABLE, "one JSON document, not JSON Lines"),
-        ({"a.json": '[["क", "a"], ["ख", "b"]]'}, TABLE, "one JSON document, not JSON Lines"),
+        ({"a.json": '[\n  {"a": 1},\n]'}, TABLE, "a.json:3: this is not JSON"),
+        ({"a.tsv": "version https://git-lfs.github.com/spec/v1\n"}, TABLE, "git lfs pull"),
         ({"a.xls": ""}, TABLE, "a spreadsheet, but not in .xlsx; save it as"),
         ({"a.zip": ""}, {}, "it is an archive; name a file in it, as a.zip::FILE"),
         ({"a.sgm": ""}, {}, "holds one language"),
