@@ -30,7 +30,7 @@ _COMMONEST = {
     "ur": "کے میں کی ہے اور سے کا نے ہیں کو",
 }
 _LIKE_ENGLISH = ("ang", "bzj", "enm", "gul", "jam", "kri", "pcm", "sco", "wes")
-_LEAST_SHARE, _ENGLISH_SHARE, _FEWEST_WORDS = 0.06, 0.18, 4
+_LEAST_SHARE, _ENGLISH_SHARE, _FEWEST_WORDS = 0.06, 0.15, 4
 
 
 def is_more_like(language: str, lines: Sequence[str], others: Sequence[str], *, surely: bool = False) -> bool:

@@ -5,7 +5,7 @@ import json
 from orchestrator.grid.schema import Corpus, Grid, Holdout, Settings, TableKeys
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.registry import KINDS
-from preprocess.ingest.sources import MinScore, Source
+from preprocess.ingest.sources import MinScore, Source, Where
 from results_store.scoring.scorer import MetricVariant
 from results_store.studies.contests import Halving
 
@@ -24,7 +24,7 @@ def key_tables():
     return {
         "grid": rows(Grid, without=sections),
         "corpus": rows(Corpus) + rows(Holdout, "holdout."),
-        "source": rows(Source) + rows(MinScore, "min_score."),
+        "source": rows(Source) + rows(MinScore, "min_score.") + rows(Where, "where."),
         "experiment": rows(Experiment, without=sections),
         **{name: rows(kind, without=common) + rows(kind.Axes, "grid.") for name, kind in KINDS.items()},
         "halving": rows(Halving, "halving."),
