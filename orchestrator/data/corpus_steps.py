@@ -19,6 +19,7 @@ from preprocess.ingest.staging import stage
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import read, reading_options
 from preprocess.settings import CleanSettings
+from preprocess.text.languages import broad_language
 from preprocess.tokens.sampling import sample_corpus
 from preprocess.work import Work
 from results_store.storage.artifact import Artifact, Attempt
@@ -42,26 +43,33 @@ class Staged(DataStep):
     kind = "staged"
 
     def settings(self) -> Mapping[str, Any]:
-        reading = self.reading
-        vetting = {"languages": [reading.language, reading.target], "held_out": reading.split != "train"}
-        return {
-            **Unvetted(self).settings(),
-            **({} if reading.source.builtin else {"vetted": vetting | {"checked": reading.source.checked}}),
-        }
+        reading, read_as = self.reading, Unvetted(self).settings()
+        languages, is_held_out = [reading.language, reading.target], reading.split != "train"
+        vetted = {"languages": languages, "held_out": is_held_out, "checked": reading.source.checked}
+        return read_as if reading.source.builtin else {**read_as, "vetted": vetted}
+
+    @property
+    def has_files(self) -> bool:
+        return all(local_path(each).is_file() for each in self.reading.locations)
 
     def unvetted(self, view: View) -> Artifact | None:
-        """What an earlier release read, if the files can no longer be."""
-        is_gone = not all(local_path(each).is_file() for each in self.reading.locations)
-        return view.find(Unvetted(self)) if is_gone and "vetted" in self.settings() else None
+        """What an earlier release read, to stand in for files that are gone.
+
+        Of a format that is now read better, that must not be a mixture of varieties, nor spare a download.
+        """
+        reading = self.reading
+        has_variety = any(each != broad_language(each) for each in (reading.language, reading.target))
+        is_doubtful = has_variety or any(each.is_url for each in reading.locations)
+        if self.has_files or (is_doubtful and reading.source.file_format not in (None, "tsv", "csv")):
+            return None
+        return view.find(Unvetted(self))
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         if earlier := self.unvetted(view):
-            tables = (shard.read() for shard in shards(earlier))
-            records = (tuple(row.values()) for table in tables for row in table.to_pylist())
-            rows, lost = stage(self.reading, records, destination(attempt)), earlier.facts(CorpusRecord)
-            attempt.commit(
-                rows.digest, _record(replace(rows, read=lost.read, dropped={**lost.dropped, **rows.dropped}))
-            )
+            records = (tuple(row.values()) for shard in shards(earlier) for row in shard.read().to_pylist())
+            rows, old = stage(self.reading, records, destination(attempt)), earlier.facts(CorpusRecord)
+            counted = replace(rows, read=old.read, dropped={**old.dropped, **rows.dropped})
+            attempt.commit(rows.digest, _record(counted))
             return
         paths = [local_path(location) for location in self.reading.locations]
         before = [*map(_stamp, paths)]

@@ -43,7 +43,7 @@ def upgrade(workspace: Workspace, study: Study, announce: Callable[[str], None])
         return
     announce("checking the stored corpora for flaws and leaks, once")
     with suppress(OSError, DamagedError):  # the workspace may be read-only, and a launch repairs damage
-        for step in unvetted:
+        for step in (each for each in unvetted if each.has_files or each.unvetted(view)):
             with suppress(DataError):  # a launch refuses it, and says why
                 make([step])
         while unchecked := ready():

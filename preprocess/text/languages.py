@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from importlib import import_module
 from typing import Annotated, NamedTuple
 
 import langcodes
@@ -72,11 +73,10 @@ def parsed(code: str) -> Tag | None:
 
 
 def _is_registered(base: str) -> bool:
-    import pycountry  # it has the newest codes of ISO 639-3
-
     if not re.fullmatch("(?!mis|mul|und|zxx)[a-z]{2,3}", base):
         return False
-    return langcodes.tag_is_valid(base) or bool(pycountry.languages.get(alpha_3=base))
+    # pycountry has the newest codes of ISO 639-3, and is slow to import.
+    return langcodes.tag_is_valid(base) or bool(import_module("pycountry").languages.get(alpha_3=base))
 
 
 def canonical_language(code: str) -> str:

@@ -41,6 +41,12 @@ from tests.support.layouts import DE, EN, GU, HI, TEXT, TRAIN, halves, table
         ({"a.tsv": table("{gu}\t{hi}\t{en}", "gu\tTonga\ten\n")}, [], "--language Tonga=CODE", ["--skip=a.tsv::Tonga"]),
         ({"en-hi/a.tsv": table("{gu}\t{en}", "gu\ten\n")}, [], 'has a column "gu"', ["--checked=a.tsv"]),
         ({**TRAIN, "a.hi": HI, "a.de": DE, "b.gu": GU, "b.de": DE}, [], "--target de would use 4", ["--target=de"]),
+        (
+            {"a.csv": table("{gu},{en},train", "gu,en,set\n").replace("train", "tset", 1)},
+            [],
+            '"tset" fits no set',
+            ["--train=a.csv"],
+        ),
         ({"a.gu": GU, "a.en": DE}, [], "a.en is in German, not in en", ["--checked=a.gu"]),
         ({**TRAIN, "dev.gu": GU + "ક\n", "dev.en": EN}, [], "the sides differ in length", ["--skip=dev.gu"]),
         ({**TRAIN, "a.gu": GU + "ક\n", "a.en": EN}, ["--dev=a.*"], "the sides differ in length", ["--skip=a.*"]),

@@ -196,6 +196,11 @@ LAYOUTS = {
         [],
         {"gu train": "a.csv source target lang gu", "hin train": "a.csv source target lang hin"},
     ),
+    "a language that starts far down": (
+        {"a.csv": table("{gu},,{en}", "gu,hi,en\n") + table("{gu},,{en}") * 5 + table("{gu},{hi},{en}")},
+        [],
+        {"gu train": "a.csv gu en", "hi train": "a.csv hi en"},
+    ),
     "a column of labels": (
         {f"{code}.csv": table(f"{{n}},{{{code}}},good", "id,text,label\n") for code in ("gu", "en")},
         [],

@@ -41,7 +41,14 @@ class _Column:
         return {cell.strip() for cell in self.cells} - {""}
 
     @property
+    def is_language(self) -> bool:
+        """By its heading alone. A row's number is often under `id` or `no`."""
+        return bool(self.code) and self.heading.lower() not in ("id", "no")
+
+    @property
     def why_no_text(self) -> str | None:
+        if self.is_language and not self.values:  # its translator may have started further down
+            return None
         if kind := content.why_no_sentences(self.cells):
             return kind
         if self.words & headers.REMARK_WORDS:
@@ -74,8 +81,9 @@ def table_candidates(
     else:
         sets = _chosen(columns, texts, file, wishes)
     for each in set(columns).difference(*sets) if not wishes.columns else ():
-        if each.why_no_text in (None, "remarks"):
-            survey.leave_out([file.part(str(each.key))], "this column is neither the source nor the target")
+        if each.is_language or each.why_no_text in (None, "remarks"):
+            why = f"holds {each.why_no_text}" if each.why_no_text else "is neither the source nor the target"
+            survey.leave_out([file.part(str(each.key))], f"this column {why}")
     if not sets[1:] and "checked" not in survey.flags(file):
         _check_against_name(sets[0][0], file, wishes.target)
     for (own, *references), (where, said) in product(sets, groups):
@@ -132,7 +140,7 @@ def _groups(
         meaning = splits_among([value.lower()])[:1] if column in splits else [survey.wishes.naming.code(value)]
         if not any(meaning) or meaning == [survey.wishes.target]:
             raise UndecidedError(
-                f'column {column} divides its rows, and "{value}" fits no set; mend it, or --skip the file'
+                f'column {column} divides its rows, and "{value}" fits no set; mend it, or give --train or --skip'
             )
         said = {"split" if column in splits else "code": meaning[0]}
         groups.append(({"where": {"column": column.key, "value": value}}, said))
@@ -140,7 +148,9 @@ def _groups(
 
 
 def _names_splits(column: _Column) -> bool:
-    return bool(column.values) and all(" " not in each and splits_among([each.lower()]) for each in column.values)
+    """A slip in some rows must not make training data of them all."""
+    named = sum(bool(splits_among([cell.strip().lower()])) for cell in column.cells if " " not in cell.strip())
+    return bool(named) and (named > len(column.cells) / 2 or "split" in column.words)
 
 
 def _names_languages(column: _Column) -> bool:
@@ -163,6 +173,7 @@ def _chosen(columns: list[_Column], texts: list[_Column], file: File, wishes: Wi
         remedy = (
             "if it is one side of a set, put its language in its name; else see --columns" if texts else "see --columns"
         )
+        remedy += "" if columns[1:] else "; if commas or semicolons part its columns, name it .csv"
         raise NoCorpusError(f"it lacks two columns of sentences{others}; {remedy}")
     target, stated = wishes.target, wishes.stated_language(file.name)
     references = _references(texts, target, stated)

@@ -31,7 +31,7 @@ def read_structured(reading: Reading) -> Records:
 def first_records(reading: Reading, count: int = 200) -> list[list[str]]:
     """As rows under a header."""
     records = [fields for _, fields in islice(_fields(reading), count)]
-    names = list(records[0]) if records else []
+    names = list(dict.fromkeys(name for record in records for name in record))
     return [names, *([_text(record.get(name)) for name in names] for record in records)]
 
 
