@@ -24,8 +24,9 @@ Keys = tuple[str, ...]
 MOST_BYTES, MOST_VALUES, MOST_DEPTH = 1_000_000, 100_000, 30
 """Of one file; of its values once aliases are expanded; and of their nesting, or of a chain of `extends`."""
 _TOO_MUCH = f"with its aliases, this grid has over {MOST_VALUES:,} values or {MOST_DEPTH} levels; write it more plainly"
-_ODD_SPACE = re.compile(r"(?m)^(?: *-?|[^#\n\"']*[:,\[{] *)[\xa0\u2007\u202f]")
-"""Where YAML wants a space, and would take this for a letter."""
+_ODD_SPACE = re.compile(r"(?m)(^ *-?|: *)[\xa0\u2007\u202f]|[\xa0\u2007\u202f]$")
+"""Where YAML wants a space, and takes this for a letter."""
+_PLAIN_SPACES = "this line has a no-break space, as text from a web page may; write plain spaces in its place"
 _PATH_KEYS = ("source", "target", "file")
 _AXIS_HOLDERS = ("grid", "where")
 
@@ -160,6 +161,8 @@ def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
         if next(built) > MOST_VALUES or len(keys) > MOST_DEPTH:
             raise UsageError(f"{name}:{node.start_mark.line + 1}: {_TOO_MUCH}")
         if isinstance(node, ScalarNode):
+            if not node.style and node.value != node.value.strip():
+                raise UsageError(f"{name}:{node.start_mark.line + 1}: {_PLAIN_SPACES}")
             return node.value if str(node.tag).endswith(":timestamp") else yaml.constructor.construct_object(node)
         if isinstance(node, SequenceNode):
             origins.update({(*keys, str(n)): f"{name}:{item.start_mark.line + 1}" for n, item in enumerate(node.value)})
@@ -170,6 +173,8 @@ def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
             place = f"{name}:{key.start_mark.line + 1}"
             if not isinstance(key, ScalarNode) or key.value in own:
                 raise UsageError(f"{place}: a key must be a word, and stand once in its mapping; rename or remove it")
+            if not key.style and _ODD_SPACE.search(key.value):
+                raise UsageError(f"{place}: {_PLAIN_SPACES}")
             if key.value == "<<" and isinstance(value, MappingNode):
                 merged = build(value, keys)
             else:
@@ -177,12 +182,6 @@ def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
                 own[key.value] = build(value, (*keys, key.value))
         return merged | own
 
-    if odd := _ODD_SPACE.search(text):
-        number = text.count("\n", 0, odd.end()) + 1
-        raise UsageError(
-            f"{name}:{number}: this line has a no-break space (U+{ord(odd[0][-1]):04X}), as text from a web page may; "
-            "write plain spaces in its place"
-        )
     try:
         root = yaml.compose(text)
         return None if root is None else build(root, ())
@@ -191,6 +190,8 @@ def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
     except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f":{mark.line + 1}" if mark else ""
+        if odd := _ODD_SPACE.search(text):
+            raise UsageError(f"{name}:{len(text[: odd.end()].splitlines())}: {_PLAIN_SPACES}") from None
         if mark and "\t" in text.split("\n")[mark.line][: mark.column + 1]:
             raise UsageError(f"{name}{line}: YAML does not take a tab here; write spaces in its place") from None
         raise UsageError(f"{name}{line}: this is not valid YAML: {getattr(error, 'problem', error)}") from None

@@ -39,8 +39,11 @@ def _describe(problem: ErrorDetails, form: type[BaseModel], keys: Keys, written:
     name = ".".join(written)
     match problem["type"]:
         case "extra_forbidden":
-            if keys[-1] in (form.Axes.model_fields if hasattr(form, "Axes") else _AXES):
-                return f'"{keys[-1]}" is an axis; put it in an experiment, as grid: {{{keys[-1]}: [...]}}'
+            key, axes = keys[-1], form.Axes.model_fields if hasattr(form, "Axes") else _AXES
+            if key in axes and (key == "direction" or not keys[1:]):
+                return f'"{key}" is an axis; put it in an experiment, as grid: {{{key}: [...]}}'
+            if key == "direction":
+                return '"direction" is an axis of the first parent, and a child translates the same way; put it there'
             return f'unknown key "{keys[-1]}"; {suggestion(keys[-1], _model_at(form, keys[:-1]).model_fields)}'
         case "missing":
             return f"{name} is missing; add it"

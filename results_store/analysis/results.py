@@ -88,7 +88,7 @@ class Result:
     @property
     def pair_text(self) -> str:
         """How a sentence names it: the language alone, unless it is translated out of the target."""
-        return "→".join(self.sides) if self.outward else self.language
+        return "→".join(map(self.labels.code, self.sides)) if self.outward else self.labels.code(self.language)
 
     @property
     def scope(self) -> str:

@@ -139,7 +139,7 @@ class Report:
             groups = (group for metric in self.metrics for group in table_groups(self.results, metric))
             return [score_table(group, "").with_notes(self.notes) for group in groups]
         stored = self._stored_tables(self.stored)
-        return [*self.main_tables, *stored, *overlap_tables(self.overlaps)]
+        return [*self.main_tables, *stored, *overlap_tables(self.overlaps, self.stored.study.labels)]
 
     def _stored_tables(self, stored: Stored) -> Iterator[Table]:
         view, study, published, skipped = stored.view, stored.study, stored.study.published, stored.search.skipped

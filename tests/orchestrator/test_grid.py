@@ -57,6 +57,8 @@ def test_an_axis_overrides_the_experiment_which_overrides_the_grid(project):
         ("languages: [gu]", "languages:\xa0[gu]", "grid.yaml:17: this line has a no-break space"),
         ("    languages: [gu]", "  \xa0\xa0languages: [gu]", "grid.yaml:17: this line has a no-break space"),
         ("languages: [gu]", "languages: [gu]\n    direction: both", 'grid.yaml:18: "direction" is an axis'),
+        ("languages: [gu]", "languages: [gu,\xa0hi]", "grid.yaml:17: this line has a no-break space"),
+        ("{beam: 2}", "{beam:\xa02}", "grid.yaml:12: this line has a no-break space"),
         ("decode: {beam: 2}", "direction: both", 'grid.yaml:12: "direction" is an axis'),
         ("languages: [gu]", "languages: [xqq]", 'grid.yaml:17: experiments.alone.languages.0: unknown language "xqq"'),
         ("languages: [gu]", "languages: [ta]", 'language "ta" has no corpus'),
@@ -85,3 +87,8 @@ def test_bad_files_are_refused_before_ray_starts(project, tmp_path):
     missing = project.run("launch", "grid.yaml", "--set", "corpora.gu.dev.source=absent.gu", status=2).stderr
     assert f"there is no file {tmp_path}/absent.gu" in missing
     assert "Ray" not in unequal + missing
+
+
+def test_a_no_break_space_within_a_caption_is_text(tmp_path):
+    (grid := tmp_path / "grid.yaml").write_text("tables:\n  t:\n    caption: Nos scores\xa0:\xa0voir,\xa0ici\n")
+    assert read_grid(str(grid)).data["tables"]["t"]["caption"] == "Nos scores\xa0:\xa0voir,\xa0ici"

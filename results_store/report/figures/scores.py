@@ -32,7 +32,9 @@ def switching(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
     for panel, part in zip(drawn, parts.values(), strict=True):
         for language, own in grouped(part, lambda each: each.first.language).items():
             own.sort(key=_share)
-            seed_band(panel, [100 * _share(each) for each in own], own, languages.index(language), language)
+            seed_band(
+                panel, [100 * _share(each) for each in own], own, languages.index(language), own[0].first.pair_text
+            )
     add_legend(figure)
     caption = f"{caption_start(settings)} as a growing share of each sentence is in another script."
     yield Drawing(f"{first.stem}/switching", caption + band_note(settings), figure)

@@ -75,8 +75,8 @@ def overlap_against_score(settings: Sequence[SeedGroup], overlaps: Sequence[Over
         ink, number = colour(languages.index(language)), scripts.index(script)
         xs, ys, spread = np.array([[100 * masses[each], each.mean, each.deviation or 0] for each in own]).T
         axes.vlines(xs, ys - spread, ys + spread, color=ink, linewidth=0.6)
-        face = ink if number % 2 else "white"
-        axes.plot(xs, ys, linestyle="", marker=marker(number), color=ink, mfc=face, label=f"{language}, {script}")
+        face, label = ink if number % 2 else "white", f"{own[0].first.labels.code(language)}, {script}"
+        axes.plot(xs, ys, linestyle="", marker=marker(number), color=ink, mfc=face, label=label)
     add_legend(figure)
     caption = (
         f"{caption_start(settings)}{which} against lexical overlap, with a point for each setting. "

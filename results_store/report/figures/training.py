@@ -52,7 +52,7 @@ def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
     for number, (label, shares) in enumerate(bars.items()):
         heights = [100 * shares[language] for language in languages]
         axes.bar(places + number * width, heights, width, label=label, color=colour(number - 1) if number else "#999")
-    axes.set_xticks(places + 0.4 - width / 2, tick_labels(languages))
+    axes.set_xticks(places + 0.4 - width / 2, tick_labels([*map(trials[0][0].labels.code, languages)]))
     add_legend(figure)
     yield Drawing(
         f"{name}/sampling",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from preprocess.text.language_names import Labels
 from results_store.analysis.overlap import Overlap
 from results_store.analysis.seed_groups import only_seeds
 from results_store.grouping import grouped
@@ -76,12 +77,12 @@ def cosine_table(view: View, trials: Sequence[Trial], label: str = "") -> Table:
     )
 
 
-def overlap_tables(found: Sequence[Overlap]) -> list[Table]:
+def overlap_tables(found: Sequence[Overlap], spelt: Labels) -> list[Table]:
     by_experiment = grouped(found, lambda overlap: overlap.trial.experiment).values()
-    return [_overlap_table(group) for group in by_experiment]
+    return [replace(_overlap_table(own, Labels()), worded=_overlap_table(own, spelt).worded) for own in by_experiment]
 
 
-def _overlap_table(group: list[Overlap]) -> Table:
+def _overlap_table(group: list[Overlap], spelt: Labels) -> Table:
     first = group[0].trial
     axes = [axis for axis in first.axes if axis in _VOCABULARY_AXES or axis.startswith(("clean.", "data."))]
     is_extended = any(each.is_extended for each in group)
@@ -99,7 +100,8 @@ def _overlap_table(group: list[Overlap]) -> Table:
             Cell(f"{100 * each.types:.0f} / {100 * each.mass:.0f}", data=vars(each)) if each else Cell(DASH)
             for each in shares
         ]
-        labels = ["+".join(overlap.trial.languages)] * several + [axis_text(overlap.trial.axes[axis]) for axis in axes]
+        labels = ["+".join(map(spelt.code, overlap.trial.languages))] if several else []
+        labels += [axis_text(overlap.trial.axes[axis]) for axis in axes]
         cells += [_mean([overlap.tokens_per_word.get(language)]) for language in languages]
         return Line(labels, cells + ([Cell(f"{overlap.pieces:,}", data={"value": overlap.pieces})] if is_sized else []))
 
@@ -108,8 +110,8 @@ def _overlap_table(group: list[Overlap]) -> Table:
         title=f"{first.experiment}: lexical overlap of the training text",
         label_headings=["languages"] * several + axes,
         columns=[
-            *(("shared", "–".join(pair)) for pair in pairs),
-            *(("per word", each) for each in languages),
+            *(("shared", "–".join(map(spelt.code, pair))) for pair in pairs),
+            *(("per word", spelt.code(each)) for each in languages),
             *([("vocabulary", "pieces")] if is_sized else []),
         ],
         sections=[Section("", [*map(line, group)])],
