@@ -40,7 +40,12 @@ from tests.support.layouts import DE, EN, GU, HI, TEXT, TRAIN, halves, table
         ({"a.tsv": table("{gu}\t{en}", "Surti Gujarati\ten\n")}, [], 'is called "Surti Gujarati"', ["--language=gu"]),
         ({"a.tsv": table("{gu}\t{hi}\t{en}", "gu\tTonga\ten\n")}, [], "--language Tonga=CODE", ["--skip=a.tsv::Tonga"]),
         ({"en-hi/a.tsv": table("{gu}\t{en}", "gu\ten\n")}, [], 'has a column "gu"', ["--checked=a.tsv"]),
-        ({**TRAIN, "a.hi": HI, "a.de": DE, "b.gu": GU, "b.de": DE}, [], "--target de would use 4", ["--target=de"]),
+        (
+            {**TRAIN, "a.hi": HI, "a.de": DE, "b.gu": GU, "b.de": DE},
+            [],
+            "--target de or --target gu would use 4",
+            ["--target=de"],
+        ),
         (
             {"a.csv": table("{gu},{en},train", "gu,en,set\n").replace("train", "tset", 1)},
             [],
