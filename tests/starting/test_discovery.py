@@ -1,5 +1,7 @@
 """What `init` asks, warns of and shows."""
 
+import unicodedata
+
 import pytest
 
 from orchestrator.grid.document import read_grid
@@ -33,6 +35,7 @@ from tests.support.layouts import DE, EN, GU, HI, TEXT, TRAIN, halves, table
         ({"a.tsv": table("{gu}\t{en}\t{en}")}, [], "columns 2 and 3 could each be in en", ["--columns=1,3"]),
         ({"a.tsv": table("{gu}\t{hi}\t{en}")}, [], "columns 1 and 2 could each be the source", ["--language=hi"]),
         ({"x7zDe/a.tsv": table("{de}\t{en}")}, [], "give --language", ["--language=de"]),
+        ({"my-20k_MT/a.tsv": table("{de}\t{en}")}, [], "give --language", ["--language=de"]),
         ({"to translate.tsv": table("{de}\t{en}")}, [], "give --language", ["--language=de"]),
         ({"a.src": DE, "a.tgt": DE}, ["--target=es"], "--language", ["--language=de", "--checked=*"]),
         ({"a.tsv": table("{hi}\t{en}")}, [], "nothing names its source language", ["--language=mag"]),
@@ -99,6 +102,11 @@ def test_one_column_named_twice_and_a_name_that_is_not_utf8_are_refused(init, tm
     assert "one of its columns twice" in init({"a.csv": table("{gu},{en}", "gu,en\n")}, "--columns=gu,1", status=2).said
     (tmp_path / "data/caf\udce9.tsv").write_text(table("{gu}\t{en}"))
     assert "its path is not UTF-8" in init({}).said
+
+
+def test_a_copy_in_another_unicode_form_is_left_out(init):
+    done = init({"train.de": DE, "train.en": EN, "copy.de": unicodedata.normalize("NFD", DE), "copy.en": EN})
+    assert ("it repeats train.de" in done.said, list(done.sets)) == (True, ["de train"])
 
 
 def test_a_flag_that_names_no_file_stops_it(init):
