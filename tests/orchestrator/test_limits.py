@@ -126,6 +126,7 @@ def test_the_other_formats_have_the_same_limits(tmp_path):
     for name, (content, _) in files.items():
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         table = {"columns": [1, 2]} if name.endswith(("xlsx", "json", "txt")) else {}
+        table |= {"header": False, "checked": True} if name == "shared.xlsx" else {}  # both its sides are Gujarati
         sources[name.replace(".", "_")] = {"source": name, "target": name} if "sgm" in name else {"file": name, **table}
     lines = refusal(project, "grid.yaml", "--set", f"corpora.gu.train={json.dumps(sources)}").splitlines()
     assert [
