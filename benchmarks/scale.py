@@ -10,8 +10,8 @@ from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, seconds, t
 _TRIAL = """
 import sys
 from pathlib import Path
-from benchmarks.without_ray import prepared
-from results_store.workspace import Workspace
+from benchmarks.support.without_ray import prepared
+from results_store.storage.workspace import Workspace
 from trainables.trial import run_trial
 
 workspace = Workspace(sys.argv[2])
