@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from preprocess.ingest.formats import FORMATS, FileFormat
 from preprocess.ingest.sources import Location, Source, Split
 
 
@@ -27,6 +28,15 @@ class Reading:
     @property
     def locations(self) -> list[Location]:
         return self.source.locations(self.language, self.target)
+
+    @property
+    def form(self) -> FileFormat:
+        """Of a source that is one `file`."""
+        return FORMATS[str(self.source.file_format)]
+
+    def preview(self) -> Any:
+        """A table's first rows, or the language codes that any other file declares."""
+        return self.form.function(self.form.preview)(self)
 
     @property
     def skips_invalid(self) -> bool:

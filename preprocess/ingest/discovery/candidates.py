@@ -10,7 +10,7 @@ from preprocess.ingest.discovery.content import why_no_sentences
 from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, Wishes
 from preprocess.ingest.discovery.inventory import sheets_of
 from preprocess.ingest.discovery.sides import Side, paired
-from preprocess.ingest.formats import FORMATS, TABBED, UNREADABLE
+from preprocess.ingest.formats import TABBED, UNREADABLE
 from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading
 from preprocess.readers.files import read_lines
@@ -81,10 +81,10 @@ def _within(file: File, source: dict[str, Any], survey: Survey) -> Iterator[Cand
     # It is not a whole source yet, as it may lack its columns. A faulty byte is for the reading proper to judge.
     partial = Source.model_construct(**source, encoding=wishes.encoding, skip_invalid=True)
     reading = Reading(partial, wishes.target, wishes.target, "train")
-    if (form := FORMATS[str(partial.file_format)]).is_table:
+    if reading.form.is_table:
         yield from table_candidates(file, source, reading, survey)
         return
-    declared = [as_written(code) for code in form.function(form.preview)(reading) if code_language(code)]
+    declared = [as_written(code) for code in reading.preview() if code_language(code)]
     others = list({code_language(code): code for code in declared if code not in fitting(target, declared)}.values())
     if others[1:] and not fitting(target, declared):
         raise NoCorpusError(f"it is in {' and '.join(others[:5])}, and the target is {target}; see --target")

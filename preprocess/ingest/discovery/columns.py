@@ -11,7 +11,6 @@ from preprocess.ingest.discovery import content
 from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, UndecidedError, Wishes
 from preprocess.ingest.discovery.names import splits_among
 from preprocess.ingest.discovery.sides import Side
-from preprocess.ingest.formats import FORMATS
 from preprocess.ingest.sources import Column
 from preprocess.readers.base import Reading, Skipped
 from preprocess.readers.registry import read
@@ -106,8 +105,8 @@ def _check_against_name(column: _Column, file: File, target: str) -> None:
 
 def _columns(file: File, reading: Reading, wishes: Wishes) -> tuple[list[_Column], dict[str, bool]]:
     """With the key that the source needs to find the same header."""
-    form = FORMATS[str(reading.source.file_format)]
-    if len(rows := form.function(form.preview)(reading)) <= form.names_columns:
+    form = reading.form
+    if len(rows := reading.preview()) <= form.names_columns:
         raise DataError("no row of it has two cells of text")
     expected = [wishes.target, *filter(None, [wishes.stated_language(file.name)])]
     header = headers.Header(0) if form.names_columns else headers.find_header(rows, expected)
@@ -188,7 +187,7 @@ def _chosen(columns: list[_Column], texts: list[_Column], file: File, wishes: Wi
         )
     if not (sources := [each for each in rest if each.code]):
         fitting = [each for each in rest if stated and content.is_in_script(each.cells, stated)]
-        labelled = [each for each in rest if each.words & (headers.SOURCE_WORDS | headers.TARGET_WORDS)]
+        labelled = [each for each in rest if each.words & headers.ROLE_WORDS]
         foreign = [each for each in rest if not content.is_in_script(each.cells, target)]
         sources = next((each for each in (rest, fitting, foreign, labelled) if len(each) == 1), rest)
     if len({code_language(each.code or "") for each in sources}) < len(sources):

@@ -9,7 +9,7 @@ import regex
 from babel import Locale, localedata
 
 from preprocess.ingest.sources import Split
-from preprocess.readers.tables.headers import SOURCE_WORDS, TARGET_WORDS, heading_language, telling_part, word_set
+from preprocess.readers.tables.headers import ROLE_WORDS, TARGET_WORDS, heading_language, telling_part, word_set
 from preprocess.text.language_names import is_well_known, names_language
 from preprocess.text.languages import as_written, canonical_language, code_language, fits
 
@@ -18,7 +18,7 @@ _JARGON = word_set(
     "out par pos pre raw res row sample seg sen set sgm sim snt spm sub sys tab tag tags tar ted test text the tmp tmx "
     "tok top train trn tst tsv txt url val web wiki wmt xml zip"
 )
-_NO_LANGUAGES = SOURCE_WORDS | TARGET_WORDS | _JARGON
+_NO_LANGUAGES = ROLE_WORDS | _JARGON
 """Most are some language's code or name, but far more often mean something else."""
 _ALSO_LANGUAGES = word_set("ann min mix new tar")
 """Jargon, unless it ends a name as a language's code does: `train.tar` is in Rarámuri."""
@@ -186,6 +186,6 @@ class Name:
         parts = self.parts[self.outer :] if whole else self.parts[-1:]
         words = [word for part in parts for word in part]
         numbers = [word for role, word in pairwise(words) if role.text in TARGET_WORDS and len(word.text) == 1]
-        kept = [word for word in words if word.text not in SOURCE_WORDS | TARGET_WORDS and word not in numbers]
+        kept = [word for word in words if word.text not in ROLE_WORDS and word not in numbers]
         kept = [word for word in kept if whole or not word.language]
         return "".join(f"-{word.text}" if word.joint else word.text for word in kept).strip("-")

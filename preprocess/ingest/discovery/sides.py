@@ -9,10 +9,9 @@ from preprocess.ingest.discovery.content import Lines, the_target_among
 from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, UndecidedError, Wishes
 from preprocess.ingest.discovery.names import Word
 from preprocess.ingest.sources import Column, Source
-from preprocess.readers.tables.headers import SOURCE_WORDS, TARGET_WORDS
+from preprocess.readers.tables.headers import ROLE_WORDS, SOURCE_WORDS, TARGET_WORDS
 from preprocess.text.language_names import is_well_known
 
-_ROLES = SOURCE_WORDS | TARGET_WORDS
 _FILLERS = {"corpus", "data", "lines", "parallel", "sentences", "side", "text"}
 
 
@@ -27,7 +26,9 @@ class Side:
     @property
     def is_source(self) -> bool | None:
         """By a word such as `src` or `ref`, if it has one."""
-        return next((word.text in SOURCE_WORDS for word in reversed(self.file.name.words) if word.text in _ROLES), None)
+        return next(
+            (word.text in SOURCE_WORDS for word in reversed(self.file.name.words) if word.text in ROLE_WORDS), None
+        )
 
 
 class _Way(NamedTuple):
@@ -77,7 +78,7 @@ def _read(side: Side, way: _Way) -> _Read | None:
     key, unnumbered, may_be_numbered = [], [], False
     for word in words:
         repeats = own and word.language == own.language and not any(word is each for each in directions)
-        if word is own or word.text in _ROLES or (way.loosely and (repeats or word.text in _FILLERS)):
+        if word is own or word.text in ROLE_WORDS or (way.loosely and (repeats or word.text in _FILLERS)):
             may_be_numbered = word is own or word.text in TARGET_WORDS
             continue
         key.append(word.text)

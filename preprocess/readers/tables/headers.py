@@ -17,6 +17,7 @@ def word_set(text: str) -> frozenset[str]:
 
 SOURCE_WORDS = word_set("src source sources original")
 TARGET_WORDS = word_set("ref refs reference references tgt trg target targets translation translations")
+ROLE_WORDS = SOURCE_WORDS | TARGET_WORDS
 REMARK_WORDS = word_set(
     "attribution author category comment comments context domain label licence license note notes remarks speaker topic"
 )
@@ -24,7 +25,7 @@ _FILLERS = word_set(
     "col column data input iso lang language left line output phrase right score segment sent sentence sentences "
     "split text texts translated unnamed word"
 )
-_PLAIN_WORDS = SOURCE_WORDS | TARGET_WORDS | _FILLERS
+_PLAIN_WORDS = ROLE_WORDS | _FILLERS
 """They say nothing of a column's language."""
 _WORD = regex.compile(r"\d+|\p{Lu}+(?![\p{Ll}\p{M}])|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+")
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from preprocess.errors import DataError
-from preprocess.ingest.formats import FORMATS
 from preprocess.ingest.sources import Column, Location
 from preprocess.readers.base import Reading, Skipped
 from preprocess.text.tables import MOST_TITLE_ROWS
@@ -23,8 +22,7 @@ def sentences(file: Location, column: Column | None, reading: Reading, *more: Co
     own = _alone(file, reading)
     if not (column := column or _column(_TEXT, own)):
         raise DataError(f'{file}: has no column "text"; name the column of its sentences, as columns: [NAME]')
-    form = FORMATS[str(own.source.file_format)]
-    for record in form.function(form.read)(_alone(file, reading, column, *more)):
+    for record in own.form.function(own.form.read)(_alone(file, reading, column, *more)):
         yield ("", *record.cells[1 : 1 + len(more)]) if isinstance(record, Skipped) else record
 
 
@@ -38,9 +36,8 @@ def by_id(file: Location, column: Column | None, reading: Reading) -> dict[str, 
 
 
 def _column(name: re.Pattern[str], reading: Reading) -> str | None:
-    form = FORMATS[str(reading.source.file_format)]
-    rows = form.function(form.preview)(reading)
-    cells = (cell.strip() for row in rows[: 1 if form.names_columns else MOST_TITLE_ROWS] for cell in row)
+    rows = reading.preview()[: 1 if reading.form.names_columns else MOST_TITLE_ROWS]
+    cells = (cell.strip() for row in rows for cell in row)
     return next(filter(name.fullmatch, cells), None)
 
 
