@@ -1,7 +1,6 @@
 """Where the `lexgrid` command starts. It imports little, so that it is ready for Ctrl-C at once."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -34,13 +33,12 @@ def main() -> None:
 
 
 def run(program: Callable[[], None]) -> None:
-    signals: list[int] = []
+    is_interrupted = False
 
-    def interrupt(number: int, frame: object) -> None:
-        is_echo = bool(signals) and number == signal.SIGHUP
-        signals.append(number)
-        if not is_echo:
-            raise KeyboardInterrupt
+    def interrupt() -> None:
+        nonlocal is_interrupted
+        is_interrupted = True
+        raise KeyboardInterrupt
 
     _open_streams()
     try:
@@ -48,7 +46,7 @@ def run(program: Callable[[], None]) -> None:
             program()
     except BaseException as error:
         # An import that is interrupted may fail with any error.
-        if isinstance(error, SystemExit) or not (signals or isinstance(error, KeyboardInterrupt)):
+        if isinstance(error, SystemExit) or not (is_interrupted or isinstance(error, KeyboardInterrupt)):
             raise
         print(INTERRUPTED, file=sys.stderr)
         raise SystemExit(130) from None

@@ -21,7 +21,7 @@ from orchestrator.errors import UsageError
 from orchestrator.execution.forking import request
 from orchestrator.execution.forking.server import fork_server
 from orchestrator.execution.reaper import reaping
-from orchestrator.interruptions import deferred, handling
+from orchestrator.interruptions import deferred, handling, uninterrupted
 
 _QUIET = {
     "RAY_AIR_NEW_OUTPUT": "0",
@@ -63,7 +63,7 @@ def ray_cluster(address: str | None, trials: bool = True) -> Iterator[Cluster]:
 
     Without `trials`, it is for data jobs alone, and its workers hold no torch.
     """
-    with ExitStack() as stack:
+    with _closed_whole() as stack:
         short = len(tempfile.gettempdir()) <= _LONGEST_TEMPORARY_FOLDER
         scratch = tempfile.TemporaryDirectory(
             prefix="lexgrid-", dir=None if short else "/tmp", ignore_cleanup_errors=True
@@ -89,6 +89,17 @@ def ray_cluster(address: str | None, trials: bool = True) -> Iterator[Cluster]:
         for name in ("ray", "ray.data", "ray.tune"):  # each sets its own level on import
             logging.getLogger(name).setLevel(logging.CRITICAL)
         yield cluster
+
+
+@contextmanager
+def _closed_whole() -> Iterator[ExitStack]:
+    """No signal cuts Ray's shutdown short. Ray would wait a minute for its head, and then exit with status 1."""
+    stack = ExitStack()
+    try:
+        yield stack
+    finally:
+        with uninterrupted():
+            stack.close()
 
 
 @contextmanager
@@ -146,6 +157,9 @@ def _start(folder: Path, stack: ExitStack, others: set[psutil.Process]) -> Clust
                     _temp_dir=str(folder / "ray"),  # Ray opens it to all users, who must not reach the token or forks
                 )
                 break
+            except KeyboardInterrupt:
+                _end_half_started(set(psutil.Process().children()) - before)
+                raise
             except Exception as error:  # Ray raises a bare one
                 _end_half_started(set(psutil.Process().children()) - before)
                 if attempt == _STARTS:
@@ -157,6 +171,7 @@ def _start(folder: Path, stack: ExitStack, others: set[psutil.Process]) -> Clust
     return Cluster(dashboard, folder / _TOKEN)
 
 
+@uninterrupted()
 def _end_half_started(processes: set[psutil.Process]) -> None:
     import ray
 
@@ -171,7 +186,6 @@ def _end_half_started(processes: set[psutil.Process]) -> None:
 
 
 def _connect(address: str) -> Cluster:
-
     host, _, port = address.rpartition(":")
     if "://" in address or not (address == "auto" or port.isdecimal()):
         raise UsageError(f"--address {address}: give the head's HOST:PORT, or auto, from a machine of the cluster")

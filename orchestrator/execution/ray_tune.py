@@ -1,6 +1,5 @@
 """Running an agenda in one Ray Tuner."""
 
-import signal
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -139,14 +138,13 @@ def run_agenda(
         "TUNE_DISABLE_SIGINT_HANDLER": "1",
         "TUNE_GLOBAL_CHECKPOINT_S": "1e9",
     }
-    course, signals = _Course(agenda, ask_to_stop, watch), list[int]()
+    course, is_interrupted = _Course(agenda, ask_to_stop, watch), False
 
-    def interrupt(number: int, frame: object) -> None:
-        # A closing terminal sends several hang-ups, and they are nobody's impatience.
-        if signals and number != signal.SIGHUP:
+    def interrupt() -> None:
+        nonlocal is_interrupted
+        if is_interrupted:
             raise KeyboardInterrupt
-        signals.append(number)
-        agenda.is_stopping = True
+        is_interrupted = agenda.is_stopping = True
         announce("waiting for the running trials to save checkpoints; interrupt again to stop at once")
 
     with (
@@ -175,5 +173,5 @@ def run_agenda(
         ).fit()
     if course.error:
         raise course.error
-    if signals:
+    if is_interrupted:
         raise KeyboardInterrupt

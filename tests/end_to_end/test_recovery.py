@@ -79,10 +79,10 @@ def test_a_closed_terminal_saves_too_even_beside_a_long_tmpdir(tmp_path):
             wait_for(lambda: launch.poll() is not None or [run for run in live_runs(project) if run.progress.updates])
         finally:
             screen.kill()
-    for _ in range(2):  # from the shell, and from the kernel
-        os.killpg(launch.pid, signal.SIGHUP)
-        time.sleep(0.2)
-    assert launch.wait(timeout=120) == 130
+    assert launch.poll() is None, project.logs()
+    # The shell sends a hang-up and so does the kernel. The second may come at any moment until the launch has ended.
+    wait_for(lambda: launch.poll() is not None or os.killpg(launch.pid, signal.SIGHUP), seconds=120)
+    assert launch.returncode == 130
     assert list(project.workspace.glob("checkpoint/*/*/*/manifest.json"))
 
 

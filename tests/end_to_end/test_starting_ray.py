@@ -1,8 +1,10 @@
-"""A machine that is too busy for Ray's first start."""
+"""Ray's start and shutdown, on a machine that is too busy or under a Ctrl-C."""
 
 import json
 import subprocess
 import sys
+
+import pytest
 
 PROGRAM = """
 import json, psutil, sys
@@ -35,6 +37,39 @@ try:
 except UsageError as error:
     print(json.dumps([len(tries), str(error)]))
 """
+INTERRUPTED = """
+import psutil, signal, sys
+from orchestrator import entry
+from orchestrator.execution import cluster
+
+init, family = cluster._init, []
+
+def interrupt_after(owner, name):
+    method = getattr(owner, name)
+    def interrupted(*arguments, **options):
+        setattr(owner, name, method)
+        method(*arguments, **options)
+        family.extend(psutil.Process().children(recursive=True))
+        signal.raise_signal(signal.SIGINT)
+    setattr(owner, name, interrupted)
+
+def init_with_a_trap(**options):
+    from ray._private import node, worker
+    interrupt_after(*{"start": (node.Node, "start_ray_processes"), "shutdown": (worker, "disconnect")}[sys.argv[1]])
+    return init(**options)
+
+def program():
+    try:
+        with cluster.ray_cluster(None, trials=False):
+            pass
+    finally:
+        from ray._private.worker import global_worker
+        left = [each.name() for each in psutil.wait_procs(family, timeout=30)[1]]
+        print(len(family) > 3, left, hasattr(global_worker, "core_worker"))
+
+cluster._init = init_with_a_trap
+entry.run(program)
+"""
 
 
 def started(busy):
@@ -48,3 +83,9 @@ def test_a_start_that_times_out_is_cleared_away_and_tried_again():
 def test_after_three_it_fails_in_one_line():
     tries, message = started("always")
     assert (tries, "\n" in message, "launch again when the machine is less busy" in message) == (3, False, True)
+
+
+@pytest.mark.parametrize("moment", ["start", "shutdown"])
+def test_ctrl_c_in_the_middle_leaves_no_process_or_client_of_ray(moment):
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED, moment], capture_output=True, text=True, timeout=600)
+    assert (done.returncode, done.stdout) == (130, "True [] False\n"), done.stderr
