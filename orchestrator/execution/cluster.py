@@ -158,10 +158,10 @@ def _start(folder: Path, stack: ExitStack, others: set[psutil.Process]) -> Clust
                 )
                 break
             except KeyboardInterrupt:
-                _end_half_started(set(psutil.Process().children()) - before)
+                _end_half_started(before)
                 raise
             except Exception as error:  # Ray raises a bare one
-                _end_half_started(set(psutil.Process().children()) - before)
+                _end_half_started(before)
                 if attempt == _STARTS:
                     cause = _first_line(error)
                     raise UsageError(
@@ -172,9 +172,11 @@ def _start(folder: Path, stack: ExitStack, others: set[psutil.Process]) -> Clust
 
 
 @uninterrupted()
-def _end_half_started(processes: set[psutil.Process]) -> None:
+def _end_half_started(before: set[psutil.Process]) -> None:
+    """End the children of this process that were not there `before`, and their descendants."""
     import ray
 
+    processes = set(psutil.Process().children()) - before
     family = set(processes)
     for process in processes:
         with suppress(psutil.Error):
