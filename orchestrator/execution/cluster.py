@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -73,8 +74,7 @@ def ray_cluster(address: str | None, trials: bool = True) -> Iterator[Cluster]:
         others = set(psutil.Process().children())
         if not address:
             _make_token(folder, stack)
-            if sys.platform == "linux":  # macOS's libraries do not survive a fork
-                stack.enter_context(_forked_workers(folder, trials))
+            _configure_node(folder, trials, stack)
         import ray
 
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints there when a worker dies
@@ -124,14 +124,17 @@ def _make_token(folder: Path, stack: ExitStack) -> None:
         token.write_text(os.environ["RAY_AUTH_TOKEN"])
 
 
-@contextmanager
-def _forked_workers(folder: Path, trials: bool) -> Iterator[None]:
-    with fork_server(folder, trials) as address, environment(address):  # its imports run while Ray starts
-        from ray._private import ray_constants
+def _configure_node(folder: Path, trials: bool, stack: ExitStack) -> None:
+    """Set what `ray.init` has no option for."""
+    # Any free port. Ray's default is fixed, and if another Ray has it, the dashboard shows no logs.
+    options: dict[str, Any] = {"dashboard_agent_listen_port": 0}
+    if sys.platform == "linux":  # macOS's libraries do not survive a fork
+        address = stack.enter_context(fork_server(folder, trials))  # its imports run while Ray starts
+        stack.enter_context(environment(address))
+        options["setup_worker_path"] = request.__file__
+    from ray._private import parameter
 
-        # `ray.init` has no option for this, and joins the name to a folder, which an absolute path replaces.
-        with patch.object(ray_constants, "SETUP_WORKER_FILENAME", request.__file__):
-            yield
+    stack.enter_context(patch.object(parameter, "RayParams", partial(parameter.RayParams, **options)))
 
 
 def _start(folder: Path, stack: ExitStack, others: set[psutil.Process]) -> Cluster:

@@ -3,8 +3,10 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -63,6 +65,17 @@ def test_beside_a_gpu_the_server_holds_torch_only_if_asked(monkeypatch, torch, u
     assert ("trainables.training.trainer" in server.preloaded(trials=True)) is holds_torch
 
 
+@pytest.fixture
+def usual_ports_taken():
+    """As beside another Ray: those of the dashboard, its agent, and the metrics of the autoscaler and the dashboard."""
+    with ExitStack() as stack:
+        for port in (8265, 52365, 44217, 44227):
+            with suppress(OSError):  # it is taken already
+                stack.enter_context(socket.create_server(("127.0.0.1", port)))
+        yield
+
+
+@pytest.mark.usefixtures("usual_ports_taken")
 def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_the_dashboard(tmp_path):
     """It has no compiler either, and ends by Ctrl-C, which saves two other tests a Ray of their own."""
     project = Project(tmp_path).prepare()
@@ -85,8 +98,7 @@ def test_on_the_private_ray_each_trial_is_a_fork_with_its_own_name_and_log_in_th
     actors = {each["repr_name"]: each for each in ask("actors?detail=1").json()["data"]["result"]["result"]}
     assert actors[run.trial]["pid"] == run.pid
     assert any(name.startswith("together/") for name in actors)
-    # The agent that serves logs may register after the first trials have started.
-    wait_for(lambda: "dev BLEU" in ask(f"logs/file?actor_id={actors[run.trial]['actor_id']}").text, seconds=120)
+    assert "dev BLEU" in ask(f"logs/file?actor_id={actors[run.trial]['actor_id']}").text
     assert server.__name__ in psutil.Process(run.pid).parent().cmdline()
     assert Path(token).parent.stat().st_mode & 0o777 == 0o700  # it holds the server's socket too
     family = psutil.Process(launch.pid).children(recursive=True)
