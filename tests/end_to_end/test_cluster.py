@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -98,8 +99,9 @@ def test_a_killed_trial_and_a_killed_node_change_no_result(three_nodes, tmp_path
 
     wait_for(freeze_checkpointed)
     three_nodes.remove_node(node_of(victims[0], three_nodes), allow_graceful=False)
-    for victim in filter(psutil.pid_exists, victims):
-        os.kill(victim, signal.SIGKILL)
+    for victim in victims:
+        with suppress(ProcessLookupError):  # it went with its node
+            os.kill(victim, signal.SIGKILL)
     errors = launch.communicate(timeout=900)[1]
     assert launch.returncode == 0, errors
     assert errors.count("its worker was lost") == 2

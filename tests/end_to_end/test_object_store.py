@@ -6,6 +6,7 @@ import re
 import socket
 import subprocess
 import time
+from contextlib import suppress
 
 import pytest
 from pyarrow import fs
@@ -18,12 +19,12 @@ from tests.support.project import Project, wait_for
 KEY, SECRET = TEST_ENVIRONMENT["AWS_ACCESS_KEY_ID"], TEST_ENVIRONMENT["AWS_SECRET_ACCESS_KEY"]
 
 
-def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [each.getsockname()[1] for each in sockets]
-    for each in sockets:
-        each.close()
-    return ports
+def free_ports():
+    """Below those that the system hands out, or another test's Ray could get one before the server does."""
+    for port in range(20_000, 32_768):
+        with suppress(OSError):
+            socket.create_server(("127.0.0.1", port)).close()
+            yield port
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def bucket(tmp_path):
     (home := tmp_path / "server").mkdir()
     (home / "s3.json").write_text(json.dumps({"identities": [identity]}))
     names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    ports = dict(zip(names, free_ports(), strict=False))
     flags = "-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=. -s3 -s3.config=s3.json -s3.port.iceberg=0 -master.telemetry=false"
     command = [program("weed"), "server", *flags.split(), "-master.volumeSizeLimitMB=16", "-volume.max=30"]
     endpoint = f"127.0.0.1:{ports['s3.port']}"

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 
 import psutil
@@ -183,4 +183,5 @@ def make_way(*runs):
     """For trials that never end: they now get little more than the time that no other test wants."""
     for run in runs:
         for thread in psutil.Process(run.pid).threads():
-            os.setpriority(os.PRIO_PROCESS, thread.id, 15)
+            with suppress(ProcessLookupError):  # the thread ended meanwhile
+                os.setpriority(os.PRIO_PROCESS, thread.id, 15)
