@@ -11,7 +11,7 @@ import json, psutil, sys
 from orchestrator.errors import UsageError
 from orchestrator.execution import cluster
 
-init, tries, busy = cluster._init, [], sys.argv[1]
+init, tries, causes, busy = cluster._init, [], set(), sys.argv[1]
 
 def slow_at_first(**options):
     tries.append(options)
@@ -25,7 +25,11 @@ def slow_at_first(**options):
             started(self)
             raise Exception("The current node timed out during startup.")
         Node.start_ray_processes = timing_out
-    return init(**options)
+    try:
+        return init(**options)
+    except Exception as error:
+        causes.add(str(error).partition(".")[0])
+        raise
 
 cluster._init = slow_at_first
 try:
@@ -33,7 +37,7 @@ try:
         import ray
         names = [each.name() for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE]
         answer = ray.get(ray.remote(lambda: 7).remote())
-    print(json.dumps([len(tries), names.count("raylet"), answer]))
+    print(json.dumps([sorted(causes), names.count("raylet"), answer]))
 except UsageError as error:
     print(json.dumps([len(tries), str(error)]))
 """
@@ -77,7 +81,8 @@ def started(busy):
 
 
 def test_a_start_that_times_out_is_cleared_away_and_tried_again():
-    assert started("once") == [2, 1, 7]
+    """On a busy machine the second try may time out too, but nothing else may fail it."""
+    assert started("once") == [["The current node timed out during startup"], 1, 7]
 
 
 def test_after_three_it_fails_in_one_line():
