@@ -1,15 +1,14 @@
 """Warnings of what is odd in a source, and may well be fine."""
 
-import re
 from collections.abc import Iterator
 
 import pyarrow as pa
 
+from preprocess.ingest.vetting import MARKUP
 from preprocess.readers.base import Reading
 from preprocess.text.normalisation import first_references
 
 _SAMPLE, _LONG_CHARACTERS = 3000, 1000
-_MARKUP = re.compile(r'\s*(<[/?!]?[A-Za-z].*>\s*$|\{\s*".*\}\s*$|\d+:\d\d:[\d,.]+ --> )')
 _MOST_MARKUP = 0.2  # of lines; software's messages have a few in a hundred
 
 
@@ -17,7 +16,7 @@ def inspect(pairs: pa.Table, reading: Reading) -> Iterator[str]:
     """From its first shard."""
     for name in ("source", "target"):
         lines = pairs[name].slice(0, _SAMPLE).to_pylist()
-        marked = [(number, line) for number, line in enumerate(lines, 1) if _MARKUP.match(line)]
+        marked = [(number, line) for number, line in enumerate(lines, 1) if MARKUP.match(line)]
         if len(marked) > _MOST_MARKUP * len(lines):
             number, line = marked[0]
             yield f"its {name} side holds markup, such as {line[:60]} in pair {number}; check it, or remove the markup"

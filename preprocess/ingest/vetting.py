@@ -1,5 +1,6 @@
 """Refusing a source whose text is not what the grid takes it for."""
 
+import re
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -15,6 +16,9 @@ from preprocess.text.languages import script_code
 from preprocess.text.scripts import main_script
 
 VOUCH = "if it is right as it is, add checked: true to the source"
+MARKUP = re.compile(r'\s*(<[/?!]?[A-Za-z].*>\s*$|\{\s*".*\}\s*$|\d+:\d\d:[\d,.]+ --> )')
+IN_PIECES = "is split into subword pieces; give the text that they were made from"
+_PIECE = re.compile(r"(^| )▁\S|\w@@ \S")
 _SAMPLE = 300
 
 
@@ -56,6 +60,11 @@ def described(stretch: Stretch) -> str:
     return f"{finding}: each translation stands {place} its source; look for a lost or split line near {first:,}"
 
 
+def is_in_pieces(lines: Sequence[str]) -> bool:
+    """As SentencePiece or subword-nmt leave them. A score against such references would count pieces as words."""
+    return sum(bool(_PIECE.search(line)) for line in lines) > len(lines) / 5
+
+
 def _sample(lines: Sequence[str]) -> list[str]:
     filled = [line for line in lines if line]
     return [line for line in filled[:: len(filled) // _SAMPLE + 1] if any(map(str.isalpha, line))]
@@ -74,9 +83,14 @@ def _problem(lines: Sequence[str], language: str) -> str | None:
 
 
 def _check_format(lines: Sequence[str], side: int, reading: Reading) -> None:
-    if reading.source.file or reading.source.format:
-        return
-    if any(sgml.START.match(line) for line in lines):
-        raise DataError(f"{side_name(reading, side)} holds SGML's tags; add format: sgml")
-    if talks.describe_a_talk(lines):
-        raise DataError(f"{side_name(reading, side)} holds the tags of IWSLT's training files; add format: tags")
+    source, name = reading.source, side_name(reading, side)
+    if not (source.file or source.format):
+        if any(sgml.START.match(line) for line in lines):
+            raise DataError(f"{name} holds SGML's tags; add format: sgml")
+        if talks.describe_a_talk(lines):
+            raise DataError(f"{name} holds the tags of IWSLT's training files; add format: tags")
+    if source.format != "text":
+        if sum(bool(MARKUP.match(line)) for line in lines) > 0.8 * len(lines):
+            raise DataError(f"{name} is markup throughout; remove the markup, or, {VOUCH}")
+        if is_in_pieces(lines):
+            raise DataError(f"{name} {IN_PIECES}, or, {VOUCH}")

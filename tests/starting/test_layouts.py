@@ -6,14 +6,50 @@ import gzip
 import pytest
 
 from tests.support.archives import tarred, workbook
-from tests.support.layouts import DE, EN, GU, HI, TRAIN, TRAINED, halves, rows, sgml, table
+from tests.support.layouts import DE, EN, GU, HI, TRAIN, TRAINED, halves, rows, sgml, table, vocabulary
 
 GU_1, GU_2 = halves(GU)
 EN_1, EN_2 = halves(EN)
 DE_1, DE_2 = halves(DE)
 UNKNOWN = codecs.encode(DE, "rot13")
 """In Latin letters, and in no language that lexgrid can tell."""
+PIECES = {"gu": GU.replace(" ", " ▁"), "en": EN.replace("e", "@@ e")}
 LAYOUTS = {
+    "a tokeniser's vocabularies": (
+        {
+            **TRAIN,
+            **{f"{code}_10.vocab": vocabulary(text, "{word}\t-{rank}.5") for code, text in (("gu", GU), ("en", EN))},
+            **{f"dict.{code}.txt": vocabulary(text, "{word} {count}") for code, text in (("gu", GU), ("en", EN))},
+            **{f"vocab.{code}": "<unk>\n" + vocabulary(text, "{word}") for code, text in (("gu", GU), ("en", EN))},
+        },
+        [],
+        TRAINED,
+    ),
+    "a list of words": (
+        {"a.gu": vocabulary(GU, "{word}"), "a.en": vocabulary(EN, "{word}")},
+        [],
+        {"gu train": "a.gu a.en"},
+    ),
+    "copies in subword pieces": (
+        {**TRAIN, "test.gu": GU, "test.en": EN, **{f"test.sp.{code}": text for code, text in PIECES.items()}},
+        [],
+        TRAINED | {"gu test": "test.gu test.en"},
+    ),
+    "copies as Moses tokenises them": (
+        {
+            **{f"{split}.gu": GU for split in ("train", "test")},
+            **{f"{split}.en": EN.replace("The ", "Ravi's ") for split in ("train", "test")},
+            **{f"{split}.true.gu": GU.replace(".", " .") for split in ("train", "test")},
+            **{f"{split}.true.en": EN.replace("The ", "Ravi &apos;s ").lower() for split in ("train", "test")},
+        },
+        [],
+        TRAINED | {"gu test": "test.gu test.en"},
+    ),
+    "an everyday word after the language": (
+        {"GU-ENG.GU_no_tag.txt": GU, "GU-ENG.ENG_no_tag.txt": EN, "a_no_dup.txt": UNKNOWN, "a_en_dup.txt": EN},
+        [],
+        {"gu train": "GU-ENG.GU_no_tag.txt GU-ENG.ENG_no_tag.txt", "no train": "a_no_dup.txt a_en_dup.txt"},
+    ),
     "another set's English": ({"news13.fr": DE, "news14.en": EN, **TRAIN}, [], TRAINED),
     "a pair without the target": (
         {"t.en-de.de": DE, "t.fr-de.de": DE, "t.fr-de.fr": DE, "t.en-de.en": EN},

@@ -31,6 +31,11 @@ def rows(*languages):
     return [*zip(*(TEXT[language] for language in languages), strict=True)]
 
 
+def vocabulary(text, form):
+    words = sorted({word for word in text.split() if len(word) > 3})[:15]
+    return "".join(form.format(word=word, rank=rank, count=99 - rank) + "\n" for rank, word in enumerate(words))
+
+
 def sgml(text):
     return (
         "<srcset><doc docid='a'>\n"

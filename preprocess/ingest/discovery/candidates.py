@@ -6,12 +6,13 @@ from itertools import islice
 from typing import Any
 
 from preprocess.ingest.discovery.columns import table_candidates
-from preprocess.ingest.discovery.content import why_no_sentences
+from preprocess.ingest.discovery.content import is_vocabulary, why_no_sentences
 from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, Wishes
 from preprocess.ingest.discovery.inventory import sheets_of
 from preprocess.ingest.discovery.sides import Side, paired
 from preprocess.ingest.formats import TABBED, UNREADABLE
 from preprocess.ingest.sources import Source
+from preprocess.ingest.vetting import IN_PIECES, is_in_pieces
 from preprocess.readers.base import Reading
 from preprocess.readers.files import read_lines
 from preprocess.readers.markup import sgml, talks
@@ -67,6 +68,10 @@ def _recognised(file: File, wishes: Wishes) -> Side | dict[str, Any]:
         return source | {"format": "xml"}
     if all(re.match(r'\{\s*"', line) for line in filled):
         return source | {"format": "jsonl"}
+    if is_vocabulary(filled):
+        raise NoCorpusError("it is a tokeniser's vocabulary, not sentences")
+    if is_in_pieces(filled):
+        raise NoCorpusError(f"it {IN_PIECES}")
     if sum("\t" in line.strip() for line in filled) > 0.8 * len(filled):
         return source if location.suffix in TABBED else source | {"format": "tsv"}
     if sum(" ||| " in line for line in filled) > 0.8 * len(filled):

@@ -28,6 +28,13 @@ def why_no_sentences(lines: Lines) -> str | None:
     return next(kinds, None)
 
 
+def is_vocabulary(lines: Lines) -> bool:
+    """A tokeniser's: it starts with a special token or a version, or its tokens are ranked by a count or a score."""
+    numbers = [float(found[1]) for line in lines if (found := re.fullmatch(r"\S+\s(-?\d+(\.\d+)?)", line))]
+    is_ranked = len(numbers) > 0.9 * len(lines) and len(set(numbers)) > 2 and numbers == sorted(numbers, reverse=True)
+    return is_ranked or bool(re.fullmatch(r"(?i)[<\[](unk|pad|s|blank)[>\]](\s\d+)?|#version: .*", lines[0]))
+
+
 def is_repeated(lines: Lines) -> bool:
     """As a label or a licence is: the lines take few values, or most of their words are in nearly all of them."""
     filled = [line for line in lines if line.strip()]

@@ -22,7 +22,7 @@ _NO_LANGUAGES = ROLE_WORDS | _JARGON
 """Most are some language's code or name, but far more often mean something else."""
 _ALSO_LANGUAGES = word_set("ann min mix new tar")
 """Jargon, unless it ends a name as a language's code does: `train.tar` is in Rarámuri."""
-_EVERYDAY_WORDS = word_set("am an as be he id is it ml mt my no or so to")
+EVERYDAY_WORDS = word_set("am an as be he id is it ml mt my no or so to")
 """Codes only where they stand alone or in a direction: the folder `my-MT` is in neither Burmese nor Maltese."""
 _SPLIT_WORDS: dict[Split, str] = {
     "test": r"(?!(la|con|pro|at|grea|shor|fas)test|\w*test(ament|imon))\w*test\w*|tst|eval\w*|heldout|blind",
@@ -177,7 +177,7 @@ class Name:
         paired = [word for two in self.directions() if target in (two[0].language, two[1].language) for word in two]
         for part in reversed(self.parts):
             for word in reversed(part):
-                is_likely = is_well_known(word.text) and (word.text not in _EVERYDAY_WORDS or len(part) == 1)
+                is_likely = is_well_known(word.text) and (word.text not in EVERYDAY_WORDS or len(part) == 1)
                 if word.language not in (None, target) and (is_likely or word in paired):
                     yield word
 

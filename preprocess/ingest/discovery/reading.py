@@ -1,5 +1,6 @@
 """Reading a set as a launch will, to count it and to mend in its source what can be mended."""
 
+import html
 import unicodedata
 from collections import Counter
 from contextlib import suppress
@@ -30,7 +31,7 @@ class Contents(NamedTuple):
     source: dict[str, Any]
     """With the keys that it needed."""
     hashes: NDArray[np.int64]
-    """Of each pair that has both sides, whatever its case, spacing, punctuation and Unicode form."""
+    """Of each pair that has both sides, whatever its case, spacing, punctuation, escapes and Unicode form."""
     spaces: int
     sample: list[str]
     skipped: Counter[str]
@@ -86,7 +87,7 @@ def _read(source: dict[str, Any], code: str, split: Split, wishes: Wishes) -> Co
         whole = [row for row in rows if row[0].strip() and any(map(str.strip, row[1:]))]
         if whole and not sample:
             sample, notes = list(whole[len(whole) // 2]), [*inspect(chunk.pairs, reading)]
-        texts = (unicodedata.normalize("NFC", "\0".join(row)).casefold() for row in whole)
+        texts = (unicodedata.normalize("NFC", html.unescape("\0".join(row))).casefold() for row in whole)
         hashes += (hash(_NO_LETTERS.sub("", text)) for text in texts)
         spaces += sum(row[0].count(" ") for row in whole)
         skipped.update(each.reason for each in chunk.skipped)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from preprocess.ingest.discovery.content import Lines, the_target_among
 from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, UndecidedError, Wishes
-from preprocess.ingest.discovery.names import Word
+from preprocess.ingest.discovery.names import EVERYDAY_WORDS, Word
 from preprocess.ingest.sources import Column, Source
 from preprocess.readers.tables.headers import ROLE_WORDS, SOURCE_WORDS, TARGET_WORDS
 from preprocess.text.language_names import is_well_known
@@ -40,9 +40,11 @@ class _Way(NamedTuple):
     """A folder may repeat the language, as in `gu/train.gu`, and a word such as `corpus` does not count."""
     by_role: bool = False
     """`src` and `tgt` tell the sides apart."""
+    everyday: bool = False
+    """A code that is also an English word is that word, unless it ends the name: `train.gu_no_tags`."""
 
 
-_WAYS = (_Way(), _Way(well_known=True), _Way(loosely=True), _Way(by_role=True))
+_WAYS = (_Way(), _Way(well_known=True), _Way(loosely=True), _Way(by_role=True), _Way(everyday=True))
 
 
 class _Read(NamedTuple):
@@ -90,9 +92,10 @@ def _read(side: Side, way: _Way) -> _Read | None:
 
 def _own_language(side: Side, way: _Way) -> Word | None:
     """The last that is named, unless that ends a direction, as in `de-en.src`."""
-    named = [
-        word for word in side.file.name.words if word.language and (not way.well_known or is_well_known(word.text))
-    ]
+    words = side.file.name.words
+    named = [word for word in words if word.language and (not way.well_known or is_well_known(word.text))]
+    if way.everyday:
+        named = [word for word in named if word.text not in EVERYDAY_WORDS or word is words[-1]]
     directions = side.file.name.directions()
     ends_direction = len(named) > 1 and any(a is named[-2] and b is named[-1] for a, b in directions)
     follows_direction = len(named) > 2 and any(b is named[-2] for _, b in directions)
@@ -169,7 +172,7 @@ def _by_role(sides: list[Side], wishes: Wishes) -> tuple[list[Side], Word | None
 
 
 def _why_alone(side: Side, target: str) -> str:
-    if not (own := _own_language(side, _Way())):
+    if not (own := _own_language(side, _Way(everyday=True)) or _own_language(side, _Way())):
         return f"its name says no language; name the two sides of a set alike, such as train.gu and train.{target}"
     wanted = "another language" if own.language == target else f"{target}, the --target"
     table = "; if it is a table with commas or semicolons, name it .csv" if side.file.location.suffix == ".txt" else ""

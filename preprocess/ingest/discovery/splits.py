@@ -74,7 +74,8 @@ def _without_copies(sets: list[_Read], survey: Survey) -> list[_Read]:
     def holds(whole: _Read, part: _Read) -> bool:
         (a, own), (b, other) = whole, part
         is_named_apart = a.split == "test" and a.files[0].name.title() != b.files[0].name.title()
-        if a.split != b.split or b.pairs >= MOST_COUNTED or is_named_apart:
+        is_tokenised = other.spaces > own.spaces
+        if a.split != b.split or b.pairs >= MOST_COUNTED or (is_named_apart and not is_tokenised):
             return False
         shared = np.isin(other.hashes, own.hashes).mean()
         return bool(shared > _COPIED if a.split == "train" else shared == 1 and a.pairs == b.pairs)

@@ -95,6 +95,21 @@ def test_a_side_in_the_wrong_script_or_language_is_refused_unless_it_is_checked(
     assert len(vet(*lines, **keys, checked=True)[0]) == 40
 
 
+@pytest.mark.parametrize(
+    ("form", "message"),
+    [
+        ("▁{} ▁.", "a.tgt is split into subword pieces"),
+        ("un@@ {}", "a.tgt is split into subword pieces"),
+        ('<s id="1">{}</s>', "a.tgt is markup throughout"),
+    ],
+)
+def test_subword_pieces_and_markup_throughout_are_refused_unless_they_are_checked(form, message):
+    lines = TEXT["hi"], [*map(form.format, TEXT["en"])]
+    with pytest.raises(DataError, match=message):
+        vet(*lines, split="test")
+    assert len(vet(*lines, checked=True)[0]) == len(vet(*lines, format="text")[0]) == 40
+
+
 @pytest.mark.parametrize(("text", "code"), [("de", "gsw"), ("hi", "bho"), ("en", "sco"), ("en", "en_GB")])
 def test_a_language_is_not_taken_for_its_larger_neighbour(text, code):
     assert len(vet(TEXT[text], TEXT["en"], language=code)[0]) == 40
