@@ -1,5 +1,6 @@
 """Sentences that other data shares with dev and test sets."""
 
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,7 +36,7 @@ class HeldOutText:
     def keys(self, lines: pa.ChunkedArray) -> pa.ChunkedArray:
         """Normalised lines count as one sentence if these are equal. A blank line has none."""
         if self.likeness == "near":
-            folded = pa.chunked_array([[line.casefold() for line in lines.to_pylist()]], pa.string())
+            folded = pa.chunked_array([[html.unescape(line).casefold() for line in lines.to_pylist()]], pa.string())
             bare = pc.replace_substring_regex(folded, _IGNORED, "")
             lines = pc.if_else(pc.equal(bare, ""), lines, bare)
         return pc.if_else(pc.equal(lines, ""), None, lines)

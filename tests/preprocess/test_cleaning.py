@@ -29,6 +29,7 @@ def cleaned(path, pairs, rows=1000, **options):
         (("वन तट", "other words"), "leaked", True),
         (("कम पद", '"forest" shore'), "leaked", True),
         (("कम पद", "FOREST, shore!"), "leaked", True),
+        (("कम पद", "&quot; forest &quot; shore"), "leaked", True),
         (("वनतट ।", "other words"), "leaked", True),
         (("घर", "a house"), "too_short", False),
         (("घर जल", "a b c d e f g"), "length_ratio", False),
