@@ -11,6 +11,7 @@ from tests.support.cluster import TEST_ENVIRONMENT, local_cluster
 from tests.support.once import made_once
 from tests.support.project import MARKUP, STARTED, WHOLE_STUDY, Project, write_pairs
 from tests.support.toy import toy_pairs
+from tests.support.varied import varied_project
 
 os.environ.update(TEST_ENVIRONMENT)  # before anything imports Ray
 for name in ("RAY_ADDRESS", "LEXGRID_WORKSPACE", "PYTHONDONTWRITEBYTECODE"):
@@ -87,3 +88,14 @@ def studied(tmp_path_factory):
     project = made_once("studied", tmp_path_factory, make)
     project.plan = project.staged()
     return project
+
+
+@pytest.fixture(scope="session")
+def varied(tmp_path_factory):
+    """A finished study with every axis. Do not change it."""
+
+    def make(folder):
+        (project := varied_project(folder)).work()
+        return project
+
+    return made_once("varied", tmp_path_factory, make)

@@ -11,6 +11,7 @@ from orchestrator.kinds.direction import INWARD, Ways
 from orchestrator.kinds.sweep import Point, Sweep
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.scripts import ORIGINAL, UROMAN, changes
+from results_store.direction import Direction
 from results_store.storage.step import Step
 from results_store.studies.naming import trial_name
 from results_store.studies.study import Evaluation
@@ -56,7 +57,9 @@ class Expansion(Sweep):
         leaks = {trained: data.leaks(corpus, language, punctuation) for trained, corpus in corpora.items()}
         if leaks and (in_dev := data.leaks(data.dev(language, punctuation), language, punctuation)).inputs()["sets"]:
             leaks[f"{language}'s dev set"] = in_dev
-        way: dict[str, Any] = {"outward": True, "bleu": settings.bleu.for_language(language)} if output else {}
+        way: dict[str, Any] = {"direction": Direction(language, data.grid.target)}
+        if output:
+            way = {"direction": Direction(data.grid.target, language), "bleu": settings.bleu.for_language(language)}
         for name, held_out in data.tests(language, punctuation).items():
             test = Translating(model, as_read(held_out), decode, output)
             yield Evaluation(

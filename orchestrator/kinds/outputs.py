@@ -13,6 +13,7 @@ from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
+from results_store.direction import Direction as Way
 from results_store.storage.step import members
 from results_store.studies.naming import trial_name
 from results_store.studies.study import Evaluation, Trial
@@ -101,7 +102,9 @@ class Outputs(Experiment, frozen=True):
 
         dev = translation(_DEV, is_dev=True) if _DEV in files.keys() - tests.keys() else None
         way: dict[str, Any] = (
-            {"outward": True, "bleu": point.settings.bleu.for_language(language)} if is_outward else {}
+            {"direction": Way(data.grid.target, language), "bleu": point.settings.bleu.for_language(language)}
+            if is_outward
+            else {"direction": Way(language, data.grid.target)}
         )
         for name in filter(files.__contains__, tests):
             known: dict[str, Any] = {"language": language, "test_set": name, "held_out": tests[name], "leaks": {}}

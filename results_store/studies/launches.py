@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from results_store.direction import Direction
 from results_store.errors import StoreError
 from results_store.published import Published
 from results_store.scoring.scorer import BleuSettings, MetricVariant
@@ -21,7 +22,7 @@ from results_store.studies.study import CorpusSplit, Evaluation, MainTable, Stud
 
 _PARTS = (Study, Trial, Evaluation, CorpusSplit)
 _THE_STUDYS = ("target", "variants", "edition")  # each trial has them too
-_OUTWARD = ("outward", "bleu")  # written only for an evaluation that is
+_OUT_OF_TARGET = "outward"  # how format 1 marks an evaluation's direction
 _OPTIONAL = ("variants", "origin", "overrides", "only")
 _IF_ANY = ("tables", "guests", "contests")
 _LATER = ("edition", "rivals", "guest_contests")
@@ -102,9 +103,11 @@ def study_as_record(study: Study) -> bytes:
         if isinstance(value, BaseModel):
             return value.model_dump(mode="json")
         part = next(part for part in _PARTS if isinstance(value, part))
-        is_inward = isinstance(value, Evaluation) and not value.outward
-        left_out = _THE_STUDYS if part is Trial else _OUTWARD if is_inward else ()
-        return {field.name: getattr(value, field.name) for field in fields(part) if field.name not in left_out}
+        left_out = {Trial: _THE_STUDYS, Evaluation: ("direction", "bleu")}.get(part, ())
+        written = {field.name: getattr(value, field.name) for field in fields(part) if field.name not in left_out}
+        if isinstance(value, Evaluation) and value.direction.target == value.language:
+            written |= {_OUT_OF_TARGET: True, "bleu": value.bleu}
+        return written
 
     written = json.loads(json.dumps(confidential(study), default=plain))
     more = {name: written.pop(name) for name in _OPTIONAL}
@@ -154,7 +157,10 @@ def _study(launch: _LaunchRecord) -> Study:
     study["variants"] = {name: MetricVariant(**variant) for name, variant in study.get("variants", {}).items()}
 
     def evaluation(written: dict[str, Any]) -> Evaluation:
-        typed = {"bleu": as_recorded(BleuSettings, written["bleu"])} if "bleu" in written else {}
+        language, target = written["language"], study["target"]
+        typed: dict[str, Any] = {"direction": Direction(language, target)}
+        if written.pop(_OUT_OF_TARGET, False):
+            typed = {"direction": Direction(target, language), "bleu": as_recorded(BleuSettings, written["bleu"])}
         return Evaluation(**linked(written | typed, "test", "dev", "held_out", "leaks"))
 
     def trial(written: dict[str, Any]) -> Trial:

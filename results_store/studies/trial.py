@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from results_store.direction import Direction
 from results_store.scoring.respelling import Respelt
 from results_store.scoring.scorer import BleuSettings, MetricVariant
 from results_store.scoring.scores import Scoring
@@ -33,6 +34,8 @@ class Evaluation:
     """One test set of one language, and that language's dev set, as a trial translates them."""
 
     language: str
+    """The corpus's, which is either side of `direction`."""
+    direction: Direction
     test_set: str
     test: Step
     dev: Step | None
@@ -41,10 +44,12 @@ class Evaluation:
     """The test set in its own script, by whose digest `leaks` count."""
     leaks: Mapping[str, Step]
     """By each language that the model was trained on."""
-    outward: bool = False
-    """Whether it is translated out of the study's target, into `language`."""
     bleu: BleuSettings | None = None
-    """If it is: the trial's settings, with the tokeniser for that language."""
+    """For a translation into `language`: the trial's settings, with the tokeniser for that language."""
+
+    @property
+    def outward(self) -> bool:
+        return self.direction.target == self.language
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

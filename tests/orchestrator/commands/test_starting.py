@@ -74,7 +74,7 @@ def test_the_schema_refuses_mistakes(grid):
 
 
 def test_the_shipped_schema_is_current():
-    shipped = Path(__file__).parents[2] / "grids/grid.schema.json"
+    shipped = Path(__file__).parents[3] / "grids/grid.schema.json"
     assert shipped.read_text() == schema_text(), "run: lexgrid schema > grids/grid.schema.json"
 
 

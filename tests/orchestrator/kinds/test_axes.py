@@ -22,7 +22,7 @@ experiments:
 """
 CHILD = "experiments.b={kind: fewshot, parent: a, languages: [bn], grid: {examples: [50]}}"
 RECIPES = dict(
-    re.findall(r"(?s)## ([^\n]+)\n.*?```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/recipes.md").read_text())
+    re.findall(r"(?s)## ([^\n]+)\n.*?```yaml\n(.*?)```", (Path(__file__).parents[3] / "docs/recipes.md").read_text())
 )
 
 

@@ -53,7 +53,7 @@ def test_the_recipe_trains_on_any_corpus_and_scales_its_vocabulary(tmp_path):
 
 
 def test_the_worked_example_runs_cells_of_seed_and_its_search_has_the_recipe(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/example.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/example.md").read_text()
     (tmp_path / "grid.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
     example, seed = (planned(each, (), Workspace(tmp_path)).trials for each in (str(tmp_path / "grid.yaml"), "seed"))
     cells = [trial.name for trial in example if recipe_of(trial.model) in [recipe_of(each.model) for each in seed]]
