@@ -59,12 +59,13 @@ class Expansion(Sweep):
             leaks[f"{language}'s dev set"] = in_dev
         way: dict[str, Any] = {"direction": Direction(language, data.grid.target)}
         if output:
-            way = {"direction": Direction(data.grid.target, language), "bleu": settings.bleu.for_language(language)}
+            way = {
+                "direction": Direction(data.grid.target, language, True),
+                "bleu": settings.bleu.for_language(language),
+            }
         for name, held_out in data.tests(language, punctuation).items():
             test = Translating(model, as_read(held_out), decode, output)
-            yield Evaluation(
-                language=language, test_set=name, test=test, dev=dev, held_out=held_out, leaks=leaks, **way
-            )
+            yield Evaluation(test_set=name, test=test, dev=dev, held_out=held_out, leaks=leaks, **way)
 
     def trial(
         self,

@@ -102,12 +102,12 @@ class Outputs(Experiment, frozen=True):
 
         dev = translation(_DEV, is_dev=True) if _DEV in files.keys() - tests.keys() else None
         way: dict[str, Any] = (
-            {"direction": Way(data.grid.target, language), "bleu": point.settings.bleu.for_language(language)}
+            {"direction": Way(data.grid.target, language, True), "bleu": point.settings.bleu.for_language(language)}
             if is_outward
             else {"direction": Way(language, data.grid.target)}
         )
         for name in filter(files.__contains__, tests):
-            known: dict[str, Any] = {"language": language, "test_set": name, "held_out": tests[name], "leaks": {}}
+            known: dict[str, Any] = {"test_set": name, "held_out": tests[name], "leaks": {}}
             yield Evaluation(test=translation(name), dev=dev, **known, **way)
 
     def _by_set(self, expansion: Expansion, code: str, tests: Sequence[str]) -> dict[str, tuple[str, Keys]]:

@@ -22,7 +22,7 @@ from results_store.studies.study import CorpusSplit, Evaluation, MainTable, Stud
 
 _PARTS = (Study, Trial, Evaluation, CorpusSplit)
 _THE_STUDYS = ("target", "variants", "edition")  # each trial has them too
-_OUT_OF_TARGET = "outward"  # how format 1 marks an evaluation's direction
+_REVERSED = "outward"  # how format 1 marks an evaluation's direction
 _OPTIONAL = ("variants", "origin", "overrides", "only")
 _IF_ANY = ("tables", "guests", "contests")
 _LATER = ("edition", "rivals", "guest_contests")
@@ -105,8 +105,9 @@ def study_as_record(study: Study) -> bytes:
         part = next(part for part in _PARTS if isinstance(value, part))
         left_out = {Trial: _THE_STUDYS, Evaluation: ("direction", "bleu")}.get(part, ())
         written = {field.name: getattr(value, field.name) for field in fields(part) if field.name not in left_out}
-        if isinstance(value, Evaluation) and value.direction.target == value.language:
-            written |= {_OUT_OF_TARGET: True, "bleu": value.bleu}
+        if isinstance(value, Evaluation):
+            reverse = {_REVERSED: True, "bleu": value.bleu} if value.direction.is_reversed else {}
+            return {"language": value.language, **written, **reverse}
         return written
 
     written = json.loads(json.dumps(confidential(study), default=plain))
@@ -157,10 +158,10 @@ def _study(launch: _LaunchRecord) -> Study:
     study["variants"] = {name: MetricVariant(**variant) for name, variant in study.get("variants", {}).items()}
 
     def evaluation(written: dict[str, Any]) -> Evaluation:
-        language, target = written["language"], study["target"]
-        typed: dict[str, Any] = {"direction": Direction(language, target)}
-        if written.pop(_OUT_OF_TARGET, False):
-            typed = {"direction": Direction(target, language), "bleu": as_recorded(BleuSettings, written["bleu"])}
+        direction = Direction(written.pop("language"), study["target"])
+        typed: dict[str, Any] = {"direction": direction}
+        if written.pop(_REVERSED, False):
+            typed = {"direction": direction.reversed(), "bleu": as_recorded(BleuSettings, written["bleu"])}
         return Evaluation(**linked(written | typed, "test", "dev", "held_out", "leaks"))
 
     def trial(written: dict[str, Any]) -> Trial:

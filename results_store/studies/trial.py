@@ -33,8 +33,6 @@ class Standing(NamedTuple):
 class Evaluation:
     """One test set of one language, and that language's dev set, as a trial translates them."""
 
-    language: str
-    """The corpus's, which is either side of `direction`."""
     direction: Direction
     test_set: str
     test: Step
@@ -49,7 +47,11 @@ class Evaluation:
 
     @property
     def outward(self) -> bool:
-        return self.direction.target == self.language
+        return self.direction.is_reversed
+
+    @property
+    def language(self) -> str:
+        return self.direction.language
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -106,14 +108,14 @@ class Trial:
         evaluation = self._evaluation_of(translation)
         if not (self.has_model and evaluation.dev and self.edition > 1):
             return translation
-        language = evaluation.language if evaluation.outward else self.target
-        return Respelt(translation, evaluation.dev, language, evaluation.held_out.settings()["punctuation"])
+        punctuation = evaluation.held_out.settings()["punctuation"]
+        return Respelt(translation, evaluation.dev, evaluation.direction.target, punctuation)
 
     def scoring(self, translation: Step, name: str) -> Scoring:
         """Under a metric or a variant."""
         variant, own = self.variants.get(name), self._evaluation_of(translation)
-        bleu, language = (own.bleu or self.bleu, own.language) if own.outward else (self.bleu, self.target)
-        return Scoring(self.written(translation), variant.metric if variant else name, bleu, language, variant)
+        metric, bleu = variant.metric if variant else name, own.bleu or self.bleu
+        return Scoring(self.written(translation), metric, bleu, own.direction.target, variant)
 
     def _evaluation_of(self, translation: Step) -> Evaluation:
         return next(each for each in self.evaluations if translation in (each.dev, each.test))
