@@ -1,7 +1,7 @@
 """The steps from raw sources to clean text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -34,8 +34,8 @@ class Staged(DataStep):
     """A source as it was read. The driver makes it, as it alone sees the user's files."""
 
     reading: Reading
-    files: tuple[str | None, ...]
-    """The digests of the raw files; None for one that has not been read, which no artifact matches."""
+    files: Sequence[str | None]
+    """The digests of the raw files, which a launch fills in as it reads them. No artifact matches a None."""
     place: str
     key: str
     """Its dotted key in the grid."""

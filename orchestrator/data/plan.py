@@ -25,7 +25,7 @@ from results_store.studies.study import CorpusSplit
 _Arguments = ParamSpec("_Arguments")
 _Planned = TypeVar("_Planned")
 FileDigests = Callable[[Reading], Sequence[str | None]]
-"""The digests of a source's raw files, as far as they are known."""
+"""Gives `Staged.files`."""
 
 
 def _once(
@@ -158,7 +158,7 @@ class DataPlan:
 
     def output_file(self, file: str, language: str, keys: Keys) -> OutputFile:
         reading = Reading(Source(source=file, target=(file,)), language, self.grid.target, "test")
-        return OutputFile(reading, tuple(self._file_digests(reading)), self._document.place(keys), ".".join(keys))
+        return OutputFile(reading, self._file_digests(reading), self._document.place(keys), ".".join(keys))
 
     @_once
     def words(self, corpus: Step) -> Step:
@@ -262,7 +262,7 @@ class DataPlan:
         if source.opus and not source.opus_codes:
             source = source.model_copy(update={"opus_codes": tuple(map(opus_code, written))})
         reading = Reading(source, language, self.grid.target, split, self._builtin_languages(), written)
-        return Staged(reading, tuple(self._file_digests(reading)), self._document.place(keys), ".".join(keys))
+        return Staged(reading, self._file_digests(reading), self._document.place(keys), ".".join(keys))
 
     def _refuse_garbling(self, language: str, script: str) -> None:
         if garbles(script, language):
