@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.support.measuring import Bench, hardware
 
-ON_CPU = ("training", "small_models", "decoding", "preparation", "whole_grid", "scale", "reporting")
+ON_CPU = ("training", "decoding", "preparation", "whole_grid", "scale", "reporting")
 OTHERS = ("cuda", "decoding_large", "romanisation", "sampling", "soak", "many_trials", "large_store")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -7,9 +7,8 @@ from pathlib import Path
 import torch
 
 from benchmarks.support import stock
+from benchmarks.support.corpora import sentences_of
 from benchmarks.support.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
-from benchmarks.support.profiling import print_profile
-from benchmarks.support.without_ray import sentences_of
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import last_launch
 from results_store.studies.study import Trial
@@ -73,10 +72,6 @@ def _compare(
         own_of = dict(zip(sources, found["fp32"], strict=True))
         equal = sum(own_of[line] == theirs for line, theirs in zip(differing, again, strict=True))
         print(f"of the {len(differing)} that differ in fp32, {equal} are equal when fairseq takes each alone")
-    if not cuda:
-        translator = Translator(model.network, model.vocabulary, Device(open_device(cuda=False, threads=1), "fp32"))
-        print_profile("fp32 on one core", lambda: translator.translate(sources, decode))
-        torch.set_num_threads(CORES)
 
 
 def _ctranslate2(model: TrainedModel, sources: list[str], decode: DecodeSettings, folder: Path) -> float:

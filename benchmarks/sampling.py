@@ -4,8 +4,9 @@ import json
 import time
 from collections.abc import Callable
 
+from benchmarks.support.corpora import magahi
 from benchmarks.support.measuring import Bench
-from benchmarks.support.without_ray import magahi, prepared
+from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import View, Workspace
 from trainables.hardware.device import Device, open_device
 from trainables.network.batch import target_tokens

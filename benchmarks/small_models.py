@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.support.corpora import magahi
 from benchmarks.support.measuring import Bench, run_quietly
-from benchmarks.support.without_ray import magahi
 
 _FIRST_RELEASE = "e6e5fbb"
 _ROOT = Path(__file__).parents[1]

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 import torch
 
 from benchmarks.support import stock
+from benchmarks.support.corpora import news_grid, sentences_of
 from benchmarks.support.measuring import CORES, Bench, seconds
-from benchmarks.support.profiling import print_profile
-from benchmarks.support.without_ray import news_grid, prepared, sentences_of
+from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import Workspace
 from trainables.hardware.device import Device, open_device
 from trainables.hardware.matmul import product
@@ -58,26 +58,26 @@ class News:
         update = self._start(device)
         for number in range(warm_up + updates):
             if number <= warm_up:
-                device.synchronise()
+                _synchronise(device)
                 started, sources, targets = time.perf_counter(), 0, 0
             batches = update(number)
             sources += sum(len(pair[0]) + SOURCE_MARKS for pairs in batches for pair in pairs)
             targets += sum(map(target_tokens, batches))
-        device.synchronise()
+        _synchronise(device)
         elapsed, model = time.perf_counter() - started, self._step.model
         per_layer = 6 * model.dim**2 + 2 * model.dim * model.ffn  # the same for a source and a target token
         weights = model.layers * per_layer * (sources + targets) / targets + model.dim * len(self._vocabulary.pieces)
         self.operations_per_token = 6 * weights
         return stock.Rate(targets / elapsed, updates / elapsed)
 
-    def profile(self, device: Device) -> None:
-        update = self._start(device)
-        update(0)
-        print_profile(device.precision, lambda: [update(1 + number) for number in range(_UPDATES)])
-
     def print_share(self, device: Device, tokens_per_second: float) -> None:
         reached, most = tokens_per_second * self.operations_per_token, matrix_rate(device)
         print(f"{device.precision}: {reached / 1e9:,.0f} GFLOP/s, {reached / most:.0%} of {most / 1e9:,.0f} measured")
+
+
+def _synchronise(device: Device) -> None:
+    if device.is_cuda:
+        torch.cuda.synchronize()
 
 
 def matrix_rate(device: Device) -> float:
@@ -87,7 +87,7 @@ def matrix_rate(device: Device) -> float:
     def multiply() -> None:
         for _ in range(4):
             product(matrix, matrix)
-        device.synchronise()
+        _synchronise(device)
 
     return 4 * 2 * size**3 / min(seconds(multiply) for _ in range(5))
 
@@ -102,4 +102,3 @@ def run(bench: Bench) -> None:
     medians = bench.compare("target tokens/s", sides, lower_is_better=False)
     for precision in precisions:
         news.print_share(Device(cpu, precision), medians[f"lexgrid {precision}"])
-        news.profile(Device(cpu, precision))

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from benchmarks.support.corpora import ntrex
 from benchmarks.support.measuring import Bench
-from benchmarks.support.without_ray import ntrex
 
 AT_ONCE = 4
 """Trials on the GPU."""

@@ -13,8 +13,9 @@ from typing import Any
 
 from benchmarks.cuda.study import AT_ONCE, shrunk_paper
 from benchmarks.support import stock
+from benchmarks.support.corpora import sentences_of
 from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, seconds
-from benchmarks.support.without_ray import prepared, sentences_of
+from benchmarks.support.without_ray import prepared
 from orchestrator.execution.cluster import environment
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.tokens.sampling import subset
