@@ -57,7 +57,7 @@ def sources_of(setting: SeedGroup) -> list[str]:
     evidence = setting.evidence[0]
     if not (evidence.given and has_text(evidence.given)):
         return evidence.translation.lines(SOURCES)
-    return given_sources(evidence.given, outward=setting.first.outward)
+    return given_sources(evidence.given, setting.first.direction)
 
 
 class Breakdown:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import regex
 
 from preprocess.text.languages import characters_per_word
+from results_store.direction import Direction
 from results_store.storage.artifact import Artifact, Recipe
 from results_store.storage.workspace import View
 from results_store.studies.sentences import corpus_tables, has_text
@@ -24,35 +25,38 @@ def words(text: str, language: str) -> list[str]:
     return pattern.findall(unicodedata.normalize("NFC", text).casefold())
 
 
-def stand_in(language: str, *, outward: bool) -> str:
+def stand_in(direction: Direction) -> str:
     """The file in which a bundle, which has no training text, keeps the counts of its translations' words."""
-    return f"frequencies/{'into' if outward else 'from'}-{language}.json"
+    return f"frequencies/{'into' if direction.is_reversed else 'from'}-{direction.language}.json"
 
 
 class Frequencies:
     def __init__(self, view: View, study: Study) -> None:
         self._view, self._study = view, study
-        self._counted: dict[tuple[str, bool], Mapping[str, int] | None] = {}
+        self._counted: dict[Direction, Mapping[str, int] | None] = {}
 
-    def of(self, language: str, *, outward: bool) -> Mapping[str, int] | None:
+    def of(self, direction: Direction) -> Mapping[str, int] | None:
         """In the language's clean training corpus. One that has none goes by the others' target side, if it can."""
-        if (language, outward) not in self._counted:
-            self._counted[language, outward] = self._count(language, outward)
-        return self._counted[language, outward]
+        if direction not in self._counted:
+            self._counted[direction] = self._count(direction)
+        return self._counted[direction]
 
-    def _count(self, language: str, outward: bool) -> Mapping[str, int] | None:
+    def _count(self, direction: Direction) -> Mapping[str, int] | None:
         trains = (split for split in self._study.corpora if split.name == "train")
         prepared = {split.language: found for split in trains if (found := self._view.find(split.cleaned))}
-        corpora = [prepared[language]] if language in prepared else [] if outward else list(prepared.values())
+        if direction.language in prepared:
+            corpora = [prepared[direction.language]]
+        else:
+            corpora = [] if direction.is_reversed else list(prepared.values())
         if not corpora or not all(map(has_text, corpora)):
-            root, kept = self._view.workspace.root, stand_in(language, outward=outward)
+            root, kept = self._view.workspace.root, stand_in(direction)
             return json.loads(root.read(kept)) if root.has(kept) else None
         spaced, counts = Counter[str](), Counter[str]()
         for corpus in corpora:
-            for texts, numbers in self._between_spaces(corpus, 0 if outward else 1):
+            for texts, numbers in self._between_spaces(corpus, 0 if direction.is_reversed else 1):
                 spaced.update(dict(zip(texts.to_pylist(), numbers.to_pylist(), strict=True)))
         for text, count in spaced.items():
-            for word in words(text, language if outward else self._study.target):
+            for word in words(text, direction.target):
                 counts[word] += count
         return counts
 

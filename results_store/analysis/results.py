@@ -1,12 +1,13 @@
 """A study's results: one for each trial, language and test set."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from preprocess.text.language_names import Labels
 from preprocess.text.typography import Typography
 from results_store.analysis.imported_scores import ImportedScore, imported_score, imported_statistics
+from results_store.direction import Direction
 from results_store.merit import Merit
 from results_store.scoring.imported import Definition, definitions
 from results_store.scoring.metric import Statistics
@@ -64,7 +65,8 @@ class Result:
     experiment: str
     kind: str
     trial: str
-    language: str
+    direction: Direction
+    """A results file may leave the grid's target empty."""
     test_set: str
     axes: Mapping[str, Any]
     seed: int | None
@@ -74,31 +76,37 @@ class Result:
     dev: Mapping[str, ScoreRecord] = field(default_factory=dict)
     evidence: Evidence | None = None
     scorers: Mapping[str, Scorer] = field(default_factory=dict)
-    outward: bool = False
-    """Whether it is of translating out of `target`, into `language`."""
-    target: str = ""
-    """The study's, where that is known."""
     labels: Labels = field(default_factory=Labels)
+
+    @property
+    def language(self) -> str:
+        return self.direction.language
 
     @property
     def sides(self) -> tuple[str, str]:
         """The language that is read, and the one that is written."""
-        return (self.target, self.language) if self.outward else (self.language, self.target)
+        return self.direction.source, self.direction.target
+
+    def direction_for(self, language: str) -> Direction:
+        """The same way of translating, for another language."""
+        direction = self.direction
+        return replace(direction, target=language) if direction.is_reversed else replace(direction, source=language)
 
     @property
     def pair_text(self) -> str:
         """How a sentence names it: the language alone, unless it is translated out of the target."""
-        return "→".join(map(self.labels.code, self.sides)) if self.outward else self.labels.code(self.language)
+        return "→".join(map(self.labels.code, self.sides if self.direction.is_reversed else [self.language]))
 
     @property
     def scope(self) -> str:
         """Its test set and way of translating, as a title says them. Scores of two scopes cannot be compared."""
-        return f"{self.test_set}, from {self.target}" if self.outward else self.test_set
+        return f"{self.test_set}, from {self.direction.source}" if self.direction.is_reversed else self.test_set
 
     @property
     def stem(self) -> str:
         """What the names of its experiment's tables and figures start with."""
-        return f"{self.experiment}/{self.test_set}" + (f"/from-{self.target}" if self.outward else "")
+        stem = f"{self.experiment}/{self.test_set}"
+        return f"{stem}/from-{self.direction.source}" if self.direction.is_reversed else stem
 
     @property
     def is_outside(self) -> bool:
@@ -140,7 +148,7 @@ def _trial_results(
             experiment=trial.experiment,
             kind=trial.kind,
             trial=trial.name,
-            language=evaluation.language,
+            direction=evaluation.direction,
             test_set=evaluation.test_set,
             axes=trial.axes,
             seed=trial.seed,
@@ -151,8 +159,6 @@ def _trial_results(
             dev=dict(scores(evaluation.dev, [*metrics, "bleu"] if imported else metrics)),
             evidence=_evidence(view, model, evaluation, trial, imported) if model else None,
             scorers={metric: scorer(evaluation, metric) for metric in metrics},
-            outward=evaluation.outward,
-            target=trial.target,
             labels=labels,
         )
 
@@ -177,7 +183,7 @@ def _evidence(view: View, model: Artifact, evaluation: Evaluation, trial: Trial,
         translation,
         leaks,
         statistics,
-        evaluation.language if evaluation.outward else trial.target,
+        evaluation.direction.target,
         evaluation.held_out.settings()["punctuation"],
         view.get(trial.first_model).digest,
         view.get(given_set(evaluation.test)),

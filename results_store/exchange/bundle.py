@@ -143,8 +143,8 @@ def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[S
 def _frequencies(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
     """Only of the words that the test references and translations have."""
     frequencies, tests = Frequencies(view, study), [(trial, each) for trial in finished for each in trial.evaluations]
-    for (language, outward), own in grouped(tests, lambda pair: (pair[1].language, pair[1].outward)).items():
-        if (counts := frequencies.of(language, outward=outward)) is None:
+    for direction, own in grouped(tests, lambda pair: pair[1].direction).items():
+        if (counts := frequencies.of(direction)) is None:
             continue
         texts = {
             artifact.manifest.files[name].sha256: (artifact, name)
@@ -152,6 +152,6 @@ def _frequencies(view: View, study: Study, finished: list[Trial]) -> Iterator[_F
             for name in (HYPOTHESES, *artifact.names(REFERENCES))
         }
         spaced = {text for artifact, name in texts.values() for text in artifact.read(name).decode().split()}
-        used = sorted({word for text in spaced for word in words(text, language if outward else study.target)})
+        used = sorted({word for text in spaced for word in words(text, direction.target)})
         kept = {word: counts[word] for word in used if word in counts}
-        yield stand_in(language, outward=outward), json.dumps(kept, ensure_ascii=False).encode()
+        yield stand_in(direction), json.dumps(kept, ensure_ascii=False).encode()

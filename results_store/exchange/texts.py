@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from preprocess.text.normalisation import first_references
+from results_store.direction import Direction
 from results_store.scoring.respelling import delivered
 from results_store.storage.evaluations import stored_references
 from results_store.storage.records import HYPOTHESES, EvaluationRecord
@@ -51,22 +52,23 @@ def hypotheses(view: View, step: Step) -> list[str]:
 def set_texts(view: View, studies: Iterable[Study]) -> list[SetText]:
     """Of finished trials. Translations that are equal, down to their last space, count once."""
     sets: dict[tuple[str, bool], SetText] = {}
-    for trial, name, outward, step, is_test in _translations(view, studies):
+    for trial, name, direction, step, is_test in _translations(view, studies):
         given, stored = view.get(given_set(step)), view.get(step)
-        if (given.digest, outward) not in sets:
+        if (given.digest, direction.is_reversed) not in sets:
             references = stored_references(stored)
-            sources, first = plain(given_sources(given, outward=outward)), plain(first_references(references))
-            sets[given.digest, outward] = SetText(name, sources, first, [*map(plain, references[1:])])
-        found = sets[given.digest, outward].translations.setdefault(stored.digest, Translation(step))
+            sources, first = plain(given_sources(given, direction)), plain(first_references(references))
+            sets[given.digest, direction.is_reversed] = SetText(name, sources, first, [*map(plain, references[1:])])
+        found = sets[given.digest, direction.is_reversed].translations.setdefault(stored.digest, Translation(step))
         found.trials[trial], found.is_test = None, found.is_test or is_test
     return list(sets.values())
 
 
-def _translations(view: View, studies: Iterable[Study]) -> Iterator[tuple[str, str, bool, Step, bool]]:
+def _translations(view: View, studies: Iterable[Study]) -> Iterator[tuple[str, str, Direction, Step, bool]]:
     for study in studies:
         for trial in study.finished_trials(view):
             for each in trial.evaluations:
-                pair = f"{study.target}-{each.language}" if each.outward else f"{each.language}-{study.target}"
+                pair = f"{each.direction.source}-{each.direction.target}"
                 for name, step, is_test in ((each.test_set, each.test, True), ("dev", each.dev, False)):
                     if step and view.get(step).facts(EvaluationRecord).sentences:
-                        yield trial.name, f"{pair}.{name}", each.outward, delivered(view, trial.written(step)), is_test
+                        written = delivered(view, trial.written(step))
+                        yield trial.name, f"{pair}.{name}", each.direction, written, is_test

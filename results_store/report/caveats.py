@@ -161,13 +161,13 @@ def _chosen_blindly(finished: _Finished) -> str:
 
 def _unknown_characters(finished: _Finished) -> str:
     notes = []
-    for is_outward, own in grouped(finished, lambda pair: pair[0].outward).items():
+    for is_reversed, own in grouped(finished, lambda pair: pair[0].direction.is_reversed).items():
         worst: dict[str, float] = {}
         for result, evidence in own:
             place = f"{result.language} ({result.axes.get('script')} script)"
             worst[place] = max(worst.get(place, 0), evidence.evaluation.unknown_characters)
         if found := [f"up to {share:.0%} for {place}" for place, share in worst.items() if share >= _NOTABLE_SHARE]:
-            side = "Reference" if is_outward else "Source"
+            side = "Reference" if is_reversed else "Source"
             notes.append(f"{side} characters that the vocabulary lacks: {', '.join(found)}.")
     return " ".join(notes)
 
@@ -176,7 +176,7 @@ def _borrowed_tags(finished: _Finished) -> str:
     asked = {
         (result.language, evidence.model.settings["tags"][evidence.evaluation.settings["output"]["tag"] - 1])
         for result, evidence in finished
-        if result.outward and evidence.model and result.language not in evidence.leaks
+        if result.direction.is_reversed and evidence.model and result.language not in evidence.leaks
     }
     found = [f"{tag}'s for {language}" for language, tag in sorted(asked) if tag != language]
     return f"A model that never learnt to write a language is given another's tag: {', '.join(found)}." if found else ""

@@ -10,6 +10,7 @@ from preprocess.text.language_names import names_language
 from preprocess.text.sizes import format_size, parse_size
 from preprocess.text.tables import MOST_TITLE_ROWS, SEPARATORS, Row, TableError, csv_rows, with_decimal_point
 from results_store.analysis.results import Result
+from results_store.direction import Direction
 from results_store.errors import StoreError
 from results_store.report.kinds.registry import likely_kind
 from results_store.scoring.imported import Definition
@@ -153,12 +154,12 @@ def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[st
 
     if not row["experiment"] or not row["language"]:
         raise StoreError(f"{place}: the experiment or the language is empty; fill it in")
-    signature, (outward, target) = row.get("signature", ""), _way(row)
+    signature = row.get("signature", "")
     return Result(
         experiment=row["experiment"],
         kind=row.get("kind") or likely_kind(row["experiment"], axes),
         trial=row.get("trial") or place,
-        language=row["language"],
+        direction=_direction(row),
         test_set=row.get("test_set") or "test",
         axes=axes,
         seed=int(number("seed")) if row.get("seed") else None,
@@ -172,8 +173,6 @@ def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[st
         },
         dev={"bleu": ScoreRecord(score=number("dev_bleu"), signature="")} if row.get("dev_bleu") else {},
         scorers={name: scorer for name in metrics if (scorer := _scorer(name, row.get(name + SIGNATURE, "")))},
-        outward=outward,
-        target=target,
     )
 
 
@@ -184,11 +183,11 @@ def _scorer(name: str, signature: str) -> Scorer | None:
     return Scorer("ter") if "|asian:" in signature else None
 
 
-def _way(row: Mapping[str, str]) -> tuple[bool, str]:
-    """Whether the row's language is the one written, and the other language if the row says."""
+def _direction(row: Mapping[str, str]) -> Direction:
+    """The other language is empty unless the row names it."""
     source, written, direction = (row.get(key, "") for key in ("source_language", "target_language", "direction"))
     if written and (names_language(written) or written) == (names_language(row["language"]) or row["language"]):
-        return True, source
+        return Direction(source, row["language"], is_reversed=True)
     if not written and direction.lower().startswith("from-"):
-        return True, direction.partition("-")[2]
-    return False, written
+        return Direction(direction.partition("-")[2], row["language"], is_reversed=True)
+    return Direction(row["language"], written)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from preprocess.text.language_names import Labels
 from preprocess.text.sizes import magnitude
 from results_store.analysis.results import Result
+from results_store.grouping import grouped
 from results_store.studies.naming import axis_text
 
 _AXES = {
@@ -118,16 +119,12 @@ def set_words(names: Iterable[str]) -> str:
 
 def ways_words(results: Iterable[Result]) -> str:
     """`from Hindi (hi) and Nepali (ne) into English (en)`."""
-    ways: dict[tuple[bool, str], list[str]] = {}
-    for result in results:
-        language, target = (_with_code(each, result.labels) for each in (result.language, result.target))
-        ways.setdefault((result.outward, target), []).append(language)
-    return ", and ".join(
-        f"from {target or 'another language'} into {listed(languages)}"
-        if is_outward
-        else f"from {listed(languages)}" + (f" into {target}" if target else "")
-        for (is_outward, target), languages in ways.items()
-    )
+    phrases = []
+    for own in grouped(results, lambda each: each.direction_for("")).values():
+        sources = listed(_with_code(each.direction.source, each.labels) for each in own)
+        targets = listed(_with_code(each.direction.target, each.labels) for each in own)
+        phrases.append(f"from {sources or 'another language'}" + (f" into {targets}" if targets else ""))
+    return ", and ".join(phrases)
 
 
 def listed(items: Iterable[str], last: str = "and") -> str:

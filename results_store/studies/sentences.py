@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from preprocess.text.normalisation import first_references
+from results_store.direction import Direction
 from results_store.storage.artifact import Artifact
 from results_store.storage.step import Step, members
 
@@ -34,6 +35,6 @@ def given_set(translation: Step) -> Step:
     return members(inputs["staged"])[0]
 
 
-def given_sources(given: Artifact, *, outward: bool) -> list[str]:
+def given_sources(given: Artifact, direction: Direction) -> list[str]:
     sources, *targets = corpus_columns(given)
-    return first_references(targets) if outward else sources
+    return first_references(targets) if direction.is_reversed else sources

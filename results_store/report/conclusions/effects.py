@@ -85,7 +85,7 @@ class Effect(Tested):
 
     def as_data(self) -> dict[str, Any]:
         result, language = self.setting.first, OVERALL if self.is_overall else self.languages[0]
-        source, target = (result.target, language) if result.outward else (language, result.target)
+        direction = result.direction_for(language)
         on_test = [
             fmean(best_on_test(match.candidates[0]).mean - best_on_test(match.candidates[1]).mean for match in own)
             for own in self.settings
@@ -98,8 +98,8 @@ class Effect(Tested):
             "second": self._side_data(1),
             **self.tested_data(),
             "difference_best_on_test": fmean(on_test),
-            "source_language": source,
-            "target_language": target,
+            "source_language": direction.source,
+            "target_language": direction.target,
             **self.further_data(),
             "settings": len(self.settings),
             "languages": self.languages,

@@ -38,7 +38,7 @@ def effect_sentence(effect: Effect, test_set: str) -> str:
     result, count = effect.setting.first, len(effect.settings)
     over = [f"{count} matched settings"] if count > 1 else []
     over += (
-        [counted(len(effect.languages), "language") + (" written" if result.outward else "")]
+        [counted(len(effect.languages), "language") + (" written" if result.direction.is_reversed else "")]
         if effect.is_overall
         else []
     )

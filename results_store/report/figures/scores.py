@@ -109,7 +109,7 @@ def _share(setting: SeedGroup) -> float:
 
 def caption_start(settings: Sequence[SeedGroup]) -> str:
     first = settings[0].first
-    way = f", out of {first.labels.name(first.target)}," if first.outward else ""
+    way = f", out of {first.labels.name(first.direction.source)}," if first.direction.is_reversed else ""
     return (
         f"{opening(settings[0].unit)} of the experiment {quoted(first.experiment)} on "
         f"{set_words([first.test_set])}{way}"

@@ -99,7 +99,7 @@ class Differences:
 def differences(comparison: Comparison, frequencies: Frequencies, by: Collection[str], examples: int) -> Differences:
     """Of a comparison that could be tested, and so is on the same references."""
     breakdown, result = Breakdown(*comparison.pair), comparison.setting.first
-    counts = frequencies.of(result.language, outward=result.outward) if "frequency" in by else None
+    counts = frequencies.of(result.direction) if "frequency" in by else None
     first, second = (side.named(chosen) for side, chosen in zip(comparison.sides, comparison.pair, strict=True))
     return Differences(
         breakdown,

@@ -83,7 +83,7 @@ def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple
     """Their headings leave out the test set and the metric if there is just one."""
     metrics, examples = standings.metrics, _examples(shown)
     has_sets = len({each.test_set for each in examples.values()}) > 1
-    has_ways = len({each.outward for each in examples.values()}) > 1
+    has_ways = len({each.direction.is_reversed for each in examples.values()}) > 1
     tests = {metric: (standings.tests(metric), standings.average_tests(metric)) for metric in metrics}
     seeds = most_seeds(shown)
     has_tokenisers = {
@@ -204,7 +204,7 @@ def _average_note(standings: Standings, examples: Mapping[Place, Result]) -> Ite
 
 
 def _way(result: Result) -> str:
-    return f"{'from' if result.outward else 'into'} {result.target}"
+    return f"from {result.direction.source}" if result.direction.is_reversed else f"into {result.direction.target}"
 
 
 def _examples(shown: Sequence[SeedGroup]) -> dict[Place, Result]:

@@ -120,7 +120,7 @@ def _scope(setting: SeedGroup) -> tuple[object, ...]:
     return (
         first.experiment,
         first.test_set,
-        first.outward,
+        first.direction.is_reversed,
         setting.metric in METRICS and setting.scorer.tokenize == "char",
     )
 

@@ -110,7 +110,7 @@ class _Grid:
     def _heading(self, axis: str, value: str) -> str:
         if axis == "language":
             first = self.settings[0].first
-            sides = (first.target, value) if first.outward else (value, self.target)
+            sides = (first.direction.source, value) if first.direction.is_reversed else (value, self.target)
             return "→".join(self._value(axis, each) for each in sides if each)
         text = self._value(axis, value)
         forms = {"temperature": f"T={text}", "script": f"{text} script", "examples": f"{text} examples"}

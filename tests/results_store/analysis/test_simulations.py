@@ -7,6 +7,7 @@ import pytest
 
 from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup
+from results_store.direction import Direction
 from results_store.report.conclusions.comparisons import Contrast, Side, compare_all
 from results_store.report.conclusions.effects import corrected, effects
 from results_store.scoring.imported import Definition
@@ -36,7 +37,9 @@ def seed_group(by_sentence, language, axes, model):
             "scorers": {"mean": SCORER},
         }
         scored = {"test": {"mean": record}, "dev": {"mean": record}, "evidence": evidence}
-        return Result(trial=f"{axes}/{seed}", language=language, axes=axes, seed=seed, **known, **scored)
+        return Result(
+            trial=f"{axes}/{seed}", direction=Direction(language, ""), axes=axes, seed=seed, **known, **scored
+        )
 
     return SeedGroup([result(*each) for each in enumerate(by_sentence)], "mean")
 
