@@ -14,7 +14,7 @@ Probability = Annotated[float, Field(ge=0, lt=1)]
 MAX_POSITIONS = 1024
 """The longest sentence, in tokens, with its tag and end mark."""
 COOLDOWN_SHARE = 0.4
-"""Of `max_updates`."""
+"""The fraction of `max_updates` over which the schedule `cooldown` falls to zero."""
 _SMALLEST_SHARE = 0.0001  # that Ray can reserve
 
 
@@ -57,7 +57,7 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def depths(self) -> tuple[int, int]:
-        """Of the encoder and the decoder."""
+        """The numbers of layers in the encoder and in the decoder."""
         return self.encoder_layers or self.layers, self.decoder_layers or self.layers
 
     @model_validator(mode="after")

@@ -19,7 +19,7 @@ def device(request):
 
 @pytest.fixture
 def onednn(monkeypatch):
-    """Gives every fp32 product to oneDNN, whatever the processor, and fails a test that gave it none."""
+    """Gives every fp32 matmul to oneDNN, whatever the processor, and fails a test that gave it none."""
     if not torch.backends.mkldnn.is_available():
         pytest.skip("torch was built without oneDNN")
     counted = Mock(wraps=matmul._onednn)

@@ -15,7 +15,7 @@ def clock(monkeypatch):
 
 def test_the_writer_rests_ten_times_as_long_as_a_write_took(clock):
     may_end = threading.Event()
-    writer = CheckpointWriter(SimpleNamespace(save=lambda updates, state: may_end.wait(60)))
+    writer = CheckpointWriter(SimpleNamespace(save=lambda updates, state: may_end.wait(60)), eager=False)
     assert writer.is_rested
     writer.write(100, {})
     clock.now = 3
@@ -34,7 +34,7 @@ def test_a_write_that_failed_is_raised_by_the_next_without_a_rest(clock):
         clock.now += 3
         raise OSError("the disk is full")
 
-    writer = CheckpointWriter(SimpleNamespace(save=save))
+    writer = CheckpointWriter(SimpleNamespace(save=save), eager=False)
     writer.write(100, {})
     with pytest.raises(OSError, match="full"):
         writer.wait()

@@ -13,11 +13,11 @@ from tests.support.toy import toy_pairs
 from trainables.decoding.translator import Translator
 from trainables.hardware.device import Device
 from trainables.network.dropout import Dropout
-from trainables.network.inheritance import with_new_rows
 from trainables.network.model import build_model, copy_weights
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 from trainables.training.optimisers.adam import learning_rate
 from trainables.training.packing import pack, unpack
+from trainables.training.start import with_new_rows
 from trainables.training.updater import Updater
 
 TUNED = [{}, {"encoder_layers": 3, "decoder_layers": 1}, {"encoder_layers": 1, "decoder_layers": 3}]
@@ -55,16 +55,16 @@ def fixed_dropout(monkeypatch):
 def test_loss_gradients_and_updates_are_fairseqs(vocabulary, device, fixed_dropout, model, train, engine, monkeypatch):
     settings = TrainSettings(lr=1e-2, warmup=2, eps=1e-4, **train)
     ours, theirs = (build_model(tiny(**model), vocabulary, seed=5).to(device) for _ in range(2))
-    chosen = Device(device, "fp32", engine=engine, kernels="activation_dropout" not in model)  # see test_fused.py
-    start, updater = flat(ours.parameters()), Updater(ours, settings, chosen, seed=1)
+    start, updater = flat(ours.parameters()), Updater(ours, settings, Device(device, "fp32", engine=engine), seed=1)
+    updater.is_fused &= "activation_dropout" not in model  # the kernels draw their own masks; see test_fused.py
     assert updater.engine == ("fairseq" if engine == "fairseq" or model in STOCK_ONLY else "tuned")
     options = {"adam_betas": [0.9, 0.98], "adam_eps": 1e-4, "weight_decay": settings.weight_decay, "lr": [0.0]}
     adam = FairseqAdam(
         OmegaConf.create(options | {"use_old_adam": True, "fp16_adam_stats": False}), [*theirs.parameters()]
     )
-    seen, step = [], updater.adam.step
+    seen, step = [], updater.optimiser.step
     monkeypatch.setattr(
-        updater.adam,
+        updater.optimiser,
         "step",
         lambda given, *rest: seen.append([g if g is None else g.clone() for g in given]) or step(given, *rest),
     )
@@ -86,7 +86,7 @@ def test_loss_gradients_and_updates_are_fairseqs(vocabulary, device, fixed_dropo
         adam.step()
     moved = flat(theirs.parameters()) - start
     assert (flat(ours.parameters()) - start - moved).norm() < 2e-3 * moved.norm()
-    assert any(updater.adam.missed) == ("layerdrop" in model)
+    assert any(updater.optimiser.missed) == ("layerdrop" in model)
 
 
 def test_each_setting_reaches_fairseqs_modules(vocabulary):

@@ -9,7 +9,7 @@ from torch.profiler import profile
 from tests.support.stock import flat, random_pairs, stock_loss, tiny
 from trainables.hardware.device import ONEDNN_SHAPES, Device
 from trainables.hardware.kernels import build, calls
-from trainables.hardware.kernels.calls import Drop, Learnt
+from trainables.hardware.kernels.calls import Drop, Parameter
 from trainables.network.dropout import Dropout
 from trainables.network.model import build_model
 from trainables.settings import TrainSettings
@@ -40,7 +40,7 @@ def rebuilt():
 
 def fused(model, precision="fp32"):
     updater = Updater(model, TrainSettings(), Device(CPU, precision), seed=1)
-    assert updater.is_fused, build.kernel_problem()
+    assert updater.is_fused, build.kernel_problem(precision == "bf16")
     return updater
 
 
@@ -83,7 +83,7 @@ def test_other_vector_widths_and_compilers_give_them_too(vocabulary, rebuilt, mo
 
 @pytest.mark.parametrize("kind", ["dropout", "attention_dropout", "activation_dropout"])
 def test_the_way_back_drops_what_the_way_forward_did(vocabulary, monkeypatch, kind):
-    """So the gradient is the slope of the loss, under masks that stay as they are."""
+    """So the gradient is the derivative of the loss, under masks that stay as they are."""
     monkeypatch.setattr(Dropout, "key", lambda _: 0x0123456789ABCDEF)
     model, pairs = stirred(tiny(**{kind: 0.4}), vocabulary), random_pairs(vocabulary, 4, seed=0, longest=50)
     loss, gradients = fused(model).gradients([pairs])
@@ -112,7 +112,7 @@ def test_each_kind_of_dropout_is_drawn_as_often_as_fairseq_draws_it(vocabulary, 
 
 def test_dropout_drops_its_share_without_a_pattern():
     def kept(key):
-        return calls.activate(torch.ones(1024, 1024), Learnt(*torch.zeros(2, 1024)), Drop.of(0.3, key))[0]
+        return calls.activate(torch.ones(1024, 1024), Parameter(*torch.zeros(2, 1024)), Drop.of(0.3, key))[0]
 
     mask, other = kept(Dropout().key()), kept(Dropout().key() + 1)
     assert ((mask == 0).float().mean(), mask.mean()) == pytest.approx((0.3, 1), abs=0.003)
@@ -124,7 +124,7 @@ def test_attention_drops_each_weight_by_itself():
     """Even weights over values that are rows of the identity: the output is the mask."""
     length, starts = 48, torch.tensor([0, 48, 96])
     keys = torch.cat([torch.zeros(96, 96), torch.eye(length).repeat(2, 2)], 1)
-    bias, drop = Learnt(*torch.zeros(2, 3 * 96)), Drop.of(0.5, Dropout().key())
+    bias, drop = Parameter(*torch.zeros(2, 3 * 96)), Drop.of(0.5, Dropout().key())
     mask = calls.attend(torch.zeros(96, 96), keys, (starts, starts), bias, 2, drop, causal=False)[0] * length / 2
     assert (mask.round().unique().tolist(), mask.mean()) == ([0, 1], pytest.approx(0.5, abs=0.02))
     assert len(mask.round().view(-1, length).unique(dim=0)) == 2 * 96
@@ -145,7 +145,7 @@ def test_a_diverged_weight_shows_in_the_loss(vocabulary, precision, poison):
     assert not fused(model, precision).gradients([random_pairs(vocabulary, 4, seed=0)])[0].isfinite()
 
 
-def test_products_in_bf16_have_so_few_shapes_that_onednn_keeps_the_code_of_all(vocabulary, monkeypatch):
+def test_matmuls_in_bf16_have_so_few_shapes_that_onednn_keeps_the_code_of_all(vocabulary, monkeypatch):
     monkeypatch.setattr("trainables.hardware.matmul.is_amd_with_avx512", lambda: False)
 
     def shapes(precision):

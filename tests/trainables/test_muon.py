@@ -16,7 +16,7 @@ def test_the_layers_matrices_move_as_under_torchs_muon_and_the_rest_as_under_ada
     settings = TrainSettings(lr=1e-2, warmup=0, weight_decay=3, optimiser="muon")
     ours, theirs, start = (build_model(tiny(), vocabulary, seed=5).to(device) for _ in range(3))
     updater = Updater(ours, settings, Device(device, "fp32"), seed=1)
-    adam = Updater(theirs, settings.model_copy(update={"optimiser": "adam"}), Device(device, "fp32"), seed=1).adam
+    adam = Updater(theirs, settings.model_copy(update={"optimiser": "adam"}), Device(device, "fp32"), seed=1).optimiser
     is_matrix = [
         each.ndim == 2 and "embed" not in name and "output" not in name for name, each in ours.named_parameters()
     ]
@@ -31,7 +31,7 @@ def test_the_layers_matrices_move_as_under_torchs_muon_and_the_rest_as_under_ada
         adam.step(
             [None if chosen else each.clone() for each, chosen in zip(gradients, is_matrix, strict=True)], 300, done
         )
-        updater.adam.step(gradients, 300, done)
+        updater.optimiser.step(gradients, 300, done)
     for chosen, own, other, first in zip(
         is_matrix, *(each.parameters() for each in (ours, theirs, start)), strict=True
     ):

@@ -12,6 +12,7 @@ from tests.support.project import Project
 from trainables.errors import Stopped
 from trainables.hardware.device import Device
 from trainables.network.model import copy_weights
+from trainables.stopping import never_stop
 from trainables.stored import load_weights
 from trainables.training import trainer as module
 from trainables.training.trainer import Trainer
@@ -37,6 +38,10 @@ def training(folder, *overrides):
     return project.prepared(SHORT, *overrides).trials[0].model, Workspace(project.workspace)
 
 
+def trainer_of(step, workspace, device, log, check=never_stop):
+    return Trainer(step, workspace.view(), device, log, resumable=False, check=check, was_lost=False, rung=None)
+
+
 def outcome(step, workspace):
     model = workspace.view().get(step)
     return model.digest, [(point.updates, point.loss, point.bleu) for point in model.facts(ModelRecord).curve]
@@ -47,13 +52,13 @@ def test_a_stop_within_a_validation_saves_at_once_and_changes_nothing(tmp_path, 
     torch.set_num_threads(1)
     (step, workspace), said = training(tmp_path / "stopped"), []
     for call in (3, 1, 4):  # in the first validation, before it is made again, and in it again
-        trainer = Trainer(step, workspace.view(), Device(CPU, "fp32"), said.append, check=stopping_at(call))
+        trainer = trainer_of(step, workspace, Device(CPU, "fp32"), said.append, check=stopping_at(call))
         with pytest.raises(Stopped):
             list(trainer.run())
         assert (said[-1], trainer.curve) == ("saved a checkpoint at update 10", [])
     undisturbed = training(tmp_path / "undisturbed")
     for each, store in ((step, workspace), undisturbed):
-        list(Trainer(each, store.view(), Device(CPU, "fp32"), said.append).run())
+        list(trainer_of(each, store, Device(CPU, "fp32"), said.append).run())
     assert outcome(step, workspace) == outcome(*undisturbed)
     assert [updates for updates, _, _ in outcome(step, workspace)[1]] == [10, 20, 25]
 
@@ -62,10 +67,10 @@ def test_a_checkpoint_in_bf16_on_a_node_without_it_is_warned_of(tmp_path, monkey
     (step, workspace), said = training(tmp_path), []
     monkeypatch.setattr(module, "has_native_bf16", lambda cuda: True)
     with pytest.raises(Stopped):
-        list(Trainer(step, workspace.view(), Device(CPU, "bf16"), said.append, check=stopping_at(2)).run())
+        list(trainer_of(step, workspace, Device(CPU, "bf16"), said.append, check=stopping_at(2)).run())
     assert not any("warning" in line for line in said)
     monkeypatch.setattr(module, "has_native_bf16", lambda cuda: False)
-    Trainer(step, workspace.view(), Device(CPU, "fp32"), said.append)
+    trainer_of(step, workspace, Device(CPU, "fp32"), said.append)
     assert said[-2].startswith("warning: it trains in bf16, as its checkpoint does, which this node emulates")
 
 
@@ -85,9 +90,9 @@ def test_a_training_that_is_stopped_after_every_update_ends_as_an_undisturbed_on
     (step, workspace), undisturbed, said = training(tmp_path / "a", *changes), training(tmp_path / "b", *changes), []
     while not workspace.view().find(step):
         torch.manual_seed(len(said))  # as in another process
-        with closing(Trainer(step, workspace.view(), Device(CPU, "fp32"), said.append).run()) as run:
+        with closing(trainer_of(step, workspace, Device(CPU, "fp32"), said.append).run()) as run:
             list(islice(run, 2))
-    list(Trainer(undisturbed[0], undisturbed[1].view(), Device(CPU, "fp32"), said.append).run())
+    list(trainer_of(undisturbed[0], undisturbed[1], Device(CPU, "fp32"), said.append).run())
     assert sum("continuing from" in line for line in said) > 10
     assert outcome(step, workspace) == outcome(*undisturbed)
     records = [store.view().get(each).facts(ModelRecord) for each, store in ((step, workspace), undisturbed)]
@@ -104,7 +109,7 @@ def test_the_mean_of_the_best_weights_is_kept_only_if_it_is_better(tmp_path, mon
         return DevScores({"gu": next(bleu)}, next(chrf), "", None)
 
     monkeypatch.setattr(Validator, "scores", scripted)
-    list(Trainer(step, workspace.view(), Device(CPU, "fp32"), print).run())
+    list(trainer_of(step, workspace, Device(CPU, "fp32"), print).run())
     model = workspace.view().get(step)
     record, (first, _, last, _) = model.facts(ModelRecord), validated
     assert (record.averaged, record.best_update, record.average_score) == (averaged, 25, mean_scores)

@@ -10,7 +10,7 @@ from tests.support.stock import stock_sample
 from tests.support.toy import toy_pairs
 from trainables.decoding.cpu.decoder import InPlaceDecoder
 from trainables.decoding.incremental import IncrementalDecoder
-from trainables.decoding.search import _candidates, highest
+from trainables.decoding.search import _candidates
 from trainables.decoding.translator import Translator
 from trainables.hardware.device import Device
 from trainables.hardware.node import UNTRIED_CUDA
@@ -48,15 +48,15 @@ def models(vocabulary, corpus, device):
 )
 @pytest.mark.slow
 def test_a_tiny_model_learns(vocabulary, corpus, device, precision, dtype, monkeypatch):
-    products, linear = set(), functional.linear
+    matmuls, linear = set(), functional.linear
 
     def watched(*operands):
-        products.add((torch.is_grad_enabled(), (result := linear(*operands)).dtype))
+        matmuls.add((torch.is_grad_enabled(), (result := linear(*operands)).dtype))
         return result
 
     def product(left, right):
         """As a processor with bf16 makes it. One without takes ten times as long to emulate that."""
-        products.add((True, left.dtype))
+        matmuls.add((True, left.dtype))
         return torch.mm(left.float(), right.float()).to(left.dtype)
 
     monkeypatch.setattr(functional, "linear", watched)
@@ -69,7 +69,7 @@ def test_a_tiny_model_learns(vocabulary, corpus, device, precision, dtype, monke
 
     assert bleu(0) < 5
     assert bleu(400) > 80
-    assert products == {(True, dtype), (False, dtype)}  # in training, and in decoding
+    assert matmuls == {(True, dtype), (False, dtype)}  # in training, and in decoding
 
 
 @pytest.mark.parametrize("updates", [0, 40, 400])
@@ -154,13 +154,6 @@ def test_batches_shared_among_cores_give_what_one_core_does(models, vocabulary, 
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(1)
-
-
-@pytest.mark.parametrize(("size", "count"), [(4001, 1), (50, 10)])
-def test_the_highest_scores_are_those_of_topk(size, count):
-    scores = torch.randn(200, size, generator=torch.Generator().manual_seed(0))
-    scores[0, -1] = scores[1, 0] = 9
-    assert all(map(torch.equal, highest(scores, count), scores.topk(count)))
 
 
 @pytest.mark.parametrize(("size", "width"), [(4096, 1), (4032, 5), (4001, 5), (64, 5)])

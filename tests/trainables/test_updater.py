@@ -22,6 +22,12 @@ def fast(request):
     return request.param
 
 
+def updater_of(model, settings, device, precision, fast, **options):
+    updater = Updater(model, settings, Device(device, precision, graphs=fast), **options)
+    updater.is_fused &= fast
+    return updater
+
+
 @pytest.mark.parametrize("shared", [False, True])
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-5), ("bf16", 0.05), ("fp16", 0.02)])
 def test_loss_and_gradients_match_fairseqs_criterion(
@@ -30,9 +36,7 @@ def test_loss_and_gradients_match_fairseqs_criterion(
     monkeypatch.setattr("trainables.training.loss._CPU_CHUNK_LOGITS", 1)  # several chunks
     model = build_model(tiny(share_embeddings=shared), vocabulary, seed=3).to(device)
     batches = [random_pairs(vocabulary, 24, seed=0), random_pairs(vocabulary, 3, seed=1, longest=200)]
-    loss, gradients = Updater(model, TrainSettings(), Device(device, precision, fast, kernels=fast), seed=1).gradients(
-        batches
-    )
+    loss, gradients = updater_of(model, TrainSettings(), device, precision, fast, seed=1).gradients(batches)
 
     expected = sum(stock_loss(model, pairs, smoothing=0.2)[0] for pairs in batches)
     wanted = torch.autograd.grad(expected, list(model.parameters()))
@@ -58,7 +62,7 @@ def test_updates_match_fairseqs_adam_and_schedule(vocabulary, device, fast):
     settings = TrainSettings(lr=1e-3, warmup=3, eps=1e-4)  # an epsilon large enough to tell the two Adams apart
     ours, theirs = (build_model(tiny(), vocabulary, seed=5).to(device) for _ in range(2))
     start = flat(ours.parameters())
-    updater = Updater(ours, settings, Device(device, "fp32", fast, kernels=fast), seed=1)
+    updater = updater_of(ours, settings, device, "fp32", fast, seed=1)
     options = {"lr": [1e-3], "adam_betas": [0.9, 0.98], "adam_eps": 1e-4, "weight_decay": 0, "use_old_adam": True}
     adam = FairseqAdam(OmegaConf.create(options | {"fp16_adam_stats": False}), list(theirs.parameters()))
     schedule = InverseSquareRootSchedule(SimpleNamespace(lr=[1e-3], warmup_updates=3, warmup_init_lr=-1), adam)
@@ -79,7 +83,7 @@ def test_updates_match_fairseqs_adam_and_schedule(vocabulary, device, fast):
 def test_dropout_follows_from_the_seed_and_the_update(vocabulary, device, fast):
     def losses(seed, *updates):
         model = build_model(tiny(dropout=0.3, attention_dropout=0.1), vocabulary).to(device)
-        updater = Updater(model, TrainSettings(lr=1e-30), Device(device, "fp32", fast, kernels=fast), seed)
+        updater = updater_of(model, TrainSettings(lr=1e-30), device, "fp32", fast, seed=seed)
         return [updater.update([random_pairs(vocabulary, 8, seed=0)], done).item() for done in updates]
 
     assert losses(1, 7, 8)[1:] == losses(1, 8)  # as after a checkpoint
@@ -112,7 +116,7 @@ def test_packed_rows_give_the_gradients_of_one_pair_a_row(vocabulary, device):
 
 def test_running_out_of_memory_splits_the_batch_and_keeps_the_update(vocabulary, device, monkeypatch):
     model, batches = build_model(tiny(), vocabulary).to(device), [random_pairs(vocabulary, 21, seed=0)]
-    updater = Updater(model, TrainSettings(), Device(device, "fp32", kernels=False), 1, log=(said := []).append)
+    updater = updater_of(model, TrainSettings(), device, "fp32", False, seed=1, log=(said := []).append)
     _, wanted = updater.gradients(batches)
     backward, most_rows = updater._backward, 6
 

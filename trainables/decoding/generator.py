@@ -34,7 +34,7 @@ def generate(
 
 
 class _Limited(BeamSearch):
-    """Ends each sentence at its own limit. fairseq has one for the batch, so a hypothesis would depend on others."""
+    """A search with a length limit per sentence. Under fairseq's one per batch, a hypothesis would depend on others."""
 
     def __init__(self, dictionary: Any, limits: Tensor, check: Check) -> None:
         super().__init__(dictionary)

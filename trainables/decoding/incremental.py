@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from trainables.hardware.node import runs_untried_cuda
-from trainables.network.batch import Side
+from trainables.network.batch import Sequences
 from trainables.network.forward import Forward, joined
 
 _FIRST_POSITIONS = 32
@@ -34,7 +34,7 @@ class _Blocks:
 class IncrementalDecoder:
     """Each sentence has the same number of hypotheses, in adjacent rows, and they share its encoding."""
 
-    def __init__(self, forward: Forward, source: Side) -> None:
+    def __init__(self, forward: Forward, source: Sequences) -> None:
         self._forward = forward
         self._decoder = forward.model.decoder
         memory, layers = forward.encode(source), self._decoder.layers
@@ -72,11 +72,7 @@ class IncrementalDecoder:
         self._parents = None
         return self._decoder.output_projection(self._decoder.layer_norm(states)).float()
 
-    def survivors(self, going: Tensor) -> Tensor:
-        """The sentences of this mask, in the order that is cheapest to `follow`."""
-        return going.nonzero()[:, 0]
-
-    def follow(self, parents: Tensor, sentences: Tensor | None = None) -> None:
+    def follow(self, parents: Tensor, sentences: Tensor | None) -> None:
         """Let the next step's rows continue the rows `parents`, and keep only `sentences` if they are given."""
         self._parents = parents
         if sentences is not None:

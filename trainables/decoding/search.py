@@ -8,21 +8,21 @@ from torch import Tensor
 from preprocess.tokens.vocabulary import EOS, PAD
 from trainables.decoding.cpu.decoder import InPlaceDecoder
 from trainables.decoding.incremental import IncrementalDecoder
-from trainables.stopping import Check, never_stop
+from trainables.stopping import Check
 
 Decoder = IncrementalDecoder | InPlaceDecoder
 _BLOCK = 64
 
 
-def greedy_search(decoder: Decoder, limits: Tensor, check: Check = never_stop) -> list[list[int]]:
+def greedy_search(decoder: Decoder, limits: Tensor, check: Check) -> list[list[int]]:
     chosen = limits.new_full((len(limits), int(limits.max())), EOS)
     live = torch.arange(len(limits), device=limits.device)
     tokens = torch.full_like(live, EOS)
     for step in range(chosen.size(1)):
         check()
-        tokens = highest(_forbid(decoder.step(tokens), step), 1)[1][:, 0]
+        tokens = _best_tokens(_forbid(decoder.step(tokens), step))
         chosen[live, step] = tokens
-        going = decoder.survivors((tokens != EOS) & (limits[live] > step + 1))
+        going = ((tokens != EOS) & (limits[live] > step + 1)).nonzero()[:, 0]
         if not len(going):
             break
         if len(going) < len(live):
@@ -31,9 +31,7 @@ def greedy_search(decoder: Decoder, limits: Tensor, check: Check = never_stop) -
     return _without_ends(chosen)
 
 
-def beam_search(
-    decoder: Decoder, limits: Tensor, beam: int, length_penalty: float, check: Check = never_stop
-) -> list[list[int]]:
+def beam_search(decoder: Decoder, limits: Tensor, beam: int, length_penalty: float, check: Check) -> list[list[int]]:
     """A sentence ends once `beam` hypotheses have; the best of them by length-normalised score is its translation."""
     count, device = len(limits), limits.device
     best = limits.new_full((count, int(limits.max())), EOS)
@@ -58,7 +56,7 @@ def beam_search(
         best[live[better], :step] = history[parents[better, rank[better]], 1:]
         ended = ended + ending.sum(1)
 
-        going = decoder.survivors((ended < beam) & ~at_limit)
+        going = ((ended < beam) & ~at_limit).nonzero()[:, 0]
         if not len(going):
             break
         totals = totals.masked_fill(tokens == EOS, -math.inf)[going]
@@ -93,12 +91,9 @@ def _highest_by_blocks(log_probs: Tensor, scores: Tensor, width: int, count: int
     return totals, chosen.gather(1, ranks // _BLOCK) * _BLOCK + ranks % _BLOCK
 
 
-def highest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` of each row."""
-    if count == 1 and not scores.is_cuda:  # NumPy's argmax is vector code, and torch's is not
-        places = torch.from_numpy(scores.detach().float().numpy().argmax(1, keepdims=True))
-        return scores.gather(1, places), places
-    return scores.topk(count)
+def _best_tokens(logits: Tensor) -> Tensor:
+    """On a CPU, NumPy's argmax is vector code, and torch's is not."""
+    return logits.topk(1).indices[:, 0] if logits.is_cuda else torch.from_numpy(logits.numpy().argmax(1))
 
 
 def _forbid(scores: Tensor, step: int) -> Tensor:

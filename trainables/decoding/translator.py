@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from trainables.decoding.generator import generate
 from trainables.decoding.incremental import IncrementalDecoder
 from trainables.decoding.search import beam_search, greedy_search
 from trainables.hardware.device import Device
-from trainables.network.batch import SOURCE_MARKS, TARGET_MARKS, Ids, source_side
+from trainables.network.batch import SOURCE_MARKS, TARGET_MARKS, Ids, source_batch
 from trainables.network.engine import FAIRSEQ, engine_for
 from trainables.network.forward import Forward
 from trainables.settings import MAX_POSITIONS, DecodeSettings
@@ -36,7 +37,7 @@ class Translator:
     def __init__(
         self, model: TransformerModel, vocabulary: Vocabulary, device: Device, check: Check = never_stop
     ) -> None:
-        self._model, self._vocabulary, self._device, self._check = model, vocabulary, device, check
+        self._model, self.vocabulary, self.device, self._check = model, vocabulary, device, check
         self.engine = engine_for(model, device.engine)
 
     def translate(self, sentences: Sequence[str], settings: DecodeSettings, tag: int = 0) -> Translation:
@@ -44,18 +45,15 @@ class Translator:
 
         `tag` is the place, among the model's tags, of that for the language to write.
         """
-        encoded, longest = self._vocabulary.encode(sentences), MAX_POSITIONS - SOURCE_MARKS
+        encoded, longest = self.vocabulary.encode(sentences), MAX_POSITIONS - SOURCE_MARKS
         sources = [np.array(tokens[:longest], np.int64) for tokens in encoded]
-        found: list[list[int]] = [[] for _ in sources]
         budget = self._batch_tokens() // settings.beam
         batches = list(_batches([len(source) + SOURCE_MARKS for source in sources], budget))
         searched = self._search_all([[sources[index] for index in batch] for batch in batches], settings, tag)
-        for batch, hypotheses in zip(batches, searched, strict=True):
-            for index, tokens in zip(batch, hypotheses, strict=True):
-                found[index] = tokens
-        found = [tokens if len(source) else [] for source, tokens in zip(sources, found, strict=True)]
+        by_index = dict(zip(chain(*batches), chain(*searched), strict=True))
+        found = [by_index[index] if len(source) else [] for index, source in enumerate(sources)]
         return Translation(
-            self._vocabulary.decode(found),
+            self.vocabulary.decode(found),
             truncated_sources=sum(len(tokens) > longest for tokens in encoded),
             unfinished_hypotheses=sum(
                 len(tokens) == length_limit(source, settings) for source, tokens in zip(sources, found, strict=True)
@@ -65,12 +63,12 @@ class Translator:
     def _batch_tokens(self) -> int:
         decoder = self._model.decoder
         per_token = 2 * len(decoder.layers) * decoder.embed_dim * torch.float32.itemsize
-        return _CUDA_BATCH_TOKENS if self._device.is_cuda else min(_CPU_BATCH_TOKENS, _CPU_BATCH_BYTES // per_token)
+        return _CUDA_BATCH_TOKENS if self.device.is_cuda else min(_CPU_BATCH_TOKENS, _CPU_BATCH_BYTES // per_token)
 
     def _search_all(self, batches: list[list[Ids]], settings: DecodeSettings, tag: int) -> list[list[list[int]]]:
         """Each core takes batches of its own where there are enough: a step's small kernels gain little from more."""
         search, threads = partial(self._search, settings=settings, tag=tag), torch.get_num_threads()
-        if self._device.is_cuda or not 1 < threads <= len(batches):
+        if self.device.is_cuda or not 1 < threads <= len(batches):
             return [*map(search, batches)]
         try:
             with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
@@ -89,14 +87,14 @@ class Translator:
 
     def _search_at_once(self, sources: list[Ids], settings: DecodeSettings, tag: int) -> list[list[int]]:
         self._check()
-        limits = torch.tensor([length_limit(source, settings) for source in sources], device=self._device.torch)
-        tag += len(self._vocabulary.pieces)
+        limits = torch.tensor([length_limit(source, settings) for source in sources], device=self.device.torch)
+        tag += len(self.vocabulary.pieces)
         if self.engine == FAIRSEQ:
-            with torch.no_grad(), self._device.autocast():
+            with torch.no_grad(), self.device.autocast():
                 return generate(self._model, sources, tag, limits, settings, self._check)
-        side = source_side(sources, tag).to(self._device.torch)
-        with torch.inference_mode(not self._device.is_cuda), torch.no_grad(), self._device.autocast():
-            decoder = (IncrementalDecoder if self._device.is_cuda else InPlaceDecoder)(Forward(self._model), side)
+        source = source_batch(sources, tag).to(self.device.torch)
+        with torch.inference_mode(not self.device.is_cuda), torch.no_grad(), self.device.autocast():
+            decoder = (IncrementalDecoder if self.device.is_cuda else InPlaceDecoder)(Forward(self._model), source)
             if settings.beam == 1:
                 return greedy_search(decoder, limits, self._check)
             return beam_search(decoder, limits, settings.beam, settings.length_penalty, self._check)

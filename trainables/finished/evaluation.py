@@ -12,10 +12,9 @@ from results_store.storage.evaluations import commit_translation
 from results_store.storage.records import AS_WRITTEN, ROUND_TRIP, EvaluationRecord
 from results_store.storage.workspace import View
 from trainables.finished.trained import TrainedModel
-from trainables.hardware.device import Device
 from trainables.settings import MAX_POSITIONS, Engine
 from trainables.steps import Training, Translating
-from trainables.stopping import Check, never_stop
+from trainables.stopping import Check
 from trainables.stored import load_sentences
 
 
@@ -26,13 +25,11 @@ class Evaluator:
         view: View,
         device: torch.device,
         log: Callable[[str], None],
-        check: Check = never_stop,
-        engine: Engine = "auto",
+        check: Check,
+        engine: Engine,
     ) -> None:
-        self._view, self._device, self._log = view, Device(device, "fp32"), log
-        trained = TrainedModel(view, model)
-        self._vocabulary = trained.vocabulary
-        self._translator = trained.translator(device, check, engine)
+        self._view, self._log = view, log
+        self._translator = TrainedModel(view, model).translator(device, check, engine)
 
     def evaluate(self, step: Translating) -> None:
         sources, references = load_sentences(self._view.get(step.sentences))
@@ -46,11 +43,11 @@ class Evaluator:
                 further = {AS_WRITTEN: translation.hypotheses, ROUND_TRIP: output.restored(corpus_side)}
         record = EvaluationRecord(
             settings={**step.settings(), "decode": step.decode.model_dump(mode="json")},
-            machine=self._device.describe(self._translator.engine),
+            machine=self._translator.device.describe(self._translator.engine),
             sentences=len(sources),
             truncated_sources=translation.truncated_sources,
             unfinished_hypotheses=translation.unfinished_hypotheses,
-            unknown_characters=self._vocabulary.unknown_share(corpus_side),
+            unknown_characters=self._translator.vocabulary.unknown_share(corpus_side),
             seconds=time.perf_counter() - started,
         )
         if record.truncated_sources:

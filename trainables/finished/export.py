@@ -31,13 +31,13 @@ def export_model(
     description: str,
     folder: Path,
 ) -> None:
-    """With a README. `rules` are as for `export_tokeniser`, and `outputs` are by each language that it writes."""
+    """Export with a README. `rules` are as for `_write_tokeniser`, and `outputs` are by the language written."""
     is_respelt, tags = any("typography" in each for each in outputs.values()), tag_names(model.tags)
     as_pieces = bool(model.tags) or model.vocabulary.has_bytes or is_respelt
     folder.mkdir(parents=True, exist_ok=True)
     command = EXPORTERS[form](model, decode, folder, as_pieces)
     tagged = {name: {**each, "tag": tags[each["tag"]]} for name, each in outputs.items()}
-    export_tokeniser(rules, folder, tagged, labels)
+    _write_tokeniser(rules, folder, tagged, labels)
     language, first = next(iter(outputs.items()))
     into = f" --into {labels.code(language)}" if model.tags else ""
     tokenise = f"python tokenise.py {labels.code(first['from'] or next(iter(rules)))}".strip() + into
@@ -128,11 +128,10 @@ def source_tokens(model: TrainedModel, sentences: list[str], tag: int = 0) -> li
     return [" ".join([start, *(pieces[each] for each in ids[:_LONGEST])]) for ids in model.vocabulary.encode(sentences)]
 
 
-def export_tokeniser(
+def _write_tokeniser(
     rules: Mapping[str, object], folder: Path, outputs: Mapping[str, Mapping[str, Any]], labels: Labels
 ) -> None:
     """Write `tokenise.py`, which needs no lexgrid. `rules` are by language, and under "" for any of them."""
-
     shutil.copyfile(exported_tokeniser.__file__, folder / "tokenise.py")
     if _romanisers([*rules.values(), *outputs.values()]):
         shutil.copyfile(romanisers.__file__, folder / "romanisers.py")

@@ -18,7 +18,7 @@ from trainables.stored import load_vocabulary, load_weights
 
 
 class TrainedModel:
-    """It needs the workspace alone, and so serves a recorded launch as well as a planned one."""
+    """A model that is loaded from the workspace alone, and so serves a recorded launch as well as a planned one."""
 
     def __init__(self, view: View, step: Step) -> None:
         stored, (vocabulary,) = view.get(step), members(step.inputs()["vocabulary"])
@@ -32,6 +32,6 @@ class TrainedModel:
     def translator(
         self, device: torch.device | None = None, check: Check = never_stop, engine: Engine = "auto"
     ) -> Translator:
-        """In fp32 whatever the training's precision, so that hypotheses hardly depend on the hardware."""
+        """Translate in fp32 whatever the training's precision, so that hypotheses hardly depend on the hardware."""
         device = device or open_device(cuda=not cuda_problem(), threads=torch.get_num_threads())
         return Translator(self.network.to(device), self.vocabulary, Device(device, "fp32", engine=engine), check)

@@ -1,1 +1,1 @@
-"""The machine that a trial runs on: its devices, its local cache and its fastest matrix products."""
+"""The machine that a trial runs on: its devices, its local cache and its fastest matmuls."""

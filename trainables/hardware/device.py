@@ -27,8 +27,6 @@ class Device:
     graphs: bool = False
     """Whether to train with CUDA graphs."""
     engine: Engine = "auto"
-    kernels: bool = True
-    """Whether a CPU trains with lexgrid's own kernels, if they can be built."""
 
     @property
     def is_cuda(self) -> bool:
@@ -43,7 +41,7 @@ class Device:
         if self.is_cuda:
             torch.cuda.synchronize()
 
-    def describe(self, engine: str = "tuned") -> Machine:
+    def describe(self, engine: str) -> Machine:
         versions = {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
         cpu = f"cpu ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()})"
         return Machine(
@@ -56,7 +54,7 @@ class Device:
 
 
 def peak_memory(device: torch.device) -> str:
-    """Of this process so far, for those who choose how many trials share a machine."""
+    """Say how much memory this process has needed so far, for those who choose how many trials share a machine."""
     if device.type == "cuda":
         return f"at most {torch.cuda.max_memory_reserved() / 1e9:.1f} GB of the GPU's memory were reserved"
     unit = 1 if platform.system() == "Darwin" else 1024

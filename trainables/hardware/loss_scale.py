@@ -11,7 +11,7 @@ _CALM_BATCHES = 1 << 14
 class LossScale(BaseModel):
     value: float = 128
     calm_updates: int = 0
-    """Since the last overflow."""
+    """The number of updates since the last overflow."""
 
     def succeeded(self, accumulate: int) -> None:
         self.calm_updates += 1

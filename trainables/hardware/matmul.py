@@ -1,6 +1,6 @@
-"""Matrix products by the faster of torch's two libraries.
+"""Matmuls by the faster of torch's two libraries.
 
-torch gives fp32 products to MKL, which on an AMD processor with AVX-512 reaches half the rate of oneDNN. The choice
+torch gives fp32 matmuls to MKL, which on an AMD processor with AVX-512 reaches half the rate of oneDNN. The choice
 follows from the processor and the shapes, never from a timing, so that a trial repeats exactly.
 """
 
@@ -13,23 +13,23 @@ from torch.nn import functional
 
 from trainables.hardware.node import is_amd_with_avx512
 
-_FEWEST_MULTIPLICATIONS = 1 << 23  # oneDNN generates code for each new shape, which small products never earn back
+_FEWEST_MULTIPLICATIONS = 1 << 23  # oneDNN generates code for each new shape, which small matmuls never earn back
 _SHAPES_PER_DOUBLING, _SMALLEST_STEP = 8, 128
 
 
 def linear(states: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """torch's, for [rows, dim]."""
+    """Compute torch's `linear` of states that are [rows, dim]."""
     if _suits_onednn(states, weight.size(0)):
         return _Linear.apply(states, weight, bias) if torch.is_grad_enabled() else _onednn(states, weight, bias)
     return functional.linear(states, weight, bias)
 
 
 def product(left: Tensor, right: Tensor, spare: Tensor | None = None) -> Tensor:
-    """Of two matrices, without a gradient. It may be written into `spare`."""
+    """Multiply two matrices, without a gradient. The result may be written into `spare`."""
     return _onednn(left, right.T) if _suits_onednn(left, right.size(1)) else torch.mm(left, right, out=spare)
 
 
-def add_product(into: Tensor, left: Tensor, right: Tensor) -> None:
+def add_matmul(into: Tensor, left: Tensor, right: Tensor) -> None:
     """`into` is in fp32, whatever the other two are."""
     if left.dtype == into.dtype and not _suits_onednn(left, right.size(1)):
         into.addmm_(left, right)
@@ -38,16 +38,16 @@ def add_product(into: Tensor, left: Tensor, right: Tensor) -> None:
 
 
 def rows_for(tokens: int, dtype: torch.dtype) -> int:
-    """How many rows a CPU's products should have to hold these tokens.
+    """How many rows a CPU's matmuls should have to hold these tokens.
 
-    oneDNN, which makes all products in bf16, generates code for each new shape. That can take longer than the product,
+    oneDNN, which makes all matmuls in bf16, generates code for each new shape. That can take longer than the matmul,
     so its rows come in a few sizes.
     """
     return rounded_up(tokens, _SMALLEST_STEP) if dtype != torch.float32 or is_amd_with_avx512() else tokens
 
 
 def rounded_up(count: int, smallest_step: int = 1) -> int:
-    """To one of eight sizes between two powers of two."""
+    """Round up to one of eight sizes between two powers of two."""
     step = max(smallest_step, (1 << count.bit_length() - 1) // _SHAPES_PER_DOUBLING)
     return math.ceil(count / step) * step
 

@@ -21,7 +21,7 @@ def lexgrid_build() -> str:
 
 
 def has_native_bf16(cuda: bool) -> bool:
-    """Emulated bf16 is slower than fp32."""
+    """Whether the hardware has bf16 instructions. Emulated bf16 is slower than fp32."""
     if cuda:
         import torch
 
@@ -67,12 +67,12 @@ def is_amd_with_avx512() -> bool:
 
 
 def instruction_sets() -> list[str]:
-    """With the other lower-case words that describe the processor, and without its clock, which varies."""
+    """The lower-case words that describe the processor. They hold its instruction sets, and not its varying clock."""
     return sorted(word for word in _cpu_words() if word[0].islower())
 
 
 @cache
 def _cpu_words() -> set[str]:
-    """Among them the processor's maker and its instruction sets. Linux only."""
+    """The words of Linux's description of the processor, among them its maker and its instruction sets."""
     cpu = Path("/proc/cpuinfo")
     return set(cpu.read_text().split()) if cpu.exists() else set()

@@ -8,12 +8,12 @@ from trainables.hardware.node import cuda_problem, has_native_bf16, runs_untried
 from trainables.settings import Precision
 
 _NARROWEST_WITH_KERNELS, _NARROWEST_WITHOUT = 128, 512
-"""Of models that gain from bf16 on a CPU. Without the kernels, each batch has a new shape and every product a cast."""
+"""The least `dim` that gains from bf16 on a CPU. Without kernels, each batch has a new shape and each matmul a cast."""
 
 
 @dataclass(frozen=True)
 class Ability:
-    """Of one node, on its GPUs or on its CPU."""
+    """What one node can compute, on its GPUs or on its CPU."""
 
     problem: str | None
     has_bf16: bool
@@ -27,7 +27,7 @@ def ability_here(cuda: bool) -> Ability:
 
 
 def automatic(nodes: Mapping[str, Ability], cuda: bool, dim: int, tuned: bool) -> tuple[Precision, str]:
-    """For a model of this width that any of these nodes may train, with the words that explain the choice."""
+    """Choose the precision for a model of this width that any of these nodes may train, and say why."""
     if lacking := [name for name, ability in nodes.items() if not ability.has_bf16]:
         why = f", as {lacking[0]} has no native bf16"
         if cuda and runs_untried_cuda():

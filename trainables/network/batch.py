@@ -22,23 +22,23 @@ SOURCE_MARKS, TARGET_MARKS = 2, 1
 """The tokens that a batch adds to a sentence: tag and end mark, and the end mark."""
 
 
-class Side(NamedTuple):
+class Sequences(NamedTuple):
     tokens: Tensor
     positions: Tensor
-    """Of each token in its sentence."""
+    """The position of each token in its sentence."""
     sentences: Tensor
     """[rows, slots]: which sentence fills each slot, from 1; 0 for none."""
     slots: Tensor | None
     """Where each token sits in the flattened grid; None if there is a token for every slot."""
 
-    def to(self, device: torch.device) -> "Side":
+    def to(self, device: torch.device) -> "Sequences":
         slots = None if self.slots is None else self.slots.to(device)
-        return Side(self.tokens.to(device), self.positions.to(device), self.sentences.to(device), slots)
+        return Sequences(self.tokens.to(device), self.positions.to(device), self.sentences.to(device), slots)
 
 
 class Batch(NamedTuple):
-    source: Side
-    target: Side
+    source: Sequences
+    target: Sequences
     """The decoder's input: each target after an end mark, as in fairseq."""
     labels: Tensor
 
@@ -46,16 +46,16 @@ class Batch(NamedTuple):
         return Batch(self.source.to(device), self.target.to(device), self.labels.to(device))
 
 
-def source_side(sources: Sequence[Ids], tag: int | Ids) -> Side:
-    """One sentence a row, and no token for padding."""
+def source_batch(sources: Sequence[Ids], tag: int | Ids) -> Sequences:
+    """Lay out the sources with one sentence in each row, and no token for padding."""
     return _one_per_row(*marked(sources, first=tag, last=EOS))
 
 
 def compact_batch(pairs: Sequence[Pair], tag: int) -> Batch:
-    """One pair a row, and no token for padding."""
+    """Lay out one pair in each row, with no token for padding."""
     sources, targets, tags = unzipped(pairs, tag)
     labels, _ = marked(targets, last=EOS)
-    return Batch(source_side(sources, tags), _one_per_row(*marked(targets, first=EOS)), torch.from_numpy(labels))
+    return Batch(source_batch(sources, tags), _one_per_row(*marked(targets, first=EOS)), torch.from_numpy(labels))
 
 
 def unzipped(pairs: Sequence[Pair], first_tag: int) -> tuple[list[Ids], list[Ids], Ids]:
@@ -82,12 +82,12 @@ def marked(sentences: Sequence[Ids], first: int | Ids | None = None, last: int |
 
 
 def positions_in(lengths: Ids) -> Ids:
-    """Of each token in its sentence, where the sentences lie end to end."""
+    """The position of each token in its sentence, where the sentences lie end to end."""
     return np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
 
 
-def _one_per_row(tokens: Ids, lengths: Ids) -> Side:
+def _one_per_row(tokens: Ids, lengths: Ids) -> Sequences:
     filled = np.arange(lengths.max()) < lengths[:, None]
     slots = None if filled.all() else torch.from_numpy(np.flatnonzero(filled))
     positions = torch.from_numpy(positions_in(lengths))
-    return Side(torch.from_numpy(tokens), positions, torch.from_numpy(filled.astype(np.int64)), slots)
+    return Sequences(torch.from_numpy(tokens), positions, torch.from_numpy(filled.astype(np.int64)), slots)

@@ -19,10 +19,6 @@ class Dropout:
         if cuda:
             torch.cuda.manual_seed(int(sequence.generate_state(1)[0]))
 
-    def seed_torch(self) -> None:
-        """After `reseed`, for fairseq's own modules, which draw from torch's generator."""
-        torch.default_generator.manual_seed(self.key())
-
     def key(self) -> int:
         """64 random bits, from which a kernel derives a whole mask."""
         return int(self._bits.random_raw())

@@ -9,17 +9,17 @@ from torch.nn import functional
 
 from preprocess.tokens.vocabulary import PAD
 from trainables.hardware.matmul import linear
-from trainables.network.batch import Batch, Side
+from trainables.network.batch import Batch, Sequences
 from trainables.network.dropout import Dropout
 
 Module = Any
-"""One of fairseq's, which has no types."""
+"""A module of fairseq's, which has no types."""
 
 _MASKED = -30_000.0  # finite, so that an empty slot attends to something and yields no NaN
 
 
 class Forward:
-    """Without `dropout`, the pass of evaluation."""
+    """The forward pass of training, or without `dropout` that of evaluation."""
 
     def __init__(self, model: TransformerModel, dropout: Dropout | None = None) -> None:
         self.model = model
@@ -37,14 +37,19 @@ class Forward:
         own_mask, memory_mask = attention_mask(target, target, causal=True), attention_mask(target, source)
         states = self.embed(decoder, target.tokens, target.positions)
         for layer in decoder.layers:
-            states = self.decoder_layer(layer, states, memory, batch, own_mask, memory_mask)
+            states = self._attend_to_self(layer, states, target, own_mask)
+            attention = layer.encoder_attn
+            (query,) = self.project(layer.encoder_attn_layer_norm(states), target, attention.q_proj)
+            key, value = self.project(memory, source, attention.k_proj, attention.v_proj)
+            attended = linear(self._attend(query, key, value, memory_mask, target), *joined(attention.out_proj))
+            states = self.feed_forward(layer, self._dropout(attended, self._rate, onto=states))
         return decoder.layer_norm(states)
 
-    def encode(self, source: Side) -> Tensor:
+    def encode(self, source: Sequences) -> Tensor:
         encoder, mask = self.model.encoder, attention_mask(source, source)
         states = self.embed(encoder, source.tokens, source.positions)
         for layer in encoder.layers:
-            states = self.encoder_layer(layer, states, source, mask)
+            states = self.feed_forward(layer, self._attend_to_self(layer, states, source, mask))
         return encoder.layer_norm(states)
 
     def embed(self, coder: Module, tokens: Tensor, positions: Tensor) -> Tensor:
@@ -52,39 +57,26 @@ class Forward:
         states = torch.add(places, coder.embed_tokens(tokens), alpha=coder.embed_scale)
         return self._dropout(coder.layernorm_embedding(states), self._rate)
 
-    def encoder_layer(self, layer: Module, states: Tensor, source: Side, mask: Tensor) -> Tensor:
-        return self.feed_forward(layer, self._attend_to_self(layer, states, source, mask))
-
-    def decoder_layer(
-        self, layer: Module, states: Tensor, memory: Tensor, batch: Batch, own_mask: Tensor, memory_mask: Tensor
-    ) -> Tensor:
-        states = self._attend_to_self(layer, states, batch.target, own_mask)
-        attention = layer.encoder_attn
-        (query,) = self.project(layer.encoder_attn_layer_norm(states), batch.target, attention.q_proj)
-        key, value = self.project(memory, batch.source, attention.k_proj, attention.v_proj)
-        attended = linear(self._attend(query, key, value, memory_mask, batch.target), *joined(attention.out_proj))
-        return self.feed_forward(layer, self._dropout(attended, self._rate, onto=states))
-
     def feed_forward(self, layer: Module, states: Tensor) -> Tensor:
         hidden = self._dropout(linear(layer.final_layer_norm(states), *joined(layer.fc1)).relu_(), self._hidden_rate)
         return self._dropout(linear(hidden, *joined(layer.fc2)), self._rate, onto=states)
 
-    def project(self, states: Tensor, side: Side, *projections: nn.Linear) -> tuple[Tensor, ...]:
-        """Each projection as [rows, heads, slots, width], all from one matrix product."""
+    def project(self, states: Tensor, sequences: Sequences, *projections: nn.Linear) -> tuple[Tensor, ...]:
+        """Each projection as [rows, heads, slots, width], all from one matmul."""
         projected = linear(states, *joined(*projections))
-        if side.slots is not None:
-            grid = projected.new_zeros(side.sentences.numel(), projected.size(1))
-            projected = grid.index_copy_(0, side.slots, projected)
-        parts = projected.view(*side.sentences.shape, len(projections), self.heads, -1).unbind(2)
+        if sequences.slots is not None:
+            grid = projected.new_zeros(sequences.sentences.numel(), projected.size(1))
+            projected = grid.index_copy_(0, sequences.slots, projected)
+        parts = projected.view(*sequences.sentences.shape, len(projections), self.heads, -1).unbind(2)
         return tuple(part.transpose(1, 2) for part in parts)
 
-    def _attend_to_self(self, layer: Module, states: Tensor, side: Side, mask: Tensor) -> Tensor:
+    def _attend_to_self(self, layer: Module, states: Tensor, sequences: Sequences, mask: Tensor) -> Tensor:
         attention, normed = layer.self_attn, layer.self_attn_layer_norm(states)
-        query, key, value = self.project(normed, side, attention.q_proj, attention.k_proj, attention.v_proj)
-        attended = linear(self._attend(query, key, value, mask, side), *joined(attention.out_proj))
+        query, key, value = self.project(normed, sequences, attention.q_proj, attention.k_proj, attention.v_proj)
+        attended = linear(self._attend(query, key, value, mask, sequences), *joined(attention.out_proj))
         return self._dropout(attended, self._rate, onto=states)
 
-    def _attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor, side: Side) -> Tensor:
+    def _attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor, sequences: Sequences) -> Tensor:
         if query.is_cuda:
             mixed = functional.scaled_dot_product_attention(query, key, value, mask, self._attention_rate)
         elif not self._attention_rate:
@@ -93,8 +85,8 @@ class Forward:
         else:  # the CPU's fused kernel has no dropout
             weights = torch.add(mask, query @ key.mT, alpha=query.size(-1) ** -0.5).softmax(-1)
             mixed = self._dropout(weights, self._attention_rate) @ value
-        flat = mixed.transpose(1, 2).reshape(side.sentences.numel(), -1)
-        return flat if side.slots is None else flat.index_select(0, side.slots)
+        flat = mixed.transpose(1, 2).reshape(sequences.sentences.numel(), -1)
+        return flat if sequences.slots is None else flat.index_select(0, sequences.slots)
 
 
 def joined(*projections: nn.Linear) -> tuple[Tensor, Tensor]:
@@ -104,7 +96,7 @@ def joined(*projections: nn.Linear) -> tuple[Tensor, Tensor]:
     return torch.cat([part.weight for part in projections]), torch.cat([part.bias for part in projections])
 
 
-def attention_mask(queries: Side, keys: Side, *, causal: bool = False) -> Tensor:
+def attention_mask(queries: Sequences, keys: Sequences, *, causal: bool = False) -> Tensor:
     """[rows, 1, query slots, key slots], to be added: a token sees its own pair alone."""
     allowed = queries.sentences[:, None, :, None] == keys.sentences[:, None, None, :]
     mask = torch.where(allowed.tril() if causal else allowed, 0.0, _MASKED)

@@ -16,7 +16,7 @@ from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
 from trainables.settings import MAX_POSITIONS, ModelSettings
 
 TAG = "__target__"
-"""Starts a source that is to be translated into the grid's target. Its id follows the vocabulary's last."""
+"""The tag before a source that is to be translated into the grid's target. Its id follows the vocabulary's last."""
 
 Weights = Mapping[str, torch.Tensor]
 
@@ -24,7 +24,7 @@ logging.getLogger("fairseq").setLevel(logging.WARNING)
 
 
 def fairseq_arguments(settings: ModelSettings) -> Namespace:
-    """Given flat, because fairseq's nested defaults are classes, which would carry state between models."""
+    """The settings as flat arguments. fairseq's nested defaults are classes, and would carry state between models."""
     shape = {
         "embed_dim": settings.dim,
         "ffn_embed_dim": settings.ffn,
@@ -49,15 +49,8 @@ def fairseq_arguments(settings: ModelSettings) -> Namespace:
 
 
 def tag_names(languages: Sequence[str]) -> list[str]:
-    """In the order of their ids: the target's, and those of the other languages that a model writes."""
+    """A model's tags in the order of their ids: the target's, then those of the other languages that it writes."""
     return [TAG, *(f"__{language}__" for language in languages)]
-
-
-def fairseq_dictionary(vocabulary: Vocabulary, tags: Sequence[str] = ()) -> Dictionary:
-    dictionary = Dictionary()
-    for piece in [*vocabulary.pieces[len(SPECIALS) :], *tag_names(tags)]:
-        dictionary.add_symbol(piece, overwrite=True)
-    return dictionary
 
 
 def build_model(
@@ -65,7 +58,9 @@ def build_model(
 ) -> TransformerModel:
     if seed is not None:
         torch.manual_seed(seed)
-    dictionary = fairseq_dictionary(vocabulary, tags)
+    dictionary = Dictionary()
+    for piece in [*vocabulary.pieces[len(SPECIALS) :], *tag_names(tags)]:
+        dictionary.add_symbol(piece, overwrite=True)
     task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)
     model = TransformerModel.build_model(fairseq_arguments(settings), task)
     model.settings = settings
@@ -73,7 +68,7 @@ def build_model(
 
 
 def copy_weights(model: TransformerModel) -> Weights:
-    """On the CPU, and tied matrices once."""
+    """Copy the weights to the CPU. Tied matrices are copied once."""
     return {name: parameter.detach().to("cpu", copy=True) for name, parameter in model.named_parameters()}
 
 

@@ -11,11 +11,11 @@ CHECKPOINT_SECONDS = 600.0
 """The longest stretch of training without a checkpoint, where validations are further apart."""
 _EAGER_SECONDS = 5.0
 _REST = 10
-"""Times as long as a write took, before a validation causes the next."""
+"""After a write, validations cause no checkpoint for this many times as long as the write took."""
 
 
 class CheckpointWriter:
-    def __init__(self, checkpoints: Checkpoints, *, eager: bool = False) -> None:
+    def __init__(self, checkpoints: Checkpoints, *, eager: bool) -> None:
         """An `eager` one writes whenever it has rested, so that even a worker that is soon lost gets further."""
         self._checkpoints, self._eager = checkpoints, eager
         self._thread = ThreadPoolExecutor(1)

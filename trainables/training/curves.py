@@ -20,13 +20,13 @@ def write_curves(workspace: Workspace, trial: str, fingerprint: str, curve: Sequ
             "dev/greedy_bleu": point.bleu,
             "train/loss": point.loss,
             "train/tokens_per_second": point.tokens_per_second,
+            "dev/greedy_stop_score": point.stop_score,
+            "dev/greedy_chrf": point.chrf,
+            **{f"dev/greedy_bleu_{name}": bleu for name, bleu in point.by_language.items()},
         }
-        others = {"dev/greedy_stop_score": point.stop_score, "dev/greedy_chrf": point.chrf}
-        scalars |= {tag: value for tag, value in others.items() if value is not None}
-        for tag, value in (
-            scalars | {f"dev/greedy_bleu_{name}": bleu for name, bleu in point.by_language.items()}
-        ).items():
-            event.summary.value.add(tag=tag, simple_value=value)
+        for tag, value in scalars.items():
+            if value is not None:
+                event.summary.value.add(tag=tag, simple_value=value)
     name = re.sub(r"[^A-Za-z0-9=+,._-]", "_", trial)[:200]  # one folder, whatever the experiment is called
     content = b"".join(_framed(event.SerializeToString()) for event in events)
     workspace.root.write(f"tensorboard/{name}.{fingerprint[:8]}/events.out.tfevents.0.lexgrid", content)

@@ -1,4 +1,4 @@
-"""A CPU's forward and backward pass: torch's matrix products, and one kernel for all that lies between two of them.
+"""A CPU's forward and backward pass: torch's matmuls, and one kernel for all that lies between two of them.
 
 There is no autograd. Each step notes how a gradient goes back through it, and adds to its parameters' in place.
 """
@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from preprocess.tokens.vocabulary import EOS, PAD
 from trainables.hardware.kernels import calls
-from trainables.hardware.kernels.calls import Back, Drop, Learnt, Stream
-from trainables.hardware.matmul import add_product, product, rows_for
+from trainables.hardware.kernels.calls import Backward, Drop, Parameter, Stream
+from trainables.hardware.matmul import add_matmul, product, rows_for
 from trainables.network.batch import Ids, Pair, marked, positions_in, unzipped
 from trainables.network.dropout import Dropout
 from trainables.network.forward import Module
@@ -28,54 +28,54 @@ def fused_gradients(
     smoothing: float,
     dtype: torch.dtype,
 ) -> tuple[Tensor, list[Tensor]]:
-    """The loss and each parameter's gradient, summed over the batches. `dtype` is that of the matrix products."""
+    """The loss and each parameter's gradient, summed over the batches. `dtype` is that of the matmuls."""
     with torch.no_grad():
-        parameters = _Parameters(dtype)
-        losses = [_learn(model, pairs, tag, parameters, dropout, smoothing) for pairs in batches]
-    return torch.stack(losses).sum(), [parameters.gradients[each] for each in model.parameters()]
+        params = _Parameters(dtype)
+        losses = [_batch_loss(model, pairs, tag, params, dropout, smoothing) for pairs in batches]
+    return torch.stack(losses).sum(), [params.gradients[each] for each in model.parameters()]
 
 
 class _Parameters:
-    """A model's for one update, each joined and cast once."""
+    """A model's parameters during one update, each joined and cast once."""
 
     def __init__(self, dtype: torch.dtype) -> None:
         self.dtype = dtype
         self.gradients: dict[Tensor, Tensor] = {}
-        self._known: dict[tuple[int, torch.dtype], Learnt] = {}
+        self._known: dict[tuple[int, torch.dtype], Parameter] = {}
 
-    def matrix(self, *parts: Tensor) -> Learnt:
+    def matrix(self, *parts: Tensor) -> Parameter:
         return self._joined(parts, self.dtype)
 
-    def exact(self, *parts: Tensor) -> Learnt:
+    def exact(self, *parts: Tensor) -> Parameter:
         return self._joined(parts, torch.float32)
 
-    def _joined(self, parts: Sequence[Tensor], dtype: torch.dtype) -> Learnt:
+    def _joined(self, parts: Sequence[Tensor], dtype: torch.dtype) -> Parameter:
         if (key := (id(parts[0]), dtype)) not in self._known:
             value = torch.cat([part.to(dtype) for part in parts]) if len(parts) > 1 else parts[0].to(dtype)
             if (gradient := self.gradients.get(parts[0])) is None:  # shared embeddings are taken in both types
                 gradient = torch.zeros(value.shape)
                 self.gradients.update(zip(parts, gradient.chunk(len(parts)), strict=True))
-            self._known[key] = Learnt(value, gradient)
+            self._known[key] = Parameter(value, gradient)
         return self._known[key]
 
 
-def _learn(
-    model: TransformerModel, pairs: Sequence[Pair], tag: int, held: _Parameters, dropout: Dropout, smoothing: float
+def _batch_loss(
+    model: TransformerModel, pairs: Sequence[Pair], tag: int, params: _Parameters, dropout: Dropout, smoothing: float
 ) -> Tensor:
     sources, targets, tags = unzipped(pairs, tag)
-    encoder = _Stack(model.encoder, *marked(sources, first=tags, last=EOS), held, dropout)
-    decoder = _Stack(model.decoder, *marked(targets, first=EOS), held, dropout, encoder)
-    labels, output = decoder.padded(marked(targets, last=EOS)[0]), held.matrix(model.decoder.output_projection.weight)
+    encoder = _Stack(model.encoder, *marked(sources, first=tags, last=EOS), params, dropout)
+    decoder = _Stack(model.decoder, *marked(targets, first=EOS), params, dropout, encoder)
+    labels, output = decoder.padded(marked(targets, last=EOS)[0]), params.matrix(model.decoder.output_projection.weight)
     losses, rows = [], rows_at_once(len(output.value))
-    for states, slope, wanted in zip(
-        *(each.split(rows) for each in (decoder.output, decoder.slope, labels)), strict=True
+    for states, gradient, wanted in zip(
+        *(each.split(rows) for each in (decoder.output, decoder.gradient, labels)), strict=True
     ):
         logits = product(states, output.value.T)
         losses.append(calls.smoothed_losses(logits, wanted, PAD, smoothing))
-        add_product(slope, logits, output.value)
-        add_product(output.gradient, logits.T, states)
-    decoder.go_back()
-    encoder.go_back()
+        add_matmul(gradient, logits, output.value)
+        add_matmul(output.gradient, logits.T, states)
+    decoder.backward()
+    encoder.backward()
     return torch.cat(losses).sum()
 
 
@@ -87,15 +87,15 @@ class _Stack:
         coder: Module,
         tokens: Ids,
         lengths: Ids,
-        held: _Parameters,
+        params: _Parameters,
         dropout: Dropout,
         memory: "_Stack | None" = None,
     ) -> None:
-        self._held, self._dropout, self._rate = held, dropout, coder.dropout_module.p
-        self._rows = rows_for(len(tokens), held.dtype)
+        self._params, self._dropout, self._rate = params, dropout, coder.dropout_module.p
+        self._rows = rows_for(len(tokens), params.dtype)
         self._starts = torch.from_numpy(np.concatenate([[0], lengths.cumsum()]))
-        self._backs: list[Back] = []
-        self._no_bias = Learnt(*torch.zeros(2, coder.embed_tokens.embedding_dim))
+        self._tape: list[Backward] = []
+        self._no_bias = Parameter(*torch.zeros(2, coder.embed_tokens.embedding_dim))
 
         branch, bias = self._embed(coder, self.padded(tokens), self.padded(positions_in(lengths))), self._no_bias
         self._stream = Stream(torch.zeros(branch.shape))
@@ -107,57 +107,58 @@ class _Stack:
                 branch, bias = self._attend(normed, layer.encoder_attn, memory)
             branch, bias = self._feed_forward(self._add_and_norm(branch, bias, layer.final_layer_norm), layer)
         self.output = self._add_and_norm(branch, bias, coder.layer_norm)
-        self.slope = torch.zeros(self.output.shape)
+        self.gradient = torch.zeros(self.output.shape)
         """The gradient of the output, which those who use it add to."""
 
     def padded(self, values: Ids) -> Tensor:
-        """To its number of rows. The rows that are added belong to no sentence, and so get no gradient."""
+        """Pad the values to the stack's number of rows. Added rows belong to no sentence, and so get no gradient."""
         return torch.from_numpy(np.concatenate([values, np.full(self._rows - len(values), PAD)]))
 
-    def go_back(self) -> None:
-        slope = self.slope.to(self._held.dtype)
-        while self._backs:
-            slope = self._backs.pop()(slope)
+    def backward(self) -> None:
+        gradient = self.gradient.to(self._params.dtype)
+        while self._tape:
+            gradient = self._tape.pop()(gradient)
 
-    def _noted(self, result: Tensor, back: Back) -> Tensor:
-        self._backs.append(back)
+    def _recorded(self, result: Tensor, back: Backward) -> Tensor:
+        self._tape.append(back)
         return result
 
     def _drop(self, rate: float) -> Drop:
         return Drop.of(rate, self._dropout.key())
 
     def _embed(self, coder: Module, tokens: Tensor, positions: Tensor) -> Tensor:
-        table, places = self._held.exact(coder.embed_tokens.weight), coder.embed_positions.weights
-        words = table.value.index_select(0, tokens).mul_(coder.embed_scale).to(self._held.dtype)
-        self._backs.append(lambda slope: table.gradient.index_add_(0, tokens, slope.float(), alpha=coder.embed_scale))
+        table, places = self._params.exact(coder.embed_tokens.weight), coder.embed_positions.weights
+        words = table.value.index_select(0, tokens).mul_(coder.embed_scale).to(self._params.dtype)
+        self._tape.append(lambda grad: table.gradient.index_add_(0, tokens, grad.float(), alpha=coder.embed_scale))
         self._stream = Stream(places.index_select(0, positions + PAD + 1).float())
         return self._add_and_norm(words, self._no_bias, coder.layernorm_embedding, dropped=False)
 
-    def _add_and_norm(self, branch: Tensor, bias: Learnt, norm: nn.LayerNorm, dropped: bool = True) -> Tensor:
-        gain, shift, drop = self._held.exact(norm.weight), self._held.exact(norm.bias), self._drop(self._rate * dropped)
-        return self._noted(*self._stream.add_and_norm(branch, bias, drop, gain, shift, norm.eps))
+    def _add_and_norm(self, branch: Tensor, bias: Parameter, norm: nn.LayerNorm, dropped: bool = True) -> Tensor:
+        gain, shift = self._params.exact(norm.weight), self._params.exact(norm.bias)
+        drop = self._drop(self._rate if dropped else 0)
+        return self._recorded(*self._stream.add_and_norm(branch, bias, drop, gain, shift, norm.eps))
 
-    def _project(self, inputs: Tensor, weight: Learnt) -> Tensor:
-        def back(slope: Tensor) -> Tensor:
-            add_product(weight.gradient, slope.T, inputs)
-            return product(slope, weight.value)
+    def _project(self, inputs: Tensor, weight: Parameter) -> Tensor:
+        def back(gradient: Tensor) -> Tensor:
+            add_matmul(weight.gradient, gradient.T, inputs)
+            return product(gradient, weight.value)
 
-        return self._noted(product(inputs, weight.value.T), back)
+        return self._recorded(product(inputs, weight.value.T), back)
 
-    def _linear(self, inputs: Tensor, linear: nn.Linear) -> tuple[Tensor, Learnt]:
-        """The product, and the bias, which the next kernel adds."""
-        return self._project(inputs, self._held.matrix(linear.weight)), self._held.exact(linear.bias)
+    def _linear(self, inputs: Tensor, linear: nn.Linear) -> tuple[Tensor, Parameter]:
+        """The matmul, and the bias, which the next kernel adds."""
+        return self._project(inputs, self._params.matrix(linear.weight)), self._params.exact(linear.bias)
 
-    def _feed_forward(self, normed: Tensor, layer: Module) -> tuple[Tensor, Learnt]:
+    def _feed_forward(self, normed: Tensor, layer: Module) -> tuple[Tensor, Parameter]:
         drop = self._drop(layer.activation_dropout_module.p)
-        return self._linear(self._noted(*calls.activate(*self._linear(normed, layer.fc1), drop)), layer.fc2)
+        return self._linear(self._recorded(*calls.activate(*self._linear(normed, layer.fc1), drop)), layer.fc2)
 
     def _attend(
         self, normed: Tensor, attention: Module, memory: "_Stack | None" = None, causal: bool = False
-    ) -> tuple[Tensor, Learnt]:
+    ) -> tuple[Tensor, Parameter]:
         parts, dim = (attention.q_proj, attention.k_proj, attention.v_proj), normed.size(1)
-        weight = self._held.matrix(*(part.weight for part in parts))
-        bias = self._held.exact(*(part.bias for part in parts))
+        weight = self._params.matrix(*(part.weight for part in parts))
+        bias = self._params.exact(*(part.bias for part in parts))
         if memory:
             projected, for_keys = self._project(normed, weight.rows(slice(dim))), weight.rows(slice(dim, None))
             keys = product(memory.output, for_keys.value.T)
@@ -167,11 +168,11 @@ class _Stack:
         starts, drop = (self._starts, (memory or self)._starts), self._drop(attention.dropout_module.p)
         mixed, attend_back = calls.attend(projected[:, :dim], keys, starts, bias, attention.num_heads, drop, causal)
 
-        def back(slope: Tensor) -> Tensor:
-            attend_back(slope)
+        def back(gradient: Tensor) -> Tensor:
+            attend_back(gradient)
             if memory:
-                add_product(for_keys.gradient, keys.T, memory.output)
-                add_product(memory.slope, keys, for_keys.value)
+                add_matmul(for_keys.gradient, keys.T, memory.output)
+                add_matmul(memory.gradient, keys, for_keys.value)
             return projected
 
-        return self._linear(self._noted(mixed, back), attention.out_proj)
+        return self._linear(self._recorded(mixed, back), attention.out_proj)

@@ -11,10 +11,8 @@ from trainables.hardware.matmul import product
 _CPU_CHUNK_LOGITS = 1 << 20  # few enough to stay in the cache between the passes over them
 
 
-def smoothed_loss(
-    states: Tensor, embeddings: Tensor, labels: Tensor, smoothing: float, scale: Tensor | None = None
-) -> Tensor:
-    """Summed over the labels that are not padding. Its gradients, but not its value, are multiplied by `scale`."""
+def smoothed_loss(states: Tensor, embeddings: Tensor, labels: Tensor, smoothing: float, scale: Tensor | None) -> Tensor:
+    """Sum the loss over labels that are not padding. Its gradients, but not its value, are multiplied by `scale`."""
     device = states.device.type
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else states.dtype
     with torch.autocast(device, enabled=False):
@@ -22,7 +20,7 @@ def smoothed_loss(
 
 
 def rows_at_once(size: int) -> int:
-    """Of a CPU's logits over a vocabulary of this size. A power of two, so the last chunk has one of few shapes."""
+    """How many rows of logits a CPU takes for this vocabulary. It is a power of two, so last chunks have few shapes."""
     return max(256, 1 << (_CPU_CHUNK_LOGITS // size).bit_length() >> 1)
 
 
@@ -45,11 +43,11 @@ class _SmoothedLoss(torch.autograd.Function):
             loss -= (
                 (on_label * log_probs.gather(1, wanted) + on_each * log_probs.sum(1, keepdim=True)) * counted
             ).sum()
-            slope = log_probs.exp_().sub_(on_each)
-            slope = slope.scatter_(1, wanted, slope.gather(1, wanted) - on_label)
-            slope = (slope if scale is None else slope.mul_(scale)).to(part.dtype)
-            by_states.append(product(slope, embeddings) * counted)
-            by_embeddings += product(slope.T, part * counted)
+            gradient = log_probs.exp_().sub_(on_each)
+            gradient = gradient.scatter_(1, wanted, gradient.gather(1, wanted) - on_label)
+            gradient = (gradient if scale is None else gradient.mul_(scale)).to(part.dtype)
+            by_states.append(product(gradient, embeddings) * counted)
+            by_embeddings += product(gradient.T, part * counted)
         context.save_for_backward(torch.cat(by_states), by_embeddings)
         return loss
 

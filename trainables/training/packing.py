@@ -8,7 +8,7 @@ from torch import Tensor
 
 from preprocess.tokens.vocabulary import EOS, PAD
 from trainables.hardware.matmul import rounded_up
-from trainables.network.batch import Batch, Pair, Side, marked, positions_in, unzipped
+from trainables.network.batch import Batch, Pair, Sequences, marked, positions_in, unzipped
 
 NARROWEST_ROW = 256
 """Narrower rows leave more slots empty, and wider ones make attention dearer."""
@@ -33,7 +33,7 @@ def pack(pairs: Sequence[Pair], tag: int) -> NDArray[np.int64]:
 
 def unpack(planes: Tensor) -> Batch:
     """Views of `planes`, which follow its content."""
-    source, target = (Side(planes[n].view(-1), planes[n + 1].view(-1), planes[n + 2], None) for n in (0, 3))
+    source, target = (Sequences(planes[n].view(-1), planes[n + 1].view(-1), planes[n + 2], None) for n in (0, 3))
     return Batch(source, target, planes[6].view(-1))
 
 

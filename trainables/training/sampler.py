@@ -18,7 +18,7 @@ from trainables.settings import MAX_POSITIONS
 ROUND_PAIRS = 1_000_000
 """At most this many pairs are sorted into batches at a time, which bounds the memory."""
 RESEGMENTED_PAIRS = 10_000
-"""The same where they are split anew. Only then are their lengths known, so a whole round is held in memory."""
+"""The size of a round whose pairs are split anew. Only then are their lengths known, so it is held in memory whole."""
 _MARKS = np.array([SOURCE_MARKS, TARGET_MARKS])
 _PASS, _ROUND = 0, 1  # separate streams of random numbers
 
@@ -28,7 +28,7 @@ class Position(NamedTuple):
     batch: int = 0
 
 
-class Outward:
+class ReversedCorpus:
     """A corpus read from its target to its source, under the tag of this place."""
 
     def __init__(self, corpus: TokenIds, tag: int) -> None:
@@ -45,7 +45,7 @@ class Outward:
         return target, source, self._tag
 
 
-Corpus = TokenIds | Outward
+Corpus = TokenIds | ReversedCorpus
 
 
 class Sampler:
@@ -91,7 +91,7 @@ class Sampler:
         return [self._corpora[language].pair(number) for language, number in self._drawn[chosen].tolist()]
 
     def _round(self, number: int) -> list[NDArray[np.int64]]:
-        """Its batches, as places among the pairs that it has drawn."""
+        """Draw a round's pairs, and give its batches as places among them."""
         drawn = [self._draw(language, number) for language in range(len(self._corpora))]
         self._drawn = np.concatenate([np.stack([np.full_like(pairs, n), pairs], 1) for n, pairs in enumerate(drawn)])
         lengths = np.concatenate([_lengths(corpus, pairs) for corpus, pairs in zip(self._corpora, drawn, strict=True)])

@@ -34,7 +34,7 @@ from trainables.network.model import (
     weights_digest,
 )
 from trainables.steps import Training
-from trainables.stopping import Check, never_stop
+from trainables.stopping import Check
 from trainables.stored import load_vocabulary
 from trainables.training.checkpointing import CheckpointWriter
 from trainables.training.history import History
@@ -44,7 +44,7 @@ from trainables.training.updater import Updater
 from trainables.training.validation import Validator
 
 SHORTEST_EPOCH = 100
-"""In updates, for `validate_every: epoch`."""
+"""The fewest updates between two validations under `validate_every: epoch`."""
 REPORT_SECONDS = 1.0
 
 
@@ -55,12 +55,12 @@ class Trainer:
         view: View,
         device: Device,
         log: Callable[[str], None],
-        resumable: bool = False,
-        check: Check = never_stop,
-        was_lost: bool = False,
-        rung: int | None = None,
+        resumable: bool,
+        check: Check,
+        was_lost: bool,
+        rung: int | None,
     ) -> None:
-        """It pauses at `rung`, with a checkpoint. If `resumable`, it also leaves one at its cap."""
+        """The training pauses at `rung`, with a checkpoint. If `resumable`, it also leaves one at its cap."""
         self._check, self._until = check, min(rung or step.train.max_updates, step.train.max_updates)
         self._step, self._view, self._log, self._resumable = step, view, log, resumable
         self._checkpoints = Checkpoints(view.workspace, view.required_recipe(step))
@@ -83,13 +83,13 @@ class Trainer:
         self._every = epoch if step.train.validate_every == "epoch" else step.train.validate_every
         self._model = build_model(step.model, vocabulary, step.seed, step.tags).to(device.torch)
         self._updater = Updater(self._model, step.train, self._device, step.seed, log, self._history.loss_scale)
-        # A search has a new number of rows at every step, which costs a CPU more in bf16 than the products save.
+        # A search has a new number of rows at every step, which costs a CPU more in bf16 than the matmuls save.
         self._searching = self._device if device.is_cuda else replace(device, precision="fp32")
         self._translator = Translator(self._model, vocabulary, self._searching, check)
         self._loss = torch.zeros((), dtype=torch.float64, device=device.torch)
         self._recent_loss: float | None = None
         self._leaders: list[Weights] = []
-        """Those of the best validations, as many as are to be averaged, best first."""
+        """The weights of the best validations, as many as are to be averaged, best first."""
         if state:
             self._restore(state)
         elif step.parent:
@@ -106,12 +106,12 @@ class Trainer:
         return deserialise(saved) if (saved := self._checkpoints.latest(self._until)) else None
 
     def _restore(self, state: dict[str, Any]) -> None:
-        adam, history = self._updater.adam, self._history
+        optimiser, history = self._updater.optimiser, self._history
         set_weights(self._model, state["weights"])
-        for moments, stored in zip(adam.moments, state["moments"], strict=True):
+        for moments, stored in zip(optimiser.moments, state["moments"], strict=True):
             for moment, value in zip(moments, stored, strict=True):
                 moment.copy_(value)
-        adam.missed, history.engines = state.get("missed", adam.missed), history.engines or [TUNED]
+        optimiser.missed, history.engines = state.get("missed", optimiser.missed), history.engines or [TUNED]
         self._sampler.seek(Position(*history.position))
         self._loss += state["loss"].item()
         self._leaders = [state["best"], *state.get("runners_up", [])] if state["best"] else []
@@ -162,7 +162,7 @@ class Trainer:
         return self._history.updates == (self.curve[-1].updates if self.curve else 0)
 
     def _awaits_validation(self) -> bool:
-        """So does a checkpoint that was saved during one."""
+        """Whether a validation is due, as it also is after a checkpoint that was saved during one."""
         return self._history.updates % self._every == 0 and not self._is_validated()
 
     def _train_briefly(self, until: int) -> None:
@@ -225,7 +225,7 @@ class Trainer:
         )
 
     def _save(self) -> None:
-        history = self._history
+        history, optimiser = self._history, self._updater.optimiser
         if self._saved == history.updates:
             return
         self._saved, history.position = history.updates, self._sampler.position
@@ -235,8 +235,8 @@ class Trainer:
             "weights": self._leaders[0] if is_best else copy_weights(self._model),  # shared tensors are written once
             "best": self._leaders[0] if self._leaders else {},
             "runners_up": self._leaders[1:],
-            "missed": list(self._updater.adam.missed),
-            "moments": [[moment.to("cpu", copy=True) for moment in moments] for moments in self._updater.moments],
+            "missed": list(optimiser.missed),
+            "moments": [[moment.to("cpu", copy=True) for moment in moments] for moments in optimiser.moments],
             "loss": self._loss.to("cpu", copy=True),
         }
         self._writer.write(history.updates, state)
@@ -245,7 +245,8 @@ class Trainer:
         history = self._history
         self._writer.wait()  # so that a rung that is stored has its checkpoint
         pace = self._progress().seconds_per_update or 0
-        record = RungRecord(curve=history.curve, device=self._device.describe().device, seconds_per_update=pace)
+        machine = self._device.describe(self._updater.engine)
+        record = RungRecord(curve=history.curve, device=machine.device, seconds_per_update=pace)
         with self._view.attempt(Rung(self._step, self._until)) as attempt:
             attempt.commit(digest_of([point.score for point in history.curve]), record)
         self._log(f"pausing at update {history.updates}, until the other settings have come as far")

@@ -46,7 +46,7 @@ class Updater:
         log: Callable[[str], None] | None = None,
         loss_scale: LossScale | None = None,
     ) -> None:
-        """In fp16 it keeps `loss_scale` up to date."""
+        """In fp16, updates keep `loss_scale` up to date."""
         self._log = log or (lambda line: None)
         self._model, self._settings, self._device, self._seed = model, settings, device, seed
         self._tag = model.encoder.dictionary.index(TAG)
@@ -54,10 +54,9 @@ class Updater:
         self._dropout = Dropout()
         self._forward = Forward(model, self._dropout)
         self._parameters = list(model.parameters())
-        self.adam = _optimiser(model, settings)
-        self.moments = self.adam.moments
+        self.optimiser = _optimiser(model, settings)
         self._graphs = Graphs(self._parameters) if device.is_cuda and device.graphs and self.engine != FAIRSEQ else None
-        self.is_fused = device.kernels and not device.is_cuda and device.precision != "fp16" and self.engine != FAIRSEQ
+        self.is_fused = not device.is_cuda and device.precision != "fp16" and self.engine != FAIRSEQ
         if self.is_fused and (problem := kernel_problem(device.precision == "bf16")):
             self.is_fused = False
             self._log(f"training more slowly, as {problem}")  # the launch warns of it, once a node
@@ -65,14 +64,14 @@ class Updater:
         self._scale = torch.ones((), device=device.torch) if device.precision == "fp16" else None
         """The loss scale where a CUDA graph can read it."""
         self.parts = 1
-        """Into how many each batch is split."""
+        """The number of parts into which each batch is split, to fit the memory."""
 
     def update(self, batches: Sequence[Sequence[Pair]], done: int) -> Tensor:
         """Make update number `done + 1`. The summed loss stays on the device, so that nothing waits for it."""
         tokens = sum(map(target_tokens, batches))
         if self._scale is None:
             loss, gradients = self._seeded_gradients(batches, done)
-            self.adam.step(gradients, tokens, done)
+            self.optimiser.step(gradients, tokens, done)
             return loss
         while True:  # fairseq drops batches that overflow. Taking them again keeps the order of other precisions.
             self._scale.fill_(self.loss_scale.value)
@@ -80,14 +79,14 @@ class Updater:
             if torch.stack(torch._foreach_norm([each for each in gradients if each is not None])).isfinite().all():
                 break
             self.loss_scale.overflowed()
-        self.adam.step(gradients, tokens * self.loss_scale.value, done)
+        self.optimiser.step(gradients, tokens * self.loss_scale.value, done)
         self.loss_scale.succeeded(self._settings.accumulate)
         return loss
 
     def _seeded_gradients(self, batches: Sequence[Sequence[Pair]], done: int) -> tuple[Tensor, Gradients]:
         self._dropout.reseed(self._seed, done, cuda=self._device.is_cuda)
         if self.engine == FAIRSEQ:
-            self._dropout.seed_torch()
+            torch.default_generator.manual_seed(self._dropout.key())  # fairseq's modules draw from torch's generator
         return self.gradients(batches)
 
     def gradients(self, batches: Sequence[Sequence[Pair]]) -> tuple[Tensor, Gradients]:

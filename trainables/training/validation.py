@@ -18,7 +18,7 @@ from trainables.stored import load_sentences
 
 class DevScores(NamedTuple):
     bleu: dict[str, float]
-    """By the `names` of the pairs."""
+    """The BLEU of each language pair, by its name in `Validator.names`."""
     stop_score: float | None
     """The mean under `train.stop_on`, where that is not BLEU."""
     signature: str
@@ -59,7 +59,7 @@ class Validator:
         return DevScores(bleu, None, records[0].signature, chrf)
 
     def _hypotheses(self, translator: Translator) -> dict[LanguagePair, list[str]]:
-        """All that have one tag in one go, which fills the batches better."""
+        """Translate the dev sets. All that have one tag go together, which fills the batches better."""
         found = {}
         for tag, pairs in grouped(self._dev, lambda pair: pair.output.tag if pair.output else 0).items():
             sources = [source for pair in pairs for source in self._dev[pair].sources]

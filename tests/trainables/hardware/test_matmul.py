@@ -1,5 +1,6 @@
 import pytest
 import torch
+from torch.profiler import profile
 
 from trainables.hardware import matmul, node
 from trainables.hardware.matmul import linear, product
@@ -22,15 +23,18 @@ def test_bf16_stays_bf16_where_onednn_takes_fp32(onednn):
 
 
 @pytest.mark.parametrize(
-    ("words", "expected"),
+    ("words", "is_onednn"),
     [("AuthenticAMD avx512f", True), ("AuthenticAMD avx2", False), ("GenuineIntel avx512f", False)],
 )
-def test_other_processors_keep_torchs_choice(words, expected, monkeypatch):
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch was built without oneDNN")
+def test_only_an_amd_processor_with_avx512_leaves_torchs_choice(words, is_onednn, monkeypatch):
     monkeypatch.setattr(node, "_cpu_words", lambda: set(words.split()))
-    assert node.is_amd_with_avx512() is expected
+    with profile() as profiler:
+        linear(torch.ones(256, 256), torch.ones(256, 256), torch.ones(256))
+    assert any(event.name.startswith("mkldnn::") for event in profiler.events()) == is_onednn
 
 
-def test_a_torch_without_the_private_product_falls_back(monkeypatch):
+def test_a_torch_without_the_private_matmul_falls_back(monkeypatch):
     monkeypatch.setattr(matmul, "is_amd_with_avx512", lambda: True)
     monkeypatch.setattr(torch.ops, "mkldnn", object(), raising=False)
     assert product(torch.ones(256, 256), torch.ones(256, 256))[0, 0] == 256

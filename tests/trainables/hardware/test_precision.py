@@ -14,7 +14,7 @@ from omegaconf import OmegaConf
 
 from results_store.storage.records import ModelRecord
 from tests.support.stock import flat, random_pairs, stock_loss, tiny
-from tests.trainables.test_stopping import outcome, training
+from tests.trainables.test_stopping import outcome, trainer_of, training
 from trainables.errors import TrialError
 from trainables.hardware.device import Device
 from trainables.hardware.loss_scale import LossScale
@@ -23,7 +23,6 @@ from trainables.hardware.precision import Ability, automatic
 from trainables.network.model import build_model
 from trainables.settings import TrainSettings
 from trainables.training.optimisers.adam import learning_rate
-from trainables.training.trainer import Trainer
 from trainables.training.updater import Updater
 
 PLAIN, NATIVE, NO_COMPILER = Ability(None, False), Ability(None, True), Ability(None, True, "no cc")
@@ -111,9 +110,9 @@ def test_a_checkpoint_keeps_the_scale(tmp_path, monkeypatch):
     monkeypatch.setattr("trainables.hardware.loss_scale._CALM_BATCHES", 2)
     changes, half = "train={max_updates: 6, precision: fp16, batch_tokens: 64}", Device(torch.device("cpu"), "fp16")
     (step, workspace), undisturbed, said = training(tmp_path / "a", changes), training(tmp_path / "b", changes), []
-    with closing(Trainer(step, workspace.view(), half, said.append).run()) as run:
+    with closing(trainer_of(step, workspace, half, said.append).run()) as run:
         list(islice(run, 4))
-    trainers = [Trainer(each, store.view(), half, said.append) for each, store in ((step, workspace), undisturbed)]
+    trainers = [trainer_of(each, store, half, said.append) for each, store in ((step, workspace), undisturbed)]
     assert trainers[0]._updater.loss_scale.value > trainers[1]._updater.loss_scale.value == 128
     for trainer in trainers:
         list(trainer.run())

@@ -1,7 +1,7 @@
 """Attention for one query a row, over keys and values that lie anywhere in a table.
 
-A CPU's fused attention kernel starts two matrix products for each head of each sentence, and for so few queries
-the start is most of their cost. A sampled product and an embedding bag each serve all rows in one loop.
+A CPU's fused attention kernel starts two matmuls for each head of each sentence, and for so few queries
+the start is most of their cost. A sampled matmul and an embedding bag each serve all rows in one loop.
 """
 
 import math

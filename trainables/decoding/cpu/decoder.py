@@ -8,9 +8,9 @@ from torch.nn import functional
 
 from trainables.decoding.cpu.attention import GatheredAttention
 from trainables.decoding.cpu.encoder import encoded
-from trainables.decoding.cpu.projection import Projection, Projections, product_dtype
+from trainables.decoding.cpu.projection import Projection, Projections, matmul_dtype
 from trainables.hardware.matmul import product
-from trainables.network.batch import Side
+from trainables.network.batch import Sequences
 from trainables.network.forward import Forward, Module
 
 _ALIGNMENT = 64  # of the rows of logits, which then multiply half again as fast
@@ -18,17 +18,17 @@ _FIRST_POSITIONS = 16
 
 
 class InPlaceDecoder:
-    """Serves a search as `IncrementalDecoder` does, but keys and values stay where they were written.
+    """A decoder like `IncrementalDecoder`, but whose keys and values stay where they were written.
 
     Each token that a hypothesis has had takes the next free slot of one table. A row holds the slots of its ancestors.
     """
 
-    def __init__(self, forward: Forward, source: Side) -> None:
+    def __init__(self, forward: Forward, source: Sequences) -> None:
         self._forward, self._decoder = forward, forward.model.decoder
         output = self._decoder.output_projection.weight
         self._layers = [_Layer(layer) for layer in self._decoder.layers]
         self._size = len(output)
-        self._output = functional.pad(output, (0, 0, 0, -self._size % _ALIGNMENT)).T.contiguous().to(product_dtype())
+        self._output = functional.pad(output, (0, 0, 0, -self._size % _ALIGNMENT)).T.contiguous().to(matmul_dtype())
         self._logits = self._output.new_empty(0, self._output.size(1))
         self._heads = torch.arange(forward.heads)[:, None]
         self._memory = encoded(forward, source)
@@ -58,11 +58,7 @@ class InPlaceDecoder:
         logits[:, self._size :] = -math.inf
         return logits.float()
 
-    def survivors(self, going: Tensor) -> Tensor:
-        """The sentences of this mask, in the order of their slots."""
-        return going.nonzero()[:, 0]
-
-    def follow(self, parents: Tensor, sentences: Tensor | None = None) -> None:
+    def follow(self, parents: Tensor, sentences: Tensor | None) -> None:
         """Let the next step's rows continue the rows `parents`, and keep only `sentences` if they are given."""
         if sentences is not None or len(parents) != len(self._ancestry):
             self._starts, self._lengths, self._sources = self._starts[parents], self._lengths[parents], None

@@ -7,13 +7,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from trainables.decoding.cpu.projection import Projection, Projections
-from trainables.network.batch import Side
+from trainables.network.batch import Sequences
 from trainables.network.forward import Forward
 
 _ENCODED_AT_ONCE = 1024  # tokens, whose states stay in the processor's cache
 
 
-def encoded(forward: Forward, source: Side) -> Tensor:
+def encoded(forward: Forward, source: Sequences) -> Tensor:
     """What the decoder attends to, as [layers, key and value, heads, tokens, width].
 
     Zeros follow the tokens, as many as the longest sentence has.
@@ -36,7 +36,7 @@ def encoded(forward: Forward, source: Side) -> Tensor:
     return memory
 
 
-def _runs(source: Side) -> Iterator[tuple[slice, int]]:
+def _runs(source: Sequences) -> Iterator[tuple[slice, int]]:
     """The tokens of adjacent sentences of one length, and that length."""
     end = 0
     lengths, counts = source.sentences.count_nonzero(1).unique_consecutive(return_counts=True)

@@ -8,10 +8,10 @@ from trainables.network.forward import Module, joined
 
 
 class Projection:
-    """Several of one input, after its `norm`. With `few_rows`, the weights are laid out for products of few rows."""
+    """Linear layers on one input, after its `norm`. `few_rows` lays the weights out for matmuls of few rows."""
 
     def __init__(self, *linears: nn.Linear, norm: nn.LayerNorm | None = None, few_rows: bool = False) -> None:
-        weight, bias = (part.to(product_dtype()) for part in joined(*linears))
+        weight, bias = (part.to(matmul_dtype()) for part in joined(*linears))
         self._weight, self._bias = weight.T.contiguous().T if few_rows else weight, bias
         self._norm = norm and (norm.normalized_shape, norm.weight, norm.bias, norm.eps)
 
@@ -21,7 +21,7 @@ class Projection:
 
 
 class Projections:
-    """Those that a layer of the encoder and one of the decoder both have."""
+    """The projections that a layer of the encoder and a layer of the decoder both have."""
 
     def __init__(self, layer: Module, *, few_rows: bool) -> None:
         own = layer.self_attn
@@ -34,5 +34,5 @@ class Projections:
         return self._narrow(self._widen(states).relu_())
 
 
-def product_dtype() -> torch.dtype:
+def matmul_dtype() -> torch.dtype:
     return torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else torch.float32

@@ -1,1 +1,1 @@
-"""C kernels for all that a CPU's training does between its matrix products."""
+"""C kernels for all that a CPU's training does between its matmuls."""

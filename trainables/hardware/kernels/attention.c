@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     long columns;
     float *keys, *values, *by_keys, *by_values;  // [keys, columns]
-    float *weights, *slopes;  // [keys, BLOCK]
+    float *weights, *gradients;  // [keys, BLOCK]
     float *queries, *mixed, *turned;  // [BLOCK, columns], and the transpose of either
 } Scratch;
 
@@ -54,10 +54,10 @@ static Scratch new_scratch(const Attention *a) {
                      queries, queries + block, queries + 2 * block};
 }
 
-// A product of small matrices: into[m, n] (+)= left[m, k] right[k, n]. `left` has any strides.
-typedef struct { float *into; const float *left, *right; long down, across, stride, k; int adds; } Product;
+// A matmul of small matrices: into[m, n] (+)= left[m, k] right[k, n]. `left` has any strides.
+typedef struct { float *into; const float *left, *right; long down, across, stride, k; int adds; } Matmul;
 
-INLINE void tile(Product p, long row, long column, const int rows, const int vectors) {
+INLINE void tile(Matmul p, long row, long column, const int rows, const int vectors) {
     Vector sums[8][2];
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < vectors; j++)
@@ -70,7 +70,7 @@ INLINE void tile(Product p, long row, long column, const int rows, const int vec
         for (int j = 0; j < vectors; j++) ((Vector *)(p.into + (row + i) * p.stride + column))[j] = sums[i][j];
 }
 
-INLINE void multiply(Product p, long m, long n) {
+INLINE void multiply(Matmul p, long m, long n) {
     long row, column = 0;
     for (; column + BLOCK <= n; column += BLOCK)
         for (row = 0; row < m; row += 4) tile(p, row, column, 4, 2);
@@ -99,17 +99,17 @@ static void compare(Scratch s, float *into, const float *by_key, const float *by
     for (long first = 0; first < lanes; first += LANES)
         for (long n = 0; n < width; n += LANES)
             transpose(s.turned + n * BLOCK + first, by_query + first * s.columns + n, s.columns);
-    multiply((Product){into, by_key, s.turned, s.columns, 1, BLOCK, width, 0}, keys, lanes);
+    multiply((Matmul){into, by_key, s.turned, s.columns, 1, BLOCK, width, 0}, keys, lanes);
 }
 
 // into[queries, columns] = the transpose of weights[keys, queries] times by_key[keys, columns]
 static void mix(Scratch s, float *into, const float *weights, const float *by_key, long keys, long queries) {
-    multiply((Product){into, weights, by_key, 1, BLOCK, s.columns, keys, 0}, queries, s.columns);
+    multiply((Matmul){into, weights, by_key, 1, BLOCK, s.columns, keys, 0}, queries, s.columns);
 }
 
 // into[keys, columns] += weights[keys, queries] times by_query[queries, columns]
 static void spread(Scratch s, float *into, const float *weights, const float *by_query, long keys, long queries) {
-    multiply((Product){into, weights, by_query, BLOCK, 1, s.columns, queries, 1}, keys, s.columns);
+    multiply((Matmul){into, weights, by_query, BLOCK, 1, s.columns, queries, 1}, keys, s.columns);
 }
 
 // It also fetches the next head's columns, which the processor would not foresee.
@@ -156,14 +156,14 @@ INLINE void drop(float *restrict weights, long keys, Dropout dropout, uint32_t p
             weights[key * BLOCK + q] *= dropout_factor(dropout, place + q * longest + key);
 }
 
-// `slopes` turns from the gradient of the dropped weights into that of the scores.
-INLINE void softmax_back(float *restrict slopes, const float *restrict weights, long keys) {
+// `gradients` turns from the gradient of the dropped weights into that of the scores.
+INLINE void softmax_back(float *restrict gradients, const float *restrict weights, long keys) {
     float means[LANES] = {0};
     for (long key = 0; key < keys; key++)
-        _Pragma("omp simd") for (int q = 0; q < LANES; q++) means[q] += slopes[key * BLOCK + q] * weights[key * BLOCK + q];
+        _Pragma("omp simd") for (int q = 0; q < LANES; q++) means[q] += gradients[key * BLOCK + q] * weights[key * BLOCK + q];
     for (long key = 0; key < keys; key++)
         _Pragma("omp simd") for (int q = 0; q < LANES; q++)
-            slopes[key * BLOCK + q] = (slopes[key * BLOCK + q] - means[q]) * weights[key * BLOCK + q];
+            gradients[key * BLOCK + q] = (gradients[key * BLOCK + q] - means[q]) * weights[key * BLOCK + q];
 }
 
 // Forward, it writes `mixed`. With `by_bias` it goes backward: `mixed` is a gradient, and the projections become theirs.
@@ -187,21 +187,21 @@ INLINE void one_head(const Attention *a, Scratch s, long sentence, long head, Nu
         compare(s, s.weights, s.keys, s.queries, keys, lanes, width);
         if (by_bias) {
             load(s, s.mixed, mixed_at, dim, queries, width, NULL, 1);
-            compare(s, s.slopes, s.values, s.mixed, keys, lanes, width);
+            compare(s, s.gradients, s.values, s.mixed, keys, lanes, width);
         }
         for (long first = 0; first < lanes; first += LANES) {
             uint32_t place = (head * a->query_starts[a->sentences] + row + first) * a->longest;
             softmax(s.weights + first, keys, a->causal ? row - start + first : keys);
             if (by_bias) {
-                drop(s.slopes + first, keys, a->dropout, place, a->longest);
-                softmax_back(s.slopes + first, s.weights + first, keys);
+                drop(s.gradients + first, keys, a->dropout, place, a->longest);
+                softmax_back(s.gradients + first, s.weights + first, keys);
             }
             drop(s.weights + first, keys, a->dropout, place, a->longest);
         }
         if (by_bias) {
             spread(s, s.by_values, s.weights, s.mixed, keys, queries);
-            spread(s, s.by_keys, s.slopes, s.queries, keys, queries);
-            mix(s, s.mixed, s.slopes, s.keys, keys, queries);
+            spread(s, s.by_keys, s.gradients, s.queries, keys, queries);
+            mix(s, s.mixed, s.gradients, s.keys, keys, queries);
             store(s, queries_at, s.mixed, a->query_stride, queries, width, by_bias + own, scale);
         } else {
             mix(s, s.mixed, s.weights, s.values, keys, queries);
@@ -222,12 +222,12 @@ void attend(long parts, const Attention *a, Number *mixed) {
     }
 }
 
-void attend_back(long parts, const Attention *a, Number *slope, float *by_bias) {
+void attend_back(long parts, const Attention *a, Number *gradient, float *by_bias) {
     FOR_EACH_PART {
         Scratch s = new_scratch(a);
         float sums[3 * a->heads * a->width];
         memset(sums, 0, sizeof sums);
-        FOR_ITS_SHARE(n, a->sentences * a->heads) one_head(a, s, n / a->heads, n % a->heads, slope, sums);
+        FOR_ITS_SHARE(n, a->sentences * a->heads) one_head(a, s, n / a->heads, n % a->heads, gradient, sums);
         IN_ORDER add_to(by_bias, sums, 3 * a->heads * a->width);
         free(s.keys);
     }

@@ -9,18 +9,18 @@ from torch import Tensor
 
 from trainables.hardware.kernels.build import library
 
-Back = Callable[[Tensor], Tensor]
-"""From the gradient of an output, which it may overwrite, to that of the input."""
+Backward = Callable[[Tensor], Tensor]
+"""Turns the gradient of an output, which it may overwrite, into that of the input."""
 
 
-class Learnt(NamedTuple):
+class Parameter(NamedTuple):
     """A parameter, and the sum that its gradients are added to."""
 
     value: Tensor
     gradient: Tensor
 
-    def rows(self, part: slice) -> "Learnt":
-        return Learnt(self.value[part], self.gradient[part])
+    def rows(self, part: slice) -> "Parameter":
+        return Parameter(self.value[part], self.gradient[part])
 
 
 class Drop(ctypes.Structure):
@@ -33,7 +33,7 @@ class Drop(ctypes.Structure):
 
     @classmethod
     def of(cls, rate: float, key: int) -> "Drop":
-        """`key` has 64 random bits."""
+        """Make the dropout of this rate whose mask follows from the 64 random bits of `key`."""
         return cls(key >> 32, key & 0xFFFFFFFF, int(rate * 2**32), 1 / (1 - rate))
 
 
@@ -54,29 +54,29 @@ class Stream:
         self.states, self.gradient = states, torch.zeros_like(states)
 
     def add_and_norm(
-        self, branch: Tensor, bias: Learnt, drop: Drop, gain: Learnt, shift: Learnt, epsilon: float
-    ) -> tuple[Tensor, Back]:
+        self, branch: Tensor, bias: Parameter, drop: Drop, gain: Parameter, shift: Parameter, epsilon: float
+    ) -> tuple[Tensor, Backward]:
         """Add the branch, after its bias and dropout. The layer norm of the new states replaces it."""
         before, states, moments = self.states, torch.empty_like(self.states), torch.empty(len(branch), 2)
         _on_rows("add_and_norm", branch, bias.value, drop, before, states, moments, gain.value, shift.value, epsilon)
         self.states, sums = states, (self.gradient, bias.gradient, gain.gradient, shift.gradient)
-        return branch, lambda slope: _on_rows("add_and_norm_back", slope, drop, states, moments, gain.value, *sums)
+        return branch, lambda grad: _on_rows("add_and_norm_back", grad, drop, states, moments, gain.value, *sums)
 
 
-def activate(hidden: Tensor, bias: Learnt, drop: Drop) -> tuple[Tensor, Back]:
+def activate(hidden: Tensor, bias: Parameter, drop: Drop) -> tuple[Tensor, Backward]:
     """The bias, a ReLU and dropout, in place."""
     _on_rows("activate", hidden, bias.value, drop)
-    return hidden, lambda slope: _on_rows("activate_back", slope, hidden, drop, bias.gradient)
+    return hidden, lambda grad: _on_rows("activate_back", grad, hidden, drop, bias.gradient)
 
 
 def smoothed_losses(logits: Tensor, labels: Tensor, padding: int, smoothing: float) -> Tensor:
-    """One for each row. The gradient of their sum replaces the logits."""
+    """Compute the loss of each row. The gradient of their sum replaces the logits."""
     _on_rows("smoothed_loss", logits, labels, padding, float(smoothing), losses := torch.empty(len(labels)))
     return losses
 
 
 def attend(
-    queries: Tensor, keys: Tensor, starts: tuple[Tensor, Tensor], bias: Learnt, heads: int, drop: Drop, causal: bool
+    queries: Tensor, keys: Tensor, starts: tuple[Tensor, Tensor], bias: Parameter, heads: int, drop: Drop, causal: bool
 ) -> tuple[Tensor, Callable[[Tensor], None]]:
     """`keys` has the values too, in its later columns. On the way back, both projections turn into their gradients.
 
@@ -90,8 +90,8 @@ def attend(
         layout = _Attention(*shape, *addresses, queries.stride(0), keys.stride(0), bias.value.data_ptr(), drop)
         _call(name, queries.dtype, ctypes.byref(layout), *arguments)
 
-    def back(slope: Tensor) -> None:
-        call("attend_back", slope, bias.gradient)
+    def back(gradient: Tensor) -> None:
+        call("attend_back", gradient, bias.gradient)
         queries[filled[0] :] = keys[filled[1] :] = 0
 
     call("attend", mixed := queries.new_empty(queries.shape))

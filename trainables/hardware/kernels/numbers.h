@@ -1,4 +1,4 @@
-// What the kernels share. They compute in fp32, and a Number is what a matrix product takes and gives.
+// What the kernels share. They compute in fp32, and a Number is what a matmul takes and gives.
 
 #include <math.h>
 #include <stdint.h>
@@ -25,7 +25,7 @@ INLINE float widen(Number number) { return number; }
 INLINE Number narrow(float value) { return value; }
 #endif
 
-// e^x for x <= 0, in a form that vectorises. Below e^-40 it is 0, since denormal numbers would slow the products.
+// e^x for x <= 0, in a form that vectorises. Below e^-40 it is 0, since denormal numbers would slow the matmuls.
 INLINE float exponential(float x) {
     float twos = fmaxf(x, -40) * 1.44269504f;
     int32_t whole = (int32_t)(twos - 0.5f);

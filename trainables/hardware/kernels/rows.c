@@ -1,4 +1,4 @@
-// The work between two matrix products that takes a token at a time, each in one pass over memory.
+// The work between two matmuls that takes a token at a time, each in one pass over memory.
 // A backward kernel turns the gradient of its output into that of its input, in place, and adds to its parameters'.
 
 #include "numbers.h"
@@ -21,7 +21,7 @@ void add_and_norm(long parts, long rows, long dim, Number *restrict branch, cons
 }
 
 // `by_states` has the gradient that reaches the states past the norm, and becomes that of `before`.
-void add_and_norm_back(long parts, long rows, long dim, Number *restrict slope, Dropout dropout,
+void add_and_norm_back(long parts, long rows, long dim, Number *restrict gradient, Dropout dropout,
                        const float *restrict states, const float *restrict moments, const float *restrict gain,
                        float *restrict by_states, float *by_bias, float *by_gain, float *by_shift) {
     FOR_EACH_PART {
@@ -31,16 +31,16 @@ void add_and_norm_back(long parts, long rows, long dim, Number *restrict slope, 
             long at = row * dim;
             float mean = moments[2 * row], scale = moments[2 * row + 1], level = 0, tilt = 0;
             for (long n = 0; n < dim; n++) {
-                float given = widen(slope[at + n]), normal = (states[at + n] - mean) * scale;
+                float given = widen(gradient[at + n]), normal = (states[at + n] - mean) * scale;
                 sums[1][n] += given * normal, sums[2][n] += given;
                 level += given * gain[n], tilt += given * gain[n] * normal;
             }
             level /= dim, tilt /= dim;
             for (long n = 0; n < dim; n++) {
                 float normal = (states[at + n] - mean) * scale;
-                by_states[at + n] += (widen(slope[at + n]) * gain[n] - level - normal * tilt) * scale;
+                by_states[at + n] += (widen(gradient[at + n]) * gain[n] - level - normal * tilt) * scale;
                 float by_branch = by_states[at + n] * dropout_factor(dropout, at + n);
-                sums[0][n] += by_branch, slope[at + n] = narrow(by_branch);
+                sums[0][n] += by_branch, gradient[at + n] = narrow(by_branch);
             }
         }
         IN_ORDER { add_to(by_bias, sums[0], dim), add_to(by_gain, sums[1], dim), add_to(by_shift, sums[2], dim); }
@@ -55,14 +55,14 @@ void activate(long parts, long rows, long dim, Number *restrict hidden, const fl
     }
 }
 
-void activate_back(long parts, long rows, long dim, Number *restrict slope, const Number *restrict hidden,
+void activate_back(long parts, long rows, long dim, Number *restrict gradient, const Number *restrict hidden,
                    Dropout dropout, float *by_bias) {
     FOR_EACH_PART {
         float sums[dim];
         memset(sums, 0, sizeof sums);
         FOR_ITS_SHARE(row, rows) for (long n = 0, at = row * dim; n < dim; n++) {
-            float value = widen(slope[at + n]) * (widen(hidden[at + n]) > 0 ? dropout.scale : 0);
-            sums[n] += value, slope[at + n] = narrow(value);
+            float value = widen(gradient[at + n]) * (widen(hidden[at + n]) > 0 ? dropout.scale : 0);
+            sums[n] += value, gradient[at + n] = narrow(value);
         }
         IN_ORDER add_to(by_bias, sums, dim);
     }

@@ -10,11 +10,11 @@ from results_store.grouping import grouped
 from trainables.settings import COOLDOWN_SHARE, TrainSettings
 
 Gradients = Sequence[Tensor | None]
-"""One for each parameter. Those of a layer that was dropped are None."""
+"""One gradient for each parameter. Those of a layer that was dropped are None."""
 
 
 def learning_rate(settings: TrainSettings, done: int) -> float:
-    """After `done` updates. The warm-up and the inverse square root are fairseq's."""
+    """The learning rate after `done` updates. The warm-up and the inverse square root are fairseq's."""
     rising = settings.lr * done / settings.warmup if done < settings.warmup else None
     if settings.schedule == "cooldown":
         falling = settings.lr * (settings.max_updates - done) / (COOLDOWN_SHARE * settings.max_updates)
@@ -23,7 +23,7 @@ def learning_rate(settings: TrainSettings, done: int) -> float:
 
 
 class Adam:
-    """Not a torch.optim.Adam, whose import alone takes seconds."""
+    """Adam, written here because the import of torch.optim.Adam alone takes seconds."""
 
     def __init__(self, parameters: Sequence[Tensor], settings: TrainSettings) -> None:
         self._parameters, self._settings = parameters, settings

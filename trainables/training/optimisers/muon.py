@@ -38,7 +38,7 @@ class Muon(Adam):
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
-    """Wide ones, stacked, with their singular values brought near one by Newton and Schulz's iteration."""
+    """Bring the singular values of a stack of wide matrices near one, by Newton and Schulz's iteration."""
     linear, cubic, quintic = _QUINTIC
     matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
     # A dead unit's momentum fades to denormal numbers, which would halve a CPU's speed after some 2,000 updates.
