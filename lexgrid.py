@@ -62,10 +62,12 @@ with _own_preprocess():
     from orchestrator.grid.document import read_grid
     from orchestrator.launch_process import launch_apart
     from orchestrator.queries.answers import Comparison, Report, TextFormat
-    from orchestrator.queries.exchanging import hand_out, make_bundle, take_back
-    from orchestrator.queries.model import Model, finished_trial
+    from orchestrator.queries.exchanging import export_for_scoring, make_bundle, store_outside_scores
+    from orchestrator.queries.finished_trial import FinishedTrial
+    from orchestrator.queries.model import Model
     from orchestrator.queries.overview import Overview as Plan
     from orchestrator.queries.reporting import chosen_comparison, chosen_report, chosen_rows, finish_report
+    from orchestrator.queries.studies import Query
     from preprocess.errors import DataError, LexgridError
     from results_store.analysis.rows import rows_as_table
     from results_store.errors import StoreError
@@ -151,7 +153,7 @@ def launch(
 
 def results(grid: _Place | None = None, *, set: _Changes = (), workspace: _Place | None = None) -> pa.Table:
     """One row for each finished trial, language and test set. The default grid is the one launched last."""
-    return rows_as_table(chosen_rows(_path(grid), _overrides(set), _location(workspace)))
+    return rows_as_table(chosen_rows(_query(grid, set, workspace)))
 
 
 def report(
@@ -168,7 +170,7 @@ def report(
 
     `format` is what printing the report gives. `out` is a folder for every format, the figures and index.html.
     """
-    found = chosen_report(_path(grid), _overrides(set), _location(workspace), _path(from_csv), metric)
+    found = chosen_report(_query(grid, set, workspace), _path(from_csv), metric)
     answer = Report(found, format)
     finish_report(found, Path(out).expanduser() if out else None)
     return answer
@@ -192,14 +194,14 @@ def compare(
     `pooled` tests the mean effect over the settings that they have in common. `by` takes "length" and "frequency", and
     `examples` is a number of sentences to show.
     """
-    study = _path(grid), _overrides(set), _location(workspace)
-    found, details = chosen_comparison(first, second, *study, metric, pooled, _listed(by), examples)
+    query = _query(grid, set, workspace)
+    found, details = chosen_comparison(query, first, second, metric, pooled, _listed(by), examples)
     return Comparison(found, format, details)
 
 
 def bundle(file: _Place, *, grid: _Place | None = None, set: _Changes = (), workspace: _Place | None = None) -> None:
     """Pack a study's results into one small file, which `report`, `results` and `compare` take as their `workspace`."""
-    make_bundle(Path(file).expanduser(), _path(grid), _overrides(set), _location(workspace))
+    make_bundle(_query(grid, set, workspace), Path(file).expanduser())
 
 
 def export_scores(
@@ -211,7 +213,7 @@ def export_scores(
     workspace: _Place | None = None,
 ) -> None:
     """Write the sources, translations and references as text files, for a metric such as COMET."""
-    hand_out(Path(folder).expanduser(), lacking, _path(grid), _overrides(set), _location(workspace))
+    export_for_scoring(_query(grid, set, workspace), Path(folder).expanduser(), lacking)
 
 
 def import_scores(
@@ -225,13 +227,17 @@ def import_scores(
     workspace: _Place | None = None,
 ) -> None:
     """Store the sentence scores that such a metric wrote into the exported folder, under a name of your choice."""
-    study = _path(grid), _overrides(set), _location(workspace)
-    take_back(name, Path(folder).expanduser(), *study, lower_is_better=lower_is_better, replace=replace)
+    query = _query(grid, set, workspace)
+    store_outside_scores(query, name, Path(folder).expanduser(), lower_is_better=lower_is_better, replace=replace)
 
 
 def load_model(trial: str, *, grid: _Place | None = None, set: _Changes = (), workspace: _Place | None = None) -> Model:
     """Load the model of one finished trial, given by its name or by enough of its parts: "bilingual,gu,seed=1"."""
-    return Model(finished_trial(trial, _path(grid), _overrides(set), _location(workspace)))
+    return Model(FinishedTrial(_query(grid, set, workspace), trial))
+
+
+def _query(grid: _Place | None, changes: _Changes, workspace: _Place | None) -> Query:
+    return Query(_path(grid), _overrides(changes), _location(workspace))
 
 
 def _path(place: _Place | None) -> str | None:
@@ -247,14 +253,14 @@ def _listed(values: str | Sequence[str]) -> list[str]:
 
 
 def _overrides(changes: _Changes) -> list[str]:
-    """As `--set` takes them. JSON is YAML too."""
+    """Write the changes as `--set` takes them. JSON is YAML too."""
     if not isinstance(changes, Mapping):
         return _listed(changes)
     return [f"{key}={json.dumps(value, ensure_ascii=False, default=_plain)}" for key, value in changes.items()]
 
 
 def _plain(value: object) -> object:
-    """numpy's values as Python's, a range as a list, and anything else, such as a path, as its text."""
+    """Turn numpy's values into Python's, a range into a list, and anything else, such as a path, into its text."""
     if hasattr(value, "tolist"):
         return value.tolist()
     return list(value) if isinstance(value, range) else str(value)

@@ -1,5 +1,6 @@
 """Where the `lexgrid` command starts. It imports little, so that it is ready for Ctrl-C at once."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from typing import Any, TextIO
 from orchestrator.interruptions import INTERRUPTED, handling
 
 
-class _Progress:
+class _TolerantStream:
     """Standard error, which may be a terminal that has closed. Trials must still get to save their work."""
 
     def __init__(self, stream: TextIO) -> None:
@@ -58,16 +59,17 @@ def run(program: Callable[[], None]) -> None:
 
 
 def _commands() -> None:
-    from orchestrator.commands.cli import run_command
+    from orchestrator.commands.cli import app
 
-    run_command()
+    gc.set_threshold(50_000)  # a plan is many small objects that all stay
+    app()
 
 
 def _open_streams() -> None:
-    """One that was closed becomes the null device, or the next file to be opened would take its place."""
+    """Point a closed standard stream at the null device, or the next file to be opened would take its place."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, stream := open(os.devnull, mode))  # noqa: PTH123, SIM115
             os.set_inheritable(stream.fileno(), True)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    sys.stderr = _Progress(sys.stderr)
+    sys.stderr = _TolerantStream(sys.stderr)

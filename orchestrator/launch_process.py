@@ -29,7 +29,7 @@ from results_store.studies.study import Study
 from trainables.errors import TrialError
 
 _ERRORS = (UsageError, DataError, StoreError, TrialError)
-"""Sent by their place here. To unpickle a class of `preprocess` would import the caller's own preprocess.py."""
+"""An error is sent as its index here. Unpickling a class of `preprocess` would import the caller's preprocess.py."""
 _PROGRAM = f"""
 from importlib import import_module
 from orchestrator.entry import run
@@ -41,7 +41,7 @@ _Message = tuple[str, tuple[Any, ...]]
 def launch_apart(
     document: GridDocument, workspace: Workspace, display: Display, options: LaunchOptions
 ) -> tuple[Study, list[Outcome]]:
-    """As `launch`. A KeyboardInterrupt is passed on, and raised again once the trials have saved their work."""
+    """Run `launch` in a new process. A KeyboardInterrupt is passed on, and raised again once trials have saved."""
     ours, theirs = Pipe()
     with theirs:
         # -P keeps the current folder off its import path. In its own session, it hears of a Ctrl-C just once, from us.
@@ -69,7 +69,7 @@ def launch_apart(
 
 
 def _wait(process: subprocess.Popen[bytes]) -> BaseException | None:
-    """Until it has ended. Whatever interrupts the wait, such as Ctrl-C or `sys.exit` in a handler, asks it to."""
+    """Wait for the process to end. Any interruption, such as Ctrl-C or `sys.exit` in a handler, asks it to stop."""
     interruption = None
     while process.poll() is None:
         try:
@@ -93,7 +93,7 @@ def _relay(connection: Connection, request: object, display: Display, answers: l
 
 
 class _Caller:
-    """Stands for the caller's `Display`."""
+    """A stand-in for the caller's `Display`, which sends each call through the pipe."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -107,7 +107,7 @@ class _Caller:
 
 
 def serve() -> None:
-    """The launch's own process."""
+    """Run the launch that the caller sends. This is the main function of the launch's process."""
     connection = Connection(int(sys.argv[1]))
     os.set_inheritable(connection.fileno(), False)
     (document, location, options), caller = connection.recv(), _Caller(connection)

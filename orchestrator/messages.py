@@ -7,11 +7,11 @@ from results_store.printable import printable
 
 
 def tell(*lines: str) -> None:
-    """On standard error."""
+    """Print lines on standard error, without passwords or control codes."""
     for line in lines:
         print(printable(without_secrets(line)), file=sys.stderr)
 
 
 def show(text: str) -> None:
-    """On standard output. A program gets users' text as it is, and a terminal gets none that it would obey."""
+    """Print on standard output. A program gets users' text as it is, and a terminal gets no code that it would obey."""
     print(printable(text) if sys.stdout.isatty() else text, end="")

@@ -10,17 +10,17 @@ LOWEST_BLEU, FEWEST_MATCHES = 1, 5
 """A BLEU is evidence from this score on, if so many of the translations' 4-grams are in the references."""
 WITHOUT_EVIDENCE = f"is under {LOWEST_BLEU} or rests on fewer than {FEWEST_MATCHES} matching 4-grams"
 _MATCHED_4_GRAMS = 5
-"""Their column in BLEU's statistics."""
+"""The column of BLEU's statistics that counts matching 4-grams."""
 
 
 class Merit(NamedTuple):
     score: float
     chrf: float | None = None
-    """Only where the score is a BLEU that is no evidence. It is 0 if chrF was not measured."""
+    """The chrF, given only where the score is a BLEU that is no evidence. It is 0 if chrF was not measured."""
 
 
 def is_evidence(bleus: Sequence[float], statistics: Sequence[NDArray[Any]]) -> bool:
-    """Of the mean BLEU over some sets, given each one's sentence statistics."""
+    """Whether the mean BLEU of some sets says anything about a model, given each set's sentence statistics."""
     matches = sum(each[:, _MATCHED_4_GRAMS].sum() for each in statistics)
     return fmean(bleus) >= LOWEST_BLEU and bool(matches >= FEWEST_MATCHES)
 

@@ -34,11 +34,14 @@ def commands(group=None, prefix=""):
     return found
 
 
-def test_every_command_and_flag_is_in_the_manual():
+@pytest.mark.parametrize("name", commands())
+def test_the_manual_gives_a_command_exactly_its_own_flags(name):
     manual = (ROOT / "docs/commands.md").read_text()
-    for name, command in commands().items():
-        assert f"`{name}" in manual
-        assert [flag for each in command.params for flag in each.opts if flag[0] == "-" and flag not in manual] == []
+    described = re.search(rf"(?m)^\| `{name}[ `].*", manual)[0]
+    if section := re.search(rf"(?s)## Options of `{name}`.*?\n## ", manual):
+        described += section[0]
+    flags = {flag for each in commands()[name].params for flag in each.opts if flag.startswith("-")}
+    assert set(re.findall(r"`(--[a-z-]+)", described)) == flags - {"--workspace", "--set"}
 
 
 def test_every_command_argument_and_key_is_explained_in_whole_sentences():

@@ -1,7 +1,6 @@
 """The `lexgrid` command, and its exit statuses."""
 
 import errno
-import gc
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -88,8 +87,3 @@ _scores = typer.Typer(name="scores", help=exchanging.SCORES_HELP, no_args_is_hel
 _scores.command("export")(_with_exit_statuses(exchanging.export_scores))
 _scores.command("import")(_with_exit_statuses(exchanging.import_scores))
 app.add_typer(_scores)
-
-
-def run_command() -> None:
-    gc.set_threshold(50_000)  # a plan is many small objects that all stay
-    app()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.commands.options import SetOption, StudyOption, WorkspaceOption
+from orchestrator.commands.options import SetOption, StudyOption, WorkspaceOption, query
 from orchestrator.execution.options import DEFAULT_WORKSPACE
 
 SCORES_HELP = """Use a metric that runs outside lexgrid, such as COMET.
@@ -28,7 +28,7 @@ def bundle(
     """
     from orchestrator.queries.exchanging import make_bundle
 
-    make_bundle(file, grid, overrides, workspace)
+    make_bundle(query(grid, overrides, workspace), file)
 
 
 def export_scores(
@@ -45,9 +45,9 @@ def export_scores(
 
     The folder gets a README with the commands for COMET, and with the layout for any other metric.
     """
-    from orchestrator.queries.exchanging import hand_out
+    from orchestrator.queries.exchanging import export_for_scoring
 
-    hand_out(folder, lacking, grid, overrides, workspace)
+    export_for_scoring(query(grid, overrides, workspace), folder, lacking)
 
 
 def import_scores(
@@ -71,6 +71,8 @@ def import_scores(
     It reads each NAME.json that comet-score wrote, and each X.NAME with one number for each line of X.hyp. Scores are
     refused unless their text is that of a stored translation.
     """
-    from orchestrator.queries.exchanging import take_back
+    from orchestrator.queries.exchanging import store_outside_scores
 
-    take_back(name, folder, grid, overrides, workspace, lower_is_better=lower_is_better, replace=replace)
+    store_outside_scores(
+        query(grid, overrides, workspace), name, folder, lower_is_better=lower_is_better, replace=replace
+    )

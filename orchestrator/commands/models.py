@@ -9,7 +9,7 @@ from typing import Annotated, Literal, cast
 
 import typer
 
-from orchestrator.commands.options import GridOption, SetOption, TrialArgument, WorkspaceOption
+from orchestrator.commands.options import GridOption, SetOption, TrialArgument, WorkspaceOption, query
 from orchestrator.errors import UsageError
 from orchestrator.execution.options import DEFAULT_WORKSPACE
 from orchestrator.messages import tell
@@ -41,9 +41,10 @@ def translate(
     Give it raw text. Each line is normalised, and rewritten in another script, just as the trial's test set was.
     Translations come in their language's own script.
     """
-    from orchestrator.queries.model import Model, finished_trial
+    from orchestrator.queries.finished_trial import FinishedTrial
+    from orchestrator.queries.model import Model
 
-    finished = finished_trial(trial, grid, overrides, workspace)
+    finished = FinishedTrial(query(grid, overrides, workspace), trial)
     as_read = finished.reader(language, into)  # a wrong language is refused before torch takes its seconds
     if tokens:
         model, output = finished.model(), finished.output(language, into)
@@ -68,24 +69,12 @@ def export(
 
     The folder also gets a tokeniser, and a README with the commands to run. It works without lexgrid.
     """
-    from orchestrator.queries.model import finished_trial
+    from orchestrator.queries.finished_trial import FinishedTrial
 
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{folder} is in use; give a new or empty folder")
-    finished = finished_trial(trial, grid, overrides, workspace)
-    model = finished.model()
-    from trainables.finished.export import export_model
-
-    export_model(
-        model,
-        form,
-        finished.decode,
-        finished.rules(),
-        finished.output_rules(),
-        finished.labels,
-        finished.description,
-        folder,
-    )
+    finished = FinishedTrial(query(grid, overrides, workspace), trial)
+    finished.export(form, folder)
     tell(f"Exported {finished.name}; {folder / 'README.md'} says how to use it.")
 
 
@@ -102,7 +91,7 @@ def _answer_input(answer: Callable[[list[str]], list[str]]) -> None:
 
 
 def _arrived_lines(stream: io.BufferedIOBase) -> Iterator[list[bytes]]:
-    """As many as are there: a file's go in large batches, and a program that waits for its answer gets one."""
+    """Yield all lines that have arrived, so a file goes in large batches and a program that waits gets its answer."""
     rest = b""
     while block := stream.read1(_BYTES_AT_ONCE):
         *lines, rest = (rest + block).split(b"\n")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from orchestrator.queries.studies import Query
     from results_store.storage.workspace import Workspace
 
 GridArgument = Annotated[
@@ -63,6 +64,12 @@ StudyOption = Annotated[
     typer.Option("--grid", metavar="GRID", help="The grid of these trials. The default is the one launched last."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON for a program to read, in place of text.")]
+
+
+def query(grid: str | None, overrides: list[str] | None, workspace: str) -> "Query":
+    from orchestrator.queries.studies import Query  # only now, so that --help answers at once
+
+    return Query(grid, overrides, workspace)
 
 
 def open_workspace(location: str) -> "Workspace":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from rich.console import Console
 
-from orchestrator.commands.options import JsonOption, OptionalGrid, SetOption, StudyOption, WorkspaceOption
+from orchestrator.commands.options import JsonOption, OptionalGrid, SetOption, StudyOption, WorkspaceOption, query
 from orchestrator.execution.options import DEFAULT_WORKSPACE
 from orchestrator.messages import show
 
@@ -39,7 +39,7 @@ def results(
     from orchestrator.queries.reporting import chosen_rows
     from results_store.analysis.rows import rows_as_csv, rows_as_json
 
-    rows = chosen_rows(grid, overrides, workspace)
+    rows = chosen_rows(query(grid, overrides, workspace))
     show(rows_as_json(rows) if form == "json" else rows_as_csv(rows))
 
 
@@ -66,7 +66,7 @@ def report(
     from orchestrator.queries.reporting import chosen_report, finish_report
 
     gc.disable()  # all that is read stays to the end, and need never be searched for garbage
-    found = chosen_report(grid, overrides, workspace, file, metric)
+    found = chosen_report(query(grid, overrides, workspace), file, metric)
     gc.freeze()
     gc.enable()
     _print(Report(found, form), form)
@@ -111,7 +111,8 @@ def compare(
     from orchestrator.queries.reporting import chosen_comparison
 
     form = "json" if as_json else form
-    found, details = chosen_comparison(first, second, grid, overrides, workspace, metric, pooled, by or (), examples)
+    asked = query(grid, overrides, workspace)
+    found, details = chosen_comparison(asked, first, second, metric, pooled, by or (), examples)
     _print(Comparison(found, form, details), form)
 
 

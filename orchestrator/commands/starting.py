@@ -113,7 +113,7 @@ def init(
 
 
 def _schema_file(grid: Path, name: str, text: bytes) -> Path:
-    """Beside the grid. A file of that name with other content stays, and this one is numbered."""
+    """Name the schema beside the grid. A file of that name with other content stays, and this one is numbered."""
     paths = (grid.with_name(name if number == 1 else f"{number}.{name}") for number in count(1))
     return next(
         path

@@ -18,6 +18,7 @@ from orchestrator.commands.options import (
     TrialArgument,
     WorkspaceOption,
     open_workspace,
+    query,
 )
 from orchestrator.execution.options import DEFAULT_WORKSPACE
 from orchestrator.messages import show, tell
@@ -45,12 +46,12 @@ def status(
     """
     from orchestrator.planning.selection import confined
     from orchestrator.queries.status import Status
-    from orchestrator.queries.studies import chosen_study, told_doubts
+    from orchestrator.queries.studies import tell_doubts
 
-    store, console = open_workspace(workspace), Console()
-    study, view = chosen_study(grid, overrides, store), store.view(brief=True)
+    asked, console = query(grid, overrides, workspace), Console()
+    view, study = asked.workspace.view(brief=True), asked.study
     now = Status(view, study := confined(study, only or study.only))
-    told_doubts(view, study, is_recorded=not grid)
+    tell_doubts(view, study, is_recorded=not grid)
     if as_json:
         show(json.dumps(now.as_json(), ensure_ascii=False) + "\n")
         return
@@ -71,11 +72,10 @@ def logs(
     overrides: SetOption = None,
 ) -> None:
     """Print a trial's log, with its validation scores and any error."""
-    from orchestrator.queries.studies import chosen_trial
     from results_store.storage.runs import trial_log
 
-    store = open_workspace(workspace)
-    chosen = chosen_trial(trial, grid, overrides, store).trial
+    asked = query(grid, overrides, workspace)
+    store, chosen = asked.workspace, asked.trial(trial).trial
     log = trial_log(store, chosen.name, [*map(store.view(brief=True).fingerprint, chosen.result_steps())])
     print(printable(log), end="")
     if not chosen.has_model:

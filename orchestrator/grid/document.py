@@ -22,10 +22,10 @@ Keys = tuple[str, ...]
 """The way to a value: mapping keys, and list positions as text."""
 
 MOST_BYTES, MOST_VALUES, MOST_DEPTH = 1_000_000, 100_000, 30
-"""Of one file; of its values once aliases are expanded; and of their nesting, or of a chain of `extends`."""
+"""The limits on a file's size, on its values once aliases are expanded, and on nesting or a chain of `extends`."""
 _TOO_MUCH = f"with its aliases, this grid has over {MOST_VALUES:,} values or {MOST_DEPTH} levels; write it more plainly"
 _ODD_SPACE = re.compile(r"(?m)(^ *-?|: *)[\xa0\u2007\u202f]|[\xa0\u2007\u202f]$")
-"""Where YAML wants a space, and takes this for a letter."""
+"""A no-break space where YAML wants a plain one. YAML would take it for a letter."""
 _PLAIN_SPACES = "this line has a no-break space, as text from a web page may; write plain spaces in its place"
 _PATH_KEYS = ("source", "target", "file")
 _AXIS_HOLDERS = ("grid", "where")
@@ -37,12 +37,12 @@ class GridDocument:
     data: dict[str, Any] = field(default_factory=dict)
     origins: dict[Keys, str] = field(default_factory=dict)
     file: str | None = None
-    """Its full path, or a shipped grid's name."""
+    """The grid's full path, or a shipped grid's name."""
     overrides: Sequence[str] = ()
 
     @cached_property
     def languages(self) -> dict[str, dict[str, str]]:
-        """Under `corpora` and under `target`: how it writes each language, by the canonical code."""
+        """How the grid spells each language, by its canonical code, under `corpora` and under `target`."""
         return written_languages(self.data)
 
     def place(self, keys: Keys) -> str:
@@ -77,10 +77,6 @@ def split_row(written: str) -> tuple[str, str]:
         return found[1], found[2]
     grid, colon, selection = written.partition(":")
     return (grid, selection) if colon and grid in shipped_grids() else ("", written)
-
-
-def _is_file(grid: str) -> bool:
-    return grid.endswith((".yaml", ".yml"))
 
 
 def shipped_grids() -> dict[str, Path]:
@@ -207,9 +203,8 @@ def _anchor(value: Any, keys: Keys, folder: Path) -> Any:
         return str(folder.resolve() / Path(value).expanduser())
     if keys[::2] == ("tables", "rows") and len(keys) == 4 and isinstance(value, str):
         grid, selection = split_row(value)
-        return (
-            f"{os.path.normpath(folder.resolve() / Path(grid).expanduser())}:{selection}" if _is_file(grid) else value
-        )
+        if grid.endswith((".yaml", ".yml")):
+            return f"{os.path.normpath(folder.resolve() / Path(grid).expanduser())}:{selection}"
     is_path = len(keys) > 3 and keys[0] == "corpora" and keys[-1] in _PATH_KEYS
     is_output = len(keys) > 3 and keys[:3:2] == ("experiments", "files")
     if (is_path or is_output) and isinstance(value, str) and value and "://" not in value:

@@ -45,8 +45,8 @@ class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
     Axes: ClassVar[type[BaseModel]]
     """The kind's own axes, with the value that each has when the grid leaves it out."""
     defaults: ClassVar[Mapping[str, Overrides]] = {}
-    """Where the kind's defaults are not the usual ones."""
+    """The settings whose defaults this kind changes."""
 
     def languages_used(self) -> Sequence[str]:
-        """Those that the experiment names, and that therefore need a corpus."""
+        """The languages that the experiment names, and that therefore need a corpus."""
         return ()

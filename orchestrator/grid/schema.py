@@ -53,7 +53,7 @@ _NOT_A_LIST = {"custom_error_type": "shape", "custom_error_message": "Give one s
 
 
 def _metric_name(name: str) -> str:
-    """Any other name is that of an imported score, which can only be imported once the grid has run."""
+    """Check a metric's name. An unknown one names an imported score, which can come only once the grid has run."""
     if name not in METRICS and (problem := name_problem(name, RESULT_COLUMNS)):
         raise ValueError(problem)
     return name
@@ -112,7 +112,7 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
         return self
 
     def train_sources(self) -> Mapping[tuple[str, ...], Source]:
-        """By the keys below `train` that lead to each."""
+        """The training sources, each under the keys that lead to it from `train`."""
         if isinstance(self.train, Source):
             return {(): self.train}
         items = self.train.items() if isinstance(self.train, dict) else enumerate(self.train or ())

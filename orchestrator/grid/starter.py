@@ -30,13 +30,13 @@ bleu: {tokenize: char}  # names are too short to count words
 train: {stop_on: chrf, max_updates: 1500}"""
 
 
-def starter_grid(found: Sequence[Found], target: str, way: str, folder: Path, schema: str) -> str:
-    """With paths from `folder`. With nothing found, it trains on built-in names. `way` is `to`, `from` or `both`."""
+def starter_grid(found: Sequence[Found], target: str, direction: str, folder: Path, schema: str) -> str:
+    """Write a grid whose paths start from `folder`. If nothing was found, it trains on built-in names."""
     corpora = grouped(found, lambda each: each.code)
     languages = list(dict.fromkeys(each.code for each in found if each.split == "train")) if found else ["gu", "hi"]
     scripts = "original, devanagari" if any(changes("devanagari", language) for language in languages) else "original"
-    direction = way if way == "both" else f"{way}-{target}"
-    axes = f"script: [{scripts}], vocab: [auto], direction: [{direction}]"
+    axis = direction if direction == "both" else f"{direction}-{target}"
+    axes = f"script: [{scripts}], vocab: [auto], direction: [{axis}]"
     lines = [f"# yaml-language-server: $schema={schema}", _HEAD]
     if found:
         lines.append(_FIRST_LOOK)
@@ -52,7 +52,7 @@ def starter_grid(found: Sequence[Found], target: str, way: str, folder: Path, sc
 
 
 def held_out_sizes(own: Sequence[Found]) -> dict[str, int]:
-    """Of the sets that one language lacks, which are split off its training data."""
+    """The sizes of the dev and test sets that a language lacks, which are split off its training data."""
     pairs, given = sum(each.pairs for each in own if each.split == "train"), {each.split for each in own}
     sizes = {"dev": min(500, pairs // 20), "test": min(1000, pairs // 10)}
     return {split: max(1, size) for split, size in sizes.items() if split not in given}

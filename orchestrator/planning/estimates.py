@@ -16,7 +16,7 @@ from trainables.settings import ModelSettings
 _GUESSED_PIECES = {"char": 300, "bytes": 261, "auto": 8000}
 _COPIES_IN_A_CHECKPOINT = 3  # the last weights and Adam's two moments, besides the best weights
 _CORE_OPERATIONS, _GPU_OPERATIONS, _GPU_LATENCY = 65e9, 40e12, 0.008
-"""A second; and the seconds that any update takes a GPU. docs/performance.md says where they come from."""
+"""Operations per second, and the seconds that any update takes on a GPU. docs/performance.md gives their source."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Estimate:
     hours: float | None
     basis: str
     most_updates: int | None = None
-    """With `best` or `halving`: the most that are still to be made."""
+    """The most updates that are still to be made, if the grid has `best` or `halving`."""
     updates_without_search: int | None = None
     guessed: int = 0
     """The trainings whose time follows from their size alone, as none like them has been measured."""
@@ -55,11 +55,11 @@ def estimate(
     runs: Mapping[str, RunRecord],
     gpus: int | None,
     cpus: int | None,
-    study: Study | None = None,
+    study: Study,
 ) -> Estimate:
-    """With their `study`, it is of the dearest course that `best` and `halving` may take."""
+    """Estimate the dearest course that `best` and `halving` may take."""
     gpu = True if gpus else False if cpus else None
-    limits = costliest_course(view, study, runs, gpu) if study else {}
+    limits = costliest_course(view, study, runs, gpu)
     every = [trial for trial in trials if trial.trains and not view.find(trial.model)]
     reached = waiting_checkpoints(view, every)
 
@@ -77,7 +77,7 @@ def estimate(
     left = remaining(view, untrained, runs, gpu, limits)
 
     def share(trial: PlannedTrial) -> float:
-        """Of the hardware, while the trial runs."""
+        """The fraction of the hardware that the trial holds while it runs."""
         resources = trial.settings.resources
         return max((resources.gpu or 1) / gpus if gpus else 0, resources.cpu / cpus if cpus else 0) or 1
 
@@ -112,7 +112,7 @@ def estimate(
 
 
 def operations(trial: PlannedTrial) -> float:
-    """Of one update with full batches: six for each token and each weight that multiplies it."""
+    """The arithmetic operations in one update with full batches: six per token for each weight that multiplies it."""
     model, train = trial.model.model, trial.model.train
     weights = parameters(model.model_copy(update={"share_embeddings": True}), _pieces(trial))
     return 6.0 * weights * train.batch_tokens * train.accumulate

@@ -69,4 +69,4 @@ def _either(schema: Schema, other: Schema) -> Schema:
     notes = {key: schema[key] for key in ("description", "default") if key in schema}
     rest = {key: value for key, value in schema.items() if key not in notes}
     choices = rest["anyOf"] if list(rest) == ["anyOf"] else [rest]
-    return notes | {"anyOf": [*choices, *[other] * (other not in choices)]}
+    return notes | {"anyOf": choices if other in choices else [*choices, other]}

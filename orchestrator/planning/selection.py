@@ -38,7 +38,7 @@ def select(trials: Sequence[Trial], selection: str) -> list[Trial]:
 
 
 def confined(study: Study, experiments: Sequence[str]) -> Study:
-    """The study under `--only`."""
+    """Limit the study to the experiments of `--only`, which must exist."""
     for name in experiments:
         if name not in (known := study.grid.get("experiments", {})):
             raise UsageError(f'--only: no experiment "{name}"; {suggestion(name, known)}')
@@ -46,7 +46,7 @@ def confined(study: Study, experiments: Sequence[str]) -> Study:
 
 
 def named_languages(trials: Sequence[Trial], selection: str) -> set[str]:
-    """Those of the trials' languages that the selection names, or all if it names none."""
+    """The trials' languages that the selection names, or all of them if it names none."""
     every = {language for trial in trials for language in trial.languages}
     words = (word for key, value in terms(selection) if key in ("", "language") for word in value.split("+"))
     codes = [*filter(None, map(names_language, words))]
@@ -58,33 +58,28 @@ class Choice(NamedTuple):
     study: Study
 
 
-def the_trial(study: Study, selection: str, view: View | None = None) -> Choice:
-    """With a `view`, trials that were skipped are meant only if no other fits."""
-    chosen, skipped = select(study.trials, selection), study.search(view).skipped if view else {}
+def the_trial(study: Study, selection: str, view: View) -> Choice:
+    """The one trial that fits. Trials that were skipped are meant only if no other fits."""
+    chosen, skipped = select(study.trials, selection), study.search(view).skipped
     if len(chosen := [trial for trial in chosen if trial.name not in skipped] or chosen) > 1:
-        names = [trial.name for trial in chosen[:_MOST_NAMED]] + ["..."] * (len(chosen) > _MOST_NAMED)
+        names = [trial.name for trial in chosen]
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED:] = ["..."]
         raise UsageError("\n  ".join([f'"{selection}" fits {len(chosen)} trials; name one of them:', *names]))
     return Choice(chosen[0], study)
 
 
 def last_launched(workspace: Workspace, selection: str) -> tuple[Choice, list[Study]]:
-    """From the newest launch in which anything fits, with the other grids in which its name means something else."""
+    """Pick the trial from the newest launch that has one, and list the grids in which its name means another."""
     studies, view = list(launches(workspace)), workspace.view(brief=True)
     fitting = next((study for study in studies if _has_any(study, selection)), None)
     choice = the_trial(fitting or last_launch(workspace), selection, view)  # raises what the last launch has to say
-    newest: dict[object, Trial] = {}
-    rivals = []
+    newest: dict[object, tuple[Study, Trial]] = {}
     for study, grid in zip(studies, grid_identities(studies), strict=True):
         for trial in study.trials:
-            if trial.name == choice.trial.name and newest.setdefault((grid, *study.overrides), trial) is trial:
-                rivals += [study] if _meaning(view, trial) != _meaning(view, choice.trial) else []
-    return choice, rivals
-
-
-def one_trial(workspace: Workspace, selection: str) -> tuple[Trial, Sequence[Trial]]:
-    """From the newest launch in which anything fits, with all of that launch's trials."""
-    (trial, study), _ = last_launched(workspace, selection)
-    return trial, study.trials
+            if trial.name == choice.trial.name:
+                newest.setdefault((grid, *study.overrides), (study, trial))
+    return choice, [study for study, trial in newest.values() if _meaning(view, trial) != _meaning(view, choice.trial)]
 
 
 def _has_any(study: Study, selection: str) -> bool:
@@ -95,7 +90,7 @@ def _has_any(study: Study, selection: str) -> bool:
 
 
 def _meaning(view: View, trial: Trial) -> object:
-    """Its model, and how that decodes."""
+    """What tells apart two trials of one name: their models, and how they decode."""
     model = view.find(trial.model)
     decoding = [each.test.settings() for each in trial.evaluations[:1]]
     return model.digest if model else view.fingerprint(trial.model), decoding

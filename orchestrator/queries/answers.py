@@ -67,12 +67,12 @@ class Report(Answer):
 
     @property
     def tables(self) -> list[dict[str, Any]]:
-        """As in the JSON of `lexgrid report`."""
+        """The tables, as in the JSON of `lexgrid report`."""
         return json.loads(as_json([*map(table_data, self._report.tables)]))
 
     @property
     def findings(self) -> list[dict[str, Any]]:
-        """As in the JSON of `lexgrid report`."""
+        """The findings, as in the JSON of `lexgrid report`."""
         return [*map(finding_data, self._report.findings)]
 
     def print(self, console: Console) -> None:
@@ -95,15 +95,13 @@ class Report(Answer):
 class Comparison(Answer):
     """One selection of trials, tested against another."""
 
-    def __init__(
-        self, finding: Finding, form: TextFormat = "terminal", differences: Sequence[Differences] = ()
-    ) -> None:
+    def __init__(self, finding: Finding, form: TextFormat, differences: Sequence[Differences]) -> None:
         super().__init__(form)
         self._finding, self._differences = finding, differences
 
     @property
     def comparisons(self) -> list[dict[str, Any]]:
-        """One for each language and test set, as in the JSON of `lexgrid compare`."""
+        """One comparison for each language and test set, as in the JSON of `lexgrid compare`."""
         return finding_data(self._finding)["comparisons"]
 
     @property

@@ -1,10 +1,11 @@
 """A recorded trial's model, with the treatment that its test sentences had."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.errors import UsageError
-from orchestrator.planning.selection import last_launched, the_trial
+from orchestrator.queries.studies import Query
 from preprocess.text.language_names import names_language
 from preprocess.text.languages import meant_language
 from preprocess.text.normalisation import (
@@ -17,13 +18,12 @@ from preprocess.text.normalisation import (
 from preprocess.text.scripts import ORIGINAL, UROMAN
 from preprocess.text.spelling import respelt_among, restoring_rules, spelling_rules
 from preprocess.text.typography import Typography
+from results_store.direction import Direction
 from results_store.storage.evaluations import stored_references
 from results_store.storage.frozen import as_recorded
 from results_store.storage.step import Step, members
-from results_store.storage.workspace import Workspace
 from results_store.studies.search import skipped_text
 from results_store.studies.sentences import corpus_columns
-from results_store.studies.study import Study
 from trainables.settings import DecodeSettings
 from trainables.steps import Output
 
@@ -32,15 +32,13 @@ if TYPE_CHECKING:
 
 
 class FinishedTrial:
-    def __init__(self, workspace: Workspace, selection: str, study: Study | None = None) -> None:
-        """By default of the last launch that has such a trial."""
-        view = workspace.view()
-        trial, study = the_trial(study, selection, view) if study else last_launched(workspace, selection)[0]
+    def __init__(self, query: Query, selection: str) -> None:
+        (trial, study), view = query.trial(selection), query.view
         self.name, self._view, self._step = trial.name, view, trial.model
-        self.labels = study.labels
+        self._labels = study.labels
         if not trial.has_model:
             raise UsageError(f"{trial.name} is another system's translations, and has no model; choose another trial")
-        workspace.refuse_bundle("holds no weights")
+        query.workspace.refuse_bundle("holds no weights")
         if not view.find(trial.model):
             if (stopped_at := study.search(view).skipped.get(trial.name)) is not None:
                 raise UsageError(f"{trial.name} was skipped, as {skipped_text(stopped_at)}; choose one that is done")
@@ -52,49 +50,53 @@ class FinishedTrial:
         self._languages, self._script, self._target = trial.languages, trial.axes["script"], trial.target
         self._punctuation = trial.evaluations[0].held_out.settings()["punctuation"]
         self.decode = as_recorded(DecodeSettings, trial.evaluations[0].test.settings()["decode"])
-        outputs = (
-            Output(**{**each.test.settings()["output"], "language": each.language}) if each.outward else None
-            for each in trial.evaluations
-        )
-        self.outputs = {each.language if each else trial.target: each for each in outputs}
-        """By each language that it writes. The target has None."""
-        self._devs = {(each.language, each.outward): each.dev for each in trial.evaluations if each.dev}
-        self._learnt: dict[tuple[str, ...], Typography] = {}
-
-    @property
-    def description(self) -> str:
-        script = f" in the {self._script} script" if self._reads_corpora else ""
-        return f"NFC text{script}" + ", with Moses's punctuation" * self._punctuation
+        self._outputs: dict[str, Output | None] = {}
+        """The languages that the model writes, each with its script and tag. The grid's target needs neither."""
+        for each in trial.evaluations:
+            recorded, language = each.test.settings().get("output"), each.direction.target
+            self._outputs[language] = recorded and Output(**recorded | {"language": language})
+        self._devs = {each.direction: each.dev for each in trial.evaluations if each.dev}
+        self._learnt: dict[Direction, Typography] = {}
 
     def model(self) -> "TrainedModel":
         from trainables.finished.trained import TrainedModel
 
         return TrainedModel(self._view, self._step)
 
+    def export(self, form: str, folder: Path) -> None:
+        from trainables.finished.export import export_model
+
+        script = f" in the {self._script} script" if self._reads_corpora else ""
+        text = f"NFC text{script}, with Moses's punctuation" if self._punctuation else f"NFC text{script}"
+        export_model(self.model(), form, self.decode, self._rules(), self._output_rules(), self._labels, text, folder)
+
     def output(self, language: str | None, into: str | None) -> Output | None:
         """How it writes `into`. That need not be given if the model, or the input's language, leaves no choice."""
         source, wanted = self._named("--language", language), self._named("--into", into)
-        if not wanted and len(self.outputs) > 1 and source not in (None, self._target) and self._reads_corpora:
+        if not wanted and len(self._outputs) > 1 and source not in (None, self._target) and self._reads_corpora:
             wanted = self._target
-        choices = [wanted] if wanted else [each for each in self.outputs if each != source] or list(self.outputs)
-        if len(choices) > 1 or choices[0] not in self.outputs:
-            raise UsageError(f"{self.name} writes {', '.join(self.outputs)}; give one of these as --into")
+        choices = [wanted] if wanted else [each for each in self._outputs if each != source] or list(self._outputs)
+        if len(choices) > 1 or choices[0] not in self._outputs:
+            raise UsageError(f"{self.name} writes {', '.join(self._outputs)}; give one of these as --into")
         if source not in (None, self._target) and not self._reads_corpora:
             raise UsageError(f"{self.name} reads only {self._target}; leave out --language, and choose with --into")
-        return self.outputs[choices[0]]
+        return self._outputs[choices[0]]
 
     def typography(self, output: Output | None, language: str | None) -> Typography:
-        """That of the dev references for this language pair, or else of all those in the language that it writes."""
+        """Learn the spelling of this direction's dev references, or else of all that are translated the same way."""
         corpus = output.language if output else self._named("--language", language)
-        way = {each: dev for (each, outward), dev in self._devs.items() if outward == bool(output)}
-        chosen, written = [corpus] if corpus in way else sorted(way), output.language if output else self._target
-        if (key := (written, *chosen)) not in self._learnt:
-            references = [line for each in chosen for line in first_references(self._references(way[each]))]
-            self._learnt[key] = typography_of([references], written, punctuation=self._punctuation)
-        return self._learnt[key]
+        direction = Direction(corpus or "", self._target)
+        if output:
+            direction = direction.reversed()
+        if direction not in self._learnt:
+            alike = [each for each in self._devs if each.is_reversed == direction.is_reversed]
+            chosen = [direction] if direction in alike else sorted(alike, key=lambda each: each.language)
+            references = [line for each in chosen for line in first_references(self._references(self._devs[each]))]
+            self._learnt[direction] = typography_of([references], direction.target, punctuation=self._punctuation)
+        return self._learnt[direction]
 
-    def reader(self, language: str | None, into: str | None = None) -> Callable[[list[str]], list[str]]:
-        """From raw sentences to what the model reads. Scripts do not overlap, so several languages' can be moved."""
+    def reader(self, language: str | None, into: str | None) -> Callable[[list[str]], list[str]]:
+        """Make a function that spells raw lines for the model. Scripts do not overlap, so languages may be mixed."""
         source = self._named("--language", language)
         if self.output(language, into) and source in (None, self._target):
             return lambda lines: normalise(lines, self._target, punctuation=self._punctuation)
@@ -105,7 +107,7 @@ class FinishedTrial:
             normalise(lines, languages[0], punctuation=self._punctuation), languages, self._script
         )
 
-    def rules(self) -> dict[str, object]:
+    def _rules(self) -> dict[str, object]:
         """What `reader` does, as data. The entry "" is for any of the trial's languages, if one entry can be."""
 
         def entry(languages: Sequence[str], script: str) -> dict[str, object]:
@@ -115,15 +117,15 @@ class FinishedTrial:
         if self._reads_corpora:
             found |= {} if self._differing_rules(self._languages) else {"": entry(self._languages, self._script)}
             found |= {language: entry([language], self._script) for language in self._languages}
-        return found | ({self._target: entry([self._target], ORIGINAL)} if any(self.outputs.values()) else {})
+        return found | ({self._target: entry([self._target], ORIGINAL)} if any(self._outputs.values()) else {})
 
-    def output_rules(self) -> dict[str, dict[str, object]]:
-        """For each language that it writes: its tag's place, the language usually read, and its way back.
+    def _output_rules(self) -> dict[str, dict[str, object]]:
+        """For each language written, give its tag's place, the language usually read, and how to restore its script.
 
         The `typography` is by the language read, and under "" for any.
         """
         found: dict[str, dict[str, object]] = {}
-        for language, each in self.outputs.items():
+        for language, each in self._outputs.items():
             way = {"tag": each.tag, "from": self._target} if each else {"tag": 0, "from": ""}
             styles = {read: self.typography(each, read) for read in ("", *(() if each else self._languages))}
             found[language] = way | (restoring_rules(language, each.script) if each else {})
@@ -132,7 +134,7 @@ class FinishedTrial:
 
     @property
     def _reads_corpora(self) -> bool:
-        return self._target in self.outputs
+        return self._target in self._outputs
 
     def _references(self, dev: Step) -> list[list[str]]:
         """A workspace may have been copied without its corpora, and a model may not have translated yet."""

@@ -1,25 +1,18 @@
 """A finished trial's model, for translating raw sentences."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from pydantic import ValidationError
 
 from orchestrator.errors import UsageError
 from orchestrator.messages import tell
 from orchestrator.queries.finished_trial import FinishedTrial
-from orchestrator.queries.studies import chosen_trial
 from preprocess.text.typography import with_typography
-from results_store.storage.workspace import Workspace
 from trainables.settings import DecodeSettings
 
 
-def finished_trial(selection: str, grid: str | None, overrides: Sequence[str] | None, workspace: str) -> FinishedTrial:
-    trial, study = chosen_trial(selection, grid, overrides, store := Workspace(workspace))
-    return FinishedTrial(store, trial.name, study)
-
-
 class Model:
-    """A trial's model in memory. `name` is the trial's."""
+    """A trial's model, loaded into memory. Its `name` is the trial's."""
 
     def __init__(self, trial: FinishedTrial) -> None:
         self.name, self._trial, self._translator = trial.name, trial, trial.model().translator()

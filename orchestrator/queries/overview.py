@@ -3,32 +3,16 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any
 
 from orchestrator.messages import tell
 from orchestrator.planning.changes import changes, waiting_checkpoints
 from orchestrator.planning.estimates import estimate
-from orchestrator.queries.studies import planned, told_doubts
+from orchestrator.queries.studies import planned, tell_doubts
 from results_store.printable import printable
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import Workspace
 from results_store.studies.staleness import awaited_scores
-from results_store.studies.study import State
-
-
-class TrialEntry(TypedDict):
-    name: str
-    experiment: str
-    kind: str
-    languages: list[str]
-    axes: dict[str, Any]
-    seed: int | None
-    parent: str | None
-    state: State
-    change: str | None
-    """Why it runs again, if an earlier launch finished it."""
-    checkpoint: int | None
-    """The update that its training continues from."""
 
 
 class Overview:
@@ -42,22 +26,22 @@ class Overview:
         states, changed = plan.study.states(view, runs), changes(view, plan.trials, plan.study.origin)
         saved = waiting_checkpoints(view, plan.trials)
         self._cost = estimate(view, plan.trials, runs, gpus, cpus, plan.study)
-        told_doubts(view, plan.study, is_recorded=False)
+        tell_doubts(view, plan.study, is_recorded=False)
         tell(*(f"warning: {note}" for note in (*plan.data.warnings, *awaited_scores(view, plan.study))))
         self.estimate: dict[str, Any] = dict(vars(self._cost))
-        self.trials = [
-            TrialEntry(
-                name=trial.name,
-                experiment=trial.experiment,
-                kind=trial.kind,
-                languages=list(trial.languages),
-                axes=dict(trial.axes),
-                seed=trial.seed,
-                parent=trial.parent,
-                state=states[trial.name],
-                change=changed.get(trial.name),
-                checkpoint=saved.get(trial.name),
-            )
+        self.trials: list[dict[str, Any]] = [
+            {
+                "name": trial.name,
+                "experiment": trial.experiment,
+                "kind": trial.kind,
+                "languages": list(trial.languages),
+                "axes": dict(trial.axes),
+                "seed": trial.seed,
+                "parent": trial.parent,
+                "state": states[trial.name],
+                "change": changed.get(trial.name),
+                "checkpoint": saved.get(trial.name),
+            }
             for trial in plan.study.trials
         ]
 
@@ -75,7 +59,7 @@ class Overview:
     __repr__ = __str__
 
 
-def _line(trial: TrialEntry) -> str:
+def _line(trial: dict[str, Any]) -> str:
     note = trial["change"]
     if not note and trial["checkpoint"] and trial["state"] != "running":
         note = f"{'stopped at' if trial['state'] == 'skipped' else 'continues from'} update {trial['checkpoint']}"

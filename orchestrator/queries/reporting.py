@@ -8,7 +8,7 @@ from orchestrator.errors import UsageError
 from orchestrator.grid.document import suggestion
 from orchestrator.messages import tell
 from orchestrator.queries.comparing import asked
-from orchestrator.queries.studies import chosen_study, opened_study, told_doubts
+from orchestrator.queries.studies import Query
 from results_store.analysis.frequencies import Frequencies
 from results_store.analysis.rows import Row, result_rows
 from results_store.published import load_published
@@ -18,32 +18,23 @@ from results_store.report.contents import Report, available_metrics, file_report
 from results_store.report.tables.differences import BREAKDOWNS, Differences, differences
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
-from results_store.storage.workspace import View, Workspace
-from results_store.studies.study import Study
 
 _NOTHING_FINISHED = "No trial of this grid has finished; run `lexgrid launch`, or see `lexgrid status`."
 
 
-def chosen_rows(grid: str | None, overrides: Sequence[str] | None, workspace: str) -> list[Row]:
-    store = Workspace(workspace)
-    view, study = store.view(), chosen_study(grid, overrides, store)
-    rows = result_rows(view, study)
-    if not told_doubts(view, study, is_recorded=not grid) and not rows:
+def chosen_rows(query: Query) -> list[Row]:
+    rows = result_rows(query.view, query.study)
+    if not query.tell_doubts() and not rows:
         tell(_NOTHING_FINISHED)
     return rows
 
 
-def chosen_report(
-    grid: str | None, overrides: Sequence[str] | None, workspace: str, file: str | None, metric: str | None
-) -> Report:
-    metrics = [metric] if metric else []
-    if file and (grid or overrides):
+def chosen_report(query: Query, file: str | None, metric: str | None) -> Report:
+    if file and (query.grid or query.overrides):
         raise UsageError("--from reports on a file alone; leave out the grid, or name the file as its `published`")
     if file:
-        return file_report(load_published(file), metrics)
-    store = Workspace(workspace)
-    view, study = store.view(), chosen_study(grid, overrides, store)
-    return study_report(view, study, _known(metrics, view, study), told_doubts(view, study, is_recorded=not grid))
+        return file_report(load_published(file), [metric] if metric else [])
+    return study_report(query.view, query.study, [_known(query, metric)] if metric else [], query.tell_doubts())
 
 
 def finish_report(report: Report, out: Path | None) -> None:
@@ -58,32 +49,18 @@ def finish_report(report: Report, out: Path | None) -> None:
         tell(_NOTHING_FINISHED)
 
 
-def chosen_finding(
-    first: str, second: str, grid: str | None, overrides: Sequence[str] | None, workspace: str, metric: str | None
-) -> Finding:
-    return chosen_comparison(first, second, grid, overrides, workspace, metric)[0]
-
-
 def chosen_comparison(
-    first: str,
-    second: str,
-    grid: str | None,
-    overrides: Sequence[str] | None,
-    workspace: str,
-    metric: str | None,
-    pooled: bool = False,
-    by: Sequence[str] = (),
-    examples: int = 0,
+    query: Query, first: str, second: str, metric: str | None, pooled: bool, by: Sequence[str], examples: int
 ) -> tuple[Finding, list[Differences]]:
-    """The test, and where the best settings of the two sides differ."""
+    """Test one selection against the other, and show where the best settings of the two differ."""
     wanted = [word.strip() for each in by for word in each.split(",")]
     for word in wanted:
         if word not in BREAKDOWNS:
             raise UsageError(f'--by: no breakdown by "{word}"; {suggestion(word, BREAKDOWNS)}')
     if examples < 0:
         raise UsageError(f"examples is {examples}; give 1 or more, or leave it out")
-    view, study, doubts = opened_study(grid, overrides, workspace)
-    (metric,) = _known([metric or available_metrics(view, study, study.metrics)[0]], view, study)
+    view, study, doubts = query.view, query.study, query.tell_doubts()
+    metric = _known(query, metric or available_metrics(view, study, study.metrics)[0])
     question = asked(view, study, first, second, metric)
     found = finding(question, best=not pooled, pooled=pooled)
     if pooled and not found.pooled:
@@ -117,9 +94,8 @@ def _differences(
             )
 
 
-def _known(metrics: list[str], view: View, study: Study) -> list[str]:
-    for metric in metrics:
-        if metric not in (known := [*METRICS, *study.variants, *definitions(view.workspace)]):
-            advice = "import it with `lexgrid scores import`" if metric in study.metrics else suggestion(metric, known)
-            raise UsageError(f'--metric: no metric "{metric}"; {advice}')
-    return metrics
+def _known(query: Query, metric: str) -> str:
+    if metric in (known := [*METRICS, *query.study.variants, *definitions(query.workspace)]):
+        return metric
+    advice = "import it with `lexgrid scores import`" if metric in query.study.metrics else suggestion(metric, known)
+    raise UsageError(f'--metric: no metric "{metric}"; {advice}')

@@ -41,7 +41,7 @@ class Status:
 
     @property
     def seconds_left(self) -> float | None:
-        """With as many trials at a time as now."""
+        """The time that training will still take, with as many trials at a time as now."""
         seconds = self._left.seconds.values()
         return max(sum(seconds) / max(1, len(self._running)), *seconds) if seconds else None
 

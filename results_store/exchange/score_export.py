@@ -45,8 +45,8 @@ The dev sets are optional. Without their scores, settings are chosen by dev BLEU
 """
 
 
-def export_texts(view: View, study: Study, folder: Path, lacking: str | None = None) -> int:
-    """Only those that are `lacking` an imported score, if one is named. Gives the number of translations."""
+def export_texts(view: View, study: Study, folder: Path, lacking: str | None) -> int:
+    """Write the translations, or only those `lacking` the imported score of that name, and return their number."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise StoreError(f"{folder} is in use; give a new or empty folder")
     if not (sets := set_texts(view, [study])):

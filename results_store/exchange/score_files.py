@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from results_store.errors import StoreError
 from results_store.exchange.texts import HYPOTHESES_SUFFIX, REFERENCES_FILE, SOURCES_FILE, plain
+from results_store.scoring.metric import Scores
 
 
 @dataclass(frozen=True)
@@ -17,13 +20,13 @@ class Scored:
 
     place: str
     stem: str
-    """Of the translation's file, which is a digest of what was exported."""
+    """The stem of the translation's file, which is a digest of what was exported."""
     sources: list[str]
     hypotheses: list[str]
     references: list[str] | None
-    """None for a metric that uses none."""
-    scores: list[float]
-    is_comet: bool = False
+    """A metric that uses no references has None."""
+    scores: Scores
+    is_comet: bool
 
 
 class _Segment(BaseModel):
@@ -73,9 +76,8 @@ def _comet(file: Path) -> Iterator[Scored]:
     for key, own in systems.items():
         sources, hypotheses = plain(each.src for each in own), plain(each.mt for each in own)
         references = plain(each.ref or "" for each in own) if any(each.ref is not None for each in own) else None
-        yield Scored(
-            f"{file}, {key}", Path(key).stem, sources, hypotheses, references, [each.score for each in own], True
-        )
+        scores = np.array([each.score for each in own])
+        yield Scored(f"{file}, {key}", Path(key).stem, sources, hypotheses, references, scores, is_comet=True)
 
 
 def _column(file: Path, translation: Path) -> Scored:
@@ -91,15 +93,13 @@ def _column(file: Path, translation: Path) -> Scored:
         raise StoreError(
             f"{file} has {len(scores)} scores, and {translation.name} has {len(hypotheses)} lines; give one a line"
         )
-    return Scored(str(file), translation.stem, sources, hypotheses, references, scores)
+    return Scored(str(file), translation.stem, sources, hypotheses, references, np.array(scores), is_comet=False)
 
 
 def _number(text: str, place: str) -> float:
-    try:
+    with suppress(ValueError):
         if math.isfinite(value := float(text.strip('"'))):
             return value
-    except ValueError:
-        pass
     raise StoreError(f'{place}: "{text[:40]}" is no score; give one number a line, such as 0.85')
 
 

@@ -1,7 +1,7 @@
 """Storing an outside metric's sentence scores, each with the very text that it was computed on."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -24,20 +24,13 @@ _ROUNDING = 1e-3
 _LARGEST_FRACTION = 2
 """COMET's scores may stray beyond 1."""
 _AGAIN = "export again with `lexgrid scores export`, and score those files unchanged"
-
-
-@dataclass(frozen=True)
-class _Match:
-    place: str
-    step: ImportedScore
-    scores: Scores
-    is_comet: bool
+_Matches = dict[ImportedScore, Scored]
 
 
 def import_scores(
-    view: View, studies: Sequence[Study], name: str, path: Path, *, lower_is_better: bool = False, replace: bool = False
+    view: View, studies: Sequence[Study], name: str, path: Path, *, lower_is_better: bool, replace: bool
 ) -> int:
-    """Gives the number of translations that were scored. Nothing is stored unless all is right.
+    """Store the scores at `path`, and return the number of translations scored. Nothing is stored unless all is right.
 
     To `replace` is to drop all that was ever imported under this name.
     """
@@ -46,24 +39,24 @@ def import_scores(
     taken = {*RESULT_COLUMNS, *studies[0].variants, *(axis for trial in studies[0].trials for axis in trial.axes)}
     if problem := name_problem(name, taken):
         raise StoreError(problem)
-    matches = _distinct(view, _matches(view, set_texts(view, studies), name, score_files(name, path)))
+    matches = _matches(view, set_texts(view, studies), name, score_files(name, path))
     if known := None if replace else definitions(workspace).get(name):
         _check_against_stored(view, known, matches, lower_is_better)
     definition = known or Definition(
         name=name,
         lower_is_better=lower_is_better,
-        is_fraction=all(np.abs(each.scores).max() <= _LARGEST_FRACTION for each in matches),
-        is_comet=all(each.is_comet for each in matches),
+        is_fraction=all(np.abs(each.scores).max() <= _LARGEST_FRACTION for each in matches.values()),
+        is_comet=all(each.is_comet for each in matches.values()),
     )
     for _, stored in list(workspace.each_artifact(ImportedScore.kind)) if replace else ():
         if stored.manifest.recipe.settings == {"imported": name}:
             workspace.discard(stored.folder.path)
-    definition.store(workspace)
+    workspace.root.write_record(definition.file, definition)
     view = workspace.view()
-    for match in matches:
-        if not view.find(match.step):
-            record = ScoreRecord(score=float(match.scores.mean()), signature=definition.signature)
-            store_score(view, match.step, record, np.column_stack([match.scores, np.ones(len(match.scores))]))
+    for step, scored in matches.items():
+        if not view.find(step):
+            record = ScoreRecord(score=float(scored.scores.mean()), signature=definition.signature)
+            store_score(view, step, record, np.column_stack([scored.scores, np.ones(len(scored.scores))]))
     return len(matches)
 
 
@@ -73,12 +66,13 @@ def lacking(view: View, study: Study, name: str) -> int:
     return sum(not view.find(ImportedScore(name, step)) for step in steps)
 
 
-def _matches(view: View, sets: Sequence[SetText], name: str, files: Iterable[Scored]) -> Iterator[_Match]:
-    """By the text alone. A file's name only helps to say what is wrong with it."""
+def _matches(view: View, sets: Sequence[SetText], name: str, files: Iterable[Scored]) -> _Matches:
+    """Find each file's translations by their text alone. A file's name only helps to say what is wrong with it."""
     stored: dict[str, list[tuple[SetText, Step]]] = {}
     for own in sets:
         for translation in own.translations.values():
             stored.setdefault(text_digest(hypotheses(view, translation.step)), []).append((own, translation.step))
+    found: dict[str | None, tuple[ImportedScore, Scored]] = {}
     for scored in files:
         alike = stored.get(text_digest(scored.hypotheses), [])
         steps = [
@@ -86,9 +80,11 @@ def _matches(view: View, sets: Sequence[SetText], name: str, files: Iterable[Sco
         ]
         if not steps:
             raise _mismatch(view, scored, (alike or stored.get(scored.stem, []))[:1], sets)
-        yield from (
-            _Match(scored.place, ImportedScore(name, step), np.array(scored.scores), scored.is_comet) for step in steps
-        )
+        for step in (ImportedScore(name, each) for each in steps):
+            _, first = found.setdefault(view.fingerprint(step), (step, scored))
+            if not _agree(first.scores, scored.scores):
+                raise StoreError(f"{first.place} and {scored.place} give one translation different scores; remove one")
+    return dict(found.values())
 
 
 def _mismatch(
@@ -106,10 +102,7 @@ def _mismatch(
         }
         for what, (theirs, ours) in sides.items():
             if theirs != ours:
-                line = next(
-                    (n for n, pair in enumerate(zip(theirs, ours, strict=False), 1) if pair[0] != pair[1]),
-                    min(len(theirs), len(ours)) + 1,
-                )
+                line = next(n for n, (one, other) in enumerate(zip_longest(theirs, ours), 1) if one != other)
                 return StoreError(
                     f"{scored.place}: these scores are for other {what}, which differ from line {line}; {_AGAIN}"
                 )
@@ -118,21 +111,13 @@ def _mismatch(
     )
 
 
-def _distinct(view: View, matches: Iterable[_Match]) -> list[_Match]:
-    found: dict[str | None, _Match] = {}
-    for match in matches:
-        if not _agree((first := found.setdefault(view.fingerprint(match.step), match)).scores, match.scores):
-            raise StoreError(f"{first.place} and {match.place} give one translation different scores; remove one")
-    return list(found.values())
-
-
-def _check_against_stored(view: View, known: Definition, matches: Sequence[_Match], lower_is_better: bool) -> None:
+def _check_against_stored(view: View, known: Definition, matches: _Matches, lower_is_better: bool) -> None:
     way_out = f"give another name, or --replace to drop all earlier {known.name} scores"
     if lower_is_better and not known.lower_is_better:
         raise StoreError(f"{known.name} was imported as higher-is-better; {way_out}")
-    for match in matches:
-        if (stored := view.find(match.step)) and not _agree(stored_statistics(stored)[:, 0], match.scores):
-            raise StoreError(f"{match.place}: this translation has other {known.name} scores already; {way_out}")
+    for step, scored in matches.items():
+        if (stored := view.find(step)) and not _agree(stored_statistics(stored)[:, 0], scored.scores):
+            raise StoreError(f"{scored.place}: this translation has other {known.name} scores already; {way_out}")
 
 
 def _agree(first: Scores, second: Scores) -> bool:

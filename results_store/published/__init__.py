@@ -18,7 +18,7 @@ class Published(BaseModel, frozen=True):
     corpora: dict[str, dict[str, int]] = {}
     """Sentence pairs, by language and split."""
     cosines: dict[str, dict[str, float]] = {}
-    """By the labels of a row and a column."""
+    """Cosines between embeddings, by the labels of a row and a column."""
 
 
 def shipped_names() -> list[str]:

@@ -16,7 +16,7 @@ from results_store.storage.artifact import FINGERPRINT
 from results_store.storage.step import digest_of
 from results_store.storage.workspace import Workspace
 
-DEFINITIONS = "metrics"
+_FOLDER = "metrics"
 NAME_PATTERN = r"^\w[\w+-]*$"
 _LOWER, _FRACTION = "better:lower", "point:0.01"
 
@@ -42,10 +42,7 @@ class Definition(BaseModel, frozen=True):
 
     @property
     def file(self) -> str:
-        return f"{DEFINITIONS}/{digest_of(self.name)}.json"
-
-    def store(self, workspace: Workspace) -> None:
-        workspace.root.write_record(self.file, self)
+        return f"{_FOLDER}/{digest_of(self.name)}.json"
 
 
 @dataclass(unsafe_hash=True)
@@ -69,7 +66,7 @@ class Imported(Metric):
 
 
 def definitions(workspace: Workspace) -> dict[str, Definition]:
-    folder = workspace.root / DEFINITIONS
+    folder = workspace.root / _FOLDER
     found = filter(None, (folder.read_record(name, Definition) for name in folder.names(f"{FINGERPRINT}[.]json")))
     return {each.name: each for each in sorted(found, key=lambda each: each.name)}
 
@@ -77,9 +74,7 @@ def definitions(workspace: Workspace) -> dict[str, Definition]:
 def name_problem(name: str, taken: Collection[str]) -> str:
     """Why an imported score cannot have this name. One that is nearly a built-in metric's is most likely a slip."""
     alike = [each for each in METRICS if len(each) > 3 and abs(len(each) - len(name)) < 2]
-    if near := [each for each in METRICS if each == name.lower()] or difflib.get_close_matches(
-        name.lower(), alike, 1, 0.75
-    ):
+    if near := [name.lower()] if name.lower() in METRICS else difflib.get_close_matches(name.lower(), alike, 1, 0.75):
         return f'"{name}" is too like a metric of lexgrid\'s own to name an imported score; did you mean "{near[0]}"?'
     if not re.fullmatch(NAME_PATTERN, name):
         return f'"{name}" cannot name a score; use letters, digits, + and -'

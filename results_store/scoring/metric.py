@@ -19,13 +19,13 @@ class Metric(ABC):
     has_tokeniser: ClassVar[bool] = False
     """Whether it splits text into words as the grid's `bleu` section says, and follows the rest of that section."""
     counts: ClassVar[type[np.number]] = np.int32
-    """The type of its statistics."""
+    """The number type of the metric's statistics."""
     lower_is_better: bool = False
     point: float = 1
     """The difference that papers call one point."""
 
     def defaults(self, language: str) -> dict[str, Any]:
-        """Its `tokenize` and `lowercase` for references in this language, unless a variant gives others."""
+        """The metric's `tokenize` and `lowercase` for references in this language, unless a variant gives others."""
         return {}
 
     @abstractmethod
@@ -41,5 +41,5 @@ class Metric(ABC):
         """The score, from 0 to 1, of each row of summed sentence statistics. The bootstrap asks for thousands."""
 
     def smoothed(self, statistics: Scores) -> Scores:
-        """Its statistics as they suit the score of a single sentence."""
+        """Adjust the statistics to suit the score of a single sentence."""
         return statistics

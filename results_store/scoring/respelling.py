@@ -57,7 +57,7 @@ def delivered(view: View, step: Step) -> Step:
 
 
 def dev_typography(dev: Artifact, language: str, punctuation: bool) -> Typography:
-    """Of the references of a stored translation."""
+    """Learn how the references of a stored translation are spelt."""
     if (key := (reference_checksums(dev), language, punctuation)) not in _LEARNT:
         _LEARNT[key] = typography_of(stored_references(dev), language, punctuation=punctuation)
     return _LEARNT[key]

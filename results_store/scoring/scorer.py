@@ -26,9 +26,9 @@ RESULT_COLUMNS = {
     *("train_tokens", "train_seconds", "stopped_by", "precision", "device", "unknown_characters"),
     *("hypotheses", "references", "sources", "source_language", "target_language"),
 }
-"""Of `lexgrid results`, besides the axes and the variants."""
+"""The columns of `lexgrid results`, besides the axes and the variants."""
 SIGNATURE = "_signature"
-"""Ends the name of the column that follows a variant's."""
+"""The suffix of the column that holds a variant's signature."""
 
 
 class BleuSettings(BaseModel, frozen=True, extra="forbid"):
@@ -46,7 +46,7 @@ class BleuSettings(BaseModel, frozen=True, extra="forbid"):
     )
 
     def for_language(self, language: str) -> "BleuSettings":
-        """With the tokeniser that suits it, unless one was chosen. `13a` takes a Chinese sentence for one word."""
+        """Pick a tokeniser for the language, unless one was chosen. `13a` takes a Chinese sentence for one word."""
         if "tokenize" in self.model_fields_set:
             return self
         unspaced = "zh" if script_code(language) in ("Hans", "Hant") else "char"
@@ -126,7 +126,7 @@ class Scorer:
         return 2 if self.measured_by.point == 1 else 4
 
     def identity(self) -> dict[str, Any]:
-        """For a fingerprint."""
+        """The scorer's part of a score's fingerprint."""
         values = {"tokenize": self.tokenize, "lowercase": self.lowercase, "normalise": self.normalise_as}
         frozen = FROZEN["BleuSettings"]
         chosen = {name: value for name, value in values.items() if value not in (None, frozen[name])}

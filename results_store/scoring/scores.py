@@ -54,7 +54,7 @@ class Scoring(Step):
     target: str = "en"
     variant: MetricVariant | None = None
     blank_references: str | None = None
-    """Set by `as_stored`."""
+    """How blank references were treated, where a set may have any. `as_stored` fills it in."""
 
     kind = "score"
     version = 1
@@ -70,7 +70,7 @@ class Scoring(Step):
         return {"evaluation": self.evaluation}
 
     def as_stored(self, view: View) -> "Scoring":
-        """Of the text that is delivered, and filed apart from any score that took a blank reference for a sentence."""
+        """The score of the delivered text. It is filed apart from any that took a blank reference for a sentence."""
         step, blank = delivered(view, self.evaluation), None
         if evaluation := view.find(step):
             is_several = len(evaluation.names(REFERENCES)) > 1
@@ -108,7 +108,7 @@ def sentence_statistics(view: View, step: Scoring) -> Statistics:
 
 
 def dev_merit(view: View, scorings: Sequence[Scoring]) -> Merit:
-    """Of one model, over its dev sets."""
+    """Score one model on its dev sets, by chrF too if its BLEU is no evidence."""
     scores = [score(view, each, keep=False).score for each in scorings]
     if scorings[0].metric != "bleu" or is_evidence(scores, [sentence_statistics(view, each) for each in scorings]):
         return Merit(fmean(scores))

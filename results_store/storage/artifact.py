@@ -19,7 +19,7 @@ MANIFEST = "manifest.json"
 FINGERPRINT, ID = "[0-9a-f]{32}", "[0-9a-f]{13}-[0-9a-f]{6}"
 """The shapes of the names that lexgrid gives. A workspace may hold its user's files too, and they have others."""
 RECORD = rf"({ID}|\d+)\.json"
-"""That of a launch's or a run's record. A bundle numbers them."""
+"""The shape of the name of a launch's or a run's record. A bundle numbers them."""
 _OWN_FILE = re.compile(
     r"(shards|screened|parts|words|lexicon)/\d{6}\.parquet|dropped/\d{6}\.txt|(ids|offsets)\.bin|(weights|state)\.pt"
     r"|(sources|hypotheses|references\.\d+|as-written|round-trip)\.txt|(manifest|counts|pca)\.json"
@@ -171,7 +171,7 @@ def is_own_file(name: str) -> bool:
 
 
 def remove_attempt(attempt: Folder) -> None:
-    """Its manifest goes first, so that it is never taken for whole. A file that lexgrid did not write stays."""
+    """Delete what lexgrid wrote in an attempt. The manifest goes first, so that the rest is never taken for whole."""
     attempt.remove_file(MANIFEST)
     for name in filter(is_own_file, attempt.files()):
         attempt.remove_file(name)

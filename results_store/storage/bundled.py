@@ -17,7 +17,7 @@ TOP = "lexgrid-bundle"
 """The one folder of the archive, which is laid out like a workspace."""
 MARKER = "workspace.json"
 CHECKSUMS = "SHA256SUMS"
-"""Of every other file, as `sha256sum` writes them."""
+"""The file with the checksum of every other file, as `sha256sum` writes them."""
 MOST_EXPANSION, FREE_BYTES = 200, 200_000_000
 _XZ = b"\xfd7zXZ"
 _HEADER_BYTES = 512
@@ -48,22 +48,19 @@ def _check(files: dict[str, bytes]) -> None:
         f"{TOP}/{name}": checksum
         for checksum, _, name in (each.partition("  ") for each in listing.decode().splitlines())
     }
-    checksums = {
-        id(content): hashlib.sha256(content).hexdigest()
-        for content in {id(each): each for each in files.values()}.values()
-    }
+    checksums = {content: hashlib.sha256(content).hexdigest() for content in set(files.values())}
     for name in dict.fromkeys([*listed, *files]):
-        if name not in files or listed.get(name) != checksums[id(files[name])]:
+        if name not in files or listed.get(name) != checksums[files[name]]:
             raise ValueError(f"{name!r} {'is not what was packed' if name in files else 'is missing'}")
 
 
 class _Bounded:
     def __init__(self, stream: IO[bytes], most: int) -> None:
-        self._stream, self.most = stream, most
+        self._stream, self._most = stream, most
 
     def read(self, size: int) -> bytes:
-        if self._stream.tell() > self.most:
-            raise ValueError(f"it unpacks to over {self.most:,} bytes")
+        if self._stream.tell() > self._most:
+            raise ValueError(f"it unpacks to over {self._most:,} bytes")
         return self._stream.read(size)
 
 

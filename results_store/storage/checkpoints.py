@@ -59,7 +59,7 @@ class Checkpoints:
         self.clear(before=name)  # only now, so that a kill at any moment leaves one checkpoint standing
 
     def clear(self, before: str | None = None) -> None:
-        """Only those made under this cap."""
+        """Delete the checkpoints that were made under this cap, or those of them whose names sort `before` this one."""
         for name in self._folder.names(NUMBERED):
             if name.endswith(f"-of-{self._cap}") and (before is None or name < before):
                 for attempt in (home := self._folder / name).names(ID):

@@ -11,7 +11,7 @@ _UNREFERENCED: dict[tuple[str, ...], list[int]] = {}
 def commit_translation(
     attempt: Attempt, sources: list[str], hypotheses: list[str], references: list[list[str]], record: EvaluationRecord
 ) -> Artifact:
-    """Its digest covers what a score depends on, so equal translations share their scores."""
+    """Store a translation. Its digest covers what a score depends on, so equal translations share their scores."""
     attempt.write_lines(SOURCES, sources)
     attempt.write_lines(HYPOTHESES, hypotheses)
     for number, reference in enumerate(references, 1):
@@ -28,7 +28,7 @@ def reference_checksums(evaluation: Artifact) -> tuple[str, ...]:
 
 
 def unreferenced_lines(evaluation: Artifact) -> list[int]:
-    """From 0: those whose references are all blank. No score counts them."""
+    """The numbers, from 0, of the lines whose references are all blank. No score counts them."""
     if (key := reference_checksums(evaluation)) not in _UNREFERENCED:
         _UNREFERENCED[key] = [n for n, line in enumerate(first_references(stored_references(evaluation))) if not line]
     return _UNREFERENCED[key]

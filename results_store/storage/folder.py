@@ -103,7 +103,7 @@ class Folder:
             self.filesystem.delete_dir(self.path)
 
     def remove_if_empty(self) -> None:
-        """Folders within it do not count, and hidden files do."""
+        """Remove the folder unless it holds a file, even a hidden one."""
         if all(info.type == fs.FileType.Directory for info in self._listing(recursive=True)):
             self.remove()
 

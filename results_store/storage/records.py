@@ -23,15 +23,15 @@ class CorpusRecord(BaseModel, frozen=True):
     kept: int
     dropped: dict[str, int] = {}
     dropped_by_source: dict[str, dict[str, int]] = {}
-    """Of a training corpus, by the digest of each source."""
+    """What a training corpus dropped from each source, by the source's digest."""
     notes: list[str] = []
-    """Of a source: on the stretches that were dropped from it."""
+    """Remarks on the stretches that were dropped from a source."""
     transliteration: int = 1
     """The edition of the tables, where its text was moved to another script."""
 
 
 class TokenCountRecord(BaseModel, frozen=True):
-    """Of a language's source-side training text under one vocabulary. `TOKEN_COUNTS` holds each id's count."""
+    """The size of a language's source-side training text under one vocabulary. `TOKEN_COUNTS` has each id's count."""
 
     words: int
     tokens: int
@@ -40,7 +40,7 @@ class TokenCountRecord(BaseModel, frozen=True):
 
 class LeakRecord(BaseModel, frozen=True):
     shared: dict[str, int]
-    """By the digest of a dev or test set: how many of its sentences share a side with a training pair."""
+    """How many sentences of each dev or test set, by its digest, share a side with a training pair."""
 
 
 class Validation(BaseModel, frozen=True):
@@ -51,7 +51,7 @@ class Validation(BaseModel, frozen=True):
     """The mean of `by_language`."""
     by_language: dict[str, float]
     tokens_per_second: float = 0
-    """Of the training so far."""
+    """The mean speed of the training so far."""
     stop_score: float | None = None
     """The mean under `train.stop_on`, where that is not BLEU."""
 
@@ -60,7 +60,7 @@ class Validation(BaseModel, frozen=True):
 
     @property
     def score(self) -> float:
-        """Under `train.stop_on`."""
+        """The dev score under `train.stop_on`."""
         return self.bleu if self.stop_score is None else self.stop_score
 
     @property
@@ -75,14 +75,14 @@ class Machine(BaseModel, frozen=True):
     precision: Literal["bf16", "fp16", "fp32"]
     versions: dict[str, str]
     engine: str = "tuned"
-    """Or `fairseq`. A training that was continued with the other has both, joined by `+`."""
+    """The engine is `tuned` or `fairseq`. A training that was continued with the other has both, joined by `+`."""
 
 
 class ModelSummary(BaseModel, frozen=True):
     """A model's record without its curve, which is most of what it costs to read."""
 
     settings: dict[str, Any]
-    """In full. The manifest's recipe has only those that differ from their frozen values."""
+    """All of the model's settings. The manifest's recipe has only those that differ from their frozen values."""
     seed: int
     machine: Machine
     parameters: int
@@ -100,7 +100,7 @@ class ModelSummary(BaseModel, frozen=True):
     averaged: list[int] = []
     """The updates whose weights the model is the mean of, if that was better on dev than `best_update`'s."""
     average_score: float | None = None
-    """That of the mean under `train.average`, whether it was kept or not."""
+    """The dev score of the mean weights under `train.average`, whether they were kept or not."""
     chosen_by: str | None = None
     """The metric that picked its weights: `train.stop_on`, or `chrf` if BLEU had no evidence. Some records lack it."""
 
@@ -112,7 +112,7 @@ class ModelRecord(ModelSummary, frozen=True):
 class EvaluationRecord(BaseModel, frozen=True):
     settings: dict[str, Any]
     machine: Machine | None
-    """None for another system's translations."""
+    """Another system's translations have no machine."""
     sentences: int
     truncated_sources: int
     unfinished_hypotheses: int
@@ -124,9 +124,9 @@ class EvaluationRecord(BaseModel, frozen=True):
 
 class Twins(BaseModel, frozen=True):
     tokens: int
-    """Those in one script whose transliteration is a token too."""
+    """The number of tokens in one script whose transliteration is a token too."""
     nearest: int
-    """Those whose twin is their nearest neighbour in the whole vocabulary."""
+    """The number of tokens whose twin is their nearest neighbour in the whole vocabulary."""
 
 
 class EmbeddingRecord(BaseModel, frozen=True):

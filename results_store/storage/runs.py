@@ -30,21 +30,21 @@ class Progress(BaseModel, frozen=True):
     validations: int = 0
     loss: float | None = None
     dev_bleu: float | None = None
-    """Of validation, which is greedy. A result's `dev_bleu` is of beam search."""
+    """The BLEU of the last validation, which is greedy. A result's `dev_bleu` is of beam search."""
     best_bleu: float | None = None
     patience_left: int | None = None
     tokens_per_second: float | None = None
     seconds_per_update: float | None = None
-    """With the validations."""
+    """The mean time of an update, with its share of the validations."""
     stop_metric: str = "BLEU"
     """The label of `train.stop_on`."""
     stop_score: float | None = None
-    """Under that metric, where it is not BLEU."""
+    """The last dev score under `train.stop_on`, where that is not BLEU."""
     best_stop_score: float | None = None
     recent_loss: float | None = None
-    """Of the last second's updates, where `loss` is of those before the last validation."""
+    """The loss of the last second's updates. `loss` is that of the updates before the last validation."""
     dev_chrf: float | None = None
-    """Of the last validation, if its BLEU was no evidence."""
+    """The chrF of the last validation, if its BLEU was no evidence."""
 
     @property
     def seconds_left(self) -> float | None:
@@ -65,12 +65,12 @@ class Progress(BaseModel, frozen=True):
 class RunRecord(BaseModel, frozen=True):
     trial: str
     fingerprint: str
-    """Of the artifact being made."""
+    """The fingerprint of the artifact being made."""
     host: str
     pid: int
     beat: float
     log: str
-    """Relative to the workspace."""
+    """The log's path within the workspace."""
     progress: Progress = Progress()
     failure: str | None = None
     damaged: str | None = None
@@ -143,7 +143,7 @@ class Run:
 
 
 def current_runs(workspace: Workspace) -> dict[str, RunRecord]:
-    """By fingerprint: the live run if there is one, else the last run if it failed."""
+    """For each fingerprint, the live run if there is one, or else the last run if it failed."""
     folder = workspace.root / "runs"
     records = [record for name in folder.names(RECORD) if (record := folder.read_record(name, RunRecord))]
     last = {record.fingerprint: record for record in records}
@@ -161,7 +161,7 @@ def forget_failures(workspace: Workspace, fingerprints: set[str]) -> None:
 
 
 def trial_log(workspace: Workspace, trial: str, fingerprints: Collection[str | None] | None = None) -> str:
-    """Of every run under this name, oldest first. With `fingerprints`, not of those known to have made others."""
+    """Join a trial's logs, oldest first. With `fingerprints`, leave out runs known to have made other artifacts."""
     folder = workspace.root / "logs"
     names = [name for name in folder.names() if name.startswith(_log_prefix(trial))]
     if fingerprints is not None:

@@ -17,7 +17,7 @@ class _Seen(BaseModel):
 
 
 class SourceMemory:
-    """Files go by a path or a URL. A URL is thereby pinned to its first content."""
+    """The digests of raw files, by path or URL. A URL is thereby pinned to its first content."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._folder = workspace.root / "sources"

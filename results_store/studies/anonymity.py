@@ -47,7 +47,7 @@ def anonymous(study: Study) -> Study:
 
 
 def resolved_grid(study: Study) -> str:
-    """As one file, to publish beside its results."""
+    """The grid as one anonymous YAML file, to publish beside its results."""
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.sort_base_mapping_type_on_output, yaml.width = False, 120  # type: ignore[assignment]
     yaml.dump(anonymous(study).grid, text)
@@ -58,7 +58,7 @@ def resolved_grid(study: Study) -> str:
 
 
 def anonymous_failure(run: RunRecord, workspace: str) -> RunRecord:
-    """Its cause is any library's text, and so is searched for whatever looks like a place."""
+    """Remove paths, hosts and the user from a failed run. Its cause may be any library's text, so it is searched."""
     cause = unplaced((run.failure or "").replace(workspace, "the workspace"))
     cause = _NUMERIC_HOST.sub("HOST", cause)
     names = {run.host: "HOST", (run.driver or (run.host,))[0]: "HOST"}
@@ -70,7 +70,7 @@ def anonymous_failure(run: RunRecord, workspace: str) -> RunRecord:
 
 
 def unplaced(text: str) -> str:
-    """With only the last name of each path and address in it."""
+    """Cut each path and address in the text down to its last name."""
     return _FOLDERS.sub("", _IN_QUOTES.sub("", without_secrets(text)))
 
 

@@ -34,7 +34,7 @@ class Halving(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
 
 class Entrant(BaseModel, frozen=True):
-    """One setting."""
+    """One setting that competes in a contest."""
 
     label: str
     judged: tuple[str, ...]
@@ -47,7 +47,7 @@ class Contest(BaseModel, frozen=True):
     """Settings whose dev scores can be compared. It has either `best` or `halving`."""
 
     experiment: str
-    """The one that has the key."""
+    """The experiment that has the key `best` or `halving`."""
     group: str
     """The languages, and the axes' values, that its entrants have in common."""
     entrants: tuple[Entrant, ...]
@@ -61,7 +61,7 @@ class Contest(BaseModel, frozen=True):
 
 
 def setting_rank(seeds: Sequence[Merit | None], sign: int = 1) -> tuple[float, ...] | None:
-    """By the seeds that have a score. A seed without one is not a seed with a low one."""
+    """Rank a setting by the seeds that have a score. A seed without one is not a seed with a low one."""
     return rank(known, sign) if (known := [*filter(None, seeds)]) else None
 
 

@@ -20,10 +20,10 @@ from results_store.studies.study import Study, Trial
 
 @dataclass
 class Remaining:
-    """Of training and validation. Start-up and test decoding are not counted."""
+    """The time that training and validation will still take. Start-up and test decoding are not counted."""
 
     seconds: dict[str, float] = field(default_factory=dict)
-    """By trial, each on its own."""
+    """The time that each trial would take on its own."""
     unmeasured: int = 0
     """Trainings of a size for which there is no rate."""
     to_cap: int = 0
@@ -33,20 +33,19 @@ class Remaining:
     """Trainings taken to run to `max_updates`, since those like them ran to theirs."""
 
     def caveats(self) -> str:
-        parts = [f"{self.to_cap} taken to run to max_updates, as none like them has finished"] * bool(self.to_cap)
-        parts += [f"{self.capped} taken to run to max_updates, as those like them did"] if self.capped else []
-        parts += [f"{self.unmeasured} left out, as their size has no measured rate"] * bool(self.unmeasured)
+        counts = {
+            "taken to run to max_updates, as none like them has finished": self.to_cap,
+            "taken to run to max_updates, as those like them did": self.capped,
+            "left out, as their size has no measured rate": self.unmeasured,
+        }
+        parts = [f"{count} {why}" for why, count in counts.items() if count]
         return f" Trainings: {'; '.join(parts)}." if parts else ""
 
 
 def remaining(
-    view: View,
-    trials: Iterable[Trial],
-    runs: Mapping[str, RunRecord],
-    gpu: bool | None = None,
-    limits: Mapping[str, int] | None = None,
+    view: View, trials: Iterable[Trial], runs: Mapping[str, RunRecord], gpu: bool | None, limits: Mapping[str, int]
 ) -> Remaining:
-    """Each size of model goes by the device that ran it last: a GPU, a CPU or, with None, either.
+    """Estimate each size of model by the device that ran it last: a GPU, a CPU or, if `gpu` is None, either.
 
     `limits` has the update at which a trial is taken to be stopped.
     """
@@ -75,7 +74,7 @@ def remaining(
 
     left = Remaining()
     for model_step, trial in untrained.items():
-        settings, cap = model_step.settings(), (limits or {}).get(trial.name, model_step.budget() or 0)
+        settings, cap = model_step.settings(), limits.get(trial.name, model_step.budget() or 0)
         if not (device := last_device.get(_size(settings), "")):
             left.unmeasured += 1
             continue
@@ -84,7 +83,7 @@ def remaining(
         done = run.progress.updates if run else update_reached(view, model_step)
         updates = max(0, min(cap, median(known) if known else cap) - done)
         left.seconds[trial.name] = updates * median(paces[_size(settings)][device])
-        if trial.name not in (limits or {}):
+        if trial.name not in limits:
             left.to_cap += not known
             left.capped += bool(known and median(known) == math.inf)
         left.devices.add(device)
@@ -97,7 +96,7 @@ def costliest_course(
     """The trials that are skipped, each with its last update, if every open decision goes to the dearest settings."""
     if not study.contests:
         return {}
-    left = remaining(view, study.trials, runs, gpu)
+    left = remaining(view, study.trials, runs, gpu, {})
     untrained = [trial for trial in study.trials if trial.trains and not view.find(trial.model)]
     costs = Counter(
         {trial.name: float(trial.model.budget() or 0) for trial in untrained} if left.unmeasured else left.seconds

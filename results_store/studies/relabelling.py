@@ -12,7 +12,7 @@ _KINDS_AXES = {"fewshot": "examples", "script_switch": "share"}
 
 
 def relabelled(trials: Sequence[Trial], experiments: Mapping[str, Any]) -> list[Trial]:
-    """As they are planned now. `experiments` are as the grid wrote them."""
+    """Give the trials the names and axes that a plan gives them now. `experiments` are as the grid wrote them."""
     by_name_and_model: dict[tuple[str | None, Step], Trial] = {}
     parents: dict[Trial, Trial] = {}
     parent_languages: dict[str, set[tuple[str, ...]]] = {}

@@ -14,7 +14,7 @@ from results_store.storage.workspace import View, unbudgeted
 from results_store.studies.study import Study
 
 DOUBTS = "doubts.txt"
-"""Where a bundle keeps the notes that stood when it was made."""
+"""The file in which a bundle keeps the notes that stood when it was made."""
 
 
 class Doubt(NamedTuple):

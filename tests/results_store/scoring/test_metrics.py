@@ -14,8 +14,8 @@ from orchestrator.planning.plan import make_plan
 from preprocess.text.normalisation import normalise
 from results_store.scoring.references import looks_tokenised
 from results_store.scoring.scorer import BleuSettings, MetricVariant, Scorer
-from results_store.scoring.scores import measure, score
-from results_store.storage.records import HYPOTHESES, ScoreRecord
+from results_store.scoring.scores import score
+from results_store.storage.records import HYPOTHESES, ModelRecord, ScoreRecord
 from results_store.storage.workspace import Workspace
 from tests.support.project import CASES, case
 
@@ -24,6 +24,10 @@ VARIANTS = "metrics=[bleu, {name: plain, metric: bleu, normalise: true}, {name: 
 
 def lines(name):
     return (CASES / name).read_text().splitlines()
+
+
+def scored(metric, hypotheses, references, target="en", **bleu):
+    return Scorer.of(metric, BleuSettings(**bleu), target).measure(hypotheses, references)[0].score
 
 
 def planned(name, *overrides):
@@ -40,10 +44,12 @@ def bengali(tmp_path_factory):
 
 def test_chinese_is_scored_with_its_own_tokeniser_in_validation_too(tmp_path):
     project = case("target-zh", tmp_path)
-    project.work()
+    (trial,) = project.work().trials
     (row,) = project.rows()
     assert (row["bleu"] > 90, row["dev_bleu"] > 90, "tok:zh" in row["signature"]) == (True, True, True)
-    assert "(best 0.00)" not in project.logs().splitlines()[-3]
+    record = Workspace(project.workspace).view().get(trial.model).facts(ModelRecord)
+    assert max(point.bleu for point in record.curve) > 90
+    assert "tok:zh" in record.dev_signature
     wrong = project.tables("grid.yaml", "--set=metrics={name: spaced, metric: bleu, tokenize: 13a}")[-2]
     assert "zh has no spaces" in " ".join(wrong["notes"])
     assert "zh is written without spaces" in project.warnings_of("bleu.tokenize=13a")
@@ -87,8 +93,8 @@ def test_a_variant_only_rescores_and_works_wherever_a_metric_does(bengali, tmp_p
 @pytest.mark.parametrize(("name", "target"), [("target-bn/test.bn", "bn"), ("target-en/test.en", "en")])
 def test_normalising_lifts_a_perfect_translation_to_100(name, target):
     perfect = normalise(lines(name), target, punctuation=True)
-    assert measure("bleu", BleuSettings(), perfect, [lines(name)], target)[0].score < 95
-    assert measure("bleu", BleuSettings(normalise=True), perfect, [lines(name)], target)[0].score == pytest.approx(100)
+    assert scored("bleu", perfect, [lines(name)], target) < 95
+    assert scored("bleu", perfect, [lines(name)], target, normalise=True) == pytest.approx(100)
 
 
 def test_rules_that_change_their_own_output_do_not_cost_a_perfect_translation():
@@ -101,10 +107,10 @@ def test_rules_that_change_their_own_output_do_not_cost_a_perfect_translation():
 def test_a_blank_reference_is_a_missing_one():
     hypotheses, long, blank = (lines(f"target-en/{name}.en") for name in ("straight", "long", "blank"))
     for metric in ("bleu", "chrf"):
-        alone = measure(metric, BleuSettings(), hypotheses, [long])[0].score
-        assert measure(metric, BleuSettings(), hypotheses, [long, blank])[0].score == alone
-        assert measure(metric, BleuSettings(), hypotheses, [blank, long])[0].score == alone
-    assert measure("bleu", BleuSettings(), ["a b c d", "e"], [["a b c d", ""], ["", " "]])[0].score > 0
+        alone = scored(metric, hypotheses, [long])
+        assert scored(metric, hypotheses, [long, blank]) == alone
+        assert scored(metric, hypotheses, [blank, long]) == alone
+    assert scored("bleu", ["a b c d", "e"], [["a b c d", ""], ["", " "]]) > 0
 
 
 def test_a_stored_score_that_counted_a_blank_reference_is_not_believed(tmp_path):
