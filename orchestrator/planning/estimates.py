@@ -28,10 +28,10 @@ class Estimate:
     """What each running trial needs besides, at most."""
     hours: float | None
     basis: str
-    most_updates: int | None = None
+    most_updates: int | None
     """The most updates that are still to be made, if the grid has `best` or `halving`."""
-    updates_without_search: int | None = None
-    guessed: int = 0
+    updates_without_search: int | None
+    guessed: int
     """The trainings whose time follows from their size alone, as none like them has been measured."""
 
     def lines(self) -> list[str]:

@@ -60,8 +60,8 @@ def _selected(study: Study, selection: str, target: str) -> list[Trial]:
 
 
 def _guest(trial: Trial, prefix: str, host: Study) -> Trial:
-    named = {"name": f"{prefix}:{trial.name}", "experiment": f"{prefix}:{trial.experiment}"}
-    return replace(trial, **named, parent=None, token_counts={}, variants=host.variants)  # type: ignore[arg-type]
+    experiment = f"{prefix}:{trial.experiment}"
+    return replace(_rival(trial, prefix), experiment=experiment, parent=None, variants=host.variants)
 
 
 def _rival(trial: Trial, prefix: str) -> Trial:
