@@ -32,9 +32,9 @@ if __name__ == "__main__":
 
 @contextmanager
 def _own_preprocess() -> Iterator[None]:
-    """Many MT folders hold a preprocess.py. lexgrid's modules get lexgrid's package, and the caller keeps theirs.
+    """Import lexgrid's `preprocess` even beside the caller's own preprocess.py, which many MT folders hold.
 
-    Python finds `preprocess.text.sizes` through `preprocess.text`, so once the children are in, the parent can go.
+    Python finds `preprocess.text.sizes` through `preprocess.text`, so the caller can have the top name back afterwards.
     """
     ours, first = PathFinder.find_spec("preprocess", [str(_HOME)]), find_spec("preprocess")
     if not (ours and ours.loader and first) or first.origin == ours.origin:
@@ -59,21 +59,20 @@ with _own_preprocess():
     from orchestrator.errors import UsageError
     from orchestrator.execution.display import Display, NotebookDisplay, failure_lines, unfinished_note
     from orchestrator.execution.options import DEFAULT_WORKSPACE, LaunchOptions
-    from orchestrator.grid.document import read_grid
     from orchestrator.launch_process import launch_apart
     from orchestrator.queries.answers import Comparison, Report, TextFormat
+    from orchestrator.queries.comparing import compared
     from orchestrator.queries.exchanging import export_for_scoring, make_bundle, store_outside_scores
     from orchestrator.queries.finished_trial import FinishedTrial
     from orchestrator.queries.model import Model
     from orchestrator.queries.overview import Overview as Plan
-    from orchestrator.queries.reporting import chosen_comparison, chosen_report, chosen_rows, finish_report
+    from orchestrator.queries.reporting import chosen_report, chosen_rows, finish_report
     from orchestrator.queries.studies import Query
     from preprocess.errors import DataError, LexgridError
     from results_store.analysis.rows import rows_as_table
     from results_store.errors import StoreError
     from results_store.printable import printable
     from results_store.report.contents import study_report
-    from results_store.storage.workspace import Workspace
     from trainables.errors import TrialError
 
 __all__ = [
@@ -113,7 +112,7 @@ def plan(
     for name, count in {"gpus": gpus, "cpus": cpus}.items():
         if count is not None and count < 1:
             raise UsageError(f"{name} is {count}; give 1 or more, or leave it out")
-    return Plan(os.fspath(grid), _overrides(set), _location(workspace), gpus, cpus)
+    return Plan(_query(grid, set, workspace, brief=True), gpus, cpus)
 
 
 def launch(
@@ -133,7 +132,7 @@ def launch(
     It runs in a process of its own, so it neither uses nor disturbs a Ray of yours. If some trials fail, the others
     still finish and are kept, and then a `TrialError` names the causes. An interruption lets running trials save.
     """
-    document, store = read_grid(os.fspath(grid), _overrides(set)), Workspace(_location(workspace))
+    query = _query(grid, set, workspace)
     options = LaunchOptions(
         address=address or os.environ.get("RAY_ADDRESS"),
         only=_listed(only),
@@ -144,15 +143,15 @@ def launch(
     )
     console = Console(stderr=True)
     with NotebookDisplay() if console.is_jupyter else Display(console) as display:
-        study, failures = launch_apart(document, store, display, options)
+        study, failures = launch_apart(query.document, query.workspace, display, options)
     if failures:
         causes = [line for failure in failures for line in failure_lines(failure)]
         raise TrialError(printable("\n".join([unfinished_note(failures), *causes])))
-    return Report(study_report(store.view(), study))
+    return Report(study_report(query.view, study))
 
 
 def results(grid: _Place | None = None, *, set: _Changes = (), workspace: _Place | None = None) -> pa.Table:
-    """One row for each finished trial, language and test set. The default grid is the one launched last."""
+    """Return one row for each finished trial, language and test set. The default grid is the one launched last."""
     return rows_as_table(chosen_rows(_query(grid, set, workspace)))
 
 
@@ -166,7 +165,7 @@ def report(
     set: _Changes = (),
     workspace: _Place | None = None,
 ) -> Report:
-    """The tables and findings of a grid, by default the one launched last, or those of a results file.
+    """Make the tables and findings of a grid, by default the one launched last, or those of a results file.
 
     `format` is what printing the report gives. `out` is a folder for every format, the figures and index.html.
     """
@@ -194,9 +193,7 @@ def compare(
     `pooled` tests the mean effect over the settings that they have in common. `by` takes "length" and "frequency", and
     `examples` is a number of sentences to show.
     """
-    query = _query(grid, set, workspace)
-    found, details = chosen_comparison(query, first, second, metric, pooled, _listed(by), examples)
-    return Comparison(found, format, details)
+    return compared(_query(grid, set, workspace), first, second, metric, pooled, _listed(by), examples, format)
 
 
 def bundle(file: _Place, *, grid: _Place | None = None, set: _Changes = (), workspace: _Place | None = None) -> None:
@@ -236,16 +233,13 @@ def load_model(trial: str, *, grid: _Place | None = None, set: _Changes = (), wo
     return Model(FinishedTrial(_query(grid, set, workspace), trial))
 
 
-def _query(grid: _Place | None, changes: _Changes, workspace: _Place | None) -> Query:
-    return Query(_path(grid), _overrides(changes), _location(workspace))
+def _query(grid: _Place | None, changes: _Changes, workspace: _Place | None, *, brief: bool = False) -> Query:
+    location = _path(workspace) or os.environ.get("LEXGRID_WORKSPACE") or DEFAULT_WORKSPACE
+    return Query(_path(grid), _overrides(changes), location, brief)
 
 
 def _path(place: _Place | None) -> str | None:
     return None if place is None else os.fspath(place)
-
-
-def _location(workspace: _Place | None) -> str:
-    return _path(workspace) or os.environ.get("LEXGRID_WORKSPACE") or DEFAULT_WORKSPACE
 
 
 def _listed(values: str | Sequence[str]) -> list[str]:

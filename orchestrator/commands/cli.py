@@ -2,11 +2,10 @@
 
 import errno
 import sys
-from collections.abc import Callable
-from functools import wraps
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from orchestrator import __version__
 from orchestrator.commands import exchanging, models, reporting, running, starting, watching
@@ -14,11 +13,31 @@ from orchestrator.interruptions import INTERRUPTED
 from orchestrator.messages import tell
 from preprocess.errors import LexgridError
 
+
+class _Commands(TyperGroup):
+    """Turns the errors that a user can mend into a message and an exit status."""
+
+    def invoke(self, ctx: Any) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except LexgridError as error:
+            tell(str(error))
+            raise typer.Exit(2) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            problem = "The disk is full; free space, as `lexgrid gc` does," if is_full else f"{error}; mend that"
+            tell(f"{problem} and run the same command again: finished work is kept")
+            raise typer.Exit(1) from None
+        except KeyboardInterrupt:
+            tell(INTERRUPTED)
+            raise typer.Exit(130) from None
+
+
 app = typer.Typer(
-    name="lexgrid",
-    no_args_is_help=True,
-    rich_markup_mode="markdown",
-    pretty_exceptions_enable=False,
+    name="lexgrid", cls=_Commands, no_args_is_help=True, rich_markup_mode="markdown", pretty_exceptions_enable=False
 )
 
 
@@ -42,29 +61,6 @@ def _lexgrid(
     """
 
 
-def _with_exit_statuses(command: Callable[..., None]) -> Callable[..., None]:
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        try:
-            command(**arguments)
-            sys.stdout.flush()
-        except LexgridError as error:
-            tell(str(error))
-            raise typer.Exit(2) from None
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-            problem = "The disk is full; free space, as `lexgrid gc` does," if is_full else f"{error}; mend that"
-            tell(f"{problem} and run the same command again: finished work is kept")
-            raise typer.Exit(1) from None
-        except KeyboardInterrupt:
-            tell(INTERRUPTED)
-            raise typer.Exit(130) from None
-
-    return run
-
-
 for _command in (
     starting.init,
     running.plan,
@@ -81,9 +77,9 @@ for _command in (
     watching.gc,
     starting.schema,
 ):
-    app.command()(_with_exit_statuses(_command))
+    app.command()(_command)
 
 _scores = typer.Typer(name="scores", help=exchanging.SCORES_HELP, no_args_is_help=True)
-_scores.command("export")(_with_exit_statuses(exchanging.export_scores))
-_scores.command("import")(_with_exit_statuses(exchanging.import_scores))
+_scores.command("export")(exchanging.export_scores)
+_scores.command("import")(exchanging.import_scores)
 app.add_typer(_scores)

@@ -6,7 +6,6 @@ import typer
 
 if TYPE_CHECKING:
     from orchestrator.queries.studies import Query
-    from results_store.storage.workspace import Workspace
 
 GridArgument = Annotated[
     str, typer.Argument(metavar="GRID", help="The grid's YAML file, or the name of a shipped grid, such as quickstart.")
@@ -66,13 +65,7 @@ StudyOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON for a program to read, in place of text.")]
 
 
-def query(grid: str | None, overrides: list[str] | None, workspace: str) -> "Query":
+def query(grid: str | None, overrides: list[str] | None, workspace: str, *, brief: bool = False) -> "Query":
     from orchestrator.queries.studies import Query  # only now, so that --help answers at once
 
-    return Query(grid, overrides, workspace)
-
-
-def open_workspace(location: str) -> "Workspace":
-    from results_store.storage.workspace import Workspace
-
-    return Workspace(location)
+    return Query(grid, overrides, workspace, brief)

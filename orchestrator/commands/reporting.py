@@ -65,7 +65,7 @@ def report(
     from orchestrator.queries.answers import Report
     from orchestrator.queries.reporting import chosen_report, finish_report
 
-    gc.disable()  # all that is read stays to the end, and need never be searched for garbage
+    gc.disable()  # all that is read stays in use to the end, so collecting garbage would only cost time
     found = chosen_report(query(grid, overrides, workspace), file, metric)
     gc.freeze()
     gc.enable()
@@ -107,13 +107,10 @@ def compare(
     For each language it gives A minus B, with a 95% interval and a p-value. Where a side holds several settings, the
     one that is best on the dev set stands for it, unless you give --pooled.
     """
-    from orchestrator.queries.answers import Comparison
-    from orchestrator.queries.reporting import chosen_comparison
+    from orchestrator.queries.comparing import compared
 
     form = "json" if as_json else form
-    asked = query(grid, overrides, workspace)
-    found, details = chosen_comparison(asked, first, second, metric, pooled, by or (), examples)
-    _print(Comparison(found, form, details), form)
+    _print(compared(query(grid, overrides, workspace), first, second, metric, pooled, by or (), examples, form), form)
 
 
 def _print(answer: "Answer", form: str) -> None:

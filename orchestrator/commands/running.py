@@ -6,14 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from orchestrator.commands.options import (
-    AddressOption,
-    GridArgument,
-    JsonOption,
-    SetOption,
-    WorkspaceOption,
-    open_workspace,
-)
+from orchestrator.commands.options import AddressOption, GridArgument, JsonOption, SetOption, WorkspaceOption, query
 from orchestrator.execution.options import DEFAULT_WORKSPACE, LaunchOptions
 from orchestrator.messages import show
 from results_store.printable import printable
@@ -38,7 +31,7 @@ def plan(
     """
     from orchestrator.queries.overview import Overview
 
-    overview = Overview(grid, overrides, workspace, gpus, cpus)
+    overview = Overview(query(grid, overrides, workspace, brief=True), gpus, cpus)
     show(overview.as_json() if as_json else str(overview))
 
 
@@ -54,20 +47,19 @@ def prepare(
     It shows how many pairs were dropped from each corpus, and why. A launch does these steps by itself too.
     """
     from orchestrator.execution.display import Display
-    from orchestrator.grid.document import read_grid
     from orchestrator.launch import prepare_only
     from orchestrator.planning.data_summary import all_splits, summary_as_json
     from results_store.analysis.corpus_counts import count_split, kept_apart
     from results_store.report.formats.terminal import print_tables
     from results_store.report.tables.corpora import dropped_table
 
-    store = open_workspace(workspace)
+    asked = query(grid, overrides, workspace)
     with Display(Console(stderr=True)) as display:
-        prepared = prepare_only(read_grid(grid, overrides or ()), store, display, address)
+        prepared = prepare_only(asked.document, asked.workspace, display, address)
     if as_json:
-        show(json.dumps(summary_as_json(prepared, store.view()), indent=1, ensure_ascii=False) + "\n")
+        show(json.dumps(summary_as_json(prepared, asked.view), indent=1, ensure_ascii=False) + "\n")
     else:
-        view, splits, labels = store.view(), all_splits(prepared), prepared.study.labels
+        view, splits, labels = asked.view, all_splits(prepared), prepared.study.labels
         print_tables(dropped_table(view, splits, prepared.trials, labels), Console())
         for split in splits:
             for folder in count_split(view, split)[0].dropped_lines:
@@ -119,11 +111,10 @@ def launch(
     """
     from orchestrator import launch as launching
     from orchestrator.execution.display import Display, failure_lines, unfinished_note
-    from orchestrator.grid.document import read_grid
     from results_store.report.contents import study_report
     from results_store.report.formats.terminal import print_tables
 
-    store = open_workspace(workspace)
+    asked = query(grid, overrides, workspace)
     options = LaunchOptions(
         address=address,
         only=only or (),
@@ -133,8 +124,8 @@ def launch(
         verify=verify,
     )
     with Display(Console(stderr=True)) as display:
-        study, failures = launching.launch(read_grid(grid, overrides or ()), store, display, options)
-    print_tables(study_report(store.view(), study).shown_tables, Console())
+        study, failures = launching.launch(asked.document, asked.workspace, display, options)
+    print_tables(study_report(asked.view, study).shown_tables, Console())
     for failure in failures:
         display.say("\n".join(failure_lines(failure)), "red")
     if failures:

@@ -17,7 +17,6 @@ from orchestrator.commands.options import (
     SetOption,
     TrialArgument,
     WorkspaceOption,
-    open_workspace,
     query,
 )
 from orchestrator.execution.options import DEFAULT_WORKSPACE
@@ -46,12 +45,11 @@ def status(
     """
     from orchestrator.planning.selection import confined
     from orchestrator.queries.status import Status
-    from orchestrator.queries.studies import tell_doubts
 
-    asked, console = query(grid, overrides, workspace), Console()
-    view, study = asked.workspace.view(brief=True), asked.study
-    now = Status(view, study := confined(study, only or study.only))
-    tell_doubts(view, study, is_recorded=not grid)
+    asked, console = query(grid, overrides, workspace, brief=True), Console()
+    study = confined(asked.study, only or asked.study.only)
+    now = Status(asked.view, study)
+    asked.tell_doubts()
     if as_json:
         show(json.dumps(now.as_json(), ensure_ascii=False) + "\n")
         return
@@ -61,7 +59,7 @@ def status(
                 if not console.is_interactive:
                     console.print(now)
                 time.sleep(_WATCH_SECONDS)
-                live.update(now := Status(view.look_again(), study))
+                live.update(now := Status(asked.view.look_again(), study))
     console.print(now)
 
 
@@ -74,9 +72,9 @@ def logs(
     """Print a trial's log, with its validation scores and any error."""
     from results_store.storage.runs import trial_log
 
-    asked = query(grid, overrides, workspace)
-    store, chosen = asked.workspace, asked.trial(trial).trial
-    log = trial_log(store, chosen.name, [*map(store.view(brief=True).fingerprint, chosen.result_steps())])
+    asked = query(grid, overrides, workspace, brief=True)
+    chosen, _ = asked.trial(trial)
+    log = trial_log(asked.workspace, chosen.name, [*map(asked.view.fingerprint, chosen.result_steps())])
     print(printable(log), end="")
     if not chosen.has_model:
         tell(f"{chosen.name} is another system's translations, and has no log.")
@@ -103,7 +101,7 @@ def gc(
     from results_store.studies.launches import last_launch
     from results_store.studies.retention import Retention
 
-    store = open_workspace(workspace)
+    store = query(None, None, workspace).workspace
     store.refuse_bundle("can only be read")
     last_launch(store)  # without one, nothing says what is wanted
     counts, sizes = Counter[str](), Counter[str]()

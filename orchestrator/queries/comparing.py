@@ -1,20 +1,75 @@
-"""Two selections of trials, as a question that a report can answer."""
+"""What `compare` finds, for the command and the Python interface alike."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from orchestrator.errors import UsageError
+from orchestrator.grid.document import suggestion
+from orchestrator.messages import tell
 from orchestrator.planning.selection import named_languages, select
+from orchestrator.queries.answers import Comparison, TextFormat
+from orchestrator.queries.reporting import known_metric
+from orchestrator.queries.studies import Query
+from results_store.analysis.frequencies import Frequencies
 from results_store.analysis.results import collect_results
 from results_store.analysis.seed_groups import SeedGroup, seed_groups
 from results_store.grouping import grouped
-from results_store.report.conclusions.comparisons import Contrast, Side
+from results_store.report.conclusions.comparisons import Contrast, Side, are_paired, compare_all
+from results_store.report.conclusions.findings import finding
 from results_store.report.conclusions.questions import Question
+from results_store.report.contents import available_metrics
+from results_store.report.tables.differences import BREAKDOWNS, differences
 from results_store.storage.workspace import View
 from results_store.studies.study import Study
 
 
-def asked(view: View, study: Study, first: str, second: str, metric: str) -> Question:
-    ours, theirs = (_by_test_set(view, study, selection, metric) for selection in (first, second))
+def compared(
+    query: Query,
+    first: str,
+    second: str,
+    metric: str | None,
+    pooled: bool,
+    by: Sequence[str],
+    examples: int,
+    form: TextFormat,
+) -> Comparison:
+    """Test one selection against the other, and show where the best settings of the two differ."""
+    wanted = [word.strip() for each in by for word in each.split(",")]
+    for word in wanted:
+        if word not in BREAKDOWNS:
+            raise UsageError(f'--by: no breakdown by "{word}"; {suggestion(word, BREAKDOWNS)}')
+    if examples < 0:
+        raise UsageError(f"examples is {examples}; give 1 or more, or leave it out")
+    view, study, doubts = query.view, query.study, query.tell_doubts()
+    metric = known_metric(query, metric or available_metrics(view, study, study.metrics)[0])
+    question = _question(query, first, second, metric)
+    found = finding(question, best=not pooled, pooled=pooled)
+    if pooled and not found.pooled:
+        raise UsageError(
+            f'"{first}" and "{second}" have no setting in common that was scored alike; narrow them, or leave out '
+            "--pooled"
+        )
+    details, frequencies = [], Frequencies(view, study)
+    if wanted or examples:
+        for comparison in compare_all(question.contrasts) if pooled else found.comparisons:
+            place = comparison.contrast.place
+            if not are_paired(*comparison.pair):
+                tell(
+                    f"warning: {place} is not broken down, as its sides were scored on different sentences or in "
+                    "different ways"
+                )
+                continue
+            details.append(differences(comparison, frequencies, wanted, examples))
+            if "frequency" in wanted and not details[-1].frequencies:
+                tell(
+                    f"warning: {place} has no training text to count words in; give it a `train` source if it lacks "
+                    "one, and run `lexgrid prepare`"
+                )
+    return Comparison(replace(found, caveats=[*doubts, *found.caveats]), form, details)
+
+
+def _question(query: Query, first: str, second: str, metric: str) -> Question:
+    ours, theirs = (_by_test_set(query.view, query.study, selection, metric) for selection in (first, second))
     if not (common := [place for place in ours if place in theirs]):
         have = (f'"{name}" has {", ".join(side)}' for name, side in ((first, ours), (second, theirs)))
         raise UsageError(f"{' and '.join(have)}; choose two selections with a test set in common")

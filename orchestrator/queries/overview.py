@@ -2,31 +2,26 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 from orchestrator.messages import tell
 from orchestrator.planning.changes import changes, waiting_checkpoints
 from orchestrator.planning.estimates import estimate
-from orchestrator.queries.studies import planned, tell_doubts
+from orchestrator.queries.studies import Query
 from results_store.printable import printable
 from results_store.storage.runs import current_runs
-from results_store.storage.workspace import Workspace
 from results_store.studies.staleness import awaited_scores
 
 
 class Overview:
     """A grid's trials and their states. `trials` and `estimate` are as in the JSON of `lexgrid plan`."""
 
-    def __init__(
-        self, grid: str, overrides: Sequence[str] | None, workspace: str, gpus: int | None, cpus: int | None
-    ) -> None:
-        store = Workspace(workspace)
-        plan, view, runs = planned(grid, overrides, store), store.view(brief=True), current_runs(store)
+    def __init__(self, query: Query, gpus: int | None, cpus: int | None) -> None:
+        plan, view, runs = query.plan, query.view, current_runs(query.workspace)
         states, changed = plan.study.states(view, runs), changes(view, plan.trials, plan.study.origin)
         saved = waiting_checkpoints(view, plan.trials)
         self._cost = estimate(view, plan.trials, runs, gpus, cpus, plan.study)
-        tell_doubts(view, plan.study, is_recorded=False)
+        query.tell_doubts()
         tell(*(f"warning: {note}" for note in (*plan.data.warnings, *awaited_scores(view, plan.study))))
         self.estimate: dict[str, Any] = dict(vars(self._cost))
         self.trials: list[dict[str, Any]] = [

@@ -8,15 +8,17 @@ from functools import cached_property
 from orchestrator.data.editions import upgrade
 from orchestrator.data.raw_files import remembered, unread_files
 from orchestrator.errors import UsageError
-from orchestrator.grid.document import read_grid
+from orchestrator.grid.document import GridDocument, read_grid
 from orchestrator.messages import tell
 from orchestrator.planning.plan import Plan, make_plan
-from orchestrator.planning.selection import Choice, last_launched, the_trial
+from orchestrator.planning.selection import select
 from results_store.storage.workspace import View, Workspace
-from results_store.studies.launches import last_launch
+from results_store.studies.launches import grid_identities, last_launch, launches
 from results_store.studies.staleness import bundled_doubts, edited_sources, unreadable_manifests
 from results_store.studies.study import Study
-from results_store.studies.trial import EDITION
+from results_store.studies.trial import EDITION, Trial
+
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Query:
     """Without it, the grid that was launched last is meant."""
     overrides: Sequence[str] | None
     location: str
+    brief: bool = False
+    """Whether the command only asks what exists, and so can do with a brief view."""
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -34,57 +38,87 @@ class Query:
 
     @cached_property
     def view(self) -> View:
-        return self.workspace.view()
+        return self.workspace.view(brief=self.brief)
+
+    @cached_property
+    def document(self) -> GridDocument:
+        return read_grid(self.grid or "", self.overrides or ())
+
+    @cached_property
+    def plan(self) -> Plan:
+        self.workspace.refuse_bundle("holds one study, and takes no grid")
+        plan = make_plan(self.document, remembered(self.workspace))
+        if not self.workspace.exists():
+            return plan
+        upgrade(self.workspace, plan.study, tell)
+        if unread := unread_files(plan.study.reading_steps()):
+            others = f" and {len(unread) - 1} more" if len(unread) > 1 else ""
+            tell(
+                f"New, moved or touched since the last launch: {unread[0]}{others}. Trials on such a file count as "
+                "pending until `lexgrid prepare` or `launch` has read it; if its content is the same, their results "
+                "stand."
+            )
+        return plan
 
     @cached_property
     def study(self) -> Study:
-        if self.grid:
-            return planned(self.grid, self.overrides, self.workspace).study
-        if self.overrides:
+        if self.overrides and not self.grid:
             raise UsageError("--set changes a grid; name the grid too")
-        return last_launch(self.workspace)
+        return self.plan.study if self.grid else last_launch(self.workspace)
 
     def tell_doubts(self) -> list[str]:
-        return tell_doubts(self.view, self.study, is_recorded=not self.grid)
+        """Warn of why the results may not be the expected ones, and return the warnings as notes for a table."""
+        study, view = self.study, self.view
+        if self.workspace.is_bundle:
+            doubts = bundled_doubts(view)
+        else:  # planning a grid has looked at its files already
+            doubts = [*([] if self.grid else edited_sources(view, study)), *unreadable_manifests(view, study)]
+        tell(*(f"warning: {''.join(doubt)}" for doubt in doubts))
+        if study.edition < EDITION and not self.workspace.is_bundle:
+            tell(
+                "These results were launched under earlier rules on leaks and spelling. `lexgrid plan GRID` says which "
+                "models saw held-out sentences, and a launch renews the scores."
+            )
+        return [doubt.note for doubt in doubts]
 
-    def trial(self, selection: str) -> Choice:
-        if self.grid or self.overrides:
-            return the_trial(self.study, selection, self.view)
-        choice, rivals = last_launched(self.workspace, selection)
-        if rivals:
-            grids = "\n  ".join(f"--grid {_as_arguments(each)}" for each in (choice.study, *rivals))
-            raise UsageError(f"{choice.trial.name} is another trial in each of these grids; choose one:\n  {grids}")
-        return choice
+    def trial(self, selection: str) -> tuple[Trial, Study]:
+        """Find the one trial that is meant. Without a grid, it comes from the newest launch that has one."""
+        studies = [self.study] if self.grid or self.overrides else list(launches(self.workspace))
+        study = next((each for each in studies if _has_any(each, selection)), None) or self.study
+        trial = _only_trial(study, selection, self.view)
+        newest: dict[object, tuple[Study, Trial]] = {}
+        for other, grid in zip(studies, grid_identities(studies), strict=True):
+            for namesake in other.trials:
+                if namesake.name == trial.name:
+                    newest.setdefault((grid, *other.overrides), (other, namesake))
+        if others := [other for other, namesake in newest.values() if self._meaning(namesake) != self._meaning(trial)]:
+            grids = "\n  ".join(f"--grid {_as_arguments(each)}" for each in (study, *others))
+            raise UsageError(f"{trial.name} is another trial in each of these grids; choose one:\n  {grids}")
+        return trial, study
+
+    def _meaning(self, trial: Trial) -> object:
+        """What tells apart two trials of one name: their models, and how they decode."""
+        model = self.view.find(trial.model)
+        decoding = [each.test.settings() for each in trial.evaluations[:1]]
+        return model.digest if model else self.view.fingerprint(trial.model), decoding
 
 
-def planned(grid: str, overrides: Sequence[str] | None, workspace: Workspace) -> Plan:
-    workspace.refuse_bundle("holds one study, and takes no grid")
-    plan = make_plan(read_grid(grid, overrides or ()), remembered(workspace))
-    if not workspace.exists():
-        return plan
-    upgrade(workspace, plan.study, tell)
-    if unread := unread_files(plan.study.reading_steps()):
-        others = f" and {len(unread) - 1} more" if len(unread) > 1 else ""
-        tell(
-            f"New, moved or touched since the last launch: {unread[0]}{others}. Trials on such a file count as "
-            "pending until `lexgrid prepare` or `launch` has read it; if its content is the same, their results stand."
-        )
-    return plan
+def _only_trial(study: Study, selection: str, view: View) -> Trial:
+    """A trial that was skipped is meant only if no other fits."""
+    chosen, skipped = select(study.trials, selection), study.search(view).skipped
+    if len(chosen := [trial for trial in chosen if trial.name not in skipped] or chosen) > 1:
+        names = [trial.name for trial in chosen]
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED:] = ["..."]
+        raise UsageError("\n  ".join([f'"{selection}" fits {len(chosen)} trials; name one of them:', *names]))
+    return chosen[0]
 
 
-def tell_doubts(view: View, study: Study, *, is_recorded: bool) -> list[str]:
-    """Warn of why the results may not be the expected ones. A planned grid has had its files looked at already."""
-    if view.workspace.is_bundle:
-        doubts = bundled_doubts(view)
-    else:
-        doubts = [*(edited_sources(view, study) if is_recorded else []), *unreadable_manifests(view, study)]
-    tell(*(f"warning: {''.join(doubt)}" for doubt in doubts))
-    if study.edition < EDITION and not view.workspace.is_bundle:
-        tell(
-            "These results were launched under earlier rules on leaks and spelling. `lexgrid plan GRID` says which "
-            "models saw held-out sentences, and a launch renews the scores."
-        )
-    return [doubt.note for doubt in doubts]
+def _has_any(study: Study, selection: str) -> bool:
+    try:
+        return bool(select(study.trials, selection))
+    except UsageError:
+        return False
 
 
 def _as_arguments(study: Study) -> str:
