@@ -1,9 +1,10 @@
 """The steps from raw sources to clean text."""
 
+from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ from orchestrator.data.step import DataStep, destination, shards, summed
 from preprocess.corpus.cleaning import Cleaning, clean_training
 from preprocess.corpus.filters import estimates_words
 from preprocess.corpus.leaks import HeldOutText
-from preprocess.corpus.rewriting import normalise_held_out, reverse_held_out
-from preprocess.corpus.shards import Rows
+from preprocess.corpus.rewriting import reverse_held_out, rewrite_sources
+from preprocess.corpus.shards import Destination, Rows, Shard
 from preprocess.errors import DataError, EditedError
 from preprocess.ingest.downloads import local_path
 from preprocess.ingest.staging import stage
@@ -20,6 +21,7 @@ from preprocess.readers.base import Reading
 from preprocess.readers.registry import read, reading_options
 from preprocess.settings import CleanSettings
 from preprocess.text.languages import broad_language
+from preprocess.text.normalisation import normalise
 from preprocess.tokens.sampling import sample_corpus
 from preprocess.work import Work
 from results_store.storage.artifact import Artifact, Attempt
@@ -31,14 +33,14 @@ from results_store.storage.workspace import View
 
 @dataclass(frozen=True, eq=False)
 class Staged(DataStep):
-    """A source as it was read. The driver makes it, as it alone sees the user's files."""
+    """A source as it was read. The driver makes it, since only the driver sees the user's files."""
 
     reading: Reading
     files: Sequence[str | None]
     """The digests of the raw files, which a launch fills in as it reads them. No artifact matches a None."""
     place: str
     key: str
-    """Its dotted key in the grid."""
+    """The source's dotted key in the grid."""
 
     kind = "staged"
 
@@ -53,9 +55,9 @@ class Staged(DataStep):
         return all(local_path(each).is_file() for each in self.reading.locations)
 
     def unvetted(self, view: View) -> Artifact | None:
-        """What an earlier release read, to stand in for files that are gone.
+        """Find what an earlier release read, to stand in for files that are gone.
 
-        Of a format that is now read better, that must not be a mixture of varieties, nor spare a download.
+        For a format that is now read better, it will not do if it may mix varieties, or if the file can be downloaded.
         """
         reading = self.reading
         has_variety = any(each != broad_language(each) for each in (reading.language, reading.target))
@@ -97,48 +99,67 @@ class Unvetted(Step):
         return {"files": list(self.source.files), **reading_options(self.source.reading)}
 
 
+class DerivedStep(DataStep):
+    """A step whose inputs are its fields that hold steps. The names of those fields are part of its fingerprint."""
+
+    def settings(self) -> Mapping[str, Any]:
+        return {}
+
+    def inputs(self) -> Inputs:
+        return {name: value for name, value in vars(self).items() if isinstance(value, (Step, tuple, frozenset))}
+
+
+class CorpusStep(DerivedStep):
+    """A step whose artifact is shards of sentence pairs."""
+
+    kind = "corpus"
+
+    @abstractmethod
+    def write(self, view: View, into: Destination) -> Work[Rows]: ...
+
+    def facts(self, view: View, rows: Rows) -> Mapping[str, Any]:
+        """The fields of its `CorpusRecord` besides the counts of rows."""
+        return {}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        rows = yield from self.write(view, destination(attempt))
+        yield from summed(attempt)
+        attempt.commit(rows.digest, _record(rows, **self.facts(view, rows)))
+
+
 @dataclass(frozen=True, eq=False)
-class HeldOut(DataStep):
+class HeldOut(CorpusStep):
+    """A dev or test set with its sources normalised. Its references stay as they were given."""
+
     staged: Step
     language: str
     punctuation: bool
 
-    kind = "corpus"
-
     def settings(self) -> Mapping[str, Any]:
         return {"held_out": self.language, "punctuation": self.punctuation}
 
-    def inputs(self) -> Inputs:
-        return {"staged": self.staged}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        work = normalise_held_out(shards(view.get(self.staged)), self.language, self.punctuation, destination(attempt))
-        yield from commit_rows(attempt, (yield from work))
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        change = partial(normalise, language=self.language, punctuation=self.punctuation)
+        return rewrite_sources(shards(view.get(self.staged)), change, into)
 
 
 @dataclass(frozen=True, eq=False)
-class Reversed(DataStep):
+class Reversed(CorpusStep):
     """A dev or test set for translating out of the target."""
 
     staged: Step
     target: str
     punctuation: bool
 
-    kind = "corpus"
-
     def settings(self) -> Mapping[str, Any]:
         return {"reversed": self.target, "punctuation": self.punctuation}
 
-    def inputs(self) -> Inputs:
-        return {"staged": self.staged}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        work = reverse_held_out(shards(view.get(self.staged)), self.target, self.punctuation, destination(attempt))
-        yield from commit_rows(attempt, (yield from work))
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        return reverse_held_out(shards(view.get(self.staged)), self.target, self.punctuation, into)
 
 
 @dataclass(frozen=True, eq=False)
-class Cleaned(DataStep):
+class Cleaned(CorpusStep):
     staged: tuple[Step, ...] | frozenset[Step]
     """Named sources have no order of their own, and are joined in that of their digests."""
     own_sets: frozenset[Step]
@@ -149,66 +170,54 @@ class Cleaned(DataStep):
     limit: int | None
     place: str
 
-    kind = "corpus"
-
     def settings(self) -> Mapping[str, Any]:
         limit = {"limit": self.limit} if self.limit else {}
         words = {"words": "estimated"} if estimates_words((self.language, self.target), self.clean) else {}
         return {"language": self.language, "target": self.target, "clean": changed(self.clean), **limit, **words}
 
-    def inputs(self) -> Inputs:
-        return {"staged": self.staged, "own_sets": self.own_sets, "reserved_sets": self.reserved_sets}
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        own = held_out_text(view, self.own_sets, self.target, self.clean)
+        reserved = held_out_text(view, self.reserved_sets, self.target, self.clean)
+        cleaning = Cleaning(self.language, self.target, self.clean, own, reserved, self.limit)
+        return clean_training([shard for _, shard in self._shards(view)], cleaning, into)
 
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
+    def facts(self, view: View, rows: Rows) -> Mapping[str, Any]:
+        by_source: dict[str, Counter[str]] = defaultdict(Counter)
+        for (digest, _), dropped in zip(self._shards(view), rows.dropped_by_shard, strict=True):
+            by_source[digest].update(dropped)
+        return {"dropped_by_source": by_source}
+
+    def _shards(self, view: View) -> list[tuple[str, Shard]]:
+        """The sources' shards in order, each with its source's digest."""
         sources = [*map(view.get, self.staged)]
         if isinstance(self.staged, frozenset):
             sources.sort(key=lambda source: source.digest)
-        own, reserved = (
-            held_out_text(map(view.get, sets), self.target, self.clean) for sets in (self.own_sets, self.reserved_sets)
-        )
-        cleaning = Cleaning(self.language, self.target, self.clean, own, reserved, self.limit)
-        staged = [(source.digest, shard) for source in sources for shard in shards(source)]
-        rows = yield from clean_training([shard for _, shard in staged], cleaning, destination(attempt))
-        by_source: dict[str, Counter[str]] = defaultdict(Counter)
-        for (digest, _), dropped in zip(staged, rows.dropped_by_shard, strict=True):
-            by_source[digest].update(dropped)
-        yield from commit_rows(attempt, rows, dropped_by_source=by_source)
+        return [(source.digest, shard) for source in sources for shard in shards(source)]
 
 
 @dataclass(frozen=True, eq=False)
-class Sampled(DataStep):
+class Sampled(CorpusStep):
     corpus: Step
     language: str
     size: int
     seed: int
     place: str
 
-    kind = "corpus"
-
     def settings(self) -> Mapping[str, Any]:
         return {"pairs": self.size, "seed": self.seed}
 
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
+    def write(self, view: View, into: Destination) -> Work[Rows]:
         corpus = view.get(self.corpus)
         if self.size > (kept := corpus.facts(CorpusRecord).kept):
             raise DataError(
                 f"this asks for {self.size} pairs, but {self.language} has {kept} clean training pairs; "
                 "ask for fewer, or for all"
             )
-        rows = yield from sample_corpus(shards(corpus), self.size, self.seed, destination(attempt))
-        yield from commit_rows(attempt, rows)
+        return sample_corpus(shards(corpus), self.size, self.seed, into)
 
 
-def held_out_text(sets: Iterable[Artifact], target: str, clean: CleanSettings) -> HeldOutText:
-    return HeldOutText(tuple(map(shards, sets)), target, clean.punctuation, clean.leaks)
-
-
-def commit_rows(attempt: Attempt, rows: Rows, **more: Any) -> Work[None]:
-    yield from summed(attempt)
-    attempt.commit(rows.digest, _record(rows, **more))
+def held_out_text(view: View, sets: Iterable[Step], target: str, clean: CleanSettings) -> HeldOutText:
+    return HeldOutText(tuple(shards(view.get(each)) for each in sets), target, clean.punctuation, clean.leaks)
 
 
 def _record(rows: Rows, **more: Any) -> CorpusRecord:
@@ -216,12 +225,12 @@ def _record(rows: Rows, **more: Any) -> CorpusRecord:
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
-    """Any write changes it, even one that is undone or hidden."""
+    """A file's stamp changes at every write, even one that is undone or that hides its time."""
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 @lru_cache(maxsize=64)
 def _sha256(path: Path, stamp: tuple[int, ...]) -> str:
-    """Once for an archive that holds many sources."""
+    """The digest is cached by the stamp, so that an archive that holds many sources is read once."""
     return file_sha256(path)

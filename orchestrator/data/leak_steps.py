@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
-from orchestrator.data.corpus_steps import commit_rows, held_out_text
-from orchestrator.data.step import DataStep, destination, shards
+from orchestrator.data.corpus_steps import CorpusStep, held_out_text
+from orchestrator.data.step import DataStep, shards
 from preprocess.corpus.holdout import hold_out
 from preprocess.corpus.leaks import HeldOutText, count_shared, without_shared, write_held_out
-from preprocess.corpus.shards import read_all
+from preprocess.corpus.shards import Destination, Rows, read_all
 from preprocess.ingest.sources import Split
 from preprocess.settings import CleanSettings
 from preprocess.work import Work
@@ -20,23 +20,21 @@ from results_store.storage.workspace import View
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AgainstSets(DataStep):
-    """It compares its text with cleaned dev or test sets."""
+    """A step that compares its text with cleaned dev or test sets."""
 
     sets: frozenset[Step]
     target: str
     clean: CleanSettings
 
-    kind = "corpus"
-
-    def comparing(self) -> dict[str, Any]:
+    def settings(self) -> Mapping[str, Any]:
         return {"target": self.target, "punctuation": self.clean.punctuation, "leaks": self.clean.leaks}
 
     def text(self, view: View) -> HeldOutText:
-        return held_out_text(map(view.get, self.sets), self.target, self.clean)
+        return held_out_text(view, self.sets, self.target, self.clean)
 
 
 @dataclass(frozen=True, eq=False)
-class SplitOff(AgainstSets):
+class SplitOff(AgainstSets, CorpusStep):
     """A dev or test set taken from the training sources. A dev set takes nothing that its `sets` have."""
 
     staged: frozenset[Step]
@@ -46,57 +44,52 @@ class SplitOff(AgainstSets):
     place: str
 
     def settings(self) -> Mapping[str, Any]:
-        avoiding = {"language": self.language, **self.comparing()} if self.sets else {}
+        avoiding = {"language": self.language, **super().settings()} if self.sets else {}
         return {"split": self.split, "size": self.size, "target": self.target, **avoiding}
 
     def inputs(self) -> Inputs:
         return {"staged": self.staged, **({"sets": self.sets} if self.sets else {})}
 
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
+    def write(self, view: View, into: Destination) -> Work[Rows]:
         staged = [shard for source in self.staged for shard in shards(view.get(source))]
-        work = hold_out(staged, self.split, self.size, self.language, self.text(view), destination(attempt))
-        yield from commit_rows(attempt, (yield from work))
+        return hold_out(staged, self.split, self.size, self.language, self.text(view), into)
 
 
 @dataclass(frozen=True, eq=False)
-class DevApart(AgainstSets):
+class _Apart(AgainstSets, CorpusStep):
+    corpus: Step
+    language: str
+    split: ClassVar[Split]
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"apart": self.split, "language": self.language, **super().settings()}
+
+    def inputs(self) -> Inputs:
+        return {"corpus": self.corpus, "sets": self.sets}
+
+
+class DevApart(_Apart):
     """A dev set as it was given, less the pairs that share a side with these test sets."""
 
-    corpus: Step
-    language: str
-
+    split = "dev"
     needs_workers = False
 
-    def settings(self) -> Mapping[str, Any]:
-        return {"apart": "dev", "language": self.language, **self.comparing()}
-
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus, "sets": self.sets}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
+    def write(self, view: View, into: Destination) -> Work[Rows]:
         pairs = read_all(shards(view.get(self.corpus)))
         is_shared = self.text(view).shared_by_given(pairs, self.language)
-        rows = write_held_out(pairs.filter(~is_shared), pairs.filter(is_shared), destination(attempt))
-        yield from commit_rows(attempt, rows)
+        yield from ()
+        return write_held_out(pairs.filter(~is_shared), pairs.filter(is_shared), into)
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingApart(AgainstSets):
+class TrainingApart(_Apart):
     """A clean training corpus, less the pairs that share a side with other languages' sets."""
 
-    corpus: Step
-    language: str
     place: str
+    split = "train"
 
-    def settings(self) -> Mapping[str, Any]:
-        return {"apart": "train", "language": self.language, **self.comparing()}
-
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus, "sets": self.sets}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        work = without_shared(shards(view.get(self.corpus)), self.text(view), destination(attempt))
-        yield from commit_rows(attempt, (yield from work))
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        return without_shared(shards(view.get(self.corpus)), self.text(view), into)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,16 +98,13 @@ class Leaks(AgainstSets):
 
     seen: Step
     kept_out: frozenset[Step]
-    """Its other sets, which nothing is left to share with."""
+    """The sets that were kept out of what the model sees, and so share nothing with it."""
 
     kind = "leaks"
 
     @property
     def needs_workers(self) -> bool:  # type: ignore[override]
         return bool(self.sets)
-
-    def settings(self) -> Mapping[str, Any]:
-        return self.comparing()
 
     def inputs(self) -> Inputs:
         return {"train": self.seen, "sets": self.sets, "kept_out": self.kept_out}

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
-from orchestrator.data.corpus_steps import Staged
+from orchestrator.data.corpus_steps import DerivedStep, Staged
 from orchestrator.data.leak_steps import DevApart
-from orchestrator.data.step import DataStep
 from preprocess.corpus.shards import Rows
 from preprocess.errors import DataError
 from preprocess.readers.files import read_lines
@@ -21,7 +20,7 @@ from results_store.studies.sentences import corpus_columns
 
 
 class OutputFile(Staged):
-    """Its lines as they are. A blank one is an empty translation."""
+    """Another system's output file, line for line. A blank line is an empty translation."""
 
     def settings(self) -> Mapping[str, Any]:
         return {"files": list(self.files[:1]), "outputs": True}
@@ -33,11 +32,10 @@ class OutputFile(Staged):
 
 
 @dataclass(frozen=True, eq=False)
-class GivenTranslation(DataStep):
+class GivenTranslation(DerivedStep):
     file: OutputFile
     sentences: Step
     set_name: str
-    """For messages."""
     given: Step
     """The set before it was normalised."""
 
@@ -47,9 +45,6 @@ class GivenTranslation(DataStep):
     @property
     def place(self) -> str:
         return self.file.place
-
-    def settings(self) -> Mapping[str, Any]:
-        return {}
 
     def inputs(self) -> Inputs:
         return {"outputs": self.file, "sentences": self.sentences}

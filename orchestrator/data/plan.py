@@ -3,7 +3,7 @@
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import wraps
+from functools import cache, wraps
 from pathlib import PurePosixPath
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -16,7 +16,7 @@ from orchestrator.grid.document import GridDocument, Keys
 from orchestrator.grid.schema import Grid
 from preprocess.ingest.sources import Source, Split, opus_code
 from preprocess.readers.base import Reading
-from preprocess.settings import AUTO_FACTOR, CleanSettings
+from preprocess.settings import CleanSettings
 from preprocess.text.languages import script_code
 from preprocess.text.scripts import ROMANISED, changes, garbles, native_script, written_in
 from results_store.storage.step import Step
@@ -31,6 +31,8 @@ FileDigests = Callable[[Reading], Sequence[str | None]]
 def _once(
     method: Callable[Concatenate["DataPlan", _Arguments], _Planned],
 ) -> Callable[Concatenate["DataPlan", _Arguments], _Planned]:
+    """Steps compare by identity, so equal arguments must give the same step."""
+
     @wraps(method)
     def planned(self: "DataPlan", /, *arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Planned:
         key = (method, inspect.signature(method).bind(self, *arguments, **named).args[1:] if named else arguments)
@@ -44,13 +46,14 @@ def _once(
 class DataPlan:
     def __init__(self, grid: Grid, document: GridDocument, file_digests: FileDigests) -> None:
         self.grid, self._document, self._file_digests = grid, document, file_digests
+        self._words, self._held_out, self._switched = cache(Words), cache(HeldOut), cache(Switched)
         self.planned: dict[Hashable, Any] = {}
         self._sizes: dict[Hashable, set[int]] = defaultdict(set)
         self._written = document.languages["target"] | document.languages["corpora"]
         self.warnings: dict[str, None] = {}
 
     def train(self, language: str, clean: CleanSettings, without: frozenset[str] = frozenset()) -> Cleaned:
-        """`without` are the names of sources to leave out."""
+        """The language's clean training pairs, from all its sources but those named in `without`."""
         return self._cleaned(language, clean, without)
 
     @_once
@@ -76,19 +79,19 @@ class DataPlan:
 
     @_once
     def apart(self, corpus: Cleaned, others: frozenset[str]) -> Step:
-        """For a model that is also tested on the `others` languages, or whose descendants are."""
+        """The corpus for a model that is also tested on the `others` languages, or whose descendants are."""
         if not (others := others - {corpus.language}):
             return corpus
         sets = frozenset().union(*(self._kept_out(each, corpus.clean.punctuation) for each in others))
         return TrainingApart(corpus, corpus.language, corpus.place, sets=sets, target=corpus.target, clean=corpus.clean)
 
     def dev(self, language: str, punctuation: bool, others: frozenset[str] = frozenset()) -> HeldOut:
-        """Without what its own test sets have, nor those of the `others` languages."""
+        """The dev set, less the pairs that its own test sets share, or those of the `others` languages."""
         return self._held_out(self._dev_apart(language, others - {language}), language, punctuation)
 
     @_once
     def given_dev(self, language: str) -> Step:
-        """As it was read or split off."""
+        """The dev set as it was read, or split off the training data."""
         source = self.grid.corpora[language].dev
         return self._staged(language, "dev", (), source) if source else self._split_off(language, "dev")
 
@@ -137,20 +140,16 @@ class DataPlan:
 
     @_once
     def mixed(self, corpus: Step, language: str, script: str, other: str, share: float, seed: int) -> Step:
-        """A held-out set in `script`, but for a share of its words."""
+        """A held-out set in `script`, but for a share of its words, which are in `other`."""
         if share and (script in ROMANISED or other in ROMANISED):
             self._refuse_garbling(language, other)
             return Mixed(corpus, language, script, other, share, seed)
         text = self.in_script(corpus, language, script)
-        return self.switched(text, str(written_in(script, language)), other, share, seed)
-
-    @_once
-    def switched(self, corpus: Step, source: str, target: str, share: float, seed: int) -> Step:
-        return Switched(corpus, source, target, share, seed) if share else corpus
+        return self._switched(text, str(written_in(script, language)), other, share, seed) if share else text
 
     @_once
     def leaks(self, seen: Step, language: str, punctuation: bool) -> Step:
-        """Between what a model learns from or stops on, and those test sets of `language` that are not kept from it."""
+        """Count what `seen`, which a model learns from or stops on, shares with the language's unguarded test sets."""
         kept_out = self._guarded_tests(language, punctuation)
         sets = frozenset(self.tests(language, punctuation).values()) - kept_out
         clean = self.grid.clean.model_copy(update={"punctuation": punctuation})
@@ -161,10 +160,6 @@ class DataPlan:
         return OutputFile(reading, self._file_digests(reading), self._document.place(keys), ".".join(keys))
 
     @_once
-    def words(self, corpus: Step) -> Step:
-        return Words(corpus)
-
-    @_once
     def vocabulary(
         self,
         corpora: tuple[Step, ...],
@@ -172,18 +167,18 @@ class DataPlan:
         size: int | str,
         byte_fallback: bool,
         keys: Keys,
-        unigram: bool = False,
-        auto_factor: int = AUTO_FACTOR,
+        unigram: bool,
+        auto_factor: int,
     ) -> Step:
         siblings = self._sizes[corpora, temperature, unigram]
         if isinstance(size, int):
             siblings.add(size)
-        words, place = tuple(map(self.words, corpora)), self._document.place(keys)
+        words, place = tuple(map(self._words, corpora)), self._document.place(keys)
         return LearntVocabulary(words, temperature, size, byte_fallback, siblings, place, unigram, auto_factor)
 
     @_once
     def extended(self, vocabulary: Step, corpus: Step, pieces: int) -> Step:
-        return ExtendedVocabulary(vocabulary, self.words(corpus), pieces)
+        return ExtendedVocabulary(vocabulary, self._words(corpus), pieces)
 
     @_once
     def token_ids(self, corpus: Step, vocabulary: Step) -> Step:
@@ -191,11 +186,7 @@ class DataPlan:
 
     @_once
     def token_counts(self, corpus: Step, vocabulary: Step) -> Step:
-        return TokenCounts(self.words(corpus), vocabulary)
-
-    @_once
-    def _held_out(self, given: Step, language: str, punctuation: bool) -> HeldOut:
-        return HeldOut(given, language, punctuation)
+        return TokenCounts(self._words(corpus), vocabulary)
 
     @_once
     def _dev_apart(self, language: str, others: frozenset[str]) -> Step:
@@ -205,13 +196,13 @@ class DataPlan:
         return DevApart(dev, language, **self._against_tests(others or [language]))
 
     def _against_tests(self, languages: Iterable[str]) -> dict[str, Any]:
-        """By the grid's own `clean`, so that all experiments have one dev set."""
+        """The fields of an `AgainstSets`. They follow the grid's own `clean`, so all experiments have one dev set."""
         clean = self.grid.clean
         sets = frozenset[Step]().union(*(self._guarded_tests(each, clean.punctuation) for each in languages))
         return {"sets": sets, "target": self.grid.target, "clean": clean}
 
     def _guarded_tests(self, language: str, punctuation: bool) -> frozenset[Step]:
-        """All but those with `exclude_leaks: false`."""
+        """The language's test sets, but for those with `exclude_leaks: false`."""
         sources, tests = self.grid.corpora[language].test_sets(), self.tests(language, punctuation)
         return frozenset(step for name, step in tests.items() if name not in sources or sources[name].exclude_leaks)
 
@@ -227,9 +218,11 @@ class DataPlan:
         for language, corpus in self.grid.corpora.items():
             tests, sources = self.tests(language, punctuation), corpus.test_sets()
             reserved += [tests[name] for name, each in sources.items() if each.builtin and each.exclude_leaks]
-            reserved += tests.values() if not sources else []
+            if not sources:
+                reserved += tests.values()
             dev = self._held_out(self.given_dev(language), language, punctuation)
-            reserved += [dev] if not corpus.dev or corpus.dev.builtin else []
+            if not corpus.dev or corpus.dev.builtin:
+                reserved.append(dev)
         return frozenset(reserved)
 
     @_once

@@ -2,82 +2,69 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from orchestrator.data.corpus_steps import commit_rows
-from orchestrator.data.step import DataStep, destination, shards
-from preprocess.corpus.rewriting import mix_corpus, switch_corpus, transliterate_corpus
-from preprocess.text.transliteration import EDITION
+from orchestrator.data.corpus_steps import CorpusStep
+from orchestrator.data.step import shards
+from preprocess.corpus.rewriting import rewrite_sources
+from preprocess.corpus.shards import Destination, Rows
+from preprocess.text.switching import mix_words, switch_words
+from preprocess.text.transliteration import EDITION, transliterate_lines
 from preprocess.tokens.romanising import romanise_corpus
 from preprocess.work import Work
-from results_store.storage.artifact import Attempt
-from results_store.storage.step import Inputs, Step
+from results_store.storage.step import Step
 from results_store.storage.workspace import View
 
 
 @dataclass(frozen=True, eq=False)
-class Transliterated(DataStep):
+class Transliterated(CorpusStep):
     corpus: Step
     source: str
     target: str
-
-    kind = "corpus"
 
     def settings(self) -> Mapping[str, Any]:
         return {"from": self.source, "into": self.target}
 
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus}
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        change = partial(transliterate_lines, source=self.source, target=self.target)
+        return rewrite_sources(shards(view.get(self.corpus)), change, into)
 
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        work = transliterate_corpus(shards(view.get(self.corpus)), self.source, self.target, destination(attempt))
-        yield from commit_rows(attempt, (yield from work), transliteration=EDITION)
+    def facts(self, view: View, rows: Rows) -> Mapping[str, Any]:
+        return {"transliteration": EDITION}
 
 
 @dataclass(frozen=True, eq=False)
-class Switched(DataStep):
-    corpus: Step
-    source: str
-    target: str
+class Switched(Transliterated):
+    """A set with only a random share of each sentence's words transliterated."""
+
     share: float
     seed: int
 
-    kind = "corpus"
-
     def settings(self) -> Mapping[str, Any]:
-        return {"from": self.source, "into": self.target, "share": self.share, "seed": self.seed}
+        return {**super().settings(), "share": self.share, "seed": self.seed}
 
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        corpus, into = shards(view.get(self.corpus)), destination(attempt)
-        rows = yield from switch_corpus(corpus, self.source, self.target, self.share, self.seed, into)
-        yield from commit_rows(attempt, rows, transliteration=EDITION)
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        change = partial(switch_words, source=self.source, target=self.target, share=self.share, seed=self.seed)
+        return rewrite_sources(shards(view.get(self.corpus)), change, into)
 
 
 @dataclass(frozen=True, eq=False)
-class Romanised(DataStep):
+class Romanised(CorpusStep):
     corpus: Step
     language: str
     script: str
 
-    kind = "corpus"
-
     def settings(self) -> Mapping[str, Any]:
         return {"language": self.language, "into": self.script}
 
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        work = romanise_corpus(shards(view.get(self.corpus)), self.language, self.script, destination(attempt))
-        yield from commit_rows(attempt, (yield from work))
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        return romanise_corpus(shards(view.get(self.corpus)), self.language, self.script, into)
 
 
 @dataclass(frozen=True, eq=False)
-class Mixed(DataStep):
-    """As `Switched`, where a script is not Indic. It starts from the language's own, as uroman has no way back."""
+class Mixed(CorpusStep):
+    """Like `Switched`, where a script is not Indic. It starts from the language's own, as uroman has no way back."""
 
     corpus: Step
     language: str
@@ -86,16 +73,11 @@ class Mixed(DataStep):
     share: float
     seed: int
 
-    kind = "corpus"
-
     def settings(self) -> Mapping[str, Any]:
         scripts = {"language": self.language, "usual": self.usual, "into": self.other}
         return {**scripts, "share": self.share, "seed": self.seed}
 
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus}
-
-    def make(self, view: View, attempt: Attempt) -> Work[None]:
-        corpus, into = shards(view.get(self.corpus)), destination(attempt)
-        rows = yield from mix_corpus(corpus, self.language, self.usual, self.other, self.share, self.seed, into)
-        yield from commit_rows(attempt, rows)
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        in_scripts = partial(mix_words, language=self.language, usual=self.usual, other=self.other)
+        change = partial(in_scripts, share=self.share, seed=self.seed)
+        return rewrite_sources(shards(view.get(self.corpus)), change, into)

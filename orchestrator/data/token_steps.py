@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from orchestrator.data.step import DataStep, destination, shards, summed
-from preprocess.settings import AUTO_FACTOR
+from orchestrator.data.corpus_steps import DerivedStep
+from orchestrator.data.step import destination, shards, summed
 from preprocess.tokens.extension import extended_model
 from preprocess.tokens.token_ids import write_token_ids
 from preprocess.tokens.vocabulary import MODEL_FILE, UNK, Vocabulary
@@ -18,21 +18,15 @@ from preprocess.work import Work, job
 from results_store.storage.artifact import Attempt
 from results_store.storage.frozen import FROZEN
 from results_store.storage.records import TOKEN_COUNTS, CorpusRecord, TokenCountRecord
-from results_store.storage.step import Inputs, Step, digest_of
+from results_store.storage.step import Step, digest_of
 from results_store.storage.workspace import View
 
 
 @dataclass(frozen=True, eq=False)
-class Words(DataStep):
+class Words(DerivedStep):
     corpus: Step
 
     kind = "words"
-
-    def settings(self) -> Mapping[str, Any]:
-        return {}
-
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus}
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         corpus = view.get(self.corpus)
@@ -46,7 +40,7 @@ class _Size(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
-class LearntVocabulary(DataStep):
+class LearntVocabulary(DerivedStep):
     words: tuple[Step, ...]
     temperature: float
     size: int | str
@@ -54,8 +48,8 @@ class LearntVocabulary(DataStep):
     sibling_sizes: set[int]
     """Every size that the grid wants of this text. They share one training, which changes none of them."""
     place: str
-    unigram: bool = False
-    auto_factor: int = AUTO_FACTOR
+    unigram: bool
+    auto_factor: int
 
     kind = "vocabulary"
 
@@ -69,9 +63,6 @@ class LearntVocabulary(DataStep):
             settings["auto_factor"] = self.auto_factor
         return settings
 
-    def inputs(self) -> Inputs:
-        return {"words": self.words}
-
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         corpora = [CountedCorpus(shards(words), words.facts(CorpusRecord).kept) for words in map(view.get, self.words)]
         largest = max(self.sibling_sizes, default=0)
@@ -82,7 +73,7 @@ class LearntVocabulary(DataStep):
 
 
 @dataclass(frozen=True, eq=False)
-class ExtendedVocabulary(DataStep):
+class ExtendedVocabulary(DerivedStep):
     parent: Step
     words: Step
     pieces: int
@@ -91,9 +82,6 @@ class ExtendedVocabulary(DataStep):
 
     def settings(self) -> Mapping[str, Any]:
         return {"size": self.parent.settings()["size"], "extend": self.pieces}
-
-    def inputs(self) -> Inputs:
-        return {"parent": self.parent, "words": self.words}
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         parent, words = view.get(self.parent).read(MODEL_FILE), shards(view.get(self.words))
@@ -107,17 +95,11 @@ def _commit_vocabulary(attempt: Attempt, vocabulary: Vocabulary) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded(DataStep):
+class Encoded(DerivedStep):
     corpus: Step
     vocabulary: Step
 
     kind = "token_ids"
-
-    def settings(self) -> Mapping[str, Any]:
-        return {}
-
-    def inputs(self) -> Inputs:
-        return {"corpus": self.corpus, "vocabulary": self.vocabulary}
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         corpus, vocabulary = view.get(self.corpus), view.get(self.vocabulary)
@@ -127,17 +109,11 @@ class Encoded(DataStep):
 
 
 @dataclass(frozen=True, eq=False)
-class TokenCounts(DataStep):
+class TokenCounts(DerivedStep):
     words: Step
     vocabulary: Step
 
     kind = "token_counts"
-
-    def settings(self) -> Mapping[str, Any]:
-        return {}
-
-    def inputs(self) -> Inputs:
-        return {"words": self.words, "vocabulary": self.vocabulary}
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         source_side = shards(view.get(self.words))[0]

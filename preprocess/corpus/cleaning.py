@@ -1,4 +1,4 @@
-"""Staged training pairs into clean shards."""
+"""Cleaning staged training pairs, and writing those that are kept as shards."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from preprocess.corpus.dropped import write_dropped
 from preprocess.corpus.filters import REASONS, failed_filters
 from preprocess.corpus.leaks import HeldOutText, leaked
 from preprocess.corpus.shards import Destination, Rows, Shard, row_hashes, rows_digest, text_table
@@ -25,7 +24,7 @@ class Cleaning:
     settings: CleanSettings
     own_sets: HeldOutText
     reserved_sets: HeldOutText
-    limit: int | None = None
+    limit: int | None
 
 
 def clean_training(staged: Sequence[Shard], cleaning: Cleaning, destination: Destination) -> Work[Rows]:
@@ -85,4 +84,4 @@ def _select(screened: Shard, verdicts: bytes, destination: Destination, number: 
     pairs, codes = screened.read(), np.frombuffer(verdicts, np.uint8)
     destination.shard(number).write(pairs.filter(codes == _KEPT))
     sides = (column.to_pylist() for column in pairs.filter(codes != _KEPT).columns)
-    write_dropped(destination, number, [*zip((REASONS[code] for code in codes[codes != _KEPT]), *sides, strict=True)])
+    destination.write_dropped(number, [*zip((REASONS[code] for code in codes[codes != _KEPT]), *sides, strict=True)])

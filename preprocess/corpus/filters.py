@@ -38,7 +38,7 @@ def failed_filters(
     spaced = np.array([pc.count_substring(side, " ").to_numpy() + 1 for side in sides])
     words = np.array([*map(_words, sides, spaced, languages)]) if estimates_words(languages, settings) else spaced
     fewer, more = words.min(0), words.max(0)
-    yield "empty", either(*(pc.equal(side, "") for side in sides))
+    yield "empty", pc.or_(*(pc.equal(side, "") for side in sides)).to_numpy()
     yield "too_long", spaced.max(0) > settings.max_words  # no pair is lost to an estimate that nobody asked for
     yield "too_short", fewer < settings.min_words
     if settings.max_ratio:
@@ -46,7 +46,7 @@ def failed_filters(
     if settings.drop_identical:
         yield "identical", pc.equal(*sides).to_numpy()
     if settings.drop_braces:
-        yield "braces", either(*(pc.match_substring_regex(side, "[{}]") for side in sides))
+        yield "braces", pc.or_(*(pc.match_substring_regex(side, "[{}]") for side in sides)).to_numpy()
     if settings.min_script_share:
         shares = [
             [script_share(line, language) for line in side.to_pylist()]
@@ -74,10 +74,6 @@ def script_share(line: str, language: str) -> float:
     characters = len(line) - line.count(" ")
     in_script = sum(map(len, letters.findall(line)))
     return min(in_script / max(characters, 1), len(words.findall(line)) / (line.count(" ") + 1))
-
-
-def either(first: pa.ChunkedArray, second: pa.ChunkedArray) -> NDArray[np.bool_]:
-    return pc.or_(first, second).to_numpy()
 
 
 @cache

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from preprocess.corpus.dropped import write_dropped
 from preprocess.corpus.shards import HASH_BYTES, Destination, Rows, Shard, read_all, row_hashes, rows_digest
 from preprocess.errors import DataError
 from preprocess.settings import Likeness
@@ -81,7 +80,7 @@ def write_held_out(kept: pa.Table, shared: pa.Table, into: Destination) -> Rows:
     if len(kept) < min(read / 2, FEWEST_DEV):
         kept, dropped[TOO_FEW] = kept.slice(0, 0), kept
     into.shard(0).write(kept)
-    write_dropped(into, 0, [(why, *row.values()) for why, pairs in dropped.items() for row in pairs.to_pylist()])
+    into.write_dropped(0, [(why, *row.values()) for why, pairs in dropped.items() for row in pairs.to_pylist()])
     counts = {why: len(pairs) for why, pairs in dropped.items() if len(pairs)}
     return Rows(rows_digest([row_hashes(kept)]), read, len(kept), counts)
 
@@ -95,7 +94,7 @@ def count_shared(train: Sequence[Shard], held_out: HeldOutText) -> Work[list[int
 def _write_unshared(shard: Shard, held_out: HeldOutText, into: Destination, number: int) -> tuple[int, bytes]:
     is_shared = leaked(pairs := shard.read(), held_out)
     into.shard(number).write(kept := pairs.filter(~is_shared))
-    write_dropped(into, number, [(LEAKED, *row.values()) for row in pairs.filter(is_shared).to_pylist()])
+    into.write_dropped(number, [(LEAKED, *row.values()) for row in pairs.filter(is_shared).to_pylist()])
     return len(pairs), row_hashes(kept)
 
 

@@ -21,7 +21,7 @@ class Shard:
     filesystem: fs.FileSystem = field(compare=False)
     path: str
     sha256: str | None = None
-    """What its bytes must have. Whoever reads them checks, so that they need not pass through the driver."""
+    """The checksum of its bytes. Whoever reads them checks it, so that they need not pass through the driver."""
 
     def read(self, columns: list[str] | None = None) -> pa.Table:
         with self._open() as stream:
@@ -63,10 +63,18 @@ class Destination:
     def open(self, name: str) -> pa.NativeFile:
         return self.filesystem.open_output_stream(f"{self.path}/{name}", compression=None)
 
+    def write_dropped(self, number: int, rows: Sequence[Sequence[str]]) -> None:
+        """Keep dropped pairs for people to inspect. Each row, a reason and the record's cells, is a line with tabs."""
+        if rows:
+            self.filesystem.create_dir(f"{self.path}/dropped")
+            lines = ("\t".join(" ".join(cell.split()) for cell in row) + "\n" for row in rows)
+            with self.open(f"dropped/{number:06d}.txt") as file:
+                file.write("".join(lines).encode(errors="replace"))
+
 
 @dataclass(frozen=True)
 class Rows:
-    """What a step wrote."""
+    """The digest and the counts of the rows that a step wrote."""
 
     digest: str
     read: int
@@ -92,7 +100,7 @@ def row_hashes(table: pa.Table) -> bytes:
 
 
 def rows_digest(hashes: Iterable[bytes]) -> str:
-    """Identifies rows and their order, however they are sharded or compressed."""
+    """Identify rows and their order, however they are sharded or compressed."""
     digest = hashlib.sha256()
     for part in hashes:
         digest.update(part)

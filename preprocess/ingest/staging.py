@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from preprocess.corpus.alignment import Stretch, misaligned
-from preprocess.corpus.dropped import write_dropped
 from preprocess.corpus.shards import SHARD_ROWS, Destination, Rows, row_hashes, rows_digest, text_table
 from preprocess.errors import DataError
 from preprocess.ingest.markers import JOINED, MISSING, without_markers
@@ -37,7 +36,7 @@ def stage(reading: Reading, records: Records, destination: Destination) -> Rows:
         if len(chunk.pairs):
             destination.shard(len(hashes)).write(chunk.pairs)
             hashes.append(row_hashes(chunk.pairs))
-        write_dropped(destination, number, [(each.reason, *each.cells) for each in chunk.skipped])
+        destination.write_dropped(number, [(each.reason, *each.cells) for each in chunk.skipped])
         dropped.update(each.reason for each in chunk.skipped)
         read, kept, notes = read + chunk.read, kept + len(chunk.pairs), notes + chunk.notes
     return Rows(rows_digest(hashes), read, kept, dropped, notes=notes[:_MOST_NOTES])

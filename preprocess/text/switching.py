@@ -9,14 +9,14 @@ from preprocess.text.transliteration import transliterate
 
 
 def switch_words(sentences: list[str], source: str, target: str, share: float, seed: int) -> list[str]:
-    """From one Indic script to another."""
+    """Move a share of the words from one Indic script to another."""
     return _switched(
         sentences, share, seed, lambda word, chosen: transliterate(word, source, target) if chosen else word
     )
 
 
 def mix_words(sentences: list[str], language: str, usual: str, other: str, share: float, seed: int) -> list[str]:
-    """From the language's own script: a share of the words into `other`, and the rest into `usual`."""
+    """Move a share of the words from the language's own script into `other`, and the rest into `usual`."""
     return _switched(
         sentences, share, seed, lambda word, chosen: respelt([word], language, other if chosen else usual)[0]
     )

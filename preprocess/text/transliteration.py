@@ -99,6 +99,10 @@ def transliterate(text: str, source: str, target: str) -> str:
     return text.translate(_table(source, target))
 
 
+def transliterate_lines(lines: list[str], source: str, target: str) -> list[str]:
+    return [transliterate(line, source, target) for line in lines]
+
+
 def conversions(source: str, target: str) -> dict[str, str]:
     """All that `transliterate` replaces in NFC text: letters, and pairs that go before their letters."""
     letters = (chr(SCRIPTS[source].first + offset) for offset in range(128))

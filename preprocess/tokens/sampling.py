@@ -1,12 +1,14 @@
 """Choosing training pairs: by temperature among languages, and by the seed within one."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from preprocess.corpus.rewriting import rewritten
-from preprocess.corpus.shards import Destination, Rows, Shard, row_hashes
+from preprocess.corpus.rewriting import rewrite
+from preprocess.corpus.shards import Destination, Rows, Shard
 from preprocess.work import Work, job
 
 _SUBSET = 3  # a stream of random numbers; training has the others
@@ -25,18 +27,17 @@ def subset(pairs: int, examples: int | None, seed: int) -> NDArray[np.int32]:
 
 
 def sample_corpus(corpus: Sequence[Shard], size: int, seed: int, into: Destination) -> Work[Rows]:
-    """The pairs of `subset`, in their order."""
+    """Write the pairs that `subset` chooses, in the corpus's order."""
     lengths = yield [job(_length, shard) for shard in corpus]
     chosen, ends = subset(sum(lengths), size, seed), np.cumsum(lengths)
     parts = zip(corpus, np.split(chosen, chosen.searchsorted(ends[:-1])), ends - lengths, strict=True)
-    wanted = [(shard, (rows - start).astype(np.int32).tobytes()) for shard, rows, start in parts if len(rows)]
-    return (yield from rewritten([job(_take, *part, into.shard(number)) for number, part in enumerate(wanted)]))
+    changes = [(shard, partial(_take, rows - start)) for shard, rows, start in parts if len(rows)]
+    return (yield from rewrite(changes, into))
 
 
 def _length(shard: Shard) -> int:
     return len(shard.read(["source"]))
 
 
-def _take(shard: Shard, rows: bytes, into: Shard) -> bytes:
-    into.write(pairs := shard.read().take(np.frombuffer(rows, np.int32)))
-    return row_hashes(pairs)
+def _take(rows: NDArray[np.integer], pairs: pa.Table) -> pa.Table:
+    return pairs.take(rows)

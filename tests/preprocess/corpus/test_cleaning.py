@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,7 +7,7 @@ from sacremoses import MosesPunctNormalizer
 
 from preprocess.corpus.cleaning import Cleaning, clean_training
 from preprocess.corpus.leaks import HeldOutText
-from preprocess.corpus.rewriting import normalise_held_out
+from preprocess.corpus.rewriting import rewrite_sources
 from preprocess.settings import CleanSettings
 from preprocess.text.normalisation import normalise
 from tests.support.toy import as_shards, finish, folder, toy_pairs, written_pairs
@@ -16,7 +18,7 @@ GOOD = ("घर जल", "house water")
 
 def cleaned(path, pairs, rows=1000, **options):
     own = HeldOutText((as_shards(path / "test", [("वन तट", "“forest”  shore")]),), "en", True, "near")
-    cleaning = Cleaning("hi", "en", CleanSettings(**options), own, HeldOutText((), "en", True, "near"))
+    cleaning = Cleaning("hi", "en", CleanSettings(**options), own, HeldOutText((), "en", True, "near"), None)
     return finish(clean_training(as_shards(path / "raw", pairs, rows), cleaning, folder(path)))
 
 
@@ -54,7 +56,8 @@ def test_rows_and_digest_do_not_depend_on_sharding(tmp_path):
 
 def test_held_out_sets_lose_no_line_and_keep_their_references(tmp_path):
     pairs = [("", "“a”"), ("“घर”", " b  "), ("“घर”", " b  ")]
-    finish(normalise_held_out(as_shards(tmp_path / "raw", pairs), "hi", True, folder(tmp_path)))
+    change = partial(normalise, language="hi", punctuation=True)
+    finish(rewrite_sources(as_shards(tmp_path / "raw", pairs), change, folder(tmp_path)))
     assert written_pairs(tmp_path / "shards") == [("", "“a”"), ('"घर"', " b  "), ('"घर"', " b  ")]
 
 
