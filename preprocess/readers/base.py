@@ -1,8 +1,8 @@
 """What a reader is given, and what it yields."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 from preprocess.ingest.formats import FORMATS, FileFormat
 from preprocess.ingest.sources import Location, Source, Split
@@ -31,8 +31,15 @@ class Reading:
 
     @property
     def form(self) -> FileFormat:
-        """Of a source that is one `file`."""
+        """The format of a source that is one `file`."""
         return FORMATS[str(self.source.file_format)]
+
+    def with_keys(self, **keys: Any) -> Self:
+        """The same with these keys of the source changed. They are not validated."""
+        return replace(self, source=self.source.model_copy(update=keys))
+
+    def records(self) -> "Records":
+        return self.form.function(self.form.read)(self)
 
     def preview(self) -> Any:
         """A table's first rows, or the language codes that any other file declares."""
@@ -56,4 +63,4 @@ class Skipped(NamedTuple):
 
 
 Records = Iterator[tuple[str, ...] | Skipped]
-"""Each a source sentence and its references, or skipped."""
+"""What a reader yields: a source sentence with its references, or a record that was skipped."""

@@ -3,8 +3,6 @@
 import gettext
 import re
 import struct
-from dataclasses import replace
-from itertools import islice
 from statistics import mode
 from typing import Any
 
@@ -48,7 +46,7 @@ def _languages(catalogue: Any) -> list[str]:
 
 
 def _forms(catalogue: Any, reading: Reading) -> tuple[int, int]:
-    """The form for one thing, and that for most numbers of things. Without a rule, the first and the last."""
+    """The plural forms for one thing and for most numbers of things. Without a rule, the first and the last."""
     rule = re.search(r"\bplural\s*=([^;]+)", catalogue.metadata.get("Plural-Forms", ""))
     if not rule or rule[1].strip() == "EXPRESSION":  # as a template has it
         return 0, -1
@@ -75,10 +73,10 @@ def _catalogue(reading: Reading) -> Any:
 
 
 def _lines(reading: Reading) -> list[str]:
-    """In the header's charset, unless they are valid in the source's encoding: editors recode, and keep the header."""
-    (file,), source = reading.locations, reading.source
-    lines = list(read_lines(file, source.encoding, "surrogateescape"))
-    stated = re.search(r"charset=(?!CHARSET)([\w-]+)", "".join(islice(lines, _HEADER_LINES)))
+    """Read in the header's charset only if the source's encoding fails: editors recode, and keep the header."""
+    (file,) = reading.locations
+    lines = list(read_lines(file, reading.source.encoding, "surrogateescape"))
+    stated = re.search(r"charset=(?!CHARSET)([\w-]+)", "".join(lines[:_HEADER_LINES]))
     if stated and any(map(INVALID.search, lines)):
-        source = source.model_copy(update={"encoding": codec_name(stated[1])})
-    return list(source_lines(file, replace(reading, source=source)))
+        reading = reading.with_keys(encoding=codec_name(stated[1]))
+    return list(source_lines(file, reading))

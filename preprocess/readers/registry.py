@@ -1,20 +1,13 @@
 """The reader of each source format, and what decides the rows that it gives."""
 
-from collections.abc import Callable
 from typing import Any
 
-from preprocess.ingest.formats import FORMATS
 from preprocess.readers import names
 from preprocess.readers.aligned import read_aligned
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.files import INVALID
 from preprocess.text.languages import broad_language
 
-READERS: dict[str | None, Callable[[Reading], Records]] = {
-    None: read_aligned,
-    "names": lambda reading: names.read_names(reading.language, reading.target, reading.split, reading.peers),
-    **{name: form.function(form.read) for name, form in FORMATS.items()},
-}
 _FROZEN: dict[str, object] = {
     "columns": [],
     "separator": None,
@@ -30,7 +23,9 @@ _FROZEN: dict[str, object] = {
 
 
 def read(reading: Reading) -> Records:
-    records = READERS[reading.source.builtin or reading.source.file_format](reading)
+    if reading.source.builtin:
+        return names.read_names(reading.language, reading.target, reading.split, reading.peers)
+    records = reading.records() if reading.source.file else read_aligned(reading)
     return map(_skipped_if_invalid, records) if reading.skips_invalid else records
 
 

@@ -19,24 +19,24 @@ _NOT_SENTENCES = {
 
 
 def why_no_sentences(lines: Lines) -> str | None:
-    """What most of them are instead."""
+    """What most of the lines are, if they are not sentences."""
     if not (filled := [line.strip()[:500] for line in lines if line.strip()]):
         return "nothing"
-    kinds = (
-        kind for kind, form in _NOT_SENTENCES.items() if sum(map(bool, map(form.fullmatch, filled))) > 0.6 * len(filled)
-    )
-    return next(kinds, None)
+    for kind, pattern in _NOT_SENTENCES.items():
+        if sum(map(bool, map(pattern.fullmatch, filled))) > 0.6 * len(filled):
+            return kind
+    return None
 
 
 def is_vocabulary(lines: Lines) -> bool:
-    """A tokeniser's: it starts with a special token or a version, or its tokens are ranked by a count or a score."""
+    """A tokeniser's vocabulary starts with a special token or a version, or is ranked by a count or a score."""
     numbers = [float(found[1]) for line in lines if (found := re.fullmatch(r"\S+\s(-?\d+(\.\d+)?)", line))]
     is_ranked = len(numbers) > 0.9 * len(lines) and len(set(numbers)) > 2 and numbers == sorted(numbers, reverse=True)
     return is_ranked or bool(re.fullmatch(r"(?i)[<\[](unk|pad|s|blank)[>\]](\s\d+)?|#version: .*", lines[0]))
 
 
 def is_repeated(lines: Lines) -> bool:
-    """As a label or a licence is: the lines take few values, or most of their words are in nearly all of them."""
+    """Whether the lines take few values, as labels do, or most of their words are in nearly all of them."""
     filled = [line for line in lines if line.strip()]
     words = [set(re.findall(r"[^\s\d]+", line)) for line in filled]
     counts = Counter(word for each in words for word in each)
@@ -48,8 +48,8 @@ def is_in_script(lines: Lines, language: str) -> bool:
     return fmean([script_share(line, language) for line in lines if any(map(str.isalpha, line))] or [0]) > 0.3
 
 
-def the_target_among(texts: Sequence[Lines], target: str, other: str | None) -> int | None:
-    """Which of them it is, if its script or its commonest words show that. `other` is the rest's language."""
+def target_among(texts: Sequence[Lines], target: str, other: str) -> int | None:
+    """Which text is in the target, if its script or its commonest words show it. The rest are in `other`."""
     able = [place for place, lines in enumerate(texts) if is_in_script(lines, target)]
 
     def clearly_in(language: str) -> list[int]:

@@ -2,12 +2,16 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
 
 from preprocess.errors import DataError
 from preprocess.ingest.discovery.names import Name, Naming
@@ -22,26 +26,26 @@ class Wishes:
     """The flags of `init`."""
 
     naming: Naming
-    language: str | None = None
-    patterns: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Of files, by the flag: a split, `skip` or `checked`."""
-    columns: Sequence[Column] = ()
-    encoding: str = "utf-8"
+    language: str | None
+    patterns: Mapping[str, Sequence[str]]
+    """The patterns of files that each flag was given. A flag is a split, `skip` or `checked`."""
+    columns: Sequence[Column]
+    encoding: str
 
     @property
     def target(self) -> str:
         return self.naming.target
 
-    def stated_language(self, name: Name) -> str | None:
+    def stated_language(self, name: Name) -> str:
         """The source language of a file that holds two: by the flag, or else by its name."""
-        return self.language or next((word.code for word in name.languages(self.target)), None)
+        return self.language or next((word.code for word in name.languages(self.target)), "")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
     location: Location
     label: str
-    """Its path within the place that is surveyed."""
+    """The file's path within the place that is surveyed."""
     name: Name
 
     def part(self, label: str) -> "File":
@@ -51,37 +55,50 @@ class File:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A set of pairs, whose language may still be open and whose split is."""
+    """A set of pairs that has not been read. Its language and its split may still be unknown."""
 
     files: Sequence[File]
     source: dict[str, Any]
-    code: str | None
-    """Of its source language, as the files or the flags spell it."""
-    lines: Sequence[str] = ()
-    """The first of its source side. There are none if the file declares its language, which then stands."""
-    by_folder: bool = False
-    """Whether only a folder names the language."""
-    split: Split | None = None
-    """If its rows say so."""
-    called: str | None = None
-    """Its heading's name for the language."""
-
-
-@dataclass(frozen=True, eq=False)
-class Found:
+    """The source as a grid writes it, with absolute paths."""
     code: str
-    """Of its language. All sets of a language have one spelling."""
+    """The source language as the files or the flags spell it, or empty."""
+    lines: Sequence[str] = ()
+    """The first source sentences. There are none if the file declares its language, which then stands."""
+    is_named_by_folder: bool = False
+    split: Split | None = None
+    called: str | None = None
+    """What a column's heading calls the language."""
+    title: str = ""
+    """What a grid calls the set, among several test sets."""
+
+    @property
+    def name(self) -> Name:
+        return self.files[0].name
+
+    @property
+    def label(self) -> str:
+        return self.files[0].label
+
+    def with_keys(self, **keys: Any) -> Self:
+        return replace(self, source=self.source | keys)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Found(Candidate):
+    """A set that has been read, as far as a starter grid needs to know it."""
+
     split: Split
-    source: dict[str, Any]
-    """As a grid writes it, with absolute paths."""
-    pairs: int
-    """Counted only as far as a starter grid cares."""
-    files: Sequence[File]
-    title: str
-    """What a grid calls it, among several test sets."""
+    hashes: NDArray[np.int64]
+    """A hash of each pair that has both sides, whatever its case, spacing, punctuation, escapes and Unicode form."""
+    spaces: int
     sample: Sequence[str]
     """One pair, with all its references."""
-    called: str | None
+    skipped: Counter[str]
+    notes: Sequence[str]
+
+    @property
+    def pairs(self) -> int:
+        return len(self.hashes)
 
 
 class UndecidedError(DataError):
@@ -95,29 +112,28 @@ class NoCorpusError(DataError):
 @dataclass
 class Survey:
     root: Path
-    wishes: Wishes
+    options: Wishes
     found: list[Found] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
-    """The reasons, by the files' labels."""
+    """Why each file was left out, by its label."""
     lost: dict[str, File] = field(default_factory=dict)
-    """Those of them that someone may have meant to be used."""
+    """The files that were left out although someone may have meant them to be used."""
     skipped: list[File] = field(default_factory=list)
     questions: dict[str, str] = field(default_factory=dict)
-    """By what each is about. While there is one, no grid is written."""
+    """The questions for the user, by what each is about. While there is one, no grid is written."""
     notes: list[str] = field(default_factory=list)
     matched: set[tuple[str, str]] = field(default_factory=set)
     """The flags and patterns that have named a file."""
 
     def flags(self, *files: File) -> list[str]:
-        """Those that name any of these files."""
-        patterns = ((flag, pattern) for flag, own in self.wishes.patterns.items() for pattern in own)
+        """The flags that name any of these files."""
+        patterns = ((flag, pattern) for flag, own in self.options.patterns.items() for pattern in own)
         named = [each for each in patterns if any(self._matches(file.label, each[1]) for file in files)]
         self.matched.update(named)
         return list(dict.fromkeys(flag for flag, _ in named))
 
     def flagged_splits(self, *files: File) -> list[Split]:
-        splits: tuple[Split, ...] = ("train", "dev", "test")
-        return [split for split in splits if split in self.flags(*files)]
+        return [split for split in get_args(Split) if split in self.flags(*files)]
 
     def skips(self, file: File) -> bool:
         if is_skipped := "skip" in self.flags(file):
@@ -128,7 +144,8 @@ class Survey:
     def leave_out(self, files: Sequence[File], why: str, *, is_loss: bool = False) -> None:
         for file in files:
             self.left_out.setdefault(file.label, why)
-            self.lost |= {file.label: file} if is_loss else {}
+            if is_loss:
+                self.lost[file.label] = file
 
     def ask(self, files: Sequence[File], question: str) -> None:
         self.questions.setdefault(", ".join(file.label for file in files), question)
@@ -150,7 +167,7 @@ class Survey:
                 self.leave_out(files, why, is_loss=True)
 
     def _matches(self, label: str, pattern: str) -> bool:
-        """A pattern is of a file's name or its path, or of a folder, an archive or a workbook that it lies in."""
+        """A pattern may name a file, its path, or a folder, an archive or a workbook that it lies in."""
         parts, pattern = re.split("/|::", label), pattern.replace("::", "/").rstrip("/")
         within = {"/".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end)}
         whole = {str(self.root.joinpath(*parts[:end])) for end in range(1, len(parts) + 1)}
@@ -159,7 +176,7 @@ class Survey:
 
 
 def _with_flags(message: str, files: Sequence[File]) -> str:
-    """A reader's error, with labels for its paths and flags for its grid keys."""
+    """Reword a reader's error for `init`: with names for its paths, and flags for its grid keys."""
     checked = f"--checked {shlex.quote(files[0].label)}"
     remedies = {
         RECODE: "save the file as UTF-8, or give --encoding, such as utf-16",

@@ -13,21 +13,21 @@ from preprocess.ingest.sources import Location
 from preprocess.readers.files import INVALID, members
 from preprocess.readers.tables.workbook import filled_sheets
 
-_SAYS_NOTHING = re.compile(
+_FORMAT_SUFFIXES = re.compile(
     r"(?i)(\.(txt|text|tab|sgml?|xml|[ct]sv|jsonl?|ndjson|xls[xm]|parquet|tmx|[pm]o|xlf|xliff|zip|tar|tgz|gz|bz2|xz))+$"
 )
 
 
 def inventory(place: Path, survey: Survey) -> Iterator[File]:
-    """What cannot be listed is left out."""
-    root, naming = survey.root, survey.wishes.naming
+    """Yield each file, in archives too. What cannot be listed is left out, with the reason."""
+    root, naming = survey.root, survey.options.naming
     # A folder named `test` holds test sets, but one named `my-test` may hold anything.
     outer = 0 if place.is_dir() and splits_among([root.name.lower()]) else 1
 
     def file(location: Location, label: str) -> File:
         *folders, own = re.split("/|::", f"{root.name}/{label}")
-        parts = [words_of(_SAYS_NOTHING.sub("", folder), naming, in_folder=True) for folder in folders]
-        own = own if own.endswith(".tar") else _SAYS_NOTHING.sub("", own)
+        parts = [words_of(_FORMAT_SUFFIXES.sub("", folder), naming, in_folder=True) for folder in folders]
+        own = own if own.endswith(".tar") else _FORMAT_SUFFIXES.sub("", own)
         parts.append(side_words(own, naming))
         return File(location, label, Name(tuple(map(tuple, parts)), outer))
 
@@ -54,7 +54,7 @@ def inventory(place: Path, survey: Survey) -> Iterator[File]:
 
 
 def sheets_of(book: File, naming: Naming) -> list[tuple[File, str | None]]:
-    """Each as a file within the workbook, with its name. One that is alone needs none."""
+    """Each sheet as a file within the workbook, with its name. A sheet that is alone needs no name."""
     if len(names := filled_sheets(book.location)) < 2:
         return [(book, None)]
     parts = book.name.parts

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import regex
@@ -19,11 +19,11 @@ _JARGON = word_set(
     "tok top train trn tst tsv txt url val web wiki wmt xml zip"
 )
 _NO_LANGUAGES = ROLE_WORDS | _JARGON
-"""Most are some language's code or name, but far more often mean something else."""
+"""Most of these are some language's code or name, but far more often mean something else."""
 _ALSO_LANGUAGES = word_set("ann min mix new tar")
-"""Jargon, unless it ends a name as a language's code does: `train.tar` is in Rarámuri."""
+"""These are jargon, unless they end a name as a language's code does: `train.tar` is in Rarámuri."""
 EVERYDAY_WORDS = word_set("am an as be he id is it ml mt my no or so to")
-"""Codes only where they stand alone or in a direction: the folder `my-MT` is in neither Burmese nor Maltese."""
+"""These are codes only alone or in a direction: the folder `my-MT` is in neither Burmese nor Maltese."""
 _SPLIT_WORDS: dict[Split, str] = {
     "test": r"(?!(la|con|pro|at|grea|shor|fas)test|\w*test(ament|imon))\w*test\w*|tst|eval\w*|heldout|blind",
     "dev": r"(news\w*|wmt|med)?dev(set|data)?|devel|development|val|valid|validation|tune|tuning",
@@ -37,21 +37,20 @@ _WORD = regex.compile(r"([^\p{L}\p{M}\d]*)(\d+|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\
 
 @dataclass(frozen=True)
 class Naming:
-    """From what a file or a heading calls a language to its code."""
+    """Turns what a file or a heading calls a language into its code."""
 
     written_target: str
-    renamed: Mapping[str, str] = field(default_factory=dict)
+    renamed: Mapping[str, str]
     """What `--language NAME=CODE` says, with the names in lower case."""
 
     @property
     def target(self) -> str:
         return canonical_language(self.written_target)
 
-    def code(self, label: str) -> str | None:
-        """A code keeps its spelling, except that whatever fits the target is `target`."""
-        code = self.renamed.get(label.casefold()) or (
-            as_written(label) if code_language(label) else names_language(label)
-        )
+    def code(self, label: str) -> str:
+        """A code keeps its spelling, but whatever fits the target is `target`. It is empty if none is named."""
+        usual = as_written(label) if code_language(label) else names_language(label)
+        code = self.renamed.get(label.casefold()) or usual or ""
         return self.target if code and fits(code, self.written_target) else code
 
     def english_name(self, heading: str) -> str | None:
@@ -59,7 +58,7 @@ class Naming:
         is_name = heading.casefold() in self.renamed or names_language(heading)
         return heading if is_name and heading.istitle() and not code_language(heading) else None
 
-    def of_heading(self, heading: str) -> str | None:
+    def heading_code(self, heading: str) -> str:
         language, part = heading_language(heading), telling_part(heading)
         is_own = heading.casefold() in self.renamed
         return self.code(heading if is_own else part if code_language(part) else language or "")
@@ -67,16 +66,16 @@ class Naming:
 
 @dataclass(frozen=True)
 class Word:
+    """A word of a name, in lower case, with the `joint` that parts it from the word before."""
+
     text: str
-    """In lower case."""
     joint: str
-    """What stands between it and the word before."""
-    code: str | None
+    code: str
     in_folder: bool
 
     @property
-    def language(self) -> str | None:
-        return self.code and code_language(self.code)
+    def language(self) -> str:
+        return code_language(self.code) or ""
 
 
 def words_of(text: str, naming: Naming, in_folder: bool = False) -> list[Word]:
@@ -88,13 +87,12 @@ def words_of(text: str, naming: Naming, in_folder: bool = False) -> list[Word]:
         if words and words[-1].code and joint in ("-", "_", "@") and _qualifies(written, before, target, words[-1]):
             whole = f"{words[-1].text}_{lower}"
             words[-1] = replace(words[-1], text=whole, code=naming.code(whole))
-        elif two := _run_together(lower, target):
-            words += [
-                Word(code, mark, naming.code(code), in_folder) for code, mark in zip(two, (joint, "-"), strict=True)
-            ]
+        elif _is_direction(lower, target):
+            for half, mark in ((lower[:2], joint), (lower[2:], "-")):
+                words.append(Word(half, mark, naming.code(half), in_folder))
         else:
             is_fragment = len(written) < 2 or (in_folder and not joint and before not in ("", "2"))
-            code = None if is_fragment or lower in _NO_LANGUAGES - naming.renamed.keys() else naming.code(lower)
+            code = "" if is_fragment or lower in _NO_LANGUAGES - naming.renamed.keys() else naming.code(lower)
             words.append(Word(lower, joint if words else "/", code, in_folder))
             _join_name(words, naming)
         before = written
@@ -111,15 +109,15 @@ def _join_name(words: list[Word], naming: Naming) -> None:
 
 
 def side_words(name: str, naming: Naming) -> list[Word]:
-    """Those of a file that may hold one language."""
-    *words, last = words_of(_EBIBLE.sub(r"ebible.\1", name), naming) or [Word("", "", None, False)]
+    """The words of the name of a file that may hold one language."""
+    *words, last = words_of(_EBIBLE.sub(r"ebible.\1", name), naming) or [Word("", "", "", False)]
     is_unnamed = not any(word.code for word in words) or any(word.text == last.text for word in words)
     is_code = last.joint == "." and last.text in _ALSO_LANGUAGES and is_unnamed
     return [*words, replace(last, code=naming.code(last.text)) if is_code else last]
 
 
 def _qualifies(written: str, before: str, target: str, word: Word) -> bool:
-    """Whether it is a script, a region or a variety of the code before it."""
+    """Whether the word is a script, a region or a variety of the code before it."""
     if not code_language(f"{word.text}_{written}"):
         return False
     if len(written) > 4 or written == "419":
@@ -133,14 +131,10 @@ def _qualifies(written: str, before: str, target: str, word: Word) -> bool:
     return len(written) == 2 and localedata.exists(f"{before.lower()}_{written.upper()}") and not is_pair
 
 
-def _run_together(text: str, target: str) -> tuple[str, str] | None:
-    """As WMT writes a direction: `deen`."""
+def _is_direction(text: str, target: str) -> bool:
+    """Whether the word is two codes run together, as WMT writes a direction: `deen`."""
     two = text[:2], text[2:]
-    return (
-        two
-        if len(text) == 4 and target in two and all(map(is_well_known, two)) and text not in ("teen", "seen", "been")
-        else None
-    )
+    return len(text) == 4 and target in two and all(map(is_well_known, two)) and text not in ("teen", "seen", "been")
 
 
 def splits_among(texts: list[str]) -> list[Split]:
@@ -160,12 +154,12 @@ class Name:
         return [word for part in self.parts for word in part]
 
     def splits(self) -> list[Split]:
-        """Those of the innermost part that names any."""
+        """The splits that are named by the innermost part that names any."""
         named = (splits_among([word.text for word in part]) for part in reversed(self.parts[self.outer :]))
         return next(filter(None, named), [])
 
     def directions(self) -> list[tuple[Word, Word]]:
-        """Such as `de-en` and `de2en`, the innermost first."""
+        """The directions that it names, such as `de-en` and `de2en`, the innermost first."""
         found = []
         for part in self.parts:
             words = [word for word in part if word.text not in ("2", "to")]
@@ -178,11 +172,11 @@ class Name:
         for part in reversed(self.parts):
             for word in reversed(part):
                 is_likely = is_well_known(word.text) and (word.text not in EVERYDAY_WORDS or len(part) == 1)
-                if word.language not in (None, target) and (is_likely or word in paired):
+                if word.language not in ("", target) and (is_likely or word in paired):
                     yield word
 
     def title(self, whole: bool = False) -> str:
-        """That of its set: `newstest2019` for `newstest2019-guen-src.gu.sgm`. If `whole`, it keeps all words."""
+        """The set's title: `newstest2019` for `newstest2019-guen-src.gu.sgm`. If `whole`, it keeps all words."""
         parts = self.parts[self.outer :] if whole else self.parts[-1:]
         words = [word for part in parts for word in part]
         numbers = [word for role, word in pairwise(words) if role.text in TARGET_WORDS and len(word.text) == 1]
