@@ -1,4 +1,4 @@
-"""Run the named benchmarks."""
+"""Run benchmarks by name. docs/performance.md explains them; `python -m benchmarks.cuda` has a GPU's."""
 
 import argparse
 import tempfile
@@ -7,21 +7,26 @@ from pathlib import Path
 
 from benchmarks.support.measuring import Bench, hardware
 
-ON_CPU = ("training", "decoding", "preparation", "whole_grid", "scale", "reporting")
-OTHERS = ("cuda", "decoding_large", "romanisation", "sampling", "soak", "many_trials", "large_store")
+HEADLINES = ["whole_grid", "training"]
+NAMES = sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(ON_CPU)} (the default); {', '.join(OTHERS)}")
-parser.add_argument("--shared", type=Path, default=Path("../shared"), help="holds data/ and grids/")
+parser.add_argument(
+    "names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default, {' and '.join(HEADLINES)}"
+)
+parser.add_argument(
+    "--shared", type=Path, help="a folder with real corpora in data/, to read instead of generated text"
+)
 parser.add_argument("--rounds", type=int, default=3, help="how often each side runs")
 parser.add_argument("--workspace", type=Path, help="keeps what `decoding*`, `reporting` or `large_store` sets up")
 options = parser.parse_args()
-if unknown := set(options.names) - {*ON_CPU, *OTHERS}:
-    parser.error(f"no benchmark {', '.join(unknown)}")
+if unknown := set(options.names) - set(NAMES):
+    parser.error(f"no benchmark {', '.join(unknown)}; choose from {', '.join(NAMES)}")
 
-print(hardware())
-for name in options.names or ON_CPU:
+shared = options.shared and options.shared.resolve()
+print(f"{hardware()}; {'real' if shared else 'generated'} text")
+for name in options.names or HEADLINES:
     module = import_module(f"benchmarks.{name}")
     print(f"\n## {name}: {module.__doc__}", flush=True)
     with tempfile.TemporaryDirectory(prefix="lexgrid-bench-") as scratch:
-        module.run(Bench(Path(scratch), options.shared.resolve(), options.rounds, options.workspace))
+        module.run(Bench(Path(scratch), shared, options.rounds, options.workspace))

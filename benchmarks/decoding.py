@@ -1,4 +1,4 @@
-"""the model of reference.yaml on its test sets, against fairseq-generate with the same weights and length limit."""
+"""A small model's test sets, against fairseq-generate with the same weights and length limit."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from benchmarks.support import stock
-from benchmarks.support.corpora import sentences_of
+from benchmarks.support.corpora import messages, sentences_of, write_grid
 from benchmarks.support.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import last_launch
@@ -19,12 +19,42 @@ from trainables.hardware.device import Device, open_device
 from trainables.hardware.node import has_native_bf16
 from trainables.settings import DecodeSettings
 
+_LANGUAGES = ("gu", "hi", "ne")
+_AXES = {"script": ["original"], "vocab": ["4k"], "temperature": [1.5]}
+_GRID = {
+    "seeds": [1],
+    "resources": {"cpu": 1},
+    "clean": {"max_words": 50},
+    "model": {
+        "layers": 2,
+        "dim": 128,
+        "ffn": 512,
+        "heads": 4,
+        "dropout": 0.1,
+        "attention_dropout": 0.0,
+        "share_embeddings": True,
+    },
+    "train": {
+        "max_updates": 2000,
+        "validate_every": 500,
+        "patience": 3,
+        "batch_tokens": 2048,
+        "accumulate": 1,
+        "lr": 0.003,
+        "warmup": 300,
+        "label_smoothing": 0.1,
+    },
+    "decode": {"beam": 5},
+    "experiments": {"multilingual": {"kind": "multilingual", "languages": _LANGUAGES, "grid": _AXES}},
+}
+
 
 def run(bench: Bench, overrides: Sequence[str] = ()) -> None:
-    location, flags = bench.workspace or bench.scratch / "workspace", [f"--set={each}" for each in overrides]
-    run_quietly([*LEXGRID, "launch", bench.shared / "grids/reference.yaml", "--workspace", location, *flags])
-    workspace = Workspace(location)
-    compare_decoding(bench, workspace.view(), last_launch(workspace).trials[0], open_device(cuda=False, threads=CORES))
+    grid = write_grid(bench.scratch, _GRID | {"corpora": {code: messages(bench, code) for code in _LANGUAGES}})
+    workspace, flags = Workspace(bench.workspace or bench.scratch / "workspace"), [f"--set={o}" for o in overrides]
+    print(run_quietly([*LEXGRID, "launch", grid, "--workspace", workspace.location, *flags]))
+    (trial,) = last_launch(workspace).trials
+    compare_decoding(bench, workspace.view(), trial, open_device(cuda=False, threads=CORES))
 
 
 def compare_decoding(bench: Bench, view: View, trial: Trial, device: torch.device) -> None:
@@ -75,7 +105,7 @@ def _compare(
 
 
 def _ctranslate2(model: TrainedModel, sources: list[str], decode: DecodeSettings, folder: Path) -> float:
-    """A yardstick: what an engine in C++ makes of the same cores. Its length limit is one for all sentences."""
+    """Time an engine in C++ on the same cores, as a yardstick. It has one length limit for all sentences."""
     import ctranslate2
 
     export_ctranslate2(model, decode, folder)

@@ -1,4 +1,4 @@
-"""as `decoding`, with a model of the paper's size that is trained just long enough for its sentences to end."""
+"""As `decoding`, with a model of the paper's size that is trained just long enough for its sentences to end."""
 
 from benchmarks import decoding
 from benchmarks.support.measuring import CORES, Bench

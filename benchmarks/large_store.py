@@ -1,7 +1,7 @@
 """`plan` and `status` on a store of 10,800 finished trials, with invented models and translations."""
 
+from benchmarks.support.corpora import shuffled_grid
 from benchmarks.support.invented_store import invent_results
-from benchmarks.support.invented_text import write_grid
 from benchmarks.support.measuring import LEXGRID, Bench, time_and_memory
 from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import Workspace
@@ -15,7 +15,7 @@ def run(bench: Bench) -> None:
     sizes = dict.fromkeys(("hi", "gu", "ne"), 200)
     experiments = {"many": {"kind": "multilingual", "languages": list(sizes), "grid": _GRID}}
     folder = bench.workspace or bench.scratch
-    grid = write_grid(bench.shared, folder, sizes, 2, experiments=experiments, seeds=[*range(_SEEDS)])
+    grid = shuffled_grid(bench, folder, sizes, 2, experiments=experiments, seeds=[*range(_SEEDS)])
     plan = prepared(grid, workspace := Workspace(folder / "workspace"))
     for start in range(0, len(plan.trials), 100):
         view = workspace.view()

@@ -1,10 +1,10 @@
-"""raw text to token ids for the 30 vocabularies of Table 2b, at 1.3M pairs; the baseline from a twentieth of them."""
+"""Raw text to token ids for the 30 vocabularies of Table 2b, at 1.3M pairs; the baseline from a twentieth of them."""
 
 import tempfile
 from pathlib import Path
 
 from benchmarks.support import stock, stock_text
-from benchmarks.support.invented_text import PAPER_SIZES, write_grid
+from benchmarks.support.corpora import PAPER_SIZES, shuffled_grid
 from benchmarks.support.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
 
 _PART, _SIZES = 20, ("char", "4000", "8000", "16000", "32000")
@@ -14,10 +14,8 @@ _SCRIPTS, _TEMPERATURES = ("original", "devanagari"), (1.2, 1.5, 1.8)
 def run(bench: Bench) -> None:
     axes = {"script": _SCRIPTS, "vocab": _SIZES, "temperature": _TEMPERATURES}
     experiments = {"all": {"kind": "multilingual", "languages": list(PAPER_SIZES), "grid": axes}}
-    grid = write_grid(bench.shared, bench.scratch / "whole", PAPER_SIZES, experiments=experiments)
-    part = write_grid(
-        bench.shared, bench.scratch / "part", {code: n // _PART for code, n in PAPER_SIZES.items()}
-    ).parent
+    grid = shuffled_grid(bench, bench.scratch / "whole", PAPER_SIZES, experiments=experiments)
+    part = shuffled_grid(bench, bench.scratch / "part", {code: n // _PART for code, n in PAPER_SIZES.items()}).parent
 
     def own() -> float:
         with tempfile.TemporaryDirectory(dir=bench.scratch) as workspace:

@@ -1,12 +1,12 @@
-"""reports and a bundle of a store of table4's 1,026 trials, with invented translations of 1,000 sentences a set."""
+"""Reports and a bundle of a store of table4's 1,026 trials, with invented translations of 1,000 sentences a set."""
 
 import json
 import subprocess
 import time
 from statistics import median
 
+from benchmarks.support.corpora import shuffled_grid
 from benchmarks.support.invented_store import invent_results
-from benchmarks.support.invented_text import write_grid
 from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, time_and_memory
 from benchmarks.support.without_ray import prepared
 from orchestrator.grid.document import read_grid
@@ -17,7 +17,7 @@ from results_store.studies.launches import record_launch
 def run(bench: Bench) -> None:
     paper = {key: read_grid("table4").data[key] for key in ("seeds", "experiments", "published")}
     workspace = Workspace(bench.workspace or bench.scratch / "workspace")
-    grid = write_grid(bench.shared, bench.scratch, dict.fromkeys(("hi", "gu", "ne", "mr", "bn"), 11_000), **paper)
+    grid = shuffled_grid(bench, bench.scratch, dict.fromkeys(("hi", "gu", "ne", "mr", "bn"), 11_000), **paper)
     plan = prepared(grid, workspace)
     invent_results(workspace.view(), [trial for trial in plan.trials if trial.first_missing(workspace.view())])
     record_launch(workspace, plan.study)
@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
 
 
 def _terminal_seconds(report: list[str]) -> tuple[float, float]:
-    """To the last line of the tables, which stands two above the first finding's first sentence; and to the exit."""
+    """Return the seconds until the tables' last line, two above the first finding, and until the exit."""
     started = time.perf_counter()
     with subprocess.Popen(report, stdout=subprocess.PIPE, encoding="utf-8") as process:
         lines = [(time.perf_counter() - started, line) for line in process.stdout or ()]

@@ -1,6 +1,5 @@
-"""lines/s on one core, against the library on every line; and each script's round trip on FLORES devtest."""
+"""Lines a second on one core, against the library on every line. With `--shared`, round trips of FLORES too."""
 
-import gzip
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from pyarrow import fs
 
-from benchmarks.support.invented_text import PAPER_SIZES, write_grid
+from benchmarks.support.corpora import PAPER_SIZES, messages, shuffled_grid, text_of
 from benchmarks.support.measuring import Bench, processor_seconds
 from preprocess.corpus.shards import SHARD_ROWS, Destination, Shard, text_table
 from preprocess.text import romanisers
@@ -23,13 +22,12 @@ _BASELINE_LINES = 1000
 
 
 def run(bench: Bench) -> None:
-    _round_trips(bench.shared / "data/flores200/devtest")
-    generated = write_grid(bench.shared, bench.scratch, {"hi": PAPER_SIZES["hi"]}).with_name("train.hi-en.hi")
+    if bench.shared:
+        _round_trips(bench.shared / "data/flores200/devtest")
+    generated = shuffled_grid(bench, bench.scratch, {"hi": PAPER_SIZES["hi"]}).with_name("train.hi-en.hi")
     texts = {
-        "generated Hindi": generated.read_text(encoding="utf-8"),
-        "Hindi software messages": gzip.decompress(
-            (bench.shared / "data/l10n/hi-en/train.hi.gz").read_bytes()
-        ).decode(),
+        "shuffled Hindi words": text_of(generated),
+        "Hindi software messages": text_of(messages(bench, "hi")["train"]["source"]),
     }
     for script in ROMANISED:
         respelt(["क"], "hi", script)  # loading a library is paid once a worker

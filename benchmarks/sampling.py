@@ -1,10 +1,9 @@
-"""a small model's target tokens/s on one core with `tokeniser.sampling`, against the same without."""
+"""A small model's target tokens/s on one core with `tokeniser.sampling`, against the same without."""
 
-import json
 import time
 from collections.abc import Callable
 
-from benchmarks.support.corpora import magahi
+from benchmarks.support.corpora import news, write_grid
 from benchmarks.support.measuring import Bench
 from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import View, Workspace
@@ -24,13 +23,17 @@ _SETTINGS = {
 
 
 def run(bench: Bench) -> None:
+    if bench.shared:
+        seed = bench.shared / "data/seed"
+        language, train = "mag", {"source": seed / "mag_Deva.gz", "target": seed / "eng_Latn.gz"}
+    else:
+        language, train = "hi", news(bench, "hi")
+    corpora = {language: {"train": train, "holdout": {"dev": 9, "test": 9}}}
     workspace = Workspace(bench.scratch / "workspace")
     for kind, strength in _STRENGTHS.items():
         axes = {"vocab": ["auto"], "tokeniser.type": [kind], "tokeniser.sampling": [0, strength]}
-        experiments = {"magahi": {"kind": "bilingual", "languages": ["mag"], "grid": axes}}
-        (grid := bench.scratch / "grid.yaml").write_text(
-            json.dumps({"corpora": magahi(bench.shared), "experiments": experiments, **_SETTINGS})
-        )
+        experiments = {"sampled": {"kind": "bilingual", "languages": [language], "grid": axes}}
+        grid = write_grid(bench.scratch, {"corpora": corpora, "experiments": experiments, **_SETTINGS})
         steps = [trial.model for trial in prepared(grid, workspace).trials]
         sides = {f"{kind}, sampling {step.sampling:g}": _one_pass(step, workspace.view()) for step in steps}
         bench.compare("target tokens/s", sides, lower_is_better=False)
@@ -41,7 +44,7 @@ def _one_pass(step: Training, view: View) -> Callable[[], float]:
     updater = Updater(build_model(step.model, vocabulary), step.train, device, step.seed)
 
     def rate() -> float:
-        """With a new sampler, so that its first pass is timed, in which no word is remembered yet."""
+        """Time the first pass of a new sampler, which remembers no word yet."""
         started, tokens = time.process_time(), 0
         sampler = sampler_of(step, view, vocabulary)
         for done in range(sampler.epoch_batches):

@@ -1,9 +1,9 @@
-"""preparation and a trial's memory from 1.3M to 13M pairs with one vocabulary, and planning 10,000 trials."""
+"""Preparation and a trial's memory from 1.3M to 13M pairs with one vocabulary, and planning 10,000 trials."""
 
 import shutil
 from statistics import median
 
-from benchmarks.support.invented_text import PAPER_SIZES, write_grid
+from benchmarks.support.corpora import PAPER_SIZES, shuffled_grid
 from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, seconds, time_and_memory
 
 # Pages of a mapped file are not the trial's own: the system takes them back at need.
@@ -30,7 +30,7 @@ def run(bench: Bench) -> None:
     times = []
     for factor in (1, 10):
         sizes, folder = {code: factor * size for code, size in PAPER_SIZES.items()}, bench.scratch / str(factor)
-        grid = write_grid(bench.shared, folder, sizes, 100, experiments=experiments, **settings)
+        grid = shuffled_grid(bench, folder, sizes, 100, experiments=experiments, **settings)
         elapsed, peak = time_and_memory([*LEXGRID, "prepare", grid, "--workspace", folder / "workspace"])
         trial = float(run_quietly([LEXGRID[0], "-c", _TRIAL, grid, folder / "workspace"]).split()[-1])
         times.append(elapsed)

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.many_trials import TINY
-from benchmarks.support.invented_text import write_grid
+from benchmarks.support.corpora import shuffled_grid
 from benchmarks.support.measuring import LEXGRID, Bench
 from benchmarks.support.without_ray import launched
 from results_store.analysis.rows import result_rows
@@ -40,12 +40,14 @@ def run(bench: Bench) -> None:
     settings = json.loads(json.dumps(TINY))
     settings["train"] |= {"max_updates": 200, "validate_every": 50, "lr": 1e-2, "warmup": 10}
     sizes = dict.fromkeys(("gu", "hi", "mr"), 500)
-    grid = write_grid(bench.shared, bench.scratch, sizes, 20, experiments=_EXPERIMENTS, seeds=[1, 2], **settings)
+    grid = shuffled_grid(bench, bench.scratch, sizes, 20, experiments=_EXPERIMENTS, seeds=[1, 2], **settings)
     launched(grid, Workspace(bench.scratch / "undisturbed"))
     stored = _committed(bench.scratch / "undisturbed")
     expected, kills, chance = _outcome(bench.scratch / "undisturbed"), Counter[str](), random.Random(0)
     deadline, grids = time.monotonic() + _MOST_SECONDS, 0
     while _wants_more(kills):
+        if time.monotonic() > deadline:
+            raise RuntimeError(f"too few kills and stops found their target: {dict(kills)}")
         workspace, seen, grids = bench.scratch / f"soak-{grids}", _Outcome(), grids + 1
         while not _disturbed_launch(grid, workspace, kills, chance):
             if not seen.items() <= (seen := _outcome(workspace)).items() <= expected.items():
@@ -65,7 +67,7 @@ def _wants_more(kills: Counter[str]) -> bool:
 
 
 def _disturbed_launch(grid: Path, workspace: Path, kills: Counter[str], chance: random.Random) -> bool:
-    """Whether it finished. Kills follow the start of an artifact, and so often fall within its commit."""
+    """Launch, and return whether it finished. Kills follow the start of an artifact, so many fall in its commit."""
     command = [*LEXGRID, "launch", str(grid), "--workspace", str(workspace), "--reuse-workers"]
     with (log := workspace.with_suffix(".log")).open("w") as errors:
         launch = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
@@ -110,7 +112,7 @@ def _kill_driver(launch: psutil.Popen) -> None:
 
 
 def _stop_in_long_update(launch: psutil.Popen, workspace: Path, log: Path) -> int:
-    """Trials are held still, for longer than Tune would wait. Gives 1 if that caught any in training."""
+    """Send SIGTERM with the trials suspended for longer than Tune would wait. Return 1 if any was in training."""
     held = [psutil.Process(run.pid) for run in current_runs(Workspace(workspace)).values()]
     for worker in held:
         worker.suspend()
@@ -143,7 +145,7 @@ def _data_files(workspace: Path) -> set[str]:
 
 
 def _committed(location: Path) -> Counter[str]:
-    """By kind and fingerprint: the attempts that the store holds, whatever a plan would look for."""
+    """Count the stored attempts by kind and fingerprint, whatever a plan would look for."""
     root, attempts = Workspace(location).root, (path.relative_to(location) for path in location.glob("*/*/*"))
     return Counter(str(path.parent) for path in attempts if (root / str(path)).read_record(MANIFEST, Manifest))
 

@@ -1,4 +1,4 @@
-"""the CUDA path in stages, the most valuable first, each meant to take under eight minutes."""
+"""Measurements on a GPU, in stages. The most valuable comes first, and each is sized for under eight minutes."""
 
 import os
 import subprocess
@@ -17,7 +17,7 @@ from trainables.hardware.node import cuda_problem
 
 
 def _tests(bench: Bench) -> None:
-    """the tests that hold the GPU's results to fairseq's."""
+    """The tests that hold the GPU's results to fairseq's."""
     command = [sys.executable, "-m", "pytest", "-q", "tests/trainables", "-k", "cpu" if bench.rehearsal else "cuda"]
     subprocess.run(command, cwd=Path(__file__).parents[2], check=True)
 

@@ -10,13 +10,14 @@ from benchmarks.support.measuring import Bench, hardware
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.cuda")
 parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"{', '.join(STAGES)}; by default, all")
-parser.add_argument("--shared", type=Path, default=os.environ.get("SHARED", "../shared"), help="holds data/")
+parser.add_argument("--shared", type=Path, default=os.environ.get("SHARED"), help="a folder with real corpora")
 parser.add_argument("--rounds", type=int, default=1, help="how often each side of `parts` runs")
 parser.add_argument("--rehearse", action="store_true", help="on the CPU, with a tiny model")
 options = parser.parse_args()
 if unknown := set(options.stages) - STAGES.keys():
     parser.error(f"no stage {', '.join(unknown)}")
 
-print(hardware())
+shared = options.shared and options.shared.resolve()
+print(f"{hardware()}; {'real' if shared else 'generated'} text")
 with tempfile.TemporaryDirectory(prefix="lexgrid-bench-") as scratch:
-    run(Bench(Path(scratch), options.shared.resolve(), options.rounds, rehearsal=options.rehearse), options.stages)
+    run(Bench(Path(scratch), shared, options.rounds, rehearsal=options.rehearse), options.stages)

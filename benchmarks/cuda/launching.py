@@ -44,7 +44,7 @@ def _after_stop(workspace: Workspace, trial: str) -> str:
 
 
 def _interrupted(command: list[str]) -> dict[str, int]:
-    """Stops it once the GPU is full and a trial has validated. Gives the update at which each trial was saved."""
+    """Stop a launch once the GPU is full and a trial has validated. Return the update at which each was saved."""
     said: list[str] = []
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as launch:
         assert launch.stderr

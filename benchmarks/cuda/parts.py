@@ -7,29 +7,32 @@ from benchmarks.cuda.study import QUICK, TINY
 from benchmarks.decoding import compare_decoding
 from benchmarks.support.measuring import Bench
 from benchmarks.support.without_ray import finish
-from benchmarks.training import News
+from benchmarks.training import BareUpdates
 from trainables.hardware.device import Device, open_device
 from trainables.hardware.node import has_native_bf16
 from trainables.settings import Precision
 
 
 def run(bench: Bench) -> None:
-    """bare updates and decoding of the paper's model, without Ray."""
+    """Bare updates and decoding of the paper's model, without Ray."""
     cuda = not bench.rehearsal
     gpu, tiny = open_device(cuda=cuda, threads=1), [f"{key}={json.dumps(value)}" for key, value in TINY.items()]
-    news = News(bench, [f"train={json.dumps(QUICK)}", "train.max_updates=1000", *([] if cuda else tiny)], copies=4)
+    bare = BareUpdates(
+        bench, [f"train={json.dumps(QUICK)}", "train.max_updates=1000", *([] if cuda else tiny)], copies=4
+    )
     native: Precision = "bf16" if has_native_bf16(cuda) else "fp16" if cuda else "fp32"
 
     def own(precision: Precision, updates: int, graphs: bool = True) -> Callable[[], float]:
-        return lambda: news.own_rate(Device(gpu, precision, graphs), updates // 2, updates).updates
+        return lambda: bare.own_rate(Device(gpu, precision, graphs), updates // 2, updates).updates
 
     half = ["--fp16", "--fp16-init-scale", "4"] if cuda else ["--cpu"]
     sides = {
-        "fairseq-train --fp16": lambda: news.stock_rate(half, 25, 2).updates,
+        "fairseq-train --fp16": lambda: bare.stock_rate(half, 25, 2).updates,
+        "fairseq-train": lambda: bare.stock_rate([] if cuda else ["--cpu"], 25, 2).updates,
         f"lexgrid {native}, no graphs": own(native, 20, graphs=False),
         **{f"lexgrid {precision}": own(precision, 200) for precision in (native, "fp16", "fp32")},
     }
     bench.compare("updates/s", sides, lower_is_better=False)
-    news.print_share(fastest := Device(gpu, native, graphs=True), news.own_rate(fastest, 100, 200).tokens)
-    finish(news.trial.assignment(news.workspace, ["bleu"], cuda, native))
-    compare_decoding(bench, news.workspace.view(), news.trial, gpu)
+    bare.print_share(fastest := Device(gpu, native, graphs=True), bare.own_rate(fastest, 100, 200).tokens)
+    finish(bare.trial.assignment(bare.workspace, ["bleu"], cuda, native))
+    compare_decoding(bench, bare.workspace.view(), bare.trial, gpu)

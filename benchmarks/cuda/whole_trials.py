@@ -37,13 +37,13 @@ _PARENT: dict[str, Any] = {
 
 
 def trainings(bench: Bench) -> None:
-    """whole multilingual trainings of 800 updates, against fairseq-train --fp16."""
+    """Whole multilingual trainings of 800 updates, against fairseq-train --fp16."""
     grid, workspace = shrunk_paper(bench, _TRAINING, _PARENT, seeds=AT_ONCE), Workspace(bench.scratch / "workspace")
     _compare(bench, grid, workspace, list(prepared(grid, workspace).trials), [])
 
 
 def tunings(bench: Bench) -> None:
-    """whole fine-tunings of 500 updates on 500 examples, against fairseq-train --fp16."""
+    """Whole fine-tunings of 500 updates on 500 examples, against fairseq-train --fp16."""
     rates = [f"{30 + number}e-6" for number in range(2 * AT_ONCE)]  # to tell the trials apart
     tuning = {"languages": ["mr"], "grid": {"examples": [500], "train.lr": rates}, "train": _TUNING}
     grid = shrunk_paper(bench, _TRAINING, _PARENT | {"fewshot": tuning}, seeds=1)
@@ -73,7 +73,7 @@ def _compare(bench: Bench, grid: Path, workspace: Workspace, trials: list[Planne
 
 
 def _by_fairseq(bench: Bench, view: View, trial: PlannedTrial, start: list[str]) -> float:
-    """The seconds of one trial, with the flags that make fairseq fastest."""
+    """Return the seconds of one trial, with the flags that make fairseq fastest."""
     data, step, said = _binarised(bench.scratch / "stock", view, trial), trial.model, []
     hardware, saves = ["--cpu" if bench.rehearsal else "--fp16"], bench.scratch / "checkpoints"
     flags = [*stock.training_flags(step.model, step.train), *stock.whole_trial_flags(step.train), *hardware, *start]

@@ -1,1 +1,1 @@
-"""What the benchmarks share: timing, stock fairseq as their baseline, and invented data."""
+"""What the benchmarks share: timing, stock fairseq as their baseline, and generated data."""

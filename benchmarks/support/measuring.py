@@ -20,11 +20,12 @@ LEXGRID = (sys.executable, "-c", "from orchestrator.entry import main; main()")
 @dataclass(frozen=True)
 class Bench:
     scratch: Path
-    shared: Path
+    shared: Path | None
+    """The folder that has real corpora in `data`. Without it, text is generated."""
     rounds: int
     workspace: Path | None = None
     rehearsal: bool = False
-    """The GPU's stages then run on the CPU, with a tiny model."""
+    """Whether the GPU's stages run on the CPU, with a tiny model."""
 
     def compare(
         self, unit: str, sides: Mapping[str, Callable[[], float]], *, lower_is_better: bool

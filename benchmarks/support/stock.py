@@ -1,4 +1,4 @@
-"""The baseline: fairseq's own commands, with the study's flags."""
+"""The baseline: fairseq's own commands, with the paper's flags."""
 
 import json
 import re
@@ -17,12 +17,17 @@ from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 
 
 class Rate(NamedTuple):
+    """The target tokens and the updates of one second."""
+
     tokens: float
     updates: float
 
 
 def fairseq(tool: str) -> list[str]:
-    """Without cuDNN's attention, which would slow the baseline down by planning anew for every shape."""
+    """Return the command of a tool, which prints its peak GPU memory as it ends.
+
+    It avoids cuDNN's attention, which would slow the baseline down by planning anew for every shape.
+    """
     start = (
         f"import torch, fairseq_cli.{tool} as tool; torch.backends.cuda.enable_cudnn_sdp(False); tool.cli_main(); "
         "print(f'at most {torch.cuda.max_memory_reserved() / 1e9:.1f} GB')"
@@ -36,9 +41,10 @@ def training_flags(model: ModelSettings, train: TrainSettings) -> list[str]:
         f"--{side}-attention-heads {model.heads} --{side}-normalize-before"
         for side in ("encoder", "decoder")
     )
+    sharing = "--share-all-embeddings" if model.share_embeddings else ""
     return (
         f"--arch transformer {shape} --layernorm-embedding --dropout {model.dropout} "
-        f"--attention-dropout {model.attention_dropout} {'--share-all-embeddings' * model.share_embeddings} "
+        f"--attention-dropout {model.attention_dropout} {sharing} "
         f"--optimizer adam --adam-betas ({train.betas[0]},{train.betas[1]}) --adam-eps {train.eps} --lr {train.lr} "
         f"--lr-scheduler inverse_sqrt --warmup-updates {train.warmup} --criterion label_smoothed_cross_entropy "
         f"--label-smoothing {train.label_smoothing} --max-tokens {train.batch_tokens} --update-freq {train.accumulate}"
@@ -59,7 +65,7 @@ def whole_trial_flags(train: TrainSettings) -> list[str]:
 
 
 def binarise(folder: Path, vocabulary: Vocabulary, split: str, sources: Sequence[str], targets: Sequence[str]) -> Path:
-    """With lexgrid's vocabulary, so that both sides see the same tokens."""
+    """Write fairseq's data folder with lexgrid's vocabulary, so that both sides see the same tokens."""
     folder.mkdir(parents=True, exist_ok=True)
     pieces = [*vocabulary.pieces[len(SPECIALS) :], TAG]
     (folder / "dict.txt").write_text("".join(f"{piece} 1\n" for piece in pieces), encoding="utf-8")
@@ -74,7 +80,7 @@ def binarise(folder: Path, vocabulary: Vocabulary, split: str, sources: Sequence
 
 
 def training_rate(data: Path, flags: Sequence[str], every: int, intervals: int) -> Rate:
-    """Per second, after the first `every` updates, with no validation, checkpoint or end of an epoch."""
+    """Time the updates after the first `every`, with no validation, checkpoint or end of an epoch."""
     options = f"--disable-validation --no-save --log-format json --log-interval {every} --save-dir {data}/none"
     command = [*fairseq("train"), str(data), *flags, *options.split(), "--max-update", str(every * (intervals + 1))]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
@@ -87,8 +93,8 @@ def training_rate(data: Path, flags: Sequence[str], every: int, intervals: int) 
     return Rate(every * sum(float(entry["wpb"]) for _, entry in logged[1:]) / elapsed, every * intervals / elapsed)
 
 
-def generate(data: Path, model: Path, decode: DecodeSettings, flags: Sequence[str] = ()) -> tuple[float, list[str]]:
-    """The seconds of search by fairseq's own timer, which leaves out loading and detokenising; and the hypotheses."""
+def generate(data: Path, model: Path, decode: DecodeSettings, flags: Sequence[str]) -> tuple[float, list[str]]:
+    """Return the seconds by fairseq's own timer, which leaves out loading and detokenising, and the hypotheses."""
     limit = f"--max-len-a {decode.max_length_ratio} --max-len-b {decode.max_length_extra}"
     # At the default multiple of eight, fairseq drops the sentences of the last batch.
     options = f"--beam {decode.beam} {limit} --post-process sentencepiece --required-batch-size-multiple 1"

@@ -1,4 +1,4 @@
-"""The baseline's text steps, a line at a time, with sacremoses, IndicNLP and SentencePiece. `smoke.sh` runs them."""
+"""The baseline's text steps, a line at a time, with sacremoses, IndicNLP and SentencePiece. See whole_grid.sh."""
 
 import gzip
 import random

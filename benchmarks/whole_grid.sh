@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The ten trials of smoke.yaml with the stock tools, two at a time. Usage: smoke.sh L10N_FOLDER FAIRSEQ_TRAIN_FLAGS...
+# The ten trials of whole_grid.py with the stock tools, two at a time. Usage: whole_grid.sh CORPORA FAIRSEQ_TRAIN_FLAGS...
 set -euo pipefail
 export data=$1 flags="${*:2}" text="python $(dirname "$0")/support/stock_text.py" OMP_NUM_THREADS=1
 
