@@ -61,7 +61,7 @@ def compare_decoding(bench: Bench, view: View, trial: Trial, device: torch.devic
     model, folder = TrainedModel(view, trial.model), bench.scratch / "decoding"
     sources, references = sentences_of(view, (each.held_out for each in trial.evaluations))
     data = stock.binarise(folder, model.vocabulary, "test", sources, references)
-    export_fairseq(model, GREEDY, folder)
+    export_fairseq(model, GREEDY, folder, as_pieces=False)
     model.network.to(device)
     for name, decode in (("greedy", GREEDY), ("beam 5", DecodeSettings())):
         print(f"{name}, {len(sources)} sentences")
@@ -108,10 +108,10 @@ def _ctranslate2(model: TrainedModel, sources: list[str], decode: DecodeSettings
     """Time an engine in C++ on the same cores, as a yardstick. It has one length limit for all sentences."""
     import ctranslate2
 
-    export_ctranslate2(model, decode, folder)
+    export_ctranslate2(model, decode, folder, as_pieces=False)
     threads = torch.get_num_threads()
     translator = ctranslate2.Translator(str(folder), inter_threads=CORES, intra_threads=1)
     torch.set_num_threads(threads)  # the two share OpenMP, and CTranslate2 has just left it one thread
-    tokens = [line.split() for line in source_tokens(model, sources)]
+    tokens = [line.split() for line in source_tokens(model, sources, tag=0)]
     options = {"beam_size": decode.beam, "max_batch_size": 2048, "batch_type": "tokens", "max_decoding_length": 100}
     return seconds(lambda: translator.translate_batch(tokens, **options))

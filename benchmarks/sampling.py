@@ -8,6 +8,7 @@ from benchmarks.support.measuring import Bench
 from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import View, Workspace
 from trainables.hardware.device import Device, open_device
+from trainables.hardware.loss_scale import LossScale
 from trainables.network.batch import target_tokens
 from trainables.network.model import build_model
 from trainables.steps import Training
@@ -41,7 +42,7 @@ def run(bench: Bench) -> None:
 
 def _one_pass(step: Training, view: View) -> Callable[[], float]:
     vocabulary, device = load_vocabulary(view.get(step.vocabulary)), Device(open_device(cuda=False, threads=1), "fp32")
-    updater = Updater(build_model(step.model, vocabulary), step.train, device, step.seed)
+    updater = Updater(build_model(step.model, vocabulary), step.train, device, step.seed, print, LossScale())
 
     def rate() -> float:
         """Time the first pass of a new sampler, which remembers no word yet."""

@@ -12,6 +12,7 @@ from benchmarks.support.measuring import CORES, Bench, seconds
 from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import Workspace
 from trainables.hardware.device import Device, open_device
+from trainables.hardware.loss_scale import LossScale
 from trainables.hardware.matmul import product
 from trainables.hardware.node import has_native_bf16
 from trainables.network.batch import SOURCE_MARKS, Pair, target_tokens
@@ -54,8 +55,9 @@ class BareUpdates:
         """Return a function that makes the update of a number, and returns its batches."""
         step = self._step
         corpora = [load_token_ids(self._view.get(pair.token_ids)) for pair in step.pairs]
-        sampler = Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed)
-        updater = Updater(build_model(step.model, self._vocabulary).to(device.torch), step.train, device, step.seed)
+        sampler = Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed, None, None)
+        model = build_model(step.model, self._vocabulary).to(device.torch)
+        updater = Updater(model, step.train, device, step.seed, print, LossScale())
 
         def update(number: int) -> list[list[Pair]]:
             batches = [sampler.next_batch() for _ in range(step.train.accumulate)]

@@ -49,7 +49,7 @@ def tunings(bench: Bench) -> None:
     grid = shrunk_paper(bench, _TRAINING, _PARENT | {"fewshot": tuning}, seeds=1)
     parent, *children = prepared(grid, workspace := Workspace(bench.scratch / "workspace")).trials
     run_quietly([*LEXGRID, "launch", grid, "--only=multilingual", "--workspace", workspace.location])
-    export_fairseq(TrainedModel(workspace.view(), parent.model), parent.settings.decode, bench.scratch)
+    export_fairseq(TrainedModel(workspace.view(), parent.model), parent.settings.decode, bench.scratch, as_pieces=False)
     _compare(bench, grid, workspace, children, ["--finetune-from-model", str(bench.scratch / "model.pt")])
 
 

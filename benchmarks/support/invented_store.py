@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from orchestrator.kinds.trial import PlannedTrial
 from results_store.analysis.bootstrap import corpus_scores
-from results_store.scoring.registry import MetricName
-from results_store.scoring.scorer import BleuSettings
-from results_store.scoring.scores import measure, store_score
+from results_store.scoring.scorer import BleuSettings, Scorer
+from results_store.scoring.scores import store_score
 from results_store.storage import records
 from results_store.storage.artifact import Artifact
 from results_store.storage.step import Step, digest_of, members
@@ -24,9 +23,7 @@ _VERSIONS, _VALIDATIONS = 8, 100
 _WRONG_WORDS = 0.55
 
 
-def invent_results(
-    view: View, trials: Sequence[PlannedTrial], metrics: Sequence[MetricName] = ("bleu", "chrf")
-) -> None:
+def invent_results(view: View, trials: Sequence[PlannedTrial], metrics: Sequence[str] = ("bleu", "chrf")) -> None:
     """No two translations are alike, nor their statistics, so that a bundle finds nothing to leave out.
 
     To save scoring them all, each sentence's statistics are those of one of a few other such translations.
@@ -37,10 +34,11 @@ def invent_results(
         return load_sentences(view.get(corpus))
 
     @cache
-    def versions(corpus: Step, metric: MetricName) -> tuple[str, NDArray[np.int32]]:
+    def versions(corpus: Step, metric: str) -> tuple[str, NDArray[np.int32]]:
         references = sentences(corpus).references[:1]
         garbled = (_garbled(references[0], np.random.default_rng(number)) for number in range(_VERSIONS))
-        scores, statistics = zip(*(measure(metric, BleuSettings(), each, references) for each in garbled), strict=True)
+        scorer = Scorer.of(metric, BleuSettings(), "en")
+        scores, statistics = zip(*(scorer.measure(each, references) for each in garbled), strict=True)
         return scores[0].signature, np.array(statistics)
 
     for trial in trials:

@@ -29,7 +29,7 @@ class Query:
     """Without it, the grid that was launched last is meant."""
     overrides: Sequence[str] | None
     location: str
-    brief: bool = False
+    brief: bool
     """Whether the command only asks what exists, and so can do with a brief view."""
 
     @cached_property

@@ -33,7 +33,7 @@ _PRESET = 2
 _File = tuple[str, bytes]
 
 
-def write_bundle(view: View, study: Study, path: Path, doubts: Sequence[str] = ()) -> int:
+def write_bundle(view: View, study: Study, path: Path, doubts: Sequence[str]) -> int:
     """Gives the number of finished trials in it. The file appears only once it is whole, and keeps the `doubts`."""
     view.workspace.refuse_bundle("is small already")
     if os.path.lexists(path):

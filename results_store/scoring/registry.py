@@ -1,7 +1,5 @@
 """The metrics, by the name that a grid gives them."""
 
-from typing import TYPE_CHECKING, Literal
-
 from results_store.scoring.bleu import Bleu
 from results_store.scoring.chrf import Chrf
 from results_store.scoring.metric import Metric
@@ -14,8 +12,3 @@ METRIC_BY_NAME: dict[str, Metric] = {
     "ter": Ter(),
 }
 METRICS = tuple(METRIC_BY_NAME)
-
-if TYPE_CHECKING:  # a type checker takes no Literal that is computed
-    MetricName = str
-else:
-    MetricName = Literal[METRICS]

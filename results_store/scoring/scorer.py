@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
@@ -13,12 +13,9 @@ from preprocess.text.languages import characters_per_word, script_code
 from preprocess.text.normalisation import normalise_fully
 from results_store.scoring.imported import NAME_PATTERN, Definition, Imported
 from results_store.scoring.metric import Metric, Statistics, Tokeniser
-from results_store.scoring.registry import METRIC_BY_NAME, METRICS, MetricName
+from results_store.scoring.registry import METRIC_BY_NAME, METRICS
 from results_store.storage.frozen import FROZEN
 from results_store.storage.records import ScoreRecord
-
-if TYPE_CHECKING:
-    from sacrebleu.metrics.base import Metric as SacrebleuMetric
 
 RESULT_COLUMNS = {
     *METRICS,
@@ -59,7 +56,7 @@ class MetricVariant(BaseModel, frozen=True, extra="forbid"):
     name: str = Field(
         pattern=NAME_PATTERN, description="The name that the variant has in tables, in `results` and for `--metric`."
     )
-    metric: MetricName = Field(description="The metric that it is a variant of.")
+    metric: Literal[METRICS] = Field(description="The metric that it is a variant of.")  # type: ignore[valid-type]
     tokenize: Tokeniser | None = Field(
         None, description="The tokeniser. Without it, BLEU follows `bleu.tokenize`. Other metrics take only `indic`."
     )
@@ -87,7 +84,7 @@ class MetricVariant(BaseModel, frozen=True, extra="forbid"):
 class Scorer:
     """All that decides a score. Scores can be compared if their scorers are equal."""
 
-    metric: MetricName
+    metric: str
     tokenize: Tokeniser | None = None
     lowercase: bool = False
     normalise_as: str | None = None
@@ -97,7 +94,7 @@ class Scorer:
     imported: Definition | None = None
 
     @classmethod
-    def of(cls, metric: MetricName, bleu: BleuSettings, target: str, variant: MetricVariant | None = None) -> "Scorer":
+    def of(cls, metric: str, bleu: BleuSettings, target: str, variant: MetricVariant | None = None) -> "Scorer":
         own = METRIC_BY_NAME[metric]
         chosen: dict[str, Any] = dict(bleu) if own.has_tokeniser else own.defaults(target)
         chosen |= variant.model_dump(exclude_none=True) if variant else {}
@@ -132,9 +129,6 @@ class Scorer:
         chosen = {name: value for name, value in values.items() if value not in (None, frozen[name])}
         return {"metric": self.metric, **chosen, **({"split_as": self.split_as} if self.split_as else {})}
 
-    def sacrebleu(self) -> "SacrebleuMetric":
-        return self.measured_by.sacrebleu("none" if self.split_as else self.tokenize, self.lowercase)
-
     def measure(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[ScoreRecord, Statistics]:
         """The corpus score, and the per-sentence statistics whose sum gives it. A line without a reference has none."""
         if any(len(reference) != len(hypotheses) for reference in references):  # sacreBLEU would truncate silently
@@ -148,7 +142,7 @@ class Scorer:
             hypotheses, *references = (normalise_fully(lines, self.normalise_as) for lines in (hypotheses, *references))
         if self.split_as:
             hypotheses, *references = (indic_tokenised(lines, self.split_as) for lines in (hypotheses, *references))
-        metric = self.sacrebleu()
+        metric = self.measured_by.sacrebleu("none" if self.split_as else self.tokenize, self.lowercase)
         counted = metric._extract_corpus_statistics(hypotheses, _present(references))
         statistics = np.zeros((len(has_reference), len(counted[0])), self.measured_by.counts)
         statistics[has_reference] = counted

@@ -4,13 +4,12 @@ import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from results_store.merit import Merit, is_evidence
 from results_store.scoring.metric import Statistics
-from results_store.scoring.registry import MetricName
 from results_store.scoring.respelling import delivered
 from results_store.scoring.scorer import BleuSettings, MetricVariant, Scorer
 from results_store.storage.artifact import Artifact
@@ -19,40 +18,22 @@ from results_store.storage.records import HYPOTHESES, REFERENCES, ScoreRecord
 from results_store.storage.step import Inputs, Step, digest_of
 from results_store.storage.workspace import View
 
-if TYPE_CHECKING:
-    from sacrebleu.metrics.base import Metric
-
 STATISTICS = "statistics.npy"
 _MOST_REMEMBERED = 512
 _MEASURED: dict[tuple[str, Scorer], tuple[ScoreRecord, Statistics]] = {}
 
 
-def metric_label(metric: MetricName, bleu: BleuSettings) -> str:
+def metric_label(metric: str, bleu: BleuSettings) -> str:
     return Scorer.of(metric, bleu, "en").label
-
-
-def sacrebleu_metric(metric: MetricName, bleu: BleuSettings) -> "Metric":
-    return Scorer.of(metric, bleu, "en").sacrebleu()
-
-
-def measure(
-    metric: MetricName,
-    bleu: BleuSettings,
-    hypotheses: Sequence[str],
-    references: Sequence[Sequence[str]],
-    target: str = "en",
-) -> tuple[ScoreRecord, Statistics]:
-    """The corpus score, and the per-sentence statistics whose sum gives it."""
-    return Scorer.of(metric, bleu, target).measure(hypotheses, references)
 
 
 @dataclass(frozen=True, eq=False)
 class Scoring(Step):
     evaluation: Step
-    metric: MetricName
+    metric: str
     bleu: BleuSettings
-    target: str = "en"
-    variant: MetricVariant | None = None
+    target: str
+    variant: MetricVariant | None
     blank_references: str | None = None
     """How blank references were treated, where a set may have any. `as_stored` fills it in."""
 

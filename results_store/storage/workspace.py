@@ -109,7 +109,7 @@ class Workspace:
 class View:
     """Looks artifacts up, once each: it misses what others commit later, and sees its own commits."""
 
-    def __init__(self, workspace: Workspace, *, brief: bool = False) -> None:
+    def __init__(self, workspace: Workspace, *, brief: bool) -> None:
         """A `brief` one says what exists, and keeps no artifact's facts or files, which are most of its memory."""
         self.workspace, self.is_brief = workspace, brief
         self._by_step: dict[Step, Artifact] = {}

@@ -65,7 +65,7 @@ def setting_rank(seeds: Sequence[Merit | None], sign: int = 1) -> tuple[float, .
     return rank(known, sign) if (known := [*filter(None, seeds)]) else None
 
 
-def going_on(merits: Mapping[_Setting, Sequence[Merit | None]], places: int, sign: int = 1) -> list[_Setting]:
+def going_on(merits: Mapping[_Setting, Sequence[Merit | None]], places: int, sign: int) -> list[_Setting]:
     """The best by their mean over seeds, and of equals the first. One without any score goes on, and takes no place."""
     ranks = {setting: found for setting, seeds in merits.items() if (found := setting_rank(seeds, sign))}
     stopped = set(sorted(ranks, key=ranks.__getitem__, reverse=True)[places:])

@@ -9,7 +9,9 @@ from fairseq.data.language_pair_dataset import collate
 from fairseq.utils import apply_to_sample
 
 from preprocess.tokens.vocabulary import EOS, PAD
+from trainables.hardware.loss_scale import LossScale
 from trainables.settings import ModelSettings
+from trainables.training.updater import Updater
 
 
 def stock_sample(model, pairs):
@@ -37,6 +39,10 @@ def tiny(**changes):
     return ModelSettings(
         **{"layers": 2, "dim": 32, "ffn": 48, "heads": 4, "dropout": 0, "attention_dropout": 0} | changes
     )
+
+
+def new_updater(model, settings, device, seed, log=print, loss_scale=None):
+    return Updater(model, settings, device, seed, log, loss_scale or LossScale())
 
 
 def random_pairs(vocabulary, count, seed, longest=30):

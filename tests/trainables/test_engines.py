@@ -8,7 +8,7 @@ from omegaconf import OmegaConf
 from torch.nn import functional
 
 from orchestrator.planning.estimates import parameters
-from tests.support.stock import flat, random_pairs, stock_loss, stock_sample, tiny
+from tests.support.stock import flat, new_updater, random_pairs, stock_loss, stock_sample, tiny
 from tests.support.toy import toy_pairs
 from trainables.decoding.translator import Translator
 from trainables.hardware.device import Device
@@ -18,7 +18,6 @@ from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 from trainables.training.optimisers.adam import learning_rate
 from trainables.training.packing import pack, unpack
 from trainables.training.start import with_new_rows
-from trainables.training.updater import Updater
 
 TUNED = [{}, {"encoder_layers": 3, "decoder_layers": 1}, {"encoder_layers": 1, "decoder_layers": 3}]
 STOCK_ONLY = [
@@ -55,7 +54,7 @@ def fixed_dropout(monkeypatch):
 def test_loss_gradients_and_updates_are_fairseqs(vocabulary, device, fixed_dropout, model, train, engine, monkeypatch):
     settings = TrainSettings(lr=1e-2, warmup=2, eps=1e-4, **train)
     ours, theirs = (build_model(tiny(**model), vocabulary, seed=5).to(device) for _ in range(2))
-    start, updater = flat(ours.parameters()), Updater(ours, settings, Device(device, "fp32", engine=engine), seed=1)
+    start, updater = flat(ours.parameters()), new_updater(ours, settings, Device(device, "fp32", engine=engine), seed=1)
     updater.is_fused &= "activation_dropout" not in model  # the kernels draw their own masks; see test_fused.py
     assert updater.engine == ("fairseq" if engine == "fairseq" or model in STOCK_ONLY else "tuned")
     options = {"adam_betas": [0.9, 0.98], "adam_eps": 1e-4, "weight_decay": settings.weight_decay, "lr": [0.0]}
@@ -129,7 +128,7 @@ def test_every_way_of_batching_gives_each_pair_its_own_tag(vocabulary, device, p
     model, plain = build_model(tiny(), vocabulary, tags=["gu", "hi"]).to(device), random_pairs(vocabulary, 9, seed=0)
     pairs = [(*pair, number % 3) if number % 3 else pair for number, pair in enumerate(plain)]
     tuned, stock = (
-        Updater(model, TrainSettings(), Device(device, precision, engine=e), 1) for e in ("auto", "fairseq")
+        new_updater(model, TrainSettings(), Device(device, precision, engine=e), 1) for e in ("auto", "fairseq")
     )
     packed = unpack(torch.from_numpy(pack(pairs, len(vocabulary.pieces))).to(device))
     by_tag = [each[1][0][-3:] for each in (tuned.gradients([pairs]), stock.gradients([pairs]), tuned._backward(packed))]

@@ -6,14 +6,13 @@ import pytest
 import torch
 from torch.profiler import profile
 
-from tests.support.stock import flat, random_pairs, stock_loss, tiny
+from tests.support.stock import flat, new_updater, random_pairs, stock_loss, tiny
 from trainables.hardware.device import ONEDNN_SHAPES, Device
 from trainables.hardware.kernels import build, calls
 from trainables.hardware.kernels.calls import Drop, Parameter
 from trainables.network.dropout import Dropout
 from trainables.network.model import build_model
 from trainables.settings import TrainSettings
-from trainables.training.updater import Updater
 
 CPU = torch.device("cpu")
 
@@ -39,7 +38,7 @@ def rebuilt():
 
 
 def fused(model, precision="fp32"):
-    updater = Updater(model, TrainSettings(), Device(CPU, precision), seed=1)
+    updater = new_updater(model, TrainSettings(), Device(CPU, precision), seed=1)
     assert updater.is_fused, build.kernel_problem(precision == "bf16")
     return updater
 
@@ -162,7 +161,7 @@ def test_matmuls_in_bf16_have_so_few_shapes_that_onednn_keeps_the_code_of_all(vo
 def test_without_a_compiler_it_says_so_and_trains_all_the_same(vocabulary, rebuilt, monkeypatch, compiler):
     monkeypatch.setenv("CC", compiler)
     model, pairs, said = build_model(tiny(), vocabulary), random_pairs(vocabulary, 4, seed=0), []
-    loss, _ = Updater(model, TrainSettings(), Device(CPU, "fp32"), 1, said.append).gradients([pairs])
+    loss, _ = new_updater(model, TrainSettings(), Device(CPU, "fp32"), 1, said.append).gradients([pairs])
     assert loss.item() == pytest.approx(stock_loss(model, pairs, 0.2)[0].item(), rel=1e-5)
     (line,) = said
     assert [part in line for part in ("more slowly", "no-such-", "install gcc")] == [True] * 3

@@ -3,20 +3,19 @@
 import pytest
 import torch
 
-from tests.support.stock import random_pairs, tiny
+from tests.support.stock import new_updater, random_pairs, tiny
 from trainables.hardware.device import Device
 from trainables.network.model import build_model
 from trainables.settings import TrainSettings
-from trainables.training.optimisers.adam import learning_rate
+from trainables.training.optimisers.adam import Adam, learning_rate
 from trainables.training.optimisers.muon import orthogonalised
-from trainables.training.updater import Updater
 
 
 def test_the_layers_matrices_move_as_under_torchs_muon_and_the_rest_as_under_adam(vocabulary, device):
     settings = TrainSettings(lr=1e-2, warmup=0, weight_decay=3, optimiser="muon")
     ours, theirs, start = (build_model(tiny(), vocabulary, seed=5).to(device) for _ in range(3))
-    updater = Updater(ours, settings, Device(device, "fp32"), seed=1)
-    adam = Updater(theirs, settings.model_copy(update={"optimiser": "adam"}), Device(device, "fp32"), seed=1).optimiser
+    updater = new_updater(ours, settings, Device(device, "fp32"), seed=1)
+    adam = Adam(list(theirs.parameters()), settings)
     is_matrix = [
         each.ndim == 2 and "embed" not in name and "output" not in name for name, each in ours.named_parameters()
     ]

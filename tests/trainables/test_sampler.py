@@ -17,6 +17,10 @@ def corpora(tmp_path_factory, vocabulary):
     return made
 
 
+def sampler_of(corpora, temperature, batch_tokens, seed):
+    return Sampler(corpora, temperature, batch_tokens, seed, examples=None, resegmenter=None)
+
+
 def drawn(sampler, rounds):
     batches = []
     while batch := sampler.next_batch():
@@ -31,40 +35,40 @@ def drawn(sampler, rounds):
     [(1, [0.8, 0.15, 0.05]), (1.5, [0.6734, 0.2206, 0.1060]), (5, [0.4367, 0.3125, 0.2508])],
 )
 def test_sampled_shares_match_the_formula(corpora, temperature, shares):
-    counts = Counter(len(target) for batch in drawn(Sampler(corpora, temperature, 512, 1), 3) for _, target in batch)
+    batches = drawn(sampler_of(corpora, temperature, 512, 1), 3)
+    counts = Counter(len(target) for batch in batches for _, target in batch)
     assert [counts[length] / counts.total() for length in sorted(counts)] == pytest.approx(shares, abs=0.001)
 
 
 def test_no_pair_is_repeated_before_its_language_is_used_up(corpora):
-    pairs = Counter(pair for batch in drawn(Sampler(corpora, 5, 512, 1), 2) for pair in batch)
+    pairs = Counter(pair for batch in drawn(sampler_of(corpora, 5, 512, 1), 2) for pair in batch)
     of_largest = [count for (_, target), count in pairs.items() if len(target) == len(corpora[0].pair(0)[1])]
     assert (len(of_largest), max(of_largest)) == (1600, 2)
 
 
 def test_batches_keep_to_their_size(corpora):
-    sizes = [
-        len(batch) * max(len(source) + 2 for source, _ in batch) for batch in drawn(Sampler(corpora, 1, 256, 1), 1)
-    ]
+    batches = drawn(sampler_of(corpora, 1, 256, 1), 1)
+    sizes = [len(batch) * max(len(source) + 2 for source, _ in batch) for batch in batches]
     assert 200 < max(sizes) <= 256
 
 
 def test_a_position_and_the_seed_give_the_order(corpora):
-    first, second = Sampler(corpora, 1.5, 512, 1), Sampler(corpora, 1.5, 512, 1)
+    first, second = sampler_of(corpora, 1.5, 512, 1), sampler_of(corpora, 1.5, 512, 1)
     drawn(first, 1)
     second.seek(first.position)
     assert drawn(first, 3) == drawn(second, 3)
-    assert drawn(Sampler(corpora, 1.5, 512, 1), 1) != drawn(Sampler(corpora, 1.5, 512, 2), 1)
+    assert drawn(sampler_of(corpora, 1.5, 512, 1), 1) != drawn(sampler_of(corpora, 1.5, 512, 2), 1)
 
 
 def test_pairs_longer_than_the_model_reads_are_left_out_and_counted(tmp_path, vocabulary):
     corpus = token_ids_of(tmp_path, [*toy_pairs(9), ("कम " * 1100 + "कम", "ant")], vocabulary)
-    sampler = Sampler([corpus], 1, 4, 1)
+    sampler = sampler_of([corpus], 1, 4, 1)
     assert (sampler.overlong_pairs, len(drawn(sampler, 1))) == (1, 9)
 
 
 def test_sampling_splits_each_pass_anew_and_keeps_batches_and_memory_within_bounds(corpus, vocabulary, monkeypatch):
     monkeypatch.setattr("trainables.training.sampler.RESEGMENTED_PAIRS", 500)
-    sampler, passes = Sampler([corpus], 1, 200, 1, resegmenter=Resegmenter(vocabulary, 0.3)), [{}, {}]
+    sampler, passes = Sampler([corpus], 1, 200, 1, None, Resegmenter(vocabulary, 0.3)), [{}, {}]
     for seen in passes:
         while len(seen) < len(corpus):
             batch = sampler.next_batch()

@@ -6,7 +6,7 @@ from fairseq.sequence_generator import SequenceGenerator
 from sacrebleu import corpus_bleu
 from torch.nn import functional
 
-from tests.support.stock import stock_sample
+from tests.support.stock import new_updater, stock_sample
 from tests.support.toy import toy_pairs
 from trainables.decoding.cpu.decoder import InPlaceDecoder
 from trainables.decoding.incremental import IncrementalDecoder
@@ -18,7 +18,6 @@ from trainables.network.model import build_model, copy_weights, set_weights
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 from trainables.training import fused
 from trainables.training.sampler import Sampler
-from trainables.training.updater import Updater
 
 MODEL = ModelSettings(layers=2, dim=48, ffn=64, heads=4, dropout=0, attention_dropout=0)
 SOURCES, REFERENCES = zip(*toy_pairs(40, seed=9), strict=True)
@@ -29,7 +28,7 @@ def trained(vocabulary, corpus, device):
     """By their number of updates: one that rambles, one that is unsure, and one that has learnt."""
     model, stages = build_model(MODEL, vocabulary, seed=1).to(device.torch), {}
     settings = TrainSettings(lr=8e-3, warmup=30, label_smoothing=0.1)
-    updater, sampler = Updater(model, settings, device, 1), Sampler([corpus], 1, 400, 1)
+    updater, sampler = new_updater(model, settings, device, 1), Sampler([corpus], 1, 400, 1, None, None)
     for done in range(401):
         if done in (0, 40, 400):
             stages[done] = build_model(MODEL, vocabulary).to(device.torch).eval()

@@ -7,13 +7,12 @@ from fairseq.optim.adam import FairseqAdam
 from fairseq.optim.lr_scheduler.inverse_square_root_schedule import InverseSquareRootSchedule
 from omegaconf import OmegaConf
 
-from tests.support.stock import flat, random_pairs, stock_loss, tiny
+from tests.support.stock import flat, new_updater, random_pairs, stock_loss, tiny
 from trainables.hardware.device import Device
 from trainables.network.dropout import Dropout
 from trainables.network.model import build_model
 from trainables.settings import TrainSettings
 from trainables.training.packing import pack, unpack
-from trainables.training.updater import Updater
 
 
 @pytest.fixture(params=[False, True], ids=["plain", "fast"])
@@ -23,7 +22,7 @@ def fast(request):
 
 
 def updater_of(model, settings, device, precision, fast, **options):
-    updater = Updater(model, settings, Device(device, precision, graphs=fast), **options)
+    updater = new_updater(model, settings, Device(device, precision, graphs=fast), **options)
     updater.is_fused &= fast
     return updater
 
@@ -105,7 +104,7 @@ def test_one_model_leaves_no_settings_behind_for_the_next(vocabulary):
 
 def test_packed_rows_give_the_gradients_of_one_pair_a_row(vocabulary, device):
     model = build_model(tiny(), vocabulary, seed=3).to(device)
-    updater = Updater(model, TrainSettings(), Device(device, "fp32"), seed=1)
+    updater = new_updater(model, TrainSettings(), Device(device, "fp32"), seed=1)
     for pairs in (random_pairs(vocabulary, 60, seed=0), random_pairs(vocabulary, 5, seed=1, longest=600)):
         planes = torch.from_numpy(pack(pairs, len(vocabulary.pieces))).to(device)
         assert planes.size(1) < len(pairs)
@@ -140,8 +139,8 @@ def test_a_gpu_that_is_really_short_of_memory_gives_the_same_gradients(vocabular
         pytest.skip("only a GPU's memory can be capped")
     model = build_model(tiny(dim=512, ffn=4096), vocabulary).to(device)
     batches = [random_pairs(vocabulary, 3000, seed=0)]
-    wanted = flat(Updater(model, TrainSettings(), Device(device, "fp32"), seed=1).gradients(batches)[1]).cpu()
-    updater = Updater(model, TrainSettings(), Device(device, "fp32", graphs=True), seed=1)
+    wanted = flat(new_updater(model, TrainSettings(), Device(device, "fp32"), seed=1).gradients(batches)[1]).cpu()
+    updater = new_updater(model, TrainSettings(), Device(device, "fp32", graphs=True), seed=1)
     torch.cuda.empty_cache()
     torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 2e9) / torch.cuda.mem_get_info()[1])
     try:
@@ -154,7 +153,7 @@ def test_a_gpu_that_is_really_short_of_memory_gives_the_same_gradients(vocabular
 
 def test_giving_up_the_graphs_is_logged(vocabulary):
     model, said = build_model(tiny(), vocabulary), []
-    updater = Updater(model, TrainSettings(), Device(torch.device("cpu"), "fp32"), seed=1, log=said.append)
+    updater = new_updater(model, TrainSettings(), Device(torch.device("cpu"), "fp32"), seed=1, log=said.append)
     updater._graphs = Mock(run=Mock(side_effect=torch.OutOfMemoryError))
     updater.gradients([random_pairs(vocabulary, 4, seed=0)])
     assert (len(said), "without CUDA graphs" in said[0], updater.parts) == (1, True, 1)

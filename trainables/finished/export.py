@@ -35,7 +35,8 @@ def export_model(
     is_respelt, tags = any("typography" in each for each in outputs.values()), tag_names(model.tags)
     as_pieces = bool(model.tags) or model.vocabulary.has_bytes or is_respelt
     folder.mkdir(parents=True, exist_ok=True)
-    command = EXPORTERS[form](model, decode, folder, as_pieces)
+    command = {"fairseq": export_fairseq, "ctranslate2": export_ctranslate2}[form](model, decode, folder, as_pieces)
+    (folder / MODEL_FILE).write_bytes(model.vocabulary.model)
     tagged = {name: {**each, "tag": tags[each["tag"]]} for name, each in outputs.items()}
     _write_tokeniser(rules, folder, tagged, labels)
     language, first = next(iter(outputs.items()))
@@ -57,7 +58,7 @@ def export_model(
     (folder / "README.md").write_text(text, encoding="utf-8")
 
 
-def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path, as_pieces: bool = False) -> str:
+def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path, as_pieces: bool) -> str:
     """Write the files, and say how to translate `tokens.txt` with them: into text, or else into `pieces.txt`."""
     checkpoint = {  # tensors and plain values only, so that torch's safe loader accepts it
         "args": None,
@@ -70,7 +71,6 @@ def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path, as
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }
     torch.save(checkpoint, folder / "model.pt")
-    (folder / MODEL_FILE).write_bytes(model.vocabulary.model)
     dictionary = "".join(f"{piece} 1\n" for piece in _tokens(model)[len(SPECIALS) :])
     for side in ("src", "tgt"):
         (folder / f"dict.{side}.txt").write_text(dictionary, encoding="utf-8")
@@ -85,7 +85,7 @@ def export_fairseq(model: TrainedModel, decode: DecodeSettings, folder: Path, as
     )
 
 
-def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path, as_pieces: bool = False) -> str:
+def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path, as_pieces: bool) -> str:
     try:
         from ctranslate2.converters.fairseq import set_transformer_decoder, set_transformer_encoder
         from ctranslate2.specs import Activation, TransformerSpec
@@ -110,7 +110,6 @@ def export_ctranslate2(model: TrainedModel, decode: DecodeSettings, folder: Path
     spec.validate()
     spec.optimize()
     spec.save(str(folder))
-    (folder / MODEL_FILE).write_bytes(model.vocabulary.model)
     into, spelt = (" > pieces.txt", '" ".join') if as_pieces else ("", "pieces.decode")
     return f"""python -{into} <<'END'
 import ctranslate2, sentencepiece
@@ -122,7 +121,7 @@ for tokens in map(str.split, open("tokens.txt", encoding="utf-8")):
 END"""
 
 
-def source_tokens(model: TrainedModel, sentences: list[str], tag: int = 0) -> list[str]:
+def source_tokens(model: TrainedModel, sentences: list[str], tag: int) -> list[str]:
     """What the exported model reads for each sentence, which is normalised and in the model's script."""
     pieces, start = model.vocabulary.pieces, tag_names(model.tags)[tag]
     return [" ".join([start, *(pieces[each] for each in ids[:_LONGEST])]) for ids in model.vocabulary.encode(sentences)]
@@ -151,6 +150,3 @@ def _romanisers(rules: Sequence[Any]) -> list[str]:
 
 def _tokens(model: TrainedModel) -> list[str]:
     return [*model.vocabulary.pieces, *tag_names(model.tags)]
-
-
-EXPORTERS = {"fairseq": export_fairseq, "ctranslate2": export_ctranslate2}

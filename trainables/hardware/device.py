@@ -37,10 +37,6 @@ class Device:
             return torch.autocast(self.torch.type, enabled=False)
         return torch.autocast(self.torch.type, DTYPES[self.precision])
 
-    def synchronise(self) -> None:
-        if self.is_cuda:
-            torch.cuda.synchronize()
-
     def describe(self, engine: str) -> Machine:
         versions = {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
         cpu = f"cpu ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()})"

@@ -17,7 +17,7 @@ class Ability:
 
     problem: str | None
     has_bf16: bool
-    kernel_problem: str | None = None
+    kernel_problem: str | None
 
 
 def ability_here(cuda: bool) -> Ability:

@@ -11,7 +11,7 @@ from fairseq.utils import apply_to_sample
 
 from preprocess.tokens.vocabulary import EOS, PAD
 from trainables.network.batch import Pair, unzipped
-from trainables.settings import Engine, ModelSettings
+from trainables.settings import Engine
 from trainables.steps import takes_tuned_path
 
 TUNED, FAIRSEQ = "tuned", "fairseq"
@@ -20,8 +20,7 @@ warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # 
 
 
 def engine_for(model: TransformerModel, asked: Engine) -> str:
-    settings = getattr(model, "settings", ModelSettings())  # one that fairseq itself has loaded has none
-    return TUNED if takes_tuned_path(settings, asked) else FAIRSEQ
+    return TUNED if takes_tuned_path(model.settings, asked) else FAIRSEQ
 
 
 def fairseq_sample(pairs: Sequence[Pair], first_tag: int, device: torch.device) -> dict[str, Any]:

@@ -60,8 +60,8 @@ class Sampler:
         temperature: float,
         batch_tokens: int,
         seed: int,
-        examples: int | None = None,
-        resegmenter: Resegmenter | None = None,
+        examples: int | None,
+        resegmenter: Resegmenter | None,
     ) -> None:
         self._corpora, self._resegmenter = corpora, resegmenter
         self._resegmented: list[Pair] = []

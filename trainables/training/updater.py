@@ -43,11 +43,11 @@ class Updater:
         settings: TrainSettings,
         device: Device,
         seed: int,
-        log: Callable[[str], None] | None = None,
-        loss_scale: LossScale | None = None,
+        log: Callable[[str], None],
+        loss_scale: LossScale,
     ) -> None:
         """In fp16, updates keep `loss_scale` up to date."""
-        self._log = log or (lambda line: None)
+        self._log = log
         self._model, self._settings, self._device, self._seed = model, settings, device, seed
         self._tag = model.encoder.dictionary.index(TAG)
         self.engine = engine_for(model, device.engine)
@@ -60,7 +60,7 @@ class Updater:
         if self.is_fused and (problem := kernel_problem(device.precision == "bf16")):
             self.is_fused = False
             self._log(f"training more slowly, as {problem}")  # the launch warns of it, once a node
-        self.loss_scale = loss_scale or LossScale()
+        self.loss_scale = loss_scale
         self._scale = torch.ones((), device=device.torch) if device.precision == "fp16" else None
         """The loss scale where a CUDA graph can read it."""
         self.parts = 1

@@ -55,7 +55,9 @@ def test_the_recipe_trains_on_any_corpus_and_scales_its_vocabulary(tmp_path):
 def test_the_worked_example_runs_cells_of_seed_and_its_search_has_the_recipe(tmp_path):
     page = (Path(__file__).parents[3] / "docs/example.md").read_text()
     (tmp_path / "grid.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
-    example, seed = (Query(each, (), str(tmp_path)).plan.trials for each in (str(tmp_path / "grid.yaml"), "seed"))
+    example, seed = (
+        Query(each, (), str(tmp_path), False).plan.trials for each in (str(tmp_path / "grid.yaml"), "seed")
+    )
     cells = [trial.name for trial in example if recipe_of(trial.model) in [recipe_of(each.model) for each in seed]]
     assert [name.split("/")[0] for name in cells] == ["bilingual", "bilingual", "meitei", "search"]
     assert "tokeniser.type=bpe,tokeniser.auto_factor=16" in cells[-1]
@@ -67,7 +69,7 @@ def recipe_of(step):
 
 
 def test_seed_has_a_trial_for_every_published_figure(tmp_path):
-    trials = Query("seed", (), str(tmp_path)).plan.trials
+    trials = Query("seed", (), str(tmp_path), False).plan.trials
     rows = list(csv.DictReader(io.StringIO(load_published("maillard-etal-2023").scores)))
     assert (len(trials), len(rows)) == (40, 21)
     for row in rows:

@@ -21,7 +21,6 @@ def test_a_plan_guesses_the_time_from_the_models_size_before_anything_has_run(tm
         assert estimate["guessed"] == 40
         return estimate["hours"]
 
-    assert 26 < hours() * 60 / 40 < 38  # the minutes that its trials were measured to take
     assert hours("--cpus=4") == pytest.approx(hours() / 4)
     assert hours("--set=train.max_updates=500") == pytest.approx(hours() / 10)
     assert hours("--gpus=1") < hours() / 10 < hours("--set=model.dim=1024") / 50

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 from scipy import stats
 
 from results_store.analysis.bootstrap import corpus_scores, mean_resampled_scores, resampled_scores
 from results_store.analysis.significance import System, difference, holm, interval
-from results_store.scoring.scorer import BleuSettings
-from results_store.scoring.scores import measure, sacrebleu_metric
+from results_store.scoring.scorer import BleuSettings, Scorer
 from tests.support.toy import toy_pairs
 
 REFERENCES = [target for _, target in toy_pairs(400)]
@@ -18,34 +18,36 @@ def garbled(share, seed):
 
 
 def system(metric, *outputs):
-    measured = [measure(metric, BleuSettings(), lines, [REFERENCES]) for lines in outputs]
+    measured = [Scorer.of(metric, BleuSettings(), "en").measure(lines, [REFERENCES]) for lines in outputs]
     resampled = np.mean([resampled_scores(metric, statistics) for _, statistics in measured], axis=0)
     return System([record.score for record, _ in measured], resampled, len(REFERENCES))
 
 
 @pytest.mark.parametrize("metric", ["bleu", "chrf", "chrf++"])
 def test_array_wide_scores_are_sacrebleus(metric):
-    _, statistics = measure(metric, BleuSettings(), [*garbled(0.4, 0)[:-2], "x y z w", ""], [REFERENCES])
+    _, statistics = Scorer.of(metric, BleuSettings(), "en").measure(
+        [*garbled(0.4, 0)[:-2], "x y z w", ""], [REFERENCES]
+    )
     sums = np.concatenate([statistics, statistics.cumsum(0)])  # single sentences need every kind of smoothing
-    scorer = sacrebleu_metric(metric, BleuSettings())
+    scorer = {"bleu": BLEU(), "chrf": CHRF(), "chrf++": CHRF(word_order=2)}[metric]
     expected = [scorer._compute_score_from_stats(row.tolist()).score for row in sums]
     assert corpus_scores(metric, sums.astype(float)).tolist() == pytest.approx(expected, abs=1e-9)
 
 
 def test_seeds_resampled_together_give_the_mean_of_each_alone():
-    seeds = [measure("bleu", BleuSettings(), garbled(0.2 * n, n), [REFERENCES])[1] for n in (1, 2, 3)]
+    seeds = [Scorer.of("bleu", BleuSettings(), "en").measure(garbled(0.2 * n, n), [REFERENCES])[1] for n in (1, 2, 3)]
     alone = np.mean([resampled_scores("bleu", each) for each in seeds], axis=0)
     assert mean_resampled_scores("bleu", seeds) == pytest.approx(alone)
 
 
 def test_sums_too_large_for_single_precision_stay_exact():
-    statistics = measure("chrf", BleuSettings(), garbled(0.4, 0), [REFERENCES])[1]
+    statistics = Scorer.of("chrf", BleuSettings(), "en").measure(garbled(0.4, 0), [REFERENCES])[1]
     assert resampled_scores("chrf", statistics * 100_003) == pytest.approx(resampled_scores("chrf", statistics), 1e-12)
 
 
 def test_with_one_seed_the_interval_is_sacrebleus_bootstrap():
     outputs = [("one", garbled(0.2, 1)), ("other", garbled(0.3, 2))]
-    _, found = PairedTest(outputs, {"BLEU": sacrebleu_metric("bleu", BleuSettings())}, [REFERENCES], test_type="bs")()
+    _, found = PairedTest(outputs, {"BLEU": BLEU()}, [REFERENCES], test_type="bs")()
     for (_, lines), theirs in zip(outputs, found["BLEU"], strict=True):
         ours = interval(system("bleu", lines))
         assert ours.value == pytest.approx(theirs.score)

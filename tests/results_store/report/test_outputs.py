@@ -9,8 +9,7 @@ from sacrebleu.metrics import BLEU, TER
 
 import lexgrid
 from results_store.analysis.bootstrap import corpus_scores
-from results_store.scoring.scorer import BleuSettings
-from results_store.scoring.scores import measure
+from results_store.scoring.scorer import BleuSettings, Scorer
 from tests.support.project import Project
 
 
@@ -59,7 +58,7 @@ def test_ter_is_sacrebleus_with_several_references_and_for_chinese(target, optio
         ["The cat sat", "", "猫坐在垫子上"],
         [["the cat sat down", "a", "猫坐在椅子上"], ["cat", "b c", "猫"]],
     )
-    record, statistics = measure("ter", BleuSettings(), hypotheses, references, target)
+    record, statistics = Scorer.of("ter", BleuSettings(), target).measure(hypotheses, references)
     expected = TER(**options).corpus_score(hypotheses, references).score
     assert [record.score, *corpus_scores("ter", statistics.sum(0, keepdims=True))] == pytest.approx([expected] * 2)
     assert np.any(statistics % 1)

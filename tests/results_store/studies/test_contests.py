@@ -34,7 +34,7 @@ def test_settings_go_on_by_their_mean_and_a_missing_score_is_no_low_one(scores, 
 
 def test_a_bleu_without_evidence_is_behind_any_with_some_and_chrf_orders_those():
     merits = {"lucky": [Merit(0.13, 4)], "learning": [Merit(0, 30)], "babbling": [Merit(28, 25)], "good": [Merit(2)]}
-    assert [going_on(merits, places) for places in (1, 2)] == [["good"], ["learning", "good"]]
+    assert [going_on(merits, places, 1) for places in (1, 2)] == [["good"], ["learning", "good"]]
 
 
 def test_rungs_grow_and_places_shrink_by_the_factor():
@@ -65,7 +65,7 @@ def replayed(curves, halving):
     """The survivors, and the updates spent on all. Each curve has its best score up to each update."""
     alive, spent = list(range(len(curves))), 0
     for rung in halving.rungs(max(map(len, curves))):
-        survivors = going_on({n: curves[n][:rung][-1:] for n in alive}, halving.places(len(alive)))
+        survivors = going_on({n: curves[n][:rung][-1:] for n in alive}, halving.places(len(alive)), 1)
         spent += sum(min(rung, len(curves[n])) for n in alive if n not in survivors)
         alive = survivors
     return alive, spent + sum(len(curves[n]) for n in alive)

@@ -13,7 +13,7 @@ from fairseq.optim.fp16_optimizer import FP16Optimizer
 from omegaconf import OmegaConf
 
 from results_store.storage.records import ModelRecord
-from tests.support.stock import flat, random_pairs, stock_loss, tiny
+from tests.support.stock import flat, new_updater, random_pairs, stock_loss, tiny
 from tests.trainables.test_stopping import outcome, trainer_of, training
 from trainables.errors import TrialError
 from trainables.hardware.device import Device
@@ -23,9 +23,8 @@ from trainables.hardware.precision import Ability, automatic
 from trainables.network.model import build_model
 from trainables.settings import TrainSettings
 from trainables.training.optimisers.adam import learning_rate
-from trainables.training.updater import Updater
 
-PLAIN, NATIVE, NO_COMPILER = Ability(None, False), Ability(None, True), Ability(None, True, "no cc")
+PLAIN, NATIVE, NO_COMPILER = Ability(None, False, None), Ability(None, True, None), Ability(None, True, "no cc")
 
 
 @pytest.mark.parametrize(
@@ -71,7 +70,7 @@ def test_updates_in_fp16_are_those_of_fairseqs_fp16_optimiser(vocabulary, device
     settings, scale = TrainSettings(lr=2e-3, warmup=0, eps=1e-4, clip_norm=1), LossScale(value=2**16)
     ours, theirs = (build_model(tiny(), vocabulary, seed=5).half().float().to(device) for _ in range(2))
     start = flat(ours.parameters())
-    updater = Updater(ours, settings, Device(device, "fp16", graphs, engine), seed=1, loss_scale=scale)
+    updater = new_updater(ours, settings, Device(device, "fp16", graphs, engine), seed=1, loss_scale=scale)
     options = {
         "common": CommonConfig(fp16=True, fp16_init_scale=2**16, fp16_no_flatten_grads=True),
         "distributed_training": DistributedTrainingConfig(distributed_world_size=1),
@@ -102,7 +101,7 @@ def test_gradients_that_overflow_at_every_scale_end_the_trial_with_the_remedy(vo
     model = build_model(tiny(layers=1), vocabulary).to(device)
     model.encoder.layers[0].fc1.weight.data *= 1e6
     with pytest.raises(TrialError, match=r"set train\.precision to fp32"):
-        Updater(model, TrainSettings(), Device(device, "fp16"), 1).update([random_pairs(vocabulary, 2, seed=0)], 0)
+        new_updater(model, TrainSettings(), Device(device, "fp16"), 1).update([random_pairs(vocabulary, 2, seed=0)], 0)
 
 
 def test_a_checkpoint_keeps_the_scale(tmp_path, monkeypatch):

@@ -45,7 +45,7 @@ def library(bf16: bool) -> ctypes.CDLL:
 
 
 @cache
-def kernel_problem(bf16: bool = False) -> str | None:
+def kernel_problem(bf16: bool) -> str | None:
     """Why this node trains without them, with the remedy."""
     try:
         library(bf16)
