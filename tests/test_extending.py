@@ -17,18 +17,18 @@ KIND = """
 from typing import ClassVar
 from pydantic import BaseModel
 from orchestrator.kinds.child import Child
-from results_store.report.conclusions.comparisons import Contrast, Side
+from results_store.report.conclusions.comparisons import Alternative
 from results_store.report.conclusions.questions import Question
-from results_store.report.kinds.base import Layout, Presentation
+from results_store.report.kinds import Presentation
 
 class RetestAxes(BaseModel, frozen=True):
     round: int = 1
 
 class RetestPresentation(Presentation):
-    layout = Layout(columns=("round",), sections=())
+    columns, sections = ("round",), ()
 
     def questions(self, experiment, settings):
-        contrast = Contrast("gu", Side("one", settings[:1]), Side("two", settings[1:]))
+        contrast = Alternative("one", settings[:1]), Alternative("two", settings[1:])
         yield Question("again", "Is it the same?", [contrast])
 
 class Retest(Child, frozen=True):

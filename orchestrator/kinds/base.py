@@ -7,13 +7,13 @@ from typing import ClassVar
 from orchestrator.grid.experiment import ExperimentKeys
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.trial import PlannedTrial
-from results_store.report.kinds.base import Presentation
+from results_store.report.kinds import Presentation
 from results_store.studies.study import Trial
 
 
 class Experiment(ExperimentKeys, frozen=True):
-    presentation: ClassVar[Presentation] = Presentation()
-    """The kind's tables and questions."""
+    presentation: ClassVar[Presentation | None] = None
+    """The kind's tables and questions, if `PRESENTATIONS` lacks them and the plain ones will not do."""
 
     @abstractmethod
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]: ...

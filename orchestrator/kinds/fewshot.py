@@ -15,8 +15,6 @@ from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
 from preprocess.text.scripts import changes
 from preprocess.text.sizes import size_or
-from results_store.report.kinds.base import Presentation
-from results_store.report.kinds.fewshot import FewshotPresentation
 from results_store.storage.step import Step
 from trainables.steps import Training
 
@@ -35,7 +33,6 @@ class Fewshot(Child, frozen=True):
     )
 
     Axes: ClassVar[type[BaseModel]] = FewshotAxes
-    presentation: ClassVar[Presentation] = FewshotPresentation()
     defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"validate_every": "epoch", "patience": 10}}
     fixed: ClassVar[tuple[str, ...]] = (
         *(f"model.{name}" for name in ("layers", "encoder_layers", "decoder_layers", "dim", "ffn", "heads")),

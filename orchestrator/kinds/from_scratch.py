@@ -17,8 +17,6 @@ from orchestrator.kinds.trial import PlannedTrial
 from preprocess.settings import AUTO_FACTOR, VocabularySize
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes
-from results_store.report.kinds.base import Presentation
-from results_store.report.kinds.from_scratch import BilingualPresentation, MultilingualPresentation
 from trainables.steps import Training
 
 _BYTES_LENGTH_RATIO = 6.0
@@ -121,7 +119,6 @@ def _with_room_for_bytes(point: Point) -> Point:
 
 class Bilingual(_FromScratch, frozen=True):
     Axes: ClassVar[type[BaseModel]] = BilingualAxes
-    presentation: ClassVar[Presentation] = BilingualPresentation()
 
     def _groups(self) -> list[tuple[str, ...]]:
         return [(language,) for language in self.languages]
@@ -129,7 +126,6 @@ class Bilingual(_FromScratch, frozen=True):
 
 class Multilingual(_FromScratch, frozen=True):
     Axes: ClassVar[type[BaseModel]] = MultilingualAxes
-    presentation: ClassVar[Presentation] = MultilingualPresentation()
 
     def _groups(self) -> list[tuple[str, ...]]:
         return [self.languages]

@@ -6,7 +6,7 @@ from orchestrator.kinds.fewshot import Fewshot
 from orchestrator.kinds.from_scratch import Bilingual, Multilingual
 from orchestrator.kinds.outputs import Outputs
 from orchestrator.kinds.script_switch import ScriptSwitch
-from results_store.report.kinds.registry import PRESENTATIONS
+from results_store.report.kinds import PRESENTATIONS
 
 KINDS: dict[str, type[Experiment]] = {
     "bilingual": Bilingual,
@@ -16,4 +16,4 @@ KINDS: dict[str, type[Experiment]] = {
     "embeddings": Embeddings,
     "outputs": Outputs,
 }
-PRESENTATIONS.update({name: kind.presentation for name, kind in KINDS.items()})
+PRESENTATIONS.update({name: kind.presentation for name, kind in KINDS.items() if kind.presentation})

@@ -12,8 +12,6 @@ from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes, native_script
-from results_store.report.kinds.base import Presentation
-from results_store.report.kinds.script_switch import ScriptSwitchPresentation
 from results_store.storage.step import Step
 from results_store.studies.study import Evaluation
 
@@ -35,7 +33,6 @@ class ScriptSwitch(Child, frozen=True):
     )
 
     Axes: ClassVar[type[BaseModel]] = SwitchAxes
-    presentation: ClassVar[Presentation] = ScriptSwitchPresentation()
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         switched = {language for parent in self.parents(expansion) for language in self._languages(parent)}

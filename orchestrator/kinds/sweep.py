@@ -12,10 +12,9 @@ from orchestrator.grid.schema import Settings
 from orchestrator.grid.validation import validate
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.sizes import format_size
+from results_store.axes.registry import DIRECTION, axis_of
 from results_store.studies.naming import axis_text
 
-_SIZE_AXES = ("vocab", "examples", "data.pairs", "tokeniser.extend")
-_SHOWN_IF_WRITTEN = ("direction",)
 _SETTINGS = [f"{section}.{name}" for section, part in Settings() for name in type(part).model_fields]
 
 
@@ -107,11 +106,11 @@ class Sweep:
 
 
 def _printed(own: Any, grid: Mapping[str, Any]) -> dict[str, Any]:
-    return {axis: _sized(axis, value) for axis, value in own if axis in grid or axis not in _SHOWN_IF_WRITTEN}
+    return {axis: _sized(axis, value) for axis, value in own if axis in grid or axis != DIRECTION}
 
 
 def _sized(axis: str, value: Any) -> Any:
-    return format_size(value) if axis in _SIZE_AXES and isinstance(value, int) else value
+    return format_size(value) if axis_of(axis).is_size and isinstance(value, int) else value
 
 
 def _setting(settings: Settings, axis: str) -> Any:

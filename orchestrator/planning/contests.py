@@ -6,6 +6,7 @@ from orchestrator.grid.document import Keys, suggestion
 from orchestrator.kinds.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.trial import PlannedTrial
+from results_store.axes.registry import DIRECTION, axis_of
 from results_store.grouping import grouped
 from results_store.scoring.registry import METRICS
 from results_store.studies.contests import Contest, Entrant, Halving
@@ -67,8 +68,8 @@ def _groups(
         if axis not in (*axes, "language"):
             raise expansion.document.error(keys, f'no axis "{axis}"; {suggestion(axis, axes)}')
     varied = [axis for axis in axes if len({str(trial.axes[axis]) for trial in trials}) > 1]
-    unlike = ("direction", "bleu.", *(["train.stop_on"] if in_training else []))
-    apart = [axis for axis in varied if axis in per or axis.startswith(unlike)]
+    unlike = (DIRECTION, "train.stop_on") if in_training else (DIRECTION,)
+    apart = [axis for axis in varied if axis in (*per, *unlike) or axis_of(axis).changes_scoring]
     own = [axis for axis in varied if axis not in apart and not (in_training and axis.startswith(_AFTER_TRAINING))]
 
     def label(trial: PlannedTrial, named: Sequence[str]) -> str:

@@ -14,7 +14,8 @@ from results_store.analysis.frequencies import Frequencies
 from results_store.analysis.results import collect_results
 from results_store.analysis.seed_groups import SeedGroup, seed_groups
 from results_store.grouping import grouped
-from results_store.report.conclusions.comparisons import Contrast, Side, are_paired, compare_all
+from results_store.report.conclusions import comparisons
+from results_store.report.conclusions.comparisons import Alternative, are_paired
 from results_store.report.conclusions.findings import finding
 from results_store.report.conclusions.questions import Question
 from results_store.report.contents import available_metrics
@@ -51,8 +52,8 @@ def compared(
         )
     details, frequencies = [], Frequencies(view, study)
     if wanted or examples:
-        for comparison in compare_all(question.contrasts) if pooled else found.comparisons:
-            place = comparison.contrast.place
+        for comparison in map(comparisons.Comparison, question.contrasts) if pooled else found.comparisons:
+            place = _place(comparison.setting)
             if not are_paired(*comparison.pair):
                 tell(
                     f"warning: {place} is not broken down, as its sides were scored on different sentences or in "
@@ -73,7 +74,7 @@ def _question(query: Query, first: str, second: str, metric: str) -> Question:
     if not (common := [place for place in ours if place in theirs]):
         have = (f'"{name}" has {", ".join(side)}' for name, side in ((first, ours), (second, theirs)))
         raise UsageError(f"{' and '.join(have)}; choose two selections with a test set in common")
-    contrasts = [Contrast(place, Side(first, ours[place]), Side(second, theirs[place])) for place in common]
+    contrasts = [(Alternative(first, ours[place]), Alternative(second, theirs[place])) for place in common]
     return Question("compare", f"Is {first} better than {second}?", contrasts)
 
 
@@ -85,4 +86,8 @@ def _by_test_set(view: View, study: Study, selection: str, metric: str) -> dict[
     settings = [each for each in seed_groups(results, metric) if each.finished and each.first.language in languages]
     if not settings:
         raise UsageError(f'"{selection}" fits no trial with a finished test score; see `lexgrid status`')
-    return grouped(settings, lambda each: f"{each.first.pair_text} ({each.first.test_set})".removesuffix(" (test)"))
+    return grouped(settings, _place)
+
+
+def _place(setting: SeedGroup) -> str:
+    return f"{setting.first.pair_text} ({setting.first.test_set})".removesuffix(" (test)")

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from results_store.axes.registry import SCRIPT
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import TOKEN_COUNTS, TokenCountRecord
 from results_store.storage.step import members
@@ -44,7 +45,7 @@ def overlaps(view: View, study: Study) -> list[Overlap]:
     for trial in study.trials:
         for step in list(trial.token_counts.values())[:1]:
             # Children may read one model's vocabulary in two scripts.
-            key = (members(step.inputs()["vocabulary"])[0], trial.axes.get("script"))
+            key = (members(step.inputs()["vocabulary"])[0], trial.axes.get(SCRIPT))
             by_vocabulary.setdefault(key, []).append(trial)
     found = []
     for trials in by_vocabulary.values():

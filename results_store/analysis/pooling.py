@@ -104,9 +104,7 @@ class Pool:
     def differs(self) -> bool:
         return self.p_of_spread is not None and self.p_of_spread < ALPHA
 
-    def need(self, size: float, *, has_one_seed: bool = False) -> Need:
-        if has_one_seed:
-            return Need("unknown")
+    def need(self, size: float) -> Need:
         if self._detects(size, None, among=True):
             return Need("none")
         if not self._detects(size, _ENDLESS, among=False):

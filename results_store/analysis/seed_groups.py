@@ -9,6 +9,7 @@ from typing import Any
 from results_store.analysis.bootstrap import resampled_by_seed
 from results_store.analysis.results import Evidence, Result
 from results_store.analysis.significance import System
+from results_store.axes.registry import axis_of
 from results_store.errors import StoreError
 from results_store.grouping import grouped
 from results_store.merit import Merit, rank
@@ -101,9 +102,14 @@ class SeedGroup:
         """For what all its seeds have in common."""
         return self.results[0]
 
+    def value(self, axis: str) -> str:
+        """Return its value on an axis, as text. An experiment that selects no data has all of it."""
+        if axis not in self.coordinates and axis_of(axis).selects_data:
+            return str(axis_of(axis).plain)
+        return axis_text(self.coordinates.get(axis))
+
     def at(self, axes: Iterable[str]) -> tuple[str, ...]:
-        coordinates = self.coordinates
-        return tuple(axis_text(coordinates.get(axis)) for axis in axes)
+        return tuple(map(self.value, axes))
 
     def text(self, seeds: int = 0) -> str:
         """It says so if it has fewer seeds than were planned, or than the `seeds` of the cells around it."""
@@ -158,7 +164,11 @@ def best_of(settings: Sequence[SeedGroup]) -> SeedGroup:
     return best_on_dev(settings) or best_on_test(settings)
 
 
+def by_value(settings: Iterable[SeedGroup], axis: str) -> dict[str, list[SeedGroup]]:
+    return grouped(settings, lambda setting: setting.value(axis))
+
+
 def varying(settings: Sequence[SeedGroup]) -> list[str]:
     """The axes on which they differ."""
     axes = dict.fromkeys(axis for setting in settings for axis in setting.first.axes)
-    return [axis for axis in axes if len({setting.at([axis]) for setting in settings}) > 1]
+    return [axis for axis in axes if len({axis_text(setting.first.axes.get(axis)) for setting in settings}) > 1]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from results_store.analysis.results import Evidence, Result
+from results_store.axes.registry import SCRIPT
 from results_store.grouping import grouped
 from results_store.merit import LOWEST_BLEU
 from results_store.report.wording import counted, listed, quoted
@@ -164,7 +165,7 @@ def _unknown_characters(finished: _Finished) -> str:
     for is_reversed, own in grouped(finished, lambda pair: pair[0].direction.is_reversed).items():
         worst: dict[str, float] = {}
         for result, evidence in own:
-            place = f"{result.language} ({result.axes.get('script')} script)"
+            place = f"{result.language} ({result.axes.get(SCRIPT)} script)"
             worst[place] = max(worst.get(place, 0), evidence.evaluation.unknown_characters)
         if found := [f"up to {share:.0%} for {place}" for place, share in worst.items() if share >= _NOTABLE_SHARE]:
             side = "Reference" if is_reversed else "Source"

@@ -13,7 +13,7 @@ from results_store.errors import StoreError
 from results_store.published import Published
 from results_store.report.conclusions.findings import METHOD, UNTESTED, Finding, finding
 from results_store.report.conclusions.standings import Standings, summary
-from results_store.report.kinds.registry import questions
+from results_store.report.kinds import questions
 from results_store.report.methods.text import Methods, methods
 from results_store.report.results_file import read_results, refuse_unclear_scale, scale_notes
 from results_store.report.table import Table

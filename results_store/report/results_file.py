@@ -10,16 +10,16 @@ from preprocess.text.language_names import names_language
 from preprocess.text.sizes import format_size, parse_size
 from preprocess.text.tables import MOST_TITLE_ROWS, SEPARATORS, Row, TableError, csv_rows, with_decimal_point
 from results_store.analysis.results import Result
+from results_store.axes.registry import AXES
 from results_store.direction import Direction
 from results_store.errors import StoreError
-from results_store.report.kinds.registry import likely_kind
+from results_store.report.kinds import likely_kind
 from results_store.scoring.imported import Definition
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import RESULT_COLUMNS, SIGNATURE, BleuSettings, Scorer
 from results_store.storage.records import ScoreRecord
 from results_store.studies.naming import axis_text
 
-_AXES = ("script", "vocab", "temperature", "examples", "share", "direction")
 _Rows = list[tuple[str, dict[str, str]]]
 """Each with its place."""
 
@@ -125,7 +125,7 @@ def _header(rows: Iterator[Row], name: str, variants: Collection[str]) -> list[s
 def _column(heading: str, variants: Collection[str]) -> str:
     """lexgrid's spelling of a name that it knows: `test_set` for `Test set`."""
     plain = heading.lower().replace(" ", "_")
-    is_known = plain in (*RESULT_COLUMNS, *variants, *_AXES) or plain.startswith(("data.", "model.", "train."))
+    is_known = plain in (*RESULT_COLUMNS, *variants, *AXES) or plain.startswith(("data.", "model.", "train."))
     return plain if is_known and heading not in variants else heading
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from preprocess.text.normalisation import first_references
 from results_store.analysis.breakdown import sources_of
 from results_store.analysis.seed_groups import SeedGroup, best_of
+from results_store.axes.registry import SCRIPT
 from results_store.grouping import grouped
-from results_store.report.conclusions.comparisons import Side
-from results_store.report.kinds.registry import presentation_of
+from results_store.report.conclusions.comparisons import Alternative
+from results_store.report.kinds import presentation_of
 from results_store.report.wording import pair_words
 from results_store.storage.evaluations import stored_references
 from results_store.storage.records import HYPOTHESES
@@ -32,7 +33,7 @@ def samples(settings: Sequence[SeedGroup], cells: int = 0) -> list[Samples]:
     """
     plain = [each for each in settings if presentation_of(each.first.kind).has_samples and each.finished[0].evidence]
     sets = [
-        grouped(own, lambda each: (each.first.experiment, each.at(["script"])))
+        grouped(own, lambda each: (each.first.experiment, each.value(SCRIPT)))
         for own in grouped(plain, lambda each: (each.first.language, each.first.scope)).values()
     ]
     sentences = max(_SENTENCES, cells // max(1, sum(2 + len(rivals) for rivals in sets)))
@@ -47,7 +48,7 @@ def _samples(rivals: list[list[SeedGroup]], sentences: int) -> Samples:
     columns += [each.lines(HYPOTHESES) for each in stored]
     count, result = len(columns[0]), chosen[0].first
     lines = sorted({(2 * number + 1) * count // (2 * sentences) for number in range(sentences)})
-    names = [Side(each.first.experiment, experiments[each.first.experiment]).named(each) for each in chosen]
+    names = [Alternative(each.first.experiment, experiments[each.first.experiment]).full_name(each) for each in chosen]
     rows = [[each[line] for each in columns] for line in lines]
     return Samples(
         f"{pair_words(result)}, {result.test_set}", ["source", "reference", *names], rows, [n + 1 for n in lines]

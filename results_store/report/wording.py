@@ -3,90 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from preprocess.text.language_names import Labels
-from preprocess.text.sizes import magnitude
 from results_store.analysis.results import Result
+from results_store.axes.registry import axis_of
 from results_store.grouping import grouped
 from results_store.studies.naming import axis_text
-
-_AXES = {
-    "vocab": "vocabulary",
-    "share": "share switched",
-    "data.pairs": "training pairs",
-    "data.without": "data left out",
-    "tokeniser.type": "tokeniser",
-    "tokeniser.auto_factor": "vocabulary factor",
-    "tokeniser.sampling": "subword sampling",
-    "tokeniser.extend": "added pieces",
-    "model.dim": "model width",
-    "model.ffn": "feed-forward width",
-    "model.heads": "attention heads",
-    "model.share_embeddings": "shared embeddings",
-    "model.normalise_before": "pre-normalisation",
-    "model.layerdrop": "LayerDrop",
-    "train.lr": "learning rate",
-    "train.warmup": "warm-up",
-    "train.betas": "Adam's betas",
-    "train.eps": "Adam's epsilon",
-    "train.batch_tokens": "batch size",
-    "train.accumulate": "batches per update",
-    "train.validate_every": "validation interval",
-    "train.max_updates": "update limit",
-    "train.clip_norm": "gradient clipping",
-    "train.average": "averaged checkpoints",
-    "train.stop_on": "stopping metric",
-    "decode.beam": "beam size",
-    "clean.punctuation": "punctuation normalisation",
-    "bleu.tokenize": "BLEU tokeniser",
-}
-_VALUES = {
-    ("script", "uroman"): "uroman's romanisation",
-    ("script", "original"): "the original script",
-    ("vocab", "char"): "a character vocabulary",
-    ("vocab", "bytes"): "a byte vocabulary",
-    ("vocab", "auto"): "a vocabulary sized to the data",
-    ("examples", "0"): "no examples",
-    ("data.without", "none"): "all the data",
-    ("tokeniser.type", "bpe"): "BPE",
-    ("tokeniser.extend", "0"): "the parent's vocabulary",
-    ("direction", "both"): "training both ways",
-}
-_FORMS = {
-    "vocab": "{} vocabulary pieces",
-    "examples": "{} examples",
-    "data.pairs": "{} training pairs",
-    "data.without": "the data without {}",
-    "tokeniser.type": "a {} tokeniser",
-    "tokeniser.extend": "{} added pieces",
-    "direction": "training one way",
-}
-
-
-def axis_words(axis: str) -> str:
-    if axis.startswith("parent."):
-        return f"parent's {axis_words(axis.removeprefix('parent.'))}"
-    section, _, name = axis.rpartition(".")
-    return _AXES.get(axis) or ("BLEU " if section == "bleu" else "") + name.replace("_", " ")
-
-
-def value_words(axis: str, value: object) -> str:
-    """A noun phrase, such as `the Devanagari script`."""
-    text = axis_text(value)
-    if (axis, text) in _VALUES:
-        return _VALUES[axis, text]
-    if axis == "script":
-        return f"the {text.title()} script"
-    if axis == "share" and 0 <= magnitude(text) <= 1:
-        return f"{magnitude(text):.0%} of words switched"
-    if text in ("true", "false"):
-        return f"{axis_words(axis)} {'on' if text == 'true' else 'off'}"
-    return _FORMS[axis].format(text) if axis in _FORMS else f"{axis_words(axis)} {text}"
-
-
-def value_label(axis: str, value: str) -> str:
-    """For a cell or a tick under the axis's own heading."""
-    if axis == "script" and value not in ("original", "uroman"):
-        return value.title()
-    return {("tokeniser.type", "bpe"): "BPE", ("vocab", "char"): "characters"}.get((axis, value), value)
 
 
 def quoted(name: str) -> str:
@@ -94,7 +14,7 @@ def quoted(name: str) -> str:
 
 
 def setting_words(axes: Mapping[str, object]) -> str:
-    return listed(value_words(axis, value) for axis, value in axes.items())
+    return listed(axis_of(axis).words(axis_text(value)) for axis, value in axes.items())
 
 
 def pair_words(result: Result) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-PARENT_LANGUAGES = "parent.languages"
+from results_store.axes.registry import PARENT_LANGUAGES
 
 
 def axis_text(value: object) -> str:

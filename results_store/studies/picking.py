@@ -8,6 +8,7 @@ from typing import Any
 from preprocess.text.language_names import names_language
 from preprocess.text.languages import code_language, fitting
 from preprocess.text.sizes import parse_size
+from results_store.axes.registry import axis_of
 from results_store.studies.naming import axis_text
 from results_store.studies.study import Trial
 
@@ -32,7 +33,7 @@ def _spelling(key: str, value: object) -> str:
     """The same for `4k`, `4K` and `4000`, and for `from-spa` and `from-es`."""
     if key == "language":
         return names_language(str(value)) or str(value)
-    if key.endswith(("direction", "languages", "data.without")):
+    if axis_of(key).has_language_codes:
         return _CODES.sub(lambda code: code_language(code[0]) or code[0], str(value)).lower()
     with suppress(ValueError):
         return str(parse_size(value))

@@ -1,95 +1,79 @@
-"""Two groups of settings set against each other: the best of each on dev, and the best of each on test."""
+"""Two alternatives set against each other, and the test of their difference."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from results_store.analysis.pooling import Need, Pool
 from results_store.analysis.seed_groups import SeedGroup, best_on_dev, best_on_test, varying
-from results_store.analysis.significance import ALPHA, Estimate, difference, holm
+from results_store.analysis.significance import ALPHA, Estimate, System, difference, holm
+from results_store.grouping import grouped
 from results_store.report.wording import setting_words
-from results_store.studies.naming import axes_text
+
+OVERALL = "overall"
 
 
 @dataclass(frozen=True)
-class Side:
+class Alternative:
+    """One side of a comparison: its name in a sentence, and the finished settings from which its best is chosen."""
+
     name: str
     candidates: Sequence[SeedGroup]
-    """Each has a finished seed."""
-    phrase: str = ""
-    """How a sentence names it, if not by `name`."""
 
-    @property
-    def words(self) -> str:
-        return self.phrase or self.name
-
-    def chosen_text(self, chosen: SeedGroup) -> str:
-        """What sets the chosen one apart from the other candidates."""
-        experiment, axes = self._distinction(chosen)
-        return ", ".join(filter(None, [experiment, axes_text(axes).replace(",", ", ")]))
-
-    def chosen_words(self, chosen: SeedGroup) -> str:
-        experiment, axes = self._distinction(chosen)
-        return " with ".join(filter(None, [experiment, setting_words(axes)]))
-
-    def named(self, chosen: SeedGroup) -> str:
-        return f"{self.words} ({words})" if (words := self.chosen_words(chosen)) else self.words
-
-    def _distinction(self, chosen: SeedGroup) -> tuple[str, dict[str, Any]]:
+    def choice_words(self, chosen: SeedGroup) -> str:
+        """Say what sets the chosen setting apart from the other candidates."""
         several = len({each.first.experiment for each in self.candidates}) > 1
         axes = {axis: chosen.first.axes[axis] for axis in varying(self.candidates) if axis in chosen.first.axes}
-        return chosen.first.experiment if several else "", axes
+        return " with ".join(filter(None, [chosen.first.experiment if several else "", setting_words(axes)]))
+
+    def full_name(self, chosen: SeedGroup) -> str:
+        return f"{self.name} ({words})" if (words := self.choice_words(chosen)) else self.name
 
 
-@dataclass(frozen=True)
-class Contrast:
-    place: str
-    """The language, and whatever else both sides have in common."""
-    first: Side
-    second: Side
+Contrast = tuple[Alternative, Alternative]
 
 
-class Tested(ABC):
-    """A difference, the first side minus the second, with its test if one could be made."""
+class Match(NamedTuple):
+    """One language's settings on both sides that have these values of `axes`, and the pair that was chosen."""
+
+    axes: Mapping[str, str]
+    candidates: tuple[Sequence[SeedGroup], Sequence[SeedGroup]]
+    pair: tuple[SeedGroup, SeedGroup]
+
+
+class Tested:
+    """The first side's score minus the second's, as the mean over their matches."""
 
     estimate: Estimate | None
-    corrected_p: float | None
+    corrected_p: float | None = None
+    """It is set by `correct`, once the whole family of tests is known."""
+    chosen_on = "dev"
+
+    def __init__(self, sides: Contrast, matches: Sequence[Match]) -> None:
+        self.sides, self.matches, self.pairs = sides, matches, [match.pair for match in matches]
+        self.setting = self.pairs[0][0]
+        """Any one setting, for what all have in common."""
+        self.by_setting = list(grouped(matches, lambda match: tuple(match.axes.values())).values())
+        self.languages = list(dict.fromkeys(first.first.language for first, _ in self.pairs))
+        self.is_overall = len(self.languages) > 1
+        self.means = fmean(self._scores(0)), fmean(self._scores(1))
+        self.gain = self.means[0] - self.means[1]
+        self.is_better = self.setting.scorer.sign * self.gain > 0
+        self.has_one_seed = any(side.has_one_seed for pair in self.pairs for side in pair)
+
+    @cached_property
+    def pool(self) -> Pool:
+        return Pool([[(self._system(a), self._system(b)) for _, _, (a, b) in own] for own in self.by_setting])
 
     @property
-    @abstractmethod
-    def sides(self) -> tuple[Side, Side]: ...
-
-    @property
-    @abstractmethod
-    def pairs(self) -> Sequence[tuple[SeedGroup, SeedGroup]]:
-        """The settings that were set against each other."""
-
-    @property
-    @abstractmethod
-    def means(self) -> tuple[float, float]: ...
-
-    @property
-    @abstractmethod
-    def pool(self) -> Pool: ...
-
-    @property
-    def setting(self) -> SeedGroup:
-        """For what all have in common."""
-        return self.pairs[0][0]
-
-    @property
-    def gain(self) -> float:
-        return self.means[0] - self.means[1]
-
-    @property
-    def is_better(self) -> bool:
-        return self.setting.scorer.sign * self.gain > 0
-
-    @property
-    def has_one_seed(self) -> bool:
-        return any(side.has_one_seed for pair in self.pairs for side in pair)
+    def gain_on_test(self) -> float:
+        """The gain if each side's setting were chosen on test."""
+        return fmean(
+            fmean(best_on_test(ours).mean - best_on_test(theirs).mean for _, (ours, theirs), _ in own)
+            for own in self.by_setting
+        )
 
     @property
     def is_significant(self) -> bool:
@@ -102,12 +86,12 @@ class Tested(ABC):
 
     @cached_property
     def need(self) -> Need | None:
-        """What one point would take, where nothing was detected."""
+        """What it would take to detect a difference of one point. None unless the test detected nothing."""
         if not self.estimate or self.is_significant:
             return None
-        return self.pool.need(self.setting.scorer.measured_by.point, has_one_seed=self.has_one_seed)
+        return Need("unknown") if self.has_one_seed else self.pool.need(self.setting.scorer.measured_by.point)
 
-    def tested_data(self) -> dict[str, Any]:
+    def test_data(self) -> dict[str, Any]:
         return {
             "difference": self.gain,
             "interval": [self.estimate.low, self.estimate.high] if self.estimate else None,
@@ -125,83 +109,59 @@ class Tested(ABC):
             "seeds_needed": self.need.seeds if self.need else None,
         }
 
-    @abstractmethod
-    def as_data(self) -> dict[str, Any]: ...
-
-
-@dataclass(frozen=True)
-class Comparison(Tested):
-    """Of the best setting of each side."""
-
-    contrast: Contrast
-    on_dev: tuple[SeedGroup, SeedGroup] | None
-    on_test: tuple[SeedGroup, SeedGroup]
-    estimate: Estimate | None
-    """Of `on_dev`. None without the sentences, or where the sides were scored on different ones."""
-    corrected_p: float | None
-
-    @property
-    def pair(self) -> tuple[SeedGroup, SeedGroup]:
-        return self.on_dev or self.on_test
-
-    @property
-    def sides(self) -> tuple[Side, Side]:
-        return self.contrast.first, self.contrast.second
-
-    @property
-    def pairs(self) -> Sequence[tuple[SeedGroup, SeedGroup]]:
-        return [self.pair]
-
-    @property
-    def means(self) -> tuple[float, float]:
-        return self.pair[0].mean, self.pair[1].mean
-
-    @property
-    def pool(self) -> Pool:
-        return Pool([[(self.pair[0].system, self.pair[1].system)]])
-
-    @property
-    def gain_on_test(self) -> float:
-        return self.on_test[0].mean - self.on_test[1].mean
-
-    @property
-    def has_choice(self) -> bool:
-        return len(self.contrast.first.candidates) + len(self.contrast.second.candidates) > 2
-
     def as_data(self) -> dict[str, Any]:
-        def side(setting: SeedGroup) -> dict[str, Any]:
-            return {"experiment": setting.first.experiment, **setting.coordinates, "scores": setting.scores}
-
+        result, language = self.setting.first, OVERALL if self.is_overall else self.languages[0]
+        direction = result.direction_for(language)
         return {
-            "language": self.pair[0].first.language,
-            "test_set": self.pair[0].first.test_set,
-            "chosen_on": "dev" if self.on_dev else "test",
-            "first": side(self.pair[0]),
-            "second": side(self.pair[1]),
-            **self.tested_data(),
+            "language": language,
+            "test_set": result.test_set,
+            "chosen_on": self.chosen_on,
+            "first": self._side_data(0),
+            "second": self._side_data(1),
+            **self.test_data(),
             "difference_best_on_test": self.gain_on_test,
-            "source_language": self.pair[0].first.sides[0] or None,
-            "target_language": self.pair[0].first.sides[1] or None,
+            "source_language": direction.source or None,
+            "target_language": direction.target or None,
             **self.further_data(),
         }
 
+    def _system(self, setting: SeedGroup) -> System:
+        return setting.system
 
-def compare_all(contrasts: Sequence[Contrast]) -> list[Comparison]:
-    """One family of tests, corrected together."""
-    picks = [(best_on_dev(each.first.candidates), best_on_dev(each.second.candidates)) for each in contrasts]
-    on_dev = [(first, second) if first and second else None for first, second in picks]
-    estimates = [difference(pair[0].system, pair[1].system) if pair and are_paired(*pair) else None for pair in on_dev]
-    corrected = iter(holm([estimate.p for estimate in estimates if estimate]))
-    return [
-        Comparison(
-            contrast,
-            pair,
-            (best_on_test(contrast.first.candidates), best_on_test(contrast.second.candidates)),
-            estimate,
-            next(corrected) if estimate else None,
-        )
-        for contrast, pair, estimate in zip(contrasts, on_dev, estimates, strict=True)
-    ]
+    def _scores(self, side: int) -> list[float]:
+        return [fmean(match.pair[side].mean for match in own) for own in self.by_setting]
+
+    def _side_data(self, side: int) -> dict[str, Any]:
+        """Return what all of a side's settings have in common, and the score of each."""
+        own, *others = ({"experiment": pair[side].first.experiment, **pair[side].coordinates} for pair in self.pairs)
+        common = {key: value for key, value in own.items() if all(each.get(key) == value for each in others)}
+        return {**common, "scores": self._scores(side)}
+
+
+class Comparison(Tested):
+    """The best setting of each side. It is tested only if both were chosen on dev, and scored alike."""
+
+    def __init__(self, sides: Contrast) -> None:
+        candidates = sides[0].candidates, sides[1].candidates
+        first, second = map(best_on_dev, candidates)
+        if not (first and second):
+            self.chosen_on, (first, second) = "test", map(best_on_test, candidates)
+        super().__init__(sides, [Match({}, candidates, (first, second))])
+        self.pair = first, second
+        self.choices = [side.choice_words(chosen) for side, chosen in zip(sides, self.pair, strict=True)]
+        is_testable = self.chosen_on == "dev" and are_paired(first, second)
+        self.estimate = difference(first.system, second.system) if is_testable else None
+
+    def _side_data(self, side: int) -> dict[str, Any]:
+        return super()._side_data(side) | {"scores": self.pair[side].scores}
+
+
+def correct(tests: Iterable[Tested]) -> None:
+    """Apply Holm's correction. The overall effects are one family of tests, and those of single languages another."""
+    for family in grouped(tests, lambda test: test.is_overall).values():
+        p_values = {test: test.estimate.p for test in family if test.estimate}
+        for test, p in zip(p_values, holm(list(p_values.values())), strict=True):
+            test.corrected_p = p
 
 
 def are_paired(first: SeedGroup, second: SeedGroup) -> bool:

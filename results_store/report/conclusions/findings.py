@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.analysis.significance import ALPHA
+from results_store.axes.registry import DIRECTION
 from results_store.grouping import grouped
 from results_store.report.caveats import caveats, signatures
-from results_store.report.conclusions.comparisons import Comparison, Tested, compare_all
-from results_store.report.conclusions.effects import OVERALL, Effect, corrected, effects
+from results_store.report.conclusions.comparisons import OVERALL, Comparison, Tested, correct
+from results_store.report.conclusions.effects import Effect, effects
 from results_store.report.conclusions.questions import Question
 from results_store.report.conclusions.sentences import comparison_sentence, effect_sentence, p_text
 from results_store.report.table import DASH, Cell, Line, Section, Table, interval_text, signed
@@ -53,27 +54,30 @@ class Finding:
 
 def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Finding:
     """With the tests of the `best` settings of each side, those `pooled` over matched settings, or both."""
-    comparisons = compare_all(question.contrasts) if best else []
-    every = [effect for sides in question.whole_sides() if pooled for effect in effects(*sides)]
+    comparisons = [*map(Comparison, question.contrasts)] if best else []
+    every = [effect for sides in question.pooled_contrasts() if pooled for effect in effects(sides)]
     tested = {frozenset(each.pair) for each in comparisons}
-    new = corrected([each for each in every if len(each.pairs) > 1 or frozenset(each.pairs[0]) not in tested])
-    candidates = [one for each in question.contrasts for side in (each.first, each.second) for one in side.candidates]
+    new = [each for each in every if len(each.pairs) > 1 or frozenset(each.pairs[0]) not in tested]
+    correct(comparisons)
+    correct(new)
+    candidates = [each for sides in question.contrasts for side in sides for each in side.candidates]
     metric, axes = candidates[0].metric, varying(candidates)
     chosen = dict.fromkeys(setting for each in (*comparisons, *new) for pair in each.pairs for setting in pair)
     results = [result for setting in chosen for result in setting.results]
     general, has_sets = caveats(results), len({each.first.test_set for each in candidates}) > 1
-    notes = [*_seed_caveats([*comparisons, *new], candidates), *_unequal_tuning(comparisons, new), *general]
+    notes = [*_seed_caveats([*comparisons, *new], candidates), *_unequal_tuning([*comparisons, *new]), *general]
 
     def test_set(each: Tested) -> str:
         return each.setting.first.test_set if has_sets else ""
 
     conditions = [_conditions(each, axes) for each in comparisons]
-    columns = len(_COLUMNS) - (not any(each.has_choice for each in comparisons))
+    has_choice = any(len(side.candidates) > 1 for each in comparisons for side in each.sides)
+    columns = len(_COLUMNS) if has_choice else len(_COLUMNS) - 1
     lines: list[tuple[Tested, Line]] = [(each, _pooled_line(each, test_set(each))) for each in new]
     lines += [(each, _best_line(each, own, test_set(each))) for each, own in zip(comparisons, conditions, strict=True)]
     sections = [
         Section(f"A: {first}; B: {second}", [Line(line.labels, line.cells[:columns]) for _, line in own])
-        for (first, second), own in grouped(lines, lambda each: tuple(side.words for side in each[0].sides)).items()
+        for (first, second), own in grouped(lines, lambda each: tuple(side.name for side in each[0].sides)).items()
     ]
     title, unit = question.heading or question.text, candidates[0].unit
     where = f"{set_words(each.first.test_set for each in candidates)}, {ways_words(each.first for each in candidates)}"
@@ -99,7 +103,7 @@ def _conditions(comparison: Comparison, axes: Sequence[str]) -> dict[str, object
     """The values of these axes that all candidates of both sides have."""
     candidates = [each for side in comparison.sides for each in side.candidates]
     own, free = comparison.setting.first.axes, varying(candidates)
-    return {axis: own[axis] for axis in axes if axis in own and axis not in (*free, "direction")}
+    return {axis: own[axis] for axis in axes if axis in own and axis not in (*free, DIRECTION)}
 
 
 def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> list[str]:
@@ -112,13 +116,11 @@ def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> l
     return [note for note, applies in notes.items() if applies]
 
 
-def _unequal_tuning(comparisons: Sequence[Comparison], pooled: Sequence[Effect]) -> Iterator[str]:
+def _unequal_tuning(tests: Sequence[Tested]) -> Iterator[str]:
     """The most unequal choice of each two sides. How another system was tuned is not known."""
-    choices = [(each.sides, [side.candidates for side in each.sides]) for each in comparisons]
-    choices += [(each.sides, list(match.candidates)) for each in pooled for match in each.matches]
     worst: dict[tuple[str, str], tuple[int, int]] = {}
-    for sides, candidates in choices:
-        (few, lesser), (many, greater) = sorted(zip(map(len, candidates), (side.words for side in sides), strict=True))
+    for sides, candidates in ((test.sides, match.candidates) for test in tests for match in test.matches):
+        (few, lesser), (many, greater) = sorted(zip(map(len, candidates), (side.name for side in sides), strict=True))
         if few < many and not any(own[0].finished[0].is_outside for own in candidates):
             worst[greater, lesser] = max(worst.get((greater, lesser), (1, 1)), (many, few), key=lambda n: n[0] / n[1])
     for (greater, lesser), (many, few) in worst.items():
@@ -130,7 +132,7 @@ def _unequal_tuning(comparisons: Sequence[Comparison], pooled: Sequence[Effect])
 
 def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: str) -> Line:
     place = ", ".join(filter(None, [pair_label(comparison.setting.first), test_set, setting_words(conditions)]))
-    chosen = [side.chosen_words(own) for side, own in zip(comparison.sides, comparison.pair, strict=True)]
+    chosen = comparison.choices
     setting = (
         chosen[0] if chosen[0] == chosen[1] else "; ".join(f"{a}: {b}" for a, b in zip("AB", chosen, strict=True) if b)
     )
@@ -141,7 +143,7 @@ def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: 
 def _pooled_line(effect: Effect, test_set: str) -> Line:
     place = ", ".join(filter(None, [OVERALL if effect.is_overall else pair_label(effect.setting.first), test_set]))
     cells = [*(Cell(effect.setting.number(mean)) for mean in effect.means), *_test_cells(effect), Cell(DASH)]
-    return Line([place, f"mean of {count}" if (count := len(effect.settings)) > 1 else ""], cells)
+    return Line([place, f"mean of {count}" if (count := len(effect.by_setting)) > 1 else ""], cells)
 
 
 def _test_cells(tested: Tested) -> list[Cell]:

@@ -22,12 +22,11 @@ def comparison_sentence(comparison: Comparison, conditions: Mapping[str, object]
     under = f" with {setting_words(conditions)}" if conditions else ""
     opening = f"For {pair_words(comparison.setting.first)}{_on(test_set)}{under}"
     parts = [f"{opening}, {_claim(comparison)}." if comparison.estimate else _untested(opening, comparison)]
-    chosen = [side.chosen_words(own) for side, own in zip(comparison.sides, comparison.pair, strict=True)]
-    basis, digits = "dev" if comparison.on_dev else "test", comparison.setting.scorer.digits
+    chosen, basis, digits = comparison.choices, comparison.chosen_on, comparison.setting.scorer.digits
     if chosen[0] and chosen[0] == chosen[1]:
         parts.append(f"Both sides are best on {basis} with {chosen[0]}.")
     elif any(chosen):
-        named = (f"{own} for {side.words}" for own, side in zip(chosen, comparison.sides, strict=True) if own)
+        named = (f"{own} for {side.name}" for own, side in zip(chosen, comparison.sides, strict=True) if own)
         parts.append(f"Best on {basis} is {', and '.join(named)}.")
     if (on_test := signed(comparison.gain_on_test, digits)) != signed(comparison.gain, digits):
         parts.append(f"Best against best on test, the difference is {on_test}.")
@@ -35,7 +34,7 @@ def comparison_sentence(comparison: Comparison, conditions: Mapping[str, object]
 
 
 def effect_sentence(effect: Effect, test_set: str) -> str:
-    result, count = effect.setting.first, len(effect.settings)
+    result, count = effect.setting.first, len(effect.by_setting)
     over = [f"{count} matched settings"] if count > 1 else []
     over += (
         [counted(len(effect.languages), "language") + (" written" if result.direction.is_reversed else "")]
@@ -67,7 +66,7 @@ def _on(test_set: str) -> str:
 
 def _claim(tested: Tested) -> str:
     assert tested.estimate and tested.corrected_p is not None
-    (first, second), setting, estimate = (side.words for side in tested.sides), tested.setting, tested.estimate
+    (first, second), setting, estimate = (side.name for side in tested.sides), tested.setting, tested.estimate
     gain, bounds = signed(tested.gain, setting.scorer.digits), interval_text(estimate, setting.scorer.digits)
     p = p_text(tested.corrected_p)
     test = f"95% interval {bounds}, p {'= ' if p[0].isdigit() else ''}{p}"
@@ -86,9 +85,9 @@ def _claim(tested: Tested) -> str:
 
 
 def _untested(opening: str, comparison: Comparison) -> str:
-    (first, second), setting = (side.words for side in comparison.sides), comparison.setting
+    (first, second), setting = (side.name for side in comparison.sides), comparison.setting
     gap = f"{signed(comparison.gain, setting.scorer.digits)} {setting.unit} for {first} against {second}"
-    if not comparison.on_dev:
+    if comparison.chosen_on == "test":
         return f"{opening}, best against best on test, the difference is {gap} ({_means(comparison)})."
     why = ", as they were scored on different sentences or in different ways" if setting.finished[0].evidence else ""
     return f"{opening}, the difference is {gap} ({_means(comparison)}); it is untested{why}."

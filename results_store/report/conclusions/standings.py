@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup, best_of, best_on_dev, seed_groups
 from results_store.grouping import grouped
-from results_store.report.conclusions.comparisons import Comparison, Contrast, Side, are_paired, compare_all
-from results_store.report.conclusions.effects import Effect, Matched, corrected
+from results_store.report.conclusions.comparisons import Alternative, Comparison, are_paired, correct
+from results_store.report.conclusions.effects import Effect
 from results_store.studies.study import MainTable, Study, TableRow
 
 SUMMARY = "summary"
@@ -20,7 +21,7 @@ Place = tuple[str, str]
 class Entry:
     """One row at one place."""
 
-    side: Side
+    side: Alternative
     by_metric: Mapping[str, SeedGroup]
     """The setting that the first metric chose, under each metric."""
 
@@ -84,42 +85,34 @@ class Standings:
         return settings if is_alike else []
 
     def tests(self, metric: str) -> dict[tuple[str, Place], Comparison]:
-        """Against the baseline, corrected together."""
-        pairs = {
-            (label, place): pair
+        """Test each row against the baseline at each place, corrected together."""
+        found = {
+            (label, place): Comparison((first, second))
             for label, entries in self.rows.items()
             for place in entries
-            if (pair := self._against_baseline(label, place, metric))
+            if label != self.table.baseline
+            and (first := self._testable(label, place, metric))
+            and (second := self._testable(self.table.baseline, place, metric))
         }
+        correct(found.values())
+        return found
 
-        def side(label: str, place: Place, setting: SeedGroup) -> Side:
-            return Side(label, [setting], self.rows[label][place].side.named(setting))
-
-        contrasts = [
-            Contrast(first.first.pair_text, side(label, place, first), side(str(self.table.baseline), place, second))
-            for (label, place), (first, second) in pairs.items()
-        ]
-        return dict(zip(pairs, compare_all(contrasts), strict=True))
-
-    def average_tests(self, metric: str) -> dict[tuple[str, str], Effect]:
-        """By row and scope."""
+    def average_tests(self, metric: str, tests: dict[tuple[str, Place], Comparison]) -> dict[tuple[str, str], Effect]:
+        """Test each row's average in each scope, if all of its `tests` there could be made."""
         found = {}
-        for label in self.rows:
-            for scope in self.places:
-                pairs = [self._against_baseline(label, place, metric) for place in self.averaged(scope)]
-                matches = [Matched({}, ([pair[0]], [pair[1]]), pair) for pair in pairs if pair and are_paired(*pair)]
-                if len(matches) == len(pairs) and self.averageable(label, self.averaged(scope), metric):
-                    found[label, scope] = Effect(Side(label, ()), Side(str(self.table.baseline), ()), matches)
-        return dict(zip(found, corrected(list(found.values())), strict=True))
+        for label, scope in product(self.rows, self.places):
+            places = self.averaged(scope)
+            own = [test for place in places if (test := tests.get((label, place))) and test.estimate]
+            if len(own) == len(places) and self.averageable(label, places, metric):
+                found[label, scope] = Effect(own[0].sides, [test.matches[0] for test in own])
+        correct(found.values())
+        return found
 
-    def _against_baseline(self, label: str, place: Place, metric: str) -> tuple[SeedGroup, SeedGroup] | None:
-        if self.table.baseline in (None, label):
+    def _testable(self, label: str | None, place: Place, metric: str) -> Alternative | None:
+        if label is None or not (setting := self.scored(label, place, metric)):
             return None
-        labels = label, str(self.table.baseline)
-        first, second = (self.scored(each, place, metric) for each in labels)
-        if not (first and second) or any(self.rows[each][place].is_chosen_on_test for each in labels):
-            return None
-        return first, second
+        entry = self.rows[label][place]
+        return None if entry.is_chosen_on_test else Alternative(entry.side.full_name(setting), [setting])
 
     def _entries(self, row: TableRow, by_trial: Mapping[str, list[Result]]) -> Iterator[tuple[Place, Entry]]:
         results = [each for name in row.trials for each in by_trial.get(name, ()) if each.language in row.languages]
@@ -131,7 +124,7 @@ class Standings:
                 settings = [each for each in settings if each.scorer == settings[0].scorer]
                 best = best_of(settings)
                 under = {name: best if name == best.metric else SeedGroup(best.results, name) for name in self.metrics}
-                yield place, Entry(Side(row.label, settings), {best.metric: best} | under)
+                yield place, Entry(Alternative(row.label, settings), {best.metric: best} | under)
 
 
 def summary(study: Study) -> MainTable:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from results_store.analysis.corpus_counts import count_split
+from results_store.analysis.seed_groups import varying
+from results_store.axes.registry import axis_of
 from results_store.report.contents import Report, Stored
-from results_store.report.figures import data, forest, scores, sharing, swept, training
+from results_store.report.figures import forest, scores, sharing, training
 from results_store.report.figures.style import Drawing
 from results_store.report.tables.sharing import analyses, analysis_label
 
@@ -14,9 +16,8 @@ def drawings(report: Report) -> Iterator[Drawing]:
     sizes = _training_pairs(report.stored) if report.stored else {}
     yield from forest.forest(report.findings)
     for group in report.groups:
-        for draw in (swept.against_axes, scores.switching, scores.fewshot, data.ablation):
-            yield from draw(group)
-        yield from data.data_curve(group, sizes)
+        for key in sorted(varying(group), key=lambda key: axis_of(key).is_amount):
+            yield scores.against_axis(group, key, sizes)
     for group in report.groups:
         yield from scores.heat_map(group)
         yield from sharing.overlap_against_score(group, report.overlaps)

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from results_store.grouping import grouped
-from results_store.report.conclusions.effects import OVERALL, Effect
+from results_store.report.conclusions.comparisons import OVERALL
+from results_store.report.conclusions.effects import Effect
 from results_store.report.conclusions.findings import Finding
 from results_store.report.figures.style import COLUMN_INCHES, Drawing, colour
 from results_store.report.table import signed
@@ -27,7 +28,7 @@ def forest(findings: Sequence[Finding]) -> Iterator[Drawing]:
     blocks = [
         (_heading(own, has_sets), own)
         for finding in findings
-        for own in grouped(finding.effects, lambda each: (id(each.first), id(each.second), each.scope)).values()
+        for own in grouped(finding.effects, lambda each: (id(each.sides), each.scope)).values()
     ]
     if sum(map(_height, blocks)) > _MOST_LINES:
         blocks = [(heading, own[-1:]) for heading, own in blocks]
@@ -48,8 +49,8 @@ def _heading(own: Sequence[Effect], has_sets: bool) -> list[str]:
     last = own[-1]
     experiments = {setting.first.experiment for pair in last.pairs for setting in pair}
     notes = [*(experiments if len(experiments) == 1 else ()), *([last.setting.first.test_set] if has_sets else ())]
-    notes += [counted(len(last.settings), "setting")] if len(last.settings) > 1 else []
-    text = f"{capitalised(last.first.words)} vs. {last.second.words}"
+    notes += [counted(len(last.by_setting), "setting")] if len(last.by_setting) > 1 else []
+    text = f"{capitalised(last.sides[0].name)} vs. {last.sides[1].name}"
     lines = textwrap.wrap(text, _HEADING_CHARACTERS)
     if notes and len(lines[-1]) + len(note := f"({', '.join(notes)})") < _HEADING_CHARACTERS:
         return [*lines[:-1], f"{lines[-1]} {note}"]

@@ -1,81 +1,102 @@
-"""Scores against the axes of one experiment and test set: the paper's Figures 6 and 7, and a heat map."""
+"""Scores against the axes of one experiment and test set: a plot for each axis, and a heat map of two."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from matplotlib.ticker import EngFormatter, NullFormatter
 
 from preprocess.text.sizes import magnitude
-from results_store.analysis.seed_groups import SeedGroup, best_of, best_on_dev, joint_rank, varying
+from results_store.analysis.seed_groups import SeedGroup, best_of, best_on_dev, by_value, joint_rank, varying
+from results_store.axes.registry import EXAMPLES, PAIRS, SCRIPT, WITHOUT, axis_of
 from results_store.grouping import grouped
-from results_store.report.figures.style import (
-    Drawing,
-    add_legend,
-    band_note,
-    panels,
-    seed_band,
-    start_at_zero,
-    tick_labels,
-)
-from results_store.report.kinds.registry import presentation_of
-from results_store.report.wording import axis_words, listed, opening, quoted, set_words, value_words
+from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels, tick_labels
+from results_store.report.kinds import presentation_of
+from results_store.report.wording import listed, opening, pair_label, quoted, set_words
 
-_OWN_PANELS = ("tokeniser.extend",)
+_MOST_PANELS = 6
 
 
-def switching(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
-    if "share" not in (axes := varying(settings)):
-        return
-    first, others = settings[0].first, [axis for axis in axes if axis != "share"]
-    parts = grouped(settings, lambda each: "\n".join(map(value_words, others, each.at(others))))
-    figure, drawn = panels(list(parts), "% of words switched", settings[0].unit)
-    languages = _values(settings, "language")
+def against_axis(settings: Sequence[SeedGroup], key: str, sizes: Mapping[str, int]) -> Drawing:
+    """Plot the score against one axis. `sizes` are the training pairs of each language, where they are known."""
+    axis, others = axis_of(key), [each for each in varying(settings) if each != key]
+    plot, series_key = axis.plot, axis.plot.lines or "language"
+    amounts = [each for each in others if axis_of(each).is_amount]
+    if len({each.at(amounts) for each in settings}) > _MOST_PANELS and not axis.is_amount:
+        amounts = []
+    apart = [each for each in others if each in (*plot.panels, *amounts)]
+    chosen_axes = [each for each in others if each not in (*apart, series_key)]
+    values, series = list(by_value(settings, key)), list(by_value(settings, series_key))
+    is_ordered = bool(axis.order) or sum(math.isfinite(magnitude(value)) for value in values) > 1
+    values.sort(key=(axis.order or magnitude) if is_ordered else lambda value: value != axis.plain)
+    scale = _as_numbers(settings, key, sizes) if plot.scale else None
+    places = scale or {each: values.index(each.value(key)) for each in settings}
+
+    parts = _by_panel(settings, ["language", *apart] if plot.lines else apart)
+    figure, drawn = panels(list(parts), axis.label, settings[0].unit)
     for panel, part in zip(drawn, parts.values(), strict=True):
-        for language, own in grouped(part, lambda each: each.first.language).items():
-            own.sort(key=_share)
-            seed_band(
-                panel, [100 * _share(each) for each in own], own, languages.index(language), own[0].first.pair_text
-            )
-    add_legend(figure)
-    caption = f"{caption_start(settings)} as a growing share of each sentence is in another script."
-    yield Drawing(f"{first.stem}/switching", caption + band_note(settings), figure)
+        for name, own in by_value(part, series_key).items():
+            if plot.chooses_whole_lines:
+                rivals = grouped(own, lambda each: each.at(chosen_axes)).values()
+                own = max(rivals, key=lambda each: (len(each), joint_rank(each)))
+            line, number = sorted(map(best_of, by_value(own, key).values()), key=places.__getitem__), series.index(name)
+            xs, means, spread = np.array([[places[each], each.mean, each.deviation or 0] for each in line]).T
+            if plot.is_curve:
+                panel.fill_between(xs, means - spread, means + spread, color=colour(number), alpha=0.18, linewidth=0)
+            else:
+                xs += 0.3 * ((number + 0.5) / len(series) - 0.5)  # so that the bars do not hide each other
+                panel.vlines(xs, means - spread, means + spread, color=colour(number), linewidth=0.7)
+            label = (name if series[1:] else "_") if plot.lines else pair_label(own[0].first)
+            style = "-" if is_ordered else ""
+            panel.plot(xs, means, color=colour(number), marker=marker(number), linestyle=style, label=label)
+        if scale and plot.scale == "log":
+            marks = {scale[each] for each in part if each.value(key) != axis.plain} | {
+                max(map(scale.__getitem__, part))
+            }
+            panel.set_xscale("log")
+            panel.set_xticks([*marks], [EngFormatter(sep="")(float(f"{mark:.3g}")) for mark in marks])
+            panel.xaxis.set_minor_formatter(NullFormatter())
+        elif not scale:
+            ticks = [*map(axis.cell, values)]
+            is_crowded = len(ticks) * max(map(len, ticks)) > (25 if len(parts) > 1 else 45)
+            panel.set_xticks(range(len(values)), tick_labels(ticks), rotation=30 if is_crowded else 0)
+            panel.set_xlim(-0.5, len(values) - 0.5)
+    low, high = min(each.get_ylim()[0] for each in drawn), max(each.get_ylim()[1] for each in drawn)
+    for panel in drawn:
+        panel.set_ylim((0, 1.03 * high) if plot.is_curve else (low, high))
+    add_legend(figure, axis_of(plot.lines).label if plot.lines else None)
+
+    subject = plot.caption or f"against the {axis.label}"
+    caption = f"{caption_start(settings)} {subject}{_choice_note(settings, chosen_axes)}."
+    if any(each.deviation is not None for each in settings):
+        caption += f" {'Bands' if plot.is_curve else 'Bars'}: one standard deviation over seeds."
+    return Drawing(f"{settings[0].first.stem}/{plot.name or f'against/{key}'}", caption, figure)
 
 
-def fewshot(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
-    if "examples" not in (axes := varying(settings)):
-        return
-    first, apart = settings[0].first, [axis for axis in axes if axis in _OWN_PANELS]
-    others = [axis for axis in axes if axis not in ("examples", "script", "vocab", *apart)]
-    sizes, vocabularies = (sorted(_values(settings, axis), key=magnitude) for axis in ("examples", "vocab"))
-    parts = _by_language_and_script(settings, apart)
-    figure, drawn = panels(list(parts), "examples", settings[0].unit)
-    for panel, part in zip(drawn, parts.values(), strict=True):
-        for (vocabulary,), own in grouped(part, lambda each: each.at(["vocab"])).items():
-            rivals = grouped(own, lambda each: each.at(others)).values()
-            line = max(rivals, key=lambda each: (len(each), joint_rank(each)))
-            line.sort(key=lambda each: sizes.index(each.at(["examples"])[0]))
-            places = [sizes.index(each.at(["examples"])[0]) for each in line]
-            seed_band(panel, places, line, vocabularies.index(vocabulary), vocabulary if "vocab" in axes else "_")
-        panel.set_xticks(range(len(sizes)), tick_labels(sizes))
-        panel.sharey(drawn[0])
-    start_at_zero(drawn[0], settings)
-    add_legend(figure, "vocabulary")
-    caption = (
-        f"{caption_start(settings)} against the number of examples of a new language{choice_note(settings, others)}."
-    )
-    yield Drawing(f"{first.stem}/fewshot", caption + band_note(settings), figure)
+def _as_numbers(settings: Sequence[SeedGroup], key: str, sizes: Mapping[str, int]) -> dict[SeedGroup, float] | None:
+    """Return each setting's value, or None if one is no number. `all` pairs are one if they are a whole corpus."""
+
+    def number(setting: SeedGroup) -> float:
+        result = setting.first
+        is_whole = result.trains and EXAMPLES not in result.axes and setting.at([key, WITHOUT]) == ("all", "none")
+        return sizes.get(result.language, math.inf) if key == PAIRS and is_whole else magnitude(setting.value(key))
+
+    numbers = {each: number(each) for each in settings}
+    return numbers if all(map(math.isfinite, numbers.values())) else None
 
 
 def heat_map(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
-    first, scorer, axes = settings[0].first, settings[0].scorer, varying(settings)
-    if not presentation_of(first.kind).has_heat_map or not {"vocab", "temperature"} <= set(axes):
+    first, scorer, swept = settings[0].first, settings[0].scorer, varying(settings)
+    if not (keys := presentation_of(first.kind).heat_map) or not set(keys) <= set(swept):
         return
-    rows, columns = (sorted(_values(settings, axis), key=magnitude) for axis in ("vocab", "temperature"))
-    parts = _by_language_and_script(settings)
-    figure, drawn = panels(list(parts), "temperature", "vocabulary", height=0.45 + 0.17 * len(rows))
+    rows, columns = (sorted(by_value(settings, key), key=magnitude) for key in keys)
+    parts = _by_panel(settings, ["language", SCRIPT] if SCRIPT in swept else ["language"])
+    down, across = (axis_of(key).label for key in keys)
+    figure, drawn = panels(list(parts), across, down, height=0.55 + 0.17 * len(rows))
     for panel, part in zip(drawn, parts.values(), strict=True):
         scale = [each.mean for each in settings if each.first.language == part[0].first.language]
         low, high, means = min(scale), max(scale), np.full((len(rows), len(columns)), np.nan)
-        for (row, column), rivals in grouped(part, lambda each: each.at(["vocab", "temperature"])).items():
+        for (row, column), rivals in grouped(part, lambda each: each.at(keys)).items():
             y, x = rows.index(row), columns.index(column)
             means[y, x] = mean = best_of(rivals).mean
             ink = "black" if scorer.sign * (mean - (low + high) / 2) > 0 else "white"
@@ -83,39 +104,28 @@ def heat_map(settings: Sequence[SeedGroup]) -> Iterator[Drawing]:
         panel.imshow(means, cmap="cividis" if scorer.sign > 0 else "cividis_r", vmin=low, vmax=high, aspect="auto")
         panel.set_xticks(range(len(columns)), tick_labels(columns))
         panel.set_yticks(range(len(rows)), tick_labels(rows))
-    others = [axis for axis in axes if axis not in ("script", "vocab", "temperature")]
-    caption = f"{caption_start(settings)} by vocabulary and temperature{choice_note(settings, others)}."
+    others = [key for key in swept if key not in (SCRIPT, *keys)]
+    caption = f"{caption_start(settings)} by {down} and {across}{_choice_note(settings, others)}."
     yield Drawing(f"{first.stem}/heat-map", f"{caption} Each language has its own scale.", figure)
 
 
-def _values(settings: Sequence[SeedGroup], axis: str) -> list[str]:
-    return list(dict.fromkeys(each.at([axis])[0] for each in settings))
+def _by_panel(settings: Sequence[SeedGroup], keys: Sequence[str]) -> dict[str, list[SeedGroup]]:
+    """Group the settings by the title of their panel, with those of one language together."""
 
+    def words(setting: SeedGroup, key: str) -> str:
+        return pair_label(setting.first) if key == "language" else axis_of(key).words(setting.value(key))
 
-def _by_language_and_script(settings: Sequence[SeedGroup], apart: Sequence[str] = ()) -> dict[str, list[SeedGroup]]:
-    languages = _values(settings, "language")
-    ordered = sorted(settings, key=lambda each: languages.index(each.first.language))
-
-    def title(setting: SeedGroup) -> str:
-        first_line = ", ".join([setting.first.pair_text, *setting.at({"script"} & setting.first.axes.keys())])
-        return "\n".join([first_line, *map(value_words, apart, setting.at(apart))])
-
-    return grouped(ordered, title)
-
-
-def _share(setting: SeedGroup) -> float:
-    return magnitude(*setting.at(["share"]))
+    ordered = (each for own in by_value(settings, "language").values() for each in own)
+    return grouped(ordered, lambda each: "\n".join(words(each, key) for key in keys))
 
 
 def caption_start(settings: Sequence[SeedGroup]) -> str:
     first = settings[0].first
     way = f", out of {first.labels.name(first.direction.source)}," if first.direction.is_reversed else ""
-    return (
-        f"{opening(settings[0].unit)} of the experiment {quoted(first.experiment)} on "
-        f"{set_words([first.test_set])}{way}"
-    )
+    experiment = f"the experiment {quoted(first.experiment)}"
+    return f"{opening(settings[0].unit)} of {experiment} on {set_words([first.test_set])}{way}"
 
 
-def choice_note(settings: Sequence[SeedGroup], axes: Sequence[str]) -> str:
+def _choice_note(settings: Sequence[SeedGroup], keys: Sequence[str]) -> str:
     basis = "dev" if best_on_dev(settings) else "test"
-    return f", at the {listed(map(axis_words, axes))} best on {basis}" * bool(axes)
+    return f", at the {listed(axis_of(key).label for key in keys)} best on {basis}" if keys else ""

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from results_store.analysis.overlap import Overlap
 from results_store.analysis.seed_groups import SeedGroup
+from results_store.axes.registry import SCRIPT
 from results_store.grouping import grouped
 from results_store.report.figures.scores import caption_start
 from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels
-from results_store.report.kinds.registry import presentation_of
+from results_store.report.kinds import presentation_of
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import COORDINATES, EmbeddingRecord
 from results_store.studies.naming import axes_text
@@ -68,7 +69,7 @@ def overlap_against_score(settings: Sequence[SeedGroup], overlaps: Sequence[Over
         max(map(masses.__getitem__, own)) - min(map(masses.__getitem__, own)) >= _VISIBLE for own in by_language
     ):
         return
-    series = grouped(masses, lambda each: each.at(["language", "script"]))
+    series = grouped(masses, lambda each: each.at(["language", SCRIPT]))
     languages, scripts = (list(dict.fromkeys(side)) for side in zip(*series, strict=True))
     figure, (axes,) = panels([""], "% of token mass shared with training languages", settings[0].unit)
     for (language, script), own in series.items():

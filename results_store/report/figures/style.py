@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from results_store.analysis.seed_groups import SeedGroup
 from results_store.report.romanisation import with_stand_ins
 
 COLUMN_INCHES = 3.3
@@ -90,26 +88,6 @@ def add_legend(figure: Figure, title: str | None = None) -> None:
 
 def _series(axes: Axes) -> list[Any]:
     return [*axes.lines, *axes.containers]
-
-
-def seed_band(axes: Axes, places: Sequence[float], settings: Sequence[SeedGroup], number: int, label: str) -> None:
-    """The mean, and one standard deviation over seeds on either side."""
-    means, spread = np.array([[each.mean, each.deviation or 0] for each in settings]).T
-    axes.plot(places, means, color=colour(number), marker=marker(number), label=label)
-    axes.fill_between(places, means - spread, means + spread, color=colour(number), alpha=0.18, linewidth=0)
-
-
-def start_at_zero(axes: Axes, settings: Sequence[SeedGroup]) -> None:
-    """With room for the highest of their bands."""
-    axes.set_ylim(0, 1.05 * max(0.01, *(each.mean + (each.deviation or 0) for each in settings)))
-
-
-def band_note(settings: Sequence[SeedGroup]) -> str:
-    return " Bands: one standard deviation over seeds." * any(each.deviation is not None for each in settings)
-
-
-def bar_note(settings: Sequence[SeedGroup]) -> str:
-    return band_note(settings).replace("Bands", "Bars")
 
 
 def styled() -> Any:

@@ -8,9 +8,10 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from preprocess.text.languages import in_model_order
 from results_store.analysis.results import Result
+from results_store.axes.registry import DIRECTION, SCRIPT, axis_of
 from results_store.grouping import grouped
 from results_store.report.figures.style import Drawing, add_legend, colour, panels, tick_labels
-from results_store.report.wording import axis_words, quoted
+from results_store.report.wording import quoted
 from results_store.scoring.scores import metric_label
 from results_store.storage.records import ModelRecord, Validation
 from results_store.studies.naming import axis_text
@@ -44,7 +45,7 @@ def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
         return
     total = sum(sizes[language] for language in languages)
     bars = {"corpus": {language: sizes[language] / total for language in languages}}
-    bars |= {f"T={axis_text(result.axes['temperature'])}": model.shares for result, model in trials}
+    bars |= {f"T={axis_text(model.settings['temperature'])}": model.shares for result, model in trials}
     if all(abs(shares[each] - bars["corpus"][each]) < _VISIBLE_SHARE for shares in bars.values() for each in languages):
         return
     figure, (axes,) = panels([""], "", "% of training pairs")
@@ -62,7 +63,7 @@ def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
 
 
 def _has_all_data(result: Result) -> bool:
-    return (result.axes.get("data.pairs", "all"), result.axes.get("data.without", "none")) == ("all", "none")
+    return all(value == axis_of(key).plain for key, value in result.axes.items() if axis_of(key).selects_data)
 
 
 def _by_language(model: ModelRecord) -> ModelRecord:
@@ -78,7 +79,7 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
         return
     first = trials[0][0]
     swept = [axis for axis in first.axes if len({axis_text(result.axes[axis]) for result, _ in trials}) > 1]
-    swept = [axis for axis in swept if axis not in ("script", "direction")]
+    swept = [axis for axis in swept if axis not in (SCRIPT, DIRECTION)]
 
     metrics = {model.settings["train"].get("stop_on", "bleu") for _, model in trials}
     metric = metrics.pop() if len(metrics) == 1 else "bleu"
@@ -87,8 +88,8 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
         return point.bleu if metric == "bleu" else point.score
 
     def title(result: Result, model: ModelRecord) -> str:
-        direction = f"\n{result.axes['direction']}" if "direction" in result.axes else ""
-        return f"{'+'.join(_by_language(model).shares)}, {result.axes['script']}{direction}"
+        first_line = ", ".join(filter(None, ["+".join(_by_language(model).shares), result.axes.get(SCRIPT)]))
+        return "\n".join(filter(None, [first_line, result.axes.get(DIRECTION)]))
 
     def label(result: Result) -> str:
         return ", ".join(axis_text(result.axes[axis]) for axis in swept)
@@ -112,7 +113,7 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
             axes.plot(updates, scores, color=colour(number), marker=mark, markersize=2, label=label(result) or "_")
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(3))
         axes.set(xlim=(0, 1.05 * max(model.updates for _, model in part)), ylim=(0, top))
-    add_legend(figure, ", ".join(map(axis_words, swept)))
+    add_legend(figure, ", ".join(axis_of(axis).label for axis in swept))
     some = f" of the {len(shown)} settings best on dev" * (len(shown) < len(settings))
     caption = f"Learning curves{some} of the experiment {quoted(first.experiment)}, with a line for each seed."
     yield Drawing(f"{first.experiment}/curves", caption, figure)

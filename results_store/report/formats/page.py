@@ -3,14 +3,13 @@
 import base64
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from html import escape
 from pathlib import Path
 
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.grouping import grouped
 from results_store.report.caveats import score_notes, study_caveats
-from results_store.report.conclusions.comparisons import Comparison, Contrast, Side
+from results_store.report.conclusions.comparisons import Alternative, Comparison
 from results_store.report.contents import Report, Stored
 from results_store.report.formats.html import (
     differences_as_html,
@@ -93,13 +92,13 @@ def _differences(report: Report, stored: Stored) -> Iterator[str]:
     """The main tables' rows against their baselines, and then the findings' pairs."""
     experiments = grouped((each for group in report.groups for each in group), lambda each: each.first.experiment)
 
-    def in_full(setting: SeedGroup) -> Side:
+    def in_full(setting: SeedGroup) -> Alternative:
         name = setting.first.experiment
-        return Side(name, [setting], Side(name, experiments[name]).named(setting))
+        return Alternative(Alternative(name, experiments[name]).full_name(setting), [setting])
 
     rows = [each for standings in report.standings for each in standings.tests(standings.metrics[0]).values()]
-    pairs = [each for finding in report.findings for each in finding.comparisons]
-    pairs = [replace(each, contrast=Contrast(each.contrast.place, *map(in_full, each.pair))) for each in pairs]
+    tested = (each.pair for finding in report.findings for each in finding.comparisons if each.estimate)
+    pairs = [Comparison((in_full(first), in_full(second))) for first, second in tested]
     distinct: dict[object, Comparison] = {}
     for test in (each for each in (*rows, *pairs) if each.estimate):
         distinct.setdefault(

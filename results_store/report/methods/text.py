@@ -5,12 +5,13 @@ from itertools import chain
 
 from results_store.analysis.bootstrap import RESAMPLES
 from results_store.analysis.results import Result
+from results_store.axes.registry import DIRECTION, axis_of
 from results_store.grouping import grouped
-from results_store.report.kinds.registry import presentation_of
+from results_store.report.kinds import presentation_of
 from results_store.report.methods.citations import cite
 from results_store.report.methods.data import data_sentences, text_sentences
 from results_store.report.methods.models import Models
-from results_store.report.wording import axis_words, counted, listed, quoted, setting_words, value_label, ways_words
+from results_store.report.wording import counted, listed, quoted, setting_words, ways_words
 from results_store.scoring.scorer import Scorer
 from results_store.storage.evaluations import unreferenced_lines
 from results_store.storage.workspace import View
@@ -68,7 +69,7 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
         fixed = {
             axis: each[0]
             for axis, each in values.items()
-            if len(each) == 1 and axis not in ("direction", *(parent.axes if parent else ()))
+            if len(each) == 1 and axis not in (DIRECTION, *(parent.axes if parent else ()))
         }
         parts = [f"which start from those of {quoted(parent.experiment)}"] if parent else []
         parts += [f"with {setting_words(fixed)}"] if fixed else []
@@ -80,7 +81,9 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
         yield (
             f"It {f'varies {listed(swept)}, with' if swept else 'has'} {seeds}, which makes {counted(len(own), 'run')}."
         )
-    if any(trial.axes.get(axis, "all") not in ("all", "0") for trial in trials for axis in ("data.pairs", "examples")):
+    if any(
+        axis_of(key).is_sample and value not in ("all", "0") for trial in trials for key, value in trial.axes.items()
+    ):
         yield "Each seed draws its own sample of training pairs, and its smaller samples are part of its larger ones."
 
 
@@ -99,7 +102,7 @@ def _values(trials: Sequence[Trial]) -> dict[str, list[str]]:
 
 def _swept(trials: Sequence[Trial]) -> list[str]:
     return [
-        f"the {axis_words(axis)} ({', '.join(value_label(axis, one) for one in each)})"
+        f"the {axis_of(axis).label} ({', '.join(map(axis_of(axis).cell, each))})"
         for axis, each in _values(trials).items()
         if len(each) > 1
     ]

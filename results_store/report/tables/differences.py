@@ -100,7 +100,7 @@ def differences(comparison: Comparison, frequencies: Frequencies, by: Collection
     """Of a comparison that could be tested, and so is on the same references."""
     breakdown, result = Breakdown(*comparison.pair), comparison.setting.first
     counts = frequencies.of(result.direction) if "frequency" in by else None
-    first, second = (side.named(chosen) for side, chosen in zip(comparison.sides, comparison.pair, strict=True))
+    first, second = (side.full_name(chosen) for side, chosen in zip(comparison.sides, comparison.pair, strict=True))
     return Differences(
         breakdown,
         (first, second),

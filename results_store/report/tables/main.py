@@ -84,7 +84,8 @@ def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple
     metrics, examples = standings.metrics, _examples(shown)
     has_sets = len({each.test_set for each in examples.values()}) > 1
     has_ways = len({each.direction.is_reversed for each in examples.values()}) > 1
-    tests = {metric: (standings.tests(metric), standings.average_tests(metric)) for metric in metrics}
+    tests = {metric: standings.tests(metric) for metric in metrics}
+    average_tests = {metric: standings.average_tests(metric, tests[metric]) for metric in metrics}
     seeds = most_seeds(shown)
     has_tokenisers = {
         metric: len({each.scorer.tokenize for each in shown if each.metric == metric}) > 1 for metric in metrics
@@ -102,12 +103,12 @@ def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple
             for metric in metrics:
                 yield (
                     headings(place, pair_code(examples[place]), metric),
-                    _scores(standings, place, metric, tests[metric][0], seeds),
+                    _scores(standings, place, metric, tests[metric], seeds),
                 )
         if averaged := standings.averaged(scope):
             name = f"{AVERAGE} {_way(examples[averaged[0]])}" if has_ways else AVERAGE
             for metric in metrics:
-                if column := _averages(standings, averaged, metric, tests[metric][1], seeds):
+                if column := _averages(standings, averaged, metric, average_tests[metric], seeds):
                     yield headings(averaged[0], name, metric), column
 
 
@@ -156,7 +157,7 @@ def _marked(cell: Cell, test: Tested | None) -> Cell:
     if not test:
         return cell
     mark = (BETTER if test.is_better else WORSE) if test.is_significant else ""
-    return replace(cell, mark=mark, data={**cell.data, "against_baseline": test.tested_data() | test.further_data()})
+    return replace(cell, mark=mark, data={**cell.data, "against_baseline": test.test_data() | test.further_data()})
 
 
 def _marks_legend(standings: Standings, cells: Sequence[Cell]) -> list[str]:
@@ -214,7 +215,7 @@ def _examples(shown: Sequence[SeedGroup]) -> dict[Place, Result]:
 def _chosen_settings(standings: Standings) -> Iterator[str]:
     rows = []
     for label, entries in standings.rows.items():
-        picked = grouped(entries.values(), lambda entry: entry.side.chosen_words(entry.chosen))
+        picked = grouped(entries.values(), lambda entry: entry.side.choice_words(entry.chosen))
         named = [
             f"{words} for {listed(pair_label(each.chosen.first) for each in own)}" if len(picked) > 1 else words
             for words, own in picked.items()

@@ -6,20 +6,12 @@ from typing import Any
 
 from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup, best_on_test, seed_groups, varying
+from results_store.axes.registry import DIRECTION, axis_of
 from results_store.grouping import grouped
 from results_store.report.caveats import caveats, round_trip, score_notes
-from results_store.report.kinds.registry import presentation_of
+from results_store.report.kinds import presentation_of
 from results_store.report.table import DASH, Cell, Line, Section, Table
-from results_store.report.wording import (
-    axis_words,
-    listed,
-    opening,
-    quoted,
-    set_words,
-    setting_words,
-    value_label,
-    ways_words,
-)
+from results_store.report.wording import listed, opening, quoted, set_words, setting_words, ways_words
 
 
 def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]]:
@@ -31,7 +23,7 @@ def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]
 def score_table(settings: list[SeedGroup], target: str) -> Table:
     """`target` is empty where it is not known."""
     first, metric = settings[0].first, settings[0].metric
-    layout, axes = presentation_of(first.kind).layout, list(settings[0].coordinates)
+    layout, axes = presentation_of(first.kind), list(settings[0].coordinates)
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
     results = [result for setting in settings for result in setting.results]
@@ -87,7 +79,7 @@ class _Grid:
         }
 
     def _cells(self) -> tuple[dict[SeedGroup, Cell], str]:
-        settings, way = self.settings, presentation_of(self.settings[0].first.kind).layout.bold
+        settings, way = self.settings, presentation_of(self.settings[0].first.kind).bold
         bold = _best(settings, self.apart + (self.across if way == "column" else self.down)) if way else set()
         italic = _best(settings, ["language"]) if way else set()
         if self.in_words and italic == bold:
@@ -100,32 +92,31 @@ class _Grid:
         return cells, " ".join([*marks, *ceiling_legend(cells.values())])
 
     def _axis(self, axis: str) -> str:
-        return axis_words(axis) if self.in_words else axis
+        return axis_of(axis).label if self.in_words else axis
 
     def _value(self, axis: str, value: str) -> str:
         if not self.in_words:
             return value
-        return self.settings[0].first.labels.code(value) if axis == "language" else value_label(axis, value)
+        return self.settings[0].first.labels.code(value) if axis == "language" else axis_of(axis).cell(value)
 
     def _heading(self, axis: str, value: str) -> str:
         if axis == "language":
             first = self.settings[0].first
             sides = (first.direction.source, value) if first.direction.is_reversed else (value, self.target)
             return "→".join(self._value(axis, each) for each in sides if each)
-        text = self._value(axis, value)
-        forms = {"temperature": f"T={text}", "script": f"{text} script", "examples": f"{text} examples"}
-        return forms.get(axis, f"{self._axis(axis)} {text}")
+        text, form = self._value(axis, value), axis_of(axis).heading
+        return form.format(text) if form else f"{self._axis(axis)} {text}"
 
 
 def _caption(settings: list[SeedGroup]) -> str:
     first, swept = settings[0].first, varying(settings)
-    fixed = {axis: value for axis, value in first.axes.items() if axis not in (*swept, "direction")}
+    fixed = {axis: value for axis, value in first.axes.items() if axis not in (*swept, DIRECTION)}
     systems = f"the experiment {quoted(first.experiment)} ({presentation_of(first.kind).noun})"
     text = (
         f"{opening(settings[0].unit)} on {set_words([first.test_set])} for {systems}, "
         f"{ways_words(each.first for each in settings)}"
     )
-    text += f", by {listed(map(axis_words, swept))}." if swept else "."
+    text += f", by {listed(axis_of(axis).label for axis in swept)}." if swept else "."
     return f"{text} All have {setting_words(fixed)}." if fixed else text
 
 

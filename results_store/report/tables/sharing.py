@@ -7,21 +7,14 @@ from statistics import fmean
 from preprocess.text.language_names import Labels
 from results_store.analysis.overlap import Overlap
 from results_store.analysis.seed_groups import only_seeds
+from results_store.axes.registry import EXAMPLES, VOCAB, axis_of
 from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
-from results_store.report.wording import axis_words, quoted, setting_words, value_label
+from results_store.report.wording import quoted, setting_words
 from results_store.storage.records import EmbeddingRecord
 from results_store.storage.workspace import View
 from results_store.studies.naming import axes_text, axis_text
 from results_store.studies.study import Study, Trial
-
-_VOCABULARY_AXES = (
-    "script",
-    "vocab",
-    "temperature",
-    "model.byte_fallback",
-    *(f"tokeniser.{name}" for name in ("type", "auto_factor", "extend")),
-)
 
 
 def analyses(view: View, study: Study) -> list[list[Trial]]:
@@ -84,12 +77,12 @@ def overlap_tables(found: Sequence[Overlap], spelt: Labels) -> list[Table]:
 
 def _overlap_table(group: list[Overlap], spelt: Labels) -> Table:
     first = group[0].trial
-    axes = [axis for axis in first.axes if axis in _VOCABULARY_AXES or axis.startswith(("clean.", "data."))]
+    axes = [axis for axis in first.axes if axis_of(axis).shapes_vocabulary]
     is_extended = any(each.is_extended for each in group)
-    axes += ["examples"] if is_extended else []
+    axes += [EXAMPLES] if is_extended else []
     # Each seed may have a sample of its own, and so a vocabulary. The first stands for all.
     group = [own[0] for own in grouped(group, lambda each: (each.trial.languages, str(each.trial.axes))).values()]
-    is_sized = is_extended or any(each.trial.axes.get("vocab") == "auto" for each in group)
+    is_sized = is_extended or any(each.trial.axes.get(VOCAB) == "auto" for each in group)
     pairs = [own[0] for own in grouped((pair for overlap in group for pair in overlap.shared), frozenset).values()]
     languages = list(dict.fromkeys(language for overlap in group for language in overlap.tokens_per_word))
     several = len({overlap.trial.languages for overlap in group}) > 1
@@ -133,10 +126,10 @@ def _worded(table: Table, caption: str) -> Table:
     fixed = {axis: values[0] for axis, values in columns.items() if len(set(values)) == 1}
     kept = [number for number, axis in enumerate(columns) if axis not in fixed]
     lines = [
-        Line([value_label(table.label_headings[n], line.labels[n]) for n in kept], line.cells) for line in table.lines
+        Line([axis_of(table.label_headings[n]).cell(line.labels[n]) for n in kept], line.cells) for line in table.lines
     ]
     table = replace(table, caption=f"{caption} All have {setting_words(fixed)}." if fixed else caption)
-    headings = [axis_words(table.label_headings[number]) for number in kept]
+    headings = [axis_of(table.label_headings[number]).label for number in kept]
     return replace(table, worded=replace(table, label_headings=headings, sections=[Section("", lines)]))
 
 

@@ -8,8 +8,8 @@ import pytest
 from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.direction import Direction
-from results_store.report.conclusions.comparisons import Contrast, Side, compare_all
-from results_store.report.conclusions.effects import corrected, effects
+from results_store.report.conclusions.comparisons import Alternative, Comparison, correct
+from results_store.report.conclusions.effects import effects
 from results_store.scoring.imported import Definition
 from results_store.scoring.scorer import BleuSettings, Scorer
 from results_store.storage.records import ScoreRecord
@@ -80,16 +80,19 @@ def invented(
             scores += chance.normal(0, luck * SENTENCES**0.5, scores.shape)
             model = "one" if paired else f"parent {number}" if parents and axis == "side" else f"{number} {setting}"
             side += [seed_group(scores, f"l{n}", {axis: number, "setting": setting}, model) for n in range(languages)]
-    return Side("A", sides[0]), Side("B", sides[1])
+    return Alternative("A", sides[0]), Alternative("B", sides[1])
 
 
 def best(first, second):
-    return compare_all([Contrast("l0", first, second)])[0]
+    correct([test := Comparison((first, second))])
+    return test
 
 
 def pooled(first, second):
     """Over all languages."""
-    return corrected(list(effects(first, second))[-1:])[0]
+    *_, test = effects((first, second))
+    correct([test])
+    return test
 
 
 def share(outcome, runs=RUNS, **study):
@@ -136,7 +139,7 @@ def test_no_shared_noise_averages_away_in_a_pooled_test(study):
 
 def test_pooling_the_papers_fifteen_settings_finds_half_a_point():
     def found(first, second):
-        one = (Side(side.name, side.candidates[:1]) for side in (first, second))
+        one = (Alternative(side.name, side.candidates[:1]) for side in (first, second))
         effect = pooled(first, second)
         return effect.is_significant, best(*one).is_significant, effect.pool.differs
 
@@ -184,7 +187,7 @@ def test_the_seeds_that_are_said_to_detect_one_point_do():
 )
 def test_what_stands_in_the_way_of_one_point_is_named(study, limit):
     effect = pooled(*invented(np.random.default_rng(0), **study))
-    assert effect.pool.need(1, has_one_seed=effect.has_one_seed).limit == limit
+    assert effect.need.limit == limit
 
 
 def test_a_difference_that_every_seed_and_sentence_shows_alike_is_significant():

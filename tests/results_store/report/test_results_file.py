@@ -44,7 +44,7 @@ def test_bold_and_italics_follow_the_papers_rules():
 
 def test_best_against_best_for_transliteration():
     (found,) = (each for each in file_report(PAPER).findings if each.table.name.startswith("multilingual/translit"))
-    gains = {each.contrast.place: round(each.gain_on_test, 2) for each in found.comparisons}
+    gains = {each.languages[0]: round(each.gain_on_test, 2) for each in found.comparisons}
     assert gains == {"gu": 0.14, "hi": -1.26, "ne": 0.04}
     assert not any("significant" in sentence for sentence in found.sentences)
 

@@ -1,0 +1,173 @@
+"""The axes, by their keys in a grid. One that is not listed gets a label, a question and a plot from its key."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from preprocess.text.sizes import magnitude
+from results_store.axes.axis import Axis, AxisQuestion, Pairs, Plot, against_previous
+
+SCRIPT, VOCAB, TEMPERATURE, DIRECTION = "script", "vocab", "temperature", "direction"
+EXAMPLES, SHARE, PAIRS, WITHOUT, EXTEND = "examples", "share", "data.pairs", "data.without", "tokeniser.extend"
+PARENT_LANGUAGES = "parent.languages"
+
+
+def _against_one_way(axis: Axis, values: Sequence[str]) -> Pairs:
+    one_way = min(values, key=lambda value: value == "both")
+    return [(value, one_way) for value in values if value != one_way]
+
+
+def _share_words(value: str) -> str:
+    return f"{magnitude(value):.0%} of words switched" if 0 <= magnitude(value) <= 1 else f"share switched {value}"
+
+
+AXES: dict[str, Axis] = {
+    SCRIPT: Axis(
+        label="script",
+        plain="original",
+        question=AxisQuestion("Does transliteration help?", name="transliteration", within=(EXAMPLES,)),
+        phrase=lambda value: f"the {value.title()} script",
+        phrases={"original": "the original script", "uroman": "uroman's romanisation"},
+        cell=lambda value: value if value in ("original", "uroman") else value.title(),
+        heading="{} script",
+        shapes_vocabulary=True,
+    ),
+    VOCAB: Axis(
+        label="vocabulary",
+        question=AxisQuestion("Which vocabulary suits each language?", pairs=None),
+        phrase="{} vocabulary pieces".format,
+        phrases={
+            "char": "a character vocabulary",
+            "bytes": "a byte vocabulary",
+            "auto": "a vocabulary sized to the data",
+        },
+        cell=lambda value: "characters" if value == "char" else value,
+        is_size=True,
+        shapes_vocabulary=True,
+    ),
+    TEMPERATURE: Axis(label="temperature", heading="T={}", shapes_vocabulary=True),
+    EXAMPLES: Axis(
+        label="examples",
+        plain="0",
+        order=magnitude,
+        question=AxisQuestion("What does each few-shot size buy?", against_previous, within=(SCRIPT,)),
+        plot=Plot(
+            name="fewshot",
+            caption="against the number of examples of a new language",
+            lines=VOCAB,
+            panels=(SCRIPT, EXTEND),
+            chooses_whole_lines=True,
+            is_curve=True,
+        ),
+        phrase="{} examples".format,
+        phrases={"0": "no examples"},
+        heading="{} examples",
+        is_size=True,
+        is_amount=True,
+        is_sample=True,
+    ),
+    SHARE: Axis(
+        label="share switched",
+        order=magnitude,
+        plot=Plot(
+            name="switching",
+            caption="as a growing share of each sentence is in another script",
+            panels=(SCRIPT, VOCAB, TEMPERATURE),
+            scale="linear",
+            chooses_whole_lines=True,
+            is_curve=True,
+        ),
+        phrase=_share_words,
+        is_amount=True,
+    ),
+    PAIRS: Axis(
+        label="training pairs",
+        plain="all",
+        order=magnitude,
+        question=AxisQuestion("What does more data buy?", against_previous, within=(SCRIPT,)),
+        plot=Plot(
+            name="data-pairs",
+            caption="against the amount of data",
+            panels=(SCRIPT, DIRECTION),
+            scale="log",
+            is_curve=True,
+        ),
+        phrase="{} training pairs".format,
+        is_size=True,
+        is_amount=True,
+        is_sample=True,
+        selects_data=True,
+        shapes_vocabulary=True,
+    ),
+    WITHOUT: Axis(
+        label="data left out",
+        plain="none",
+        question=AxisQuestion("What does leaving data out cost?", within=(EXAMPLES, SCRIPT)),
+        plot=Plot(name="data-without", caption="with data left out", panels=(SCRIPT, DIRECTION)),
+        phrase="the data without {}".format,
+        phrases={"none": "all the data"},
+        is_amount=True,
+        selects_data=True,
+        shapes_vocabulary=True,
+        has_language_codes=True,
+    ),
+    DIRECTION: Axis(
+        label="direction",
+        question=AxisQuestion("Does training both ways help?", _against_one_way, within=(EXAMPLES,)),
+        phrase=lambda value: "training both ways" if value == "both" else "training one way",
+        has_language_codes=True,
+    ),
+    EXTEND: Axis(
+        label="added pieces",
+        plain="0",
+        question=AxisQuestion("Does extending the vocabulary help?", within=(EXAMPLES, SCRIPT), needs_training=True),
+        phrase="{} added pieces".format,
+        phrases={"0": "the parent's vocabulary"},
+        is_size=True,
+        shapes_vocabulary=True,
+    ),
+    PARENT_LANGUAGES: Axis(label="parent's languages", has_language_codes=True),
+    "tokeniser.type": Axis(
+        label="tokeniser",
+        phrase="a {} tokeniser".format,
+        phrases={"bpe": "BPE"},
+        cell=lambda value: "BPE" if value == "bpe" else value,
+        shapes_vocabulary=True,
+    ),
+    "tokeniser.auto_factor": Axis(label="vocabulary factor", shapes_vocabulary=True),
+    "tokeniser.sampling": Axis(label="subword sampling"),
+    "model.byte_fallback": Axis(label="byte fallback", shapes_vocabulary=True),
+    "model.dim": Axis(label="model width"),
+    "model.ffn": Axis(label="feed-forward width"),
+    "model.heads": Axis(label="attention heads"),
+    "model.share_embeddings": Axis(label="shared embeddings"),
+    "model.normalise_before": Axis(label="pre-normalisation"),
+    "model.layerdrop": Axis(label="LayerDrop"),
+    "train.lr": Axis(label="learning rate"),
+    "train.warmup": Axis(label="warm-up"),
+    "train.betas": Axis(label="Adam's betas"),
+    "train.eps": Axis(label="Adam's epsilon"),
+    "train.batch_tokens": Axis(label="batch size"),
+    "train.accumulate": Axis(label="batches per update"),
+    "train.validate_every": Axis(label="validation interval"),
+    "train.max_updates": Axis(label="update limit"),
+    "train.clip_norm": Axis(label="gradient clipping"),
+    "train.average": Axis(label="averaged checkpoints"),
+    "train.stop_on": Axis(label="stopping metric"),
+    "decode.beam": Axis(label="beam size"),
+    "clean.punctuation": Axis(label="punctuation normalisation", shapes_vocabulary=True),
+    "bleu.tokenize": Axis(label="BLEU tokeniser", changes_scoring=True),
+}
+"""A report asks their questions in this order."""
+
+
+@cache
+def axis_of(key: str) -> Axis:
+    section, _, name = key.rpartition(".")
+    if key in AXES:
+        return AXES[key]
+    if key.startswith("parent."):
+        inherited = axis_of(key.removeprefix("parent."))
+        return Axis(label=f"parent's {inherited.label}", has_language_codes=inherited.has_language_codes)
+    if section == "bleu":
+        return Axis(label=f"BLEU {name.replace('_', ' ')}", changes_scoring=True)
+    return Axis(label=name.replace("_", " "), shapes_vocabulary=section in ("clean", "data"))
