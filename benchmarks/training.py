@@ -13,7 +13,7 @@ from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import Workspace
 from trainables.hardware.device import Device, open_device
 from trainables.hardware.loss_scale import LossScale
-from trainables.hardware.matmul import product
+from trainables.hardware.matmul import matmul
 from trainables.hardware.node import has_native_bf16
 from trainables.network.batch import SOURCE_MARKS, Pair, target_tokens
 from trainables.network.model import build_model
@@ -98,7 +98,7 @@ def _matmul_rate(device: Device) -> float:
 
     def multiply() -> None:
         for _ in range(4):
-            product(matrix, matrix)
+            matmul(matrix, matrix)
         _synchronise(device)
 
     return 4 * 2 * size**3 / min(seconds(multiply) for _ in range(5))

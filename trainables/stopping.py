@@ -9,7 +9,7 @@ from trainables.errors import Stopped
 
 _LOOK_SECONDS = 1.0
 Check = Callable[[], None]
-"""Raises `Stopped` if the work is to end. It is cheap, and is called wherever work can be left."""
+"""A function that raises `Stopped` if the work is to end. It is cheap, and is called wherever work can stop."""
 
 
 def never_stop() -> None:

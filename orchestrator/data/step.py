@@ -52,7 +52,7 @@ def summed(attempt: Attempt) -> Work[None]:
     if sum(sizes.values()) > DRIVER_BYTES:
         checksums = yield [job(Shard.checksum, Shard(folder.filesystem, folder.path_of(name))) for name in sizes]
         for (name, size), checksum in zip(sizes.items(), checksums, strict=True):
-            attempt.know(name, FileEntry(size=size, sha256=checksum))
+            attempt.add_checksum(name, FileEntry(size=size, sha256=checksum))
 
 
 def destination(attempt: Attempt) -> Destination:

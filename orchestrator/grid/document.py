@@ -19,7 +19,7 @@ from preprocess.text.language_names import written_languages
 from results_store.published import shipped_names
 
 Keys = tuple[str, ...]
-"""The way to a value: mapping keys, and list positions as text."""
+"""The path to a value in a grid. It has mapping keys, and list positions as text."""
 
 MOST_BYTES, MOST_VALUES, MOST_DEPTH = 1_000_000, 100_000, 30
 """The limits on a file's size, on its values once aliases are expanded, and on nesting or a chain of `extends`."""
@@ -54,7 +54,7 @@ class GridDocument:
 
 
 def read_grid(grid: str, overrides: Sequence[str] = ()) -> GridDocument:
-    """`grid` is a path, or the name of a shipped grid."""
+    """Read the grid at a path, or the shipped grid of that name, and apply the `--set` overrides."""
     path = _locate(grid, Path(), "")
     file = path.stem if path in shipped_grids().values() else str(path.resolve())
     document = GridDocument(path.stem, file=file, overrides=tuple(overrides))
@@ -65,14 +65,14 @@ def read_grid(grid: str, overrides: Sequence[str] = ()) -> GridDocument:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """The end of a message about an unknown word."""
+    """End a message about an unknown word with the closest choice, or else with all of them."""
     choices = list(choices)
     close = difflib.get_close_matches(word, choices, n=1)
     return f'did you mean "{close[0]}"?' if close else f"choose from: {', '.join(choices) or '(none)'}"
 
 
 def split_row(written: str) -> tuple[str, str]:
-    """The grid that a table's row starts with, if any, and its selection: `old.yaml:alone`, or `table2:bilingual`."""
+    """Split a table's row, such as `old.yaml:alone`, into the grid that it names, if any, and its selection."""
     if found := re.fullmatch(r"(?s)(.*?\.ya?ml):(.*)", written):
         return found[1], found[2]
     grid, colon, selection = written.partition(":")
@@ -116,7 +116,7 @@ def _add_file(document: GridDocument, path: Path, children: tuple[Path, ...]) ->
         if not isinstance(base, str):
             raise UsageError(f"{place}extends takes one grid file, or the name of a shipped grid")
         _add_file(document, _locate(base, path.parent, place), (*children, path.resolve()))
-    document.data = _merge(document.data, _anchor(layer, (), path.parent), ())
+    document.data = _merge(document.data, _with_absolute_paths(layer, (), path.parent), ())
     document.origins |= origins
 
 
@@ -129,7 +129,7 @@ def _add_override(document: GridDocument, override: str) -> None:
     if keys[0] == "experiments" and len(keys) > 4 and keys[2] in _AXIS_HOLDERS:
         keys = (*keys[:3], ".".join(keys[3:]))
     inner: dict[Keys, str] = {(): place}
-    value = _anchor(_parse(text, place, inner), keys, Path())
+    value = _with_absolute_paths(_parse(text, place, inner), keys, Path())
     document.data = _assign(document.data, keys, 0, value, place)
     document.origins = {keys[:n]: place for n in range(len(keys))} | document.origins
     document.origins |= {(*keys, *rest): place for rest in inner}
@@ -150,7 +150,7 @@ def _assign(data: Any, keys: Keys, depth: int, value: Any, place: str) -> Any:
 
 
 def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
-    """YAML 1.2, in which `no` is a word and `3e-5` a number. Keys are always text."""
+    """Parse YAML 1.2, in which `no` is a word and `3e-5` a number, and note the line of each key in `origins`."""
     yaml, built = YAML(typ="safe", pure=True), count(1)
 
     def build(node: Node, keys: Keys) -> Any:
@@ -193,12 +193,12 @@ def _parse(text: str, name: str, origins: dict[Keys, str]) -> Any:
         raise UsageError(f"{name}{line}: this is not valid YAML: {getattr(error, 'problem', error)}") from None
 
 
-def _anchor(value: Any, keys: Keys, folder: Path) -> Any:
+def _with_absolute_paths(value: Any, keys: Keys, folder: Path) -> Any:
     """Make paths absolute while it is still known which file named them."""
     if isinstance(value, dict):
-        return {key: _anchor(item, (*keys, key), folder) for key, item in value.items()}
+        return {key: _with_absolute_paths(item, (*keys, key), folder) for key, item in value.items()}
     if isinstance(value, list):
-        return [_anchor(item, keys, folder) for item in value]
+        return [_with_absolute_paths(item, keys, folder) for item in value]
     if keys == ("published",) and isinstance(value, str) and value not in shipped_names():
         return str(folder.resolve() / Path(value).expanduser())
     if keys[::2] == ("tables", "rows") and len(keys) == 4 and isinstance(value, str):
@@ -222,7 +222,7 @@ def _merge(base: Any, over: Any, keys: Keys) -> Any:
     if keys[:1] == ("corpora",) and any(
         isinstance(over.get(key), str) and over[key] != base.get(key) for key in FORM_KEYS
     ):
-        base = {key: value for key, value in base.items() if key != "also_at"}  # those are the old file's
+        base = {key: value for key, value in base.items() if key != "also_at"}  # its mirrors hold the old file
     merged = base | {key: _merge(base.get(key), value, (*keys, key)) for key, value in over.items()}
     return {key: value for key, value in merged.items() if value is not None}
 

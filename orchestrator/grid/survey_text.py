@@ -36,7 +36,7 @@ def by_reason(reasons: Mapping[str, str], width: int, indent: str = "") -> Itera
 
 
 def wrapped(paragraphs: Iterable[str], width: int, indent: str = "", hanging: int = 4) -> Iterator[str]:
-    """A path is never broken, nor a flag parted from its value, so that both can be copied."""
+    """Wrap text without breaking a path or parting a flag from its value, so that both can be copied."""
     style = textwrap.TextWrapper(width, indent, indent + " " * hanging, break_long_words=False, break_on_hyphens=False)
     for paragraph in paragraphs:
         glued = _FLAG_AND_VALUE.sub(lambda flag: flag[0].replace(" ", "\0"), _shown(paragraph))

@@ -15,13 +15,13 @@ _AXES = ("direction", "script", "vocab", "temperature")
 
 
 def validate(form: type[Model], data: Any, document: GridDocument, locate: Callable[[Keys], Keys]) -> Model:
-    """`locate` turns a place in `data` into the place in the document that the value came from."""
+    """Check `data` against its type. For messages, `locate` turns its keys into those of the document."""
     try:
         return form.model_validate(data, context=document.languages)
     except ValidationError as error:
-        # A misspelt key also leaves the right one missing, which is no news.
+        # A misspelt key also leaves the right one missing, and only the misspelling is reported.
         problems = [problem for problem in error.errors() if problem["type"] == "extra_forbidden"] or error.errors()
-        # Nor is it news that a list whose items are all wrong is too short.
+        # Likewise, a list whose items are all wrong also counts as too short.
         problems = [problem for problem in problems if problem["type"] != "too_short"] or problems
         lines: dict[str, None] = {}
         for problem in problems[:_MOST_PROBLEMS]:

@@ -23,9 +23,9 @@ _CORE_OPERATIONS, _GPU_OPERATIONS, _GPU_LATENCY = 65e9, 40e12, 0.008
 class Estimate:
     trainings: int
     disk_bytes: int
-    """What `keep` leaves of the models."""
+    """The size of the weights and checkpoints that stay after training."""
     checkpoint_bytes: int
-    """What each running trial needs besides, at most."""
+    """The most that the checkpoints of one running trial take."""
     hours: float | None
     basis: str
     most_updates: int | None
@@ -57,7 +57,7 @@ def estimate(
     cpus: int | None,
     study: Study,
 ) -> Estimate:
-    """Estimate the dearest course that `best` and `halving` may take."""
+    """Estimate the costliest course that `best` and `halving` may take."""
     gpu = True if gpus else False if cpus else None
     limits = costliest_course(view, study, runs, gpu)
     every = [trial for trial in trials if trial.trains and not view.find(trial.model)]

@@ -45,7 +45,7 @@ def _axis(setting: Schema) -> Schema:
 
 
 def _as_written(schema: Schema) -> Schema:
-    """Nothing is required, `null` removes, a number may be a size, and one value stands for a list of one."""
+    """Loosen a schema: nothing is required, `null` removes, a number may be a size, and one value is a list of one."""
     loose = {key: value for key, value in schema.items() if key not in ("required", "title")}
     if "oneOf" in loose:
         loose["anyOf"] = loose.pop("oneOf")

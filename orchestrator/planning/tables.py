@@ -18,7 +18,7 @@ _TAKEN = ("corpora", "dropped")
 
 
 def with_tables(study: Study, grid: Grid, document: GridDocument, planned: Callable[[str], Study]) -> Study:
-    """`planned` gives the study of another grid. Its trials that a row selects become this one's guests."""
+    """Resolve the tables' rows to trials. `planned` plans another grid, whose selected trials become guests here."""
     guests: dict[str, Trial] = {}
     prefixes: dict[str, str] = {}
 

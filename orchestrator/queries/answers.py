@@ -23,7 +23,7 @@ TextFormat = Literal["terminal", "markdown", "latex", "json"]
 
 
 class Answer(ABC):
-    """`str` gives it in its format, and a notebook shows it as HTML."""
+    """A result that `str` writes in the chosen format, and that a notebook shows as HTML."""
 
     def __init__(self, form: TextFormat) -> None:
         if form not in get_args(TextFormat):

@@ -31,8 +31,7 @@ def export_for_scoring(query: Query, folder: Path, without: str | None) -> None:
 
 
 def store_outside_scores(query: Query, name: str, path: Path, *, lower_is_better: bool, replace: bool) -> None:
-    """The scores may be of any launch's translations."""
-    studies = [study := query.study, *launches(query.workspace)]
+    studies = [study := query.study, *launches(query.workspace)]  # the scores may be of any launch's translations
     count = import_scores(query.view, studies, name, path, lower_is_better=lower_is_better, replace=replace)
     tell(f"Imported {name} for {counted(count, 'translation')}. Add it to the grid's metrics, or give --metric {name}.")
     if left := lacking(query.workspace.view(), study, name):

@@ -1,4 +1,4 @@
-"""A recorded trial's model, with the treatment that its test sentences had."""
+"""A finished trial's model, and the normalisation and change of script that its test sentences went through."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -71,7 +71,7 @@ class FinishedTrial:
         export_model(self.model(), form, self.decode, self._rules(), self._output_rules(), self._labels, text, folder)
 
     def output(self, language: str | None, into: str | None) -> Output | None:
-        """How it writes `into`. That need not be given if the model, or the input's language, leaves no choice."""
+        """Find the script and tag for writing `into`, which may be left out where only one language is possible."""
         source, wanted = self._named("--language", language), self._named("--into", into)
         if not wanted and len(self._outputs) > 1 and source not in (None, self._target) and self._reads_corpora:
             wanted = self._target
@@ -108,7 +108,7 @@ class FinishedTrial:
         )
 
     def _rules(self) -> dict[str, object]:
-        """What `reader` does, as data. The entry "" is for any of the trial's languages, if one entry can be."""
+        """Describe what `reader` does, by language. The entry "" serves all languages, if their rules agree."""
 
         def entry(languages: Sequence[str], script: str) -> dict[str, object]:
             return normalisation_rules(languages[0], punctuation=self._punctuation) | spelling_rules(languages, script)
@@ -137,7 +137,7 @@ class FinishedTrial:
         return self._target in self._outputs
 
     def _references(self, dev: Step) -> list[list[str]]:
-        """A workspace may have been copied without its corpora, and a model may not have translated yet."""
+        """Read the references from the stored translation, as a copied workspace may lack corpora, or else the set."""
         if translation := self._view.find(dev):
             return stored_references(translation)
         return corpus_columns(self._view.get(members(dev.inputs()["sentences"])[0]))[1:]

@@ -23,7 +23,7 @@ class Model:
     def translate(
         self, lines: Iterable[str], *, language: str | None = None, beam: int | None = None, into: str | None = None
     ) -> list[str]:
-        """One translation for each line, which first gets the trial's own normalisation and script.
+        """Translate each line, after giving it the trial's own normalisation and script.
 
         `language` is that of the lines; by default they may be in any of the trial's. `beam` defaults to the trial's.
         `into` is the language to write, for a model that writes several. It comes in its own script.

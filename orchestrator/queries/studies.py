@@ -26,7 +26,7 @@ class Query:
     """The arguments by which a command names a study. Nothing is opened until it is asked for."""
 
     grid: str | None
-    """Without it, the grid that was launched last is meant."""
+    """The path or name of the grid, or None for the one that was launched last."""
     overrides: Sequence[str] | None
     location: str
     brief: bool
@@ -91,12 +91,14 @@ class Query:
             for namesake in other.trials:
                 if namesake.name == trial.name:
                     newest.setdefault((grid, *other.overrides), (other, namesake))
-        if others := [other for other, namesake in newest.values() if self._meaning(namesake) != self._meaning(trial)]:
+        if others := [
+            other for other, namesake in newest.values() if self._identity(namesake) != self._identity(trial)
+        ]:
             grids = "\n  ".join(f"--grid {_as_arguments(each)}" for each in (study, *others))
             raise UsageError(f"{trial.name} is another trial in each of these grids; choose one:\n  {grids}")
         return trial, study
 
-    def _meaning(self, trial: Trial) -> object:
+    def _identity(self, trial: Trial) -> object:
         """What tells apart two trials of one name: their models, and how they decode."""
         model = self.view.find(trial.model)
         decoding = [each.test.settings() for each in trial.evaluations[:1]]
@@ -104,7 +106,7 @@ class Query:
 
 
 def _only_trial(study: Study, selection: str, view: View) -> Trial:
-    """A trial that was skipped is meant only if no other fits."""
+    """Find the one trial that fits the selection. A skipped trial counts only if no other fits."""
     chosen, skipped = select(study.trials, selection), study.search(view).skipped
     if len(chosen := [trial for trial in chosen if trial.name not in skipped] or chosen) > 1:
         names = [trial.name for trial in chosen]

@@ -29,12 +29,12 @@ from results_store.studies.study import Study, Trial
 
 _WHOLE_KINDS = ("embeddings", "token_counts")
 _PRESET = 2
-"""xz's. Its window holds a dozen translations of one set, which stand together and are much alike."""
+"""The level of xz. Its window holds a dozen translations of one set, which stand together and are much alike."""
 _File = tuple[str, bytes]
 
 
 def write_bundle(view: View, study: Study, path: Path, doubts: Sequence[str]) -> int:
-    """Gives the number of finished trials in it. The file appears only once it is whole, and keeps the `doubts`."""
+    """Write the bundle with the `doubts` as notes, and count its finished trials. It appears only once it is whole."""
     view.workspace.refuse_bundle("is small already")
     if os.path.lexists(path):
         raise StoreError(f"{path} exists; remove it, or give another name")
@@ -53,7 +53,7 @@ def write_bundle(view: View, study: Study, path: Path, doubts: Sequence[str]) ->
 
 
 def _pack(archive: tarfile.TarFile, files: Iterator[_File]) -> None:
-    """A file whose content is there already becomes a hard link."""
+    """Add the files and their checksums to the archive. A file whose content is there already becomes a hard link."""
     checksums: dict[str, str] = {}
     holders: dict[str, str] = {}
 
@@ -115,7 +115,7 @@ def _text(view: View, trial: Trial, translation: Step) -> Step:
 
 
 def _steps(study: Study) -> list[Step]:
-    """All that a report looks up. Their manifests lead from the grid to its results."""
+    """List the steps that a report looks up. Their manifests lead from the grid to its results."""
     steps = [step for split in study.corpora for step in (split.cleaned, *split.sources.values())]
     for trial in (*study.shown_trials, *study.rivals):
         steps += [*trial.result_steps(), *trial.token_counts.values()]
@@ -124,9 +124,9 @@ def _steps(study: Study) -> list[Step]:
 
 
 def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[Step, bool]]:
-    """Each with whether its statistics go in too. The others' are not needed, or can be computed from the text.
+    """Yield each stored score, and whether its statistics are packed too. Others can be computed from the text.
 
-    A report needs a test score's for significance, and a dev BLEU's to tell whether that BLEU is evidence.
+    A report needs a test score's statistics for significance, and a dev BLEU's to tell whether it is evidence.
     """
     imported = definitions(view.workspace)
     for trial in finished:
@@ -141,7 +141,7 @@ def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[S
 
 
 def _frequencies(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
-    """Only of the words that the test references and translations have."""
+    """Yield the training frequencies of just the words that the test references and translations have."""
     frequencies, tests = Frequencies(view, study), [(trial, each) for trial in finished for each in trial.evaluations]
     for direction, own in grouped(tests, lambda pair: pair[1].direction).items():
         if (counts := frequencies.of(direction)) is None:

@@ -24,7 +24,7 @@ class Scored:
     sources: list[str]
     hypotheses: list[str]
     references: list[str] | None
-    """A metric that uses no references has None."""
+    """The references, or None for a metric that uses none."""
     scores: Scores
     is_comet: bool
 
@@ -37,7 +37,7 @@ class _Segment(BaseModel):
 
 
 def score_files(name: str, path: Path) -> Iterator[Scored]:
-    """`path` is the exported folder, or one JSON file."""
+    """Read the scores of this name from the exported folder, or from one JSON file."""
     if not path.exists():
         raise StoreError(f"there is no {path}; give the folder that `lexgrid scores export` wrote")
     files = [path] if path.is_file() else sorted(each for each in path.rglob("*") if each.is_file())
@@ -57,7 +57,7 @@ def score_files(name: str, path: Path) -> Iterator[Scored]:
 
 
 def _column_stem(file: Path, name: str) -> str | None:
-    """`X` for `X.NAME`, and for `X.hyp.NAME.txt` too."""
+    """Return `X` for a file called `X.NAME` or `X.hyp.NAME.txt`, and None for any other."""
     stem = file.name.removesuffix(".txt")
     return stem.removesuffix(f".{name}").removesuffix(HYPOTHESES_SUFFIX) if stem.endswith(f".{name}") else None
 

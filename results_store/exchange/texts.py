@@ -18,15 +18,15 @@ SOURCES_FILE, REFERENCES_FILE, HYPOTHESES_SUFFIX = "sources.txt", "references.tx
 
 @dataclass
 class SetText:
-    """A dev or test set, one way round."""
+    """A dev or test set in one direction, with its translations."""
 
     name: str
     sources: list[str]
     references: list[str]
-    """The first of each sentence that is not blank."""
+    """Each sentence's first reference that is not blank."""
     further_references: list[list[str]]
     translations: dict[str, "Translation"] = field(default_factory=dict)
-    """By their digests."""
+    """The distinct translations of the set, by their digests."""
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Translation:
 
 
 def plain(lines: Iterable[str]) -> list[str]:
-    """As `comet-score` reads them back: without space at their ends, and with nothing that Python takes for a break."""
+    """Write lines as `comet-score` reads them back: stripped, and with nothing that Python takes for a line break."""
     return [" ".join(line.splitlines()).strip() for line in lines]
 
 
@@ -50,7 +50,7 @@ def hypotheses(view: View, step: Step) -> list[str]:
 
 
 def set_texts(view: View, studies: Iterable[Study]) -> list[SetText]:
-    """Of finished trials. Translations that are equal, down to their last space, count once."""
+    """Collect the sets that finished trials translated. Identical translations count once."""
     sets: dict[tuple[str, bool], SetText] = {}
     for trial, name, direction, step, is_test in _translations(view, studies):
         given, stored = view.get(given_set(step)), view.get(step)

@@ -30,6 +30,6 @@ class Bleu(Metric):
         return np.exp(brevity + np.log(smoothed / total).mean(1)) * correct.any(1)
 
     def smoothed(self, statistics: Scores) -> Scores:
-        """sacreBLEU's `add-k`. Without it, a sentence of under four words scores zero."""
+        """Apply sacreBLEU's `add-k` smoothing. Without it, a sentence of under four words scores zero."""
         longer = [0, *[1] * (_ORDER - 1)]
         return statistics + np.array([0, 0, *longer, *longer])

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 Tokeniser = Literal["13a", "intl", "char", "zh", "indic", "none"]
 Scores = NDArray[np.float64]
 Statistics = NDArray[Any]
-"""A row for each sentence. Their sum gives the corpus's score."""
+"""A metric's counts, with a row for each sentence. The sum of the rows gives the corpus's score."""
 
 
 class Metric(ABC):
@@ -30,11 +30,11 @@ class Metric(ABC):
 
     @abstractmethod
     def label(self, tokenize: Tokeniser | None) -> str:
-        """What tables and figures call it."""
+        """Name the metric for tables and figures."""
 
     @abstractmethod
     def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> "SacrebleuMetric":
-        """Import sacreBLEU in here: that is slow, and stored scores do not need it."""
+        """Build sacreBLEU's metric. Import it only here, since that is slow and stored scores do not need it."""
 
     @abstractmethod
     def from_sums(self, sums: Scores) -> Scores:

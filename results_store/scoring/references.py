@@ -15,7 +15,7 @@ _ESCAPES = re.compile(r"&apos;|&quot;| @-@ |@@ |▁")
 def ceiling(
     references: Sequence[Sequence[str]], scorer: Scorer, target: str, typography: Typography, *, punctuation: bool
 ) -> float | None:
-    """What the references score once they are spelt as a model's translations are. None if that costs nothing."""
+    """Score the references once they are spelt like a model's translations. Return None if they lose nothing."""
     given = first_references(references)
     if scorer.imported or scorer.normalise_as:
         return None
@@ -41,7 +41,7 @@ def finds_no_words(tokenize: str | None, target: str) -> bool:
 
 
 def looks_tokenised(lines: Sequence[str]) -> bool:
-    """Most full stops stand apart, or many lines have the marks that Moses and subword tools leave."""
+    """Whether most full stops stand apart, or many lines have the marks that Moses and subword tools leave."""
     stopped = [line for line in map(str.rstrip, lines) if line.endswith(".")]
     apart = sum(line.endswith(" .") for line in stopped)
     marked = sum(bool(_ESCAPES.search(line)) for line in lines)

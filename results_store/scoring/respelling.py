@@ -34,9 +34,9 @@ class Respelt(Step):
 
 
 def delivered(view: View, step: Step) -> Step:
-    """The step whose artifact holds the text, which is made now if need be.
+    """Return the step that holds a translation as it is scored and shown, and respell it now if need be.
 
-    That is the model's own translation where the dev set is spelt like training text.
+    Where the dev set is spelt like training text, that is the model's own translation.
     """
     if not isinstance(step, Respelt) or view.find(step):
         return step

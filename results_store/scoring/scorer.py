@@ -114,12 +114,12 @@ class Scorer:
 
     @property
     def sign(self) -> int:
-        """A score times this is higher for the better system."""
+        """The factor, 1 or -1, that makes the better score the higher one."""
         return -1 if self.measured_by.lower_is_better else 1
 
     @property
     def digits(self) -> int:
-        """The decimals that show a hundredth of a point."""
+        """The number of decimals that show a hundredth of a point."""
         return 2 if self.measured_by.point == 1 else 4
 
     def identity(self) -> dict[str, Any]:
@@ -153,6 +153,6 @@ class Scorer:
 
 
 def _present(references: Sequence[Sequence[str]]) -> list[Any]:
-    """A blank reference is a missing one. sacreBLEU would take its length, and so waive the brevity penalty."""
+    """Mark blank references as missing. sacreBLEU would take their length, and so waive the brevity penalty."""
     rows = [[line if line.strip() else None for line in row] for row in zip(*references, strict=True)]
     return [*zip(*(row if any(row) else ["", *row[1:]] for row in rows), strict=True)]

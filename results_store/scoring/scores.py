@@ -51,7 +51,7 @@ class Scoring(Step):
         return {"evaluation": self.evaluation}
 
     def as_stored(self, view: View) -> "Scoring":
-        """The score of the delivered text. It is filed apart from any that took a blank reference for a sentence."""
+        """Return the step that the score is stored under: of the delivered text, and marked if references are blank."""
         step, blank = delivered(view, self.evaluation), None
         if evaluation := view.find(step):
             is_several = len(evaluation.names(REFERENCES)) > 1
@@ -60,7 +60,7 @@ class Scoring(Step):
 
 
 def score(view: View, step: Scoring, *, keep: bool) -> ScoreRecord:
-    """The stored score, else a fresh one, which is stored if `keep`."""
+    """Read the stored score, or else compute it, and store it if `keep`."""
     if stored := view.find(step := step.as_stored(view)):
         return stored.facts(ScoreRecord)
     record, statistics = _measure_stored(view.get(step.evaluation), step)
@@ -81,7 +81,7 @@ def stored_statistics(stored: Artifact) -> Statistics:
 
 
 def sentence_statistics(view: View, step: Scoring) -> Statistics:
-    """A bundle keeps only those that its own report needs."""
+    """Read the stored statistics, or else compute them. A bundle keeps only those that its own report needs."""
     stored = view.find(step := step.as_stored(view))
     if stored and (not view.workspace.is_bundle or stored.folder.has(STATISTICS)):
         return stored_statistics(stored)
@@ -98,7 +98,7 @@ def dev_merit(view: View, scorings: Sequence[Scoring]) -> Merit:
 
 
 def _measure_stored(evaluation: Artifact, step: Scoring) -> tuple[ScoreRecord, Statistics]:
-    """A score that is not stored is asked for, and then its statistics. TER takes seconds."""
+    """Score a translation, and remember the result: its statistics are usually asked for next, and TER is slow."""
     if (key := (evaluation.folder.path, step.scorer)) not in _MEASURED:
         if len(_MEASURED) == _MOST_REMEMBERED:
             del _MEASURED[next(iter(_MEASURED))]

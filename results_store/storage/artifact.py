@@ -34,7 +34,7 @@ class FileEntry(BaseModel, frozen=True):
 
 
 class Recipe(BaseModel, frozen=True):
-    """What a fingerprint is the digest of."""
+    """A step with its inputs replaced by their digests. Its own digest is the fingerprint."""
 
     kind: str
     version: int
@@ -47,9 +47,9 @@ class Manifest(BaseModel, frozen=True):
     recipe: Recipe
     committed: float
     digest: str
-    """Identifies the content, for the steps that read it."""
+    """The digest of the content, which enters the fingerprints of the steps that read it."""
     spent: int | None = None
-    """The least budget under which the step comes to this end, where it ended by itself."""
+    """If the step ended before its budget did, the smallest budget that gives the same result."""
     files: dict[str, FileEntry]
     facts: dict[str, Any]
 
@@ -109,7 +109,7 @@ class Attempt:
     """One try at an artifact, in a folder of its own. As a context manager, it tidies up after an error."""
 
     def __init__(self, home: Folder, recipe: Recipe, budget: int | None = None) -> None:
-        """A rival that spent more than `budget` is no rival."""
+        """Other attempts in `home` are rivals, unless they spent more than `budget`."""
         self._home, self._budget = home, budget
         self._recipe = recipe
         self._written: dict[str, FileEntry] = {}
@@ -132,7 +132,7 @@ class Attempt:
         """The sizes of the files that others wrote here. `commit` reads each, unless it is given its checksum."""
         return {name: size for name, size in self.folder.sizes().items() if name not in self._written}
 
-    def know(self, name: str, entry: FileEntry) -> None:
+    def add_checksum(self, name: str, entry: FileEntry) -> None:
         self._written[name] = entry
 
     def write_lines(self, name: str, lines: list[str]) -> None:

@@ -41,7 +41,7 @@ def bundle_folder(path: Path) -> Folder:
 
 
 def _check(files: dict[str, bytes]) -> None:
-    """xz finds what happened to the archive; this finds what happened to files that were then packed again."""
+    """Compare the files with their checksums. xz's own checksum misses files that were edited and packed again."""
     if f"{TOP}/{MARKER}" not in files or (listing := files.pop(f"{TOP}/{CHECKSUMS}", None)) is None:
         raise ValueError("it holds no study")
     listed = {
@@ -65,7 +65,7 @@ class _Bounded:
 
 
 def _members(stream: _Bounded) -> dict[str, bytes]:
-    """Equal files are stored once, as hard links. Nothing else is taken for a file."""
+    """Read the plain files, and the hard links that stand for equal files. Anything else but a folder is refused."""
     files: dict[str, bytes] = {}
     with tarfile.open(fileobj=stream, mode="r|") as archive:  # type: ignore[call-overload]
         for member in archive:

@@ -3,6 +3,8 @@
 Trainings that differ only in their cap take the same course, so each may continue from the others' checkpoints.
 """
 
+from collections.abc import Callable
+
 from pydantic import BaseModel
 
 from results_store.errors import DamagedError
@@ -35,19 +37,18 @@ class Checkpoints:
     def __init__(self, workspace: Workspace, model: Recipe) -> None:
         self._model, self._cap = model, model.budget or 0
         self._folder = workspace.root / CHECKPOINT / fingerprint(unbudgeted(model))
-        self.damage: list[str] = []
 
     def reached(self) -> int:
         """The update that training would continue from."""
         return max((checkpoint.facts(_Facts).updates for checkpoint in self._usable(self._cap)), default=0)
 
-    def latest(self, until: int) -> bytes | None:
-        """The newest checkpoint up to this update that was committed and is whole."""
+    def latest(self, until: int, log: Callable[[str], None]) -> bytes | None:
+        """Read the newest whole checkpoint up to this update. Damaged ones are logged and deleted."""
         for checkpoint in self._usable(until):
             try:
                 return checkpoint.read(_STATE)
             except DamagedError as error:
-                self.damage.append(error.what)
+                log(f"{error.what}; leaving that checkpoint out")
                 remove_attempt(checkpoint.folder)  # left in place, it would turn away a sound one of its number
         return None
 

@@ -67,8 +67,8 @@ class Folder:
 
     @contextmanager
     def opened(self, name: str) -> Iterator[pa.NativeFile]:
-        """A file to read, with no waiting for the store."""
-        with _vanishing(), self.filesystem.open_input_stream(self.path_of(name), compression=None) as stream:
+        """Open a file to read. Unlike `read`, this does not wait out an outage."""
+        with _deleted_as_not_found(), self.filesystem.open_input_stream(self.path_of(name), compression=None) as stream:
             yield stream
 
     @patient
@@ -83,7 +83,7 @@ class Folder:
             stream.write(content)
 
     def read_record(self, name: str, form: type[Record]) -> Record | None:
-        """A JSON record. One that is missing or does not parse, as after a kill in mid-write, is absent."""
+        """Read a JSON record, or return None if it is missing or does not parse, as after a kill in mid-write."""
         try:
             return form.model_validate_json(self.read(name))
         except (FileNotFoundError, NotADirectoryError, ValidationError):
@@ -94,7 +94,7 @@ class Folder:
 
     @patient
     def remove_file(self, name: str) -> None:
-        with suppress(FileNotFoundError), _vanishing():
+        with suppress(FileNotFoundError), _deleted_as_not_found():
             self.filesystem.delete_file(self.path_of(name))
 
     @patient
@@ -109,10 +109,10 @@ class Folder:
 
 
 @contextmanager
-def _vanishing() -> Iterator[None]:
-    """pyarrow asks for an object's size and then for its bytes. If it goes in between, the error is a plain one.
+def _deleted_as_not_found() -> Iterator[None]:
+    """Raise FileNotFoundError for an object that is deleted between pyarrow's requests for its size and its bytes.
 
-    It is called RESOURCE_NOT_FOUND where the answer's text does not parse.
+    pyarrow raises a plain OSError then, which says RESOURCE_NOT_FOUND if the store's answer does not parse.
     """
     try:
         yield

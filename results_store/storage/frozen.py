@@ -69,5 +69,5 @@ def frozen_values(form: type[BaseModel]) -> Mapping[str, Any] | None:
 
 
 def as_recorded(form: type[_Settings], recorded: Mapping[str, Any]) -> _Settings:
-    """Settings from a record. What it leaves out had its frozen value, whatever the default is now."""
+    """Read settings from a record. What it leaves out had its frozen value, whatever the default is now."""
     return form(**{**(frozen_values(form) or {}), **recorded})

@@ -8,7 +8,7 @@ from typing import ParamSpec, TypeVar
 
 PATIENCE_SECONDS = 300.0
 _LONGEST_PAUSE = 8.0
-_PASSING = re.compile(
+_TRANSIENT = re.compile(
     r"AWS Error (NETWORK_CONNECTION|SLOW_DOWN|THROTTLING|SERVICE_UNAVAILABLE|INTERNAL_FAILURE|REQUEST_TIMEOUT)"
     r"|HTTP status (5\d\d|429)"
 )
@@ -17,7 +17,7 @@ _Result = TypeVar("_Result")
 
 
 def patient(work: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Repeat `work`, which must bear that, for as long as an outage may pass."""
+    """Retry `work` while the object store is down, for up to `PATIENCE_SECONDS`. It must be safe to repeat."""
 
     @wraps(work)
     def repeated(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
@@ -27,9 +27,9 @@ def patient(work: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result
             try:
                 return work(*arguments, **named)
             except OSError as error:
-                if not _PASSING.search(str(error)):
+                if not _TRANSIENT.search(str(error)):
                     raise
-                # Work that ran for longer than that met a new outage.
+                # An error after so long a run belongs to a new outage, and the wait starts again.
                 took = time.monotonic() - started
                 waited = 0 if took > PATIENCE_SECONDS else waited + took + pause
                 if waited > PATIENCE_SECONDS:  # worded so that no caller waits again

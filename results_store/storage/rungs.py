@@ -14,7 +14,7 @@ from results_store.storage.workspace import View
 
 @dataclass(frozen=True)
 class Rung(Step):
-    """A training's pause on its way. Its weights are in the training's own checkpoint."""
+    """A training that has paused at this update, to be judged. Its weights are in the training's own checkpoint."""
 
     model: Step
     updates: int
@@ -33,11 +33,11 @@ class RungRecord(BaseModel, frozen=True):
     curve: list[Validation]
     device: str
     seconds_per_update: float
-    """With the validations."""
+    """The mean time of an update, with its share of the validations."""
 
 
 def merit_at(view: View, rung: Rung) -> Merit | None:
-    """From the training's pause there, or else from its whole curve."""
+    """Find a training's best dev score up to a rung, from its pause there or else from its finished curve."""
     if paused := view.find(rung):
         curve = paused.facts(RungRecord).curve
     elif model := view.find(rung.model):
@@ -48,7 +48,7 @@ def merit_at(view: View, rung: Rung) -> Merit | None:
 
 
 def best_until(curve: Sequence[Validation], updates: int) -> Merit | None:
-    """None if the training passed this update without a validation, before it was a rung."""
+    """Find the best score up to this update, or None if the training passed it without a validation."""
     if curve[-1].updates > updates and all(point.updates != updates for point in curve):
         return None
     return max((point.merit for point in curve if point.updates <= updates), key=lambda merit: rank([merit]))
@@ -62,10 +62,10 @@ def is_owed(view: View, model: Step, updates: int) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Deciding(Step):
-    """Scores are part of its identity, so a seed that failed, and is made later, leads to a new decision."""
+    """The choice of who goes on. The scores are in its fingerprint, so a seed that is made later renews it."""
 
     merits: Mapping[str, Sequence[Merit | None]]
-    """Of each seed, by a digest of what a setting's scores are of."""
+    """The score of each seed of each setting. A setting is named by a digest of what was scored."""
     places: int
 
     kind = "decision"

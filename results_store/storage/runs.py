@@ -48,7 +48,7 @@ class Progress(BaseModel, frozen=True):
 
     @property
     def seconds_left(self) -> float | None:
-        """If it trains until `max_updates` at its pace so far."""
+        """The time until `max_updates`, at the pace so far."""
         return self.seconds_per_update * (self.max_updates - self.updates) if self.seconds_per_update else None
 
     @property
@@ -170,7 +170,7 @@ def trial_log(workspace: Workspace, trial: str, fingerprints: Collection[str | N
 
 
 class StopRequest:
-    """A launch's word to its trials that they are to save their work and end. Each finds it in the workspace."""
+    """A file in the workspace by which a launch asks its trials to save their work and end."""
 
     def __init__(self, workspace: Workspace, launch: str) -> None:
         self._folder, self._name = workspace.root / "stops", launch

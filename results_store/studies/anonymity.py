@@ -23,13 +23,13 @@ _NUMERIC_HOST = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
 
 
 def confidential(study: Study) -> Study:
-    """No web address in it has a password or a query, which may hold a token."""
+    """Remove passwords and queries, which may hold tokens, from the web addresses in a study."""
     grid = _rewritten(study.grid, without_secrets, ())
     return replace(study, grid=grid, overrides=[*map(without_secrets, study.overrides)])
 
 
 def anonymous(study: Study) -> Study:
-    """A file in or below the grid's folder is named from there. Any other, and a download, has its name alone."""
+    """Make paths relative to the grid's folder. A file outside it, and a download, keeps only its name."""
     folder = PurePosixPath(study.origin or "").parent
     holds_homes = len(folder.parts) < 2 or Path.home().parent.is_relative_to(folder)
 

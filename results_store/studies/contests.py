@@ -29,7 +29,7 @@ class Halving(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             updates = math.ceil(updates * self.factor)
 
     def places(self, settings: int) -> int:
-        """How many of so many go on from a rung."""
+        """How many of these settings go on from a rung."""
         return max(self.keep, int(settings / self.factor))
 
 
@@ -38,7 +38,7 @@ class Entrant(BaseModel, frozen=True):
 
     label: str
     judged: tuple[str, ...]
-    """The trials whose dev scores speak for it, one for each seed."""
+    """The trials by whose dev scores it is judged, one for each seed."""
     at_stake: tuple[str, ...]
     """The trials that are skipped if it loses."""
 
@@ -66,7 +66,7 @@ def setting_rank(seeds: Sequence[Merit | None], sign: int = 1) -> tuple[float, .
 
 
 def going_on(merits: Mapping[_Setting, Sequence[Merit | None]], places: int, sign: int) -> list[_Setting]:
-    """The best by their mean over seeds, and of equals the first. One without any score goes on, and takes no place."""
+    """Pick the best by their mean over seeds, the first in a tie. One with no score goes on, and takes no place."""
     ranks = {setting: found for setting, seeds in merits.items() if (found := setting_rank(seeds, sign))}
     stopped = set(sorted(ranks, key=ranks.__getitem__, reverse=True)[places:])
     return [setting for setting in merits if setting not in stopped]

@@ -21,7 +21,7 @@ from results_store.studies.relabelling import relabelled
 from results_store.studies.study import CorpusSplit, Evaluation, MainTable, Study, Trial
 
 _PARTS = (Study, Trial, Evaluation, CorpusSplit)
-_THE_STUDYS = ("target", "variants", "edition")  # each trial has them too
+_FROM_THE_STUDY = ("target", "variants", "edition")  # each trial has them too
 _REVERSED = "outward"  # how format 1 marks an evaluation's direction
 _OPTIONAL = ("variants", "origin", "overrides", "only")
 _IF_ANY = ("tables", "guests", "contests")
@@ -44,7 +44,7 @@ class _LaunchRecord(BaseModel):
     more: dict[str, Any] = {}
     """The study's `_OPTIONAL` fields. They stand apart so that every reader of format 1 can open the record."""
     later: dict[str, Any] = {}
-    """Likewise its `_LATER` ones."""
+    """The study's `_LATER` fields, which stand apart for the same reason."""
 
 
 @dataclass(eq=False)
@@ -103,7 +103,7 @@ def study_as_record(study: Study) -> bytes:
         if isinstance(value, BaseModel):
             return value.model_dump(mode="json")
         part = next(part for part in _PARTS if isinstance(value, part))
-        left_out = {Trial: _THE_STUDYS, Evaluation: ("direction", "bleu")}.get(part, ())
+        left_out = {Trial: _FROM_THE_STUDY, Evaluation: ("direction", "bleu")}.get(part, ())
         written = {field.name: getattr(value, field.name) for field in fields(part) if field.name not in left_out}
         if isinstance(value, Evaluation):
             reverse = {_REVERSED: True, "bleu": value.bleu} if value.direction.is_reversed else {}
@@ -131,14 +131,14 @@ def last_launch(workspace: Workspace) -> Study:
 
 
 def launches(workspace: Workspace) -> Iterator[Study]:
-    """Newest first."""
+    """Read the launched studies, newest first."""
     folder = workspace.root / "launches"
     records = (folder.read_record(name, _LaunchRecord) for name in reversed(folder.names(RECORD)))
     return map(_study, filter(None, records))
 
 
 def grid_identities(studies: Sequence[Study]) -> list[str]:
-    """Equal for launches of one grid file. A record without its `origin` counts as another's that has its content."""
+    """Name the grid file of each launch. A record that lacks its `origin` takes that of one with the same content."""
     contents = [digest_of([study.name, study.grid]) for study in studies]
     origins = {content: study.origin for content, study in zip(contents, studies, strict=True) if study.origin}
     return [study.origin or origins.get(content, content) for content, study in zip(contents, studies, strict=True)]
@@ -169,7 +169,7 @@ def _study(launch: _LaunchRecord) -> Study:
             "languages": tuple(written["languages"]),
             "bleu": as_recorded(BleuSettings, written["bleu"]),
             "evaluations": tuple(map(evaluation, written["evaluations"])),
-            **{name: study[name] for name in _THE_STUDYS},
+            **{name: study[name] for name in _FROM_THE_STUDY},
         }
         return Trial(**linked(written | typed, "model", "analysis", "token_counts"))
 

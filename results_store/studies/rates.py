@@ -93,7 +93,7 @@ def remaining(
 def costliest_course(
     view: View, study: Study, runs: Mapping[str, RunRecord], gpu: bool | None = None
 ) -> dict[str, int]:
-    """The trials that are skipped, each with its last update, if every open decision goes to the dearest settings."""
+    """The trials that are skipped, each with its last update, if every open decision goes to the costliest ones."""
     if not study.contests:
         return {}
     left = remaining(view, study.trials, runs, gpu, {})
@@ -109,7 +109,7 @@ def costliest_course(
 
 
 def seconds_until(view: View, model: Step, rung: int) -> float:
-    """What a training had taken by this rung, or by its end if that came first."""
+    """The time that a training had taken by this rung, or by its end if that came first."""
     if paused := view.find(Rung(model, rung)):
         return rung * paused.facts(RungRecord).seconds_per_update
     if not (ended := view.find(model)):
@@ -123,12 +123,12 @@ def duration_text(seconds: float) -> str:
 
 
 def _size(settings: Mapping[str, Any]) -> str:
-    """What decides the cost of an update."""
+    """Make a key of the settings that decide the cost of an update."""
     shape = [settings["model"].get(name) for name in ("layers", "decoder_layers", "dim", "ffn")]
     return json.dumps([*shape, *(settings["train"].get(name) for name in ("batch_tokens", "accumulate", "optimiser"))])
 
 
 def _course(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> str:
-    """Trainings that agree in this stop at about the same update."""
+    """Make a key that is equal for trainings that stop at about the same update."""
     recipe = [settings["model"], settings["train"], settings.get("examples"), settings.get("tokeniser")]
     return json.dumps([*recipe, len(inputs["train"]), "parent" in inputs], sort_keys=True)

@@ -14,12 +14,12 @@ SHARDS = "shards"
 
 
 def has_text(corpus: Artifact) -> bool:
-    """A bundle, or a workspace that was copied without its corpora, has only the manifest."""
+    """Whether the shards are there. A bundle, or a workspace copied without its corpora, has only the manifest."""
     return all(map(corpus.folder.has, corpus.names(SHARDS)[:1]))
 
 
 def corpus_tables(corpus: Artifact) -> Iterator[pa.Table]:
-    """A shard at a time. The columns are the source, the target, and any further references."""
+    """Read a shard at a time. The columns are the source, the target, and any further references."""
     return (pq.ParquetFile(pa.BufferReader(corpus.read(name))).read() for name in corpus.names(SHARDS))
 
 

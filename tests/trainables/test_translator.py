@@ -53,13 +53,13 @@ def test_a_tiny_model_learns(vocabulary, corpus, device, precision, dtype, monke
         matmuls.add((torch.is_grad_enabled(), (result := linear(*operands)).dtype))
         return result
 
-    def product(left, right):
+    def matmul(left, right):
         """As a processor with bf16 makes it. One without takes ten times as long to emulate that."""
         matmuls.add((True, left.dtype))
         return torch.mm(left.float(), right.float()).to(left.dtype)
 
     monkeypatch.setattr(functional, "linear", watched)
-    monkeypatch.setattr(fused, "product", product)
+    monkeypatch.setattr(fused, "matmul", matmul)
     stages = trained.__wrapped__(vocabulary, corpus, Device(device, precision, graphs=True))
 
     def bleu(updates):

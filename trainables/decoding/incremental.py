@@ -23,7 +23,7 @@ class _Blocks:
         self._held, self._spare = [like.new_empty(0)] * layers, like.new_empty(0)
 
     def exchange(self, layer: int, shape: tuple[int, ...]) -> Tensor:
-        """What the layer held before stays whole until the next call."""
+        """Give the layer the spare block. The block that it held stays intact until the next call."""
         if len(self._spare) < (size := math.prod(shape)):
             room = size // shape[0] * max(shape[0], _FIRST_POSITIONS)
             self._spare = self._spare.new_empty(1 << (room - 1).bit_length())

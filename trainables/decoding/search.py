@@ -32,7 +32,7 @@ def greedy_search(decoder: Decoder, limits: Tensor, check: Check) -> list[list[i
 
 
 def beam_search(decoder: Decoder, limits: Tensor, beam: int, length_penalty: float, check: Check) -> list[list[int]]:
-    """A sentence ends once `beam` hypotheses have; the best of them by length-normalised score is its translation."""
+    """Search until `beam` hypotheses of a sentence have ended, and take the best by length-normalised score."""
     count, device = len(limits), limits.device
     best = limits.new_full((count, int(limits.max())), EOS)
     best_scores = torch.full((count,), -math.inf, dtype=torch.float64, device=device)  # a penalty's power can be vast

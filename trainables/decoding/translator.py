@@ -41,9 +41,9 @@ class Translator:
         self.engine = engine_for(model, device.engine)
 
     def translate(self, sentences: Sequence[str], settings: DecodeSettings, tag: int = 0) -> Translation:
-        """The sentences are normalised already, and in the model's script. An empty one stays empty.
+        """Translate sentences that are normalised and in the model's script. An empty one stays empty.
 
-        `tag` is the place, among the model's tags, of that for the language to write.
+        `tag` is the index, among the model's tags, of the language to write.
         """
         encoded, longest = self.vocabulary.encode(sentences), MAX_POSITIONS - SOURCE_MARKS
         sources = [np.array(tokens[:longest], np.int64) for tokens in encoded]

@@ -18,7 +18,7 @@ import sentencepiece
 
 
 def spelt(line: str, rules: dict[str, Any]) -> str:
-    """As the training text was: NFC, single spaces, plain punctuation, and in the model's script."""
+    """Spell a line as the training text was: NFC, single spaces, plain punctuation, and in the model's script."""
     line = unicodedata.normalize("NFC", re.sub(rules["invisible"], "", line))
     line = " ".join(line.replace("\u2581", " ").split())
     if re.search(rules["punctuated"], line):
@@ -37,7 +37,7 @@ def spelt(line: str, rules: dict[str, Any]) -> str:
 
 
 def restored(line: str, rules: dict[str, Any]) -> str:
-    """In the language's own script."""
+    """Put a translation back into its language's own script."""
     if "letters" in rules:
         line = beside("romanisers.py")["from_latin"](line) if rules["latin"] else line
         line = unicodedata.normalize("NFC", line).translate(str.maketrans(rules["letters"]))

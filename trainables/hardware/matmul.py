@@ -24,17 +24,17 @@ def linear(states: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     return functional.linear(states, weight, bias)
 
 
-def product(left: Tensor, right: Tensor, spare: Tensor | None = None) -> Tensor:
+def matmul(left: Tensor, right: Tensor, spare: Tensor | None = None) -> Tensor:
     """Multiply two matrices, without a gradient. The result may be written into `spare`."""
     return _onednn(left, right.T) if _suits_onednn(left, right.size(1)) else torch.mm(left, right, out=spare)
 
 
 def add_matmul(into: Tensor, left: Tensor, right: Tensor) -> None:
-    """`into` is in fp32, whatever the other two are."""
+    """Add a matmul to `into`, which is in fp32 whatever the other two are."""
     if left.dtype == into.dtype and not _suits_onednn(left, right.size(1)):
         into.addmm_(left, right)
     else:
-        into += product(left, right)
+        into += matmul(left, right)
 
 
 def rows_for(tokens: int, dtype: torch.dtype) -> int:
@@ -77,4 +77,4 @@ class _Linear(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         states, weight = context.saved_tensors
-        return product(upstream, weight), product(upstream.T, states), upstream.sum(0)
+        return matmul(upstream, weight), matmul(upstream.T, states), upstream.sum(0)

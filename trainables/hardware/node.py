@@ -54,7 +54,7 @@ def cuda_problem() -> str | None:
 
 
 def _has_kernels(capability: tuple[int, int], built: list[str]) -> bool:
-    """Machine code serves later cards of its generation, and intermediate code all later ones."""
+    """Whether torch has code for a card. `sm` serves later cards of its generation, and `compute` all later ones."""
     forms = (found.groups() for name in built if (found := re.match(r"(sm|compute)_(\d+)(\d)", name)))
     return any(
         (int(major), int(minor)) <= capability and (form == "compute" or int(major) == capability[0])

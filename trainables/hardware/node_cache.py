@@ -17,7 +17,7 @@ DEFAULT_GIGABYTES = 20
 
 @patient
 def open_locally(artifact: Artifact, name: str) -> BinaryIO:
-    """A checked file on this node. Once open, it outlasts its eviction by another trial."""
+    """Open a checked copy of the file on this node. Once open, it outlasts its eviction by another trial."""
     if artifact.folder.is_local:
         return Path(artifact.checked_path(name)).open("rb")
     entry, folder = artifact.manifest.files[name], cache_folder() / "token-ids"

@@ -97,5 +97,5 @@ def serialise(tensors: object) -> memoryview:
 
 
 def deserialise(content: bytes) -> Any:
-    """Tensors and plain values only: nothing in the file is run."""
+    """Load tensors and plain values only, so that nothing in the file is run."""
     return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)

@@ -16,7 +16,7 @@ _REST = 10
 
 class CheckpointWriter:
     def __init__(self, checkpoints: Checkpoints, *, eager: bool) -> None:
-        """An `eager` one writes whenever it has rested, so that even a worker that is soon lost gets further."""
+        """If `eager`, a checkpoint is due every few seconds, so that even a worker that is soon lost gets further."""
         self._checkpoints, self._eager = checkpoints, eager
         self._thread = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
@@ -24,7 +24,7 @@ class CheckpointWriter:
 
     @property
     def is_rested(self) -> bool:
-        """A fine-tuning on a GPU validates faster than checkpoints can be written."""
+        """Whether the pause after the last write is over. A GPU may validate faster than checkpoints are written."""
         return (not self._writing or self._writing.done()) and time.monotonic() >= self._rested
 
     @property
@@ -33,13 +33,13 @@ class CheckpointWriter:
         return waited > CHECKPOINT_SECONDS or (self._eager and self.is_rested and waited > _EAGER_SECONDS)
 
     def write(self, updates: int, state: dict[str, Any]) -> None:
-        """`state` must be a copy that training does not touch."""
+        """Start to write a checkpoint. `state` must be a copy that training does not touch."""
         self.wait()
         self._started = time.monotonic()
         self._writing = self._thread.submit(self._save, updates, state)
 
     def wait(self) -> None:
-        """Raises what the last write raised."""
+        """Wait for the last write, and raise its error if it failed."""
         if self._writing:
             self._writing.result()
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from preprocess.tokens.vocabulary import EOS, PAD
 from trainables.hardware.kernels import calls
 from trainables.hardware.kernels.calls import Backward, Drop, Parameter, Stream
-from trainables.hardware.matmul import add_matmul, product, rows_for
+from trainables.hardware.matmul import add_matmul, matmul, rows_for
 from trainables.network.batch import Ids, Pair, marked, positions_in, unzipped
 from trainables.network.dropout import Dropout
 from trainables.network.forward import Module
@@ -70,7 +70,7 @@ def _batch_loss(
     for states, gradient, wanted in zip(
         *(each.split(rows) for each in (decoder.output, decoder.gradient, labels)), strict=True
     ):
-        logits = product(states, output.value.T)
+        logits = matmul(states, output.value.T)
         losses.append(calls.smoothed_losses(logits, wanted, PAD, smoothing))
         add_matmul(gradient, logits, output.value)
         add_matmul(output.gradient, logits.T, states)
@@ -141,9 +141,9 @@ class _Stack:
     def _project(self, inputs: Tensor, weight: Parameter) -> Tensor:
         def back(gradient: Tensor) -> Tensor:
             add_matmul(weight.gradient, gradient.T, inputs)
-            return product(gradient, weight.value)
+            return matmul(gradient, weight.value)
 
-        return self._recorded(product(inputs, weight.value.T), back)
+        return self._recorded(matmul(inputs, weight.value.T), back)
 
     def _linear(self, inputs: Tensor, linear: nn.Linear) -> tuple[Tensor, Parameter]:
         """The matmul, and the bias, which the next kernel adds."""
@@ -161,7 +161,7 @@ class _Stack:
         bias = self._params.exact(*(part.bias for part in parts))
         if memory:
             projected, for_keys = self._project(normed, weight.rows(slice(dim))), weight.rows(slice(dim, None))
-            keys = product(memory.output, for_keys.value.T)
+            keys = matmul(memory.output, for_keys.value.T)
         else:
             projected = self._project(normed, weight)
             keys = projected[:, dim:]

@@ -27,7 +27,7 @@ class History(BaseModel):
 
     @property
     def best(self) -> Validation | None:
-        """The first of the highest: a tie is no improvement."""
+        """The validation with the highest score, and the first in a tie."""
         return max(self.curve, key=lambda point: rank([point.merit]), default=None)
 
     def leaders(self, count: int) -> list[int]:

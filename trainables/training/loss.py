@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from preprocess.tokens.vocabulary import PAD
-from trainables.hardware.matmul import product
+from trainables.hardware.matmul import matmul
 
 _CPU_CHUNK_LOGITS = 1 << 20  # few enough to stay in the cache between the passes over them
 
@@ -39,15 +39,15 @@ class _SmoothedLoss(torch.autograd.Function):
         by_states, by_embeddings = [], torch.zeros_like(embeddings, dtype=torch.float32)
         for part, wanted in zip(states.split(rows), labels[:, None].split(rows), strict=True):
             counted = wanted != PAD
-            log_probs = product(part, embeddings.T).log_softmax(1, dtype=torch.float32)
+            log_probs = matmul(part, embeddings.T).log_softmax(1, dtype=torch.float32)
             loss -= (
                 (on_label * log_probs.gather(1, wanted) + on_each * log_probs.sum(1, keepdim=True)) * counted
             ).sum()
             gradient = log_probs.exp_().sub_(on_each)
             gradient = gradient.scatter_(1, wanted, gradient.gather(1, wanted) - on_label)
             gradient = (gradient if scale is None else gradient.mul_(scale)).to(part.dtype)
-            by_states.append(product(gradient, embeddings) * counted)
-            by_embeddings += product(gradient.T, part * counted)
+            by_states.append(matmul(gradient, embeddings) * counted)
+            by_embeddings += matmul(gradient.T, part * counted)
         context.save_for_backward(torch.cat(by_states), by_embeddings)
         return loss
 

@@ -106,7 +106,7 @@ class Sampler:
         return [batches[index] for index in random.permutation(len(batches))]
 
     def _split_anew(self, resegmenter: Resegmenter, round_number: int) -> Iterator[Pair]:
-        """A pair that would become too long for the model stays as it is stored."""
+        """Sample a new segmentation of each drawn pair. One that would become too long stays as it is stored."""
         chance = Random(f"{self._seed} {round_number}").random
         for language, number in self._drawn.tolist():
             stored: Pair = self._corpora[language].pair(number)

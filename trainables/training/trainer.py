@@ -65,8 +65,6 @@ class Trainer:
         self._step, self._view, self._log, self._resumable = step, view, log, resumable
         self._checkpoints = Checkpoints(view.workspace, view.required_recipe(step))
         state = self._latest_state()
-        for damage in self._checkpoints.damage:
-            log(f"{damage}; leaving that checkpoint out")
         self._history = History.model_validate_json(state["history"]) if state else History(precision=device.precision)
         self._device = replace(device, precision=self._history.precision)
         self._saved = self._history.updates
@@ -97,13 +95,13 @@ class Trainer:
         self._writer = CheckpointWriter(self._checkpoints, eager=was_lost)
 
     def _latest_state(self) -> dict[str, Any] | None:
-        """A checkpoint beyond the rung serves only if its curve says how it stood there."""
-        if not (saved := self._checkpoints.latest(self._step.train.max_updates)):
+        """Load the checkpoint to continue from. One beyond the rung serves only if it has a validation at the rung."""
+        if not (saved := self._checkpoints.latest(self._step.train.max_updates, self._log)):
             return None
         history = History.model_validate_json((state := deserialise(saved))["history"])
         if history.updates <= self._until or any(point.updates == self._until for point in history.curve):
             return state
-        return deserialise(saved) if (saved := self._checkpoints.latest(self._until)) else None
+        return deserialise(saved) if (saved := self._checkpoints.latest(self._until, self._log)) else None
 
     def _restore(self, state: dict[str, Any]) -> None:
         optimiser, history = self._updater.optimiser, self._history

@@ -39,12 +39,16 @@ def test_a_reader_that_has_left_is_no_traceback(tmp_path):
     os.close(writer)
 
 
-@pytest.mark.parametrize("setting", ["decode.length_penalty=1e300", "resources.cpu=1e-9", "resources.gpu=1e-9"])
-def test_a_number_that_cannot_be_computed_with_is_refused(tmp_path, setting):
-    assert (
-        setting.partition(".")[2].partition("=")[0]
-        in Project(tmp_path).run("plan", "grid.yaml", "--set", setting, status=2).stderr
-    )
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("decode.length_penalty=1e300", "less than or equal to 100"),
+        ("resources.cpu=1e-9", "greater than or equal to 0.0001"),
+        ("resources.gpu=1e-9", "cannot be reserved"),
+    ],
+)
+def test_a_number_that_cannot_be_computed_with_is_refused(tmp_path, setting, message):
+    assert message in Project(tmp_path).run("plan", "grid.yaml", "--set", setting, status=2).stderr
 
 
 @pytest.mark.slow

@@ -62,7 +62,7 @@ def test_an_outage_is_waited_out(store):
     assert (folder.read("a"), statuses) == (CONTENT, [])
 
 
-def test_a_refusal_is_not_and_neither_is_an_endless_outage(store, monkeypatch):
+def test_a_refusal_and_an_endless_outage_are_not_waited_out(store, monkeypatch):
     folder, statuses = store
     statuses.extend([403] * 9)
     with pytest.raises(OSError, match="ACCESS_DENIED"):

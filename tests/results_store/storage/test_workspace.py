@@ -89,7 +89,7 @@ def test_a_checkpoint_goes_only_once_its_successor_stands(workspace, monkeypatch
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr("results_store.storage.artifact.Attempt.commit", lambda *_: 1 / 0)
         checkpoints.save(30, b"third")
-    assert checkpoints.latest(30) == b"second"
+    assert checkpoints.latest(30, print) == b"second"
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -3,7 +3,7 @@ import torch
 from torch.profiler import profile
 
 from trainables.hardware import matmul, node
-from trainables.hardware.matmul import linear, product
+from trainables.hardware.matmul import linear
 
 
 @pytest.mark.parametrize("turned", [(False, False), (False, True), (True, False), (True, True)])
@@ -12,7 +12,7 @@ def test_onednn_multiplies_either_layout_in_full_precision(onednn, turned):
     plain = torch.randn(131, 517, generator=chance), torch.randn(517, 259, generator=chance)
     left, right = (each.T.contiguous().T if turn else each for each, turn in zip(plain, turned, strict=True))
     exact = left.double() @ right.double()
-    assert (product(left, right) - exact).norm() < 1e-6 * exact.norm()
+    assert (matmul.matmul(left, right) - exact).norm() < 1e-6 * exact.norm()
 
 
 def test_bf16_stays_bf16_where_onednn_takes_fp32(onednn):
@@ -37,4 +37,4 @@ def test_only_an_amd_processor_with_avx512_leaves_torchs_choice(words, is_onednn
 def test_a_torch_without_the_private_matmul_falls_back(monkeypatch):
     monkeypatch.setattr(matmul, "is_amd_with_avx512", lambda: True)
     monkeypatch.setattr(torch.ops, "mkldnn", object(), raising=False)
-    assert product(torch.ones(256, 256), torch.ones(256, 256))[0, 0] == 256
+    assert matmul.matmul(torch.ones(256, 256), torch.ones(256, 256))[0, 0] == 256

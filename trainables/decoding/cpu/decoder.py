@@ -9,7 +9,7 @@ from torch.nn import functional
 from trainables.decoding.cpu.attention import GatheredAttention
 from trainables.decoding.cpu.encoder import encoded
 from trainables.decoding.cpu.projection import Projection, Projections, matmul_dtype
-from trainables.hardware.matmul import product
+from trainables.hardware.matmul import matmul
 from trainables.network.batch import Sequences
 from trainables.network.forward import Forward, Module
 
@@ -54,7 +54,7 @@ class InPlaceDecoder:
         if len(self._logits) < rows:
             self._logits = self._output.new_empty(rows, self._output.size(1))
         states = self._decoder.layer_norm(states).to(self._output.dtype)
-        logits = product(states, self._output, spare=self._logits[:rows])
+        logits = matmul(states, self._output, spare=self._logits[:rows])
         logits[:, self._size :] = -math.inf
         return logits.float()
 

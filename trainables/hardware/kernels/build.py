@@ -25,7 +25,7 @@ _FLAGS = (
 
 @cache
 def library(bf16: bool) -> ctypes.CDLL:
-    """Raises OSError if it cannot be built or loaded."""
+    """Load the kernels, and compile them first if need be. Raise OSError if either fails."""
     command = [*shlex.split(os.environ.get("CC") or "cc"), *_FLAGS, *(["-DBF16"] if bf16 else [])]
     sources = [path.read_text() for path in sorted(_FOLDER.glob("*.[ch]"))]
     identity = repr([command, sources, instruction_sets(), platform.platform()])  # nodes may share their cache
@@ -46,7 +46,7 @@ def library(bf16: bool) -> ctypes.CDLL:
 
 @cache
 def kernel_problem(bf16: bool) -> str | None:
-    """Why this node trains without them, with the remedy."""
+    """Say why this node cannot use the kernels, with the remedy, or return None if it can."""
     try:
         library(bf16)
     except OSError as error:

@@ -33,7 +33,7 @@ class Adam:
 
     @torch.no_grad()
     def step(self, gradients: Gradients, tokens: float, done: int) -> None:
-        """The gradients are sums over so many target tokens, times any loss scale."""
+        """Update the weights. The gradients are sums, and `tokens` is what they are divided by."""
         present = {place: gradient for place, gradient in enumerate(gradients) if gradient is not None}
         self.missed = [count + (place not in present) for place, count in enumerate(self.missed)]
         scale = torch.full((), float(tokens), device=self._parameters[0].device)
