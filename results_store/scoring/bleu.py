@@ -1,13 +1,8 @@
 """BLEU, with sacreBLEU's default smoothing."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from results_store.scoring.metric import Metric, Scores, Tokeniser
-
-if TYPE_CHECKING:
-    from sacrebleu.metrics import BLEU
+from results_store.scoring.metric import Metric, Sacrebleu, Scores, Tokeniser
 
 _ORDER = 4
 
@@ -18,7 +13,7 @@ class Bleu(Metric):
     def label(self, tokenize: Tokeniser | None) -> str:
         return "character BLEU" if tokenize == "char" else "BLEU"
 
-    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> "BLEU":
+    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> Sacrebleu:
         from sacrebleu.metrics import BLEU
 
         return BLEU(tokenize=tokenize, lowercase=lowercase, force=True)

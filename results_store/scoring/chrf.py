@@ -1,13 +1,8 @@
 """chrF, and chrF++, which also counts words and pairs of words."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from results_store.scoring.metric import Metric, Scores, Tokeniser
-
-if TYPE_CHECKING:
-    from sacrebleu.metrics import CHRF
+from results_store.scoring.metric import Metric, Sacrebleu, Scores, Tokeniser
 
 _BETA = 2
 
@@ -19,7 +14,7 @@ class Chrf(Metric):
     def label(self, tokenize: Tokeniser | None) -> str:
         return "chrF" + "+" * self._word_order
 
-    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> "CHRF":
+    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> Sacrebleu:
         from sacrebleu.metrics import CHRF
 
         return CHRF(word_order=self._word_order, lowercase=lowercase)

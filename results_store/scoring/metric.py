@@ -1,7 +1,7 @@
 """What every metric has. A new one is a module beside this, and an entry in `registry.METRIC_BY_NAME`."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from sacrebleu.metrics.base import Metric as SacrebleuMetric
 
+Sacrebleu: TypeAlias = "SacrebleuMetric"
 Tokeniser = Literal["13a", "intl", "char", "zh", "indic", "none"]
 Scores = NDArray[np.float64]
 Statistics = NDArray[Any]
@@ -33,7 +34,7 @@ class Metric(ABC):
         """Name the metric for tables and figures."""
 
     @abstractmethod
-    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> "SacrebleuMetric":
+    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> Sacrebleu:
         """Build sacreBLEU's metric. Import it only here, since that is slow and stored scores do not need it."""
 
     @abstractmethod

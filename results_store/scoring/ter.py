@@ -1,14 +1,11 @@
 """The translation edit rate, with sacreBLEU's defaults: it ignores case, and splits at spaces."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from preprocess.text.languages import characters_per_word, script_code
-from results_store.scoring.metric import Metric, Scores, Tokeniser
-
-if TYPE_CHECKING:
-    from sacrebleu.metrics import TER
+from results_store.scoring.metric import Metric, Sacrebleu, Scores, Tokeniser
 
 
 class Ter(Metric):
@@ -22,7 +19,7 @@ class Ter(Metric):
     def label(self, tokenize: Tokeniser | None) -> str:
         return "TER"
 
-    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> "TER":
+    def sacrebleu(self, tokenize: Tokeniser | None, lowercase: bool) -> Sacrebleu:
         from sacrebleu.metrics import TER
 
         return TER(normalized=tokenize == "zh", asian_support=tokenize == "zh", case_sensitive=not lowercase)

@@ -4,10 +4,10 @@ import hashlib
 import re
 import secrets
 import time
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from types import TracebackType
-from typing import Any, Self
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -105,7 +105,7 @@ class Artifact:
         return DamagedError(f"{self.folder.address(name)} {how}", self.folder.path)
 
 
-class Attempt:
+class Attempt(AbstractContextManager["Attempt"]):
     """One try at an artifact, in a folder of its own. As a context manager, it tidies up after an error."""
 
     def __init__(self, home: Folder, recipe: Recipe, budget: int | None = None) -> None:
@@ -117,10 +117,7 @@ class Attempt:
         self.folder = home / new_id()
         self.folder.create()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         if not self._committed:
             self.folder.remove()
 

@@ -43,18 +43,14 @@ class LeakRecord(BaseModel, frozen=True):
     """How many sentences of each dev or test set, by its digest, share a side with a training pair."""
 
 
-class Validation(BaseModel, frozen=True):
-    updates: int
-    loss: float
-    """Label-smoothed training loss since the previous validation, in nats per target token."""
+class DevScores(BaseModel, frozen=True):
+    """The scores of a model in training on its dev sets, by greedy search."""
+
     bleu: float
     """The mean of `by_language`."""
     by_language: dict[str, float]
-    tokens_per_second: float = 0
-    """The mean speed of the training so far."""
     stop_score: float | None = None
     """The mean under `train.stop_on`, where that is not BLEU."""
-
     chrf: float | None = None
     """The mean chrF, where training stops on a BLEU that is no evidence."""
 
@@ -67,6 +63,14 @@ class Validation(BaseModel, frozen=True):
     def merit(self) -> Merit:
         is_unmeasured = self.stop_score is None and self.chrf is None and self.bleu < LOWEST_BLEU
         return Merit(self.score, 0 if is_unmeasured else self.chrf)
+
+
+class Validation(DevScores, frozen=True):
+    updates: int
+    loss: float
+    """Label-smoothed training loss since the previous validation, in nats per target token."""
+    tokens_per_second: float = 0
+    """The mean speed of the training so far."""
 
 
 class Machine(BaseModel, frozen=True):

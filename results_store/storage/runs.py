@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from types import TracebackType
 from typing import Self
 
 import psutil
@@ -112,7 +111,7 @@ class Run:
         self._heart.start()
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         self._ended.set()
         self._heart.join()
         if self.record.failure:

@@ -6,7 +6,7 @@ from itertools import count, islice
 import pytest
 import torch
 
-from results_store.storage.records import ModelRecord
+from results_store.storage.records import DevScores, ModelRecord
 from results_store.storage.workspace import Workspace
 from tests.support.project import Project
 from trainables.errors import Stopped
@@ -16,7 +16,7 @@ from trainables.stopping import never_stop
 from trainables.stored import load_weights
 from trainables.training import trainer as module
 from trainables.training.trainer import Trainer
-from trainables.training.validation import DevScores, Validator
+from trainables.training.validation import Validator
 
 ALONE = "experiments: {a: {kind: bilingual, languages: [gu], grid: {vocab: [100]}}}"
 SHORT = "train={max_updates: 25, validate_every: 10}"
@@ -106,7 +106,7 @@ def test_the_mean_of_the_best_weights_is_kept_only_if_it_is_better(tmp_path, mon
 
     def scripted(self, translator):
         validated.append(copy_weights(translator._model))
-        return DevScores({"gu": next(bleu)}, next(chrf), "", None)
+        return DevScores(bleu=next(bleu), by_language={}, stop_score=next(chrf)), ""
 
     monkeypatch.setattr(Validator, "scores", scripted)
     list(trainer_of(step, workspace, Device(CPU, "fp32"), print).run())

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Generator
 from dataclasses import replace
-from statistics import fmean
 from typing import Any
 
 import torch
@@ -181,18 +180,14 @@ class Trainer:
 
     def _validate(self) -> None:
         history, started = self._history, time.perf_counter()
-        scores = self._validator.scores(self._translator)
+        scores, history.dev_signature = self._validator.scores(self._translator)
         point = Validation(
+            **dict(scores),
             updates=history.updates,
             loss=self._loss.item() / (history.tokens - history.tokens_at_validation),
-            bleu=fmean(scores.bleu.values()),
-            by_language=scores.bleu,
-            stop_score=scores.stop_score,
-            chrf=scores.chrf,
             tokens_per_second=history.tokens / history.train_seconds,
         )
         history.curve.append(point)
-        history.dev_signature = scores.signature
         history.tokens_at_validation = history.tokens
         self._loss.zero_()
         if point.updates in (leaders := history.leaders(self._step.train.average)):
@@ -255,7 +250,7 @@ class Trainer:
             return self._leaders[0], None
         set_weights(self._model, mean := mean_weights(self._leaders))
         started = time.perf_counter()
-        merit = self._validator.scores(Translator(self._model, self._vocabulary, self._searching)).merit
+        merit = self._validator.scores(Translator(self._model, self._vocabulary, self._searching))[0].merit
         self._history.validation_seconds += time.perf_counter() - started
         self._log(f"the mean of the {len(self._leaders)} best validations' weights scores {merit.score:.2f} on dev")
         return mean, merit

@@ -1,33 +1,18 @@
 """Scoring a model in training on its dev sets, by greedy search."""
 
 from statistics import fmean
-from typing import NamedTuple
 
 from preprocess.text.normalisation import typography_of
 from preprocess.text.typography import with_typography
 from results_store.grouping import grouped
-from results_store.merit import Merit, is_evidence
+from results_store.merit import is_evidence
 from results_store.scoring.metric import Statistics
 from results_store.scoring.scorer import Scorer
-from results_store.storage.records import ScoreRecord
+from results_store.storage.records import DevScores, ScoreRecord
 from results_store.storage.workspace import View
 from trainables.decoding.translator import GREEDY, Translator
 from trainables.steps import LanguagePair, Training
 from trainables.stored import load_sentences
-
-
-class DevScores(NamedTuple):
-    bleu: dict[str, float]
-    """The BLEU of each language pair, by its name in `Validator.names`."""
-    stop_score: float | None
-    """The mean under `train.stop_on`, where that is not BLEU."""
-    signature: str
-    chrf: float | None
-    """The mean chrF, where training stops on a BLEU that is no evidence."""
-
-    @property
-    def merit(self) -> Merit:
-        return Merit(fmean(self.bleu.values()) if self.stop_score is None else self.stop_score, self.chrf)
 
 
 class Validator:
@@ -40,7 +25,8 @@ class Validator:
         }
         self.names = [f"{step.target}→{pair.language}" if pair.output else pair.language for pair in step.pairs]
 
-    def scores(self, translator: Translator) -> DevScores:
+    def scores(self, translator: Translator) -> tuple[DevScores, str]:
+        """Translate and score the dev sets. The second value is sacreBLEU's signature of their BLEU."""
         hypotheses, stop_on = self._hypotheses(translator), self._step.train.stop_on
 
         def measured(metric: str) -> list[tuple[ScoreRecord, Statistics]]:
@@ -53,10 +39,13 @@ class Validator:
 
         records, statistics = zip(*measured("bleu"), strict=True)
         bleu = {name: record.score for name, record in zip(self.names, records, strict=True)}
-        if stop_on != "bleu":
-            return DevScores(bleu, mean(stop_on), records[0].signature, None)
-        chrf = None if is_evidence([*bleu.values()], statistics) else mean("chrf")
-        return DevScores(bleu, None, records[0].signature, chrf)
+        scores = DevScores(
+            bleu=fmean(bleu.values()),
+            by_language=bleu,
+            stop_score=mean(stop_on) if stop_on != "bleu" else None,
+            chrf=mean("chrf") if stop_on == "bleu" and not is_evidence([*bleu.values()], statistics) else None,
+        )
+        return scores, records[0].signature
 
     def _hypotheses(self, translator: Translator) -> dict[LanguagePair, list[str]]:
         """Translate the dev sets. All that have one tag go together, which fills the batches better."""
