@@ -1,34 +1,28 @@
 """What the scheduler hands a worker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from results_store.scoring.scores import Scoring
-from trainables.settings import Engine, Precision
-from trainables.steps import Analysing, Training, Translating
+from results_store.studies.study import Trial
+from trainables.settings import Precision, Resources
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Assignment:
-    trial: str
+    trial: Trial
     workspace: str
-    model: Training
-    evaluations: tuple[Translating, ...]
-    scores: tuple[Scoring, ...]
+    metrics: Sequence[str]
+    resources: Resources
     cuda: bool
-    threads: int
     precision: Precision
-    """`train.precision`, resolved for the whole launch."""
-    analysis: Analysing | None = None
-    cuda_graphs: bool = False
-    resumable: bool = False
-    build: str | None = None
-    """The driver's, which the worker's must equal."""
+    """The value of `train.precision`, with `auto` resolved for the whole launch."""
+    build: str
+    """The driver's lexgrid, which the worker's must equal."""
     launch: str | None = None
     """The name under which the launch may ask the trial to stop."""
     driver: tuple[str, int] | None = None
     """The launch's host and process."""
     was_lost: bool = False
     """Whether it has lost a worker in this launch, and so should save checkpoints often."""
-    engine: Engine = "auto"
     rung: int | None = None
     """The update at which its training is to pause. It then makes nothing else."""

@@ -1,6 +1,6 @@
 """What a model and an evaluation are made from. Planning imports this, so it imports no torch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ from preprocess.text.languages import broad_language, script_code
 from preprocess.text.spelling import restored
 from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Inputs, Step, changed
+from results_store.storage.workspace import View
 from trainables.settings import DecodeSettings, Engine, ModelSettings, TrainSettings
 
 _ON_THE_TUNED_PATH = {
@@ -41,7 +42,6 @@ class LanguagePair:
     language: str
     train: Step
     token_ids: Step
-    """Follows from `train` and the vocabulary, and so is no part of a model's identity."""
     dev: Step
     output: Output | None = None
     """None if it translates into the target. Otherwise `train` is read the other way round."""
@@ -70,7 +70,7 @@ class Training(Step):
     tags: tuple[str, ...] = ()
     """The languages besides the target that it has a tag for, its parent's first."""
     sampling: float = 0
-    """`tokeniser.sampling`."""
+    """The value of `tokeniser.sampling`."""
 
     kind = "model"
     version = 1
@@ -99,6 +99,9 @@ class Training(Step):
             "vocabulary": self.vocabulary,
             **({"parent": self.parent} if self.parent else {}),
         }
+
+    def derived_inputs(self) -> list[Step]:
+        return [pair.token_ids for pair in self.pairs]
 
     def budget(self) -> int:
         return self.train.max_updates
@@ -170,3 +173,11 @@ class Analysing(Step):
 
     def inputs(self) -> Inputs:
         return {"model": self.model, "vocabulary": self.model.vocabulary}
+
+
+ModelStep = Training | Translating | Analysing
+"""The steps that a trial's worker makes. All others are text steps."""
+
+
+def ready_model_steps(view: View, steps: Iterable[Step]) -> list[ModelStep]:
+    return [step for step in steps if isinstance(step, ModelStep) and view.is_ready(step)]

@@ -1,10 +1,11 @@
-"""A trial makes whatever of its model, evaluations and scores the workspace lacks."""
+"""A worker makes those of a trial's model steps that the workspace lacks, as far as their inputs are stored."""
 
 import errno
 import gc
 import traceback
 from collections.abc import Generator
 from contextlib import closing
+from functools import lru_cache
 
 from results_store.errors import DamagedError, StoreError
 from results_store.scoring.scores import score
@@ -14,18 +15,19 @@ from results_store.storage.workspace import View, Workspace
 from trainables.assignment import Assignment
 from trainables.errors import Stopped, TrialError
 from trainables.hardware.node import lexgrid_build
+from trainables.steps import Analysing, ModelStep, Training, Translating, ready_model_steps
 from trainables.stopping import Check, listening
 
 
 def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
     """Yields its record about once a second. An error ends it with a last record that gives the cause."""
     view = Workspace(assignment.workspace, waits=True).view()
-    steps = (assignment.model, *assignment.evaluations, *filter(None, [assignment.analysis]))
-    first = next((step for step in steps if not view.find(step)), assignment.model)
+    if not (first := _next_step(assignment, view)):
+        return
     fingerprint = view.fingerprint(first) or ""
     if (rival := current_runs(view.workspace).get(fingerprint)) and not rival.failure:
         return  # another launch took it up while this trial was queued
-    run = Run(view.workspace, assignment.trial, fingerprint, echo=True)
+    run = Run(view.workspace, assignment.trial.name, fingerprint, echo=True)
     run.note(driver=assignment.driver)
     with run, listening(StopRequest(view.workspace, assignment.launch) if assignment.launch else None) as check:
         yield run.record
@@ -40,6 +42,13 @@ def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
             run.note(**_failure(error, view.workspace))
             run.log(traceback.format_exc())
     yield run.record
+
+
+def _next_step(assignment: Assignment, view: View) -> ModelStep | None:
+    trial, rung = assignment.trial, assignment.rung
+    if rung and not is_owed(view, trial.model, rung):
+        return None
+    return next(iter(ready_model_steps(view, trial.missing_steps(view, owes_rung=bool(rung)))), None)
 
 
 def _failure(error: Exception, workspace: Workspace) -> dict[str, object]:
@@ -66,34 +75,43 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
     finally:
         gc.enable()
 
-    if assignment.build not in (None, lexgrid_build()):
+    if assignment.build != lexgrid_build():
         raise TrialError(f"{run.record.host} has another lexgrid than the launch; install the same one on every node")
     check()
-    device = open_device(cuda=assignment.cuda, threads=assignment.threads)
-    is_trained = bool(view.find(assignment.model))
-    if not is_trained or (assignment.rung and is_owed(view, assignment.model, assignment.rung)):
-        chosen, written = Device(device, assignment.precision, assignment.cuda_graphs, assignment.engine), 0
-        trainer = Trainer(
-            assignment.model, view, chosen, run.log, assignment.resumable, check, assignment.was_lost, assignment.rung
-        )
+    trial, resources = assignment.trial, assignment.resources
+    device = open_device(cuda=assignment.cuda, threads=max(1, int(resources.cpu)))
+
+    def train(step: Training) -> Generator[Progress, None, None]:
+        chosen = Device(device, assignment.precision, resources.cuda_graphs, resources.engine)
+        is_resumable, has_curves, written = trial.keep == "resumable", bool(view.find(step)), 0
+        trainer = Trainer(step, view, chosen, run.log, is_resumable, check, assignment.was_lost, assignment.rung)
         with closing(trainer.run()) as training:
             for progress in training:
-                if progress.validations > written and not is_trained:  # its whole curve is there
+                if progress.validations > written and not has_curves:
                     written = progress.validations
-                    write_curves(view.workspace, assignment.trial, run.record.fingerprint, trainer.curve)
+                    write_curves(view.workspace, trial.name, run.record.fingerprint, trainer.curve)
                 yield progress
-        del trainer  # with its optimiser's memory
-    if assignment.rung:
-        return
-    evaluator = Evaluator(assignment.model, view, device, run.log, check, assignment.engine)
-    for step in assignment.evaluations:
-        if not view.find(step):
-            run.note(fingerprint=view.fingerprint(step))
-            yield run.record.progress.model_copy(update={"activity": "evaluating"})
-            evaluator.evaluate(step)
-    if assignment.analysis and not view.find(assignment.analysis):
-        analyse_model(assignment.analysis, view)
-    for scoring in assignment.scores:
-        score(view, scoring, keep=True)
-    run.log(peak_memory(device))
-    run.log("done")
+
+    @lru_cache(maxsize=1)
+    def evaluator(model: Training) -> Evaluator:
+        return Evaluator(model, view, device, run.log, check, resources.engine)
+
+    while step := _next_step(assignment, view):
+        run.note(fingerprint=view.fingerprint(step))
+        match step:
+            case Training():
+                evaluator.cache_clear()  # another model's weights would stay on the device
+                yield from train(step)
+                if assignment.rung:
+                    return
+            case Translating():
+                yield run.record.progress.model_copy(update={"activity": "evaluating"})
+                evaluator(step.model).evaluate(step)
+            case Analysing():
+                analyse_model(step, view)
+        view.get(step)  # a store that lost it would keep this loop going for ever
+    if not trial.first_missing(view):
+        for scoring in trial.scorings(assignment.metrics):
+            score(view, scoring, keep=True)
+        run.log(peak_memory(device))
+        run.log("done")

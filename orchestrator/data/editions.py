@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from orchestrator.data.corpus_steps import Cleaned, HeldOut, Reversed, Unvetted
 from orchestrator.data.leak_steps import AgainstSets
-from orchestrator.data.prepare import make_steps, ready_steps, sources_of
+from orchestrator.data.prepare import make_steps, ready_text_steps, sources_of
 from orchestrator.data.script_steps import Romanised, Switched, Transliterated
 from orchestrator.data.step import DataStep, naming_damage, shards
 from preprocess.errors import DataError
@@ -27,16 +27,15 @@ def upgrade(workspace: Workspace, study: Study, announce: Callable[[str], None])
     Where they drop nothing more, the text has its old digest, and so every model of it is found again.
     """
     view, trials = workspace.view(), [*study.shown_trials, *study.rivals]
-    steps = [step for trial in trials for step in (*trial.result_steps(), *trial.token_counts.values())]
-    steps += [step for trial in trials for each in trial.evaluations for step in each.leaks.values()]
+    steps = [step for trial in trials for step in trial.needed_steps()]
     steps += [split.cleaned for split in study.corpora]
 
     def ready() -> list[DataStep]:
-        found = ready_steps(view.look_again(), lambda view: steps)
+        found = ready_text_steps(view.look_again(), view.missing(steps))
         return [step for step in found if isinstance(step, AgainstSets | Cleaned | HeldOut | Reversed | Romanised)]
 
     def make(steps: list[DataStep]) -> None:
-        make_steps(view, steps, lambda jobs: [job.run() for job in jobs], lambda stage: None)
+        make_steps(view, steps, lambda jobs: [job.run() for job in jobs])
 
     unvetted = [step for step in sources_of(steps) if not view.find(step) and view.find(Unvetted(step))]
     if not unvetted and not (ready() and _has_unchecked_leaks(workspace, study)):
@@ -56,7 +55,7 @@ def _has_unchecked_leaks(workspace: Workspace, study: Study) -> bool:
 
 
 def outdated_transliterations(view: View, steps: Iterable[Step]) -> Iterator[DamagedError]:
-    """Only where the text holds a revised letter. Once it is made again, its digest restarts what was trained on it."""
+    """Text that holds a revised letter. Once it is made again, its new digest restarts what was trained on it."""
     for step in steps:
         if isinstance(step, Transliterated | Switched) and (stored := view.find(step)):
             letters = revised_letters(step.source, step.target)

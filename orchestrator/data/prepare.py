@@ -1,6 +1,6 @@
-"""Making the data artifacts that are missing."""
+"""Making the text steps that are missing."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from orchestrator.data.corpus_steps import Staged
 from orchestrator.data.step import DataStep, naming_damage
@@ -8,10 +8,7 @@ from preprocess.errors import DataError
 from preprocess.work import Runner, Work, run_together
 from results_store.storage.outages import patient
 from results_store.storage.step import Step, closure
-from results_store.storage.workspace import View, Workspace
-
-Wanted = Callable[[View], Iterable[Step]]
-"""The steps that are needed, given what exists."""
+from results_store.storage.workspace import View
 
 _STAGES = {
     "staged": "reading sources",
@@ -29,21 +26,18 @@ def sources_of(steps: Iterable[Step]) -> list[Staged]:
     return [step for step in closure(steps) if isinstance(step, Staged)]
 
 
-def ready_steps(view: View, wanted: Wanted) -> list[DataStep]:
-    """The missing data steps whose inputs exist, one for each fingerprint."""
-    missing = (step for step in closure(wanted(view)) if isinstance(step, DataStep) and not view.find(step))
-    return list({fingerprint: step for step in missing if (fingerprint := view.fingerprint(step))}.values())
+def ready_text_steps(view: View, missing: Iterable[Step]) -> list[DataStep]:
+    """The text steps among these whose inputs are stored, one for each fingerprint."""
+    ready = (step for step in missing if isinstance(step, DataStep) and view.is_ready(step))
+    return list({view.fingerprint(step): step for step in ready}.values())
 
 
-def prepare(workspace: Workspace, wanted: Wanted, runner: Runner, announce: Callable[[str], None]) -> None:
-    view = workspace.view()
-    while steps := ready_steps(view.look_again(), wanted):
-        make_steps(view, steps, runner, announce)
+def stage_name(steps: Iterable[DataStep]) -> str:
+    return ", ".join(dict.fromkeys(_STAGES[step.kind] for step in steps))
 
 
 @patient
-def make_steps(view: View, steps: Sequence[DataStep], runner: Runner, announce: Callable[[str], None]) -> None:
-    announce(", ".join(dict.fromkeys(_STAGES[step.kind] for step in steps)))
+def make_steps(view: View, steps: Sequence[DataStep], runner: Runner) -> None:
     view.look_again()  # after an outage, some are made already
     with naming_damage(view.workspace):
         run_together([_make(step, view) for step in steps if not view.find(step)], runner)

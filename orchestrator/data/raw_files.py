@@ -18,15 +18,28 @@ from results_store.storage.source_memory import SourceMemory
 from results_store.storage.workspace import View, Workspace
 
 
-def remembered(workspace: Workspace) -> Callable[[Reading], Sequence[str | None]]:
-    """The digests of a source's files, as far as the grid states them or the workspace knows them."""
-    memory = SourceMemory(workspace)
+class KnownDigests:
+    """The digests of sources' files, as far as the grid states them or the workspace knows them."""
 
-    def digests(reading: Reading) -> list[str | None]:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self._memory = workspace, SourceMemory(workspace)
+        self._given: list[tuple[Reading, list[str | None]]] = []
+
+    def __call__(self, reading: Reading) -> Sequence[str | None]:
+        self._given.append((reading, digests := self._known(reading)))
+        return digests
+
+    def renew(self) -> None:
+        """Bring all that were given up to date, and with them the steps that hold them."""
+        for reading, digests in self._given:
+            digests[:] = self._known(reading)
+
+    def _known(self, reading: Reading) -> list[str | None]:
         stated, containers = _stated(reading), (Location(each.container) for each in reading.locations)
-        return [stated[each] or _recall(memory, reading.source.addresses(each)) for each in containers]
+        return [stated[each] or _recall(self._memory, reading.source.addresses(each)) for each in containers]
 
-    return digests
+
+remembered = KnownDigests
 
 
 def unread_files(steps: Iterable[object]) -> list[str]:

@@ -1,23 +1,27 @@
-"""Which trial may start next. The store is the truth; what Tune reports only says when to look."""
+"""What can be made next, by the inputs of the steps. The store is the truth; a worker's word only says when to look."""
 
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
-from orchestrator.kinds.trial import PlannedTrial
+from orchestrator.data.prepare import ready_text_steps
+from orchestrator.data.step import DataStep
+from orchestrator.execution.forecast import Training, trainings_of
+from orchestrator.kinds.trial import PlannedTrial, with_models
+from results_store.errors import DamagedError
 from results_store.storage.checkpoints import update_reached
 from results_store.storage.rungs import is_owed
 from results_store.storage.runs import Run, RunRecord, current_runs, forget_failures
 from results_store.storage.step import Step
 from results_store.storage.workspace import Workspace
+from results_store.studies.launches import record_launch
 from results_store.studies.search import Search, skipped_text
-from results_store.studies.study import Study
+from results_store.studies.study import Study, Trial
+from trainables.steps import ready_model_steps
 
 MOST_LOSSES = 3
 """How often in a row a trial may end unfinished, with nothing more of it stored, before it counts as failed."""
-_LOOK_AGAIN_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -26,92 +30,152 @@ class Outcome:
     state: Literal["done", "failed", "blocked", "skipped"]
     cause: str = ""
     log: str = ""
-    damaged: str | None = None
-    """The folder of the artifact that is to blame."""
+
+
+class Task(NamedTuple):
+    """One visit of a trial to a worker. It needs several if it pauses at rungs, or for text that its own steps give."""
+
+    trial: PlannedTrial
+    steps: dict[str | None, Step]
+    """Its model steps that are ready, by fingerprint. The worker goes on to those that follow from them."""
+    rung: int | None
+    was_lost: bool
 
 
 class Observer(Protocol):
+    def count(self, done: int, total: int, skipped: int) -> None: ...
+    def expect(self, trainings: Mapping[str, Training]) -> None: ...
     def progress(self, record: RunRecord) -> None: ...
     def ended(self, outcome: Outcome) -> None: ...
     def put_back(self, trial: str, why: str) -> None: ...
-    def paused(self, trial: str, rung: int) -> None: ...
+    def paused(self, trial: str, why: str) -> None: ...
 
 
 class Agenda:
-    def __init__(
-        self, workspace: Workspace, trials: Sequence[PlannedTrial], observer: Observer, study: Study | None = None
-    ) -> None:
-        """With their `study`, the trials follow its `best` and `halving`."""
-        self._workspace, self._observer = workspace, observer
-        self._waiting = {trial.name: trial for trial in _longest_first(trials)}
-        self._started: dict[str, PlannedTrial] = {}
-        self._claims: dict[str, str | None] = {}
-        """The fingerprint of each started trial's model."""
+    def __init__(self, workspace: Workspace, study: Study, observer: Observer) -> None:
+        self._workspace, self._study, self._observer = workspace, study, observer
+        self._view = view = workspace.view(brief=True)
+        self._search = Search(view, study.trials, study.contests)
+        self._trials = {trial.name: trial for trial in _longest_first(study.selected_trials(), self._search)}
+        self._waiting = dict(self._trials)
+        self._started: dict[str, Task] = {}
+        self._lacking_text = set(self._trials)
+        """The trials that may miss a text step. Most grids soon have none, and then none is searched for."""
+        self._skipped: set[str] = set()
+        self._announced: set[str] | None = None
+        """The trials that were last counted as still to run, and have not ended since."""
         self._last: dict[str, RunRecord] = {}
         self._updates: dict[str, int] = {}
         self._setbacks: Counter[tuple[str, str, int]] = Counter()
         self._lost: set[str] = set()
-        self.is_stopping = False
-        """Once this is set, no trial starts, and none is blamed for ending early."""
         self._elsewhere: set[str] = set()
-        self._idle_until = 0.0
-        self.outcomes: dict[str, Outcome] = {}
-        self._view = view = workspace.view(brief=True)
-        missing = filter(None, (trial.first_missing(view) for trial in trials))
-        forget_failures(workspace, set(filter(None, map(view.fingerprint, missing))))
-        self._search = Search(view, study.trials, study.contests) if study else Search(view, trials, ())
-        self._rungs: dict[str, int | None] = {}
+        self._awaits_rival = False
+        self.is_stopping = False
+        """Once this is set, no trial is blamed for ending early."""
+        self.failures: dict[str, Outcome] = {}
+        self._earlier_failures = {run.log for run in current_runs(workspace).values() if run.failure}
+        if self._earlier_failures:
+            missing = view.missing(step for trial in self._trials.values() for step in trial.result_steps())
+            forget_failures(workspace, {*filter(None, map(view.fingerprint, missing))})
 
     @property
-    def is_finished(self) -> bool:
-        return not self._waiting and not self._started
+    def has_trials_out(self) -> bool:
+        return bool(self._started)
 
-    def next_trial(self) -> PlannedTrial | None:
-        if self.is_stopping or time.monotonic() < self._idle_until:
-            return None
-        view, runs = self._view.look_again(), current_runs(self._workspace)
-        search, before, is_awaited = self._decide(runs), len(self._waiting), bool(self._started)
-        for trial in list(self._waiting.values()):
-            if trial.parent in self._waiting or trial.parent in self._started:
+    @property
+    def is_anyone_working(self) -> bool:
+        return bool(self._last)
+
+    @property
+    def expects_more(self) -> bool:
+        """Whether a worker, or another launch, is making something that is needed."""
+        return self.has_trials_out or self._awaits_rival
+
+    def look(self) -> None:
+        """Learn what the store has gained, and make the decisions of `best` and `halving` that it allows."""
+        self._view.look_again()
+        runs = {key: run for key, run in current_runs(self._workspace).items() if run.log not in self._earlier_failures}
+        self._search.update(runs, self.failures).store()
+        revived = {name for name in self._skipped if not self._search.is_skipped(name)}
+        self._skipped -= revived
+        for name in (revived | self._search.rungs.keys()) & self._trials.keys():
+            if name not in self._waiting and name not in self._started and name not in self.failures:
+                self._waiting[name] = self._trials[name]
+                self._lacking_text.add(name)
+
+    def ready_text(self) -> list[DataStep]:
+        missing: dict[Step, None] = {}
+        for name in [name for name in self._trials if name in self._lacking_text] if self._lacking_text else ():
+            own = [] if self._search.is_skipped(name) else self._missing(self._trials[name])
+            missing |= dict.fromkeys(own)
+            if not any(isinstance(step, DataStep) for step in own):
+                self._lacking_text.remove(name)
+        return ready_text_steps(self._view, missing)
+
+    def next_task(self) -> Task | None:
+        """On the way, it ends the trials that need no worker any more."""
+        self._awaits_rival = False
+        for name, trial in list(self._waiting.items()):
+            if name not in self._waiting or self._has_ended(trial) or not (task := self._task(trial)):
                 continue
-            state, run = trial.standing(view, runs, parent_has_ended=True)
-            if search.is_skipped(trial.name):
-                self._end(Outcome(trial.name, "skipped", skipped_text(search.stopped_at(trial.name))))
-            elif not search.is_unfinished(trial):
-                self._end(Outcome(trial.name, "done"))
-            elif search.must_wait(trial.name):
+            if any(task.steps.keys() & other.steps.keys() for other in self._started.values()):
+                continue  # such as a model that is shared by trials that differ only in decoding
+            run = self._search.standing(trial).run
+            if not run:
+                self._started[name] = task
+                del self._waiting[name]
+                return task
+            if run.failure:
+                self._fail(name, run)
                 continue
-            elif state == "blocked":
-                self._end(Outcome(trial.name, "blocked", f"its parent {trial.parent} has no model"))
-            elif self._trains(trial) and view.fingerprint(trial.model) in self._claims.values():
-                continue  # trials that differ only in decoding share a model, which the first of them trains
-            elif not run:
-                self._started[trial.name] = self._waiting.pop(trial.name)
-                self._claims[trial.name] = view.fingerprint(trial.model)
-                self._rungs[trial.name] = search.rungs.get(trial.name)
-                return trial
-            elif state == "failed":
-                self._fail(trial.name, run)
-            elif trial.name not in self._elsewhere:
-                self._elsewhere.add(trial.name)
-                self._observer.put_back(trial.name, f"waiting for process {run.pid} on {run.host}, which is making it")
-            is_awaited = True
-        if not is_awaited and len(self._waiting) == before:
-            self._waiting.clear()  # they wait for a trial that a new decision has revived; the next agenda will have it
-        self._idle_until = time.monotonic() + _LOOK_AGAIN_SECONDS
+            self._awaits_rival = True
+            if name not in self._elsewhere:
+                self._elsewhere.add(name)
+                self._observer.put_back(name, f"waiting for process {run.pid} on {run.host}, which is making it")
         return None
 
-    def _trains(self, trial: PlannedTrial) -> bool:
-        return not self._view.find(trial.model) or trial.name in self._search.rungs
+    def _has_ended(self, trial: Trial) -> bool:
+        name, search = trial.name, self._search
+        if search.is_skipped(name):
+            self._skipped.add(name)
+            self._end(Outcome(name, "skipped", skipped_text(search.stopped_at(name))))
+        elif not search.is_unfinished(trial):
+            self._end(Outcome(name, "done"))
+        elif not search.must_wait(name):
+            for parent, step in search.awaited(trial).items():
+                if search.has_failed(parent):
+                    self._end(Outcome(name, "blocked", f"its parent {parent} has no {step.kind}"))
+                    break
+        return name not in self._waiting
 
-    def rung(self, name: str) -> int | None:
-        """The update at which a trial that has just been given out is to pause."""
-        return self._rungs[name]
+    def _task(self, trial: Trial) -> Task | None:
+        """None while it waits for a decision, for another trial, or for text."""
+        if not isinstance(trial, PlannedTrial) or self._search.must_wait(trial.name) or self._search.awaited(trial):
+            return None
+        if ready_text_steps(self._view, missing := self._missing(trial)):
+            self._lacking_text.add(trial.name)
+            return None
+        steps: dict[str | None, Step] = {
+            self._view.fingerprint(step): step for step in ready_model_steps(self._view, missing)
+        }
+        return Task(trial, steps, self._search.rungs.get(trial.name), trial.name in self._lost) if steps else None
 
-    def _decide(self, runs: Mapping[str, RunRecord]) -> Search:
-        failed = {name for name, outcome in self.outcomes.items() if outcome.state in ("failed", "blocked")}
-        self._search.update(runs, failed).store()
-        return self._search
+    def _missing(self, trial: Trial) -> list[Step]:
+        return trial.missing_steps(self._view, owes_rung=trial.name in self._search.rungs)
+
+    def announce(self) -> None:
+        """Record the launch, so that its results can be read after a kill, and count its trials.
+
+        It does so again only if a trial has started that was not counted as still to run.
+        """
+        if self._announced is not None and self._started.keys() <= self._announced:
+            return
+        record_launch(self._workspace, self._study)
+        live = [trial for name, trial in self._trials.items() if not self._search.is_skipped(name)]
+        to_run = [*filter(self._search.is_unfinished, live)]
+        self._announced = {trial.name for trial in to_run}
+        self._observer.count(len(live) - len(to_run), len(self._trials), len(self._trials) - len(live))
+        self._observer.expect(trainings_of(self._view, with_models(to_run)))
 
     def heard(self, record: RunRecord) -> None:
         self._last[record.trial], self._updates[record.trial] = record, record.progress.updates
@@ -119,88 +183,84 @@ class Agenda:
 
     def returned(self, name: str, loss: str | None) -> None:
         """A trial's worker ended. If it was lost, `loss` says how."""
-        trial, last = self._started.pop(name), self._last.pop(name, None)
-        del self._claims[name]
-        self._idle_until = 0.0
+        (trial, steps, rung, _), last = self._started.pop(name), self._last.pop(name, None)
+        self._waiting = {name: trial} | self._waiting
         view = self._view.look_again()
-        rung, missing = self._rungs[name], trial.first_missing(view)
-        if owes := rung and is_owed(self._workspace.view(), trial.model, rung):
-            missing = trial.model
-        if not missing:
+        owes_rung = bool(rung and is_owed(self._workspace.view(), trial.model, rung))
+        unmade = ready_model_steps(view, trial.missing_steps(view, owes_rung=owes_rung))
+        if not owes_rung and not trial.first_missing(view):
             view.forget(trial.result_steps())
             self._end(Outcome(name, "done"))
-            return
-        if rung and not owes:
-            self._waiting[name] = trial
-            self._observer.paused(name, rung)
-            return
-        if not (last and last.failure) and not self.is_stopping:
-            last = self._setback(trial, missing, loss)
-        if last and last.failure:
+        elif rung and not owes_rung:
+            self._waiting[name] = self._waiting.pop(name)  # its rivals come first
+            self._observer.paused(name, f"has reached the rung at update {rung}")
+        elif last and last.failure:
             self._fail(name, last)
-        else:
-            self._waiting = {name: trial} | self._waiting
-
-    def was_lost(self, name: str) -> bool:
-        return name in self._lost
-
-    @property
-    def is_anyone_working(self) -> bool:
-        return bool(self._last)
+        elif not unmade or (not loss and not set(unmade).intersection(steps.values())):
+            self._observer.paused(name, "has made all that it can for now")
+        elif not self.is_stopping:
+            self._setback(trial, unmade[0], loss)
 
     def what_is_saved(self) -> dict[str, str]:
-        """Of each trial that began and has not ended, as the store has it."""
+        """For each trial that began and has not ended, what the store holds of it."""
         view, saved = self._view.look_again(), {}
-        for name, trial in (self._waiting | self._started).items():
-            if name in self._updates and trial.first_missing(view):
-                if view.find(trial.model):
-                    saved[name] = "its model is saved, and it has yet to be tested"
-                else:
-                    reached = update_reached(view, trial.model)
-                    kept = f"saved at update {reached}" if reached else "nothing is saved"
-                    lost = self._updates[name] - reached
-                    saved[name] = f"{kept}; at least {lost} updates are lost" if lost > 0 else kept
+        for name, updates in self._updates.items():
+            trial = self._trials[name]
+            if not view.find(trial.model):
+                reached = update_reached(view, trial.model)
+                kept = f"saved at update {reached}" if reached else "nothing is saved"
+                saved[name] = f"{kept}; at least {updates - reached} updates are lost" if updates > reached else kept
+            elif trial.first_missing(view):
+                saved[name] = "its model is saved, and it has yet to be tested"
         return saved
 
-    def _setback(self, trial: PlannedTrial, missing: Step, loss: str | None) -> RunRecord | None:
+    def _setback(self, trial: Trial, unmade: Step, loss: str | None) -> None:
         """Count it against the trial if the store holds no more of it than last time. The last one is a failure."""
-        name, fingerprint = trial.name, self._view.fingerprint(missing) or ""
+        name, fingerprint = trial.name, self._view.fingerprint(unmade) or ""
         if not loss and (rival := current_runs(self._workspace).get(fingerprint)) and not rival.failure:
-            return None  # it gave way to another launch
-        reached = update_reached(self._view, trial.model) if missing is trial.model else 0
+            return  # it gave way to another launch
+        reached = update_reached(self._view, unmade) if unmade is trial.model else 0
         self._setbacks[name, fingerprint, reached] += 1
         if loss:
             self._lost.add(name)
         if self._setbacks[name, fingerprint, reached] < MOST_LOSSES:
             how = f"continuing from its checkpoint at update {reached}" if reached else "trying again"
             self._observer.put_back(name, f"{'its worker was lost' if loss else 'it ended unfinished'}; {how}")
-            return None
+            return
         with Run(self._workspace, name, fingerprint) as run:
             if loss:
                 run.log(loss)
                 run.note(failure=f"its worker died {MOST_LOSSES} times with nothing gained, perhaps for lack of memory")
             else:
                 advice = f"check that every node sees the same {self._workspace.location}"
-                run.note(failure=f"it ended {MOST_LOSSES} times without storing its {missing.kind}; {advice}")
-        return run.record
+                run.note(failure=f"it ended {MOST_LOSSES} times without storing its {unmade.kind}; {advice}")
+        self._fail(name, run.record)
 
     def _fail(self, name: str, run: RunRecord) -> None:
-        self._end(Outcome(name, "failed", run.failure or "", self._workspace.root.address(run.log), run.damaged))
-        for other in list(self._waiting) if run.disk_full else ():  # each would train, and then lose its work
-            self._end(Outcome(other, "blocked", "the disk is full"))
+        self._end(Outcome(name, "failed", run.failure or "", self._workspace.root.address(run.log)))
+        if run.damaged:
+            raise DamagedError(run.failure or "", run.damaged)
+        if run.disk_full:  # each would train, and then lose its work
+            self._lacking_text.clear()
+            for other in [*filter(self._search.is_unfinished, self._waiting.values())]:
+                self._end(Outcome(other.name, "blocked", "the disk is full"))
 
     def _end(self, outcome: Outcome) -> None:
-        self._waiting.pop(outcome.trial, None)
+        del self._waiting[outcome.trial]
         self._updates.pop(outcome.trial, None)
-        self.outcomes[outcome.trial] = outcome
-        self._observer.ended(outcome)
+        if outcome.state in ("failed", "blocked"):
+            self.failures[outcome.trial] = outcome
+        if self._announced and outcome.trial in self._announced:
+            self._announced.remove(outcome.trial)
+            self._observer.ended(outcome)
 
 
-def _longest_first(trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:
+def _longest_first(trials: Sequence[Trial], search: Search) -> list[Trial]:
     """Parents, and then by a guess at the length, so that no long trial is left to run alone at the end."""
-    parents = {trial.parent for trial in trials}
+    parents = {parent for trial in trials for parent in search.lineage.parents(trial)}
 
-    def urgency(trial: PlannedTrial) -> tuple[bool, int, int]:
-        return trial.name in parents, trial.trains * trial.model.train.max_updates, len(trial.languages)
+    def urgency(trial: Trial) -> tuple[bool, int, int]:
+        updates = trial.model.budget() if trial.trains else 0
+        return trial.name in parents, updates or 0, len(trial.languages)
 
     return sorted(trials, key=urgency, reverse=True)

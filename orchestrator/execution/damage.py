@@ -1,88 +1,66 @@
-"""Stored files that are not what was written, and so must be made again."""
+"""Stored things that a launch cannot use. Once they are removed they are missing, and so are made again."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from orchestrator.data.editions import outdated_transliterations
-from orchestrator.execution.agenda import Outcome
+from orchestrator.errors import UsageError
 from orchestrator.execution.display import Display
-from orchestrator.execution.options import LaunchOptions
-from orchestrator.execution.weights import restore_weights
-from orchestrator.kinds.trial import PlannedTrial
 from results_store.errors import DamagedError, StoreError
 from results_store.storage.records import WEIGHTS
 from results_store.storage.step import closure
 from results_store.storage.workspace import View, Workspace
+from results_store.studies.retention import has_weights, needed_models
 from results_store.studies.study import Trial
 
-_MOST_REPAIRS = 4
+_MOST_REPAIRS = 3
+"""How often one step may be made again in a launch."""
 
 
 class Repairs:
-    """Removes what a launch cannot use, so that it is missing and is made again."""
+    def __init__(self, workspace: Workspace, display: Display) -> None:
+        self._workspace, self._display = workspace, display
+        self._repairs: Counter[PurePosixPath] = Counter()
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        trials: Sequence[PlannedTrial],
-        metrics: Sequence[str],
-        display: Display,
-        options: LaunchOptions,
-        outside: Sequence[Trial] = (),
-    ) -> None:
-        self._outside = outside
-        self._workspace, self._trials, self._metrics = workspace, trials, metrics
-        self._display, self._options = display, options
-        self._repairs, self._has_checked = 0, False
-        self.view = workspace.view()
-        """A view keeps what it has found, so it is replaced whenever something is removed."""
-
-    def remove_unusable(self, outcomes: Iterable[Outcome], skipped: Collection[str] = ()) -> bool:
-        """Damage that a trial or a check has found, or else models that must be retrained. True if there was any."""
-        damage = [DamagedError(outcome.cause, outcome.damaged) for outcome in outcomes if outcome.damaged]
-        if not damage and not self._has_checked:
-            self._has_checked = True
-            verify = self._options.verify
-            damage = find_damage(
-                self._workspace, [*self._trials, *self._outside], self._metrics, thoroughly=verify, view=self.view
-            )
-        if damage:
-            self.remove(damage)
-            return True
-        say, retrain = self._display.say, self._options.retrain
-        live = [trial for trial in self._trials if trial.name not in skipped]
-        if restore_weights(self._workspace, live, say, retrain=retrain, view=self.view):
-            self.view = self._workspace.view()
-            return True
-        return False
-
-    def remove(self, damage: Iterable[DamagedError]) -> None:
-        for folder, what in {error.folder: error.what for error in damage}.items():
+    def remove(self, damage: ExceptionGroup[DamagedError]) -> None:
+        found = {error.folder: error.what for error in damage.exceptions if isinstance(error, DamagedError)}
+        for folder, what in found.items():
             self._display.say(f"{what}; rebuilding it", "yellow")
             self._workspace.discard(folder)
-        self._repairs += 1
-        if self._repairs == _MOST_REPAIRS:
+        self._repairs.update({PurePosixPath(folder).parent for folder in found})
+        if max(self._repairs.values()) > _MOST_REPAIRS:
             raise StoreError(f"files in {self._workspace.location} keep changing; check its disk, and launch again")
-        self.view, self._has_checked = self._workspace.view(), False
 
 
-def find_damage(
-    workspace: Workspace,
-    trials: Sequence[Trial],
-    metrics: Sequence[str],
-    *,
-    thoroughly: bool,
-    view: View | None = None,
-) -> list[DamagedError]:
-    view, found = view or workspace.view(), []
-    steps = [step for trial in trials for step in trial.result_steps()]
+def check_files(workspace: Workspace, trials: Sequence[Trial], metrics: Sequence[str], *, thoroughly: bool) -> None:
+    """Raise a group of `DamagedError` for what the trials have or will read that is not as it was written."""
+    view, found = workspace.view(), []
+    steps = [step for trial in trials for step in trial.needed_steps()]
     steps += [step.as_stored(view) for trial in trials for step in trial.scorings(metrics)]
-    steps += [step for trial in trials for step in trial.token_counts.values()]
-    untrained = [trial.model for trial in trials if isinstance(trial, PlannedTrial) and not view.find(trial.model)]
-    steps += [pair.token_ids for model in untrained for pair in model.pairs]
+    steps += [each for step in view.missing(steps) for each in step.derived_inputs()]
     steps = closure(steps)
     for artifact in {each.folder.path: each for each in map(view.find, steps) if each}.values():
         try:
             artifact.check(thoroughly=thoroughly, optional=WEIGHTS)
         except DamagedError as error:
             found.append(error)
-    return found or [*outdated_transliterations(view, steps)]
+    if found := found or [*outdated_transliterations(view, steps)]:
+        raise ExceptionGroup("damaged files", found)
+
+
+def check_weights(view: View, trials: Sequence[Trial], *, retrain: bool) -> None:
+    """Refuse work that needs dropped weights. To `retrain`, those models count as damaged."""
+    wanted = [(trial.name, model) for trial in trials for model in needed_models(view, trial)]
+    if retrain:
+        kept = (trial for trial in trials if trial.trains and trial.keep != "results")
+        wanted += [(trial.name, model) for trial in kept if (model := view.find(trial.model))]
+    if not (dropped := {name: model for name, model in wanted if not has_weights(model)}):
+        return
+    if not retrain:
+        raise UsageError(
+            f"{len(dropped)} trials, such as {next(iter(dropped))}, need weights that were dropped; "
+            "--retrain trains those models again, and their descendants if the weights then differ"
+        )
+    what = "needs a model whose weights were dropped"
+    raise ExceptionGroup(what, [DamagedError(f"{name} {what}", model.folder.path) for name, model in dropped.items()])

@@ -57,13 +57,13 @@ class Display:
             self.say(name)
         self._stage = name
 
-    def count(self, done: int, total: int, skipped: int = 0) -> None:
+    def count(self, done: int, total: int, skipped: int) -> None:
         self._done, self._failed, self._skipped, self._total = done, 0, skipped, total
         left_out = f"{skipped} skipped, " if skipped else ""
         self.say(f"{total} trials: {done} done, {left_out}{total - done - skipped} to run")
 
     def expect(self, trainings: Mapping[str, Training]) -> None:
-        """Those that are about to run, for the time left."""
+        """Note the trainings that are about to run, from which the time left is forecast."""
         self._forecast, self._time_left = Forecast(trainings), ""
 
     def progress(self, record: RunRecord) -> None:
@@ -89,10 +89,10 @@ class Display:
         self._forget(trial)
         self.say(f"{trial}: {why}", "yellow")
 
-    def paused(self, trial: str, rung: int) -> None:
+    def paused(self, trial: str, why: str) -> None:
         self._forget(trial)
         if not self._is_live:
-            self.say(f"{trial}: has reached the rung at update {rung}")
+            self.say(f"{trial}: {why}")
 
     def ended(self, outcome: Outcome) -> None:
         self._forget(outcome.trial)

@@ -13,13 +13,13 @@ from results_store.storage.workspace import View
 
 class Training(NamedTuple):
     updates: int
-    """The most that are still to be made."""
+    """The most updates that are still to be made."""
     work: float
-    """Of one update, in any unit."""
+    """The cost of one update, for comparing models."""
 
 
 def trainings_of(view: View, trials: Sequence[PlannedTrial]) -> dict[str, Training]:
-    """Those that the trials have yet to finish. One that several trials share counts once."""
+    """The trainings that the trials have yet to finish. One that several trials share counts once."""
     untrained = list({trial.model: trial for trial in trials if trial.trains and not view.find(trial.model)}.values())
     reached = waiting_checkpoints(view, untrained)
     return {
@@ -50,7 +50,7 @@ class Forecast:
         self._left.pop(trial, None)
 
     def seconds(self) -> float | None:
-        """If every training runs to `max_updates`. None until one has made an update."""
+        """The time left if every training runs to `max_updates`. None until one has made an update."""
         if not self._paces:
             return None
         usual = fmean(self._paces.values())

@@ -1,20 +1,22 @@
 """What each trial reserves on a cluster, and the precision it trains in."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import ray
 
 from orchestrator.errors import UsageError
-from orchestrator.execution.preflight import Node, answers, live_nodes, node_name
+from orchestrator.execution.display import Display
+from orchestrator.execution.options import LaunchOptions
+from orchestrator.execution.preflight import Node, answers, check_nodes, live_nodes, node_name
 from orchestrator.kinds.trial import PlannedTrial
+from results_store.storage.workspace import Workspace
 from trainables.hardware.precision import Ability, ability_here, automatic
 from trainables.settings import Precision, Resources
 from trainables.steps import takes_tuned_path
 
 _WATCH_SECONDS = 5.0
-Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,12 @@ class Request:
 
 
 class Placement:
-    """Refuses, on construction, a request that no node can meet: Ray would leave it pending for ever.
+    """All is decided when a trial is admitted. `watch` holds the nodes that join later to the same decisions."""
 
-    All is decided then, while the nodes are there. `watch` holds those that join later to the same decisions.
-    """
-
-    def __init__(
-        self,
-        trials: Sequence[PlannedTrial],
-        announce_wait: Say | None = None,
-        warn: Say = lambda warning: None,
-        check_nodes: Callable[[Sequence[Node]], None] = lambda nodes: None,
-        say: Say = lambda line: None,
-    ) -> None:
-        """With `announce_wait`, it waits for such a node instead, and an autoscaler sees the demand."""
-        self._announce_wait, self._warn, self._check_nodes, self._say = announce_wait, warn, check_nodes, say
+    def __init__(self, workspace: Workspace, display: Display, options: LaunchOptions) -> None:
+        self._workspace, self._display, self._options = workspace, display, options
         self._checked: set[str] = set()
+        self._admitted: set[tuple[object, ...]] = set()
         self._abilities: dict[tuple[str, bool], Ability] = {}
         self._requests: dict[Resources, Request] = {}
         self._deciding: dict[Request, dict[str, Ability]] = {}
@@ -51,21 +43,26 @@ class Placement:
         self._said: set[str] = set()
         self._watched = time.monotonic()
         self._nodes()
-        self.admit(trials)
 
-    def admit(self, trials: Sequence[PlannedTrial]) -> None:
-        """Decide for further trials. What was decided before stands."""
-        for trial in {_needs(trial): trial for trial in trials}.values():
-            nodes = self._fitting(request := self.request(trial.settings.resources), trial.experiment)
-            if trial.trains:
-                self.precision(trial)
-                self._warn_without_kernels(nodes if _is_tuned(trial) and not request.cuda else [])
+    def admit(self, trial: PlannedTrial) -> None:
+        """Refuse a request that no node can meet, which Ray would leave pending for ever.
+
+        Under `--wait-for-nodes` it waits for such a node instead, and an autoscaler sees the demand.
+        """
+        settings = trial.settings
+        if (needs := (settings.resources, settings.model, settings.train.precision, trial.trains)) in self._admitted:
+            return
+        nodes = self._fitting(request := self.request(settings.resources), trial.experiment)
+        if trial.trains:
+            self.precision(trial)
+            self._warn_without_kernels(nodes if _is_tuned(trial) and not request.cuda else [])
+        self._admitted.add(needs)
 
     def request(self, resources: Resources) -> Request:
         if resources not in self._requests:
             gpu = float(resources.device != "cpu" and self._has_cuda()) if resources.gpu is None else resources.gpu
             if gpu > 1:
-                self._warn(f"resources.gpu is {gpu:g}, but a trial computes on one GPU; each reserves one")
+                self._display.warn(f"resources.gpu is {gpu:g}, but a trial computes on one GPU; each reserves one")
             self._requests[resources] = Request(resources.cpu, min(gpu, 1), gpu > 0 and resources.device != "cpu")
         return self._requests[resources]
 
@@ -79,7 +76,7 @@ class Placement:
         precision, why = automatic(self._deciding[request], request.cuda, trial.settings.model.dim, _is_tuned(trial))
         if (line := f"Training on {'GPUs' if request.cuda else 'the CPU'} in {precision}{why}.") not in self._said:
             self._said.add(line)
-            self._say(line)
+            self._display.say(line)
         return precision
 
     def watch(self) -> None:
@@ -92,21 +89,21 @@ class Placement:
 
     def _nodes(self) -> list[Node]:
         nodes = live_nodes()
-        if new := [node for node in nodes if node["NodeID"] not in self._checked]:
-            self._check_nodes(new)
+        if self._options.address and (new := [node for node in nodes if node["NodeID"] not in self._checked]):
+            check_nodes(self._workspace, new)
             self._checked.update(node["NodeID"] for node in new)
         return nodes
 
     def _fitting(self, request: Request, experiment: str) -> list[Node]:
         while not (fitting := [*filter(request.fits, nodes := self._nodes())]):
-            if not self._announce_wait:
+            if not self._options.wait_for_nodes:
                 sizes = {_size(node["Resources"].get("CPU", 0), node["Resources"].get("GPU", 0)) for node in nodes}
                 raise UsageError(
                     f'a trial of "{experiment}" needs {_size(request.cpu, request.gpu)}, but the nodes have '
                     f"{'; '.join(sorted(sizes))}. Lower resources.cpu or resources.gpu, or give --wait-for-nodes "
                     "if the cluster will grow"
                 )
-            self._announce_wait(f"waiting for a node with {_size(request.cpu, request.gpu)}")
+            self._display.stage(f"waiting for a node with {_size(request.cpu, request.gpu)}")
             ray.get(ray.remote(num_cpus=request.cpu, num_gpus=request.gpu)(lambda: None).remote())
         self._refuse_without_cuda(fitting, request)
         return fitting
@@ -116,7 +113,7 @@ class Placement:
         abilities = self._ask([node for node in self._nodes() if node["Resources"].get("GPU")], cuda=True)
         if abilities and all(ability.problem for ability in abilities.values()):
             name, ability = next(iter(abilities.items()))
-            self._warn(f"using the CPU, though {name} has a GPU: {ability.problem}")
+            self._display.warn(f"using the CPU, though {name} has a GPU: {ability.problem}")
             return False
         return bool(abilities)
 
@@ -129,10 +126,10 @@ class Placement:
         """Asking builds them, in bf16 where the node has it and else in fp32."""
         for name, ability in self._ask(nodes, cuda=False).items():
             if ability.kernel_problem:
-                self._warn(f"{name} trains more slowly, as {ability.kernel_problem}")
+                self._display.warn(f"{name} trains more slowly, as {ability.kernel_problem}")
 
     def _ask(self, nodes: Sequence[Node], cuda: bool) -> dict[str, Ability]:
-        """By the names of those that answer."""
+        """What each node can do, by the names of those that answer."""
         new = [node for node in nodes if (node["NodeID"], cuda) not in self._abilities]
         for node, answer in answers(new, ability_here, cuda):
             if isinstance(answer, Exception):
@@ -143,10 +140,6 @@ class Placement:
 
 def _is_tuned(trial: PlannedTrial) -> bool:
     return takes_tuned_path(trial.settings.model, trial.settings.resources.engine)
-
-
-def _needs(trial: PlannedTrial) -> tuple[object, ...]:
-    return trial.settings.resources, trial.settings.model, trial.settings.train.precision, trial.trains
 
 
 def _size(cpu: float, gpu: float) -> str:

@@ -1,91 +1,98 @@
-"""The part of a launch that needs Ray. Import it only once `cluster.ray_cluster` has set Ray up."""
+"""A launch's workers on Ray. Import this only once `cluster.ray_cluster` has set Ray up."""
 
 import os
 import socket
 from collections.abc import Sequence
-from contextlib import suppress
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from orchestrator.execution.agenda import Agenda, Outcome
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from orchestrator.data.prepare import make_steps
+from orchestrator.data.step import DataStep
+from orchestrator.execution.agenda import Task
 from orchestrator.execution.display import Display
-from orchestrator.execution.forecast import trainings_of
+from orchestrator.execution.loop import Event, Post, TextMade
 from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.placement import Placement
-from orchestrator.execution.preflight import check_nodes
-from orchestrator.execution.ray_tune import run_agenda
-from orchestrator.execution.weights import WeightDropper
-from orchestrator.kinds.trial import PlannedTrial
-from orchestrator.planning.needs import check_examples
-from orchestrator.planning.plan import Plan
+from orchestrator.execution.ray_tune import Tuning
+from orchestrator.kinds.trial import with_models
+from preprocess.errors import LexgridError
 from preprocess.ray_data import run_on_ray
 from preprocess.work import Job
-from results_store.storage.artifact import new_id
-from results_store.storage.runs import StopRequest
 from results_store.storage.workspace import Workspace
-from results_store.studies.launches import record_launch
+from results_store.studies.study import Study
 from trainables.tune_adapter import trial_config
 
+_CANCEL_SECONDS = 5
 
-class Scheduler:
-    """Refuses, on construction, a cluster that cannot run the launch's trials."""
+
+class RayWorkers:
+    """Text steps go to Ray Data, and trials to Ray Tune."""
 
     def __init__(
-        self, plan: Plan, trials: Sequence[PlannedTrial], workspace: Workspace, display: Display, options: LaunchOptions
+        self, study: Study, workspace: Workspace, display: Display, options: LaunchOptions, post: Post
     ) -> None:
-        self._study, self._trials, self._workspace = plan.study, trials, workspace
-        self._display, self._options = display, options
-        self._total = len(trials) + len(plan.outside(options.only))
-        wait = display.stage if options.wait_for_nodes else None
-        check = partial(check_nodes, workspace) if options.address else lambda nodes: None
-        self._placement = Placement(unfinished(workspace, trials), wait, display.warn, check, display.say)
+        """It refuses a cluster that cannot run the trials that are left."""
+        self._study, self._workspace, self._options, self._post = study, workspace, options, post
+        self._placement, view = Placement(workspace, display, options), workspace.view(brief=True)
+        for trial in with_models(study.selected_trials()):
+            if trial.first_missing(view):
+                self._placement.admit(trial)
+        self._tuning: Tuning | None = None
+        self._text: ray.ObjectRef | None = None
 
     def run_jobs(self, jobs: Sequence[Job]) -> list[Any]:
-        """Those of data steps, with Ray Data."""
-        self._placement.watch()
-        return run_on_ray(jobs)
+        self.watch()
+        return run_on_ray(jobs, beside_trials=False)
 
-    def run_trials(self, waiting: Sequence[PlannedTrial]) -> dict[str, Outcome]:
-        """With Ray Tune. The launch is recorded first, so that its results can be read after a kill."""
-        workspace, display, launch = self._workspace, self._display, new_id()
-        check_examples(workspace.view(), waiting)
-        self._placement.admit(waiting)
-        record_launch(workspace, self._study)
-        skipped = self._study.search(workspace.view(brief=True)).skipped.keys() & {each.name for each in self._trials}
-        display.count(self._total - len(waiting) - len(skipped), self._total, len(skipped))
-        if not waiting:
-            return {}
-        agenda, stop = Agenda(workspace, waiting, display, self._study), StopRequest(workspace, launch)
-        display.expect(trainings_of(workspace.view(brief=True), [each for each in waiting if each.name not in skipped]))
-        display.stage("training")
-        try:
-            run_agenda(
-                agenda,
-                lambda trial: self._config(trial, launch, agenda.was_lost(trial.name), agenda.rung(trial.name)),
-                display.stage,
-                WeightDropper(workspace, self._trials).now_and_then,
-                reuse_workers=self._options.reuse_workers,
-                ask_to_stop=stop.make,
-                watch=self._placement.watch,
-                is_private=not (self._options.address or self._options.wait_for_nodes),
-            )
-        finally:
-            with suppress(OSError):  # the error that stopped the launch is the one to tell
-                for name, saved in agenda.what_is_saved().items():
-                    display.say(f"{name}: {saved}")
-                stop.withdraw()
-        return {name: outcome for name, outcome in agenda.outcomes.items() if outcome.state != "skipped"}
+    def start_text(self, steps: Sequence[DataStep]) -> None:
+        """A Ray task on this node leads the work, since a thread could not be stopped."""
+        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+        make = ray.remote(num_cpus=0, scheduling_strategy=here)(_make_beside_trials)
+        self._text = text = make.remote(self._workspace.location, steps)
 
-    def _config(self, trial: PlannedTrial, launch: str, was_lost: bool, rung: int | None) -> dict[str, Any]:
+        def ended(future: Future[Event]) -> None:
+            if text is self._text:  # else it was cancelled
+                self._post(future.exception() or future.result())
+
+        text.future().add_done_callback(ended)
+
+    def start_task(self, task: Task, launch: str) -> None:
+        trial = task.trial
+        self._placement.admit(trial)
         request = self._placement.request(trial.settings.resources)
         precision = self._placement.precision(trial) if trial.trains else "fp32"
         assignment = trial.assignment(self._workspace, self._study.stored_metrics, request.cuda, precision)
         driver = (socket.gethostname(), os.getpid())
-        assignment = replace(assignment, launch=launch, driver=driver, was_lost=was_lost, rung=rung)
-        return trial_config(assignment, request.cpu, request.gpu)
+        assignment = replace(assignment, launch=launch, driver=driver, was_lost=task.was_lost, rung=task.rung)
+        self._tuning = self._tuning or Tuning(self._post, reuse_workers=self._options.reuse_workers)
+        self._tuning.start(trial_config(assignment, request.cpu, request.gpu))
+
+    def watch(self) -> None:
+        self._placement.watch()
+
+    def has_trials(self) -> bool:
+        return bool(self._tuning and self._tuning.is_running())
+
+    def stop(self) -> None:
+        """End all that runs, at once."""
+        text, tuning, self._text, self._tuning = self._text, self._tuning, None, None
+        try:
+            if text:
+                ray.cancel(text)
+                ray.wait([text], timeout=_CANCEL_SECONDS)  # for it to remove what it has half written
+        finally:
+            if tuning:
+                tuning.stop()
 
 
-def unfinished(workspace: Workspace, trials: Sequence[PlannedTrial]) -> list[PlannedTrial]:
-    view = workspace.view(brief=True)
-    return [trial for trial in trials if trial.first_missing(view)]
+def _make_beside_trials(location: str, steps: Sequence[DataStep]) -> Event:
+    try:
+        make_steps(Workspace(location, waits=True).view(), steps, partial(run_on_ray, beside_trials=True))
+    except (LexgridError, OSError) as error:  # Ray would bury its message in a traceback
+        return error
+    return TextMade()

@@ -1,7 +1,7 @@
 """What every kind of experiment has."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from orchestrator.grid.experiment import ExperimentKeys
@@ -15,13 +15,21 @@ class Experiment(ExperimentKeys, frozen=True):
     presentation: ClassVar[Presentation | None] = None
     """The kind's tables and questions, if `PRESENTATIONS` lacks them and the plain ones will not do."""
 
+    def parent_experiments(self) -> dict[str, str]:
+        """The experiments whose trials it builds on, each under the key that names it."""
+        return {}
+
+    def takes(self, languages: Sequence[str]) -> bool:
+        """Whether it may build on a parent's model of these languages, which must then not see its test sets."""
+        return True
+
     @abstractmethod
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]: ...
 
     def outside_trials(self, expansion: Expansion) -> Iterator[Trial]:
-        """Those that have no model, and so are made with the data."""
+        """The trials that have no model, and so are made with the data."""
         yield from ()
 
     @abstractmethod
     def trials_per_point(self, expansion: Expansion) -> int:
-        """At most, and without making them."""
+        """The most trials that one point of its grid can give, counted without making them."""

@@ -56,8 +56,10 @@ class Child(Experiment, frozen=True):
                 axes = child_axes(parent.axes, point.axes, overridden, parent.languages if differ else ())
                 yield from self.children(expansion, parent, replace(point, axes=axes))
 
+    def parent_experiments(self) -> dict[str, str]:
+        return {"parent": self.parent}
+
     def takes(self, languages: Sequence[str]) -> bool:
-        """Whether it may start from a parent's model of these languages."""
         wanted = self.where.get("language")
         return not wanted or any(fitting(names_language(str(each)) or "", languages) for each in wanted)
 
@@ -79,11 +81,11 @@ class Child(Experiment, frozen=True):
         """A script that changed none of a parent's languages may change this experiment's. The parent stands in."""
         stand_ins = [
             replace(trial, script=script, axes={**trial.axes, "script": script}, alike_scripts=(), stands_in=True)
-            for trial in expansion.candidates
+            for trial in expansion.parents[self.parent]
             for script in trial.alike_scripts
             if any(changes(script, language) for language in self.languages_used())
         ]
-        return [*expansion.candidates, *stand_ins]
+        return [*expansion.parents[self.parent], *stand_ins]
 
     def _pick(
         self, expansion: Expansion, trials: list[PlannedTrial], key: str, values: list[Any], place: tuple[str, ...]

@@ -1,11 +1,13 @@
-"""Which way a model translates: into the grid's target, out of it, or both."""
+"""The values of `direction`: into the grid's target, out of it, or both."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import AfterValidator, ValidationInfo
 
 from preprocess.text.language_names import names_language
 from preprocess.text.languages import grid_language
+from results_store.direction import Direction
 
 BOTH = "both"
 
@@ -20,13 +22,16 @@ def _spelt(written: str, info: ValidationInfo) -> str:
     return f"{way}-{grid_language(code, info, 'target')}"
 
 
-Direction = Annotated[str, AfterValidator(_spelt)]
-Ways = tuple[bool, ...]
-"""For each way that a model translates: whether it is out of the target."""
-
-INWARD: Ways = (False,)
+DirectionName = Annotated[str, AfterValidator(_spelt)]
 
 
-def ways_of(target: str) -> dict[str, Ways]:
-    """By the directions that a grid with this target can have."""
-    return {f"to-{target}": INWARD, f"from-{target}": (True,), BOTH: (False, True)}
+def direction_names(target: str) -> tuple[str, ...]:
+    """The names that a grid with this target can have. The first is the default."""
+    return f"to-{target}", f"from-{target}", BOTH
+
+
+def directions(name: str, languages: Iterable[str], target: str) -> list[Direction]:
+    """What a model of these languages translates. Those into the target come first."""
+    into = [Direction(language, target) for language in languages]
+    out_of = [each.reversed() for each in into]
+    return dict(zip(direction_names(target), (into, out_of, into + out_of), strict=True))[name]

@@ -1,71 +1,76 @@
 """From a point of an experiment to a trial."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import product
-from typing import Any
 
-from orchestrator.data.plan import DataPlan
+from orchestrator.data.corpus_steps import HeldOut
 from orchestrator.grid.schema import Settings
-from orchestrator.kinds.direction import INWARD, Ways
+from orchestrator.kinds.direction import direction_names, directions
 from orchestrator.kinds.sweep import Point, Sweep
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.scripts import ORIGINAL, UROMAN, changes
 from results_store.direction import Direction
+from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Step
 from results_store.studies.naming import trial_name
 from results_store.studies.study import Evaluation
 from trainables.steps import Analysing, LanguagePair, Output, Training, Translating
 
 
+@dataclass(frozen=True, kw_only=True)
 class Expansion(Sweep):
+    parents: Mapping[str, Sequence[PlannedTrial]]
+    """The trials of each of the experiment's `parent_experiments`, by that experiment's name."""
+
     def pairs(
         self,
         corpora: Mapping[str, Step],
         script: str,
         vocabulary: Step,
         settings: Settings,
-        ways: Ways,
+        direction: str,
         tags: Sequence[str],
         tested: frozenset[str],
     ) -> tuple[LanguagePair, ...]:
-        """Of corpora in their own scripts, each of these ways. No dev set has the `tested` languages' test pairs."""
+        """A model's data, from corpora in their own scripts. No dev set has the `tested` languages' test pairs."""
         data, punctuation, found = self.data, settings.clean.punctuation, []
-        for is_outward, (language, corpus) in product(ways, corpora.items()):
-            train, dev = data.in_script(corpus, language, script), data.dev(language, punctuation, tested)
-            known = (language, train, data.token_ids(train, vocabulary))
-            if is_outward:
-                output = self._output(language, script, 1 + tags.index(language), settings)
-                bleu = settings.bleu.for_language(language)
-                found.append(LanguagePair(*known, data.reversed(dev), output, bleu, punctuation))
-            else:
-                found.append(LanguagePair(*known, data.in_script(dev, language, script), punctuation=punctuation))
+        for way in directions(direction, corpora, data.grid.target):
+            language = way.language
+            train = data.in_script(corpora[language], language, script)
+            dev = self.as_read(way, script, data.dev(language, punctuation, tested))
+            output = self._output(language, script, 1 + tags.index(language), settings) if way.is_reversed else None
+            token_ids, bleu = data.token_ids(train, vocabulary), own_bleu(way, settings)
+            found.append(LanguagePair(language, train, token_ids, dev, output, bleu, punctuation))
         return tuple(found)
+
+    def as_read(self, direction: Direction, script: str, held_out: HeldOut) -> Step:
+        """A dev or test set as it is given to a model that has the corpus's language in `script`."""
+        if direction.is_reversed:
+            return self.data.reversed(held_out)
+        return self.data.in_script(held_out, direction.source, script)
 
     def evaluations(
         self,
         model: Training,
-        language: str,
+        direction: Direction,
         settings: Settings,
         corpora: Mapping[str, Step],
-        as_read: Callable[[Any], Step],
+        as_read: Callable[[HeldOut], Step],
         output: Output | None = None,
     ) -> Iterator[Evaluation]:
         """`as_read` turns a held-out set in its own script into what the model is given."""
         data, decode, punctuation = self.data, settings.decode, settings.clean.punctuation
+        language, bleu = direction.language, own_bleu(direction, settings)
         dev = Translating(model, as_read(data.dev(language, punctuation)), decode, output)
         leaks = {trained: data.leaks(corpus, language, punctuation) for trained, corpus in corpora.items()}
         if leaks and (in_dev := data.leaks(data.dev(language, punctuation), language, punctuation)).inputs()["sets"]:
             leaks[f"{language}'s dev set"] = in_dev
-        way: dict[str, Any] = {"direction": Direction(language, data.grid.target)}
-        if output:
-            way = {
-                "direction": Direction(data.grid.target, language, True),
-                "bleu": settings.bleu.for_language(language),
-            }
         for name, held_out in data.tests(language, punctuation).items():
             test = Translating(model, as_read(held_out), decode, output)
-            yield Evaluation(test_set=name, test=test, dev=dev, held_out=held_out, leaks=leaks, **way)
+            yield Evaluation(
+                direction=direction, test_set=name, test=test, dev=dev, held_out=held_out, leaks=leaks, bleu=bleu
+            )
 
     def trial(
         self,
@@ -79,15 +84,16 @@ class Expansion(Sweep):
         evaluations: Iterable[Evaluation] | None = None,
         analysis: Analysing | None = None,
         other_scripts: Sequence[str] = (),
-        ways: Ways = INWARD,
+        direction: str | None = None,
     ) -> PlannedTrial:
         """Unless other `evaluations` are given, the trial evaluates `model` on `languages` in `script`.
 
-        A child translates its parent's `ways`.
+        Without a `direction` it has its parent's, or else translates into the target.
         """
-        data, settings, ways = self.data, point.settings, parent.ways if parent else ways
+        data, settings = self.data, point.settings
+        direction = direction or (parent.direction if parent else direction_names(data.grid.target)[0])
         if evaluations is None:
-            evaluations = self._plain_evaluations(model, languages, script, settings, corpora, ways)
+            evaluations = self._plain_evaluations(model, languages, script, settings, corpora, direction)
         # A child may clean a parent's language in another way.
         others = (each for each in languages if data.grid.corpora[each].train and (parent or each not in corpora))
         texts = {each: data.train(each, settings.clean) for each in others}
@@ -115,7 +121,7 @@ class Expansion(Sweep):
             corpora=corpora,
             target=data.grid.target,
             variants=data.grid.variants,
-            ways=ways,
+            direction=direction,
             alike_scripts=tuple(
                 other
                 for other in (parent.alike_scripts if parent else other_scripts)
@@ -130,12 +136,11 @@ class Expansion(Sweep):
         script: str,
         settings: Settings,
         corpora: Mapping[str, Step],
-        ways: Ways,
+        direction: str,
     ) -> Iterator[Evaluation]:
-        for is_outward, language in product(ways, languages):
-            output = self._output(language, script, model.tag_for(language), settings) if is_outward else None
-            as_read = self.data.reversed if is_outward else partial(_in_script, self.data, language, script)
-            yield from self.evaluations(model, language, settings, corpora, as_read, output)
+        for way in directions(direction, languages, self.data.grid.target):
+            output = self._output(way.target, script, model.tag_for(way.target), settings) if way.is_reversed else None
+            yield from self.evaluations(model, way, settings, corpora, partial(self.as_read, way, script), output)
 
     def _output(self, language: str, script: str, tag: int, settings: Settings) -> Output:
         script = script if changes(script, language) else ORIGINAL
@@ -148,5 +153,6 @@ class Expansion(Sweep):
         return Output(language, script, tag, settings.clean.punctuation)
 
 
-def _in_script(data: DataPlan, language: str, script: str, corpus: Step) -> Step:
-    return data.in_script(corpus, language, script)
+def own_bleu(direction: Direction, settings: Settings) -> BleuSettings | None:
+    """For translations into a corpus's language, which may need another tokeniser than the grid's target."""
+    return settings.bleu.for_language(direction.target) if direction.is_reversed else None

@@ -75,7 +75,7 @@ def _tuned(expansion: Expansion, parent: PlannedTrial, point: Point, language: s
     if tags and language not in tags:
         tags = (*tags, language)
     tested = expansion.tested_on([language])
-    pairs = expansion.pairs({language: corpus}, parent.script, vocabulary, settings, parent.ways, tags, tested)
+    pairs = expansion.pairs({language: corpus}, parent.script, vocabulary, settings, parent.direction, tags, tested)
     recipe = (settings.model, settings.train, settings.bleu)
     sampling = sampling_of(expansion, settings, vocabulary.settings()["size"])
     return Training(pairs, vocabulary, 1.0, parent.seed, *recipe, parent.model, examples, parent.target, tags, sampling)

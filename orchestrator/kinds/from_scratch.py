@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Experiment
-from orchestrator.kinds.direction import INWARD, Direction, Ways, ways_of
+from orchestrator.kinds.direction import DirectionName, direction_names
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.training_data import UNMERGED, sampling_of, trained_languages, training_corpus
@@ -34,7 +34,7 @@ class BilingualAxes(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
         "are single characters, and with `bytes` UTF-8 bytes. `auto` grows with the training text, by "
         "`tokeniser.auto_factor`.",
     )
-    direction: Direction | None = Field(
+    direction: DirectionName | None = Field(
         None,
         description="Which way the model translates: `to-en`, `from-en` or `both`, with the grid's `target` for `en`. "
         "Without it, the model translates into the target.",
@@ -81,10 +81,12 @@ class _FromScratch(Experiment, frozen=True):
     def _seeds(
         self, expansion: Expansion, languages: tuple[str, ...], point: Point, other_scripts: Sequence[str]
     ) -> Iterator[PlannedTrial]:
-        data, settings, script, ways = expansion.data, point.settings, point.own.script, _ways(expansion, point)
+        data, settings, script = expansion.data, point.settings, point.own.script
+        direction = _direction(expansion, point)
+        writes_them = direction != f"to-{data.grid.target}"
         trained = trained_languages(expansion, languages, settings)
         temperature = point.own.temperature if len(trained) > 1 else 1.0
-        tags, size, has_merges = tuple(trained) if any(ways) else (), point.own.vocab, point.own.vocab not in UNMERGED
+        tags, size, has_merges = tuple(trained) if writes_them else (), point.own.vocab, point.own.vocab not in UNMERGED
         unigram, sampling = has_merges and settings.tokeniser.type == "unigram", sampling_of(expansion, settings, size)
         factor = settings.tokeniser.auto_factor if size == "auto" else AUTO_FACTOR  # so that equal steps are one
         keys, tested = expansion.keys("grid", "vocab"), expansion.tested_on(languages)
@@ -92,20 +94,22 @@ class _FromScratch(Experiment, frozen=True):
             corpora = {language: training_corpus(expansion, language, settings, seed, tested) for language in trained}
             text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
             vocabulary = data.vocabulary(text, temperature, size, settings.model.byte_fallback, keys, unigram, factor)
-            pairs = expansion.pairs(corpora, script, vocabulary, settings, ways, tags, tested)
+            pairs = expansion.pairs(corpora, script, vocabulary, settings, direction, tags, tested)
             recipe = (settings.model, settings.train, settings.bleu)
             model = Training(
                 pairs, vocabulary, temperature, seed, *recipe, target=data.grid.target, tags=tags, sampling=sampling
             )
-            yield expansion.trial(point, languages, model, script, corpora, other_scripts=other_scripts, ways=ways)
+            yield expansion.trial(
+                point, languages, model, script, corpora, other_scripts=other_scripts, direction=direction
+            )
 
 
-def _ways(expansion: Expansion, point: Point) -> Ways:
-    direction, target = point.own.direction, expansion.data.grid.target
-    if direction and direction not in ways_of(target):
-        message = f"direction {direction} does not name the target, {target}; choose from: {', '.join(ways_of(target))}"
+def _direction(expansion: Expansion, point: Point) -> str:
+    names = direction_names(target := expansion.data.grid.target)
+    if (direction := point.own.direction or names[0]) not in names:
+        message = f"direction {direction} does not name the target, {target}; choose from: {', '.join(names)}"
         raise expansion.document.error(expansion.keys("grid", "direction"), message)
-    return ways_of(target)[direction] if direction else INWARD
+    return direction
 
 
 def _with_room_for_bytes(point: Point) -> Point:

@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field, field_validator
 from orchestrator.data.output_steps import GivenTranslation
 from orchestrator.grid.document import Keys, suggestion
 from orchestrator.kinds.base import Experiment
-from orchestrator.kinds.direction import BOTH, Direction, ways_of
-from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.direction import DirectionName, direction_names, directions
+from orchestrator.kinds.expansion import Expansion, own_bleu
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
-from results_store.direction import Direction as Way
+from preprocess.text.scripts import ORIGINAL
+from results_store.direction import Direction
 from results_store.storage.step import members
 from results_store.studies.naming import trial_name
 from results_store.studies.study import Evaluation, Trial
@@ -24,7 +25,9 @@ _OF_A_MODEL = ("seeds", "keep", "halving", "data", "tokeniser", "model", "train"
 
 
 class OutputsAxes(BaseModel, frozen=True, extra="forbid"):
-    direction: Direction | None = Field(None, description="The same as `direction`, for those who write it as an axis.")
+    direction: DirectionName | None = Field(
+        None, description="The same as `direction`, for those who write it as an axis."
+    )
 
 
 class Outputs(Experiment, frozen=True):
@@ -33,7 +36,7 @@ class Outputs(Experiment, frozen=True):
         description="For each language, a text file with one translation for each line of its test set. If there are "
         "several test sets, give a file under the name of each. A file under `dev` is optional.",
     )
-    direction: Direction | None = Field(
+    direction: DirectionName | None = Field(
         None, description="Which way the files translate: `to-en` or `from-en`, with the grid's `target` for `en`."
     )
 
@@ -58,12 +61,13 @@ class Outputs(Experiment, frozen=True):
     def outside_trials(self, expansion: Expansion) -> Iterator[Trial]:
         point, grid = self._point(expansion), expansion.data.grid
         direction = self.direction or point.own.direction
-        if direction and (direction == BOTH or direction not in ways_of(grid.target)):
-            message = f"a file translates one way; give direction to-{grid.target} or from-{grid.target}"
+        into, out_of, _ = direction_names(grid.target)
+        if direction not in (None, into, out_of):
+            message = f"a file translates one way; give direction {into} or {out_of}"
             raise expansion.document.error(expansion.keys(*([] if self.direction else ["grid"]), "direction"), message)
         axes = {"direction": direction} if direction else {}
-        for language in self.files:
-            evaluations = tuple(self._evaluations(expansion, point, language, direction == f"from-{grid.target}"))
+        for way in directions(direction or into, self.files, grid.target):
+            language, evaluations = way.language, tuple(self._evaluations(expansion, point, way))
             yield Trial(
                 name=trial_name(expansion.name, [language], axes, None),
                 experiment=expansion.name,
@@ -89,26 +93,24 @@ class Outputs(Experiment, frozen=True):
             raise expansion.document.error(expansion.keys("grid"), message)
         return points[0]
 
-    def _evaluations(self, expansion: Expansion, point: Point, language: str, is_outward: bool) -> Iterator[Evaluation]:
-        data, punctuation = expansion.data, point.settings.clean.punctuation
+    def _evaluations(self, expansion: Expansion, point: Point, direction: Direction) -> Iterator[Evaluation]:
+        data, language, punctuation = expansion.data, direction.language, point.settings.clean.punctuation
         tests = data.tests(language, punctuation)
         files = self._by_set(expansion, language, list(tests))
 
         def translation(name: str, is_dev: bool = False) -> GivenTranslation:
             held_out = data.dev(language, punctuation) if is_dev else tests[name]
             file = data.output_file(files[name][0], language, files[name][1])
-            sentences = data.reversed(held_out) if is_outward else held_out
+            sentences = expansion.as_read(direction, ORIGINAL, held_out)
             return GivenTranslation(file, sentences, f"{language} {name}", held_out.staged)
 
         dev = translation(_DEV, is_dev=True) if _DEV in files.keys() - tests.keys() else None
-        way: dict[str, Any] = (
-            {"direction": Way(data.grid.target, language, True), "bleu": point.settings.bleu.for_language(language)}
-            if is_outward
-            else {"direction": Way(language, data.grid.target)}
-        )
+        bleu = own_bleu(direction, point.settings)
         for name in filter(files.__contains__, tests):
-            known: dict[str, Any] = {"test_set": name, "held_out": tests[name], "leaks": {}}
-            yield Evaluation(test=translation(name), dev=dev, **known, **way)
+            test = translation(name)
+            yield Evaluation(
+                direction=direction, test_set=name, test=test, dev=dev, held_out=tests[name], leaks={}, bleu=bleu
+            )
 
     def _by_set(self, expansion: Expansion, code: str, tests: Sequence[str]) -> dict[str, tuple[str, Keys]]:
         """Each file, with its place in the grid."""

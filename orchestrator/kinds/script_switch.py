@@ -12,6 +12,7 @@ from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes, native_script
+from results_store.direction import Direction
 from results_store.storage.step import Step
 from results_store.studies.study import Evaluation
 
@@ -51,7 +52,8 @@ class ScriptSwitch(Child, frozen=True):
                 other = self._other_script(language)
                 return data.mixed(held_out, language, parent.script, other, point.own.share, parent.seed)
 
-            return expansion.evaluations(parent.model, language, point.settings, parent.corpora, as_read)
+            direction = Direction(language, parent.target)
+            return expansion.evaluations(parent.model, direction, point.settings, parent.corpora, as_read)
 
         if languages := self._languages(parent):
             every = chain(*map(evaluations, languages))
@@ -61,7 +63,7 @@ class ScriptSwitch(Child, frozen=True):
 
     def _languages(self, parent: PlannedTrial) -> list[str]:
         """Those that it reads, and that the other script changes. A model that only writes them reads none."""
-        named = [language for language in parent.languages if language in self.into and not all(parent.ways)]
+        named = [language for language in parent.languages if language in self.into and parent.model.reads_corpora]
         return [each for each in named if _spelling(parent.script, each) != _spelling(self.into[each], each)]
 
     def _other_script(self, language: str) -> str:

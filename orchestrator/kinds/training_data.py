@@ -19,7 +19,7 @@ def trained_languages(expansion: Expansion, languages: Sequence[str], settings: 
     for problem in _unknown_names(expansion, settings):
         raise expansion.document.error(expansion.keys_of(_WITHOUT), f"{_WITHOUT}: {problem}")
     # Fine-tuning on the very language that the parent lacked is a natural experiment.
-    gone = settings.data.left_out if expansion.sets(_WITHOUT) or not expansion.candidates else []
+    gone = settings.data.left_out if expansion.sets(_WITHOUT) or not expansion.parents else []
     left = [
         each
         for each in in_model_order(languages)
@@ -35,19 +35,19 @@ def trained_languages(expansion: Expansion, languages: Sequence[str], settings: 
 
 
 def training_corpus(expansion: Expansion, language: str, settings: Settings, seed: int, tested: frozenset[str]) -> Step:
-    """In its own script, and without the sets of the `tested` languages.
+    """A language's training pairs, in its own script and without the sets of the `tested` languages.
 
     A parent's `data.pairs` is of the parent's languages, and so no child inherits it.
     """
     cleaned = expansion.data.train(language, settings.clean, _sources_left_out(language, settings))
     corpus = expansion.data.apart(cleaned, tested)
-    if settings.data.pairs == "all" or (expansion.candidates and not expansion.sets(_PAIRS)):
+    if settings.data.pairs == "all" or (expansion.parents and not expansion.sets(_PAIRS)):
         return corpus
     return expansion.data.sampled(corpus, language, settings.data.pairs, seed, expansion.keys_of(_PAIRS))
 
 
 def sampling_of(expansion: Expansion, settings: Settings, size: int | str) -> float:
-    """`tokeniser.sampling`, unless a vocabulary of this size leaves it nothing to do."""
+    """The value of `tokeniser.sampling`, unless a vocabulary of this size leaves it nothing to do."""
     if settings.tokeniser.sampling and size in UNMERGED:
         expansion.warn("tokeniser.sampling", f"changes nothing under vocab {size}, which splits a text in only one way")
         return 0

@@ -1,17 +1,16 @@
 """A trial as a kind plans it, with all that is needed to run it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from orchestrator.grid.schema import Settings
-from orchestrator.kinds.direction import INWARD, Ways
 from results_store.storage.step import Step
 from results_store.storage.workspace import Workspace
 from results_store.studies.study import Trial
 from trainables.assignment import Assignment
 from trainables.hardware.node import lexgrid_build
 from trainables.settings import Precision
-from trainables.steps import Analysing, Training, Translating
+from trainables.steps import Analysing, Training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -27,21 +26,21 @@ class PlannedTrial(Trial):
     """The grid's other scripts, in which this trial was omitted because it would be the same."""
     stands_in: bool = False
     """Whether this is a parent as seen in one of those scripts, and no trial of its own."""
-    ways: Ways = INWARD
+    direction: str
+    """The value of its `direction` axis, or of its parent's, also where the grid does not write one."""
 
     def assignment(self, workspace: Workspace, metrics: Sequence[str], cuda: bool, precision: Precision) -> Assignment:
         return Assignment(
-            trial=self.name,
+            trial=self,
             workspace=workspace.location,
-            model=self.model,
-            evaluations=tuple(step for step in self.translations() if isinstance(step, Translating)),
-            scores=tuple(self.scorings(metrics)),
+            metrics=metrics,
+            resources=self.settings.resources,
             cuda=cuda,
-            threads=max(1, int(self.settings.resources.cpu)),
             precision=precision,
-            analysis=self.analysis,
-            cuda_graphs=self.settings.resources.cuda_graphs,
-            resumable=self.keep == "resumable",
             build=lexgrid_build(),
-            engine=self.settings.resources.engine,
         )
+
+
+def with_models(trials: Iterable[Trial]) -> list[PlannedTrial]:
+    """All but other systems' translations."""
+    return [trial for trial in trials if isinstance(trial, PlannedTrial)]

@@ -11,7 +11,7 @@ from results_store.storage.checkpoints import Checkpoints, courses, update_reach
 from results_store.storage.step import Step, members
 from results_store.storage.workspace import View, fingerprint, unbudgeted
 from results_store.studies.launches import launches
-from results_store.studies.study import Trial
+from results_store.studies.trial import Lineage, Trial
 
 _LEAK_ROLES = ("own_sets", "reserved_sets", "sets")
 _ADDED_STEPS = {"pairs": "data.pairs", "extend": "tokeniser.extend"}
@@ -30,10 +30,10 @@ def changes(view: View, trials: Sequence[PlannedTrial], origin: str | None = Non
     """By the name of each such trial: what it will do, and what differs. Launches of the file `origin` count first."""
     before = _last_finished(view, {trial.name for trial in trials if trial.first_missing(view)}, origin)
     found: dict[str, str] = {}
-    differences = _Differences(view.workspace.view())
+    differences, lineage = _Differences(view.workspace.view()), Lineage(trials if before else ())
     for trial in trials:
         if old := before.get(trial.name):
-            if trial.parent in found and not view.find(trial.starting_model):
+            if any(maker in found and not view.find(step) for step, maker in lineage.borrowed(trial).items()):
                 found[trial.name] = "restarts, after its parent"
             else:
                 found[trial.name] = _change(view, old, trial, differences)
@@ -86,8 +86,8 @@ def _results(trial: Trial) -> dict[tuple[Any, ...], Step]:
     """All but its model. A key starts with the words for it."""
     found: dict[tuple[Any, ...], Step | None] = {("the analysis",): trial.analysis}
     for each in trial.evaluations:
-        found["the dev set", each.language, each.outward] = each.dev
-        found[f"the test set {each.test_set}", each.language, each.outward] = each.test
+        found["the dev set", each.direction] = each.dev
+        found[f"the test set {each.test_set}", each.direction] = each.test
     return {key: step for key, step in found.items() if step}
 
 

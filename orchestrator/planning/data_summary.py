@@ -1,10 +1,7 @@
 """What `prepare` makes of each corpus."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from orchestrator.data.prepare import Wanted
-from orchestrator.planning.needs import needed_by
 from orchestrator.planning.plan import Plan
 from preprocess.corpus.shards import SHARDS
 from preprocess.text.scripts import ORIGINAL
@@ -20,12 +17,9 @@ def all_splits(plan: Plan) -> list[CorpusSplit]:
     return [split for language in grid.corpora for split in plan.data.splits(language, grid.clean)]
 
 
-def all_data(plan: Plan) -> Wanted:
-    def wanted(view: View) -> Iterator[Step]:
-        yield from (step for split in all_splits(plan) for step in _in_scripts(plan, split).values())
-        yield from needed_by(plan.trials, plan.outside())(view)
-
-    return wanted
+def all_data(plan: Plan) -> list[Step]:
+    in_scripts = [step for split in all_splits(plan) for step in _in_scripts(plan, split).values()]
+    return [*in_scripts, *(step for trial in plan.study.trials for step in trial.needed_steps())]
 
 
 def summary_as_json(plan: Plan, view: View) -> dict[str, Any]:

@@ -1,35 +1,15 @@
-"""The data that trials need."""
+"""Checks that the prepared data can serve the trials that read it."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from functools import cache
 
-from orchestrator.data.prepare import Wanted
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.corpus.leaks import FEWEST_DEV
 from preprocess.errors import DataError
 from results_store.storage.records import CorpusRecord
-from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from results_store.studies.contests import Contest
 from results_store.studies.sentences import given_set
-from results_store.studies.study import Trial
-
-
-def needed_by(trials: Sequence[PlannedTrial], outside: Sequence[Trial] = (), owing: Collection[str] = ()) -> Wanted:
-    """`outside` are trials without a model. Those `owing` a rung its score train even if they have finished."""
-
-    def wanted(view: View) -> Iterator[Step]:
-        for given in outside:
-            yield from (*given.result_steps(), *(evaluation.held_out for evaluation in given.evaluations))
-        for trial in trials:
-            yield from (*trial.result_steps(), *trial.token_counts.values())
-            yield from (step for evaluation in trial.evaluations for step in evaluation.leaks.values())
-            # Whether the model is missing is known only once its data is.
-            data = [trial.model.vocabulary, *(step for pair in trial.model.pairs for step in (pair.train, pair.dev))]
-            if all(map(view.find, data)) and (trial.name in owing or not view.find(trial.model)):
-                yield from (pair.token_ids for pair in trial.model.pairs)
-
-    return wanted
 
 
 def check_dev_sets(view: View, trials: Iterable[PlannedTrial], contests: Iterable[Contest]) -> None:

@@ -10,12 +10,10 @@ from orchestrator.grid.document import GridDocument, read_grid, suggestion
 from orchestrator.grid.schema import Grid
 from orchestrator.grid.validation import validate
 from orchestrator.kinds.base import Experiment
-from orchestrator.kinds.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.registry import KINDS
 from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.contests import contests
-from orchestrator.planning.selection import confined
 from orchestrator.planning.tables import with_tables
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
@@ -31,16 +29,6 @@ class Plan:
     study: Study
     trials: Sequence[PlannedTrial]
     data: DataPlan
-
-    def select(self, experiments: Sequence[str]) -> Sequence[PlannedTrial]:
-        """The trials of these experiments, or of all if none is named, with those that they descend from."""
-        chosen = confined(self.study, experiments).selected()
-        return [trial for trial in self.trials if trial.name in chosen]
-
-    def outside(self, experiments: Sequence[str] = ()) -> list[Trial]:
-        """The same of the study's trials that have no model, and so are not among `trials`."""
-        chosen = confined(self.study, experiments).selected()
-        return [trial for trial in self.study.trials if not trial.has_model and trial.name in chosen]
 
 
 def make_plan(document: GridDocument, file_digests: FileDigests) -> Plan:
@@ -62,16 +50,18 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
 
     def expand(name: str, children: tuple[str, ...]) -> list[PlannedTrial]:
         if name not in expanded:
-            experiment, keys, candidates = experiments[name], ("experiments", name, "parent"), []
-            if isinstance(experiment, Child):
-                if (parent := experiment.parent) not in experiments:
+            experiment, parents = experiments[name], {}
+            for key, parent in experiment.parent_experiments().items():
+                keys = ("experiments", name, key)
+                if parent not in experiments:
                     raise document.error(keys, f'no experiment "{parent}"; {suggestion(parent, experiments)}')
                 if parent in (*children, name):
                     raise document.error(keys, f'"{name}" descends from itself; give it another parent')
-                candidates = expand(parent, (*children, name))
+                parents[parent] = expand(parent, (*children, name))
                 if parent in outside:
                     raise document.error(keys, f'"{parent}" has no model to start from; choose another parent')
-            expansion = Expansion(name, experiment, data, document, candidates, partial(_tested_on, experiments, name))
+            tested_on = partial(_tested_on, experiments, name)
+            expansion = Expansion(name, experiment, data, document, parents=parents, tested_on=tested_on)
             size = math.prod(map(len, experiment.grid.values())) * experiment.trials_per_point(expansion)
             if (total := size + sum(map(len, expanded.values()))) > MOST_TRIALS:
                 message = f'"{name}" brings the grid to {total:,} trials, and {MOST_TRIALS:,} is the most; split it'
@@ -107,10 +97,13 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
 
 
 def _tested_on(experiments: Mapping[str, Experiment], name: str, languages: Sequence[str]) -> frozenset[str]:
-    """Of `where`, only `language` counts: an experiment's models of the same languages must have the same data."""
+    """The languages that a model of `languages` is tested on, itself or through descendants.
+
+    A child's `where` counts only by `language`, so that an experiment's models of the same languages have one data set.
+    """
     tested = frozenset(languages)
     for child_name, child in experiments.items():
-        if isinstance(child, Child) and child.parent == name and child.takes(languages):
+        if name in child.parent_experiments().values() and child.takes(languages):
             tested |= _tested_on(experiments, child_name, child.languages_used() or languages)
     return tested
 

@@ -16,6 +16,7 @@ from preprocess.ingest.inspection import inspect
 from preprocess.text.languages import script_code
 from preprocess.text.scripts import ORIGINAL, ROMANISED, SCRIPTS, changes, native_script
 from preprocess.text.transliteration import merged_letters
+from results_store.direction import Direction
 from results_store.scoring.references import finds_no_words, looks_tokenised
 from results_store.storage.outages import patient
 from results_store.storage.records import CorpusRecord
@@ -58,10 +59,10 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
 def _of_references(pairs: pa.Table, source: Staged, trials: Sequence[PlannedTrial]) -> Iterator[str]:
     """The source is a dev or test set, or one is split off it."""
     (sources, *targets), reading = (each.to_pylist() for each in pairs.slice(0, _MOST_SCORED).columns), source.reading
-    ways = {each.outward for trial in trials for each in trial.evaluations if each.language == reading.language}
-    for is_outward in sorted(ways) or [False]:
+    used = {each.direction for trial in trials for each in trial.evaluations if each.language == reading.language}
+    for direction in sorted(used, key=lambda each: each.is_reversed) or [Direction(reading.language, reading.target)]:
         written, name = reading.source, str(reading.source)
         if written.source and written.target:
-            name = PurePosixPath(written.source if is_outward else written.target[0]).name
-        if looks_tokenised(sources if is_outward else targets[0]):
+            name = PurePosixPath(written.source if direction.is_reversed else written.target[0]).name
+        if looks_tokenised(sources if direction.is_reversed else targets[0]):
             yield f"{name}: its references look tokenised; {_UNTOKENISE}"

@@ -29,6 +29,10 @@ class Step(ABC):
         """The artifacts that are read. They enter the fingerprint by their content, not by their recipe."""
         return {}
 
+    def derived_inputs(self) -> Sequence["Step"]:
+        """What it also reads, but which follows from its inputs. They are in no fingerprint, and are made on demand."""
+        return ()
+
     def budget(self) -> int | None:
         """A cap on the work. It is part of the identity only of an artifact that ran into it."""
         return None
@@ -52,6 +56,11 @@ def members(group: Step | Sequence[Step] | frozenset[Step]) -> list[Step]:
     return [group] if isinstance(group, Step) else list(group)
 
 
+def inputs_of(step: Step) -> list[Step]:
+    """The steps that it reads, in any role."""
+    return [member for group in step.inputs().values() for member in members(group)]
+
+
 def closure(steps: Iterable[Step]) -> list[Step]:
     """These steps and all that they are made from."""
     found: dict[Step, None] = {}
@@ -59,9 +68,8 @@ def closure(steps: Iterable[Step]) -> list[Step]:
     def visit(step: Step) -> None:
         if step not in found:
             found[step] = None
-            for group in step.inputs().values():
-                for member in members(group):
-                    visit(member)
+            for each in inputs_of(step):
+                visit(each)
 
     for step in steps:
         visit(step)

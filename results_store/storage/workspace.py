@@ -22,7 +22,7 @@ from results_store.storage.artifact import (
 from results_store.storage.bundled import MARKER, bundle_folder
 from results_store.storage.folder import Folder
 from results_store.storage.outages import patient
-from results_store.storage.step import Step, digest_of, members
+from results_store.storage.step import Step, digest_of, inputs_of, members
 
 FORMAT = 1
 _S3_OPTIONS = ("region", "scheme", "endpoint_override")
@@ -87,11 +87,11 @@ class Workspace:
         remove_attempt(Folder(self.root.filesystem, folder))
 
     def artifacts(self, kind: str) -> dict[str, Artifact]:
-        """All of one kind, by fingerprint."""
+        """All artifacts of one kind, by fingerprint."""
         return dict(self.each_artifact(kind))
 
     def each_artifact(self, kind: str) -> Iterator[tuple[str, Artifact]]:
-        """The same, with few in memory at a time."""
+        """As `artifacts`, with few in memory at a time."""
         folder = self.root / kind
         names = folder.names(FINGERPRINT)
         with ThreadPoolExecutor(32) as pool:
@@ -160,6 +160,29 @@ class View:
             else:
                 self._absent.add(step)
         return self._by_step.get(step)
+
+    def missing(self, steps: Iterable[Step]) -> list[Step]:
+        """All that must be made for these steps to be stored, each after its inputs."""
+        found: dict[Step, None] = {}
+
+        def visit(step: Step) -> None:
+            if step in found or self.find(step):
+                return
+            for each in (inputs := inputs_of(step)):
+                visit(each)
+            # While text that it reads is missing, the step may yet prove to be stored.
+            if all(each.kind == "model" or self.find(each) for each in inputs):
+                for each in step.derived_inputs():
+                    visit(each)
+            found[step] = None
+
+        for step in steps:
+            visit(step)
+        return list(found)
+
+    def is_ready(self, step: Step) -> bool:
+        """Whether all that it reads is stored."""
+        return all(map(self.find, [*inputs_of(step), *step.derived_inputs()]))
 
     def made_from(self, recipe: Recipe) -> Artifact | None:
         return self._stored(recipe) or self._within_budget(recipe)

@@ -11,7 +11,7 @@ from results_store.storage.checkpoints import CHECKPOINT, NUMBERED, courses
 from results_store.storage.folder import Folder
 from results_store.storage.records import WEIGHTS
 from results_store.storage.runs import current_runs
-from results_store.storage.step import Step, members
+from results_store.storage.step import Step, inputs_of, members
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import grid_identities, launches
 from results_store.studies.study import Keep, Study, Trial
@@ -31,7 +31,7 @@ class Garbage:
     folder: Folder
     size: int
     file: str | None = None
-    """Where just this is to go."""
+    """If given, only this file of the folder is removed."""
 
     def remove(self, workspace: Workspace) -> None:
         if self.file:
@@ -44,12 +44,10 @@ def has_weights(model: Artifact) -> bool:
     return model.folder.has(WEIGHTS)
 
 
-def needed_model(view: View, trial: Trial) -> Artifact | None:
-    """The stored model whose weights an unfinished trial has yet to read: its own, or else its parent's."""
-    if not trial.first_missing(view):
-        return None
-    parents = members(trial.model.inputs().get("parent", ()))
-    return next(filter(None, map(view.find, [trial.model, *parents])), None)
+def needed_models(view: View, trial: Trial) -> list[Artifact]:
+    """The stored models whose weights must still be read for the trial to be done."""
+    read = (each for step in view.missing(trial.result_steps()) for each in inputs_of(step) if each.kind == "model")
+    return [*filter(None, map(view.find, read))]
 
 
 class Retention:
@@ -65,22 +63,21 @@ class Retention:
         self._unfinished: list[Trial] = []
         halted: list[Trial] = []
         for number, study in enumerate(studies):
-            skipped = study.search(self._view, runs).skipped
+            search, is_abandoned = study.search(self._view, runs), abandon and number > 0
             for trial in study.trials:
-                if trial.name in skipped:
-                    if skipped[trial.name] and not abandon:
+                state = search.standing(trial).state
+                if state == "skipped":
+                    if search.stopped_at(trial.name) and not abandon:
                         halted.append(trial)
-                elif trial.has_model and (missing := trial.first_missing(self._view)):
-                    run = runs.get(self._view.fingerprint(missing) or "")
-                    if not (abandon and number) or (run and run.is_live()):
-                        self._unfinished.append(trial)
+                elif trial.has_model and state != "done" and (state == "running" or not is_abandoned):
+                    self._unfinished.append(trial)
         self._untrained = [trial.model for trial in (*self._unfinished, *halted) if not self._view.find(trial.model)]
 
     def garbage(self) -> list[Garbage]:
         return [*self.weights(), *self._checkpoints(), *self._token_ids(), *self._attempts()]
 
     def weights(self) -> Iterator[Garbage]:
-        needed = {model.folder.path for trial in self._unfinished if (model := needed_model(self._view, trial))}
+        needed = {model.folder.path for trial in self._unfinished for model in needed_models(self._view, trial)}
         for path, (model, level) in self._levels.items():
             if level == "results" and path not in needed and has_weights(model):
                 yield Garbage("weights", model.folder, model.manifest.files[WEIGHTS].size, WEIGHTS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from results_store.merit import Merit
 from results_store.scoring.scores import dev_merit
@@ -11,7 +11,15 @@ from results_store.storage.runs import RunRecord
 from results_store.storage.step import Step, digest_of
 from results_store.storage.workspace import View
 from results_store.studies.contests import Contest, Entrant, going_on
-from results_store.studies.trial import Standing, Trial
+from results_store.studies.trial import Lineage, Trial
+
+State = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
+
+
+class Standing(NamedTuple):
+    state: State
+    run: RunRecord | None = None
+    """The record of a trial that is running or has failed."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,7 @@ class Search:
     def __init__(self, view: View, trials: Sequence[Trial], contests: Sequence[Contest]) -> None:
         """The contests of a parent come before those of its children."""
         self._view, self._trials = view, {trial.name: trial for trial in trials}
+        self.lineage = Lineage(trials)
         self._contests = [contest for contest in contests if contest.trials <= self._trials.keys()]
         self._records = view.workspace.view() if view.is_brief else view
         self._marks: dict[tuple[str, int | None, str], _Mark] = {}
@@ -80,33 +89,42 @@ class Search:
         return self._stopped.get(name, 0)
 
     def is_skipped(self, name: str) -> bool:
-        """So is one that another launch has finished. A seed that owes a rung its score is tried again."""
+        """Whether it or an ancestor lost, even if it is finished. A seed that owes a rung its score is tried again."""
         if not self._stopped or name in self.rungs:
             return False
-        trial = self._trials[name]
-        return name in self._stopped or bool(trial.parent and self.is_skipped(trial.parent))
+        return name in self._stopped or any(map(self.is_skipped, self.lineage.parents(self._trials[name])))
 
     def must_wait(self, name: str) -> bool:
-        """For a decision on it, or on an ancestor."""
+        """Whether a decision on it, or on an ancestor, is still to come."""
         if not self._waiting:
             return False
-        is_undecided, parent = name in self._waiting and name not in self.rungs, self._trials[name].parent
-        return is_undecided or bool(parent and (parent in self.rungs or self.must_wait(parent)))
+        if name in self._waiting and name not in self.rungs:
+            return True
+        return any(each in self.rungs or self.must_wait(each) for each in self.lineage.parents(self._trials[name]))
 
     def is_unfinished(self, trial: Trial) -> bool:
         """Whether it lacks a result, or owes a rung its score."""
         return trial.name in self.rungs or bool(trial.first_missing(self._view))
 
+    def awaited(self, trial: Trial) -> dict[str, Step]:
+        """By the name of each trial that has yet to make something that this one reads: that step."""
+        return {maker: step for step, maker in self.lineage.borrowed(trial).items() if not self._view.find(step)}
+
     def standing(self, trial: Trial) -> Standing:
+        """Its state, for `plan`, `status` and the scheduler alike."""
         if self.is_skipped(trial.name):
             return Standing("skipped")
-        has_ended = bool(trial.parent and self._has_failed(trial.parent))
-        return trial.standing(self._view, self._runs, parent_has_ended=has_ended)
+        if not trial.first_missing(self._view):
+            return Standing("done")
+        if awaited := self.awaited(trial):
+            return Standing("blocked" if any(map(self.has_failed, awaited)) else "pending")
+        for step in self._view.missing(trial.result_steps()) if self._runs else ():
+            if run := self._runs.get(self._view.fingerprint(step) or ""):
+                return Standing("failed" if run.failure else "running", run)
+        return Standing("pending")
 
-    def is_ready(self, trial: Trial) -> bool:
-        """Whether it has work to do that no decision holds up."""
-        is_held = self.must_wait(trial.name) or self.is_skipped(trial.name)
-        return not is_held and self.is_unfinished(trial)
+    def has_failed(self, name: str) -> bool:
+        return name in self._failed or self.standing(self._trials[name]).state in ("failed", "blocked")
 
     def store(self) -> None:
         for decision in self.decisions:
@@ -154,7 +172,7 @@ class Search:
         step = Deciding({keys[each]: merits[each] for each in alive}, places)
         if stored := self._records.find(step):
             record = stored.facts(DecisionRecord)
-        elif all(map(self._has_failed, lacking)):
+        elif all(map(self.has_failed, lacking)):
             first = self._trials[alive[0].judged[0]]
             sign = 1 if updates else first.scoring(first.translations()[0], contest.metric).scorer.sign
             names = {keys[each]: list(each.judged) for each in alive}
@@ -164,9 +182,6 @@ class Search:
         stopped = [each for each in alive if keys[each] not in record.going_on]
         self.decisions.append(Decision(contest, updates, merits, stopped, step, record))
         return set(stopped)
-
-    def _has_failed(self, name: str) -> bool:
-        return name in self._failed or self.standing(self._trials[name]).state in ("failed", "blocked")
 
     def _mark(self, name: str, updates: int | None, metric: str) -> _Mark | None:
         if (key := (name, updates, metric)) not in self._marks:

@@ -1,6 +1,6 @@
 """A resolved grid: its trials, its tables and its contests."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,8 +15,8 @@ from results_store.storage.runs import RunRecord, current_runs
 from results_store.storage.step import Step, closure
 from results_store.storage.workspace import View
 from results_store.studies.contests import Contest
-from results_store.studies.search import Search
-from results_store.studies.trial import EDITION, Evaluation, Keep, Standing, State, Trial
+from results_store.studies.search import Search, Standing, State
+from results_store.studies.trial import EDITION, Evaluation, Keep, Lineage, Trial
 
 __all__ = ["CorpusSplit", "Evaluation", "Keep", "MainTable", "Standing", "State", "Study", "TableRow", "Trial"]
 
@@ -88,7 +88,7 @@ class Study:
         return [*self.trials, *self.guests]
 
     def finished_trials(self, view: View) -> list[Trial]:
-        """Of those that it shows."""
+        """The finished ones among `shown_trials`."""
         return [trial for trial in self.without_skipped(view).shown_trials if not trial.first_missing(view)]
 
     def without_skipped(self, view: View) -> "Study":
@@ -109,13 +109,18 @@ class Study:
     def selected(self) -> set[str]:
         """The names of the trials of `only`, or of all if that is empty, with their ancestors and rivals."""
         chosen = {trial.name for trial in self.trials if not self.only or trial.experiment in self.only}
+        lineage = Lineage(self.trials if self.only else ())
         for contest in (None, *reversed(self.contests)):
             if contest and any(chosen.intersection(entrant.at_stake) for entrant in contest.entrants):
                 chosen |= contest.trials
             for trial in reversed(self.trials if self.only else ()):
-                if trial.parent and trial.name in chosen:
-                    chosen.add(trial.parent)
+                if trial.name in chosen:
+                    chosen |= lineage.parents(trial)
         return chosen
+
+    def selected_trials(self) -> list[Trial]:
+        names = self.selected()
+        return [trial for trial in self.trials if trial.name in names]
 
     @property
     def stored_metrics(self) -> tuple[str, ...]:
@@ -132,11 +137,11 @@ class Study:
     def is_imported(self, metric: str) -> bool:
         return metric not in METRICS and metric not in self.variants
 
-    def search(self, view: View, runs: Mapping[str, RunRecord] | None = None, failed: Collection[str] = ()) -> Search:
-        """As it stands now. `failed` names trials that may have left no record of their failure."""
+    def search(self, view: View, runs: Mapping[str, RunRecord] | None = None) -> Search:
+        """How far its contests have come."""
         if runs is None:
             runs = current_runs(view.workspace) if self.contests else {}
-        return Search(view, self.trials, self.contests).update(runs, failed)
+        return Search(view, self.trials, self.contests).update(runs)
 
     def standings(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, Standing]:
         search = self.search(view, runs)
@@ -146,5 +151,5 @@ class Study:
         return {name: standing.state for name, standing in self.standings(view, runs).items()}
 
     def runs_by_trial(self, view: View, runs: Mapping[str, RunRecord]) -> dict[str, RunRecord]:
-        """Of the trials that are running or have failed."""
+        """The records of the trials that are running or have failed."""
         return {name: standing.run for name, standing in self.standings(view, runs).items() if standing.run}

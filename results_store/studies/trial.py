@@ -1,32 +1,23 @@
-"""A trial, and the steps whose artifacts are its results."""
+"""A trial, the steps whose artifacts are its results, and the trials that it waits for."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from results_store.direction import Direction
 from results_store.scoring.respelling import Respelt
 from results_store.scoring.scorer import BleuSettings, MetricVariant
 from results_store.scoring.scores import Scoring
-from results_store.storage.runs import RunRecord
-from results_store.storage.step import Step, members
+from results_store.storage.step import Step, inputs_of, members
 from results_store.storage.workspace import View
 
 Keep = Literal["results", "best", "resumable"]
-State = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
-
 
 EDITION = 2
-"""Of the rules for reading results. A launch keeps its own, so that its tables stay as they were.
+"""The edition of the rules for reading results. A launch keeps its own, so that its tables stay as they were.
 
 Under the first, translations were scored in the spelling of training text, and BLEU decided however low it was.
 """
-
-
-class Standing(NamedTuple):
-    state: State
-    run: RunRecord | None = None
-    """Of a trial that is running or has failed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +55,7 @@ class Trial:
     seed: int | None
     """None for another system's translations."""
     parent: str | None
+    """The trial that it is named after. `Lineage` has all that it waits for."""
     bleu: BleuSettings
     model: Step
     """For another system's translations, the first of their files."""
@@ -103,6 +95,18 @@ class Trial:
         """What must be stored for the trial to be done."""
         return [self.model, *self.translations(), *([self.analysis] if self.analysis else [])]
 
+    def needed_steps(self) -> list[Step]:
+        """Its results, and the counts that reports show beside them."""
+        counts = (step for each in self.evaluations for step in (each.held_out, *each.leaks.values()))
+        return [*self.result_steps(), *self.token_counts.values(), *counts]
+
+    def missing_steps(self, view: View, *, owes_rung: bool) -> list[Step]:
+        """In an order in which they can be made. A model that owes a rung its score is trained again, up to it."""
+        missing = view.missing(self.needed_steps())
+        if owes_rung and view.find(self.model):
+            return [*view.missing(self.model.derived_inputs()), self.model, *missing]
+        return missing
+
     def written(self, translation: Step) -> Step:
         """A translation as it is scored and shown. Look it up through `delivered`."""
         evaluation = self._evaluation_of(translation)
@@ -124,15 +128,29 @@ class Trial:
         return [self.scoring(step, name) for step in self.translations() for name in metrics]
 
     def first_missing(self, view: View) -> Step | None:
-        """What the trial has to make next. Scores do not count: anyone can compute them from stored text."""
+        """None if the trial is done. Scores do not count: anyone can compute them from stored text."""
         return next((step for step in self.result_steps() if not view.find(step)), None)
 
-    def standing(self, view: View, runs: Mapping[str, RunRecord], *, parent_has_ended: bool) -> Standing:
-        """Its state, for `plan`, `status` and the scheduler alike. A parent that has ended makes no model any more."""
-        if not (missing := self.first_missing(view)):
-            return Standing("done")
-        if self.parent and not view.find(self.starting_model):
-            return Standing("blocked" if parent_has_ended else "pending")
-        if run := runs.get(view.fingerprint(missing) or ""):
-            return Standing("failed" if run.failure else "running", run)
-        return Standing("pending")
+
+class Lineage:
+    """Which trials each trial waits for, by the inputs of its steps."""
+
+    def __init__(self, trials: Sequence[Trial]) -> None:
+        """Parents come first, and so a step belongs to the first trial that has it among its results."""
+        self._makers = {step: trial.name for trial in reversed(trials) for step in trial.result_steps()}
+        self._read: dict[Step, frozenset[Step]] = {}
+
+    def borrowed(self, trial: Trial) -> dict[Step, str]:
+        """The results of other trials that it reads, directly or through text, with those trials' names."""
+        own = [step for step in trial.result_steps() if self._makers[step] == trial.name]
+        steps = frozenset(trial.result_steps()).union(*map(self._results_read, own))
+        return {step: maker for step in steps if (maker := self._makers[step]) != trial.name}
+
+    def parents(self, trial: Trial) -> set[str]:
+        return {*self.borrowed(trial).values(), *filter(None, [trial.parent])}
+
+    def _results_read(self, step: Step) -> frozenset[Step]:
+        if step not in self._read:
+            inputs = ({each} if each in self._makers else self._results_read(each) for each in inputs_of(step))
+            self._read[step] = frozenset[Step]().union(*inputs)
+        return self._read[step]

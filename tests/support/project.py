@@ -16,11 +16,11 @@ from typer.testing import CliRunner
 
 from orchestrator.commands.cli import app
 from orchestrator.execution.display import Display
-from orchestrator.execution.staging import staged_plan
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.needs import needed_by
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import Workspace
+from tests.support import in_process
 from tests.support.toy import toy_pairs
 
 LEXGRID = str(Path(sys.executable).with_name("lexgrid"))
@@ -109,17 +109,10 @@ class Project:
         return self
 
     def prepared(self, *overrides):
-        from benchmarks.support.without_ray import prepared
-
-        return prepared(self.folder / "grid.yaml", Workspace(self.workspace), overrides)
+        return in_process.prepared(self.folder / "grid.yaml", Workspace(self.workspace), overrides)
 
     def staged(self, *overrides, said=None):
-        """The plan, with only its sources read."""
-        grid, display = (
-            read_grid(str(self.folder / "grid.yaml"), overrides),
-            Display(Console(file=said or io.StringIO())),
-        )
-        return staged_plan(grid, Workspace(self.workspace), display, lambda plan: needed_by(plan.trials))
+        return in_process.staged(self.folder / "grid.yaml", Workspace(self.workspace), overrides, said)
 
     def warnings_of(self, *overrides):
         """What a launch says before it starts Ray."""
@@ -128,9 +121,7 @@ class Project:
 
     def work(self, *overrides):
         """What a launch does, in this process, for tests that are not about Ray."""
-        from benchmarks.support.without_ray import launched
-
-        return launched(self.folder / "grid.yaml", Workspace(self.workspace), overrides)
+        return in_process.launched(self.folder / "grid.yaml", Workspace(self.workspace), overrides)
 
     def rows(self, *arguments):
         return json.loads(self.run("results", "--format", "json", *arguments).stdout)
