@@ -83,8 +83,9 @@ experiments:
   again: {kind: retest, parent: alone, grid: {round: [1, 2]}}
 """
 WORK = """
-from benchmarks.support.without_ray import Path, Workspace, launched
-launched(Path("grid.yaml"), Workspace("lexgrid-workspace"), ["corpora.gu.train={file: pairs.arrows}"])
+from results_store.storage.workspace import Workspace
+from tests.support.in_process import launched
+launched("grid.yaml", Workspace("lexgrid-workspace"), ["corpora.gu.train={file: pairs.arrows}"])
 """
 
 

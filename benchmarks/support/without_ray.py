@@ -3,17 +3,16 @@
 import io
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
 
-from orchestrator.data.prepare import Wanted, prepare
+from orchestrator.data.prepare import make_steps, ready_text_steps
+from orchestrator.data.raw_files import KnownDigests
 from orchestrator.execution.display import Display
-from orchestrator.execution.staging import staged_plan
+from orchestrator.execution.staging import read_sources
 from orchestrator.grid.document import read_grid
-from orchestrator.planning.needs import check_dev_sets, needed_by
-from orchestrator.planning.plan import Plan
+from orchestrator.planning.plan import Plan, make_plan
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch
 from trainables.assignment import Assignment
@@ -21,31 +20,26 @@ from trainables.trial import run_trial
 
 
 def prepared(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) -> Plan:
-    display = Display(Console(file=io.StringIO()))
-    plan = staged_plan(read_grid(str(grid), overrides), workspace, display, _needed)
-    prepare(workspace, _needed(plan), lambda jobs: [job.run() for job in jobs], display.stage)
+    plan = make_plan(read_grid(str(grid), overrides), digests := KnownDigests(workspace))
+    wanted = [step for trial in plan.study.trials for step in trial.needed_steps()]
+    read_sources(plan, wanted, digests, Display(Console(file=io.StringIO())), verify=False)
+    view = workspace.view()
+    while steps := ready_text_steps(view.look_again(), view.missing(wanted)):
+        make_steps(view, steps, lambda jobs: [job.run() for job in jobs])
     return plan
 
 
-def _needed(plan: Plan) -> Wanted:
-    return needed_by(plan.trials, plan.outside())
-
-
 def launched(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) -> Plan:
-    """On one core, a trial at a time."""
+    """Run the trials one after another, on one core. The grid may have no `best` or `halving`."""
     plan = prepared(grid, workspace, overrides)
-    check_dev_sets(workspace.view(), plan.trials, plan.study.contests)
     record_launch(workspace, plan.study)
-    while ready := [*filter((search := plan.study.search(workspace.view())).is_ready, plan.trials)]:
-        for trial in ready[:1] if plan.study.contests else ready:
-            assignment = trial.assignment(workspace, plan.study.stored_metrics, False, "fp32")
-            finish(replace(assignment, rung=search.rungs.get(trial.name)))
-    search.store()
+    for trial in plan.trials:
+        finish(trial.assignment(workspace, plan.study.stored_metrics, False, "fp32"))
     return plan
 
 
 def finish(assignment: Assignment) -> None:
     with redirect_stdout(io.StringIO()):
-        *_, last = run_trial(assignment)
-    if last.failure:
-        raise RuntimeError(f"{assignment.trial}: {last.failure}")
+        failures = [record.failure for record in run_trial(assignment) if record.failure]
+    if failures:
+        raise RuntimeError(f"{assignment.trial.name}: {failures[0]}")

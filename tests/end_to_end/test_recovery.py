@@ -142,9 +142,9 @@ def test_an_error_in_the_driver_is_told_as_itself_and_running_trials_save_checkp
     script = """
 import errno
 from orchestrator import entry
-from orchestrator.execution import weights
+from orchestrator.execution import loop
 def fail(self): raise OSError(errno.EIO, "the workspace is gone")
-weights.WeightDropper.now_and_then = fail
+loop._DROP_WEIGHTS_SECONDS, loop.Loop._drop_weights = 0, fail
 entry.main()
 """
     one_endless = "experiments.together={train: {max_updates: 1m, validate_every: 1m}, grid: {script: [original]}}"

@@ -4,20 +4,18 @@ import json
 import shutil
 import tarfile
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
 
-from benchmarks.support.without_ray import prepared
 from orchestrator.data.corpus_steps import Unvetted
 from orchestrator.data.plan import DataPlan
-from orchestrator.execution.staging import staged_plan
 from orchestrator.grid.document import GridDocument, read_grid
 from orchestrator.planning.data_summary import all_data
 from orchestrator.planning.plan import make_plan
 from results_store.storage.source_memory import SourceMemory
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
+from tests.support.in_process import prepared, staged
 from tests.support.project import CASES, Project
 
 GOLDEN = json.loads(Path(__file__).with_name("format-1.json").read_text())
@@ -37,7 +35,7 @@ def released(tmp_path):
 
 def changes(project):
     """Of the trials that are not done or skipped, once the files have been read at their new place."""
-    staged_plan(read_grid(str(project.folder / "grid.yaml")), Workspace(project.workspace), Mock(), all_data)
+    staged(project.folder / "grid.yaml", Workspace(project.workspace), wanted=all_data)
     trials = json.loads(project.run("plan", "grid.yaml", "--json").stdout)["trials"]
     return {each["name"].partition("/script")[0]: each["change"] for each in trials if each["state"] == "pending"}
 

@@ -11,13 +11,9 @@ from contextlib import chdir, suppress
 from pathlib import Path
 
 import psutil
-from rich.console import Console
 from typer.testing import CliRunner
 
 from orchestrator.commands.cli import app
-from orchestrator.execution.display import Display
-from orchestrator.grid.document import read_grid
-from orchestrator.planning.needs import needed_by
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import Workspace
 from tests.support import in_process

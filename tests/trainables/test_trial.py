@@ -1,9 +1,9 @@
 import pytest
 
-from benchmarks.support.without_ray import prepared
 from results_store.analysis.rows import result_rows
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace
+from tests.support.in_process import prepared
 from tests.support.project import Project
 from trainables.trial import run_trial
 

@@ -11,20 +11,18 @@ import pytest
 from rich.console import Console
 
 from orchestrator.data import corpus_steps, script_steps, step
-from orchestrator.data.prepare import prepare
-from orchestrator.execution import damage
-from orchestrator.execution.damage import find_damage
+from orchestrator.execution.damage import check_files
 from orchestrator.execution.display import Display
 from orchestrator.execution.options import LaunchOptions
 from orchestrator.grid.document import read_grid
 from orchestrator.launch import launch
-from orchestrator.planning.needs import needed_by
 from preprocess.errors import DataError
 from preprocess.text import transliteration
 from results_store.errors import DamagedError, StoreError
 from results_store.storage import artifact
 from results_store.storage.source_memory import SourceMemory
 from results_store.storage.workspace import Workspace
+from tests.support.in_process import make_text, needed, run_jobs
 from tests.support.project import CASES, Project, write_pairs
 from tests.support.toy import toy_pairs, written_pairs
 from trainables.stored import load_vocabulary
@@ -123,7 +121,21 @@ def test_a_damaged_source_is_read_again_without_ray_or_retraining(project):
 
 def test_a_disk_that_keeps_damaging_files_ends_the_launch(project, monkeypatch):
     project.work(short := "train.max_updates=1")
-    monkeypatch.setattr(damage, "find_damage", lambda *_, **__: [DamagedError("a file", str(project.workspace / "a"))])
+    commit = artifact.Attempt.commit
+
+    def commit_and_damage(attempt, *arguments):
+        commit(attempt, *arguments)
+        damage()
+
+    def damage():
+        for shard in project.workspace.glob("staged/*/*/shards/*"):
+            shard.write_bytes(b"damaged")
+
+    damage()
+    for apart in project.workspace.glob("corpus/*/*/manifest.json"):
+        if '"apart"' in apart.read_text():  # a step that reads a source, and needs no Ray
+            apart.unlink()
+    monkeypatch.setattr(artifact.Attempt, "commit", commit_and_damage)
     with pytest.raises(StoreError, match="keep changing; check its disk"):
         launch_here(project, short)
 
@@ -132,8 +144,9 @@ def test_every_job_bears_running_twice(tmp_path):
     once, twice = Project(tmp_path / "once"), Project(tmp_path / "twice")
     changes = [f"corpora.hi={HOLDOUT}"]
     once.prepared(*changes)
-    trials = twice.staged(*changes).trials
-    prepare(Workspace(twice.workspace), needed_by(trials), lambda jobs: [(j.run(), j.run())[1] for j in jobs], str)
+    make_text(
+        Workspace(twice.workspace), needed(twice.staged(*changes)), lambda jobs: run_jobs(jobs) and run_jobs(jobs)
+    )
 
     def stored(project):
         workspace = Workspace(project.workspace)
@@ -144,17 +157,17 @@ def test_every_job_bears_running_twice(tmp_path):
 
 
 def test_the_driver_reads_no_shard_and_workers_find_the_damaged_ones(project, monkeypatch):
-    workspace, trials = Workspace(project.workspace), project.staged().trials
+    workspace, plan = Workspace(project.workspace), project.staged()
     monkeypatch.setattr(step, "DRIVER_BYTES", 0)
     with monkeypatch.context() as patch:
         patch.setattr(artifact, "_entry_on_disk", lambda folder, name: pytest.fail(f"the driver read {name}"))
-        prepare(workspace, needed_by(trials), lambda jobs: [job.run() for job in jobs], str)
-    assert not find_damage(workspace, trials, [], thoroughly=True)
+        make_text(workspace, needed(plan))
+    check_files(workspace, plan.trials, [], thoroughly=True)
 
     shutil.rmtree(project.workspace / "corpus")
     (shard := next(project.workspace.glob("staged/*/*/shards/*"))).write_bytes(b"damaged")
     with pytest.raises(DamagedError, match=f"{shard} does not match") as error:
-        prepare(workspace, needed_by(trials), lambda jobs: [job.run() for job in jobs], str)
+        make_text(workspace, needed(plan))
     assert error.value.folder == str(shard.parents[1])
 
 
@@ -237,8 +250,11 @@ def test_only_text_that_an_earlier_edition_transliterated_wrongly_is_made_again(
     def outdated(edition):
         monkeypatch.setattr(script_steps, "EDITION", edition)
         shutil.rmtree(project.workspace, ignore_errors=True)
-        trials = project.prepared().trials
-        return find_damage(Workspace(project.workspace), trials, [], thoroughly=False)
+        try:
+            check_files(Workspace(project.workspace), project.prepared().trials, [], thoroughly=False)
+        except ExceptionGroup as damage:
+            return damage.exceptions
+        return []
 
     assert (len(outdated(1)), outdated(transliteration.EDITION)) == (3, [])
     (tmp_path / "ml.tsv").write_text((tmp_path / "ml.tsv").read_text().replace("\u0d57", "\u0d4c"))

@@ -5,12 +5,12 @@ import subprocess
 
 import pytest
 
-from benchmarks.support.without_ray import prepared
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
 from preprocess.errors import DataError
 from results_store.storage.workspace import Workspace
 from tests.support.archives import zipped
+from tests.support.in_process import prepared
 from tests.support.network.server import serving
 from tests.support.programs import program
 from tests.support.project import Project

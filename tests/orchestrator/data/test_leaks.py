@@ -3,17 +3,14 @@
 import json
 from pathlib import Path
 from unicodedata import category
-from unittest.mock import Mock
 
 import pytest
 
-from orchestrator.data.prepare import prepare
-from orchestrator.execution.staging import staged_plan
-from orchestrator.grid.document import read_grid
 from orchestrator.planning.data_summary import all_data, summary_as_json
 from preprocess.errors import DataError
 from results_store.storage.workspace import Workspace
 from results_store.studies.sentences import corpus_columns
+from tests.support.in_process import prepared
 from tests.support.project import Project, case, write_pairs
 from tests.support.shared import shared_file
 from tests.support.toy import toy_pairs
@@ -38,8 +35,7 @@ def letters(pairs):
 def dropped(project):
     """The JSON of `lexgrid prepare`."""
     workspace = Workspace(project.workspace)
-    plan = staged_plan(read_grid(str(project.folder / "grid.yaml")), workspace, Mock(), all_data)
-    prepare(workspace, all_data(plan), lambda jobs: [job.run() for job in jobs], print)
+    plan = prepared(project.folder / "grid.yaml", workspace, wanted=all_data)
     return summary_as_json(plan, workspace.view())
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.support.without_ray import prepared
 from results_store.storage.checkpoints import Checkpoints
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch
+from tests.support.in_process import prepared
 from tests.support.project import Project
 
 EXPERIMENTS = """\
@@ -140,6 +140,6 @@ def test_retrain_makes_dropped_weights_again_and_keeps_the_results(project, clus
     )
     assert not files(project, "model/*/*/weights.pt")
     errors = project.run("launch", "grid.yaml", change, "--retrain", "--address", cluster.address).stderr
-    assert "retraining the model that it needs" in errors
+    assert "needs a model whose weights were dropped; rebuilding it" in errors
     assert (project.weights(), len(files(project, "model/*/*/weights.pt"))) == (weights, 1)
     assert len(project.made("evaluation") - evaluations) == 2

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from orchestrator.planning.selection import confined
 from tests.support.project import Project
 
 EXPERIMENTS = """\
@@ -68,7 +69,9 @@ def test_only_settings_whose_scores_compare_compete(project, override, groups, e
 
 def test_a_child_of_some_parents_needs_all_their_rivals(project):
     plan = project.staged("experiments.tuned.where={language: gu, vocab: char, seed: 1}")
-    chosen = [trial.languages for trial in plan.select(["tuned"]) if trial.experiment == "sweep"]
+    chosen = [
+        trial.languages for trial in confined(plan.study, ["tuned"]).selected_trials() if trial.experiment == "sweep"
+    ]
     assert chosen == [("gu",)] * 16
     assert {len(entrant.judged) for entrant in plan.study.contests[-1].entrants} == {2}
 

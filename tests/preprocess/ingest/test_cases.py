@@ -7,7 +7,6 @@ import pyarrow.parquet as pq
 import pytest
 from pyarrow import json as arrow_json
 
-from benchmarks.support.without_ray import prepared
 from preprocess.errors import DataError
 from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading
@@ -16,6 +15,7 @@ from results_store.analysis.corpus_counts import count_split
 from results_store.storage.workspace import Workspace
 from results_store.studies.sentences import corpus_columns
 from tests.support.grids import pairs_of
+from tests.support.in_process import prepared
 from tests.support.layouts import FILES, TEXT
 from tests.support.project import Project, case
 

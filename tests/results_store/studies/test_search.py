@@ -8,14 +8,13 @@ from unittest.mock import Mock
 
 import pytest
 
-from orchestrator.execution import agenda as module
 from orchestrator.execution.agenda import Agenda
 from orchestrator.execution.display import progress_table
 from results_store.storage.checkpoints import update_reached
 from results_store.storage.records import ModelRecord
 from results_store.storage.rungs import Rung, RungRecord
 from results_store.storage.workspace import Workspace
-from results_store.studies.launches import record_launch
+from tests.support.in_process import records_of
 from tests.support.project import Project
 from trainables.errors import TrialError
 from trainables.training.updater import Updater
@@ -40,20 +39,17 @@ BEST = (NO_HALVING, "experiments.tuned.best=2")
 def launch(project, *overrides, order=0, turns=999):
     """With as many workers as there are trials to start. `order` is the place of the one that ends next."""
     plan, workspace, running = project.prepared(*overrides), Workspace(project.workspace), []
-    record_launch(workspace, plan.study)
-    agenda = Agenda(workspace, plan.trials, Mock(), plan.study)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(module, "_LOOK_AGAIN_SECONDS", 0)
-        for _ in range(turns):
-            running += iter(agenda.next_trial, None)
-            if running:
-                trial = running.pop(order)
-                assignment = trial.assignment(workspace, plan.study.stored_metrics, False, "fp32")
-                for record in run_trial(replace(assignment, rung=agenda.rung(trial.name))):
-                    agenda.heard(record)
-                agenda.returned(trial.name, None)
-            elif agenda.is_finished:
-                break
+    agenda = Agenda(workspace, plan.study, Mock())
+    for _ in range(turns):
+        agenda.look()
+        running += iter(agenda.next_task, None)
+        agenda.announce()
+        if not running:
+            break
+        task = running.pop(order)
+        for record in records_of(task, workspace, plan.study.stored_metrics):
+            agenda.heard(record)
+        agenda.returned(task.trial.name, None)
     return plan
 
 
@@ -159,8 +155,7 @@ def test_finished_models_are_judged_by_their_curves_and_those_that_lose_have_no_
 def test_a_grid_gives_the_same_report_where_its_stopped_settings_had_finished(whole, halved, tmp_path, updates):
     """No curve has the first rung, update 15, so all run that far again."""
     project = copy_of(whole, tmp_path)
-    for _ in range(2):  # as a launch does, it looks again once its agenda is empty
-        launch(project)
+    launch(project)
     assert len(updates.all) == 2 * (4 * 15 + 2)
     assert report_of(project) == report_of(halved)
     assert "fits no trial with a finished" in project.run("compare", "train.lr=1e-6", "sweep", status=2).stderr
@@ -277,8 +272,9 @@ def test_other_experiments_run_while_a_rung_waits(tmp_path):
         "experiments.other={kind: bilingual, languages: [hi], grid: {vocab: [char]}, train: {max_updates: 1}}",
     )
     workspace = Workspace(project.workspace)
-    agenda = Agenda(workspace, plan.trials, Mock(), plan.study)
-    first, *_ = [agenda.next_trial() for _ in range(4)]
-    list(run_trial(replace(first.assignment(workspace, [], False, "fp32"), rung=agenda.rung(first.name))))
-    agenda.returned(first.name, None)
-    assert [trial.experiment for trial in iter(agenda.next_trial, None)] == ["other"]
+    (agenda := Agenda(workspace, plan.study, Mock())).look()
+    first, *_ = [agenda.next_task() for _ in range(4)]
+    records_of(first, workspace, [])
+    agenda.returned(first.trial.name, None)
+    agenda.look()
+    assert [task.trial.experiment for task in iter(agenda.next_task, None)] == ["other"]
