@@ -62,7 +62,7 @@ class _Workers:
 
     def start_task(self, task, launch):
         records = records_of(task, self._workspace, self._metrics)
-        for event in (*records, Returned(task.trial.name, None), Taken()):
+        for event in (Taken(), *records, Returned(task.trial.name, None)):
             self._post(event)
 
     def has_trials(self):
