@@ -59,6 +59,13 @@ def languages(reading):
     return ["gu"]
 """
 ADDED = [
+    *(
+        (
+            (f"orchestrator/kinds/{kind}.py", (ROOT / f"tests/extensions/{kind}.py").read_text()),
+            ("orchestrator/kinds/registry.py", "KINDS", f'"{kind}": {{module}}.{kind.title()}'),
+        )
+        for kind in ("taught", "coached")
+    ),
     (
         ("orchestrator/kinds/retest.py", KIND),
         ("orchestrator/kinds/registry.py", "KINDS", '"retest": {module}.Retest'),
@@ -89,20 +96,25 @@ launched("grid.yaml", Workspace("lexgrid-workspace"), ["corpora.gu.train={file: 
 """
 
 
-@pytest.mark.slow
-def test_a_kind_a_metric_and_a_format_each_take_one_file_and_one_line(tmp_path, monkeypatch):
+@pytest.fixture
+def extended(tmp_path, monkeypatch):
+    """Commands that start in a new process run a copy of lexgrid that has all the additions."""
+    source = tmp_path / "source"
     for package in ("orchestrator", "preprocess", "results_store", "trainables"):
-        shutil.copytree(ROOT / package, tmp_path / "source" / package)
+        shutil.copytree(ROOT / package, source / package)
     for (file, code), (registry, table, entry) in ADDED:
-        (tmp_path / "source" / file).write_text(code)
+        (source / file).write_text(code)
         module = f"__import__('importlib').import_module('{file.removesuffix('.py').replace('/', '.')}')"
-        lines = (tmp_path / "source" / registry).read_text().split("\n")
+        lines = (source / registry).read_text().split("\n")
         lines.insert(
             next(n for n, line in enumerate(lines, 1) if line.startswith(table)), f"{entry.format(module=module)},"
         )
-        (tmp_path / "source" / registry).write_text("\n".join(lines))
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "source"), prepend=":")
+        (source / registry).write_text("\n".join(lines))
+    monkeypatch.setenv("PYTHONPATH", str(source), prepend=":")
 
+
+@pytest.mark.slow
+def test_a_kind_a_metric_and_a_format_each_take_one_file_and_one_line(extended, tmp_path):
     project = Project(tmp_path / "study", EXPERIMENTS, ["gu"])
     (project.folder / "pairs.arrows").write_text(
         "".join(f"{a} => {b}\n" for a, b in toy_pairs(660, language="gu")[60:])

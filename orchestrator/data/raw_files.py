@@ -39,9 +39,6 @@ class KnownDigests:
         return [stated[each] or _recall(self._memory, reading.source.addresses(each)) for each in containers]
 
 
-remembered = KnownDigests
-
-
 def unread_files(steps: Iterable[object]) -> list[str]:
     """The local files among these steps' sources whose present content the workspace does not know."""
     unknown = {

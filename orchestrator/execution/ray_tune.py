@@ -17,8 +17,6 @@ from orchestrator.interruptions import uninterrupted
 from results_store.storage.runs import RunRecord
 from trainables.tune_adapter import TranslationTrial
 
-_IDLE_SECONDS = 0.1
-
 
 class Tuning:
     """Tune has a loop of its own, and so runs in a thread."""
@@ -48,6 +46,7 @@ class Tuning:
     def stop(self) -> None:
         """Trials that still run are killed."""
         self._stopper.is_asked = True
+        self._searcher.configs.put(Searcher.FINISHED)  # an idle Tune asks no stopper
         self._thread.join()
         self._stack.close()
 
@@ -85,11 +84,11 @@ class _Inbox(_Unsaved, Searcher):
     def __init__(self, post: Post) -> None:
         super().__init__()
         self._post, self._running = post, 0
-        self.configs: SimpleQueue[dict[str, Any]] = SimpleQueue()
+        self.configs: SimpleQueue[dict[str, Any] | str] = SimpleQueue()
 
-    def suggest(self, trial_id: str) -> dict[str, Any] | None:
+    def suggest(self, trial_id: str) -> dict[str, Any] | str | None:
         with suppress(Empty):
-            config = self.configs.get(timeout=0 if self._running else _IDLE_SECONDS)  # an idle Tune would spin
+            config = self.configs.get(block=not self._running)  # an idle Tune would ask only once a second
             self._running += 1
             self._post(Taken())
             return config

@@ -47,7 +47,7 @@ class RayWorkers:
 
     def run_jobs(self, jobs: Sequence[Job]) -> list[Any]:
         self.watch()
-        return run_on_ray(jobs, beside_trials=False)
+        return run_on_ray(jobs, beside_trials=bool(self._tuning))  # an idle Tune keeps one worker and its cores
 
     def start_text(self, steps: Sequence[DataStep]) -> None:
         """A Ray task on this node leads the work, since a thread could not be stopped."""

@@ -69,7 +69,7 @@ class Status:
         if undecided := sum(self._search.must_wait(trial.name) for trial in pending):
             yield Text(f"{undecided} trials wait for `best` or `halving` to decide.")
         if pending := [trial for trial in pending if not self._search.must_wait(trial.name)]:
-            children = sum(self._states.get(trial.parent or "", "done") != "done" for trial in pending)
+            children = sum(bool(self._search.awaited(trial)) for trial in pending)
             free = "wait for room" if self._running else "can start; nothing is running, so launch if none is starting"
             yield Text(f"{children} trials wait for a parent, and {len(pending) - children} {free}.")
         if self.seconds_left is not None:

@@ -101,10 +101,10 @@ def costliest_course(
     costs = Counter(
         {trial.name: float(trial.model.budget() or 0) for trial in untrained} if left.unmeasured else left.seconds
     )
-    for trial in reversed(study.trials):
-        if trial.parent:
-            costs[trial.parent] += costs[trial.name]
     search = Search(view, study.trials, study.contests)
+    for trial in reversed(study.trials):
+        for parent in search.lineage.parents(trial):
+            costs[parent] += costs[trial.name]
     return search.update(runs, guess=lambda entrant: sum(costs[name] for name in entrant.at_stake)).skipped
 
 

@@ -33,7 +33,8 @@ def next_task(agenda):
 
 def test_a_model_is_trained_once_and_before_its_children(made):
     agenda, workspace, (parent, twin, child) = made
-    assert ((first := next_task(agenda)).trial, next_task(agenda)) == (parent, None)
+    first = next_task(agenda)
+    assert (first.trial, next_task(agenda)) == (parent, None)
     records_of(first, workspace, [])
     agenda.returned(parent.name, None)
     tasks = [next_task(agenda), next_task(agenda)]
