@@ -1,4 +1,4 @@
-"""A new kind, metric or file format is one file and one line in a table, as docs/architecture.md says."""
+"""A new kind, axis, metric or file format is one file and one line in a table, as docs/architecture.md says."""
 
 import json
 import shutil
@@ -6,93 +6,54 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from sacrebleu.metrics import CHRF
 
-from tests.support.project import Project
+from tests.support.project import Project, wait_for
 from tests.support.toy import toy_pairs
 
 ROOT = Path(__file__).parents[1]
-KIND = """
-from typing import ClassVar
-from pydantic import BaseModel
-from orchestrator.kinds.child import Child
-from results_store.report.conclusions.comparisons import Alternative
-from results_store.report.conclusions.questions import Question
-from results_store.report.kinds import Presentation
-
-class RetestAxes(BaseModel, frozen=True):
-    round: int = 1
-
-class RetestPresentation(Presentation):
-    columns, sections = ("round",), ()
-
-    def questions(self, experiment, settings):
-        contrast = Alternative("one", settings[:1]), Alternative("two", settings[1:])
-        yield Question("again", "Is it the same?", [contrast])
-
-class Retest(Child, frozen=True):
-    Axes: ClassVar = RetestAxes
-    presentation: ClassVar = RetestPresentation()
-
-    def children(self, expansion, parent, point):
-        yield expansion.trial(point, parent.languages, parent.model, parent.script, parent.corpora, parent=parent)
-"""
-METRIC = """
-from results_store.scoring.chrf import Chrf
-
-class ShortChrf(Chrf):
-    def label(self, tokenize):
-        return "short chrF"
-
-    def sacrebleu(self, tokenize, lowercase):
-        from sacrebleu.metrics import CHRF
-        return CHRF(char_order=2)
-"""
-FORMAT = """
-from preprocess.readers.files import source_lines
-
-def read(reading):
-    return (tuple(line.split(" => ")) for line in source_lines(reading.locations[0], reading))
-
-def languages(reading):
-    return ["gu"]
-"""
-ADDED = [
-    *(
-        (
-            (f"orchestrator/kinds/{kind}.py", (ROOT / f"tests/extensions/{kind}.py").read_text()),
-            ("orchestrator/kinds/registry.py", "KINDS", f'"{kind}": {{module}}.{kind.title()}'),
-        )
-        for kind in ("taught", "coached")
+KINDS = ("orchestrator/kinds/registry.py", "KINDS")
+ADDED = {
+    "orchestrator.kinds.retest": (*KINDS, '"retest": {module}.Retest'),
+    "orchestrator.kinds.taught": (*KINDS, '"taught": {module}.Taught'),
+    "orchestrator.kinds.coached": (*KINDS, '"coached": {module}.Coached'),
+    "results_store.axes.smoothing": (
+        "results_store/axes/registry.py",
+        "AXES",
+        '"train.label_smoothing": {module}.SMOOTHING',
     ),
-    (
-        ("orchestrator/kinds/retest.py", KIND),
-        ("orchestrator/kinds/registry.py", "KINDS", '"retest": {module}.Retest'),
+    "results_store.scoring.short": (
+        "results_store/scoring/registry.py",
+        "METRIC_BY_NAME",
+        '"short": {module}.ShortChrf()',
     ),
-    (
-        ("results_store/scoring/short.py", METRIC),
-        ("results_store/scoring/registry.py", "METRIC_BY_NAME", '"short": {module}.ShortChrf()'),
+    "preprocess.readers.arrows": (
+        "preprocess/ingest/formats.py",
+        "FORMATS",
+        '"arrows": FileFormat(module="arrows", read="read", preview="languages")',
     ),
-    (
-        ("preprocess/readers/arrows.py", FORMAT),
-        (
-            "preprocess/ingest/formats.py",
-            "FORMATS",
-            '"arrows": FileFormat(module="arrows", read="read", preview="languages")',
-        ),
-    ),
-]
-EXPERIMENTS = """\
+}
+RETEST = """\
 metrics: [short]
 experiments:
   alone: {kind: bilingual, languages: [gu], grid: {vocab: [100]}, train: {max_updates: 40}}
   again: {kind: retest, parent: alone, grid: {round: [1, 2]}}
 """
+TEACHING = """\
+keep: results
+experiments:
+  soft: {kind: bilingual, languages: [gu], grid: {vocab: [100], train.label_smoothing: [0.1, 0, 0.2]}}
+  letters: {kind: bilingual, languages: [gu], grid: {vocab: [char]}}
+  pupil: {kind: taught, parent: soft, best: 1}
+  both: {kind: coached, parent: pupil, second: letters}
+"""
 WORK = """
+import sys
 from results_store.storage.workspace import Workspace
 from tests.support.in_process import launched
-launched("grid.yaml", Workspace("lexgrid-workspace"), ["corpora.gu.train={file: pairs.arrows}"])
+launched("grid.yaml", Workspace("lexgrid-workspace"), sys.argv[1:])
 """
 
 
@@ -102,26 +63,37 @@ def extended(tmp_path, monkeypatch):
     source = tmp_path / "source"
     for package in ("orchestrator", "preprocess", "results_store", "trainables"):
         shutil.copytree(ROOT / package, source / package)
-    for (file, code), (registry, table, entry) in ADDED:
-        (source / file).write_text(code)
-        module = f"__import__('importlib').import_module('{file.removesuffix('.py').replace('/', '.')}')"
+    for module, (registry, table, entry) in ADDED.items():
+        file = source / f"{module.replace('.', '/')}.py"
+        shutil.copy(ROOT / "tests/extensions" / file.name, file)
         lines = (source / registry).read_text().split("\n")
-        lines.insert(
-            next(n for n, line in enumerate(lines, 1) if line.startswith(table)), f"{entry.format(module=module)},"
-        )
+        place = next(number for number, line in enumerate(lines, 1) if line.startswith(table))
+        lines.insert(place, entry.format(module=f"__import__('importlib').import_module('{module}')") + ",")
         (source / registry).write_text("\n".join(lines))
     monkeypatch.setenv("PYTHONPATH", str(source), prepend=":")
 
 
+def work(project, *overrides):
+    subprocess.run([sys.executable, "-c", WORK, *overrides], cwd=project.folder, check=True)
+
+
+def lines_of(file):
+    return file.read_text().splitlines()
+
+
+def synthetic_corpora(project):
+    return [each.parent for each in project.made("corpus") if '"synthetic"' in each.read_text()]
+
+
 @pytest.mark.slow
 def test_a_kind_a_metric_and_a_format_each_take_one_file_and_one_line(extended, tmp_path):
-    project = Project(tmp_path / "study", EXPERIMENTS, ["gu"])
+    project = Project(tmp_path / "study", RETEST, ["gu"])
     (project.folder / "pairs.arrows").write_text(
         "".join(f"{a} => {b}\n" for a, b in toy_pairs(660, language="gu")[60:])
     )
     project.run("init", "pairs.arrows", "--out", "found.yaml", env={})
     assert "gu:\n    train:\n      - {file: pairs.arrows}" in (project.folder / "found.yaml").read_text()
-    subprocess.run([sys.executable, "-c", WORK], cwd=project.folder, check=True)
+    work(project, "corpora.gu.train={file: pairs.arrows}")
 
     report = json.loads(project.run("report", "--format=json", env={}).stdout)
     (table,) = (table for table in report["tables"] if table["title"] == "again: short chrF on test")
@@ -135,5 +107,40 @@ def test_a_kind_a_metric_and_a_format_each_take_one_file_and_one_line(extended, 
     assert (finding["question"], finding["comparisons"][0]["p"]) == ("Is it the same?", 1)
 
 
-def lines_of(file):
-    return file.read_text().splitlines()
+@pytest.mark.slow
+def test_data_from_a_model_two_parents_and_an_axis_survive_a_kill_and_run_once(extended, tmp_path):
+    project, undisturbed = (Project(tmp_path / name, TEACHING, ["gu"]) for name in ("study", "undisturbed"))
+    launch = project.start("launch", "grid.yaml")
+    wait_for(lambda: synthetic_corpora(project) or launch.poll() is not None)
+    family = psutil.Process(launch.pid).children(recursive=True)
+    launch.kill()
+    psutil.wait_procs(family, timeout=60)
+    assert len(project.made("model")) < 6, "the kill came too late"
+    project.run("gc", env={})  # the second teacher has yet to teach, and so must keep its weights
+    project.run("launch", "grid.yaml")
+
+    work(undisturbed)
+    assert (len(project.made("model")), project.weights()) == (6, undisturbed.weights())
+    sizes = [json.loads((each / "manifest.json").read_text())["facts"]["kept"] for each in synthetic_corpora(project)]
+    assert max(sizes) == 2 * min(sizes)
+    assert not list(project.workspace.glob("model/*/*/weights.pt"))
+
+    project.run("gc", env={})
+    made = project.made("*")
+    assert "starting Ray" not in project.run("launch", "grid.yaml").stderr
+    assert project.made("*") == made
+
+    project.run("report", "--out", "out", env={})
+    out = project.folder / "out"
+    report = json.loads((out / "report.json").read_text())
+    assert {"pupil", "both"} <= {table["title"].partition(":")[0] for table in report["tables"]}
+    assert "| softness | gu→en |" in (out / "report.md").read_text()
+    assert "varies the softness (0.1, 0, 0.2)" in (out / "methods.md").read_text()
+    (finding,) = (each for each in report["findings"] if each["question"] == "Do soft targets help? (soft)")
+    compared = [
+        [each[side]["train.label_smoothing"] for side in ("first", "second")] for each in finding["comparisons"]
+    ]
+    assert compared == [[0.1, 0], [0.2, 0]]
+    assert all("hard targets" in each["sentence"] for each in finding["comparisons"])
+    assert "as the targets soften." in (out / "figures/soft-test-softening.tex").read_text()
+    assert (out / "figures/soft-test-softening.png").exists()

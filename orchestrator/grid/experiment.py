@@ -17,6 +17,10 @@ Overrides = dict[str, Any]
 Values = Annotated[list[Any], Field(min_length=1), BeforeValidator(listed)]
 
 
+class NoAxes(BaseModel, frozen=True, extra="forbid"):
+    pass
+
+
 class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
     kind: str = Field(description="The kind of experiment, which decides what one trial does.")
     grid: dict[str, Values] = Field(
@@ -42,7 +46,7 @@ class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
     bleu: Overrides = {}
     resources: Overrides = {}
 
-    Axes: ClassVar[type[BaseModel]]
+    Axes: ClassVar[type[BaseModel]] = NoAxes
     """The kind's own axes, with the value that each has when the grid leaves it out."""
     defaults: ClassVar[Mapping[str, Overrides]] = {}
     """The settings whose defaults this kind changes."""

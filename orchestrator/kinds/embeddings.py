@@ -1,9 +1,8 @@
 """An analysis of a parent model's embeddings."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.child import Child
@@ -15,10 +14,6 @@ from preprocess.text.transliteration import transliterate
 from trainables.steps import Analysing
 
 _CONSONANTS = "पमदकफ"
-
-
-class NoAxes(BaseModel, frozen=True, extra="forbid"):
-    pass
 
 
 class Embeddings(Child, frozen=True):
@@ -33,8 +28,6 @@ class Embeddings(Child, frozen=True):
         description="The tokens to show in that table, written in either script. Without it, they are the letters pa, "
         "ma, da, ka and pha.",
     )
-
-    Axes: ClassVar[type[BaseModel]] = NoAxes
 
     def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
         first, second = self.scripts

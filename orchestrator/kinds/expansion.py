@@ -22,6 +22,8 @@ from trainables.steps import Analysing, LanguagePair, Output, Training, Translat
 class Expansion(Sweep):
     parents: Mapping[str, Sequence[PlannedTrial]]
     """The trials of each of the experiment's `parent_experiments`, by that experiment's name."""
+    tested_on: Callable[[Sequence[str]], frozenset[str]]
+    """The languages that this experiment's model of some languages is tested on, itself or through descendants."""
 
     def pairs(
         self,

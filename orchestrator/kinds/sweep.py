@@ -1,6 +1,6 @@
 """From one experiment's axes to its points."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -10,7 +10,6 @@ from orchestrator.grid.document import GridDocument, Keys, suggestion
 from orchestrator.grid.experiment import ExperimentKeys
 from orchestrator.grid.schema import Settings
 from orchestrator.grid.validation import validate
-from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.sizes import format_size
 from results_store.axes.registry import DIRECTION, axis_of
 from results_store.studies.naming import axis_text
@@ -35,10 +34,6 @@ class Sweep:
     experiment: ExperimentKeys
     data: DataPlan
     document: GridDocument
-    candidates: Sequence[PlannedTrial] = ()
-    """The trials of the parent experiment."""
-    tested_on: Callable[[Sequence[str]], frozenset[str]] = frozenset
-    """The languages that this experiment's model of some languages is tested on, itself or through descendants."""
 
     def keys(self, *below: str) -> Keys:
         return ("experiments", self.name, *below)

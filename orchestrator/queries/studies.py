@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from orchestrator.data.editions import upgrade
-from orchestrator.data.raw_files import remembered, unread_files
+from orchestrator.data.raw_files import KnownDigests, unread_files
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import GridDocument, read_grid
 from orchestrator.messages import tell
@@ -47,7 +47,7 @@ class Query:
     @cached_property
     def plan(self) -> Plan:
         self.workspace.refuse_bundle("holds one study, and takes no grid")
-        plan = make_plan(self.document, remembered(self.workspace))
+        plan = make_plan(self.document, KnownDigests(self.workspace))
         if not self.workspace.exists():
             return plan
         upgrade(self.workspace, plan.study, tell)

@@ -37,10 +37,6 @@ class Evaluation:
     """For a translation into `language`: the trial's settings, with the tokeniser for that language."""
 
     @property
-    def outward(self) -> bool:
-        return self.direction.is_reversed
-
-    @property
     def language(self) -> str:
         return self.direction.language
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.project import Project, write_pairs
+from tests.support.project import Project, live_runs, make_way, wait_for, write_pairs
 from tests.support.toy import toy_pairs, written_pairs
 
 
@@ -72,6 +72,22 @@ def test_a_grid_runs_on_two_nodes_with_logical_gpus(undisturbed, cluster, tmp_pa
     project.run("launch", "grid.yaml", "--set", "resources.gpu=1", "--address", cluster.address)
     assert project.outcome() == undisturbed.outcome()
     assert project.weights() == undisturbed.weights()
+
+
+def test_text_is_made_while_endless_trials_hold_every_core(cluster, tmp_path):
+    experiments = """\
+seeds: [1, 2, 3]
+experiments:
+  endless: {kind: bilingual, languages: [gu], grid: {vocab: [100]}, train: {max_updates: 1m, validate_every: 1m}}
+"""
+    Project(tmp_path, experiments).prepare()
+    project = Project(tmp_path, experiments + "  late: {kind: bilingual, languages: [hi], grid: {vocab: [100]}}\n")
+    launch = project.start("launch", "grid.yaml", "--address", cluster.address)
+    make_way(*wait_for(lambda: len(runs := live_runs(project)) == 2 and runs))
+    wait_for(lambda: len(project.made("token_ids")) == 2)
+    assert {run.trial.partition("/")[0] for run in live_runs(project)} == {"endless"}
+    launch.terminate()
+    launch.communicate(timeout=120)
 
 
 def test_a_failed_trial_does_not_stop_the_others(launched, cluster):

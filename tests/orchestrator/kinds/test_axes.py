@@ -147,7 +147,10 @@ def test_a_child_has_its_parents_direction_but_not_its_sample_or_its_gaps(projec
         (600, False),
         (600, True),
     ]
-    assert (child.model.tags, [each.outward for each in child.evaluations]) == (("hi", "gu"), [False, True])
+    assert (child.model.tags, [each.direction.is_reversed for each in child.evaluations]) == (
+        ("hi", "gu"),
+        [False, True],
+    )
 
 
 def test_an_extension_is_learnt_on_the_examples_alone(project):

@@ -1,0 +1,11 @@
+"""A file format."""
+
+from preprocess.readers.files import source_lines
+
+
+def read(reading):
+    return (tuple(line.split(" => ")) for line in source_lines(reading.locations[0], reading))
+
+
+def languages(reading):
+    return ["gu"]
