@@ -50,7 +50,7 @@ def uninterrupted() -> Iterator[None]:
 
 @contextmanager
 def deferred() -> Iterator[None]:
-    """Processes started meanwhile stay deaf to them. Slurm signals them all, and trials need Ray up to save."""
+    """SIGTERM and SIGHUP arrive only afterwards, so a handler that a library sets meanwhile does not get them."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGHUP})
     try:
         yield

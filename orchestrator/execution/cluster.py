@@ -10,37 +10,39 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
-from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
-
-import psutil
 
 from orchestrator.errors import UsageError
-from orchestrator.execution.forking import request
-from orchestrator.execution.forking.server import fork_server
-from orchestrator.execution.reaper import reaping
+from orchestrator.execution.forking.server import forking_python, server_command
+from orchestrator.execution.keeper import Command, kept
 from orchestrator.interruptions import deferred, handling, uninterrupted
 
-_QUIET = {
+_ALWAYS = {
     "RAY_AIR_NEW_OUTPUT": "0",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # or a thread that calls Ray after its shutdown would start a head with defaults
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, Ray would upload the current folder
 }
 _PRIVATE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this keeps every listener on loopback on Linux too
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "nowhere",  # `ray start` would still post one report; this is no URL, so it cannot
     "RAY_AUTH_MODE": "token",
 }
-_PATIENT = {  # for a busy machine; the user's own values win
-    "RAY_gcs_server_port_wait_time_s": "120",
+_HEAD_DEFAULTS = {  # the user's own values win
+    "RAY_gcs_server_port_wait_time_s": "120",  # these two are for a busy machine
     "RAY_agent_register_timeout_ms": "120000",
+    "RAY_gcs_create_placement_group_retry_min_interval_ms": "20",  # or a core idles for a second between trials
+    "RAY_gcs_create_placement_group_retry_max_interval_ms": "100",
+    "RAY_enable_worker_prestart": "0",  # such workers lack the launch's runtime environment, and are never used
+    "RAY_prestart_worker_first_driver": "0",
 }
+_RAY = "from importlib.metadata import entry_points; entry_points(group='console_scripts')['ray'].load()()"
+"""Runs the `ray` command of this Python, which may not be on the PATH."""
 _STARTS = 3
 """Ray gives a node 30 seconds to register, and has no setting for that."""
-_TOKEN = "token"
+_HOST, _USUAL_DASHBOARD_PORT = "127.0.0.1", 8265
 _LONGEST_TEMPORARY_FOLDER = 16  # Ray's socket paths below it must stay within 107 bytes
 _OBJECT_STORE_BYTES = 512 << 20  # data goes through the workspace, not through Ray
 
@@ -65,26 +67,11 @@ def ray_cluster(address: str | None, trials: bool = True) -> Iterator[Cluster]:
     Without `trials`, it is for data jobs alone, and its workers hold no torch.
     """
     with _closed_whole() as stack:
-        short = len(tempfile.gettempdir()) <= _LONGEST_TEMPORARY_FOLDER
-        scratch = tempfile.TemporaryDirectory(
-            prefix="lexgrid-", dir=None if short else "/tmp", ignore_cleanup_errors=True
-        )
-        folder = Path(stack.enter_context(scratch))
-        stack.enter_context(environment(_QUIET if address else _QUIET | _PRIVATE))
-        others = set(psutil.Process().children())
-        if not address:
-            _make_token(folder, stack)
-            _configure_node(folder, trials, stack)
-        import ray
-
+        stack.enter_context(environment(_ALWAYS if address else _ALWAYS | _PRIVATE))
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints there when a worker dies
-        after_ray = stack.enter_context(ExitStack())
-        stack.callback(ray.shutdown)
-        # Ray puts the current folder on its workers' import path, where a user's preprocess.py would shadow ours.
-        with chdir(folder):
-            cluster = _connect(address) if address else _start(folder, after_ray, others)
+        cluster = _connect(address, stack) if address else _start_patiently(trials, stack)
         import ray.data
-        import ray.tune
+        import ray.tune  # noqa: F401
 
         for name in ("ray", "ray.data", "ray.tune"):  # each sets its own level on import
             logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -116,88 +103,84 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
                 os.environ[name] = value
 
 
-def _make_token(folder: Path, stack: ExitStack) -> None:
-    token = folder / _TOKEN
-    token.write_text(secrets.token_hex(32))
-    stack.enter_context(environment({"RAY_AUTH_TOKEN_PATH": str(token)}))
-    if "RAY_AUTH_TOKEN" in os.environ:  # it would win over the file
-        token.write_text(os.environ["RAY_AUTH_TOKEN"])
+def _start_patiently(trials: bool, stack: ExitStack) -> Cluster:
+    token = os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32)  # the variable would win over the file
+    for number in range(_STARTS):
+        attempt = stack.enter_context(ExitStack())
+        try:
+            # Launches that start together all find the usual port free, so a later try leaves it alone.
+            return _start(trials, token, 0 if number else _USUAL_DASHBOARD_PORT, attempt)
+        except Exception as error:  # Ray raises bare ones
+            cause = _first_line(error)
+            with uninterrupted():
+                attempt.close()
+    raise UsageError(f"Ray did not start in {_STARTS} tries ({cause}); launch again when the machine is less busy")
 
 
-def _configure_node(folder: Path, trials: bool, stack: ExitStack) -> None:
-    """Set what `ray.init` has no option for."""
-    # Any free port. Ray's default is fixed, and if another Ray has it, the dashboard shows no logs.
-    options: dict[str, Any] = {"dashboard_agent_listen_port": 0}
-    if sys.platform == "linux":  # macOS's libraries do not survive a fork
-        address = stack.enter_context(fork_server(folder, trials))  # its imports run while Ray starts
-        stack.enter_context(environment(address))
-        options["setup_worker_path"] = request.__file__
-    from ray._private import parameter
+def _start(trials: bool, token: str, dashboard_port: int, stack: ExitStack) -> Cluster:
+    """Start a head with `ray start`. `ray.init` fixes the log agent's port, and beside another Ray shows no logs."""
+    # `ray start` always adds a Ray Client server. Nothing uses that, so it gets a port that is taken, and gives up.
+    taken = stack.enter_context(socket.create_server((_HOST, 0)))
+    port = _free_port(0)
+    ports = {
+        "port": port,
+        "dashboard-port": _free_port(dashboard_port),
+        "ray-client-server-port": taken.getsockname()[1],
+    }
+    with uninterrupted():
+        is_short = len(tempfile.gettempdir()) <= _LONGEST_TEMPORARY_FOLDER
+        folder = Path(tempfile.mkdtemp(prefix="lexgrid-", dir=None if is_short else "/tmp"))  # the keeper removes it
+        (token_file := folder / "token").write_text(token)
+        stack.enter_context(environment({"RAY_AUTH_TOKEN_PATH": str(token_file)}))
+        commands = [_head_command(folder, ports)]
+        runtime_env: dict[str, Any] = {"env_vars": {"HOME": str(Path.home())}}
+        if sys.platform == "linux":  # macOS's libraries do not survive a fork
+            commands.insert(0, server_command(folder / "forks", trials))
+            runtime_env["py_executable"] = forking_python(folder / "forks")
+        wait_for_head = stack.enter_context(kept(folder, commands))
+    import ray.data
+    import ray.tune  # noqa: F401  # while the head starts
 
-    stack.enter_context(patch.object(parameter, "RayParams", partial(parameter.RayParams, **options)))
+    wait_for_head()
+    with deferred():
+        return Cluster(_join(f"{_HOST}:{port}", runtime_env, folder, stack), token_file)
 
 
-def _start(folder: Path, stack: ExitStack, others: set[psutil.Process]) -> Cluster:
-    """`others` are the children of this process that are not Ray's."""
+def _head_command(folder: Path, ports: Mapping[str, int]) -> Command:
     # A head asks cloud metadata addresses where it is, unless this file in its home says so.
     (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    real_home = str(Path.home())
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # The dashboard opens sockets in TMPDIR, which may be too long for one.
     private = {"HOME": str(folder), "TMPDIR": str(folder), "PYTHONUSERBASE": site.getuserbase()}
-    private |= {name: value for name, value in _PATIENT.items() if name not in os.environ}
-    before = set(psutil.Process().children())
-    with environment(private), deferred():
-        for attempt in count(1):
-            try:
-                dashboard = _init(
-                    address="local",
-                    num_cpus=allowed if allowed != os.cpu_count() else None,  # Ray counts cores that Slurm withholds
-                    include_dashboard=True,
-                    dashboard_host="127.0.0.1",
-                    object_store_memory=_OBJECT_STORE_BYTES,
-                    runtime_env={"env_vars": {"HOME": real_home}},
-                    _temp_dir=str(folder / "ray"),  # Ray opens it to all users, who must not reach the token or forks
-                )
-                break
-            except KeyboardInterrupt:
-                _end_half_started(before)
-                raise
-            except Exception as error:  # Ray raises a bare one
-                _end_half_started(before)
-                if attempt == _STARTS:
-                    cause = _first_line(error)
-                    raise UsageError(
-                        f"Ray did not start in {_STARTS} tries ({cause}); launch again when the machine is less busy"
-                    ) from None
-        stack.enter_context(reaping(set(psutil.Process().children()) - others, folder))
-    return Cluster(dashboard, folder / _TOKEN)
+    options = {
+        **ports,
+        **dict.fromkeys(("dashboard-agent-listen-port", "min-worker-port", "max-worker-port"), 0),  # any free ones
+        "include-dashboard": "true",
+        "dashboard-host": _HOST,
+        "object-store-memory": _OBJECT_STORE_BYTES,
+        "temp-dir": folder / "ray",  # Ray opens it to all users, who must not reach the token or the forks
+    }
+    if sys.platform == "linux" and (allowed := len(os.sched_getaffinity(0))) != os.cpu_count():
+        options["num-cpus"] = allowed  # Ray counts cores that Slurm withholds
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    return [sys.executable, "-P", "-c", _RAY, "start", "--head", *flags], _HEAD_DEFAULTS | dict(os.environ) | private
 
 
-@uninterrupted()
-def _end_half_started(before: set[psutil.Process]) -> None:
-    """End the children of this process that were not there `before`, and their descendants."""
-    import ray
-
-    processes = set(psutil.Process().children()) - before
-    family = set(processes)
-    for process in processes:
-        with suppress(psutil.Error):
-            family.update(process.children(recursive=True))
-    ray.shutdown()
-    for process in family:
-        with suppress(psutil.Error):
-            process.kill()
+def _free_port(preferred: int) -> int:
+    with suppress(OSError), socket.create_server((_HOST, preferred)) as probe:
+        return probe.getsockname()[1]
+    with socket.create_server((_HOST, 0)) as probe:
+        return probe.getsockname()[1]
 
 
-def _connect(address: str) -> Cluster:
+def _connect(address: str, stack: ExitStack) -> Cluster:
     host, _, port = address.rpartition(":")
     if "://" in address or not (address == "auto" or port.isdecimal()):
         raise UsageError(f"--address {address}: give the head's HOST:PORT, or auto, from a machine of the cluster")
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="lexgrid-")))
     try:
         if address != "auto":  # Ray would keep trying for minutes
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        return Cluster(_init(address=address), None)
+        return Cluster(_join(address, None, folder, stack), None)
     except Exception as error:  # Ray's own time-outs are of several types
         raise UsageError(f"--address {address}: cannot join a Ray cluster there ({_first_line(error)})") from None
 
@@ -206,8 +189,13 @@ def _first_line(error: Exception) -> str:
     return (str(error).strip() or repr(error)).splitlines()[0]
 
 
-def _init(**options: Any) -> str | None:
+def _join(address: str, runtime_env: Mapping[str, Any] | None, folder: Path, stack: ExitStack) -> str | None:
+    """Join the cluster, and return its dashboard's address."""
     import ray
 
-    with handling():  # Ray sets its own, which would end the launch without a word
-        return ray.init(logging_level=logging.ERROR, log_to_driver=False, **options).dashboard_url
+    stack.callback(ray.shutdown)
+    # Ray puts the current folder on its workers' import path, where a user's preprocess.py would shadow ours.
+    # It also sets a signal handler of its own, which would end the launch without a word.
+    with chdir(folder), handling():
+        context = ray.init(address, runtime_env=runtime_env, logging_level=logging.ERROR, log_to_driver=False)
+    return context.dashboard_url

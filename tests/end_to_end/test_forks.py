@@ -13,7 +13,8 @@ import psutil
 import pytest
 import requests
 
-from orchestrator.execution.forking import request, server
+from orchestrator.execution.forking import server
+from orchestrator.execution.keeper import kept
 from tests.support.project import Project, live_runs, make_way, wait_for
 from trainables.hardware.node import UNTRIED_CUDA
 
@@ -36,18 +37,18 @@ assert threading.active_count() == 1
 """
 
 
-def test_a_worker_is_a_fork_unless_it_needs_other_modules_or_the_server_is_gone(tmp_path, monkeypatch):
+def test_a_worker_is_a_fork_unless_the_server_is_gone(tmp_path, monkeypatch):
     monkeypatch.setenv(UNTRIED_CUDA, "1")
     (tmp_path / "worker.py").write_text(WORKER)
+    (folder := tmp_path / "a folder").mkdir()
+    address = folder / "forks"
 
-    def worker(more=""):
-        context = f'--serialized-runtime-env-context={{"env_vars": {{"GIVEN": "yes"{more}}}}}'
-        command = [sys.executable, request.__file__, tmp_path / "worker.py", context, "--language=PYTHON", "--own=1"]
-        return subprocess.check_output(command, env=os.environ | address, text=True)
+    def worker():
+        command = f"{server.forking_python(address)} {tmp_path}/worker.py --own=1"  # Ray hands it to a shell
+        return subprocess.check_output(command, shell=True, env=os.environ | {"GIVEN": "yes"}, text=True)
 
-    with server.fork_server(tmp_path) as address:
-        assert worker() == "True yes ['--own=1']\n"
-        assert worker(', "PYTHONPATH": "/elsewhere"') == "False yes ['--own=1']\n"
+    with kept(folder, [server.server_command(address, trials=True)]):
+        wait_for(lambda: worker() == "True yes ['--own=1']\n")
     assert worker() == "False yes ['--own=1']\n"
 
 

@@ -1,96 +1,91 @@
-"""Ray's start and shutdown, on a machine that is too busy or under a Ctrl-C."""
+"""Ray's start and shutdown, on a machine that is too busy or under a signal."""
 
 import json
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
+import psutil
 import pytest
 
-PROGRAM = """
-import json, psutil, sys
 from orchestrator.errors import UsageError
 from orchestrator.execution import cluster
+from tests.support.project import wait_for
 
-init, tries, causes, busy = cluster._init, [], set(), sys.argv[1]
+SLOW_AT_FIRST = """
+import psutil
+from orchestrator.execution import cluster
 
-def slow_at_first(**options):
-    tries.append(options)
-    if busy == "always":
-        raise Exception("The current node timed out during startup.\\nThis could happen because")
-    if len(tries) == 1:  # its processes are up when Ray gives up
-        from ray._private.node import Node
-        started = Node.start_ray_processes
-        def timing_out(self):
-            Node.start_ray_processes = started
-            started(self)
-            raise Exception("The current node timed out during startup.")
-        Node.start_ray_processes = timing_out
-    try:
-        return init(**options)
-    except Exception as error:
-        causes.add(str(error).partition(".")[0])
-        raise
+join = cluster._join
 
-cluster._init = slow_at_first
-try:
-    with cluster.ray_cluster(None, trials=False):
-        import ray
-        names = [each.name() for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE]
-        answer = ray.get(ray.remote(lambda: 7).remote())
-    print(json.dumps([sorted(causes), names.count("raylet"), answer]))
-except UsageError as error:
-    print(json.dumps([len(tries), str(error)]))
+def time_out(*_):
+    cluster._join = join
+    raise Exception("The current node timed out during startup.")
+
+cluster._join = time_out
+with cluster.ray_cluster(None, trials=False):
+    import ray
+    names = [each.name() for each in psutil.Process().children(recursive=True) if "gcs" in each.name()]
+    answer = ray.get(ray.remote(lambda: 7).remote())
+print(names, answer)
 """
-INTERRUPTED = """
-import psutil, signal, sys
+SIGNALLED = """
+import json, os, psutil, signal, sys
 from orchestrator import entry
 from orchestrator.execution import cluster
 
-init, family = cluster._init, []
+join, moment, number = cluster._join, sys.argv[1], int(sys.argv[2])
 
-def interrupt_after(owner, name):
-    method = getattr(owner, name)
-    def interrupted(*arguments, **options):
-        setattr(owner, name, method)
-        method(*arguments, **options)
-        family.extend(psutil.Process().children(recursive=True))
-        signal.raise_signal(signal.SIGINT)
-    setattr(owner, name, interrupted)
+def send():
+    family = [each.pid for each in psutil.Process().children(recursive=True)]
+    print(json.dumps([family, os.environ["RAY_AUTH_TOKEN_PATH"]]), file=sys.__stdout__, flush=True)
+    signal.raise_signal(number)
 
-def init_with_a_trap(**options):
-    from ray._private import node, worker
-    interrupt_after(*{"start": (node.Node, "start_ray_processes"), "shutdown": (worker, "disconnect")}[sys.argv[1]])
-    return init(**options)
+def join_with_a_trap(*arguments):
+    import ray
+    shutdown = ray.shutdown
+    if moment == "start":
+        send()
+    ray.shutdown = lambda: (send(), shutdown())
+    return join(*arguments)
 
 def program():
     try:
         with cluster.ray_cluster(None, trials=False):
             pass
     finally:
-        from ray._private.worker import global_worker
-        left = [each.name() for each in psutil.wait_procs(family, timeout=30)[1]]
-        print(len(family) > 3, left, hasattr(global_worker, "core_worker"))
+        import ray
+        assert not ray.is_initialized()
 
-cluster._init = init_with_a_trap
+cluster._join = join_with_a_trap
 entry.run(program)
 """
 
 
-def started(busy):
-    return json.loads(subprocess.check_output([sys.executable, "-c", PROGRAM, busy], timeout=600))
-
-
 def test_a_start_that_times_out_is_cleared_away_and_tried_again():
-    """On a busy machine the second try may time out too, but nothing else may fail it."""
-    assert started("once") == [["The current node timed out during startup"], 1, 7]
+    assert subprocess.check_output([sys.executable, "-c", SLOW_AT_FIRST], text=True) == "['gcs_server'] 7\n"
 
 
-def test_after_three_it_fails_in_one_line():
-    tries, message = started("always")
-    assert (tries, "\n" in message, "launch again when the machine is less busy" in message) == (3, False, True)
+def test_a_head_that_fails_three_times_gives_its_reason_in_one_line(tmp_path, monkeypatch):
+    tries = tmp_path / "tries"
+    failing = ["/bin/sh", "-c", 'echo >> "$0"; echo Traceback; echo "It timed out."; exit 1', str(tries)]
+    monkeypatch.setattr(cluster, "_head_command", lambda *_: (failing, {}))
+    with (
+        pytest.raises(UsageError, match=r"^Ray did not start in 3 tries \(It timed out\.\); launch again .*$"),
+        cluster.ray_cluster(None, trials=False),
+    ):
+        pass
+    assert tries.read_text() == "\n" * 3
 
 
-@pytest.mark.parametrize("moment", ["start", "shutdown"])
-def test_ctrl_c_in_the_middle_leaves_no_process_or_client_of_ray(moment):
-    done = subprocess.run([sys.executable, "-c", INTERRUPTED, moment], capture_output=True, text=True, timeout=600)
-    assert (done.returncode, done.stdout) == (130, "True [] False\n"), done.stderr
+@pytest.mark.parametrize(
+    ("moment", "number", "status"),
+    [("start", signal.SIGINT, 130), ("shutdown", signal.SIGINT, 130), ("start", signal.SIGKILL, -signal.SIGKILL)],
+)
+def test_a_signal_in_the_middle_leaves_no_process_or_file_of_ray(moment, number, status):
+    done = subprocess.run([sys.executable, "-c", SIGNALLED, moment, f"{number:d}"], capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    family, token = json.loads(done.stdout)
+    assert len(family) > 3
+    wait_for(lambda: not any(map(psutil.pid_exists, family)) and not Path(token).parent.exists(), seconds=120)

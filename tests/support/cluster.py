@@ -1,13 +1,14 @@
 """A real Ray cluster of several nodes on this machine, which keeps to loopback."""
 
+import inspect
 import shutil
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from orchestrator.execution.cluster import environment
-from orchestrator.execution.forking import request
-from orchestrator.execution.forking.server import fork_server
+from orchestrator.execution.forking.server import server_command
+from orchestrator.execution.keeper import kept
 
 TEST_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -29,21 +30,23 @@ NODE |= {"include_log_monitor": False, "no_monitor": True, "dashboard_agent_list
 
 @contextmanager
 def local_cluster(nodes, dashboard=False, node=NODE, forks=False, kernels=None):
-    """With `forks`, it starts its workers as lexgrid's own Ray does. `kernels` is a folder of built ones."""
+    """With `forks`, its workers are forks, as those of lexgrid's own Ray are. `kernels` is a folder of built ones."""
     from ray.cluster_utils import Cluster
 
     with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True) as home:
         # Without this file in its home, a head asks cloud metadata addresses where it is.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        cluster = Cluster(enable_token_auth=False)
+        has_option = "enable_token_auth" in inspect.signature(Cluster).parameters  # older releases have none
+        cluster = Cluster(enable_token_auth=False) if has_option else Cluster()
         private, server = {"HOME": home, "RAY_TMPDIR": home, "LEXGRID_CACHE": f"{home}/cache"}, ExitStack()
         if kernels and kernels.exists():
             shutil.copytree(kernels, f"{home}/cache/kernels")
         if not dashboard:  # nothing reads these, and reporting them is a quarter of an idle cluster's work
             private |= {"RAY_enable_metrics_collection": "0", "RAY_task_events_report_interval_ms": "0"}
         if forks:
-            private |= server.enter_context(fork_server(Path(home)))
-            node = node | {"setup_worker_path": request.__file__}
+            private["FORK_SERVER"] = f"{home}/forks"
+            server.enter_context(kept(Path(home), [server_command(Path(home, "forks"), trials=True)]))
+            node = node | {"setup_worker_path": str(Path(__file__).with_name("forked_worker.py"))}
         try:
             with environment(private):
                 cluster.add_node(**node, include_dashboard=dashboard, dashboard_port=0)

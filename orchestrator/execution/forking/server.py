@@ -5,21 +5,20 @@ import importlib
 import json
 import os
 import runpy
-import select
+import shlex
 import signal
 import socket
-import subprocess
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from orchestrator.execution.forking import request
+from orchestrator.execution.keeper import Command
 from trainables.hardware.node import lexgrid_build, runs_untried_cuda
 
-_FOR_ALL = ("ray.data", "ray._private.workers.default_worker", "orchestrator.execution.scheduling", "sacremoses")
+_FOR_ALL = ("ray.data", "orchestrator.execution.scheduling", "sacremoses")
 _FOR_TRIALS = (
     "trainables.finished.embeddings",
     "trainables.finished.evaluation",
@@ -34,27 +33,14 @@ _ENVIRONMENT = {
 }
 
 
-@contextmanager
-def fork_server(folder: Path, trials: bool = True) -> Iterator[dict[str, str]]:
-    """Gives the environment in which `request` finds it. No other user may have access to `folder`."""
-    address, quiet = str(folder / "forks"), subprocess.DEVNULL
-    with socket.create_server(address, family=socket.AF_UNIX) as listener:
-        command = [sys.executable, "-P", "-m", __name__, str(listener.fileno()), *preloaded(trials)]
-        server = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,  # it closes when this process ends, however that happens
-            stdout=quiet,
-            stderr=quiet,
-            pass_fds=[listener.fileno()],
-            cwd=folder,
-            env=_ENVIRONMENT | dict(os.environ),
-            start_new_session=True,
-        )
-    with server:
-        try:
-            yield {request.ADDRESS: address}
-        finally:
-            server.kill()
+def server_command(address: Path, trials: bool) -> Command:
+    """No other user may have access to the folder of `address`, which is where the server listens."""
+    return [sys.executable, "-P", "-m", __name__, str(address), *preloaded(trials)], _ENVIRONMENT | dict(os.environ)
+
+
+def forking_python(address: Path) -> str:
+    """The `py_executable` of a Ray runtime environment whose workers are forks of the server at `address`."""
+    return shlex.join([sys.executable, "-P", request.__file__, str(address)])
 
 
 def preloaded(trials: bool) -> tuple[str, ...]:
@@ -72,7 +58,7 @@ def _serve(listener: socket.socket, modules: list[str]) -> None:
     gc.freeze()
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that a dead worker leaves no zombie
-    while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
+    while True:
         with listener.accept()[0] as asker:
             if not os.fork():
                 listener.close()
@@ -91,10 +77,10 @@ def _be_worker(asker: socket.socket) -> None:
         os.close(given)
     sys.argv, environment = json.loads(asker.makefile().readline())
     os.environ.update(environment)
-    os.setsid()
+    os.setpgrp()  # Ray kills a dead worker's process group, which must not be the server's
     asker.sendall(b".")
     runpy.run_path(sys.argv[0], run_name="__main__")
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])
+    _serve(socket.create_server(sys.argv[1], family=socket.AF_UNIX), sys.argv[2:])
