@@ -71,6 +71,12 @@ def test_links_lead_somewhere():
     assert [link for link in links if not link.exists()] == []
 
 
+def test_the_architecture_names_only_files_that_exist():
+    paths = re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text())
+    assert "orchestrator/execution/loop.py" in paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
 @pytest.mark.parametrize("runs_out", [True, False])
 def test_the_slurm_recipe_saves_and_requeues_at_the_time_limit_and_only_then(tmp_path, runs_out):
     recipe = re.search(r"(?s)```sh\n(#!/bin/bash.*?)```", (ROOT / "docs/cluster.md").read_text())[1]
