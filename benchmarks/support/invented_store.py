@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from orchestrator.kinds.trial import PlannedTrial
 from results_store.analysis.bootstrap import corpus_scores
+from results_store.scoring.registry import METRIC_BY_NAME
 from results_store.scoring.scorer import BleuSettings, Scorer
 from results_store.scoring.scores import store_score
 from results_store.storage import records
@@ -53,7 +54,7 @@ def invent_results(view: View, trials: Sequence[PlannedTrial], metrics: Sequence
             for metric in metrics:
                 signature, every = versions(corpus, metric)
                 statistics = every[chance.integers(_VERSIONS, size=len(sources)), np.arange(len(sources))]
-                (score,) = corpus_scores(metric, statistics.sum(0, keepdims=True).astype(float))
+                (score,) = corpus_scores(METRIC_BY_NAME[metric], statistics.sum(0, keepdims=True).astype(float))
                 record = records.ScoreRecord(score=score, signature=signature)
                 store_score(view, trial.scoring(step, metric).as_stored(view), record, statistics)
 

@@ -37,10 +37,10 @@ def results(
     There is one row for each finished trial, language and test set. Seeds are not averaged.
     """
     from orchestrator.queries.reporting import chosen_rows
-    from results_store.analysis.rows import rows_as_csv, rows_as_json
+    from results_store.analysis.rows import json_text, rows_as_csv
 
     rows = chosen_rows(query(grid, overrides, workspace))
-    show(rows_as_json(rows) if form == "json" else rows_as_csv(rows))
+    show(json_text(rows) if form == "json" else rows_as_csv(rows))
 
 
 def report(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
+from operator import attrgetter
 from typing import Any
 
 from orchestrator.data.plan import DataPlan
@@ -59,22 +60,25 @@ class Sweep:
                 dotted = [name for name in _SETTINGS if name.endswith(f".{axis}")]
                 advice = suggestion(dotted[0] if dotted else axis, known)
                 raise self.document.error(self.keys("grid", axis), f'unknown key "{axis}"; {advice}')
-        own_names, dotted_names = [axis for axis in form.model_fields if axis in grid], [*filter(_SETTINGS.count, grid)]
+        own_names, dotted_names = (
+            [axis for axis in form.model_fields if axis in grid],
+            [axis for axis in grid if axis in _SETTINGS],
+        )
+
+        def combinations(axes: Sequence[str]) -> list[dict[str, Any]]:
+            return [dict(zip(axes, values, strict=True)) for values in product(*(grid[axis] for axis in axes))]
+
         own_points = [
-            validate(
-                form, dict(zip(own_names, values, strict=True)), self.document, lambda keys: self.keys("grid", *keys)
-            )
-            for values in product(*map(grid.__getitem__, own_names))
+            validate(form, values, self.document, lambda keys: self.keys("grid", *keys))
+            for values in combinations(own_names)
         ]
-        swept = [
-            dict(zip(dotted_names, values, strict=True)) for values in product(*map(grid.__getitem__, dotted_names))
-        ]
-        all_settings = [self._settings(inherited, values) for values in swept]
-        points = [
-            Point(own, settings, {**_printed(own, grid), **{axis: _setting(settings, axis) for axis in dotted_names}})
-            for own in own_points
-            for settings in all_settings
-        ]
+        points = []
+        for own, settings in product(
+            own_points, [self._settings(inherited, each) for each in combinations(dotted_names)]
+        ):
+            values = {axis: value for axis, value in own if axis in grid or axis != DIRECTION}
+            values |= {axis: attrgetter(axis)(settings) for axis in dotted_names}
+            points.append(Point(own, settings, {axis: _printed(axis, value) for axis, value in values.items()}))
         for axis in grid:
             if len({axis_text(point.axes[axis]) for point in points}) < len(grid[axis]):
                 raise self.document.error(self.keys("grid", axis), f"{axis} lists a value twice; remove one")
@@ -100,15 +104,7 @@ class Sweep:
         return settings.model_copy(update={"bleu": settings.bleu.for_language(self.data.grid.target)})
 
 
-def _printed(own: Any, grid: Mapping[str, Any]) -> dict[str, Any]:
-    return {axis: _sized(axis, value) for axis, value in own if axis in grid or axis != DIRECTION}
-
-
-def _sized(axis: str, value: Any) -> Any:
-    return format_size(value) if axis_of(axis).is_size and isinstance(value, int) else value
-
-
-def _setting(settings: Settings, axis: str) -> Any:
-    section, name = axis.split(".")
-    value = getattr(getattr(settings, section), name)
-    return list(value) if isinstance(value, tuple) else _sized(axis, value)
+def _printed(axis: str, value: Any) -> Any:
+    if axis_of(axis).is_size and isinstance(value, int):
+        return format_size(value)
+    return list(value) if isinstance(value, tuple) else value

@@ -17,7 +17,7 @@ from orchestrator.planning.contests import contests
 from orchestrator.planning.tables import with_tables
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
-from results_store.report.results_file import read_results, refuse_unclear_scale
+from results_store.report.results_file import ResultsFile
 from results_store.studies.contests import Contest
 from results_store.studies.study import Study, Trial
 
@@ -125,8 +125,7 @@ def _published(grid: Grid, document: GridDocument) -> Published | None:
         return None
     try:
         published = load_published(grid.published)
-        read_results(published.scores, grid.published, grid.metric_names)
-        refuse_unclear_scale(published.scores, grid.published, grid.metric_names)
+        ResultsFile(published.scores, grid.published, grid.metric_names).refuse_unclear_scale()
     except StoreError as error:
         raise document.error(("published",), str(error)) from None
     return published

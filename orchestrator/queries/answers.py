@@ -10,9 +10,10 @@ from rich.console import Console
 
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import suggestion
+from results_store.analysis.rows import json_text
 from results_store.report import contents
 from results_store.report.conclusions.findings import METHOD, Finding
-from results_store.report.formats.as_json import as_json, finding_data, report_as_json, table_data
+from results_store.report.formats.as_json import finding_data, report_as_json, table_data
 from results_store.report.formats.html import differences_as_html, findings_as_html, tables_as_html, tag
 from results_store.report.formats.latex import differences_as_latex, tables_as_latex
 from results_store.report.formats.markdown import differences_as_markdown, report_as_markdown, tables_as_markdown
@@ -68,7 +69,7 @@ class Report(Answer):
     @property
     def tables(self) -> list[dict[str, Any]]:
         """The tables, as in the JSON of `lexgrid report`."""
-        return json.loads(as_json([*map(table_data, self._report.tables)]))
+        return json.loads(json_text([*map(table_data, self._report.tables)]))
 
     @property
     def findings(self) -> list[dict[str, Any]]:
@@ -126,7 +127,7 @@ class Comparison(Answer):
         return "\n".join([tables_as_latex([self._finding.table]), *map(differences_as_latex, self._differences)])
 
     def as_json(self) -> str:
-        return as_json(finding_data(self._finding) | ({"breakdowns": self.breakdowns} if self._differences else {}))
+        return json_text(finding_data(self._finding) | ({"breakdowns": self.breakdowns} if self._differences else {}))
 
     def _html(self) -> str:
         details = (tag("h3", each.title) + differences_as_html(each) for each in self._differences)

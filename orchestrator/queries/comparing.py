@@ -19,7 +19,7 @@ from results_store.report.conclusions.comparisons import Alternative, are_paired
 from results_store.report.conclusions.findings import finding
 from results_store.report.conclusions.questions import Question
 from results_store.report.contents import available_metrics
-from results_store.report.tables.differences import BREAKDOWNS, differences
+from results_store.report.tables.differences import BREAKDOWNS, Differences
 from results_store.storage.workspace import View
 from results_store.studies.study import Study
 
@@ -60,7 +60,7 @@ def compared(
                     "different ways"
                 )
                 continue
-            details.append(differences(comparison, frequencies, wanted, examples))
+            details.append(Differences(comparison, frequencies, wanted, examples))
             if "frequency" in wanted and not details[-1].frequencies:
                 tell(
                     f"warning: {place} has no training text to count words in; give it a `train` source if it lacks "

@@ -7,21 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from results_store.scoring.metric import Metric, Scores, Statistics
-from results_store.scoring.registry import METRIC_BY_NAME
 
 RESAMPLES = 1000
 _SEED = 12345  # sacreBLEU's, so that the resamples are its own
 
 
-def resampled_scores(metric: str | Metric, statistics: Statistics) -> Scores:
-    return mean_resampled_scores(metric, [statistics])
-
-
-def mean_resampled_scores(metric: str | Metric, seeds: Sequence[Statistics]) -> Scores:
-    return resampled_by_seed(metric, seeds).mean(1)
-
-
-def resampled_by_seed(metric: str | Metric, seeds: Sequence[Statistics]) -> Scores:
+def resampled_by_seed(metric: Metric, seeds: Sequence[Statistics]) -> Scores:
     """A column for each seed's statistics, in one pass over the draws."""
     statistics = np.hstack(seeds)
     # Single precision is exact for small counts, and twice as fast.
@@ -31,9 +22,8 @@ def resampled_by_seed(metric: str | Metric, seeds: Sequence[Statistics]) -> Scor
     return corpus_scores(metric, sums.reshape(RESAMPLES * len(seeds), -1)).reshape(RESAMPLES, -1)
 
 
-def corpus_scores(metric: str | Metric, sums: Scores) -> Scores:
+def corpus_scores(metric: Metric, sums: Scores) -> Scores:
     """sacreBLEU's score for each row of summed statistics. Its own function takes one row at a time."""
-    metric = METRIC_BY_NAME[metric] if isinstance(metric, str) else metric
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.nan_to_num(100 * metric.from_sums(sums), nan=0, posinf=0)
 

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 from statistics import fmean
 
@@ -14,7 +13,7 @@ import numpy as np
 
 from preprocess.text.languages import characters_per_word
 from preprocess.text.normalisation import first_references
-from results_store.analysis.bootstrap import corpus_scores, mean_resampled_scores
+from results_store.analysis.bootstrap import corpus_scores, resampled_by_seed
 from results_store.analysis.frequencies import words
 from results_store.analysis.results import Evidence
 from results_store.analysis.seed_groups import SeedGroup
@@ -64,12 +63,9 @@ class Breakdown:
     """Of two settings that were scored against the same references. Scores are means over their seeds."""
 
     def __init__(self, first: SeedGroup, second: SeedGroup) -> None:
-        self.pair, (self._reads, self._writes) = (first, second), first.first.sides
-        self._sources = sources_of(first)
-
-    @property
-    def length_unit(self) -> str:
-        return "characters" if characters_per_word(self._reads) else "words"
+        self.pair, self._writes, self._sources = (first, second), first.first.direction.target, sources_of(first)
+        self._references = first_references(stored_references(first.evidence[0].translation))
+        self.length_unit = "characters" if characters_per_word(first.first.direction.source) else "words"
 
     def by_length(self) -> list[Band]:
         """Of the source, in bands of about equal size."""
@@ -128,10 +124,6 @@ class Breakdown:
             for n in differing[:count]
         ]
 
-    @cached_property
-    def _references(self) -> list[str]:
-        return first_references(stored_references(self.pair[0].evidence[0].translation))
-
 
 def marked(first: str, second: str, language: str) -> tuple[Marked, Marked]:
     """By words, or by characters where the language has no spaces. The pieces of each add up to it."""
@@ -150,5 +142,5 @@ def _part(setting: SeedGroup, seeds: Sequence[Statistics]) -> System:
     """The system on some of its sentences."""
     metric = setting.scorer.measured_by
     scores = corpus_scores(metric, np.array([each.sum(0) for each in seeds], dtype=float)).tolist()
-    resampled = mean_resampled_scores(metric, seeds)
+    resampled = resampled_by_seed(metric, seeds).mean(1)
     return replace(setting.system, scores=scores, resampled=resampled, sentences=len(seeds[0]), by_seed=None)

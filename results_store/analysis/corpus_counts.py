@@ -1,7 +1,7 @@
 """How many pairs of a corpus were read, kept and dropped."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from results_store.grouping import grouped
@@ -54,22 +54,25 @@ def kept_apart(view: View, trials: Iterable[Trial]) -> list[KeptApart]:
     """Only where a pair was dropped."""
     found: dict[object, KeptApart] = {}
     for experiment, own in grouped((each for each in trials if each.trains), lambda each: each.experiment).items():
-        texts = {step for trial in own for role in ("train", "dev") for step in members(trial.model.inputs()[role])}
-        for step in filter(None, map(_for_other_languages, texts)):
+        for step in {step for trial in own for step in _for_other_languages(trial.model)}:
             if (artifact := view.find(step)) and (counts := _counts([artifact], Counter())).dropped:
                 place = experiment, step.settings()["language"], step.settings()["apart"]
                 found[*place, artifact.digest] = KeptApart(*place, counts)
     return sorted(found.values(), key=lambda each: (each.experiment, each.language, each.split, each.counts.kept))
 
 
-def _for_other_languages(text: Step) -> Step | None:
-    """The last step on the way to this text, if any, that dropped pairs for the sets of other languages."""
-    while "apart" not in text.settings():
-        if "clean" in text.settings() or "split" in text.settings() or not text.inputs():
-            return None
-        text = members(next(iter(text.inputs().values())))[0]
-    own = text.settings()["language"]
-    return text if any(each.settings()["held_out"] != own for each in members(text.inputs()["sets"])) else None
+def _for_other_languages(reader: Step) -> Iterator[Step]:
+    """Yield the last steps, on the way to the text that a step reads, that dropped pairs for other languages' sets.
+
+    The way never leads through a model, whose pairs are another experiment's.
+    """
+    for text in (each for group in reader.inputs().values() for each in members(group) if each.kind == "corpus"):
+        settings = text.settings()
+        if "apart" in settings:
+            if any(each.settings()["held_out"] != settings["language"] for each in members(text.inputs()["sets"])):
+                yield text
+        elif "clean" not in settings and "split" not in settings:
+            yield from _for_other_languages(text)
 
 
 def _counts(staged: list[Artifact], in_cleaning: Counter[str], *cleaned: Artifact) -> Counts:

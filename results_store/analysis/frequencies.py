@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,15 +34,10 @@ def stand_in(direction: Direction) -> str:
 class Frequencies:
     def __init__(self, view: View, study: Study) -> None:
         self._view, self._study = view, study
-        self._counted: dict[Direction, Mapping[str, int] | None] = {}
-
-    def of(self, direction: Direction) -> Mapping[str, int] | None:
-        """In the language's clean training corpus. One that has none goes by the others' target side, if it can."""
-        if direction not in self._counted:
-            self._counted[direction] = self._count(direction)
-        return self._counted[direction]
+        self.of = cache(self._count)
 
     def _count(self, direction: Direction) -> Mapping[str, int] | None:
+        """Count in the language's clean training corpus. One that has none goes by the others' target side."""
         trains = (split for split in self._study.corpora if split.name == "train")
         prepared = {split.language: found for split in trains if (found := self._view.find(split.cleaned))}
         if direction.language in prepared:

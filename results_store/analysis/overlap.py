@@ -31,7 +31,7 @@ class Overlap:
     trials: frozenset[str]
     tokens_per_word: dict[str, float]
     shared: dict[tuple[str, str], Shared]
-    pieces: int = 0
+    pieces: int
 
     @property
     def is_extended(self) -> bool:

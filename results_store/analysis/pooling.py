@@ -31,7 +31,7 @@ _Z_POWER = 0.8416
 """To detect is to find four times in five."""
 MOST_SEEDS, _ENDLESS = 100, 10**9
 
-Match = Sequence[tuple[System, System]]
+_Setting = Sequence[tuple[System, System]]
 """One setting: its two sides, for each of its languages."""
 _Term = tuple[int, float, System]
 """A system, after its setting's place and its weight there."""
@@ -50,33 +50,48 @@ class Need:
 class Pool:
     """The first sides minus the second. A setting's effect is the mean over its languages."""
 
-    def __init__(self, matches: Sequence[Match]) -> None:
+    def __init__(self, matches: Sequence[_Setting]) -> None:
         self.settings = len(matches)
-        self._terms = [
+        terms = [
             (place, sign / len(match), system)
             for place, match in enumerate(matches)
             for pair in match
             for sign, system in zip((1, -1), pair, strict=True)
         ]
-        self._sentences = min(system.sentences for *_, system in self._terms)
+        self._sentences = min(system.sentences for *_, system in terms)
         self.effects: Scores = np.zeros(self.settings)
-        self._resampled: Scores = np.zeros((self.settings, len(self._terms[0][2].resampled)))
-        for place, weight, system in self._terms:
+        self._resampled: Scores = np.zeros((self.settings, len(terms[0][2].resampled)))
+        lineages: dict[Hashable, list[_Term]] = {}
+        for place, weight, system in terms:
             self.effects[place] += weight * np.mean(system.scores)
             self._resampled[place] += weight * system.resampled
-
-    @cached_property
-    def within(self) -> Estimate:
-        """For just these settings. It allows for the seeds and the sentences, but not for which settings were tried."""
-        return estimate(float(self.effects.mean()), combined(self._seed_noises, self._sentence_noise), self._sentences)
+            if len(system.scores) > 1:
+                lineage = id(system) if system.lineage is None else (system.lineage,)
+                lineages.setdefault(lineage, []).append((place, weight, system))
+        self._by_lineage = list(lineages.values())
+        """The terms that have several seeds, together where they descend from the same models."""
+        self._families = [*map(self._family, self._by_lineage)]
+        self._seed_noises = [
+            Noise(float(each.mean(0).var(ddof=1)) / each.shape[1], each.shape[1] - 1) for each in self._families
+        ]
+        self._sentence_noise = of_sentences(self._resampled.mean(0), self._sentences)
+        self._spread = float(self.effects.var(ddof=1)) / self.settings if self.settings > 1 else 0
+        """The variance of the mean, as the spread among the settings gives it."""
+        traces = sum(float(np.trace(_centred(family))) for family in self._families)
+        self._unshared_variance = traces / (self.settings * max(1, self.settings - 1))
+        """How much of that spread the seeds would cause."""
+        noise = combined(self._seed_noises, self._sentence_noise)
+        self.within = estimate(float(self.effects.mean()), noise, self._sentences)
+        """The estimate for just these settings. It allows for seeds and sentences, but not for which were tried."""
 
     @cached_property
     def estimate(self) -> Estimate:
-        """For settings like these: the wider of `within` and the interval that their spread gives."""
+        """The estimate for settings like these: the wider of `within` and the interval that their spread gives."""
         if self.settings < 2:
             return self.within
         # The spread misses whatever noise the settings have in common.
-        shared = Noise(max(0.0, self._seed_variance - self._unshared_variance), welch(self._seed_noises).freedom)
+        seed_variance = sum(each.variance for each in self._seed_noises)
+        shared = Noise(max(0.0, seed_variance - self._unshared_variance), welch(self._seed_noises).freedom)
         noises = [Noise(self._spread, self.settings - 1), shared, self._sentence_noise]
         among, within = estimate(self.within.value, cautious(noises), self._sentences), self.within
         return Estimate(within.value, min(among.low, within.low), max(among.high, within.high), max(among.p, within.p))
@@ -126,58 +141,20 @@ class Pool:
         if seeds:
             noises = [Noise(each.variance * (each.freedom + 1) / seeds, seeds - 1) for each in noises]
             fading = sum(variance for variance, _ in self._luck) / seeds
-            sentences = sentences._replace(variance=self._lasting_sentence_variance + fading)
+            lasting = max(0.0, sentences.variance - sum(variance / count for variance, count in self._luck))
+            sentences = sentences._replace(variance=lasting + fading)
         variance, reach = welch(noises).variance, margin(combined(noises, sentences))
         if among and self.settings > 1:
-            variance += self._true_spread
+            variance += max(0.0, self._spread - self._unshared_variance)
             reach = max(reach, margin(cautious([Noise(variance, self.settings - 1), sentences])))
         return reach + _Z_POWER * math.sqrt(variance + sentences.variance) <= size
 
-    @cached_property
-    def _by_lineage(self) -> list[list[_Term]]:
-        """The terms that have several seeds, together where they descend from the same models."""
-        groups: dict[Hashable, list[_Term]] = {}
-        for term in self._terms:
-            if len((system := term[2]).scores) > 1:
-                groups.setdefault(id(system) if system.lineage is None else (system.lineage,), []).append(term)
-        return list(groups.values())
-
-    @cached_property
-    def _families(self) -> list[Scores]:
-        """For each lineage: what each of its seeds (a column) adds to each setting's effect (a row)."""
-        families = []
-        for terms in self._by_lineage:
-            families.append(family := np.zeros((self.settings, len(terms[0][2].scores))))
-            for place, weight, system in terms:
-                family[place] += weight * np.array(system.scores)
-        return families
-
-    @cached_property
-    def _seed_noises(self) -> list[Noise]:
-        return [Noise(float(each.mean(0).var(ddof=1)) / each.shape[1], each.shape[1] - 1) for each in self._families]
-
-    @cached_property
-    def _seed_variance(self) -> float:
-        return sum(each.variance for each in self._seed_noises)
-
-    @cached_property
-    def _sentence_noise(self) -> Noise:
-        return of_sentences(self._resampled.mean(0), self._sentences)
-
-    @cached_property
-    def _spread(self) -> float:
-        """The variance of the mean, as the spread among the settings gives it."""
-        return float(self.effects.var(ddof=1)) / self.settings if self.settings > 1 else 0
-
-    @cached_property
-    def _unshared_variance(self) -> float:
-        """How much of `_spread` the seeds would cause."""
-        traces = sum(float(np.trace(_centred(family))) for family in self._families)
-        return traces / (self.settings * max(1, self.settings - 1))
-
-    @cached_property
-    def _true_spread(self) -> float:
-        return max(0.0, self._spread - self._unshared_variance)
+    def _family(self, terms: Sequence[_Term]) -> Scores:
+        """Return what each seed of a lineage (a column) adds to each setting's effect (a row)."""
+        family = np.zeros((self.settings, len(terms[0][2].scores)))
+        for place, weight, system in terms:
+            family[place] += weight * np.array(system.scores)
+        return family
 
     @cached_property
     def _luck(self) -> list[tuple[float, int]]:
@@ -188,11 +165,6 @@ class Pool:
                 by_seed = np.sum(parts, axis=0) / self.settings
                 found.append((float((by_seed - by_seed.mean(0)).var(axis=1, ddof=1).mean()), by_seed.shape[1]))
         return found
-
-    @cached_property
-    def _lasting_sentence_variance(self) -> float:
-        """What no number of seeds would remove."""
-        return max(0.0, self._sentence_noise.variance - sum(variance / seeds for variance, seeds in self._luck))
 
 
 def _centred(family: Scores) -> Scores:

@@ -1,21 +1,19 @@
 """A study's results: one for each trial, language and test set."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from preprocess.text.language_names import Labels
-from preprocess.text.typography import Typography
 from results_store.analysis.imported_scores import ImportedScore, imported_score, imported_statistics
 from results_store.direction import Direction
 from results_store.merit import Merit
 from results_store.scoring.imported import Definition, definitions
 from results_store.scoring.metric import Statistics
 from results_store.scoring.registry import METRICS
-from results_store.scoring.respelling import delivered, dev_typography
+from results_store.scoring.respelling import delivered
 from results_store.scoring.scorer import BleuSettings, Scorer
 from results_store.scoring.scores import dev_merit, score, sentence_statistics
-from results_store.storage.artifact import Artifact
 from results_store.storage.evaluations import reference_checksums
 from results_store.storage.records import EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
 from results_store.storage.step import Step
@@ -24,38 +22,44 @@ from results_store.studies.sentences import given_set
 from results_store.studies.study import Evaluation, Study, Trial
 
 
-@dataclass(frozen=True)
 class Evidence:
-    """The stored records behind a result."""
+    """The stored records behind a finished result."""
 
-    model: ModelSummary | None
-    """None for another system's translations."""
-    stored_model: Artifact
-    evaluation: EvaluationRecord
-    translation: Artifact
-    leaks: Mapping[str, int]
-    """By training language: the test sentences that share a side with its training pairs."""
-    statistics: Callable[[str], Statistics]
-    """Of each test sentence."""
-    target: str = "en"
-    """The language of the references."""
-    punctuation: bool = True
-    """Whether the model learnt Moses's punctuation."""
-    origin: str = ""
-    """The digest of the model that it descends from, which may be its own."""
-    given: Artifact | None = None
-    """The test set as it was given."""
-    dev: Artifact | None = None
-    """The translation of the dev set, if that has given this one its spelling."""
-    dev_merit: Callable[[str], Merit] | None = None
+    def __init__(self, view: View, trial: Trial, evaluation: Evaluation, imported: Collection[str]) -> None:
+        self._view, self._trial, self._steps, self._imported = view, trial, evaluation, imported
+        self._written = delivered(view, trial.written(evaluation.test))
+        self.stored_model, self.translation = view.get(trial.model), view.get(self._written)
+        self.model = self.stored_model.facts(ModelSummary) if trial.has_model else None
+        """None for another system's translations."""
+        self.evaluation = self.translation.facts(EvaluationRecord)
+        self.punctuation: bool = evaluation.held_out.settings()["punctuation"]
+        """Whether the model learnt Moses's punctuation."""
+        self.origin = view.get(trial.first_model).digest
+        """The digest of the model that it descends from, which may be its own."""
+        self.given = view.get(given_set(evaluation.test))
+        """The test set as it was given."""
+        respelt_by = evaluation.dev if self._written is not evaluation.test else None
+        self.dev = view.get(delivered(view, trial.written(respelt_by))) if respelt_by else None
+        """The translation of the dev set, if that has given this one its spelling."""
+        held_out = view.get(evaluation.held_out).digest
+        counted = {language: found for language, step in evaluation.leaks.items() if (found := view.find(step))}
+        self.leaks = {language: found.facts(LeakRecord).shared[held_out] for language, found in counted.items()}
+        """For each training language, the number of test sentences that share a side with its training pairs."""
 
     @property
     def reference_checksums(self) -> tuple[str, ...]:
         return reference_checksums(self.translation)
 
-    @property
-    def typography(self) -> Typography:
-        return dev_typography(self.dev, self.target, self.punctuation) if self.dev else {}
+    def statistics(self, metric: str) -> Statistics:
+        """Return the statistics of each test sentence."""
+        if metric in self._imported:
+            return imported_statistics(self._view, ImportedScore(metric, self._written))
+        return sentence_statistics(self._view, self._trial.scoring(self._steps.test, metric))
+
+    def dev_merit(self, metric: str) -> Merit | None:
+        if not self._steps.dev or self._trial.edition == 1:
+            return None
+        return dev_merit(self._view, [self._trial.scoring(self._steps.dev, metric)])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,20 +76,15 @@ class Result:
     seed: int | None
     bleu: BleuSettings
     trains: bool = True
-    test: Mapping[str, ScoreRecord] = field(default_factory=dict)
-    dev: Mapping[str, ScoreRecord] = field(default_factory=dict)
+    test: Mapping[str, ScoreRecord]
+    dev: Mapping[str, ScoreRecord]
     evidence: Evidence | None = None
-    scorers: Mapping[str, Scorer] = field(default_factory=dict)
+    scorers: Mapping[str, Scorer]
     labels: Labels = field(default_factory=Labels)
 
     @property
     def language(self) -> str:
         return self.direction.language
-
-    @property
-    def sides(self) -> tuple[str, str]:
-        """The language that is read, and the one that is written."""
-        return self.direction.source, self.direction.target
 
     def direction_for(self, language: str) -> Direction:
         """The same way of translating, for another language."""
@@ -95,7 +94,8 @@ class Result:
     @property
     def pair_text(self) -> str:
         """How a sentence names it: the language alone, unless it is translated out of the target."""
-        return "→".join(map(self.labels.code, self.sides if self.direction.is_reversed else [self.language]))
+        source, target = map(self.labels.code, (self.direction.source, self.direction.target))
+        return f"{source}→{target}" if self.direction.is_reversed else source
 
     @property
     def scope(self) -> str:
@@ -120,17 +120,11 @@ class Result:
 def collect_results(view: View, study: Study, metrics: Sequence[str]) -> list[Result]:
     """A result lacks an imported score that was never imported for it."""
     known = definitions(view.workspace) if any(map(study.is_imported, metrics)) else {}
-    imported = {name: known.get(name) or Definition(name=name) for name in metrics if study.is_imported(name)}
-    return [result for trial in study.trials for result in _trial_results(view, trial, metrics, imported, study.labels)]
+    names = filter(study.is_imported, metrics)
+    imported = {name: Scorer(name, imported=known.get(name) or Definition(name=name)) for name in names}
 
-
-def _trial_results(
-    view: View, trial: Trial, metrics: Sequence[str], imported: Mapping[str, Definition], labels: Labels
-) -> list[Result]:
-    model = None if trial.first_missing(view) else view.get(trial.model)
-
-    def scores(translation: Step | None, names: Iterable[str]) -> Iterator[tuple[str, ScoreRecord]]:
-        if not (model and translation and view.get(translation).facts(EvaluationRecord).sentences):
+    def scores(trial: Trial, translation: Step | None, names: Iterable[str]) -> Iterator[tuple[str, ScoreRecord]]:
+        if not (translation and view.get(translation).facts(EvaluationRecord).sentences):
             return
         for name in names:
             if name not in imported:
@@ -138,12 +132,7 @@ def _trial_results(
             elif view.find(step := ImportedScore(name, delivered(view, trial.written(translation)))):
                 yield name, imported_score(view, step)
 
-    def scorer(evaluation: Evaluation, name: str) -> Scorer:
-        return (
-            Scorer(name, imported=imported[name]) if name in imported else trial.scoring(evaluation.test, name).scorer
-        )
-
-    def result(evaluation: Evaluation) -> Result:
+    def result(trial: Trial, evaluation: Evaluation, is_done: bool) -> Result:
         return Result(
             experiment=trial.experiment,
             kind=trial.kind,
@@ -154,39 +143,13 @@ def _trial_results(
             seed=trial.seed,
             bleu=evaluation.bleu or trial.bleu,
             trains=trial.trains,
-            test=dict(scores(evaluation.test, metrics)),
+            test=dict(scores(trial, evaluation.test, metrics)) if is_done else {},
             # BLEU chooses among settings where an imported metric has scored only the test sets.
-            dev=dict(scores(evaluation.dev, [*metrics, "bleu"] if imported else metrics)),
-            evidence=_evidence(view, model, evaluation, trial, imported) if model else None,
-            scorers={metric: scorer(evaluation, metric) for metric in metrics},
-            labels=labels,
+            dev=dict(scores(trial, evaluation.dev, [*metrics, "bleu"] if imported else metrics)) if is_done else {},
+            evidence=Evidence(view, trial, evaluation, imported) if is_done else None,
+            scorers={name: imported.get(name) or trial.scoring(evaluation.test, name).scorer for name in metrics},
+            labels=study.labels,
         )
 
-    return [*map(result, trial.evaluations)]
-
-
-def _evidence(view: View, model: Artifact, evaluation: Evaluation, trial: Trial, imported: Collection[str]) -> Evidence:
-    written, dev = delivered(view, trial.written(evaluation.test)), evaluation.dev
-    translation, held_out = view.get(written), view.get(evaluation.held_out).digest
-    counted = {language: view.find(step) for language, step in evaluation.leaks.items()}
-    leaks = {language: found.facts(LeakRecord).shared[held_out] for language, found in counted.items() if found}
-
-    def statistics(metric: str) -> Statistics:
-        if metric in imported:
-            return imported_statistics(view, ImportedScore(metric, written))
-        return sentence_statistics(view, trial.scoring(evaluation.test, metric))
-
-    return Evidence(
-        model.facts(ModelSummary) if trial.has_model else None,
-        model,
-        translation.facts(EvaluationRecord),
-        translation,
-        leaks,
-        statistics,
-        evaluation.direction.target,
-        evaluation.held_out.settings()["punctuation"],
-        view.get(trial.first_model).digest,
-        view.get(given_set(evaluation.test)),
-        view.get(delivered(view, trial.written(dev))) if dev and written is not evaluation.test else None,
-        (lambda metric: dev_merit(view, [trial.scoring(dev, metric)])) if dev and trial.edition > 1 else None,
-    )
+    done = {trial: not trial.first_missing(view) for trial in study.trials}
+    return [result(trial, evaluation, done[trial]) for trial in study.trials for evaluation in trial.evaluations]

@@ -42,8 +42,8 @@ def result_rows(view: View, study: Study, *, whole_paths: bool = True) -> list[R
     return [_row(result, axes, imported, root) for result in results]
 
 
-def rows_as_json(rows: Sequence[Row]) -> str:
-    return json.dumps(rows, indent=1, ensure_ascii=False) + "\n"
+def json_text(data: object) -> str:
+    return json.dumps(data, indent=1, ensure_ascii=False) + "\n"
 
 
 def rows_as_csv(rows: Sequence[Row]) -> str:
@@ -85,8 +85,8 @@ def _row(result: Result, axes: Sequence[str], imported: Sequence[str], root: str
         "references": translation.folder.address(translation.names(REFERENCES)[0]).removeprefix(root),
         "sources": translation.folder.address(SOURCES).removeprefix(root),
         **_signed({name: record for name, record in first.items() if name not in METRICS}),
-        "source_language": result.sides[0],
-        "target_language": result.sides[1],
+        "source_language": result.direction.source,
+        "target_language": result.direction.target,
         **_signed(last),
     }
 

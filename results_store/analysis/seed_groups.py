@@ -63,7 +63,7 @@ class SeedGroup:
         """Each seed's, if the metric is a BLEU and the dev set's translations are at hand."""
         if self.scorer.metric != "bleu" or self.dev_mean is None:
             return []
-        return [each.dev_merit(self.metric) for each in self.evidence if each.dev_merit]
+        return [merit for each in self.evidence if (merit := each.dev_merit(self.metric))]
 
     @property
     def lacks_evidence(self) -> bool:

@@ -48,11 +48,6 @@ class Noise(NamedTuple):
     freedom: float
 
 
-def interval(system: System) -> Estimate:
-    noise = combined(_of_seeds(system.scores), of_sentences(system.resampled, system.sentences))
-    return estimate(fmean(system.scores), noise, system.sentences)
-
-
 def difference(first: System, second: System) -> Estimate:
     """The first minus the second, seed by seed if they descend from the same models.
 

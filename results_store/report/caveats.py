@@ -1,13 +1,14 @@
 """What a reader must know before trusting a table's numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from results_store.analysis.results import Evidence, Result
 from results_store.axes.registry import SCRIPT
 from results_store.grouping import grouped
 from results_store.merit import LOWEST_BLEU
-from results_store.report.wording import counted, listed, quoted
+from results_store.report.wording import counted, listed, pair_code, quoted
 from results_store.scoring.references import ceiling, finds_no_words, has_no_4_grams, looks_tokenised
+from results_store.scoring.respelling import dev_typography
 from results_store.scoring.scorer import Scorer
 from results_store.storage.evaluations import reference_checksums, stored_references, unreferenced_lines
 from results_store.storage.records import ROUND_TRIP, ModelRecord
@@ -35,7 +36,7 @@ def study_caveats(results: Sequence[Result]) -> list[str]:
     return notes
 
 
-def score_notes(results: Sequence[Result], metric: str, *, named: bool = False) -> list[str]:
+def score_notes(results: Sequence[Result], metric: str, *, named: bool) -> list[str]:
     return [
         *unimported(results, metric),
         *reference_caveats(results, metric, named=named),
@@ -58,52 +59,51 @@ def signatures(results: Sequence[Result], metric: str, *, named: bool = False) -
     return [f"sacreBLEU signature{f' ({metric})' if named else ''}: {signature}" for signature in own]
 
 
-def reference_caveats(results: Sequence[Result], metric: str, *, named: bool = False) -> list[str]:
-    """What the references themselves cost a score."""
-    ceilings, tokenised, short = dict[str, None](), dict[str, None](), dict[str, None]()
-    for result in results:
-        if result.evidence:
-            best, is_tokenised, is_short = _inspected(result.evidence, result.scorer(metric))
-            pair = "→".join(result.sides) + ("" if result.test_set == "test" else f" ({result.test_set})")
-            ceilings |= {f"{best:.2f} for {pair}": None} if best and not result.is_outside else {}
-            short |= {pair: None} if is_short else {}
-            tokenised |= {pair: None} if is_tokenised else {}
-    notes = []
+def reference_caveats(results: Sequence[Result], metric: str, *, named: bool) -> Iterator[str]:
+    """Say what the references themselves cost a score."""
+    ceilings, tokenised, short, wordless = [], [], [], []
+    for result, evidence in _finished(results):
+        scorer, target = result.scorer(metric), result.direction.target
+        best, is_tokenised, is_short = _inspected(evidence, scorer, target)
+        pair = pair_code(result) + ("" if result.test_set == "test" else f" ({result.test_set})")
+        ceilings += [f"{best:.2f} for {pair}"] if best and not result.is_outside else []
+        short += [pair] if is_short else []
+        tokenised += [pair] if is_tokenised else []
+        wordless += [(target, scorer.tokenize)] if finds_no_words(scorer.tokenize, target) else []
     if ceilings:
-        notes.append(
-            f"Ceiling{f' ({metric})' if named else ''}: a perfect translation scores {', '.join(ceilings)}, as the "
+        yield (
+            f"Ceiling{f' ({metric})' if named else ''}: a perfect translation scores {_each_once(ceilings)}, as the "
             "references are not all spelt as the translations are."
         )
     if short:
-        notes.append(f"No reference for {', '.join(short)} has four words, so BLEU is 0 for any system; use chrF.")
+        yield f"No reference for {_each_once(short)} has four words, so BLEU is 0 for any system; use chrF."
     if tokenised:
-        notes.append(f"The references for {', '.join(tokenised)} look tokenised, so others' scores may not compare.")
-    ways = {(result.evidence.target, result.scorer(metric).tokenize) for result in results if result.evidence}
-    for target, tokenize in ways:
-        if finds_no_words(tokenize, target):
-            notes.append(
-                f"{target} has no spaces, so under the tokeniser {tokenize} a perfect translation may score 0."
-            )
-    return notes
+        yield f"The references for {_each_once(tokenised)} look tokenised, so others' scores may not compare."
+    for target, tokenize in dict.fromkeys(wordless):
+        yield f"{target} has no spaces, so under the tokeniser {tokenize} a perfect translation may score 0."
+
+
+def _each_once(items: Sequence[str]) -> str:
+    return ", ".join(dict.fromkeys(items))
 
 
 def round_trip(result: Result, metric: str) -> float | None:
     """The most that a model can score if it writes the language in another script. None if it does not."""
-    if result.scorer(metric).imported:
+    evidence, scorer = result.evidence, result.scorer(metric)
+    if scorer.imported or not evidence or not (entry := evidence.translation.manifest.files.get(ROUND_TRIP)):
         return None
-    if not (evidence := result.evidence) or not (entry := evidence.translation.manifest.files.get(ROUND_TRIP)):
-        return None
-    if (key := (entry.sha256, evidence.reference_checksums, result.scorer(metric))) not in _ROUND_TRIPS:
+    if (key := (entry.sha256, evidence.reference_checksums, scorer)) not in _ROUND_TRIPS:
         returned, references = evidence.translation.lines(ROUND_TRIP), stored_references(evidence.translation)
-        _ROUND_TRIPS[key] = result.scorer(metric).measure(returned, references)[0].score
+        _ROUND_TRIPS[key] = scorer.measure(returned, references)[0].score
     return _ROUND_TRIPS[key]
 
 
-def _inspected(evidence: Evidence, scorer: Scorer) -> tuple[float | None, bool, bool]:
+def _inspected(evidence: Evidence, scorer: Scorer, target: str) -> tuple[float | None, bool, bool]:
     dev = evidence.dev and reference_checksums(evidence.dev)
-    if (key := (evidence.reference_checksums, dev, scorer, evidence.target, evidence.punctuation)) not in _INSPECTED:
+    if (key := (evidence.reference_checksums, dev, scorer, target, evidence.punctuation)) not in _INSPECTED:
         references = stored_references(evidence.translation)
-        best = ceiling(references, scorer, evidence.target, evidence.typography, punctuation=evidence.punctuation)
+        typography = dev_typography(evidence.dev, target, evidence.punctuation) if evidence.dev else {}
+        best = ceiling(references, scorer, target, typography, punctuation=evidence.punctuation)
         _INSPECTED[key] = best, looks_tokenised(references[0]), has_no_4_grams(references, scorer)
     return _INSPECTED[key]
 
@@ -138,7 +138,7 @@ def _leaks(finished: _Finished) -> str:
 
 def _unreferenced(finished: _Finished) -> str:
     found = {
-        f"{count} of {evidence.evaluation.sentences} for {'→'.join(result.sides)}"
+        f"{count} of {evidence.evaluation.sentences} for {pair_code(result)}"
         for result, evidence in finished
         if (count := len(unreferenced_lines(evidence.translation)))
     }
@@ -154,10 +154,8 @@ def _chosen_blindly(finished: _Finished) -> str:
     }
     curves = (model.facts(ModelRecord).curve for model in unsaid.values())
     count = sum(len(curve) > 1 and all(point.merit.chrf is not None for point in curve) for curve in curves)
-    note = (
-        f"The weights of {counted(count, 'trial')} were chosen by a dev BLEU under {LOWEST_BLEU}, which is no evidence"
-    )
-    return f"{note}; `train.stop_on: chrf` trains them again." if count else ""
+    note = f"The weights of {counted(count, 'trial')} were chosen by a dev BLEU under {LOWEST_BLEU}"
+    return f"{note}, which is no evidence; `train.stop_on: chrf` trains them again." if count else ""
 
 
 def _unknown_characters(finished: _Finished) -> str:
@@ -199,12 +197,8 @@ def _cut_sentences(finished: _Finished) -> str:
 
 
 def _outside(finished: _Finished) -> str:
-    names = [result.experiment for result, _ in finished if result.is_outside]
-    return (
-        f"It is not known whether the training data of {listed(map(quoted, names), 'or')} held the test sentences."
-        if names
-        else ""
-    )
+    names = listed((quoted(result.experiment) for result, _ in finished if result.is_outside), "or")
+    return f"It is not known whether the training data of {names} held the test sentences." if names else ""
 
 
 _CHECKS = (

@@ -8,19 +8,20 @@ from itertools import chain
 from results_store.analysis.frequencies import Frequencies
 from results_store.analysis.overlap import Overlap, overlaps
 from results_store.analysis.results import Result, collect_results
-from results_store.analysis.seed_groups import SeedGroup, varying
+from results_store.analysis.seed_groups import SeedGroup, seed_groups, varying
 from results_store.errors import StoreError
+from results_store.grouping import grouped
 from results_store.published import Published
 from results_store.report.conclusions.findings import METHOD, UNTESTED, Finding, finding
 from results_store.report.conclusions.standings import Standings, summary
 from results_store.report.kinds import questions
 from results_store.report.methods.text import Methods, methods
-from results_store.report.results_file import read_results, refuse_unclear_scale, scale_notes
+from results_store.report.results_file import ResultsFile
 from results_store.report.table import Table
 from results_store.report.tables.corpora import sizes_table
 from results_store.report.tables.main import main_table
 from results_store.report.tables.published import beside_cosines, beside_scores, beside_sizes, unmatched_scores
-from results_store.report.tables.scores import score_table, table_groups
+from results_store.report.tables.scores import score_table
 from results_store.report.tables.search import search_tables, skipped_note
 from results_store.report.tables.sharing import analyses, analysis_label, cosine_table, overlap_tables
 from results_store.scoring.imported import definitions
@@ -64,9 +65,15 @@ class Report:
     """Whether `metrics` were asked for, and so replace a table's own."""
 
     @cached_property
+    def _tabled(self) -> list[list[SeedGroup]]:
+        """The settings of each table of scores. Scores under different BLEU settings never share a table."""
+        by_table = grouped(self.results, lambda result: (result.experiment, result.scope, result.bleu)).values()
+        return [seed_groups(own, metric) for metric in self.metrics for own in by_table]
+
+    @cached_property
     def groups(self) -> list[list[SeedGroup]]:
         """The finished settings of each experiment and test set, under the first metric."""
-        every = table_groups(self.results, self.metrics[0])
+        every = (group for group in self._tabled if group[0].metric == self.metrics[0])
         return [done for group in every if (done := [setting for setting in group if setting.finished])]
 
     @cached_property
@@ -83,7 +90,7 @@ class Report:
         if not self.stored or not self.groups:
             return {}
         scored = [(self.results, self.metrics), *((each.results, each.metrics) for each in self.standings)]
-        return methods(self.stored.view, self.stored.study, scored, self.stored.search)
+        return methods(self.stored.view, self.stored.study, scored, self.stored.search.skipped)
 
     @cached_property
     def overlaps(self) -> list[Overlap]:
@@ -116,19 +123,14 @@ class Report:
         """For people: without a table of one line, if a main table has the same numbers."""
 
         def cell(setting: SeedGroup) -> tuple[str, ...]:
-            return (
-                setting.metric,
-                setting.first.scope,
-                setting.first.language,
-                *(each.trial for each in setting.results),
-            )
+            first = setting.first
+            return setting.metric, first.scope, first.language, *(each.trial for each in setting.results)
 
         entries = (entry for standings in self.standings for own in standings.rows.values() for entry in own.values())
         covered = {cell(setting) for entry in entries for setting in entry.by_metric.values()}
-        groups = (group for metric in self.metrics for group in table_groups(self.results, metric))
         repeated = {
             f"{group[0].first.stem}/{group[0].metric}"
-            for group in groups
+            for group in self._tabled
             if not varying(group) and covered.issuperset(map(cell, group))
         }
         return [table for table in self.tables if table.name not in repeated]
@@ -136,23 +138,22 @@ class Report:
     @cached_property
     def tables(self) -> list[Table]:
         if not self.stored:
-            groups = (group for metric in self.metrics for group in table_groups(self.results, metric))
-            return [score_table(group, "").with_notes(self.notes) for group in groups]
+            return [score_table(group, "").with_notes(self.notes) for group in self._tabled]
         stored = self._stored_tables(self.stored)
         return [*self.main_tables, *stored, *overlap_tables(self.overlaps, self.stored.study.labels)]
 
     def _stored_tables(self, stored: Stored) -> Iterator[Table]:
         view, study, published, skipped = stored.view, stored.study, stored.study.published, stored.search.skipped
-        variants = tuple(dict.fromkeys([*study.variants, *filter(study.is_imported, (*study.metrics, *self.metrics))]))
+        variants = [*study.variants, *filter(study.is_imported, (*study.metrics, *self.metrics))]
+        file = ResultsFile(published.scores, published.source, variants) if published else None
         for table in sizes_table(view, study):
             yield from (table, *(beside_sizes(table, published) if published else ()))
-        groups = [group for metric in self.metrics for group in table_groups(self.results, metric)]
-        for group in groups:
+        for group in self._tabled:
             table = score_table(group, study.target)
             yield table.with_notes(self.notes, skipped_note(group[0].first.experiment, study, skipped))
-            yield from beside_scores(table, group[0], published, group, variants) if published else ()
+            yield from beside_scores(table, group, file) if file else ()
         yield from search_tables(view, study, stored.search)
-        yield from unmatched_scores([*chain(*groups)], published, variants) if published else ()
+        yield from unmatched_scores([*chain(*self._tabled)], file) if file else ()
         for trials in analyses(view, stored.counted):
             table = cosine_table(view, trials, analysis_label(trials[0], study))
             yield from (table, *(beside_cosines(table, published) if published else ()))
@@ -173,11 +174,11 @@ def available_metrics(view: View, study: Study, metrics: Sequence[str]) -> Seque
 
 def file_report(file: Published, metrics: Sequence[str] = ()) -> Report:
     """By default under the first metric that the file has."""
-    results = read_results(file.scores, file.source)
-    refuse_unclear_scale(file.scores, file.source)
-    scored = dict.fromkeys(metric for result in results for metric in result.test)
+    read = ResultsFile(file.scores, file.source)
+    read.refuse_unclear_scale()
+    scored = dict.fromkeys(metric for result in read.results for metric in result.test)
     present = [metric for metric in dict.fromkeys([*METRICS, *scored]) if metric in scored]
     if absent := [metric for metric in metrics or present[:1] or ["bleu"] if metric not in present]:
         raise StoreError(f"{file.source} has no {absent[0]} score; it has: {', '.join(present) or 'none'}")
-    notes = [f"From {file.source}. {note}" for note in scale_notes(file.scores, file.source)]
-    return Report(file.source, results, metrics or present[:1], notes=notes)
+    notes = [f"From {file.source}. {note}" for note in read.notes]
+    return Report(file.source, read.results, metrics or present[:1], notes=notes)

@@ -24,68 +24,55 @@ _Rows = list[tuple[str, dict[str, str]]]
 """Each with its place."""
 
 
-def read_results(text: str, name: str, variants: Collection[str] = ()) -> list[Result]:
+class ResultsFile:
     """Every column that `lexgrid results` does not reserve is an axis. `name` is for messages.
 
     A column is a variant of a metric if it is among `variants`, or if another holds its signature.
     """
-    rows = _rows(text, name, variants)
-    if not rows:
-        raise StoreError(f"{name}: there is no result under the header; add a row for each score")
-    used = {(row["experiment"], column) for _, row in rows for column, value in row.items() if value}
-    results, seen, metrics = [], dict[object, str](), _metrics(rows[0][1], variants)
-    rows = _in_points(rows, _fractions(rows))
-    reserved = {*RESULT_COLUMNS, *metrics, *(metric + SIGNATURE for metric in metrics)}
-    for place, row in rows:
-        axes = {key: _axis(row[key]) for key in row if key not in reserved and (row["experiment"], key) in used}
-        results.append(result := _result(row, axes, metrics, place))
-        key = (result.experiment, result.language, result.scope, str(axes), result.seed)
-        if seen.setdefault(key, place) != place:
-            raise StoreError(f"{place}: this repeats {seen[key]}; remove one, or add a seed column")
-    return results
 
+    def __init__(self, text: str, name: str, variants: Collection[str] = ()) -> None:
+        self.name = name
+        self._rows = rows = _rows(text, name, variants)
+        if not rows:
+            raise StoreError(f"{name}: there is no result under the header; add a row for each score")
+        # No system has a chrF under one point throughout, and sacreBLEU gave it from 0 to 1 before version 2.
+        self._fractions = [column for column in ("chrf", "chrf++") if _low_figures(rows, column)[1]]
+        note = f"Its {' and '.join(self._fractions)} runs from 0 to 1, and is multiplied by 100."
+        self.notes = [note] if self._fractions else []
+        self.results: list[Result] = []
+        used = {(row["experiment"], column) for _, row in rows for column, value in row.items() if value}
+        header, seen = rows[0][1], dict[object, str]()
+        metrics = _metrics(header, variants)
+        reserved = {*RESULT_COLUMNS, *metrics, *(metric + SIGNATURE for metric in metrics)}
+        for place, row in rows:
+            axes = {key: _axis(row[key]) for key in header if key not in reserved and (row["experiment"], key) in used}
+            points = {each: f"{100 * figure:.12g}" for each in self._fractions if (figure := _number(row[each]))}
+            self.results.append(result := _result(row | points, axes, metrics, place))
+            key = (result.experiment, result.language, result.scope, str(axes), result.seed)
+            if seen.setdefault(key, place) != place:
+                raise StoreError(f"{place}: this repeats {seen[key]}; remove one, or add a seed column")
 
-def scale_notes(text: str, name: str, variants: Collection[str] = ()) -> list[str]:
-    """On the columns that are read as fractions."""
-    columns = _fractions(_rows(text, name, variants))
-    return [f"Its {' and '.join(columns)} runs from 0 to 1, and is multiplied by 100."] if columns else []
-
-
-def refuse_unclear_scale(text: str, name: str, variants: Collection[str] = ()) -> None:
-    """A BLEU under 1 is common among higher ones. Otherwise so low a figure may be points or a fraction."""
-    rows = _rows(text, name, variants)
-    for column in (each for each in METRICS if each not in _fractions(rows)):
-        low, is_all = _low_figures(rows, column)
-        if low and (is_all or column != "bleu"):
-            place, figure = low[0]
-            raise StoreError(
-                f"{place}: {column} {figure:g} may be points or a fraction; write {100 * figure:g} if it is a "
-                f"fraction, or {figure:g}% if it is points"
-            )
+    def refuse_unclear_scale(self) -> None:
+        """A BLEU under 1 is common among higher ones. Otherwise so low a figure may be points or a fraction."""
+        for column in (each for each in METRICS if each not in self._fractions):
+            low, is_all = _low_figures(self._rows, column)
+            if low and (is_all or column != "bleu"):
+                place, figure = low[0]
+                raise StoreError(
+                    f"{place}: {column} {figure:g} may be points or a fraction; write {100 * figure:g} if it is a "
+                    f"fraction, or {figure:g}% if it is points"
+                )
 
 
 def _low_figures(rows: _Rows, column: str) -> tuple[list[tuple[str, float]], bool]:
     """Those up to 1 that nothing marks as points, with their places, and whether the column has no others but 0."""
-    cells = [(place, row, _number(row[column])) for place, row in rows if row.get(column)]
-    cells = [(place, row, figure) for place, row, figure in cells if figure]
+    cells = [(place, row, figure) for place, row in rows if (figure := _number(row.get(column, "")))]
     low = [
         (place, figure)
         for place, row, figure in cells
-        if figure and 0 < figure <= 1 and not row[column].endswith("%") and "version:" not in row.get("signature", "")
+        if 0 < figure <= 1 and not row[column].endswith("%") and "version:" not in row.get("signature", "")
     ]
     return low, bool(low) and len(low) == len(cells)
-
-
-def _fractions(rows: _Rows) -> list[str]:
-    """No system has a chrF under one point throughout, and sacreBLEU gave it from 0 to 1 before version 2."""
-    return [column for column in ("chrf", "chrf++") if _low_figures(rows, column)[1]]
-
-
-def _in_points(rows: _Rows, columns: Collection[str]) -> _Rows:
-    return [
-        (place, row | {each: f"{100 * figure:.12g}" for each in columns if (figure := _number(row[each]))})
-        for place, row in rows
-    ]
 
 
 def _number(text: str) -> float | None:

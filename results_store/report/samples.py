@@ -1,6 +1,6 @@
 """The same sentences as several systems translate them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from preprocess.text.normalisation import first_references
@@ -21,17 +21,16 @@ _SENTENCES = 5
 class Samples:
     title: str
     headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    lines: Sequence[int] = ()
-    """Each row's in its test set, from 1."""
+    rows: Mapping[int, Sequence[str]]
+    """By their line in the test set, from 1."""
 
 
-def samples(settings: Sequence[SeedGroup], cells: int = 0) -> list[Samples]:
+def samples(settings: Sequence[SeedGroup], cells: int) -> list[Samples]:
     """For each test set: evenly spaced sentences, from the setting best on dev of each experiment and script.
 
     There are five of each set, or as many as fill so many `cells` in all.
     """
-    plain = [each for each in settings if presentation_of(each.first.kind).has_samples and each.finished[0].evidence]
+    plain = [each for each in settings if presentation_of(each.first.kind).has_samples and each.evidence]
     sets = [
         grouped(own, lambda each: (each.first.experiment, each.value(SCRIPT)))
         for own in grouped(plain, lambda each: (each.first.language, each.first.scope)).values()
@@ -43,13 +42,11 @@ def samples(settings: Sequence[SeedGroup], cells: int = 0) -> list[Samples]:
 def _samples(rivals: list[list[SeedGroup]], sentences: int) -> Samples:
     experiments = grouped((each for own in rivals for each in own), lambda each: each.first.experiment)
     chosen = [*map(best_of, rivals)]
-    stored = [evidence.translation for setting in chosen if (evidence := setting.finished[0].evidence)]
+    stored = [setting.evidence[0].translation for setting in chosen]
     columns = [sources_of(chosen[0]), first_references(stored_references(stored[0]))]
     columns += [each.lines(HYPOTHESES) for each in stored]
     count, result = len(columns[0]), chosen[0].first
     lines = sorted({(2 * number + 1) * count // (2 * sentences) for number in range(sentences)})
     names = [Alternative(each.first.experiment, experiments[each.first.experiment]).full_name(each) for each in chosen]
-    rows = [[each[line] for each in columns] for line in lines]
-    return Samples(
-        f"{pair_words(result)}, {result.test_set}", ["source", "reference", *names], rows, [n + 1 for n in lines]
-    )
+    rows = {line + 1: [each[line] for each in columns] for line in lines}
+    return Samples(f"{pair_words(result)}, {result.test_set}", ["source", "reference", *names], rows)

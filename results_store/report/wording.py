@@ -18,18 +18,22 @@ def setting_words(axes: Mapping[str, object]) -> str:
 
 
 def pair_words(result: Result) -> str:
-    """`Hindi to English`, or just `Hindi` where the other language is not known."""
-    return " to ".join(map(result.labels.name, filter(None, result.sides)))
+    """Return `Hindi to English`, or just `Hindi` where the other language is not known."""
+    return " to ".join(map(result.labels.name, _known_languages(result)))
 
 
 def pair_code(result: Result) -> str:
-    """As programs get it."""
-    return "→".join(filter(None, result.sides))
+    """Return `hi→en`, in the codes that programs get."""
+    return "→".join(_known_languages(result))
 
 
 def pair_label(result: Result) -> str:
-    """In the grid's own spelling."""
-    return "→".join(map(result.labels.code, filter(None, result.sides)))
+    """Return `hin→eng`, in the grid's own spelling of the codes."""
+    return "→".join(map(result.labels.code, _known_languages(result)))
+
+
+def _known_languages(result: Result) -> Iterable[str]:
+    return filter(None, [result.direction.source, result.direction.target])
 
 
 def set_words(names: Iterable[str]) -> str:

@@ -1,6 +1,6 @@
 """A question's answer: its tests, their sentences and table, and what confounds them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from results_store.analysis.seed_groups import SeedGroup, varying
@@ -27,29 +27,20 @@ _COLUMNS = ("A", "B", "A − B", "95% interval", "p", "Holm p", "best on test")
 @dataclass(frozen=True)
 class Finding:
     question: str
-    comparisons: Sequence[Comparison]
-    sentences: Sequence[str]
+    title: str
+    """The question for people, without keys of the grid."""
+    comparisons: Mapping[Comparison, str]
+    pooled: Mapping[Effect, str]
+    """Each test with its sentence."""
+    effects: Sequence[Effect]
+    """Also those that `pooled` leaves out, because they repeat one of `comparisons`."""
     caveats: Sequence[str]
     table: Table
-    pooled: Sequence[Effect] = ()
-    pooled_sentences: Sequence[str] = ()
-    effects: Sequence[Effect] = ()
-    """Also those that `pooled` leaves out, because they repeat one of `comparisons`."""
-    heading: str = ""
 
     @property
-    def title(self) -> str:
-        return self.heading or self.question
-
-    @property
-    def every_sentence(self) -> list[str]:
+    def sentences(self) -> list[str]:
         """The pooled tests come first, as they have the most power."""
-        return [*self.pooled_sentences, *self.sentences]
-
-    @property
-    def own_caveats(self) -> list[str]:
-        """Those that are not the whole study's."""
-        return [caveat for caveat in self.caveats if caveat not in self.table.caveats]
+        return [*self.pooled.values(), *self.comparisons.values()]
 
 
 def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Finding:
@@ -70,11 +61,11 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
     def test_set(each: Tested) -> str:
         return each.setting.first.test_set if has_sets else ""
 
-    conditions = [_conditions(each, axes) for each in comparisons]
+    conditions = {each: _conditions(each, axes) for each in comparisons}
     has_choice = any(len(side.candidates) > 1 for each in comparisons for side in each.sides)
     columns = len(_COLUMNS) if has_choice else len(_COLUMNS) - 1
     lines: list[tuple[Tested, Line]] = [(each, _pooled_line(each, test_set(each))) for each in new]
-    lines += [(each, _best_line(each, own, test_set(each))) for each, own in zip(comparisons, conditions, strict=True)]
+    lines += [(each, _best_line(each, own, test_set(each))) for each, own in conditions.items()]
     sections = [
         Section(f"A: {first}; B: {second}", [Line(line.labels, line.cells[:columns]) for _, line in own])
         for (first, second), own in grouped(lines, lambda each: tuple(side.name for side in each[0].sides)).items()
@@ -92,11 +83,9 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
         notes=[METHOD if candidates[0].finished[0].evidence else UNTESTED, *notes, *signatures(results, metric)],
         caveats=[*general, *signatures(results, metric)],
     )
-    sentences = [
-        comparison_sentence(each, own, test_set(each)) for each, own in zip(comparisons, conditions, strict=True)
-    ]
-    averaged = [effect_sentence(each, test_set(each)) for each in new]
-    return Finding(question.text, comparisons, sentences, notes, table, new, averaged, every, question.heading)
+    sentences = {each: comparison_sentence(each, own, test_set(each)) for each, own in conditions.items()}
+    averaged = {each: effect_sentence(each, test_set(each)) for each in new}
+    return Finding(question.text, title, sentences, averaged, every, notes, table)
 
 
 def _conditions(comparison: Comparison, axes: Sequence[str]) -> dict[str, object]:
@@ -106,14 +95,11 @@ def _conditions(comparison: Comparison, axes: Sequence[str]) -> dict[str, object
     return {axis: own[axis] for axis in axes if axis in own and axis not in (*free, DIRECTION)}
 
 
-def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> list[str]:
-    notes = {
-        "With one seed, seed variance is unknown: the interval covers the test sentences alone.": any(
-            each.has_one_seed and each.estimate for each in tests
-        ),
-        "Some seeds have not finished.": any(len(each.finished) < len(each.results) for each in candidates),
-    }
-    return [note for note, applies in notes.items() if applies]
+def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> Iterator[str]:
+    if any(each.has_one_seed and each.estimate for each in tests):
+        yield "With one seed, seed variance is unknown: the interval covers the test sentences alone."
+    if any(len(each.finished) < len(each.results) for each in candidates):
+        yield "Some seeds have not finished."
 
 
 def _unequal_tuning(tests: Sequence[Tested]) -> Iterator[str]:
@@ -132,9 +118,9 @@ def _unequal_tuning(tests: Sequence[Tested]) -> Iterator[str]:
 
 def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: str) -> Line:
     place = ", ".join(filter(None, [pair_label(comparison.setting.first), test_set, setting_words(conditions)]))
-    chosen = comparison.choices
+    first, second = comparison.choices
     setting = (
-        chosen[0] if chosen[0] == chosen[1] else "; ".join(f"{a}: {b}" for a, b in zip("AB", chosen, strict=True) if b)
+        first if first == second else "; ".join(filter(None, [first and f"A: {first}", second and f"B: {second}"]))
     )
     on_test = Cell(signed(comparison.gain_on_test, comparison.setting.scorer.digits))
     return Line([place, setting], [*(Cell(each.text()) for each in comparison.pair), *_test_cells(comparison), on_test])

@@ -36,11 +36,8 @@ def comparison_sentence(comparison: Comparison, conditions: Mapping[str, object]
 def effect_sentence(effect: Effect, test_set: str) -> str:
     result, count = effect.setting.first, len(effect.by_setting)
     over = [f"{count} matched settings"] if count > 1 else []
-    over += (
-        [counted(len(effect.languages), "language") + (" written" if result.direction.is_reversed else "")]
-        if effect.is_overall
-        else []
-    )
+    if effect.is_overall:
+        over += [counted(len(effect.languages), "language") + (" written" if result.direction.is_reversed else "")]
     place = "" if effect.is_overall else f"for {pair_words(result)}"
     opening = " ".join(filter(None, [f"averaged over {listed(over)}" if over else "", place])) + _on(test_set)
     parts = [f"{capitalised(opening)}, {_claim(effect)}."]
@@ -72,9 +69,7 @@ def _claim(tested: Tested) -> str:
     test = f"95% interval {bounds}, p {'= ' if p[0].isdigit() else ''}{p}"
     test += ", paired by seed" if tested.is_paired_by_seed else ""
     figures = f"({_means(tested)}: {gain} {setting.unit}, {test})"
-    change = (
-        f"{'gain' if tested.is_better else 'loss'} for {first} {'over' if tested.is_better else 'against'} {second}"
-    )
+    change = f"gain for {first} over {second}" if tested.is_better else f"loss for {first} against {second}"
     if not tested.is_significant:
         if estimate.p < ALPHA:
             return f"a {change} is not established, once corrected for multiple tests {figures}"
@@ -103,13 +98,12 @@ def _need(tested: Tested) -> list[str]:
     point = tested.setting.scorer.measured_by.point
     size = "one point" if point == 1 else f"one point ({point})"
     has_seeds = any(len(side.scores) > 1 for pair in tested.pairs for side in pair)
+    seeds = f"about {need.seeds}" if need.seeds else f"over {MOST_SEEDS}"
     sentences = {
         "none": f"A difference of {size} would most likely have been detected.",
         "unknown": f"One seed cannot tell how many would detect {size}.",
         "test set": f"The test set is too small to detect {size}{', however many seeds are run' if has_seeds else ''}.",
-        "settings": f"Detecting {size} would take more settings or, for just these, about {need.seeds} seeds a side.",
-        "seeds": (
-            f"Detecting {size} would take {f'about {need.seeds}' if need.seeds else f'over {MOST_SEEDS}'} seeds a side."
-        ),
+        "settings": f"Detecting {size} would take more settings or, for just these, {seeds} seeds a side.",
+        "seeds": f"Detecting {size} would take {seeds} seeds a side.",
     }
     return [sentences[need.limit]]

@@ -55,17 +55,20 @@ class Standings:
     @cached_property
     def places(self) -> dict[str, list[Place]]:
         """By scope."""
-        return grouped(
-            dict.fromkeys(place for entries in self.rows.values() for place in entries), lambda each: each[0]
-        )
+        places = dict.fromkeys(place for entries in self.rows.values() for place in entries)
+        return grouped(places, lambda place: place[0])
 
     def scored(self, label: str, place: Place, metric: str) -> SeedGroup | None:
         entry = self.rows[label].get(place)
         return entry.by_metric[metric] if entry and entry.by_metric[metric].finished else None
 
+    def column(self, place: Place, metric: str) -> dict[str, SeedGroup]:
+        """Return the setting of each row that has a score there."""
+        return {label: found for label in self.rows if (found := self.scored(label, place, metric))}
+
     def are_comparable(self, place: Place, metric: str) -> bool:
         """Whether all rows were scored there in one way, on the same sentences."""
-        settings = [*filter(None, (self.scored(label, place, metric) for label in self.rows))]
+        settings = list(self.column(place, metric).values())
         return bool(settings) and all(are_paired(settings[0], other) for other in settings)
 
     def averaged(self, scope: str) -> list[Place]:

@@ -28,9 +28,8 @@ def drawings(report: Report) -> Iterator[Drawing]:
         yield from training.sampling(trials, sizes)
         yield from training.learning_curves(trials)
     for trial, *_ in analyses(view, study):
-        yield from (
-            sharing.projection(trial, view.get(trial.analysis), analysis_label(trial, study)) if trial.analysis else ()
-        )
+        if trial.analysis:
+            yield sharing.projection(trial, view.get(trial.analysis), analysis_label(trial, study))
 
 
 def _training_pairs(stored: Stored) -> dict[str, int]:

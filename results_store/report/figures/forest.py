@@ -87,11 +87,12 @@ def _drawn(blocks: Sequence[_Block]) -> tuple[str, Figure]:
         f"settings in which both were tried. Points to the {better} of zero favour the first. Lines are 95% intervals, "
         "not corrected for multiple tests, and a filled point's interval leaves out zero."
     )
-    caption += " Diamonds average over languages." if any(each.is_overall for each in shown) else ""
-    caption += " An arrow marks an interval that runs on." if any(_is_cut(each, low, high) for each in shown) else ""
-    caption += (
-        " Where a side has one seed, seed variance is not covered." if any(each.has_one_seed for each in shown) else ""
-    )
+    if any(each.is_overall for each in shown):
+        caption += " Diamonds average over languages."
+    if any(each.estimate.low < low or each.estimate.high > high for each in shown):
+        caption += " An arrow marks an interval that runs on."
+    if any(each.has_one_seed for each in shown):
+        caption += " Where a side has one seed, seed variance is not covered."
     return caption, figure
 
 
@@ -103,10 +104,6 @@ def _limits(effects: Sequence[Effect]) -> tuple[float, float]:
     high = min(max(values) + reach, max(0, *(each.estimate.high for each in effects)))
     room = 0.04 * (high - low) or effects[0].setting.scorer.measured_by.point
     return low - room, high + room
-
-
-def _is_cut(effect: Effect, low: float, high: float) -> bool:
-    return effect.estimate.low < low or effect.estimate.high > high
 
 
 def _interval(axes: Axes, effect: Effect, place: float, low: float, high: float) -> None:

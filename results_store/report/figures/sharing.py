@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from results_store.analysis.overlap import Overlap
-from results_store.analysis.seed_groups import SeedGroup
+from results_store.analysis.seed_groups import SeedGroup, by_value
 from results_store.axes.registry import SCRIPT
 from results_store.grouping import grouped
 from results_store.report.figures.scores import caption_start
@@ -18,14 +18,13 @@ from results_store.report.figures.style import Drawing, add_legend, colour, mark
 from results_store.report.kinds import presentation_of
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import COORDINATES, EmbeddingRecord
-from results_store.studies.naming import axes_text
 from results_store.studies.study import Trial
 
 _VISIBLE = 0.05
 """Unless a language's overlap varies by this much, there is nothing to plot its score against."""
 
 
-def projection(trial: Trial, analysis: Artifact, label: str = "") -> Iterator[Drawing]:
+def projection(trial: Trial, analysis: Artifact, label: str) -> Drawing:
     record, points = analysis.facts(EmbeddingRecord), json.loads(analysis.read(COORDINATES))
     x_label, y_label = (f"component {n + 1} ({share:.0%})" for n, share in enumerate(record.explained_variance))
     figure, (whole, close) = panels(["all tokens", "the chosen ones"], x_label, y_label, height=1.6)
@@ -47,9 +46,8 @@ def projection(trial: Trial, analysis: Artifact, label: str = "") -> Iterator[Dr
     add_legend(figure)
     outputs = trial.model.settings().get("outputs", [None])
     which = "target" if all(outputs) else "source"
-    setting = label or axes_text(trial.axes)
-    caption = f"{trial.experiment} ({setting}, seed {trial.seed}): PCA of {which} embeddings. Lines join equal sounds."
-    yield Drawing(f"{trial.experiment}/{setting}/pca", caption, figure)
+    caption = f"{trial.experiment} ({label}, seed {trial.seed}): PCA of {which} embeddings. Lines join equal sounds."
+    return Drawing(f"{trial.experiment}/{label}/pca", caption, figure)
 
 
 def _label_offset(place: Sequence[float], points: NDArray[np.float64]) -> tuple[float, float]:
@@ -64,10 +62,8 @@ def overlap_against_score(settings: Sequence[SeedGroup], overlaps: Sequence[Over
     first = settings[0].first
     settings, which = presentation_of(first.kind).against_overlap(settings)
     masses = {setting: mass for setting in settings if (mass := _mass(setting, overlaps)) is not None}
-    by_language = grouped(masses, lambda each: each.first.language).values()
-    if not any(
-        max(map(masses.__getitem__, own)) - min(map(masses.__getitem__, own)) >= _VISIBLE for own in by_language
-    ):
+    by_language = by_value(masses, "language").values()
+    if all(np.ptp([masses[each] for each in own]) < _VISIBLE for own in by_language):
         return
     series = grouped(masses, lambda each: each.at(["language", SCRIPT]))
     languages, scripts = (list(dict.fromkeys(side)) for side in zip(*series, strict=True))

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib as mpl
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -72,24 +71,15 @@ def panels(titles: Sequence[str], x_label: str, y_label: str, height: float = 1.
     figure = Figure(figsize=(COLUMN_INCHES, 0.6 + down * (height if across > 1 else 1.8)), layout="constrained")
     axes = [figure.add_subplot(down, across, number + 1, title=title) for number, title in enumerate(titles)]
     for number, each in enumerate(axes):
-        each.set(xlabel=x_label * (number >= len(axes) - across), ylabel=y_label * (number % across == 0))
+        each.set(xlabel=x_label if number >= len(axes) - across else "", ylabel="" if number % across else y_label)
     return figure, axes
 
 
 def add_legend(figure: Figure, title: str | None = None) -> None:
     """One for all panels, under them."""
-    entries = {str(each.get_label()): each for axes in figure.axes for each in _series(axes)}
-    if entries := {label: each for label, each in entries.items() if label[:1] != "_"}:
+    series = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
+    if entries := {label: handle for own in series for handle, label in own}:
         across = max(1, min(len(entries), _LEGEND_CHARACTERS // (max(map(len, entries)) + 6)))
         figure.set_figheight(figure.get_figheight() + 0.14 * (math.ceil(len(entries) / across) + bool(title)))
         options: Any = {"loc": "outside lower center", "columnspacing": 1, "handlelength": 1.5, "handletextpad": 0.4}
         figure.legend(list(entries.values()), list(entries), ncols=across, title=title, **options)
-
-
-def _series(axes: Axes) -> list[Any]:
-    return [*axes.lines, *axes.containers]
-
-
-def styled() -> Any:
-    """Figures are made and rendered inside this."""
-    return mpl.rc_context(STYLE)

@@ -39,13 +39,13 @@ def _model(results: Sequence[Result]) -> ModelRecord:
 
 def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
     """`sizes` are the training pairs of each language. It shows the models that were trained on all of them."""
-    trials = [(result, _by_language(model)) for result, model in trials if _has_all_data(result)]
-    languages, name = (list(trials[0][1].shares), trials[0][0].experiment) if trials else ([], "")
+    trials = [(result, model) for result, model in trials if _has_all_data(result)]
+    languages, name = (list(_shares(trials[0][1])), trials[0][0].experiment) if trials else ([], "")
     if len(languages) < 2 or not sizes.keys() >= set(languages):
         return
     total = sum(sizes[language] for language in languages)
     bars = {"corpus": {language: sizes[language] / total for language in languages}}
-    bars |= {f"T={axis_text(model.settings['temperature'])}": model.shares for result, model in trials}
+    bars |= {f"T={axis_text(model.settings['temperature'])}": _shares(model) for _, model in trials}
     if all(abs(shares[each] - bars["corpus"][each]) < _VISIBLE_SHARE for shares in bars.values() for each in languages):
         return
     figure, (axes,) = panels([""], "", "% of training pairs")
@@ -55,23 +55,18 @@ def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
         axes.bar(places + number * width, heights, width, label=label, color=colour(number - 1) if number else "#999")
     axes.set_xticks(places + 0.4 - width / 2, tick_labels([*map(trials[0][0].labels.code, languages)]))
     add_legend(figure)
-    yield Drawing(
-        f"{name}/sampling",
-        f"Each language's share of the corpus, and as the experiment {quoted(name)} samples it.",
-        figure,
-    )
+    caption = f"Each language's share of the corpus, and as the experiment {quoted(name)} samples it."
+    yield Drawing(f"{name}/sampling", caption, figure)
 
 
 def _has_all_data(result: Result) -> bool:
     return all(value == axis_of(key).plain for key, value in result.axes.items() if axis_of(key).selects_data)
 
 
-def _by_language(model: ModelRecord) -> ModelRecord:
-    """With the shares of a language's two ways added up."""
+def _shares(model: ModelRecord) -> dict[str, float]:
+    """Return each language's share of the training pairs, over both directions."""
     ways = grouped(model.shares, lambda name: name.rpartition("→")[2])
-    return model.model_copy(
-        update={"shares": {each: sum(map(model.shares.__getitem__, own)) for each, own in ways.items()}}
-    )
+    return {language: sum(model.shares[name] for name in own) for language, own in ways.items()}
 
 
 def learning_curves(trials: _Trained) -> Iterator[Drawing]:
@@ -88,7 +83,7 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
         return point.bleu if metric == "bleu" else point.score
 
     def title(result: Result, model: ModelRecord) -> str:
-        first_line = ", ".join(filter(None, ["+".join(_by_language(model).shares), result.axes.get(SCRIPT)]))
+        first_line = ", ".join(filter(None, ["+".join(_shares(model)), result.axes.get(SCRIPT)]))
         return "\n".join(filter(None, [first_line, result.axes.get(DIRECTION)]))
 
     def label(result: Result) -> str:
@@ -100,20 +95,17 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
     settings = grouped(trials, lambda pair: label(pair[0]))
     best = sorted(settings, key=lambda key: -peak(settings[key]))[:_MOST_CURVES]
     shown = [key for key in settings if key in best]  # coloured in the grid's order, as in the other figures
-    parts = grouped(
-        ((result, model) for result, model in trials if label(result) in shown),
-        lambda pair: title(*pair),
-    )
+    parts = grouped(((result, model) for result, model in trials if label(result) in shown), lambda pair: title(*pair))
     figure, drawn = panels(list(parts), "updates", f"greedy dev {metric_label(metric, first.bleu)}")
     top = 1.05 * max(0.01, *(score(point) for _, model in trials for point in model.curve))
     for axes, part in zip(drawn, parts.values(), strict=True):
         for result, model in part:
             updates, scores = zip(*((point.updates, score(point)) for point in model.curve), strict=True)
-            number, mark = shown.index(label(result)), "o" * (len(updates) < 15)
+            number, mark = shown.index(label(result)), "o" if len(updates) < 15 else ""
             axes.plot(updates, scores, color=colour(number), marker=mark, markersize=2, label=label(result) or "_")
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(3))
         axes.set(xlim=(0, 1.05 * max(model.updates for _, model in part)), ylim=(0, top))
     add_legend(figure, ", ".join(axis_of(axis).label for axis in swept))
-    some = f" of the {len(shown)} settings best on dev" * (len(shown) < len(settings))
+    some = f" of the {len(shown)} settings best on dev" if len(shown) < len(settings) else ""
     caption = f"Learning curves{some} of the experiment {quoted(first.experiment)}, with a line for each seed."
     yield Drawing(f"{first.experiment}/curves", caption, figure)

@@ -1,26 +1,22 @@
 """A report for programs."""
 
-import json
 from typing import Any
 
+from results_store.analysis.rows import json_text
 from results_store.report.conclusions.findings import Finding
 from results_store.report.contents import Report
 from results_store.report.table import Table
 
 
 def report_as_json(report: Report) -> str:
-    return as_json({"tables": [*map(table_data, report.tables)], "findings": [*map(finding_data, report.findings)]})
-
-
-def as_json(data: object) -> str:
-    return json.dumps(data, indent=1, ensure_ascii=False) + "\n"
+    return json_text({"tables": [*map(table_data, report.tables)], "findings": [*map(finding_data, report.findings)]})
 
 
 def finding_data(finding: Finding) -> dict[str, Any]:
     """A finding that has only pooled tests gives those as its comparisons."""
     best, pooled = (
-        [test.as_data() | {"sentence": sentence} for test, sentence in zip(tests, sentences, strict=True)]
-        for tests, sentences in ((finding.comparisons, finding.sentences), (finding.pooled, finding.pooled_sentences))
+        [test.as_data() | {"sentence": sentence} for test, sentence in tests.items()]
+        for tests in (finding.comparisons, finding.pooled)
     )
     data = {"question": finding.question, "comparisons": best or pooled, "caveats": finding.caveats}
     return data | {"pooled": pooled} if best else data

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import matplotlib as mpl
+
 from results_store.analysis.rows import result_rows, rows_as_csv
 from results_store.report.contents import Report
 from results_store.report.figures.contents import drawings
-from results_store.report.figures.style import styled
+from results_store.report.figures.style import STYLE
 from results_store.report.formats.as_json import report_as_json
 from results_store.report.formats.folder import ReportFolder
 from results_store.report.formats.labels import free_label, labelled
 from results_store.report.formats.latex import figure_as_latex, latex_document, methods_as_latex, tables_as_latex
 from results_store.report.formats.markdown import methods_as_markdown, report_as_markdown
-from results_store.report.formats.page import page
+from results_store.report.formats.page import Picture, page
 from results_store.report.methods.citations import bibliography
 from results_store.studies.anonymity import resolved_grid
 
@@ -28,15 +30,14 @@ def write_report(report: Report, path: Path) -> Mapping[str, str]:
 def _files(report: Report, place: Callable[[str], str]) -> dict[str, str | bytes]:
     tables = labelled([*report.tables, *(finding.table for finding in report.findings)])
     files: dict[str, str | bytes] = {f"tables/{table.label}.tex": tables_as_latex([table]) for table in tables}
-    pictures, figures, taken, leading = [], [], set[str](), 0
-    with styled():
+    leading, pictures, figures, taken = list[Picture](), list[Picture](), [], set[str]()
+    with mpl.rc_context(STYLE):
         for drawing in drawings(report):
             stem, rendered = f"figures/{free_label(drawing.name, taken)}", drawing.rendered()
             files |= {f"{stem}.{form}": content for form, content in rendered.items()}
-            files[f"{stem}.tex"] = figure_as_latex(place(f"{stem}.pdf"), drawing.caption)
-            pictures.append((rendered["png"], drawing.caption))
-            figures.append((place(f"{stem}.pdf"), drawing.caption))
-            leading += drawing.is_leading
+            files[f"{stem}.tex"] = latex = figure_as_latex(place(f"{stem}.pdf"), drawing.caption)
+            figures.append(latex)
+            (leading if drawing.is_leading else pictures).append((rendered["png"], drawing.caption))
     if report.stored:
         files["results.csv"] = rows_as_csv(result_rows(report.stored.view, report.stored.study, whole_paths=False))
         files["resolved-grid.yaml"] = resolved_grid(report.stored.study)
@@ -48,5 +49,5 @@ def _files(report: Report, place: Callable[[str], str]) -> dict[str, str | bytes
         "report.md": report_as_markdown(report),
         "report.json": report_as_json(report),
         "report.tex": latex_document(report, figures, place("refs.bib").removesuffix(".bib")),
-        "index.html": page(report, pictures, leading),
+        "index.html": page(report, leading, pictures),
     }

@@ -63,15 +63,11 @@ def _example_row(heading: str, pieces: Marked) -> str:
 
 
 def _finding(finding: Finding, said: Collection[str]) -> str:
-    lists = (finding.pooled_sentences, finding.sentences)
+    lists = (finding.pooled.values(), finding.comparisons.values())
     sentences = "".join(f"<ul>{''.join(tag('li', each) for each in own)}</ul>" for own in lists if own)
     caveats = "".join(tag("p", caveat, "note caveat") for caveat in finding.caveats if caveat not in said)
-    table = _table(
-        replace(
-            finding.table, caption="", notes=[each for each in finding.table.caveats if each not in finding.caveats]
-        ),
-        said,
-    )
+    notes = [each for each in finding.table.caveats if each not in finding.caveats]
+    table = _table(replace(finding.table, caption="", notes=notes), said)
     return f"{tag('h3', finding.title)}{sentences}{caveats}<details><summary>As a table</summary>{table}</details>"
 
 
@@ -81,16 +77,14 @@ def _table(table: Table, said: Collection[str]) -> str:
         row(["<td></td>" * len(labels), *(tag("th", text, "", f'scope="colgroup" colspan="{n}"') for text, n in own)])
         for own in upper
     ]
-    head.append(
-        row([*(tag("th", each) for each in labels), *(tag("th", _spelt(t), "", 'scope="col"') for t, _ in last)])
-    )
+    columns = (tag("th", _spelt(text), "", 'scope="col"') for text, _ in last)
+    head.append(row([*(tag("th", each) for each in labels), *columns]))
     body, across = [], f'scope="rowgroup" colspan="{len(labels) + len(table.columns)}"'
     for section in table.sections:
         rows = [row([tag("th", section.title, "", across)])] if section.title else []
         for line in section.lines:
-            rows.append(
-                row([*(tag("th", _spelt(each), "", 'scope="row"') for each in line.labels), *map(_cell, line.cells)])
-            )
+            headings = (tag("th", _spelt(each), "", 'scope="row"') for each in line.labels)
+            rows.append(row([*headings, *map(_cell, line.cells)]))
         body.append(f"<tbody>{''.join(rows)}</tbody>")
     notes = [table.caption, *(note for note in table.footnotes() if note not in said)]
     written = f'<div class="scroll"><table><thead>{"".join(head)}</thead>{"".join(body)}</table></div>'

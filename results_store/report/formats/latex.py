@@ -32,10 +32,8 @@ def figure_as_latex(file: str, caption: str) -> str:
 
 
 def methods_as_latex(methods: Methods) -> str:
-    def written(paragraph: str) -> str:
-        return with_citations(paragraph, escape, lambda keys: rf"\cite{{{','.join(keys)}}}")
-
-    paragraphs = (rf"\paragraph{{{title}.}}" + f"\n{written(text)}\n" for title, text in methods.items())
+    cited = {title: with_citations(text, escape, as_latex=True) for title, text in methods.items()}
+    paragraphs = (rf"\paragraph{{{title}.}}" + f"\n{text}\n" for title, text in cited.items())
     return "\n".join(["% To stand under a heading of yours. Its citations are in refs.bib.", *paragraphs])
 
 
@@ -46,36 +44,29 @@ def differences_as_latex(found: Differences) -> str:
             rf"\paragraph{{{escape(found.title)}.}} {escape(found.examples_title)}. What the other side lacks is bold."
         )
     for example in found.examples:
-        bold = r"\textbf{", "}"
-        items = (
-            rf"\item[{heading}] \mbox{{}}{joined(pieces, escape, *bold)}"
-            for heading, pieces in found.example_rows(example)
-        )
+        rows = ((heading, joined(pieces, escape, r"\textbf{", "}")) for heading, pieces in found.example_rows(example))
+        items = (rf"\item[{heading}] \mbox{{}}{text}" for heading, text in rows)
         lines += [r"\begin{description}", *items, r"\end{description}"]
     return "\n".join([*lines, ""])
 
 
-def latex_document(report: Report, figures: Sequence[tuple[str, str]], bibliography: str = "refs") -> str:
-    """`figures` are files with their captions. The main tables and the first figure open it."""
+def latex_document(report: Report, figures: Sequence[str], bibliography: str) -> str:
+    """`figures` are in LaTeX already. The main tables and the first figure open it."""
     tables = labelled([*report.tables, *(each.table for each in report.findings)])
     hidden = {table.name for table in report.tables} - {table.name for table in report.shown_tables}
-    pictures = [figure_as_latex(*figure) for figure in figures]
     lines = [r"\documentclass[twocolumn]{article}", r"\usepackage[margin=2cm]{geometry}", _PACKAGES, r"\sloppy"]
-    lines += [
-        r"\begin{document}",
-        *(part for table in tables if table.is_main for part in _floats(table)),
-        *pictures[:1],
-    ]
+    main = [part for table in tables if table.is_main for part in _floats(table)]
+    lines += [r"\begin{document}", *main, *figures[:1]]
     lines += [rf"\section*{{{escape(report.name)}}}", escape(report.method) if report.findings else ""]
     for finding in report.findings:
-        items = [rf"\item {escape(_with_minus(sentence))}" for sentence in finding.every_sentence]
+        items = [rf"\item {escape(_with_minus(sentence))}" for sentence in finding.sentences]
         lines += [rf"\subsection*{{{escape(finding.title)}}}", r"\begin{itemize}", *items, r"\end{itemize}"]
         lines += map(escape, finding.caveats)
     if report.methods:
         lines += [r"\section*{Experimental setup}", methods_as_latex(report.methods)]
         lines += [r"\bibliographystyle{plain}", rf"\bibliography{{{bibliography}}}"]
     floats = [part for each in tables if not each.is_main and each.name not in hidden for part in _floats(each)]
-    lines += [("" if number % 12 else r"\clearpage") + each for number, each in enumerate([*floats, *pictures[1:]])]
+    lines += [("" if number % 12 else r"\clearpage") + each for number, each in enumerate([*floats, *figures[1:]])]
     return "\n".join([*lines, r"\end{document}", ""])
 
 
@@ -117,11 +108,9 @@ def _width(table: Table) -> float:
 
     labels = zip(table.label_headings, *(line.labels for line in table.lines), strict=True)
     cells = zip(table.columns, *(line.cells for line in table.lines), strict=True)
-    lengths = [max(map(len, column)) for column in labels]
-    return sum(
-        _GAP + _CHARACTER * each
-        for each in [*lengths, *(max(len("".join(top[-1:])), *map(length, own)) for top, *own in cells)]
-    )
+    lengths: list[float] = [max(map(len, column)) for column in labels]
+    lengths += [max(len("".join(top[-1:])), *map(length, own)) for top, *own in cells]
+    return sum(_GAP + _CHARACTER * each for each in lengths)
 
 
 def _stacked(table: Table) -> Iterator[Table]:

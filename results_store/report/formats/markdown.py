@@ -5,17 +5,18 @@ from collections.abc import Sequence
 
 from results_store.printable import printable
 from results_store.report.contents import Report
-from results_store.report.methods.citations import author_and_year, with_citations
+from results_store.report.methods.citations import with_citations
 from results_store.report.methods.text import Methods
 from results_store.report.table import Cell, Table
 from results_store.report.tables.differences import Differences, joined
 
 
 def report_as_markdown(report: Report) -> str:
-    parts = [tables_as_markdown(report.shown_tables), *[f"## Findings\n\n{report.method}\n"] * bool(report.findings)]
+    parts = [tables_as_markdown(report.shown_tables)]
+    parts += [f"## Findings\n\n{report.method}\n"] if report.findings else []
     for finding in report.findings:
-        sentences = "".join(f"- {escape(sentence)}\n" for sentence in finding.every_sentence)
-        caveats = f"\n{escape(' '.join(finding.caveats))}\n" * bool(finding.caveats)
+        sentences = "".join(f"- {escape(sentence)}\n" for sentence in finding.sentences)
+        caveats = f"\n{escape(' '.join(finding.caveats))}\n" if finding.caveats else ""
         parts.append(f"### {escape(finding.title)}\n\n{sentences}{caveats}")
     return "\n".join(parts)
 
@@ -36,12 +37,8 @@ def differences_as_markdown(found: Differences) -> str:
 
 
 def methods_as_markdown(methods: Methods) -> str:
-    def written(paragraph: str) -> str:
-        return with_citations(paragraph, escape, lambda keys: f"({'; '.join(map(author_and_year, keys))})")
-
-    return "\n".join(
-        ["# Experimental setup\n", *(f"## {title}\n\n{written(text)}\n" for title, text in methods.items())]
-    )
+    paragraphs = (f"## {title}\n\n{with_citations(text, escape)}\n" for title, text in methods.items())
+    return "\n".join(["# Experimental setup\n", *paragraphs])
 
 
 def escape(text: str) -> str:
@@ -50,15 +47,15 @@ def escape(text: str) -> str:
 
 
 def _table(table: Table) -> str:
-    titled = any(section.title for section in table.sections)
-    labels = [""] * titled + list(table.label_headings)
+    has_titles = any(section.title for section in table.sections)
+    labels = ["", *table.label_headings] if has_titles else table.label_headings
     rows = [
         [escape(heading) for heading in [*labels, *map(" ".join, table.columns)]],
         ["---"] * len(labels) + ["---:"] * len(table.columns),
     ]
     for section in table.sections:
         for number, line in enumerate(section.lines):
-            title = ["" if number else section.title] * titled
+            title = ["" if number else section.title] if has_titles else []
             rows.append([*map(escape, [*title, *line.labels]), *map(_cell, line.cells)])
     body = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     notes = "".join(f"- {escape(note)}\n" for note in table.footnotes())
@@ -67,5 +64,5 @@ def _table(table: Table) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    marks = "*" * (2 * cell.bold + cell.italic)
+    marks = ("**" if cell.bold else "") + ("*" if cell.italic else "")
     return f"{marks}{escape(cell.text)}{marks}{cell.mark}"

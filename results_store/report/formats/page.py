@@ -19,36 +19,37 @@ from results_store.report.formats.html import (
     tables_as_html,
     tag,
 )
-from results_store.report.methods.citations import author_and_year, with_citations
+from results_store.report.methods.citations import with_citations
 from results_store.report.samples import Samples, samples
 from results_store.report.tables.corpora import dropped_table
-from results_store.report.tables.differences import BREAKDOWNS, differences
+from results_store.report.tables.differences import BREAKDOWNS, Differences
 from results_store.storage.runs import current_runs
 from results_store.studies.anonymity import anonymous_failure
 
 _MOST_CELLS, _MOST_COMPARED, _EXAMPLES = 25_000, 12, 5
+Picture = tuple[bytes, str]
+"""A PNG file with its caption."""
 
 
-def page(report: Report, pictures: Sequence[tuple[bytes, str]], leading: int = 0) -> str:
-    """`pictures` are PNG files with their captions. So many `leading` ones stand beside the main tables."""
+def page(report: Report, leading: Sequence[Picture], pictures: Sequence[Picture]) -> str:
+    """The `leading` pictures stand beside the main tables."""
     caveats, said = _caveats(report)
     findings = findings_as_html(report.findings, report.method, said)
     parts = {
-        "Results": tables_as_html(report.main_tables, said) + _figures(pictures[:leading], "leading"),
+        "Results": tables_as_html(report.main_tables, said) + _figures(leading, "leading"),
         "Caveats": f"<ul>{''.join(tag('li', caveat) for caveat in caveats)}</ul>" if caveats else "",
         "Findings": findings or tag("p", "No two finished settings can be compared."),
         "Tables": tables_as_html((table for table in report.shown_tables if not table.is_main), said),
-        "Figures": _figures(pictures[leading:]),
+        "Figures": _figures(pictures),
     }
     if stored := report.stored:
         found = samples([each for group in report.groups for each in group], _MOST_CELLS)
+        methods, study = report.methods.items(), stored.study
         parts |= {
             "Differences": "".join(_differences(report, stored)),
             "Translations": "".join(_samples(each, is_open=not number) for number, each in enumerate(found)),
-            "Methods": "".join(map(_paragraph, report.methods, report.methods.values())),
-            "Data": tables_as_html(
-                dropped_table(stored.view, stored.study.corpora, stored.study.trials, stored.study.labels)
-            ),
+            "Methods": "".join(f"<p>{tag('b', f'{key}.')} {with_citations(text, escape)}</p>" for key, text in methods),
+            "Data": tables_as_html(dropped_table(stored.view, study.corpora, study.trials, study.labels)),
             "Failures": "".join(_failures(stored)),
         }
     parts = {title: body for title, body in parts.items() if body}
@@ -73,13 +74,13 @@ def _caveats(report: Report) -> tuple[list[str], set[str]]:
     for standings in report.standings:
         further = [metric for metric in standings.metrics if metric not in report.metrics]
         caveats += [note for metric in further for note in score_notes(standings.results, metric, named=True)]
-    own = [caveat for finding in report.findings for caveat in finding.own_caveats]
+    own = [caveat for finding in report.findings for caveat in finding.caveats if caveat not in finding.table.caveats]
     caveats = list(dict.fromkeys([*(caveat for caveat in own if own.count(caveat) > 1), *caveats]))
     tables = (*report.tables, *(finding.table for finding in report.findings))
     return caveats, {*caveats, *(note for table in tables for note in table.caveats)}
 
 
-def _figures(pictures: Sequence[tuple[bytes, str]], style: str = "") -> str:
+def _figures(pictures: Sequence[Picture], style: str = "") -> str:
     figures = "".join(
         f'<figure><img alt="{escape(caption)}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
         f"{tag('figcaption', caption)}</figure>"
@@ -101,11 +102,10 @@ def _differences(report: Report, stored: Stored) -> Iterator[str]:
     pairs = [Comparison((in_full(first), in_full(second))) for first, second in tested]
     distinct: dict[object, Comparison] = {}
     for test in (each for each in (*rows, *pairs) if each.estimate):
-        distinct.setdefault(
-            frozenset((each.first.trial, each.first.scope, each.first.language) for each in test.pair), test
-        )
+        settings = frozenset((each.first.trial, each.first.scope, each.first.language) for each in test.pair)
+        distinct.setdefault(settings, test)
     for number, test in enumerate(list(distinct.values())[:_MOST_COMPARED]):
-        found = differences(test, stored.frequencies, BREAKDOWNS, _EXAMPLES)
+        found = Differences(test, stored.frequencies, BREAKDOWNS, _EXAMPLES)
         yield _folded(found.title, differences_as_html(found), is_open=not number)
     if distinct:
         yield tag("p", "For any other two systems, run: lexgrid compare A B --by length,frequency --examples 5", "note")
@@ -116,20 +116,13 @@ def _folded(title: str, body: str, *, is_open: bool) -> str:
 
 
 def _samples(found: Samples, *, is_open: bool) -> str:
-    def cell(text: str) -> str:
-        return sentence_cell(text, escape(text))
-
     head = row(tag("th", heading) for heading in ("line", *found.headings))
     body = "".join(
-        row([f"<th>{line}</th>", *map(cell, own)]) for line, own in zip(found.lines, found.rows, strict=True)
+        row([f"<th>{line}</th>", *(sentence_cell(text, escape(text)) for text in own)])
+        for line, own in found.rows.items()
     )
     table = f'<div class="scroll tall"><table class="samples"><thead>{head}</thead><tbody>{body}</tbody></table></div>'
     return _folded(f"{found.title}: {len(found.rows):,} sentences", table, is_open=is_open)
-
-
-def _paragraph(title: str, text: str) -> str:
-    cited = with_citations(text, escape, lambda keys: f"({escape('; '.join(map(author_and_year, keys)))})")
-    return f"<p>{tag('b', f'{title}.')} {cited}</p>"
 
 
 def _failures(stored: Stored) -> Iterator[str]:

@@ -38,7 +38,7 @@ def print_findings(findings: Sequence[Finding], method: str, console: Console) -
         sentences = rich.table.Table.grid(padding=(0, 1))
         sentences.add_column()
         sentences.add_column(overflow="fold")
-        for sentence in finding.every_sentence:
+        for sentence in finding.sentences:
             sentences.add_row("-", Text(printable(sentence)))
         console.print(sentences, *(Text(printable(caveat), "yellow") for caveat in finding.caveats), sep="\n")
         console.print()
@@ -120,4 +120,5 @@ def _wrapped(line: str, width: int) -> list[str]:
 
 def _segment(cell: Cell) -> Segment:
     style = Style(bold=cell.bold or None, italic=cell.italic or None) if cell.bold or cell.italic else None
-    return Segment(cell.text + cell.mark + _BOLD_MARK * cell.bold + _ITALIC_MARK * cell.italic, style)
+    marks = cell.mark + (_BOLD_MARK if cell.bold else "") + (_ITALIC_MARK if cell.italic else "")
+    return Segment(cell.text + marks, style)

@@ -14,11 +14,15 @@ def cite(*keys: str) -> str:
     return f" \0cite:{','.join(keys)}\0"
 
 
-def with_citations(paragraph: str, escape: Callable[[str], str], written: Callable[[list[str]], str]) -> str:
-    """`escape` need not keep spaces."""
+def with_citations(paragraph: str, escape: Callable[[str], str], *, as_latex: bool = False) -> str:
+    """Write a paragraph for one format, whose `escape` need not keep spaces."""
+
+    def written(keys: str) -> str:
+        return rf"\cite{{{keys}}}" if as_latex else f"({'; '.join(map(author_and_year, keys.split(',')))})"
+
     parts = _CITATION.split(paragraph)
     texts = [(" " if text.startswith(" ") else "") + escape(text.strip()) for text in parts[::2]]
-    citations = [f" {written(keys.split(','))}" for keys in parts[1::2]]
+    citations = [f" {written(keys)}" for keys in parts[1::2]]
     return "".join(text + citation for text, citation in zip(texts, [*citations, ""], strict=True))
 
 

@@ -29,9 +29,7 @@ _UNIGRAM, _BPE = cite("kudo-2018-subword"), cite("sennrich-etal-2016-neural")
 def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterator[str]:
     prepared, labels = [split for split in study.corpora if view.find(split.cleaned)], study.labels
     for language, own in grouped(prepared, lambda split: split.language).items():
-        yield (
-            f"For {labels.name(language)}–{labels.name(study.target)}, {listed(_split(view, each) for each in own)}."
-        )
+        yield f"For {labels.name(language)}–{labels.name(study.target)}, {listed(_split(view, each) for each in own)}."
     forms = set(_keys(study.grid.get("corpora", {})))
     if "opus" in forms:
         yield f"The corpora named with a version are from OPUS{cite('tiedemann-2012-parallel')}."
@@ -43,24 +41,16 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
     ]
     if not cleanings:
         return
-    moses = f", and punctuation is normalised by the rules of Moses{cite('koehn-etal-2007-moses')}"
     punctuation = {each["punctuation"] for each in cleanings}
-    yield (
-        "Text is put in Unicode "
-        f"NFC{moses if True in punctuation else ''}{' in some settings' if len(punctuation) > 1 else ''}."
-    )
-    yield (
-        "Training pairs are dropped if they "
-        f"{listed(['are empty', *_filters(cleanings), 'share a side with their dev or test sets'], 'or')}."
-    )
-    dropped = sum(
-        (Counter(count_split(view, split)[0].dropped) for split in prepared if split.name == "train"), Counter[str]()
-    )
-    if dropped:
-        yield (
-            f"In all, {dropped.total():,} were dropped "
-            f"({', '.join(f'{count:,} {why}'.replace('_', ' ') for why, count in dropped.most_common())})."
-        )
+    moses = f", and punctuation is normalised by the rules of Moses{cite('koehn-etal-2007-moses')}"
+    moses += " in some settings" if len(punctuation) > 1 else ""
+    yield f"Text is put in Unicode NFC{moses if True in punctuation else ''}."
+    flaws = ["are empty", *_filters(cleanings), "share a side with their dev or test sets"]
+    yield f"Training pairs are dropped if they {listed(flaws, 'or')}."
+    counts = (count_split(view, split)[0] for split in prepared if split.name == "train")
+    if dropped := sum((Counter(each.dropped) for each in counts), Counter[str]()):
+        reasons = ", ".join(f"{count:,} {why}".replace("_", " ") for why, count in dropped.most_common())
+        yield f"In all, {dropped.total():,} were dropped ({reasons})."
     if "misaligned" in dropped:
         yield "A stretch of pairs counts as misaligned where the lengths of its two sides do not go together."
     yield from _apart_sentences(view, prepared, trials, steps, labels)
@@ -130,16 +120,12 @@ def text_sentences(view: View, trials: Sequence[Trial]) -> Iterator[str]:
             "Romanisation is by uroman, which Ulf Hermjakob wrote at the USC Information Sciences "
             f"Institute{cite('hermjakob-etal-2018-box')}."
         )
-    if any(
-        each.test.settings().get("output", {}).get("script", "original") != "original"
-        for trial in trials
-        for each in trial.evaluations
-    ):
+    outputs = (each.test.settings().get("output", {}) for trial in trials for each in trial.evaluations)
+    if any(output.get("script", "original") != "original" for output in outputs):
         yield "Translations are moved back into the language's own script before they are scored."
     vocabularies = [step for step in steps if step.kind == "vocabulary" and view.find(step)]
     learnt = [step for step in vocabularies if "extend" not in step.settings()]
-    kinds = grouped(learnt, _vocabulary_kind)
-    if kinds:
+    if kinds := grouped(learnt, _vocabulary_kind):
         named = [
             kind if kind in ("characters", "bytes") else f"{_sizes(view, own)} {kind}" for kind, own in kinds.items()
         ]

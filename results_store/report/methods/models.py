@@ -57,7 +57,7 @@ class Models:
     """Of finished trials. A model or a translation that several share counts once."""
 
     def __init__(self, view: View, trials: Sequence[Trial]) -> None:
-        self._view, self._trials = view, trials
+        self._trials = trials
         stored = {view.get(each.model).folder.path: each for each in reversed(trials) if each.trains}
         self._records = [
             (each.experiment, view.get(each.model).facts(ModelSummary)) for each in reversed(stored.values())
@@ -102,23 +102,13 @@ class Models:
         batch = said(lambda each: each["batch_tokens"] * each["accumulate"])
         further = [f"label smoothing is {said('label_smoothing')}"]
         further += [f"weight decay is {said('weight_decay')}"] if said.differs("weight_decay") else []
-        further += (
-            [f"gradients are clipped to a norm of {said(lambda each: each['clip_norm'] or 'any size')}"]
-            if said.differs("clip_norm")
-            else []
-        )
+        if said.differs("clip_norm"):
+            further += [f"gradients are clipped to a norm of {said(lambda each: each['clip_norm'] or 'any size')}"]
         yield f"An update has up to {batch} tokens, padding included. {capitalised(listed(further))}."
         if mixed := [(name, record.settings) for name, record in self._records if len(record.shares) > 1]:
             yield f"Languages are sampled with a temperature of {_Stated(mixed)('temperature')}."
-        every = said(
-            lambda each: (
-                "epoch, but at least 100 updates apart"
-                if each["validate_every"] == "epoch"
-                else f"{each['validate_every']:,} updates"
-            )
-        )
         yield (
-            f"We translate the dev set greedily every {every}, keep the weights with the best "
+            f"We translate the dev set greedily every {said(_validation_interval)}, keep the weights with the best "
             f"{said(lambda each: Scorer(each['stop_on']).label)}, "
             f"and stop after {said('patience')} validations without a gain or at {said('max_updates')} updates."
         )
@@ -148,27 +138,18 @@ class Models:
         records = [record for _, record in self._records]
         for (device, threads, precision), own in grouped(records, _hardware).items():
             hours = _duration(sum(each.train_seconds + each.validation_seconds for each in own))
-            where = (
-                f"{counted(threads, 'thread')} each of a {device.replace('cpu', 'CPU', 1)}"
-                if threads
-                else f"one {device} each"
-            )
+            cpu = f"{counted(threads, 'thread')} each of a {device.replace('cpu', 'CPU', 1)}"
+            where = cpu if threads else f"one {device} each"
             yield (
                 f"Training and validating {counted(len(own), 'model')} in {precision}, on {where}, took {hours}, "
                 "summed over the models."
             )
         yield f"Translating the dev and test sets took {_duration(self._decoding_seconds)}."
-        versions = [
-            (_LIBRARIES[name], version)
-            for each in records
-            for name, version in each.machine.versions.items()
-            if name in _LIBRARIES
-        ]
-        named = [
-            f"{name} {'/'.join(dict.fromkeys(version for _, version in own))}{_WORKS.get(name, '')}"
-            for name, own in grouped(versions, lambda each: each[0]).items()
-        ]
-        if named:
+        versions: dict[str, dict[str, None]] = {}
+        for name, version in (item for each in records for item in each.machine.versions.items()):
+            if name in _LIBRARIES:
+                versions.setdefault(_LIBRARIES[name], {})[version] = None
+        if named := [f"{name} {'/'.join(own)}{_WORKS.get(name, '')}" for name, own in versions.items()]:
             yield f"We used {listed(named)}."
         if stock := sum("fairseq" in each.machine.engine for each in records):
             yield f"The training loop is lexgrid's; {counted(stock, 'model')} ran fairseq's own forward pass and loss."
@@ -178,6 +159,11 @@ class Models:
     def _stated(self, section: str, form: str) -> _Stated:
         """A record from before a setting existed had its frozen value."""
         return _Stated([(name, {**FROZEN[form], **record.settings[section]}) for name, record in self._records])
+
+
+def _validation_interval(train: Mapping[str, Any]) -> str:
+    every = train["validate_every"]
+    return "epoch, but at least 100 updates apart" if every == "epoch" else f"{every:,} updates"
 
 
 def _hardware(record: ModelSummary) -> tuple[str, int, str]:

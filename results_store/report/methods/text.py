@@ -1,6 +1,6 @@
 """The section as a whole, with the paragraphs on the systems and on their evaluation."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from results_store.analysis.bootstrap import RESAMPLES
@@ -17,7 +17,6 @@ from results_store.storage.evaluations import unreferenced_lines
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.rates import duration_text, seconds_until
-from results_store.studies.search import Search
 from results_store.studies.study import Study, Trial
 
 Methods = dict[str, str]
@@ -30,14 +29,23 @@ _WORKS = {
     "chrf++": "popovic-2017-chrf",
     "ter": "snover-etal-2006-study",
 }
+_SIGNIFICANCE = (
+    "Settings are chosen on the dev set and compared on the test set. A difference has a 95% t interval, whose "
+    f"variance is that over seeds plus that of a paired bootstrap{cite('koehn-2004-statistical')} with {RESAMPLES:,} "
+    "resamples of the test sentences. The degrees of freedom are Welch and Satterthwaite's; where few seeds decide "
+    "them, each variance is taken at the upper quartile of its uncertainty. Systems that descend from the same model "
+    "are paired by seed. The interval of an effect averaged over matched settings also covers its spread among them. "
+    "The p-values of one question, or of one metric in a table, are corrected by Holm's "
+    f"method{cite('holm-1979-simple')}."
+)
 
 
-def methods(view: View, study: Study, scored: _Scored, search: Search | None = None) -> Methods:
-    """Of the trials that have finished. `search` is the study's, if that is at hand."""
-    finished, skipped = study.finished_trials(view), (search or study.search(view)).skipped
+def methods(view: View, study: Study, scored: _Scored, skipped: Mapping[str, int]) -> Methods:
+    """Describe the trials that have finished. `skipped` are those that the study's search left out."""
+    finished = study.finished_trials(view)
     own = [trial for trial in finished if trial.has_model]
     results, models = [result for results, _ in scored for result in results if result.evidence], Models(view, own)
-    paragraphs = {
+    paragraphs: dict[str, Iterable[str]] = {
         "Data": data_sentences(view, study, own),
         "Scripts and vocabularies": text_sentences(view, own),
         "Systems": chain(_systems(finished, results), _missing(study, finished, skipped)),
@@ -46,7 +54,7 @@ def methods(view: View, study: Study, scored: _Scored, search: Search | None = N
     if models:
         paragraphs |= {"Model": models.model_sentences(), "Training": models.training_sentences()}
         paragraphs["Decoding"] = models.decoding_sentences()
-    paragraphs |= {"Evaluation": _evaluation(scored), "Significance": _significance()}
+    paragraphs |= {"Evaluation": _evaluation(scored), "Significance": [_SIGNIFICANCE]}
     paragraphs |= {"Computation": models.computation_sentences()} if models else {}
     return {title: text for title, sentences in paragraphs.items() if (text := " ".join(sentences))}
 
@@ -60,27 +68,18 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
             continue
         parent = by_name.get(first.parent or "")
         if not ways:
-            yield (
-                f"The experiment {quoted(name)} analyses "
-                f"{counted(len(own), 'model')}{f' of {quoted(parent.experiment)}' if parent else ''}."
-            )
+            whose = f" of {quoted(parent.experiment)}" if parent else ""
+            yield f"The experiment {quoted(name)} analyses {counted(len(own), 'model')}{whose}."
             continue
-        values, swept = _values(own), _swept(own)
-        fixed = {
-            axis: each[0]
-            for axis, each in values.items()
-            if len(each) == 1 and axis not in (DIRECTION, *(parent.axes if parent else ()))
-        }
-        parts = [f"which start from those of {quoted(parent.experiment)}"] if parent else []
+        said = (DIRECTION, *(parent.axes if parent else ()))
+        fixed = {axis: each[0] for axis, each in _values(own).items() if len(each) == 1 and axis not in said}
+        parts = [presentation_of(first.kind).noun, f"translating {ways}"]
+        parts += [f"which start from those of {quoted(parent.experiment)}"] if parent else []
         parts += [f"with {setting_words(fixed)}"] if fixed else []
-        yield (
-            f"The experiment {quoted(name)} has "
-            f"{', '.join([presentation_of(first.kind).noun, f'translating {ways}', *parts])}."
-        )
+        yield f"The experiment {quoted(name)} has {', '.join(parts)}."
+        varies = f"varies {listed(swept)}, with" if (swept := _swept(own)) else "has"
         seeds = counted(len({each.seed for each in own}), "seed")
-        yield (
-            f"It {f'varies {listed(swept)}, with' if swept else 'has'} {seeds}, which makes {counted(len(own), 'run')}."
-        )
+        yield f"It {varies} {seeds}, which makes {counted(len(own), 'run')}."
     if any(
         axis_of(key).is_sample and value not in ("all", "0") for trial in trials for key, value in trial.axes.items()
     ):
@@ -140,7 +139,7 @@ def _evaluation(scored: _Scored) -> Iterator[str]:
             scorer = result.scorer(metric)
             key = scorer.label if metric == scorer.metric else metric, result.test[metric].signature
             found[key] = scorer
-            languages.setdefault(key, []).append(result.labels.name(result.sides[1]))
+            languages.setdefault(key, []).append(result.labels.name(result.direction.target))
     own = {key: scorer for key, scorer in found.items() if not scorer.imported}
     if own:
         works = {scorer.metric: scorer.label for scorer in own.values()}
@@ -151,14 +150,13 @@ def _evaluation(scored: _Scored) -> Iterator[str]:
             label = own[name, signature].label
             place += "" if name == label else f", a variant of {label},"
             yield f"The signature of {name}{place} is {signature}."
-    evidence = [each.evidence for results, _ in scored for each in results if each.evidence]
-    spelt = (each for results, _ in scored for each in results if each.evidence and each.evidence.dev)
-    if respelt := [each.labels.name(each.sides[1]) for each in spelt]:
+    every = [each for results, _ in scored for each in results]
+    if respelt := [each.labels.name(each.direction.target) for each in every if each.evidence and each.evidence.dev]:
         yield (
             f"Translations into {listed(respelt)} are given the Unicode form, quotes, dashes and spaces that the dev "
             "set's references mostly have; the test references are used as they are."
         )
-    if any(unreferenced_lines(each.translation) for each in evidence):
+    if any(unreferenced_lines(each.evidence.translation) for each in every if each.evidence):
         yield "Test lines without a reference are not scored."
     if any(scorer.split_as for scorer in own.values()):
         yield (
@@ -168,25 +166,5 @@ def _evaluation(scored: _Scored) -> Iterator[str]:
     for (name, _), scorer in found.items():
         if definition := scorer.imported:
             how = f"by comet-score{cite('rei-etal-2020-comet')}" if definition.is_comet else "outside lexgrid"
-            yield (
-                f"{name} is the mean of sentence scores that were computed "
-                f"{how}{'; lower is better' if scorer.sign < 0 else ''}."
-            )
-
-
-def _significance() -> Iterator[str]:
-    yield "Settings are chosen on the dev set and compared on the test set."
-    yield (
-        "A difference has a 95% t interval, whose variance is that over seeds plus that of a paired bootstrap"
-        f"{cite('koehn-2004-statistical')} with {RESAMPLES:,} resamples of the test sentences."
-    )
-    yield (
-        "The degrees of freedom are Welch and Satterthwaite's; where few seeds decide them, each variance is taken at "
-        "the upper quartile of its uncertainty."
-    )
-    yield "Systems that descend from the same model are paired by seed."
-    yield "The interval of an effect averaged over matched settings also covers its spread among them."
-    yield (
-        "The p-values of one question, or of one metric in a table, are corrected by Holm's "
-        f"method{cite('holm-1979-simple')}."
-    )
+            lower = "; lower is better" if scorer.sign < 0 else ""
+            yield f"{name} is the mean of sentence scores that were computed {how}{lower}."

@@ -1,74 +1,63 @@
 """Where two systems differ, as tables and example sentences."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from results_store.analysis.breakdown import Band, Breakdown, Example, Marked
 from results_store.analysis.frequencies import Frequencies
-from results_store.report.conclusions.comparisons import Comparison
+from results_store.report.conclusions.comparisons import Alternative, Comparison
 from results_store.report.table import DASH, Cell, Line, Section, Table, interval_text, signed
 from results_store.report.wording import pair_code, pair_label, pair_words, set_words
 
 BREAKDOWNS = ("length", "frequency")
 
 
-@dataclass(frozen=True)
 class Differences:
-    breakdown: Breakdown
-    names: tuple[str, str]
-    lengths: Sequence[Band]
-    frequencies: Sequence[Band]
-    examples: Sequence[Example]
+    """Where the two settings of a comparison differ. They must have been scored against the same references."""
 
-    @property
-    def title(self) -> str:
-        result = self.breakdown.pair[0].first
-        place = pair_label(result) + ("" if result.test_set == "test" else f", {result.test_set}")
-        return f"{place}: A is {self.names[0]}, and B is {self.names[1]}"
+    def __init__(self, comparison: Comparison, frequencies: Frequencies, by: Collection[str], examples: int) -> None:
+        breakdown, setting = Breakdown(*comparison.pair), comparison.setting
+        self._result, self._digits = setting.first, setting.scorer.digits
+        counts = frequencies.of(self._result.direction) if "frequency" in by else None
+        self.lengths = breakdown.by_length() if "length" in by else []
+        self.frequencies = [] if counts is None else breakdown.by_frequency(counts)
+        self.examples = breakdown.examples(examples) if examples else []
 
-    @property
-    def tables(self) -> list[Table]:
-        return [*self._length_table(), *self._frequency_table()]
-
-    @property
-    def examples_title(self) -> str:
-        seeds = (
-            ", as each side's first seed translates them"
-            if any(len(side.scores) > 1 for side in self.breakdown.pair)
-            else ""
-        )
-        return f"The sentences whose {self.breakdown.pair[0].unit} differs most{seeds}"
+        first, second = map(Alternative.full_name, comparison.sides, comparison.pair)
+        self._legend = f"A is {first}, and B is {second}"
+        test_set = "" if self._result.test_set == "test" else f", {self._result.test_set}"
+        self.title = f"{pair_label(self._result)}{test_set}: {self._legend}"
+        self.examples_title = f"The sentences whose {setting.unit} differs most"
+        if any(len(side.scores) > 1 for side in comparison.pair):
+            self.examples_title += ", as each side's first seed translates them"
+        self.tables = [*self._length_table(setting.unit, breakdown.length_unit), *self._frequency_table()]
 
     def example_rows(self, example: Example) -> list[tuple[str, Marked]]:
         """Each with its heading."""
-        digits = self.breakdown.pair[0].scorer.digits - 1
-        headings = [f"{name} ({score:.{digits}f})" for name, score in zip("AB", example.scores, strict=True)]
+        headings = [f"{name} ({score:.{self._digits - 1}f})" for name, score in zip("AB", example.scores, strict=True)]
         given = [(f"line {example.line}", [(example.source, False)]), ("reference", [(example.reference, False)])]
         return [*given, *zip(headings, example.hypotheses, strict=True)]
 
     def as_data(self) -> dict[str, Any]:
-        result = self.breakdown.pair[0].first
+        result = self._result
         return {
             "language": result.language,
             "test_set": result.test_set,
-            "source_language": result.sides[0],
-            "target_language": result.sides[1],
+            "source_language": result.direction.source,
+            "target_language": result.direction.target,
             "length": [_band_data(band, "sentences") for band in self.lengths],
             "frequency": [_band_data(band, "words") for band in self.frequencies],
             "examples": [*map(_example_data, self.examples)],
         }
 
-    def _length_table(self) -> Iterator[Table]:
-        setting, digits = self.breakdown.pair[0], self.breakdown.pair[0].scorer.digits
-
+    def _length_table(self, unit: str, length_unit: str) -> Iterator[Table]:
         def interval(band: Band) -> str:
-            return interval_text(band.estimate, digits) if band.estimate else DASH
+            return interval_text(band.estimate, self._digits) if band.estimate else DASH
 
-        lines = [Line([_range(band)], [*_cells(band, digits), Cell(interval(band))]) for band in self.lengths]
-        headings = [f"source {self.breakdown.length_unit}", "sentences", "A", "B", "A − B", "95% interval"]
+        lines = [Line([_range(band)], [*_cells(band, self._digits), Cell(interval(band))]) for band in self.lengths]
+        headings = [f"source {length_unit}", "sentences", "A", "B", "A − B", "95% interval"]
         note = "The intervals are not corrected for there being several."
-        yield from self._table("length", f"{setting.unit} by sentence length", headings, lines, note)
+        yield from self._table("length", f"{unit} by sentence length", headings, lines, note)
 
     def _frequency_table(self) -> Iterator[Table]:
         lines = [Line([_range(band)], _cells(band, 2)) for band in self.frequencies]
@@ -80,34 +69,17 @@ class Differences:
         yield from self._table("frequency", "Word F-measure by training frequency", headings, lines, note)
 
     def _table(self, name: str, what: str, headings: list[str], lines: list[Line], note: str) -> Iterator[Table]:
-        result = self.breakdown.pair[0].first
+        result = self._result
         if lines:
             yield Table(
                 name=f"compare/{pair_code(result)}/{result.test_set}/{name}".replace("→", "-"),
                 title=what,
-                caption=(
-                    f"{what} for {pair_words(result)} on {set_words([result.test_set])}. A is {self.names[0]}, and B "
-                    f"is {self.names[1]}."
-                ),
+                caption=f"{what} for {pair_words(result)} on {set_words([result.test_set])}. {self._legend}.",
                 label_headings=headings[:1],
                 columns=[(heading,) for heading in headings[1:]],
                 sections=[Section("", lines)],
                 notes=[note],
             )
-
-
-def differences(comparison: Comparison, frequencies: Frequencies, by: Collection[str], examples: int) -> Differences:
-    """Of a comparison that could be tested, and so is on the same references."""
-    breakdown, result = Breakdown(*comparison.pair), comparison.setting.first
-    counts = frequencies.of(result.direction) if "frequency" in by else None
-    first, second = (side.full_name(chosen) for side, chosen in zip(comparison.sides, comparison.pair, strict=True))
-    return Differences(
-        breakdown,
-        (first, second),
-        breakdown.by_length() if "length" in by else [],
-        [] if counts is None else breakdown.by_frequency(counts),
-        breakdown.examples(examples) if examples else [],
-    )
 
 
 def joined(pieces: Marked, escape: Callable[[str], str], before: str, after: str) -> str:
@@ -126,9 +98,8 @@ def _range(band: Band) -> str:
 
 def _cells(band: Band, digits: int) -> list[Cell]:
     first, second = band.scores
-    return [
-        *map(Cell, (f"{band.count:,}", f"{first:.{digits}f}", f"{second:.{digits}f}", signed(first - second, digits)))
-    ]
+    texts = f"{band.count:,}", f"{first:.{digits}f}", f"{second:.{digits}f}", signed(first - second, digits)
+    return [*map(Cell, texts)]
 
 
 def _band_data(band: Band, counted: str) -> dict[str, Any]:
@@ -138,12 +109,8 @@ def _band_data(band: Band, counted: str) -> dict[str, Any]:
 
 
 def _example_data(example: Example) -> dict[str, Any]:
-    sides = {
-        name: {
-            "text": "".join(text for text, _ in pieces),
-            "score": score,
-            "marked": [text for text, own in pieces if own],
-        }
-        for name, pieces, score in zip(("first", "second"), example.hypotheses, example.scores, strict=True)
-    }
-    return {"line": example.line, "source": example.source, "reference": example.reference, **sides}
+    data: dict[str, Any] = {"line": example.line, "source": example.source, "reference": example.reference}
+    for name, pieces, score in zip(("first", "second"), example.hypotheses, example.scores, strict=True):
+        marked = [text for text, differs in pieces if differs]
+        data[name] = {"text": "".join(text for text, _ in pieces), "score": score, "marked": marked}
+    return data

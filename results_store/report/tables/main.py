@@ -48,14 +48,13 @@ def main_table(standings: Standings) -> list[Table]:
     caption = [
         standings.table.caption or "",
         f"{opening(units)} on {sets}, {ways_words(each.first for each in shown)}.",
-    ]
-    caption += [
         *seed_note(shown),
         *lower_note(shown),
         *_choice_note(standings),
-        *dict.fromkeys(_average_note(standings, _examples(shown))),
+        *dict.fromkeys(_average_note(standings, _result_at(shown))),
     ]
     marks = ["{bold}: best in its column."] if any(cell.bold for cell in cells) else []
+    notes = [*_chosen_settings(standings), *_untested(standings, lines), *_unequal_tuning(standings)]
     table = Table(
         name=standings.table.name,
         title=f"{standings.table.name}: {units}",
@@ -64,26 +63,20 @@ def main_table(standings: Standings) -> list[Table]:
         columns=list(columns),
         sections=[Section("", lines)],
         legend=" ".join([*marks, *_marks_legend(standings, cells), *ceiling_legend(cells)]),
-        notes=[
-            *_chosen_settings(standings),
-            *_untested(standings, lines),
-            *_unequal_tuning(standings),
-            *dict.fromkeys(general),
-        ],
+        notes=[*notes, *dict.fromkeys(general)],
         caveats=general,
         is_main=True,
     )
     spelt = {pair_code(each.first): pair_label(each.first) for each in shown}
-    return [
-        replace(table, worded=replace(table, columns=[tuple(spelt.get(each, each) for each in own) for own in columns]))
-    ]
+    headings = [tuple(spelt.get(each, each) for each in own) for own in columns]
+    return [replace(table, worded=replace(table, columns=headings))]
 
 
 def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple[tuple[str, ...], _Column]]:
     """Their headings leave out the test set and the metric if there is just one."""
-    metrics, examples = standings.metrics, _examples(shown)
-    has_sets = len({each.test_set for each in examples.values()}) > 1
-    has_ways = len({each.direction.is_reversed for each in examples.values()}) > 1
+    metrics, result_at = standings.metrics, _result_at(shown)
+    has_sets = len({each.test_set for each in result_at.values()}) > 1
+    has_ways = len({each.direction.is_reversed for each in result_at.values()}) > 1
     tests = {metric: standings.tests(metric) for metric in metrics}
     average_tests = {metric: standings.average_tests(metric, tests[metric]) for metric in metrics}
     seeds = most_seeds(shown)
@@ -92,21 +85,18 @@ def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple
     }
 
     def headings(place: Place, name: str, metric: str) -> tuple[str, ...]:
-        own = [*filter(None, (standings.scored(label, place, metric) for label in standings.rows))]
-        own = own or [each for each in shown if each.metric == metric]
+        own = [*standings.column(place, metric).values()] or [each for each in shown if each.metric == metric]
         unit = listed((_with_tokeniser(each) if has_tokenisers[metric] else each.unit for each in own), "or")
         has_units = len(metrics) > 1 or any(has_tokenisers.values())
-        return *([examples[place].test_set] if has_sets else []), name, *([unit] if has_units else [])
+        return *([result_at[place].test_set] if has_sets else []), name, *([unit] if has_units else [])
 
     for scope, places in standings.places.items():
         for place in places:
             for metric in metrics:
-                yield (
-                    headings(place, pair_code(examples[place]), metric),
-                    _scores(standings, place, metric, tests[metric], seeds),
-                )
+                column = _scores(standings, place, metric, tests[metric], seeds)
+                yield headings(place, pair_code(result_at[place]), metric), column
         if averaged := standings.averaged(scope):
-            name = f"{AVERAGE} {_way(examples[averaged[0]])}" if has_ways else AVERAGE
+            name = f"{AVERAGE} {_way(result_at[averaged[0]])}" if has_ways else AVERAGE
             for metric in metrics:
                 if column := _averages(standings, averaged, metric, average_tests[metric], seeds):
                     yield headings(averaged[0], name, metric), column
@@ -120,17 +110,12 @@ def _with_tokeniser(setting: SeedGroup) -> str:
 def _scores(
     standings: Standings, place: Place, metric: str, tests: Mapping[tuple[str, Place], Tested], seeds: int
 ) -> _Column:
-    settings = {label: found for label in standings.rows if (found := standings.scored(label, place, metric))}
+    settings = standings.column(place, metric)
     best, column = printed_best(list(settings.values())) if standings.are_comparable(place, metric) else set(), {}
     for label, setting in settings.items():
-        cell, (source, target) = score_cell(setting, setting in best, False, seeds), setting.first.sides
-        data = {
-            "experiment": setting.first.experiment,
-            **cell.data,
-            "metric": metric,
-            "test_set": setting.first.test_set,
-        }
-        data |= {"source_language": source, "target_language": target}
+        cell, first = score_cell(setting, setting in best, False, seeds), setting.first
+        data = {"experiment": first.experiment, **cell.data, "metric": metric, "test_set": first.test_set}
+        data |= {"source_language": first.direction.source, "target_language": first.direction.target}
         column[label] = _marked(replace(cell, data=data), tests.get((label, place)))
     return column
 
@@ -173,22 +158,16 @@ def _marks_legend(standings: Standings, cells: Sequence[Cell]) -> list[str]:
     return [*legend, "Where a side has one seed, another may undo the mark."] if is_unsure else legend
 
 
-def _choice_note(standings: Standings) -> list[str]:
-    entries = [entry for own in standings.rows.values() for entry in own.values() if len(entry.side.candidates) > 1]
-    if not entries:
-        return []
-    chosen = entries[0].chosen
-    by_chrf = (
-        [f"Where that {WITHOUT_EVIDENCE}, chrF decides."] if any(each.chosen.lacks_evidence for each in entries) else []
-    )
-    return [
-        f"Each system is its setting with the best dev {chosen.unit if chosen.dev_mean is not None else 'BLEU'} for "
-        "the pair.",
-        *by_chrf,
-    ]
+def _choice_note(standings: Standings) -> Iterator[str]:
+    entries = (entry for own in standings.rows.values() for entry in own.values())
+    if chosen := [entry.chosen for entry in entries if len(entry.side.candidates) > 1]:
+        unit = "BLEU" if chosen[0].dev_mean is None else chosen[0].unit
+        yield f"Each system is its setting with the best dev {unit} for the pair."
+    if any(each.lacks_evidence for each in chosen):
+        yield f"Where that {WITHOUT_EVIDENCE}, chrF decides."
 
 
-def _average_note(standings: Standings, examples: Mapping[Place, Result]) -> Iterator[str]:
+def _average_note(standings: Standings, result_at: Mapping[Place, Result]) -> Iterator[str]:
     for scope, places in standings.places.items():
         averaged = standings.averaged(scope)
         tokenisers = (
@@ -199,7 +178,7 @@ def _average_note(standings: Standings, examples: Mapping[Place, Result]) -> Ite
         if any(len(each) > 1 for each in tokenisers):
             yield "Scores under different tokenisers are not averaged."
         if averaged and averaged != places:
-            first = examples[averaged[0]]
+            first = result_at[averaged[0]]
             which = f" {_way(first)} on {set_words([first.test_set])}" if len(standings.places) > 1 else ""
             yield f"The average{which} is over {listed(language for _, language in averaged)}."
 
@@ -208,7 +187,7 @@ def _way(result: Result) -> str:
     return f"from {result.direction.source}" if result.direction.is_reversed else f"into {result.direction.target}"
 
 
-def _examples(shown: Sequence[SeedGroup]) -> dict[Place, Result]:
+def _result_at(shown: Sequence[SeedGroup]) -> dict[Place, Result]:
     return {(each.first.scope, each.first.language): each.first for each in shown}
 
 

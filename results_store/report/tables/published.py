@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from preprocess.text.language_names import names_language
 from results_store.analysis.seed_groups import SeedGroup, best_on_dev, seed_groups
 from results_store.grouping import grouped
 from results_store.published import Published
-from results_store.report.results_file import read_results, scale_notes
+from results_store.report.results_file import ResultsFile
 from results_store.report.table import DASH, Cell, Line, Section, Table, signed
 from results_store.scoring.registry import METRICS
 from results_store.studies.naming import axis_text
@@ -17,17 +16,12 @@ _Lookup = Callable[[Line, tuple[str, ...], Cell], float | None]
 """The published figure for one of our cells."""
 
 
-def beside_scores(
-    table: Table,
-    ours: SeedGroup,
-    published: Published,
-    settings: Sequence[SeedGroup] = (),
-    variants: tuple[str, ...] = (),
-) -> Iterator[Table]:
-    """`ours` is any of the table's `settings`. A figure that fits several stands beside the one best on dev."""
-    cells = (cell.data for section in table.sections for line in section.lines for cell in line.cells if cell.data)
-    axes, every = list(ours.coordinates), _finished_settings(published.scores, published.source, ours.metric, variants)
-    places, by_place = {_key(data, axes): data for data in cells}, {each.at(axes): each for each in settings}
+def beside_scores(table: Table, settings: Sequence[SeedGroup], file: ResultsFile) -> Iterator[Table]:
+    """A figure that fits several of the table's `settings` stands beside the one that is best on dev."""
+    ours, digits = settings[0], settings[0].scorer.digits
+    axes, every = list(ours.coordinates), [each for each in seed_groups(file.results, ours.metric) if each.finished]
+    places = {_key(cell.data, axes): cell.data for line in table.lines for cell in line.cells if cell.data}
+    by_place = {each.at(axes): each for each in settings}
     means, notes = dict[tuple[str, ...], float](), dict[str, None]()
     # Where two figures fit a setting, that with more axes comes later, and so stands.
     for theirs in sorted((each for each in every if _scope(each) == _scope(ours)), key=lambda each: len(_given(each))):
@@ -39,14 +33,12 @@ def beside_scores(
             best = best_on_dev(each for place in fitting if (each := by_place.get(place)) and each.finished)
             fitting = [best.at(axes)] if best else []
         means |= dict.fromkeys(fitting, theirs.mean)
-    for beside in _beside(
-        table, published, lambda _, __, cell: means.get(_key(cell.data, axes)), "mean", ours.scorer.digits
-    ):
-        yield beside.with_notes(after=[*scale_notes(published.scores, published.source, variants), *notes])
+    for beside in _beside(table, file.name, lambda _, __, cell: means.get(_key(cell.data, axes)), "mean", digits):
+        yield beside.with_notes(after=[*file.notes, *notes])
 
 
-def unmatched_scores(ours: Sequence[SeedGroup], published: Published, variants: tuple[str, ...]) -> Iterator[Table]:
-    """The published rows that stand in no table, by the reason. `ours` are under every metric that is shown."""
+def unmatched_scores(ours: Sequence[SeedGroup], file: ResultsFile) -> Iterator[Table]:
+    """List the published rows that stand in no table, by the reason. `ours` are under every metric that is shown."""
     by_scope = grouped(ours, lambda each: (each.metric, *_scope(each)))
     metrics = list(dict.fromkeys(each.metric for each in ours))
     offered = {scope: [_given(each) for each in own] for scope, own in by_scope.items()}
@@ -54,13 +46,10 @@ def unmatched_scores(ours: Sequence[SeedGroup], published: Published, variants: 
 
     def reason(theirs: SeedGroup) -> str:
         first = theirs.first
+        if all(name != first.experiment for name, _ in experiments):
+            return f'no experiment "{first.experiment}"'
         if (first.experiment, first.test_set) not in experiments:
-            is_known = any(name == first.experiment for name, _ in experiments)
-            return (
-                f'{first.experiment} has no test set "{first.test_set}"'
-                if is_known
-                else f'no experiment "{first.experiment}"'
-            )
+            return f'{first.experiment} has no test set "{first.test_set}"'
         if not any(scope[1:4] == _scope(theirs)[:3] for scope in offered):
             return f"{first.experiment} translates only the other way"
         if not (candidates := offered.get((theirs.metric, *_scope(theirs)))):
@@ -71,14 +60,12 @@ def unmatched_scores(ours: Sequence[SeedGroup], published: Published, variants: 
         return ""
 
     left: dict[str, list[str]] = {}
-    for row in read_results(published.scores, published.source, variants):
+    for row in file.results:
         reasons = [reason(SeedGroup([row], metric)) for metric in metrics if metric in row.test]
         if row.test and all(reasons):
             left.setdefault(reasons[0] if reasons else f"no score in {' or '.join(metrics)}", []).append(row.trial)
     lines = [
-        Line(
-            [why], [Cell(str(len(rows)), data={"value": len(rows)}), Cell(rows[0].removeprefix(f"{published.source}:"))]
-        )
+        Line([why], [Cell(str(len(rows)), data={"value": len(rows)}), Cell(rows[0].removeprefix(f"{file.name}:"))])
         for why, rows in left.items()
     ]
     if lines and ours:
@@ -88,7 +75,7 @@ def unmatched_scores(ours: Sequence[SeedGroup], published: Published, variants: 
             label_headings=["why"],
             columns=[("rows",), ("first line",)],
             sections=[Section("", lines)],
-            notes=[f"From {published.source}."],
+            notes=[f"From {file.name}."],
         )
 
 
@@ -97,16 +84,13 @@ def beside_sizes(table: Table, published: Published) -> Iterator[Table]:
         split = {"read": "train", "train": ""}.get(column[0], column[0])  # published sizes are before cleaning
         return published.corpora.get(cell.data.get("language", ""), {}).get(split)
 
-    return _beside(table, published, size, "value")
+    return _beside(table, published.source, size, "value")
 
 
 def beside_cosines(table: Table, published: Published) -> Iterator[Table]:
-    return _beside(table, published, lambda line, at, _: published.cosines.get(line.labels[0], {}).get(at[0]), "mean")
-
-
-@lru_cache(maxsize=4)
-def _finished_settings(scores: str, source: str, metric: str, variants: tuple[str, ...]) -> list[SeedGroup]:
-    return [setting for setting in seed_groups(read_results(scores, source, variants), metric) if setting.finished]
+    return _beside(
+        table, published.source, lambda line, at, _: published.cosines.get(line.labels[0], {}).get(at[0]), "mean"
+    )
 
 
 def _given(setting: SeedGroup) -> dict[str, str]:
@@ -116,20 +100,15 @@ def _given(setting: SeedGroup) -> dict[str, str]:
 
 
 def _scope(setting: SeedGroup) -> tuple[object, ...]:
-    first = setting.first
-    return (
-        first.experiment,
-        first.test_set,
-        first.direction.is_reversed,
-        setting.metric in METRICS and setting.scorer.tokenize == "char",
-    )
+    first, by_characters = setting.first, setting.metric in METRICS and setting.scorer.tokenize == "char"
+    return first.experiment, first.test_set, first.direction.is_reversed, by_characters
 
 
 def _key(data: Mapping[str, object], axes: Sequence[str]) -> tuple[str, ...]:
     return tuple(axis_text(data.get(axis)) for axis in axes)
 
 
-def _beside(table: Table, published: Published, lookup: _Lookup, field: str, digits: int = 2) -> Iterator[Table]:
+def _beside(table: Table, source: str, lookup: _Lookup, field: str, digits: int = 2) -> Iterator[Table]:
     def answered(line: Line) -> Line:
         pairs = zip(table.columns, line.cells, strict=True)
         return Line(line.labels, [_cell(cell.data.get(field), lookup(line, at, cell), digits) for at, cell in pairs])
@@ -143,8 +122,8 @@ def _beside(table: Table, published: Published, lookup: _Lookup, field: str, dig
             sections=sections,
             legend="",
             caption=f"Published figures for the following. {table.caption}" if table.caption else "",
-            worded=next(_beside(table.worded, published, lookup, field, digits), None) if table.worded else None,
-            notes=[f"From {published.source}. In brackets: ours minus theirs."],
+            worded=next(_beside(table.worded, source, lookup, field, digits), None) if table.worded else None,
+            notes=[f"From {source}. In brackets: ours minus theirs."],
         )
 
 

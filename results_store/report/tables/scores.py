@@ -4,20 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from results_store.analysis.results import Result
-from results_store.analysis.seed_groups import SeedGroup, best_on_test, seed_groups, varying
+from results_store.analysis.seed_groups import SeedGroup, best_on_test, varying
 from results_store.axes.registry import DIRECTION, axis_of
 from results_store.grouping import grouped
 from results_store.report.caveats import caveats, round_trip, score_notes
 from results_store.report.kinds import presentation_of
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.report.wording import listed, opening, quoted, set_words, setting_words, ways_words
-
-
-def table_groups(results: Sequence[Result], metric: str) -> list[list[SeedGroup]]:
-    """The settings of each experiment, test set and way. Scores under different BLEU settings never share a table."""
-    groups = grouped(results, lambda result: (result.experiment, result.scope, result.bleu))
-    return [seed_groups(group, metric) for group in groups.values()]
 
 
 def score_table(settings: list[SeedGroup], target: str) -> Table:
@@ -27,7 +20,7 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
     results = [result for setting in settings for result in setting.results]
-    general = [*caveats(results), *score_notes(results, metric)]
+    general = [*caveats(results), *score_notes(results, metric, named=False)]
     known: dict[str, Any] = {
         "name": f"{first.stem}/{metric}",
         "title": f"{first.experiment}: {settings[0].unit} on {first.scope}",
@@ -40,12 +33,12 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     columns, sections, lines = ([axis for axis in own if axis in swept] for own in (across, apart, down))
     if not lines:
         sections, lines = [], sections
-    worded = Table(**known, **_Grid(settings, columns, sections, lines, target, in_words=True).parts())
-    return Table(**known, **_Grid(settings, across, apart, down, target).parts(), worded=worded)
+    worded = Table(**known, **_Layout(settings, columns, sections, lines, target, in_words=True).parts())
+    return Table(**known, **_Layout(settings, across, apart, down, target).parts(), worded=worded)
 
 
 @dataclass(frozen=True)
-class _Grid:
+class _Layout:
     """Settings with the axes of their columns, sections and lines."""
 
     settings: list[SeedGroup]
@@ -112,10 +105,8 @@ def _caption(settings: list[SeedGroup]) -> str:
     first, swept = settings[0].first, varying(settings)
     fixed = {axis: value for axis, value in first.axes.items() if axis not in (*swept, DIRECTION)}
     systems = f"the experiment {quoted(first.experiment)} ({presentation_of(first.kind).noun})"
-    text = (
-        f"{opening(settings[0].unit)} on {set_words([first.test_set])} for {systems}, "
-        f"{ways_words(each.first for each in settings)}"
-    )
+    ways = ways_words(each.first for each in settings)
+    text = f"{opening(settings[0].unit)} on {set_words([first.test_set])} for {systems}, {ways}"
     text += f", by {listed(axis_of(axis).label for axis in swept)}." if swept else "."
     return f"{text} All have {setting_words(fixed)}." if fixed else text
 
@@ -129,10 +120,8 @@ def _ordered(settings: list[SeedGroup], axes: list[str]) -> list[tuple[str, ...]
 
 def _best(settings: list[SeedGroup], axes: list[str]) -> set[SeedGroup]:
     """At each value of `axes`."""
-    best = set()
-    for rivals in grouped((each for each in settings if each.finished), lambda each: each.at(axes)).values():
-        best |= printed_best(rivals)
-    return best
+    groups = grouped((each for each in settings if each.finished), lambda each: each.at(axes)).values()
+    return {best for rivals in groups for best in printed_best(rivals)}
 
 
 def printed_best(rivals: Sequence[SeedGroup]) -> set[SeedGroup]:
@@ -154,14 +143,11 @@ def score_cell(setting: SeedGroup, bold: bool, italic: bool, seeds: int) -> Cell
         "seeds": len(setting.finished),
         "seeds_planned": len(setting.results),
     }
+    text = setting.text(seeds)
     if setting.finished and (ceiling := round_trip(setting.finished[0], setting.metric)) is not None:
-        return Cell(
-            f"{setting.text(seeds)} [{'max' if setting.scorer.sign > 0 else 'min'} {ceiling:.1f}]",
-            bold,
-            italic,
-            data | {"ceiling": ceiling},
-        )
-    return Cell(setting.text(seeds), bold, italic, data)
+        text += f" [{'max' if setting.scorer.sign > 0 else 'min'} {ceiling:.1f}]"
+        data["ceiling"] = ceiling
+    return Cell(text, bold, italic, data)
 
 
 def ceiling_legend(cells: Iterable[Cell]) -> list[str]:
@@ -172,11 +158,8 @@ def ceiling_legend(cells: Iterable[Cell]) -> list[str]:
 
 def seed_note(settings: Sequence[SeedGroup]) -> list[str]:
     if not (seeded := [setting for setting in settings if setting.first.seed is not None]):
-        return (
-            ["As given in the results file."]
-            if any(each.finished and not each.finished[0].evidence for each in settings)
-            else []
-        )
+        is_from_file = any(each.finished and not each.evidence for each in settings)
+        return ["As given in the results file."] if is_from_file else []
     seeds = most_seeds(seeded)
     note = f"Mean ± standard deviation over {seeds} seeds." if seeds > 1 else "One seed."
     note += " A score without ± is of one run." if seeds > 1 and len(seeded) < len(settings) else ""

@@ -16,6 +16,11 @@ from results_store.storage.workspace import View
 from results_store.studies.naming import axes_text, axis_text
 from results_store.studies.study import Study, Trial
 
+_OVERLAP_NOTES = (
+    "shared: % of the token types in either language that are in both / % of token mass in common.",
+    "per word: tokens per source word. A run of unknown characters is one token.",
+)
+
 
 def analyses(view: View, study: Study) -> list[list[Trial]]:
     """The finished analyses of embeddings, with the seeds of each setting together."""
@@ -29,21 +34,15 @@ def analysis_label(trial: Trial, study: Study) -> str:
     return f"{'+'.join(trial.languages)},{axes_text(trial.axes)}" if several else axes_text(trial.axes)
 
 
-def cosine_table(view: View, trials: Sequence[Trial], label: str = "") -> Table:
+def cosine_table(view: View, trials: Sequence[Trial], label: str) -> Table:
     """The paper's Table 3."""
     only_seeds([(trial.name, trial.seed) for trial in trials])
     records = [view.get(trial.analysis).facts(EmbeddingRecord) for trial in trials if trial.analysis]
     first, (rows, columns) = records[0], records[0].tokens
-    lines = [
-        Line(
-            [token],
-            [
-                *(_mean([each.cosines[row][n] for each in records], bold=n == row) for n in range(len(columns))),
-                _mean([each.averages[0][row] for each in records]),
-            ],
-        )
-        for row, token in enumerate(rows)
-    ]
+    lines = []
+    for row, token in enumerate(rows):
+        cosines = [_mean([each.cosines[row][n] for each in records], bold=n == row) for n in range(len(columns))]
+        lines.append(Line([token], [*cosines, _mean([each.averages[0][row] for each in records])]))
     last = [_mean([each.averages[1][n] for each in records]) for n in range(len(columns))]
     twins = [
         f"Of {first.twins[side].tokens} {script} tokens with a twin in the other script, the twin is the nearest "
@@ -52,10 +51,9 @@ def cosine_table(view: View, trials: Sequence[Trial], label: str = "") -> Table:
         for side, script in enumerate(first.scripts)
         if first.twins[side].tokens
     ]
-    setting = label or axes_text(trials[0].axes)
     return Table(
-        name=f"{trials[0].experiment}/{setting}/cosines",
-        title=f"{trials[0].experiment}: cosines of {first.scripts[0]} against {first.scripts[1]} tokens ({setting})",
+        name=f"{trials[0].experiment}/{label}/cosines",
+        title=f"{trials[0].experiment}: cosines of {first.scripts[0]} against {first.scripts[1]} tokens ({label})",
         caption=f"Cosine similarity between the embeddings of {first.scripts[0].title()} tokens (rows) and "
         f"{first.scripts[1].title()} tokens (columns), in models with {setting_words(trials[0].axes)}.",
         label_headings=[first.scripts[0]],
@@ -98,38 +96,31 @@ def _overlap_table(group: list[Overlap], spelt: Labels) -> Table:
         cells += [_mean([overlap.tokens_per_word.get(language)]) for language in languages]
         return Line(labels, cells + ([Cell(f"{overlap.pieces:,}", data={"value": overlap.pieces})] if is_sized else []))
 
+    experiment = quoted(first.experiment)
     table = Table(
         name=f"{first.experiment}/overlap",
         title=f"{first.experiment}: lexical overlap of the training text",
-        label_headings=["languages"] * several + axes,
+        label_headings=["languages", *axes] if several else axes,
         columns=[
             *(("shared", "–".join(map(spelt.code, pair))) for pair in pairs),
             *(("per word", spelt.code(each)) for each in languages),
             *([("vocabulary", "pieces")] if is_sized else []),
         ],
         sections=[Section("", [*map(line, group)])],
-        notes=[
-            *["shared: % of the token types in either language that are in both / % of token mass in common."]
-            * bool(pairs),
-            "per word: tokens per source word. A run of unknown characters is one token.",
-        ],
+        caption=f"Lexical overlap between the languages' training text, under each vocabulary of {experiment}.",
+        notes=_OVERLAP_NOTES if pairs else _OVERLAP_NOTES[1:],
     )
-    return _worded(
-        table,
-        f"Lexical overlap between the languages' training text, under each vocabulary of {quoted(first.experiment)}.",
-    )
+    return _worded(table)
 
 
-def _worded(table: Table, caption: str) -> Table:
-    """What all its lines have in common moves into the caption."""
+def _worded(table: Table) -> Table:
+    """Move what all its lines have in common into the caption."""
     columns = dict(zip(table.label_headings, zip(*(line.labels for line in table.lines), strict=True), strict=True))
-    fixed = {axis: values[0] for axis, values in columns.items() if len(set(values)) == 1}
-    kept = [number for number, axis in enumerate(columns) if axis not in fixed]
-    lines = [
-        Line([axis_of(table.label_headings[n]).cell(line.labels[n]) for n in kept], line.cells) for line in table.lines
-    ]
-    table = replace(table, caption=f"{caption} All have {setting_words(fixed)}." if fixed else caption)
-    headings = [axis_of(table.label_headings[number]).label for number in kept]
+    if fixed := {axis: values[0] for axis, values in columns.items() if len(set(values)) == 1}:
+        table = replace(table, caption=f"{table.caption} All have {setting_words(fixed)}.")
+    kept = {number: axis_of(key) for number, key in enumerate(columns) if key not in fixed}
+    lines = [Line([axis.cell(line.labels[n]) for n, axis in kept.items()], line.cells) for line in table.lines]
+    headings = [axis.label for axis in kept.values()]
     return replace(table, worded=replace(table, label_headings=headings, sections=[Section("", lines)]))
 
 

@@ -4,8 +4,9 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 from scipy import stats
 
-from results_store.analysis.bootstrap import corpus_scores, mean_resampled_scores, resampled_scores
-from results_store.analysis.significance import System, difference, holm, interval
+from results_store.analysis.bootstrap import corpus_scores, resampled_by_seed
+from results_store.analysis.significance import System, difference, holm
+from results_store.scoring.registry import METRIC_BY_NAME
 from results_store.scoring.scorer import BleuSettings, Scorer
 from tests.support.toy import toy_pairs
 
@@ -17,40 +18,44 @@ def garbled(share, seed):
     return [" ".join(word for word in line.split() if chance.random() > share) for line in REFERENCES]
 
 
+def measured(metric, lines):
+    return Scorer.of(metric, BleuSettings(), "en").measure(lines, [REFERENCES])
+
+
+def resampled(metric, *seeds):
+    return resampled_by_seed(METRIC_BY_NAME[metric], seeds)
+
+
 def system(metric, *outputs):
-    measured = [Scorer.of(metric, BleuSettings(), "en").measure(lines, [REFERENCES]) for lines in outputs]
-    resampled = np.mean([resampled_scores(metric, statistics) for _, statistics in measured], axis=0)
-    return System([record.score for record, _ in measured], resampled, len(REFERENCES))
+    records, seeds = zip(*(measured(metric, lines) for lines in outputs), strict=True)
+    return System([record.score for record in records], resampled(metric, *seeds).mean(1), len(REFERENCES))
 
 
 @pytest.mark.parametrize("metric", ["bleu", "chrf", "chrf++"])
 def test_array_wide_scores_are_sacrebleus(metric):
-    _, statistics = Scorer.of(metric, BleuSettings(), "en").measure(
-        [*garbled(0.4, 0)[:-2], "x y z w", ""], [REFERENCES]
-    )
+    _, statistics = measured(metric, [*garbled(0.4, 0)[:-2], "x y z w", ""])
     sums = np.concatenate([statistics, statistics.cumsum(0)])  # single sentences need every kind of smoothing
     scorer = {"bleu": BLEU(), "chrf": CHRF(), "chrf++": CHRF(word_order=2)}[metric]
     expected = [scorer._compute_score_from_stats(row.tolist()).score for row in sums]
-    assert corpus_scores(metric, sums.astype(float)).tolist() == pytest.approx(expected, abs=1e-9)
+    assert corpus_scores(METRIC_BY_NAME[metric], sums.astype(float)).tolist() == pytest.approx(expected, abs=1e-9)
 
 
-def test_seeds_resampled_together_give_the_mean_of_each_alone():
-    seeds = [Scorer.of("bleu", BleuSettings(), "en").measure(garbled(0.2 * n, n), [REFERENCES])[1] for n in (1, 2, 3)]
-    alone = np.mean([resampled_scores("bleu", each) for each in seeds], axis=0)
-    assert mean_resampled_scores("bleu", seeds) == pytest.approx(alone)
+def test_seeds_resampled_together_give_what_each_gives_alone():
+    seeds = [measured("bleu", garbled(0.2 * n, n))[1] for n in (1, 2, 3)]
+    assert resampled("bleu", *seeds) == pytest.approx(np.hstack([resampled("bleu", each) for each in seeds]))
 
 
 def test_sums_too_large_for_single_precision_stay_exact():
-    statistics = Scorer.of("chrf", BleuSettings(), "en").measure(garbled(0.4, 0), [REFERENCES])[1]
-    assert resampled_scores("chrf", statistics * 100_003) == pytest.approx(resampled_scores("chrf", statistics), 1e-12)
+    statistics = measured("chrf", garbled(0.4, 0))[1]
+    assert resampled("chrf", statistics * 100_003) == pytest.approx(resampled("chrf", statistics), 1e-12)
 
 
-def test_with_one_seed_the_interval_is_sacrebleus_bootstrap():
+def test_with_one_seed_the_difference_from_a_perfect_system_has_sacrebleus_bootstrap_interval():
     outputs = [("one", garbled(0.2, 1)), ("other", garbled(0.3, 2))]
     _, found = PairedTest(outputs, {"BLEU": BLEU()}, [REFERENCES], test_type="bs")()
     for (_, lines), theirs in zip(outputs, found["BLEU"], strict=True):
-        ours = interval(system("bleu", lines))
-        assert ours.value == pytest.approx(theirs.score)
+        ours = difference(system("bleu", lines), system("bleu", REFERENCES))
+        assert ours.value == pytest.approx(theirs.score - 100)
         assert (ours.high - ours.low) / 2 == pytest.approx(theirs.ci, rel=0.05)
 
 

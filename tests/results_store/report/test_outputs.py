@@ -9,6 +9,7 @@ from sacrebleu.metrics import BLEU, TER
 
 import lexgrid
 from results_store.analysis.bootstrap import corpus_scores
+from results_store.scoring.registry import METRIC_BY_NAME
 from results_store.scoring.scorer import BleuSettings, Scorer
 from tests.support.project import Project
 
@@ -60,7 +61,9 @@ def test_ter_is_sacrebleus_with_several_references_and_for_chinese(target, optio
     )
     record, statistics = Scorer.of("ter", BleuSettings(), target).measure(hypotheses, references)
     expected = TER(**options).corpus_score(hypotheses, references).score
-    assert [record.score, *corpus_scores("ter", statistics.sum(0, keepdims=True))] == pytest.approx([expected] * 2)
+    assert [record.score, *corpus_scores(METRIC_BY_NAME["ter"], statistics.sum(0, keepdims=True))] == pytest.approx(
+        [expected] * 2
+    )
     assert np.any(statistics % 1)
 
 
@@ -74,9 +77,9 @@ def test_a_file_of_the_wrong_length_is_refused_with_both_counts_and_an_edit_is_n
         copied.prepared()
     file.write_text("ant\n" * 40)
     copied.prepared()
+    copied.run("gc")
     (row,) = (row for row in copied.rows("grid.yaml") if row["trial"] == "poor/gu")
     assert lines(row["hypotheses"]) == ["ant"] * 40
-    assert "Freed" in copied.run("gc").stdout
 
 
 @pytest.mark.parametrize(

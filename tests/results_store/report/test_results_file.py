@@ -7,7 +7,7 @@ import pytest
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
 from results_store.report.contents import file_report
-from results_store.report.results_file import read_results
+from results_store.report.results_file import ResultsFile
 from tests.support.project import CASES
 from tests.support.shared import shared_file
 
@@ -93,6 +93,6 @@ def test_a_row_out_of_the_target_is_headed_so_and_its_language_stays_text(tmp_pa
     ],
 )
 def test_a_file_is_read_as_spreadsheets_save_it(text):
-    (result,) = read_results(text, "mine.csv")
+    (result,) = ResultsFile(text, "mine.csv").results
     assert (result.experiment, result.language, result.test_set) == ("base", "gu", "news")
     assert (result.axes, result.test["bleu"].score) == ({"temperature": "1.5"}, 13.25)
