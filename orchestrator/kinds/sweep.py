@@ -26,7 +26,7 @@ class Point:
     """The kind's `Axes`."""
     settings: Settings
     axes: Mapping[str, Any]
-    """As they are printed."""
+    """The values as trial names and tables print them."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Sweep:
         return setting in self.experiment.grid or name in getattr(self.experiment, section)
 
     def keys_of(self, setting: str) -> Keys:
-        """Where the experiment gives it, or else the grid."""
+        """Return the keys under which a setting is written: the experiment's, or else the grid's."""
         if setting in self.experiment.grid:
             return self.keys("grid", setting)
         return self.keys(*setting.split(".")) if self.sets(setting) else tuple(setting.split("."))
@@ -85,7 +85,7 @@ class Sweep:
         return points
 
     def _settings(self, inherited: Settings, swept: Mapping[str, Any]) -> Settings:
-        """The kind's defaults, under the grid's or the parent's settings, under the experiment's, under the axes'."""
+        """Merge the kind's defaults, the grid's or the parent's settings, the experiment's and the swept values."""
         merged = {
             section: self.experiment.defaults.get(section, {})
             | getattr(inherited, section).model_dump(exclude_unset=True)

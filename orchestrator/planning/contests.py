@@ -15,7 +15,7 @@ from results_store.studies.naming import axes_text
 _AFTER_TRAINING = ("decode.", "resources.")
 """Trials that differ only in such axes share their model."""
 _Setting = list[PlannedTrial]
-"""Its seeds."""
+"""The trials that differ only in their seed."""
 
 
 def contests(expansion: Expansion, trials: Sequence[PlannedTrial]) -> Iterator[Contest]:
@@ -62,7 +62,7 @@ def _of_settings(expansion: Expansion, halving: Halving, trials: Sequence[Planne
 def _groups(
     expansion: Expansion, trials: Sequence[PlannedTrial], per: Sequence[str], keys: Keys, *, in_training: bool = False
 ) -> dict[str, dict[str, _Setting]]:
-    """By the label of each group, and then of each setting. Scores of two directions or metrics never compete."""
+    """Sort trials into groups of competing settings, by label. Scores of two directions or metrics never compete."""
     axes = list(trials[0].axes)
     for axis in per:
         if axis not in (*axes, "language"):

@@ -13,7 +13,7 @@ _SEED = 12345  # sacreBLEU's, so that the resamples are its own
 
 
 def resampled_by_seed(metric: Metric, seeds: Sequence[Statistics]) -> Scores:
-    """A column for each seed's statistics, in one pass over the draws."""
+    """Return the scores with a row for each resample, and a column for each seed."""
     statistics = np.hstack(seeds)
     # Single precision is exact for small counts, and twice as fast.
     is_small = statistics.dtype.kind == "i" and len(statistics) * int(statistics.max()) < 1 << 24
@@ -23,13 +23,13 @@ def resampled_by_seed(metric: Metric, seeds: Sequence[Statistics]) -> Scores:
 
 
 def corpus_scores(metric: Metric, sums: Scores) -> Scores:
-    """sacreBLEU's score for each row of summed statistics. Its own function takes one row at a time."""
+    """Return sacreBLEU's score for each row of summed statistics. Its own function takes one row at a time."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.nan_to_num(100 * metric.from_sums(sums), nan=0, posinf=0)
 
 
 @lru_cache(maxsize=8)
 def _draws(sentences: int, dtype: type[np.floating]) -> NDArray[np.floating]:
-    """How often each resample holds each sentence."""
+    """Return how often each resample holds each sentence."""
     chosen = np.random.default_rng(_SEED).choice(sentences, size=(RESAMPLES, sentences), replace=True)
     return np.array([np.bincount(row, minlength=sentences) for row in chosen], dtype=dtype)

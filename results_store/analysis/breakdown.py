@@ -37,7 +37,7 @@ class Band:
     low: int
     high: int | None
     count: int
-    """Of sentences, or of the references' words."""
+    """The number of sentences, or of the references' words."""
     scores: tuple[float, float]
     estimate: Estimate | None = None
 
@@ -52,7 +52,7 @@ class Example:
 
 
 def sources_of(setting: SeedGroup) -> list[str]:
-    """As they were given, whatever script the model read; or as it read them, if that is all there is."""
+    """Return the source sentences in their own script, or as the model read them if only those are stored."""
     evidence = setting.evidence[0]
     if not (evidence.given and has_text(evidence.given)):
         return evidence.translation.lines(SOURCES)
@@ -60,7 +60,7 @@ def sources_of(setting: SeedGroup) -> list[str]:
 
 
 class Breakdown:
-    """Of two settings that were scored against the same references. Scores are means over their seeds."""
+    """Two settings that were scored against the same references. Scores are means over their seeds."""
 
     def __init__(self, first: SeedGroup, second: SeedGroup) -> None:
         self.pair, self._writes, self._sources = (first, second), first.first.direction.target, sources_of(first)
@@ -68,7 +68,7 @@ class Breakdown:
         self.length_unit = "characters" if characters_per_word(first.first.direction.source) else "words"
 
     def by_length(self) -> list[Band]:
-        """Of the source, in bands of about equal size."""
+        """Score the sentences by the length of their source, in bands of about equal size."""
         lengths = np.array([len(each if self.length_unit == "characters" else each.split()) for each in self._sources])
         bands = max(1, min(_MOST_LENGTHS, len(lengths) // _FEWEST_SENTENCES))
         places = np.searchsorted(np.quantile(lengths, np.arange(1, bands) / bands, method="lower"), lengths)
@@ -85,7 +85,7 @@ class Breakdown:
         return found
 
     def by_frequency(self, frequencies: Mapping[str, int]) -> list[Band]:
-        """The F-measure of the words in each band, against the first reference."""
+        """Measure the F-score of the words in each band of frequencies, against the first reference."""
         references = [Counter(words(line, self._writes)) for line in self._references]
 
         def banded(sentences: Iterable[Counter[str]]) -> list[int]:
@@ -106,7 +106,7 @@ class Breakdown:
         return [Band(*band) for band in bands if band[2]]
 
     def examples(self, count: int) -> list[Example]:
-        """Those whose own scores differ most, as the first seed of each side translates them."""
+        """Return the sentences whose scores differ most, as the first seed of each side translates them."""
         metric, evidence = self.pair[0].scorer.measured_by, [side.evidence[0] for side in self.pair]
         first, second = (each.translation.lines(HYPOTHESES) for each in evidence)
         statistics = (each.statistics(self.pair[0].metric).astype(float) for each in evidence)
@@ -126,7 +126,7 @@ class Breakdown:
 
 
 def marked(first: str, second: str, language: str) -> tuple[Marked, Marked]:
-    """By words, or by characters where the language has no spaces. The pieces of each add up to it."""
+    """Mark the words in which two sentences differ, or the characters where the language has no spaces."""
     pattern = r"(?s)." if characters_per_word(language) else r"\s*\S+|\s+"
     sides, pieces = [re.findall(pattern, text) for text in (first, second)], (Marked(), Marked())
     ours, theirs = ([token.strip() for token in side] for side in sides)
@@ -139,7 +139,7 @@ def marked(first: str, second: str, language: str) -> tuple[Marked, Marked]:
 
 
 def _part(setting: SeedGroup, seeds: Sequence[Statistics]) -> System:
-    """The system on some of its sentences."""
+    """Return a setting's system as scored on only some of its sentences."""
     metric = setting.scorer.measured_by
     scores = corpus_scores(metric, np.array([each.sum(0) for each in seeds], dtype=float)).tolist()
     resampled = resampled_by_seed(metric, seeds).mean(1)

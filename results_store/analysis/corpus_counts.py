@@ -21,11 +21,11 @@ class Counts:
     kept: int
     dropped: dict[str, int]
     dropped_lines: list[str]
-    """The folders that hold them."""
+    """The folders that hold the dropped lines."""
 
 
 def count_split(view: View, split: CorpusSplit) -> tuple[Counts, dict[str, Counts]]:
-    """The whole, and each source. Some pairs go when a source is read, and others in cleaning."""
+    """Count a split's pairs, in all and by source. Some are dropped when a source is read, and others in cleaning."""
     cleaned, staged = view.get(split.cleaned), {name: view.get(step) for name, step in split.sources.items()}
     given = members(split.cleaned.inputs()["staged"])[0]
     cleaned = view.get(given) if "apart" in given.settings() else cleaned  # a dev set loses pairs there
@@ -51,7 +51,7 @@ class KeptApart:
 
 
 def kept_apart(view: View, trials: Iterable[Trial]) -> list[KeptApart]:
-    """Only where a pair was dropped."""
+    """Count the pairs that each experiment dropped for other languages' sets, where it dropped any."""
     found: dict[object, KeptApart] = {}
     for experiment, own in grouped((each for each in trials if each.trains), lambda each: each.experiment).items():
         for step in {step for trial in own for step in _for_other_languages(trial.model)}:

@@ -21,13 +21,13 @@ _WORD, _LETTER = regex.compile(r"[\p{L}\p{M}\p{N}\u200c\u200d]+"), regex.compile
 
 
 def words(text: str, language: str) -> list[str]:
-    """Without case or punctuation. Where a language has no spaces, each letter counts as a word."""
+    """Split a text into words without case or punctuation. Where a language has no spaces, each letter is a word."""
     pattern = _LETTER if characters_per_word(language) else _WORD
     return pattern.findall(unicodedata.normalize("NFC", text).casefold())
 
 
 def stand_in(direction: Direction) -> str:
-    """The file in which a bundle, which has no training text, keeps the counts of its translations' words."""
+    """Name the file in which a bundle, which has no training text, keeps the counts of its translations' words."""
     return f"frequencies/{'into' if direction.is_reversed else 'from'}-{direction.language}.json"
 
 
@@ -57,7 +57,7 @@ class Frequencies:
         return counts
 
     def _between_spaces(self, corpus: Artifact, side: int) -> Iterator[Sequence[pa.Array]]:
-        """Texts with their counts. If a vocabulary was learnt on the corpus, they have been counted already."""
+        """Yield space-separated strings with their counts, which a vocabulary's step may have stored already."""
         counted = self._view.made_from(Recipe(kind="words", version=1, settings={}, inputs={"corpus": [corpus.digest]}))
         if counted and has_text(counted):
             yield list(corpus_tables(counted))[side].select(["word", "count"]).columns

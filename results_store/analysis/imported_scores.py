@@ -15,7 +15,7 @@ from results_store.studies.sentences import given_set
 
 @dataclass(frozen=True, eq=False)
 class ImportedScore(Step):
-    """Tied to the sources by the set as given, and to the hypotheses and references by the translation's digest."""
+    """Sentence scores from outside. Its inputs tie them to the sources, the hypotheses and the references."""
 
     name: str
     translation: Step
@@ -31,7 +31,7 @@ class ImportedScore(Step):
 
 
 def imported_statistics(view: View, step: ImportedScore) -> Statistics:
-    """A line without a reference has none."""
+    """Return the sentence statistics, with zeros for a line that has no reference."""
     statistics = stored_statistics(view.get(step))
     statistics[unreferenced_lines(view.get(step.translation))] = 0
     return statistics

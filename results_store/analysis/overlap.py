@@ -17,17 +17,17 @@ from results_store.studies.study import Study, Trial
 @dataclass(frozen=True)
 class Shared:
     types: float
-    """Of the token types that either language uses, the share that both do."""
+    """The fraction of the token types in either language that both use."""
     mass: float
     """The sum over types of the smaller relative frequency: 1 for equal distributions, 0 for disjoint ones."""
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """Under one vocabulary, over the languages that its models and their descendants read."""
+    """The overlap under one vocabulary, among the languages that its models and their descendants read."""
 
     trial: Trial
-    """The first to use the vocabulary."""
+    """The first trial to use the vocabulary."""
     trials: frozenset[str]
     tokens_per_word: dict[str, float]
     shared: dict[tuple[str, str], Shared]
@@ -56,7 +56,7 @@ def overlaps(view: View, study: Study) -> list[Overlap]:
 
 
 def shared(first: NDArray[np.float64], second: NDArray[np.float64]) -> Shared:
-    """Between two languages' relative frequencies of each token."""
+    """Measure the overlap of two languages, given the relative frequency of each token in each."""
     either = int(np.count_nonzero(first + second))
     return Shared(float(np.count_nonzero(first * second) / max(either, 1)), float(np.minimum(first, second).sum()))
 

@@ -28,13 +28,13 @@ from results_store.analysis.significance import (
 from results_store.scoring.metric import Scores
 
 _Z_POWER = 0.8416
-"""To detect is to find four times in five."""
+"""The z-score of a power of 80%: a difference counts as detectable if it is found four times in five."""
 MOST_SEEDS, _ENDLESS = 100, 10**9
 
 _Setting = Sequence[tuple[System, System]]
-"""One setting: its two sides, for each of its languages."""
+"""The two sides of one setting, for each of its languages."""
 _Term = tuple[int, float, System]
-"""A system, after its setting's place and its weight there."""
+"""The index of a setting, a system's weight in that setting's effect, and the system."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,11 @@ class Need:
     limit: Literal["seeds", "test set", "settings", "none", "unknown"]
     """What stands in the way. With `unknown`, one seed cannot tell."""
     seeds: int | None = None
-    """For each side, if `MOST_SEEDS` will do. Where settings are the limit, they do for just those that were tried."""
+    """The seeds that each side needs, or None over `MOST_SEEDS`. Under `settings`, they serve only those tried."""
 
 
 class Pool:
-    """The first sides minus the second. A setting's effect is the mean over its languages."""
+    """The first sides' scores minus the second sides'. A setting's effect is the mean over its languages."""
 
     def __init__(self, matches: Sequence[_Setting]) -> None:
         self.settings = len(matches)
@@ -98,7 +98,7 @@ class Pool:
 
     @cached_property
     def p_of_spread(self) -> float | None:
-        """Against one effect in all settings. None where there is one setting, or one seed."""
+        """The p-value of the hypothesis that all settings have one effect. None with one setting, or one seed."""
         from scipy.special import fdtrc
 
         if self.settings < 2 or not self._families:
@@ -136,7 +136,7 @@ class Pool:
         return Need("seeds", seeds) if seeds else Need("settings", within)
 
     def _detects(self, size: float, seeds: int | None, *, among: bool) -> bool:
-        """With so many seeds a side, or with those that there are. Unless `among`, in just these settings."""
+        """Whether so many seeds a side (None: the present ones) would do. With `among`, for other settings too."""
         noises, sentences = self._seed_noises, self._sentence_noise
         if seeds:
             noises = [Noise(each.variance * (each.freedom + 1) / seeds, seeds - 1) for each in noises]
@@ -158,7 +158,7 @@ class Pool:
 
     @cached_property
     def _luck(self) -> list[tuple[float, int]]:
-        """For each lineage: the sentences' variance that is one seed's luck with them, and its number of seeds."""
+        """Each lineage's variance from how one seed fares on particular sentences, and its number of seeds."""
         found = []
         for terms in self._by_lineage:
             if parts := [weight * system.by_seed for _, weight, system in terms if system.by_seed is not None]:
@@ -168,5 +168,5 @@ class Pool:
 
 
 def _centred(family: Scores) -> Scores:
-    """The covariance that its seeds give the settings' departures from their mean."""
+    """Return the covariance that a lineage's seeds give the settings' departures from their mean."""
     return np.atleast_2d(np.cov(family - family.mean(0))) / family.shape[1]

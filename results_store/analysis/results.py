@@ -64,7 +64,7 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """A trial that has not finished has no scores, and still counts among its cell's seeds."""
+    """One trial's scores on one test set. An unfinished trial has none, and still counts among its cell's seeds."""
 
     experiment: str
     kind: str
@@ -87,19 +87,19 @@ class Result:
         return self.direction.language
 
     def direction_for(self, language: str) -> Direction:
-        """The same way of translating, for another language."""
+        """Return the same direction for another of the corpora's languages."""
         direction = self.direction
         return replace(direction, target=language) if direction.is_reversed else replace(direction, source=language)
 
     @property
     def pair_text(self) -> str:
-        """How a sentence names it: the language alone, unless it is translated out of the target."""
+        """The language alone, or both with an arrow if it is translated out of the target."""
         source, target = map(self.labels.code, (self.direction.source, self.direction.target))
         return f"{source}→{target}" if self.direction.is_reversed else source
 
     @property
     def scope(self) -> str:
-        """Its test set and way of translating, as a title says them. Scores of two scopes cannot be compared."""
+        """Its test set and direction, as a title says them. Scores of two scopes cannot be compared."""
         return f"{self.test_set}, from {self.direction.source}" if self.direction.is_reversed else self.test_set
 
     @property
@@ -118,7 +118,7 @@ class Result:
 
 
 def collect_results(view: View, study: Study, metrics: Sequence[str]) -> list[Result]:
-    """A result lacks an imported score that was never imported for it."""
+    """Score every trial's evaluations. A result lacks an imported metric that was never imported for it."""
     known = definitions(view.workspace) if any(map(study.is_imported, metrics)) else {}
     names = filter(study.is_imported, metrics)
     imported = {name: Scorer(name, imported=known.get(name) or Definition(name=name)) for name in names}

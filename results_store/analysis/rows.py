@@ -19,11 +19,11 @@ from results_store.studies.study import Study
 
 Row = dict[str, Any]
 _LATER_METRICS = ("ter",)
-"""Their columns come after all that were released before them."""
+"""The metrics whose columns come last, so that the older columns keep their places."""
 
 
 def rows_as_table(rows: Sequence[Row]) -> pa.Table:
-    """An axis that mixes numbers and words is text."""
+    """Return the rows as an Arrow table, in which an axis that mixes numbers and words is text."""
     columns = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
     for name, values in columns.items():
         if any(isinstance(value, str) for value in values):
@@ -92,7 +92,7 @@ def _row(result: Result, axes: Sequence[str], imported: Sequence[str], root: str
 
 
 def _signed(records: Mapping[str, ScoreRecord | None]) -> Row:
-    """Each score with its signature."""
+    """Return a column for each score, and one for its signature."""
     columns: Row = {}
     for name, record in records.items():
         columns |= {name: record and record.score, name + SIGNATURE: record and record.signature}

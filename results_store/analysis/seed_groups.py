@@ -19,7 +19,7 @@ from results_store.studies.naming import axis_text
 
 @dataclass(frozen=True, eq=False)
 class SeedGroup:
-    """One language, one way of translating and one value of every axis, with a result for each seed."""
+    """One setting: a language, a direction and one value of every axis, with a result for each seed."""
 
     results: Sequence[Result]
     metric: str
@@ -55,12 +55,12 @@ class SeedGroup:
 
     @property
     def merit(self) -> float:
-        """What to choose it by: its dev score, where that is known. Higher is better, whatever the metric."""
+        """Its dev score, or else its test score, signed so that higher is better."""
         return self.scorer.sign * (self.mean if self.dev_mean is None else self.dev_mean)
 
     @cached_property
     def dev_merits(self) -> list[Merit]:
-        """Each seed's, if the metric is a BLEU and the dev set's translations are at hand."""
+        """Each seed's merit on dev. It is empty unless the metric is a BLEU and the dev translations are stored."""
         if self.scorer.metric != "bleu" or self.dev_mean is None:
             return []
         return [merit for each in self.evidence if (merit := each.dev_merit(self.metric))]
@@ -72,17 +72,17 @@ class SeedGroup:
 
     @property
     def has_one_seed(self) -> bool:
-        """So that its seed variance is unknown. Another system's translations are what they are."""
+        """Whether its seed variance is unknown. Another system's translations have no such variance."""
         return len(self.scores) < 2 and not self.finished[0].is_outside
 
     @property
     def evidence(self) -> list[Evidence]:
-        """Of each finished seed. A results file has none."""
+        """The stored records of each finished seed. A results file has none."""
         return [result.evidence for result in self.finished if result.evidence]
 
     @cached_property
     def system(self) -> System:
-        """For tests of significance. It needs the stored sentences."""
+        """Its scores as tests of significance need them, from the stored sentences."""
         seeds = [each.statistics(self.metric) for each in self.evidence]
         by_seed = resampled_by_seed(self.scorer.measured_by, seeds)
         return System(
@@ -99,7 +99,7 @@ class SeedGroup:
 
     @property
     def first(self) -> Result:
-        """For what all its seeds have in common."""
+        """The first seed's result, for what all seeds have in common."""
         return self.results[0]
 
     def value(self, axis: str) -> str:
@@ -112,7 +112,7 @@ class SeedGroup:
         return tuple(map(self.value, axes))
 
     def text(self, seeds: int = 0) -> str:
-        """It says so if it has fewer seeds than were planned, or than the `seeds` of the cells around it."""
+        """Return `12.30 ± 0.40`, and `(2/3)` if fewer seeds finished than were planned, or than its table's `seeds`."""
         done, planned = len(self.finished), max(len(self.results), 0 if self.first.seed is None else seeds)
         count = f" ({done}/{planned})" if done < planned else ""
         spread = "" if self.deviation is None else f" ± {self.number(self.deviation)}"
@@ -138,7 +138,7 @@ def seed_groups(results: Iterable[Result], metric: str) -> list[SeedGroup]:
 
 
 def best_on_dev(settings: Iterable[SeedGroup]) -> SeedGroup | None:
-    """None if there is a choice, and no dev score to make it by."""
+    """Return the setting with the best dev score, or None if there are several and no dev score to choose by."""
     candidates = list(settings)
     if len(candidates) < 2 or all(each.dev_mean is not None for each in candidates):
         best = max(candidates, key=lambda each: each.merit if each.finished else 0, default=None)
@@ -151,7 +151,7 @@ def best_on_dev(settings: Iterable[SeedGroup]) -> SeedGroup | None:
 
 
 def joint_rank(settings: Sequence[SeedGroup]) -> tuple[float, ...]:
-    """What to choose several settings by, which stand or fall together."""
+    """Rank several settings that are chosen together or not at all. Higher is better."""
     return rank([merit for each in settings for merit in each.dev_merits or [Merit(each.merit)]])
 
 
@@ -160,7 +160,7 @@ def best_on_test(settings: Iterable[SeedGroup]) -> SeedGroup:
 
 
 def best_of(settings: Sequence[SeedGroup]) -> SeedGroup:
-    """On dev where that is known."""
+    """Return the best setting on dev, or on test where dev scores are lacking."""
     return best_on_dev(settings) or best_on_test(settings)
 
 
@@ -169,6 +169,6 @@ def by_value(settings: Iterable[SeedGroup], axis: str) -> dict[str, list[SeedGro
 
 
 def varying(settings: Sequence[SeedGroup]) -> list[str]:
-    """The axes on which they differ."""
+    """Return the axes on which the settings differ."""
     axes = dict.fromkeys(axis for setting in settings for axis in setting.first.axes)
     return [axis for axis in axes if len({axis_text(setting.first.axes.get(axis)) for setting in settings}) > 1]

@@ -19,12 +19,12 @@ _FEW_FREEDOMS, _UPPER_QUARTILE = 1.5, 0.75
 @dataclass(frozen=True)
 class System:
     scores: Sequence[float]
-    """One for each seed."""
+    """The score of each seed."""
     resampled: Scores
-    """Their mean on each resampled test set."""
+    """The seeds' mean score on each resampled test set."""
     sentences: int
     lineage: Hashable | None = None
-    """Equal for systems whose seeds, in order, descend from the same models. None shares nothing."""
+    """A key that is equal for systems whose seeds, in order, descend from the same models. None equals no other."""
     by_seed: Scores | None = None
     """What `resampled` is the mean of, with a column for each seed."""
 
@@ -38,7 +38,7 @@ class Estimate:
     low: float
     high: float
     p: float
-    """Two-sided, against zero."""
+    """The two-sided p-value against a difference of zero."""
 
 
 class Noise(NamedTuple):
@@ -49,7 +49,7 @@ class Noise(NamedTuple):
 
 
 def difference(first: System, second: System) -> Estimate:
-    """The first minus the second, seed by seed if they descend from the same models.
+    """Estimate the first system minus the second, seed by seed if they descend from the same models.
 
     A side with one seed adds no seed variance, which its reader must be told.
     """
@@ -62,7 +62,7 @@ def difference(first: System, second: System) -> Estimate:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Corrected for being tested together, in the order given."""
+    """Return the p-values under Holm's correction, in the order given."""
     corrected, highest = [0.0] * len(p_values), 0.0
     for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         corrected[place] = highest = min(1.0, max(highest, (len(p_values) - rank) * p_values[place]))
@@ -82,7 +82,7 @@ def combined(seeds: Sequence[Noise], sentences: Noise) -> Noise:
 
 
 def cautious(noises: Sequence[Noise]) -> Noise:
-    """As `welch`, but for the degrees of freedom each variance is taken at the upper quartile of its uncertainty.
+    """Sum noises as `welch` does, but take each variance at its upper quartile for the degrees of freedom.
 
     Two seeds often agree by chance. Welch would then go by the sentences alone, and take 13% of ties for gains.
     """
@@ -93,7 +93,7 @@ def cautious(noises: Sequence[Noise]) -> Noise:
 
 
 def welch(noises: Iterable[Noise]) -> Noise:
-    """Their sum, with Welch-Satterthwaite degrees of freedom."""
+    """Sum noises, with Welch-Satterthwaite degrees of freedom."""
     noises = list(noises)
     if (total := sum(each.variance for each in noises)) < NOTHING:
         return Noise(0, 1)

@@ -15,7 +15,7 @@ from results_store.storage.records import ROUND_TRIP, ModelRecord
 
 _NOTABLE_SHARE = 0.01
 _INSPECTED: dict[object, tuple[float | None, bool, bool]] = {}
-"""By the references' checksums and the way of scoring: many tables and findings have the same."""
+"""A cache by the references' checksums and the way of scoring, which many tables and findings share."""
 _ROUND_TRIPS: dict[object, float] = {}
 
 
@@ -25,7 +25,7 @@ def caveats(results: Sequence[Result]) -> list[str]:
 
 
 def study_caveats(results: Sequence[Result]) -> list[str]:
-    """Each once, with the experiments that it applies to."""
+    """Return each caveat once, with the experiments that it applies to."""
     finished, notes = _finished(results), []
     experiments = grouped(finished, lambda each: each[0].experiment)
     for check in _CHECKS:
@@ -53,7 +53,7 @@ def unimported(results: Sequence[Result], metric: str) -> list[str]:
 
 
 def signatures(results: Sequence[Result], metric: str, *, named: bool = False) -> list[str]:
-    """They are `named` after their metric where several stand together."""
+    """Return the sacreBLEU signatures. They are `named` after their metric where several stand together."""
     found = {result.test[metric].signature for result in results if metric in result.test}
     own = (signature for signature in sorted(found) if signature and not signature.startswith("imported:"))
     return [f"sacreBLEU signature{f' ({metric})' if named else ''}: {signature}" for signature in own]
@@ -88,7 +88,7 @@ def _each_once(items: Sequence[str]) -> str:
 
 
 def round_trip(result: Result, metric: str) -> float | None:
-    """The most that a model can score if it writes the language in another script. None if it does not."""
+    """Return the most that a model can score if it writes the language in another script, and otherwise None."""
     evidence, scorer = result.evidence, result.scorer(metric)
     if scorer.imported or not evidence or not (entry := evidence.translation.manifest.files.get(ROUND_TRIP)):
         return None

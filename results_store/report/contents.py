@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from results_store.analysis.frequencies import Frequencies
 from results_store.analysis.overlap import Overlap, overlaps
 from results_store.analysis.results import Result, collect_results
 from results_store.analysis.seed_groups import SeedGroup, seed_groups, varying
@@ -38,16 +37,12 @@ class Stored:
     study: Study
 
     @cached_property
-    def frequencies(self) -> Frequencies:
-        return Frequencies(self.view, self.study)
-
-    @cached_property
     def search(self) -> Search:
         return self.study.search(self.view)
 
     @cached_property
     def counted(self) -> Study:
-        """Without the trials that a search left out."""
+        """The study without the trials that a search left out."""
         return self.study.without_skipped(self.view)
 
 
@@ -60,7 +55,7 @@ class Report:
     stored: Stored | None = None
     """None where the results come from a file."""
     notes: Sequence[str] = ()
-    """They stand under every table of scores."""
+    """The notes that stand under every table of scores."""
     is_metric_chosen: bool = False
     """Whether `metrics` were asked for, and so replace a table's own."""
 
@@ -86,7 +81,7 @@ class Report:
 
     @cached_property
     def methods(self) -> Methods:
-        """Empty for a results file, and until a trial has finished."""
+        """The section on methods. It is empty for a results file, and until a trial has finished."""
         if not self.stored or not self.groups:
             return {}
         scored = [(self.results, self.metrics), *((each.results, each.metrics) for each in self.standings)]
@@ -98,7 +93,7 @@ class Report:
 
     @cached_property
     def standings(self) -> list[Standings]:
-        """Of the grid's `tables`, or else of one with a row for each experiment."""
+        """The standings of each of the grid's `tables`, or else of one with a row for each experiment."""
         if not self.stored:
             return []
         view, study, found = self.stored.view, self.stored.study, []
@@ -120,7 +115,7 @@ class Report:
 
     @cached_property
     def shown_tables(self) -> list[Table]:
-        """For people: without a table of one line, if a main table has the same numbers."""
+        """The tables for people, which leave out a table of one line if a main table has the same numbers."""
 
         def cell(setting: SeedGroup) -> tuple[str, ...]:
             first = setting.first
@@ -160,7 +155,7 @@ class Report:
 
 
 def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: Sequence[str] = ()) -> Report:
-    """By default under the grid's own metrics."""
+    """Report on a study under these metrics, or else under the grid's own."""
     shown = available_metrics(view, study, metrics or study.metrics)
     notes = [*notes, *([] if metrics else awaited_scores(view, study))]
     stored = Stored(view, study)
@@ -168,12 +163,12 @@ def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: S
 
 
 def available_metrics(view: View, study: Study, metrics: Sequence[str]) -> Sequence[str]:
-    """Without those that are yet to be imported, or else BLEU."""
+    """Return the metrics but for those that are yet to be imported, or BLEU if none is left."""
     return [name for name in metrics if not study.is_imported(name) or name in definitions(view.workspace)] or ["bleu"]
 
 
 def file_report(file: Published, metrics: Sequence[str] = ()) -> Report:
-    """By default under the first metric that the file has."""
+    """Report on a results file under these metrics, or else under the first that it has."""
     read = ResultsFile(file.scores, file.source)
     read.refuse_unclear_scale()
     scored = dict.fromkeys(metric for result in read.results for metric in result.test)

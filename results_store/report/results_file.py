@@ -21,11 +21,11 @@ from results_store.storage.records import ScoreRecord
 from results_store.studies.naming import axis_text
 
 _Rows = list[tuple[str, dict[str, str]]]
-"""Each with its place."""
+"""A file's rows by column, each after its file and line."""
 
 
 class ResultsFile:
-    """Every column that `lexgrid results` does not reserve is an axis. `name` is for messages.
+    """A CSV of results, in which every column that `lexgrid results` does not reserve is an axis.
 
     A column is a variant of a metric if it is among `variants`, or if another holds its signature.
     """
@@ -65,7 +65,7 @@ class ResultsFile:
 
 
 def _low_figures(rows: _Rows, column: str) -> tuple[list[tuple[str, float]], bool]:
-    """Those up to 1 that nothing marks as points, with their places, and whether the column has no others but 0."""
+    """Return the figures up to 1 that nothing marks as points, and whether the column has no others but 0."""
     cells = [(place, row, figure) for place, row in rows if (figure := _number(row.get(column, "")))]
     low = [
         (place, figure)
@@ -98,7 +98,7 @@ def _rows(text: str, name: str, variants: Collection[str]) -> _Rows:
 
 
 def _header(rows: Iterator[Row], name: str, variants: Collection[str]) -> list[str] | None:
-    """It takes the rows up to the header from `rows`."""
+    """Find the header, and consume the rows up to it."""
     with suppress(TableError):  # as with another separator than the file's
         for line, headings in islice(rows, MOST_TITLE_ROWS):
             header = [_column(heading.strip(), variants) for heading in headings]
@@ -110,7 +110,7 @@ def _header(rows: Iterator[Row], name: str, variants: Collection[str]) -> list[s
 
 
 def _column(heading: str, variants: Collection[str]) -> str:
-    """lexgrid's spelling of a name that it knows: `test_set` for `Test set`."""
+    """Spell a known heading as lexgrid does: `test_set` for `Test set`."""
     plain = heading.lower().replace(" ", "_")
     is_known = plain in (*RESULT_COLUMNS, *variants, *AXES) or plain.startswith(("data.", "model.", "train."))
     return plain if is_known and heading not in variants else heading
@@ -124,7 +124,7 @@ def _row(cells: list[str], header: list[str], place: str) -> tuple[str, dict[str
 
 
 def _axis(text: str) -> str:
-    """As lexgrid prints it: `4k` for `4K` and `4000`, `0` for `0.0`."""
+    """Spell a value as lexgrid does: `4k` for `4K` and `4000`, `0` for `0.0`."""
     if re.fullmatch(r"0,\d+|\d+,\d\d?", text):  # `4,000` is more likely a size
         text = with_decimal_point(text)
     if text.endswith(("K", "000")):
@@ -164,7 +164,7 @@ def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[st
 
 
 def _scorer(name: str, signature: str) -> Scorer | None:
-    """Of a column whose signature says that it is counted otherwise than BLEU: in other units, or downwards."""
+    """Return a column's scorer if its signature says that it has other units than BLEU, or that lower is better."""
     if signature.startswith("imported:"):
         return Scorer(name, imported=Definition.signed(name, signature))
     return Scorer("ter") if "|asian:" in signature else None

@@ -18,7 +18,7 @@ def _sound(character: str) -> re.Match[str] | None:
 
 
 def with_stand_ins(text: str, is_available: Callable[[str], bool]) -> str:
-    """Indic letters become Latin ones, by their Unicode names; anything else that is lacking, its code point."""
+    """Replace unavailable Indic letters with Latin ones, by their Unicode names, and others with their code point."""
     written = ""
     for character in text:
         sound = _sound(character)

@@ -22,11 +22,11 @@ class Samples:
     title: str
     headings: Sequence[str]
     rows: Mapping[int, Sequence[str]]
-    """By their line in the test set, from 1."""
+    """The texts of each sentence, by its line in the test set, from 1."""
 
 
 def samples(settings: Sequence[SeedGroup], cells: int) -> list[Samples]:
-    """For each test set: evenly spaced sentences, from the setting best on dev of each experiment and script.
+    """Pick evenly spaced sentences of each test set, from the setting best on dev of each experiment and script.
 
     There are five of each set, or as many as fill so many `cells` in all.
     """

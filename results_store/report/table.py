@@ -45,21 +45,21 @@ class Table:
     """What bold and italics mean, with `{bold}` and `{italic}` for the format's own marks."""
     notes: Sequence[str] = ()
     caption: str = ""
-    """Says what it shows to someone who has read nothing else."""
+    """A description for someone who has read nothing else."""
     caveats: Sequence[str] = ()
     """Those of its notes that a page states once for the whole study."""
     worded: "Table | None" = None
-    """The same for people, without what does not vary. Programs get the keys and the columns that they always got."""
+    """The same table for people, without what does not vary. Programs get the grid's keys and every column."""
     is_main: bool = False
     label: str = ""
-    """For its file and its LaTeX label."""
+    """The name of its file, which is also its LaTeX label."""
 
     @property
     def for_readers(self) -> "Table":
         return replace(self.worded, label=self.label) if self.worded else self
 
     def with_notes(self, before: Sequence[str] = (), after: Sequence[str] = ()) -> "Table":
-        """Those `before` are about the whole study."""
+        """Add notes around its own. Those `before` are about the whole study."""
         worded = self.worded and self.worded.with_notes(before, after)
         return replace(self, notes=[*before, *self.notes, *after], caveats=[*before, *self.caveats], worded=worded)
 
@@ -68,12 +68,12 @@ class Table:
         return [line for section in self.sections for line in section.lines]
 
     def groups(self, level: int = 0) -> list[list[int]]:
-        """The runs of columns that share their headings down to `level`."""
+        """Return the runs of columns that share their headings down to `level`."""
         runs = groupby(range(len(self.columns)), key=lambda column: self.columns[column][: level + 1])
         return [list(columns) for _, columns in runs]
 
     def header_rows(self) -> list[list[tuple[str, int]]]:
-        """For each level of headings: each heading, with the number of columns that it spans."""
+        """Return each level's headings, each with the number of columns that it spans."""
         levels = range(len(self.columns[0]) if self.columns else 0)
         rows = [[(self.columns[run[0]][level], len(run)) for run in self.groups(level)] for level in levels]
         return rows or [[("", len(self.columns))]]

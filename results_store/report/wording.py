@@ -42,7 +42,7 @@ def set_words(names: Iterable[str]) -> str:
 
 
 def ways_words(results: Iterable[Result]) -> str:
-    """`from Hindi (hi) and Nepali (ne) into English (en)`."""
+    """Return a phrase such as `from Hindi (hi) and Nepali (ne) into English (en)`."""
     phrases = []
     for own in grouped(results, lambda each: each.direction_for("")).values():
         sources = listed(_with_code(each.direction.source, each.labels) for each in own)
@@ -52,7 +52,7 @@ def ways_words(results: Iterable[Result]) -> str:
 
 
 def listed(items: Iterable[str], last: str = "and") -> str:
-    """`a, b and c`, with each item once."""
+    """Return `a, b and c`, with each item once."""
     *others, final = list(dict.fromkeys(items)) or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
 
@@ -66,7 +66,7 @@ def capitalised(text: str) -> str:
 
 
 def opening(unit: str) -> str:
-    """A metric's name at the start of a sentence. `chrF` keeps its small letter."""
+    """Spell a metric's name for the start of a sentence. `chrF` keeps its small letter."""
     return capitalised(unit) if unit.startswith("character ") else unit
 
 

@@ -8,7 +8,7 @@ from results_store.axes.registry import PARENT_LANGUAGES
 
 
 def axis_text(value: object) -> str:
-    """An axis value as trial names and tables write it."""
+    """Spell an axis value as trial names and tables do."""
     if isinstance(value, float):
         return f"{value:.12g}"
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
@@ -27,7 +27,7 @@ def trial_name(experiment: str, languages: Sequence[str], axes: Mapping[str, obj
 def child_axes(
     inherited: Mapping[str, Any], own: Mapping[str, Any], overridden: Collection[str], parent_languages: Sequence[str]
 ) -> dict[str, Any]:
-    """An axis that the child sweeps or has `overridden` moves up a generation, and so does any whose name it takes.
+    """Return a child's axes. An inherited axis that the child sweeps or has `overridden` becomes `parent.AXIS`.
 
     `parent_languages` is empty unless they tell the child from its siblings.
     """

@@ -16,13 +16,13 @@ _CODES = re.compile(r"(?:^(?!to-|from-)|(?<=^to-)|(?<=^from-)|(?<=[+]))[\w-]+")
 
 
 def offers(trial: Trial) -> dict[str, list[Any]]:
-    """The values that a trial can be picked by."""
+    """Return the values that a trial can be picked by."""
     axes = {axis: [value] for axis, value in trial.axes.items()}
     return axes | {"language": [*trial.languages], "seed": [trial.seed]}
 
 
 def picked(key: str, value: object, trials: Iterable[Trial]) -> list[Trial]:
-    """Those that have the value, however it is spelt. `pt` picks every Portuguese, unless one is called just that."""
+    """Return the trials with a value, however it is spelt. `pt` picks every Portuguese, unless one is just `pt`."""
     offered = {trial: [_spelling(key, each) for each in offers(trial).get(key, ())] for trial in trials}
     wanted, every = _spelling(key, value), [each for own in offered.values() for each in own]
     meant = {wanted} if key != "language" or wanted in every else set(fitting(wanted, every))
@@ -30,7 +30,7 @@ def picked(key: str, value: object, trials: Iterable[Trial]) -> list[Trial]:
 
 
 def _spelling(key: str, value: object) -> str:
-    """The same for `4k`, `4K` and `4000`, and for `from-spa` and `from-es`."""
+    """Spell a value in one way: the same for `4k`, `4K` and `4000`, and for `from-spa` and `from-es`."""
     if key == "language":
         return names_language(str(value)) or str(value)
     if axis_of(key).has_language_codes:

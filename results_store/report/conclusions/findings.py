@@ -31,9 +31,9 @@ class Finding:
     """The question for people, without keys of the grid."""
     comparisons: Mapping[Comparison, str]
     pooled: Mapping[Effect, str]
-    """Each test with its sentence."""
+    """The tests of the best settings and the pooled tests, each with its sentence."""
     effects: Sequence[Effect]
-    """Also those that `pooled` leaves out, because they repeat one of `comparisons`."""
+    """All effects, with those that `pooled` leaves out because they repeat one of `comparisons`."""
     caveats: Sequence[str]
     table: Table
 
@@ -44,7 +44,7 @@ class Finding:
 
 
 def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Finding:
-    """With the tests of the `best` settings of each side, those `pooled` over matched settings, or both."""
+    """Answer a question by testing the `best` settings of each side, those `pooled` over matched settings, or both."""
     comparisons = [*map(Comparison, question.contrasts)] if best else []
     every = [effect for sides in question.pooled_contrasts() if pooled for effect in effects(sides)]
     tested = {frozenset(each.pair) for each in comparisons}
@@ -89,7 +89,7 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
 
 
 def _conditions(comparison: Comparison, axes: Sequence[str]) -> dict[str, object]:
-    """The values of these axes that all candidates of both sides have."""
+    """Return the values of these axes that all candidates of both sides have."""
     candidates = [each for side in comparison.sides for each in side.candidates]
     own, free = comparison.setting.first.axes, varying(candidates)
     return {axis: own[axis] for axis in axes if axis in own and axis not in (*free, DIRECTION)}
@@ -103,7 +103,7 @@ def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> I
 
 
 def _unequal_tuning(tests: Sequence[Tested]) -> Iterator[str]:
-    """The most unequal choice of each two sides. How another system was tuned is not known."""
+    """Say where one side had more settings to choose from. How another system was tuned is not known."""
     worst: dict[tuple[str, str], tuple[int, int]] = {}
     for sides, candidates in ((test.sides, match.candidates) for test in tests for match in test.matches):
         (few, lesser), (many, greater) = sorted(zip(map(len, candidates), (side.name for side in sides), strict=True))

@@ -13,7 +13,7 @@ _FEW_SETTINGS, _NOTABLY_NARROWER = 4, 0.7
 
 
 def p_text(p: float) -> str:
-    """Never rounded across the threshold."""
+    """Print a p-value rounded down, so that rounding never takes it across the threshold."""
     return "< 0.001" if p < 0.001 else f"{int(p * 1000) / 1000:.3f}"
 
 

@@ -14,12 +14,12 @@ from results_store.studies.study import MainTable, Study, TableRow
 
 SUMMARY = "summary"
 Place = tuple[str, str]
-"""A scope, which is a test set and a way of translating, and a language."""
+"""A column of a main table: a `Result.scope` and a language."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One row at one place."""
+    """A row's candidates for one column, and the setting that was chosen among them."""
 
     side: Alternative
     by_metric: Mapping[str, SeedGroup]
@@ -39,11 +39,10 @@ class Standings:
     table: MainTable
     metrics: Sequence[str]
     results: Sequence[Result]
-    """Under those metrics."""
 
     @property
     def selected(self) -> list[Result]:
-        """Those that a row could stand for."""
+        """The results that a row could stand for."""
         wanted = {(name, language) for row in self.table.rows for name in row.trials for language in row.languages}
         return [result for result in self.results if (result.trial, result.language) in wanted]
 
@@ -54,7 +53,7 @@ class Standings:
 
     @cached_property
     def places(self) -> dict[str, list[Place]]:
-        """By scope."""
+        """The places of each scope."""
         places = dict.fromkeys(place for entries in self.rows.values() for place in entries)
         return grouped(places, lambda place: place[0])
 
@@ -72,7 +71,7 @@ class Standings:
         return bool(settings) and all(are_paired(settings[0], other) for other in settings)
 
     def averaged(self, scope: str) -> list[Place]:
-        """The baseline's places, if it has several there. Otherwise the several that most rows have."""
+        """Return the places to average: the baseline's, if it has several, or else the several that most rows have."""
         own = {label: [each for each in self.places[scope] if each in entries] for label, entries in self.rows.items()}
         several = {label: places for label, places in own.items() if len(places) > 1}
 
@@ -82,7 +81,7 @@ class Standings:
         return several.get(str(self.table.baseline)) or max(several.values(), key=merit, default=[])
 
     def averageable(self, label: str, places: Sequence[Place], metric: str) -> list[SeedGroup]:
-        """A row's settings at these places, if it has them all, and under one tokeniser."""
+        """Return a row's settings at these places, or none unless it has them all under one tokeniser."""
         settings = [*filter(None, (self.scored(label, place, metric) for place in places))]
         is_alike = len(settings) == len(places) and len({each.scorer.tokenize for each in settings}) == 1
         return settings if is_alike else []
@@ -131,7 +130,7 @@ class Standings:
 
 
 def summary(study: Study) -> MainTable:
-    """A row for each experiment, against the first."""
+    """Make the default main table, with a row for each experiment and the first for its baseline."""
     experiments = grouped((trial for trial in study.trials if trial.evaluations), lambda trial: trial.experiment)
     order = list(study.grid.get("experiments", {}))
     rows = tuple(

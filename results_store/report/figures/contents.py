@@ -12,7 +12,7 @@ from results_store.report.tables.sharing import analyses, analysis_label
 
 
 def drawings(report: Report) -> Iterator[Drawing]:
-    """One at a time, and only those with something to show. Those that answer the study's questions come first."""
+    """Yield the figures that have something to show, and first those that answer the study's questions."""
     sizes = _training_pairs(report.stored) if report.stored else {}
     yield from forest.forest(report.findings)
     for group in report.groups:

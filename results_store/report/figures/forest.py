@@ -22,7 +22,7 @@ _Block = tuple[list[str], list[Effect]]
 
 
 def forest(findings: Sequence[Finding]) -> Iterator[Drawing]:
-    """Where all do not fit on a page, the overall effects stand for their languages."""
+    """Plot every effect. Where they do not fit on a page, the overall effects stand for their languages."""
     every = [effect for finding in findings for effect in finding.effects]
     has_sets = len({effect.setting.first.test_set for effect in every}) > 1
     blocks = [
@@ -97,7 +97,7 @@ def _drawn(blocks: Sequence[_Block]) -> tuple[str, Figure]:
 
 
 def _limits(effects: Sequence[Effect]) -> tuple[float, float]:
-    """Zero, every value, and the intervals as far as that leaves the others legible."""
+    """Return x limits that hold zero, every value, and the intervals as far as that leaves the others legible."""
     values = [0, *(effect.gain for effect in effects)]
     reach = max(0.3 * (max(values) - min(values)), 1.5 * median(each.estimate.high - each.gain for each in effects))
     low = max(min(values) - reach, min(0, *(each.estimate.low for each in effects)))

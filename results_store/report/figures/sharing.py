@@ -51,7 +51,7 @@ def projection(trial: Trial, analysis: Artifact, label: str) -> Drawing:
 
 
 def _label_offset(place: Sequence[float], points: NDArray[np.float64]) -> tuple[float, float]:
-    """Away from the other points, and most of all from the nearest."""
+    """Place a point's label away from the other points, and most of all from the nearest."""
     apart = (np.array(place) - points) / np.ptp(points, axis=0).clip(min=1e-9)
     x, y = (apart / np.linalg.norm(apart, axis=1, keepdims=True).clip(min=1e-9) ** 3).sum(0)
     angle = math.atan2(y, x)
@@ -83,7 +83,7 @@ def overlap_against_score(settings: Sequence[SeedGroup], overlaps: Sequence[Over
 
 
 def _mass(setting: SeedGroup, overlaps: Sequence[Overlap]) -> float | None:
-    """The mean over the other languages that the model was trained on."""
+    """Return the mean token mass that its language shares with the others that the model was trained on."""
     result = setting.finished[0]
     others = set(result.evidence.leaks) - {result.language} if result.evidence else set()
     found = [

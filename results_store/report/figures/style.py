@@ -41,7 +41,7 @@ class Drawing:
     """Whether it stands beside the main table."""
 
     def rendered(self) -> dict[str, bytes]:
-        """By format."""
+        """Return the figure's file in each format."""
         font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
         for text in self.figure.findobj(Text):
             text.set_text(with_stand_ins(text.get_text(), lambda c: c == "\n" or bool(font.get_char_index(ord(c)))))
@@ -76,7 +76,7 @@ def panels(titles: Sequence[str], x_label: str, y_label: str, height: float = 1.
 
 
 def add_legend(figure: Figure, title: str | None = None) -> None:
-    """One for all panels, under them."""
+    """Add one legend for all panels, under them."""
     series = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
     if entries := {label: handle for own in series for handle, label in own}:
         across = max(1, min(len(entries), _LEGEND_CHARACTERS // (max(map(len, entries)) + 6)))

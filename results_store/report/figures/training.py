@@ -21,14 +21,14 @@ _Trained = Sequence[tuple[Result, ModelRecord]]
 
 
 def trained(results: Sequence[Result]) -> list[_Trained]:
-    """For each experiment: a result and the model of each finished trial that trains."""
+    """Return, for each experiment, a result and the model of each finished trial that trains."""
     finished = grouped((each for each in results if each.evidence and each.trains), lambda each: each.trial)
     models = {name: (own[-1], _model(own)) for name, own in finished.items()}
     return list(grouped(models.values(), lambda pair: pair[0].experiment).values())
 
 
 def _model(results: Sequence[Result]) -> ModelRecord:
-    """Under the trial's language codes. A model has those of its first grid, which may since have been corrected."""
+    """Return the model's record under the trial's language codes, which may have been corrected since its training."""
     assert results[0].evidence
     model, own = results[0].evidence.stored_model.facts(ModelRecord), {each.language for each in results}
     languages = in_model_order(own & results[0].evidence.leaks.keys() or own)  # those that it trained on
@@ -38,7 +38,7 @@ def _model(results: Sequence[Result]) -> ModelRecord:
 
 
 def sampling(trials: _Trained, sizes: Mapping[str, int]) -> Iterator[Drawing]:
-    """`sizes` are the training pairs of each language. It shows the models that were trained on all of them."""
+    """Plot each language's share of the corpus, from `sizes`, and of the batches of models that had all the data."""
     trials = [(result, model) for result, model in trials if _has_all_data(result)]
     languages, name = (list(_shares(trials[0][1])), trials[0][0].experiment) if trials else ([], "")
     if len(languages) < 2 or not sizes.keys() >= set(languages):

@@ -20,7 +20,7 @@ from results_store.studies.anonymity import resolved_grid
 
 
 def write_report(report: Report, path: Path) -> Mapping[str, str]:
-    """Gives the files that stay the user's, each with the name that the report's own has instead."""
+    """Write the files. Return those that stay the user's, each with the name that the report's own has instead."""
     folder = ReportFolder(path)
     files = _files(report, folder.place)
     folder.write({name: content if isinstance(content, bytes) else content.encode() for name, content in files.items()})

@@ -13,7 +13,7 @@ from results_store.storage.source_memory import file_sha256
 _LISTING = ".lexgrid-report"
 """Each file that a report wrote, with its checksum. Only a file that still has it is replaced or removed."""
 _YIELDING = ("methods.tex", "methods.md", "refs.bib", "resolved-grid.yaml")
-"""A paper's folder may well have these of its own."""
+"""The files that a paper's folder may have of its own. The report's then get a prefix."""
 _PLACES = ("*", "tables/*", "figures/*")
 
 
@@ -27,10 +27,10 @@ class ReportFolder:
         self._listed = {name: mark for name, _, mark in (line.partition(" ") for line in lines) if name in present}
         self._ours = {name for name in self._listed if self._is_as_written(name)}
         self.renamed: dict[str, str] = {}
-        """By each file that stays the user's: the name that the report's own has."""
+        """The name of the report's own file, for each file that stays the user's."""
 
     def place(self, name: str) -> str:
-        """The name to write a file under."""
+        """Return the name to write a file under, which has a prefix if the user's own file is in the way."""
         if not self._is_theirs(name):
             return name
         folder, slash, base = name.rpartition("/")
@@ -44,7 +44,7 @@ class ReportFolder:
         return prefixed
 
     def write(self, files: Mapping[str, bytes]) -> None:
-        """In place of the last report's."""
+        """Write these files in place of the last report's."""
         files = {self.place(name): content for name, content in files.items()}
         self._path.mkdir(parents=True, exist_ok=True)
         aside = self._path / f"earlier-report-{new_id()}"

@@ -13,7 +13,7 @@ from results_store.report.tables.differences import Differences, joined
 
 
 def tables_as_html(tables: Iterable[Table], said: Collection[str] = ()) -> str:
-    """Without the notes that are `said` elsewhere."""
+    """Write tables without the notes that are `said` elsewhere."""
     return "".join(tag("h3", each.title) + _table(each.for_readers, said) for each in tables)
 
 
@@ -47,7 +47,7 @@ def row(cells: Iterable[str]) -> str:
 
 
 def _in_latin(text: str) -> str:
-    """For a reader or a browser that lacks an Indic script. Empty if there is none in it."""
+    """Spell Indic letters in Latin ones, for a reader who lacks them. A text without any gives an empty string."""
     if text.isascii() or (latin := with_stand_ins(text, lambda character: not is_indic(character))) == text:
         return ""
     return latin

@@ -9,7 +9,7 @@ from results_store.report.table import Table
 
 
 def free_label(name: str, taken: set[str]) -> str:
-    """It is added to `taken`."""
+    """Turn a name into a label that is not yet `taken`, and add it to those."""
     label = re.sub(r"[^a-z0-9+]+", "-", with_stand_ins(name, str.isascii).lower())[:120].strip("-")
     while not label or label in taken:
         label += "-"

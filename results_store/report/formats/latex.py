@@ -21,7 +21,7 @@ _SMALLEST_SCALE = 0.85
 
 
 def tables_as_latex(tables: Sequence[Table]) -> str:
-    """To be put in a document."""
+    """Write tables as floats, to be put in a document."""
     return f"% Needs {_PACKAGES}\n" + "\n".join(part for table in labelled(tables) for part in _floats(table))
 
 
@@ -51,7 +51,7 @@ def differences_as_latex(found: Differences) -> str:
 
 
 def latex_document(report: Report, figures: Sequence[str], bibliography: str) -> str:
-    """`figures` are in LaTeX already. The main tables and the first figure open it."""
+    """Write a whole document, which opens with the main tables and the first of the `figures`."""
     tables = labelled([*report.tables, *(each.table for each in report.findings)])
     hidden = {table.name for table in report.tables} - {table.name for table in report.shown_tables}
     lines = [r"\documentclass[twocolumn]{article}", r"\usepackage[margin=2cm]{geometry}", _PACKAGES, r"\sloppy"]
@@ -100,7 +100,7 @@ def _floats(whole: Table) -> Iterator[str]:
 
 
 def _width(table: Table) -> float:
-    """About, in points."""
+    """Estimate a table's width in points."""
 
     def length(cell: Cell) -> float:
         mean, plus, spread = cell.text.partition(" ± ")
@@ -114,7 +114,7 @@ def _width(table: Table) -> float:
 
 
 def _stacked(table: Table) -> Iterator[Table]:
-    """In parts that each fit across a page, split between the groups of columns."""
+    """Split a table between its groups of columns, into parts that each fit across a page."""
 
     def part(columns: list[int]) -> Table:
         lines = [Line(line.labels, [line.cells[n] for n in columns]) for line in table.lines]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 
+from results_store.analysis.frequencies import Frequencies
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.grouping import grouped
 from results_store.report.caveats import score_notes, study_caveats
@@ -67,7 +68,7 @@ def page(report: Report, leading: Sequence[Picture], pictures: Sequence[Picture]
 
 
 def _caveats(report: Report) -> tuple[list[str], set[str]]:
-    """The whole study's, and the notes of single tables and findings that they make needless."""
+    """Return the whole study's caveats, and the notes of single tables and findings that they make needless."""
     results = [*report.results, *(result for standings in report.standings for result in standings.results)]
     caveats = [*report.notes, *study_caveats(results)]
     caveats += [note for metric in report.metrics for note in score_notes(report.results, metric, named=True)]
@@ -90,7 +91,7 @@ def _figures(pictures: Sequence[Picture], style: str = "") -> str:
 
 
 def _differences(report: Report, stored: Stored) -> Iterator[str]:
-    """The main tables' rows against their baselines, and then the findings' pairs."""
+    """Break down the main tables' rows against their baselines, and then the findings' pairs."""
     experiments = grouped((each for group in report.groups for each in group), lambda each: each.first.experiment)
 
     def in_full(setting: SeedGroup) -> Alternative:
@@ -104,8 +105,9 @@ def _differences(report: Report, stored: Stored) -> Iterator[str]:
     for test in (each for each in (*rows, *pairs) if each.estimate):
         settings = frozenset((each.first.trial, each.first.scope, each.first.language) for each in test.pair)
         distinct.setdefault(settings, test)
+    frequencies = Frequencies(stored.view, stored.study)
     for number, test in enumerate(list(distinct.values())[:_MOST_COMPARED]):
-        found = Differences(test, stored.frequencies, BREAKDOWNS, _EXAMPLES)
+        found = Differences(test, frequencies, BREAKDOWNS, _EXAMPLES)
         yield _folded(found.title, differences_as_html(found), is_open=not number)
     if distinct:
         yield tag("p", "For any other two systems, run: lexgrid compare A B --by length,frequency --examples 5", "note")

@@ -62,7 +62,7 @@ def print_differences(found: Differences, console: Console) -> None:
 
 
 def _parts(table: Table, room: int) -> Iterator[tuple[list[_Row], list[int]]]:
-    """Rows, the first of them headings, and the columns' widths. A table too wide is split, by groups if possible."""
+    """Split a table into parts that fit, by groups if possible. Each has rows, headings first, and column widths."""
     labels = table.label_headings or [""]
     rows = [[Segment(heading, _HEADING) for heading in (*labels, *map("\n".join, table.columns))]]
     for section in table.sections:
@@ -92,7 +92,7 @@ def _parts(table: Table, room: int) -> Iterator[tuple[list[_Row], list[int]]]:
 
 
 def _drawn(rows: Sequence[_Row], widths: Sequence[int]) -> Iterator[Segment]:
-    """Not a rich table, which takes a second to lay out the cells of a large study."""
+    """Lay out the rows by hand, since a rich table takes a second for the cells of a large study."""
     for number, row in enumerate(rows):
         folded = [_folded(cell.text, width) for cell, width in zip(row, widths, strict=True)]
         height = max(map(len, folded))

@@ -10,7 +10,7 @@ _SPELLINGS = {"Popovic": "Popović"}
 
 
 def cite(*keys: str) -> str:
-    """To follow a word. No name from a grid or a file system looks like this."""
+    """Return a citation's marker, to follow a word. No name from a grid or a file system looks like it."""
     return f" \0cite:{','.join(keys)}\0"
 
 

@@ -90,7 +90,7 @@ def _split(view: View, split: CorpusSplit) -> str:
 
 
 def _keys(written: Any) -> Iterator[str]:
-    """Those that are set, at any depth. `exclude_leaks` counts where it is switched off."""
+    """Yield the keys that are set, at any depth. `exclude_leaks` counts where it is switched off."""
     if isinstance(written, dict):
         yield from (key for key, value in written.items() if (key, value) != ("exclude_leaks", True))
         written = list(written.values())
@@ -155,7 +155,7 @@ def _vocabulary_kind(step: Step) -> str:
 
 
 def _sizes(view: View, steps: Sequence[Step]) -> str:
-    """Those that were worked out from the data are given as a range."""
+    """List the vocabularies' sizes, with those that were worked out from the data as a range."""
     given = sorted({step.settings()["size"] for step in steps} - {"auto"})
     found = sorted({view.get(step).manifest.facts["size"] for step in steps if step.settings()["size"] == "auto"})
     worked_out = [" to ".join(f"{size:,}" for size in dict.fromkeys([found[0], found[-1]]))] if found else []

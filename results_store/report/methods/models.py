@@ -31,12 +31,12 @@ _WORKS = {"PyTorch": cite("paszke-etal-2019-pytorch"), "Ray": cite("moritz-etal-
 
 @dataclass(frozen=True)
 class _Stated:
-    """Settings in full, each with the experiment that has them."""
+    """The settings of each model, with the name of its experiment."""
 
     every: Sequence[tuple[str, Mapping[str, Any]]]
 
     def __call__(self, key: str | Callable[[Mapping[str, Any]], object]) -> str:
-        """`0.001`, or `0.001 (0.003 or 0.01 in tuned)`: what most experiments have, and then the others."""
+        """Say what most experiments have, and then the others: `0.001`, or `0.001 (0.003 or 0.01 in tuned)`."""
         values: dict[str, list[str]] = {}
         for experiment, settings in self.every:
             values.setdefault(experiment, []).append(_text(key(settings) if callable(key) else settings[key]))
@@ -54,7 +54,7 @@ def _text(value: object) -> str:
 
 
 class Models:
-    """Of finished trials. A model or a translation that several share counts once."""
+    """The models of finished trials. A model or a translation that several share counts once."""
 
     def __init__(self, view: View, trials: Sequence[Trial]) -> None:
         self._trials = trials

@@ -33,7 +33,7 @@ class Differences:
         self.tables = [*self._length_table(setting.unit, breakdown.length_unit), *self._frequency_table()]
 
     def example_rows(self, example: Example) -> list[tuple[str, Marked]]:
-        """Each with its heading."""
+        """Return the source, the reference and both hypotheses, each after its heading."""
         headings = [f"{name} ({score:.{self._digits - 1}f})" for name, score in zip("AB", example.scores, strict=True)]
         given = [(f"line {example.line}", [(example.source, False)]), ("reference", [(example.reference, False)])]
         return [*given, *zip(headings, example.hypotheses, strict=True)]
@@ -83,7 +83,7 @@ class Differences:
 
 
 def joined(pieces: Marked, escape: Callable[[str], str], before: str, after: str) -> str:
-    """With a format's own marks around what differs. Its `escape` need not keep spaces."""
+    """Join pieces with a format's own marks around those that differ. Its `escape` need not keep spaces."""
     return "".join(
         text if text.isspace() else f"{before}{escape(text)}{after}" if differs else escape(text)
         for text, differs in pieces

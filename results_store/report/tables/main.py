@@ -25,11 +25,11 @@ from results_store.report.wording import listed, opening, pair_code, pair_label,
 
 AVERAGE = "Average"
 _Column = dict[str, Cell]
-"""By row."""
+"""A column's cells, by the label of their row."""
 
 
 def main_table(standings: Standings) -> list[Table]:
-    """None until one of its trials has finished."""
+    """Return the table, or none until one of its trials has finished."""
     shown = [one for entries in standings.rows.values() for each in entries.values() for one in each.by_metric.values()]
     if not shown:
         return []
@@ -73,7 +73,7 @@ def main_table(standings: Standings) -> list[Table]:
 
 
 def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple[tuple[str, ...], _Column]]:
-    """Their headings leave out the test set and the metric if there is just one."""
+    """Yield each column after its headings, which leave out the test set and the metric if there is just one."""
     metrics, result_at = standings.metrics, _result_at(shown)
     has_sets = len({each.test_set for each in result_at.values()}) > 1
     has_ways = len({each.direction.is_reversed for each in result_at.values()}) > 1
@@ -219,7 +219,7 @@ def _untested(standings: Standings, lines: Sequence[Line]) -> Iterator[str]:
 
 
 def _unequal_tuning(standings: Standings) -> Iterator[str]:
-    """How another system was tuned is not known."""
+    """Say if rows had unequal numbers of settings to choose from. How another system was tuned is not known."""
     choices = {
         label: max(len(entry.side.candidates) for entry in entries.values())
         for label, entries in standings.rows.items()

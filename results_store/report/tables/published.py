@@ -94,7 +94,7 @@ def beside_cosines(table: Table, published: Published) -> Iterator[Table]:
 
 
 def _given(setting: SeedGroup) -> dict[str, str]:
-    """The language and the axes that are not left empty, in lexgrid's spelling."""
+    """Return the language and the axes that are not left empty, in lexgrid's spelling."""
     axes = {axis: axis_text(value) for axis, value in setting.first.axes.items() if value != ""}
     return {"language": names_language(setting.first.language) or setting.first.language, **axes}
 

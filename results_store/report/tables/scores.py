@@ -112,20 +112,20 @@ def _caption(settings: list[SeedGroup]) -> str:
 
 
 def _ordered(settings: list[SeedGroup], axes: list[str]) -> list[tuple[str, ...]]:
-    """The combinations that occur, with each axis's values in the grid's order."""
+    """Return the combinations of values that occur, with each axis's values in the grid's order."""
     keys = list(dict.fromkeys(setting.at(axes) for setting in settings))
     values = [list(dict.fromkeys(column)) for column in zip(*keys, strict=True)]
     return sorted(keys, key=lambda key: [order.index(value) for order, value in zip(values, key, strict=True)])
 
 
 def _best(settings: list[SeedGroup], axes: list[str]) -> set[SeedGroup]:
-    """At each value of `axes`."""
+    """Return the best settings at each combination of values of `axes`."""
     groups = grouped((each for each in settings if each.finished), lambda each: each.at(axes)).values()
     return {best for rivals in groups for best in printed_best(rivals)}
 
 
 def printed_best(rivals: Sequence[SeedGroup]) -> set[SeedGroup]:
-    """With those that print the same, and only where there is a choice."""
+    """Return the best on test and those that print the same, or none if there is no rival."""
     top = best_on_test(rivals)
     return {rival for rival in rivals if len(rivals) > 1 and rival.number(rival.mean) == top.number(top.mean)}
 

@@ -18,7 +18,7 @@ _MOST_NAMED = 8
 
 
 def search_tables(view: View, study: Study, search: Search) -> Iterator[Table]:
-    """One for each key of each experiment, once it has decided something."""
+    """Yield a table for each experiment's `best` and `halving`, once that has decided something."""
     trials = {trial.name: trial for trial in study.trials}
     by_key = grouped(search.decisions, lambda each: (each.contest.experiment, bool(each.contest.halving)))
     for decisions in by_key.values():
@@ -26,7 +26,7 @@ def search_tables(view: View, study: Study, search: Search) -> Iterator[Table]:
 
 
 def skipped_note(experiment: str, study: Study, skipped: Mapping[str, int]) -> list[str]:
-    """For a table of its scores."""
+    """Say, under a table of its scores, how many of an experiment's trials were skipped."""
     count = sum(trial.experiment == experiment and trial.name in skipped for trial in study.trials)
     return [f"Not shown: {counted(count, 'trial')} that `best` or `halving` left out."] if count else []
 

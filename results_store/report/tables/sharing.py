@@ -23,13 +23,13 @@ _OVERLAP_NOTES = (
 
 
 def analyses(view: View, study: Study) -> list[list[Trial]]:
-    """The finished analyses of embeddings, with the seeds of each setting together."""
+    """Return the finished analyses of embeddings, with the seeds of each setting together."""
     done = [trial for trial in study.trials if trial.analysis and view.find(trial.analysis)]
     return list(grouped(done, lambda trial: (trial.experiment, trial.languages, str(trial.axes))).values())
 
 
 def analysis_label(trial: Trial, study: Study) -> str:
-    """Its axes, and its languages too if the experiment analyses models of several."""
+    """Name an analysis by its axes, and by its languages too if the experiment analyses models of several."""
     several = any(each.experiment == trial.experiment and each.languages != trial.languages for each in study.trials)
     return f"{'+'.join(trial.languages)},{axes_text(trial.axes)}" if several else axes_text(trial.axes)
 

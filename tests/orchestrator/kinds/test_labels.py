@@ -67,7 +67,7 @@ def test_a_plan_refuses_two_trials_of_one_name(tmp_path, monkeypatch):
 def test_a_table_refuses_to_average_what_is_not_seeds(tmp_path):
     first, second, *_ = collect_results(Workspace(tmp_path).view(), plan(tmp_path, CHAIN[0]).study, ["bleu"])
     with pytest.raises(StoreError, match="cannot be averaged"):
-        seed_groups([first, replace(second, language="gu")], "bleu")
+        seed_groups([first, replace(second, direction=first.direction)], "bleu")
 
 
 def test_the_embeddings_of_two_parents_get_a_table_and_a_figure_each(tmp_path):

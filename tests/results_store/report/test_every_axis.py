@@ -1,4 +1,4 @@
-"""A finished study with every new axis: its scores, its report, and its models in use."""
+"""A finished study with every axis: its scores, its report, and its models in use."""
 
 import os
 import re
@@ -102,7 +102,7 @@ def test_each_way_has_its_own_table_with_the_ceiling_beside_a_score_that_has_one
     assert tables["ways/overlap"]["columns"][-1] == ["vocabulary", "pieces"]
 
 
-def test_each_new_axis_has_its_finding_and_no_finding_mixes_two_ways(varied):
+def test_each_axis_has_its_finding_and_no_finding_mixes_two_ways(varied):
     findings = {each["question"]: each["comparisons"] for each in lexgrid.report(workspace=varied.workspace).findings}
 
     def sides(question, axis):
