@@ -1,6 +1,7 @@
 """No model learns from a test set, or is chosen by one."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from unicodedata import category
 
@@ -8,6 +9,8 @@ import pytest
 
 from orchestrator.planning.data_summary import all_data, summary_as_json
 from preprocess.errors import DataError
+from results_store.analysis.corpus_counts import kept_apart
+from results_store.storage.step import Step
 from results_store.storage.workspace import Workspace
 from results_store.studies.sentences import corpus_columns
 from tests.support.in_process import prepared
@@ -144,3 +147,11 @@ def test_real_software_messages_have_near_leaks_that_exact_matching_misses(tmp_p
         held_out = pairs_of(project, trial.evaluations[0].held_out)
         found[leaks] = sum(bool(letters([pair]) & seen) for pair in held_out)
     assert (found["exact"] > 30, found["near"]) == (True, 0)
+
+
+def test_a_model_is_not_charged_with_the_pairs_that_the_writer_of_its_corpus_lost(family):
+    teacher = family.work().trials[-1]
+    written = Mock(Step, kind="corpus", settings=dict, inputs=lambda: {"model": teacher.model, "unused": []})
+    student = replace(teacher, experiment="student", model=Mock(Step, inputs=lambda: {"train": [written]}))
+    counts = kept_apart(Workspace(family.workspace).view(), [teacher, student])
+    assert [(each.experiment, each.split) for each in counts] == [("together", "dev"), ("together", "train")]
