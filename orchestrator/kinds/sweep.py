@@ -1,6 +1,6 @@
 """From one experiment's axes to its points."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from operator import attrgetter

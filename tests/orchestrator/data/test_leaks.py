@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 from unicodedata import category
+from unittest.mock import Mock
 
 import pytest
 
