@@ -15,7 +15,7 @@ from typer.main import get_command
 
 import lexgrid
 from orchestrator.commands.cli import app
-from tests.support.reference import key_tables
+from tests.grid_reference import key_tables
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]

@@ -12,8 +12,8 @@ import psutil
 import pytest
 import requests
 
-from tests.support.browser import browser_page
 from tests.support.cluster import NODE, local_cluster
+from tests.support.programs import browser_page
 from tests.support.project import LEXGRID, Project, live_runs, make_way, wait_for
 
 ROOMY = NODE | {"num_cpus": 2}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.browser import browser_page
+from tests.support.programs import browser_page
 from tests.support.project import MARKUP
 
 

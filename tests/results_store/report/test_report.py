@@ -6,8 +6,7 @@ import pytest
 
 import lexgrid
 from results_store.report.formats.latex import escape
-from tests.support.browser import browser_page
-from tests.support.programs import program
+from tests.support.programs import browser_page, program
 from tests.support.project import MARKUP, Project
 
 
