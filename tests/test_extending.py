@@ -32,7 +32,7 @@ ADDED = {
     "preprocess.readers.arrows": (
         "preprocess/ingest/formats.py",
         "FORMATS",
-        '"arrows": FileFormat(module="arrows", read="read", preview="languages")',
+        '"arrows": FileFormat("arrows")',
     ),
 }
 RETEST = """\

@@ -46,13 +46,16 @@ class Staged(DataStep):
 
     def settings(self) -> Mapping[str, Any]:
         reading, read_as = self.reading, Unvetted(self).settings()
-        languages, is_held_out = [reading.language, reading.target], reading.split != "train"
-        vetted = {"languages": languages, "held_out": is_held_out, "checked": reading.source.checked}
+        vetted = {
+            "languages": reading.languages,
+            "held_out": reading.split != "train",
+            "checked": reading.source.checked,
+        }
         return read_as if reading.source.builtin else {**read_as, "vetted": vetted}
 
     @property
     def has_files(self) -> bool:
-        return all(local_path(each).is_file() for each in self.reading.locations)
+        return all(local_path(each).is_file() for each in self.reading.source.locations)
 
     def unvetted(self, view: View) -> Artifact | None:
         """Find what an earlier release read, to stand in for files that are gone.
@@ -60,8 +63,8 @@ class Staged(DataStep):
         For a format that is now read better, it will not do if it may mix varieties, or if the file can be downloaded.
         """
         reading = self.reading
-        has_variety = any(each != broad_language(each) for each in (reading.language, reading.target))
-        is_doubtful = has_variety or any(each.is_url for each in reading.locations)
+        has_variety = any(each != broad_language(each) for each in reading.languages)
+        is_doubtful = has_variety or any(each.is_url for each in reading.source.locations)
         if self.has_files or (is_doubtful and reading.source.file_format not in (None, "tsv", "csv")):
             return None
         return view.find(Unvetted(self))
@@ -73,10 +76,10 @@ class Staged(DataStep):
             counted = replace(rows, read=old.read, dropped={**old.dropped, **rows.dropped})
             attempt.commit(rows.digest, _record(counted))
             return
-        paths = [local_path(location) for location in self.reading.locations]
+        paths = [*map(local_path, locations := self.reading.source.locations)]
         before = [*map(_stamp, paths)]
         rows = self.write(attempt)
-        for location, path, digest, stamp in zip(self.reading.locations, paths, self.files, before, strict=True):
+        for location, path, digest, stamp in zip(locations, paths, self.files, before, strict=True):
             if _stamp(path) != stamp or _sha256(path, stamp) != digest:
                 raise EditedError(location.container)
         attempt.commit(rows.digest, _record(rows))

@@ -26,8 +26,8 @@ class OutputFile(Staged):
         return {"files": list(self.files[:1]), "outputs": True}
 
     def write(self, attempt: Attempt) -> Rows:
-        location = self.reading.locations[0]
-        attempt.write_lines(HYPOTHESES, lines := list(read_lines(location, "utf-8", remedy="save the file as UTF-8")))
+        lines = list(read_lines(self.reading.file, "utf-8", remedy="save the file as UTF-8"))
+        attempt.write_lines(HYPOTHESES, lines)
         return Rows(digest_of(lines), read=len(lines), kept=len(lines))
 
 
@@ -55,7 +55,7 @@ class GivenTranslation(DerivedStep):
             lines = _of_kept_pairs(lines, *(corpus_columns(view.get(each)) for each in (self.given.corpus, self.given)))
         if len(lines) < len(sources) or any(map(str.strip, lines[len(sources) :])):
             raise DataError(
-                f"{self.file.reading.locations[0]} has {len(lines)} lines, and {self.set_name} has {len(sources)} "
+                f"{self.file.reading.file} has {len(lines)} lines, and {self.set_name} has {len(sources)} "
                 "sentences; give one translation a line, in the set's order"
             )
         unknown = dict.fromkeys(("truncated_sources", "unfinished_hypotheses", "unknown_characters", "seconds"), 0)

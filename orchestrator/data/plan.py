@@ -156,7 +156,7 @@ class DataPlan:
         return Leaks(seen, kept_out, sets=sets, target=self.grid.target, clean=clean)
 
     def output_file(self, file: str, language: str, keys: Keys) -> OutputFile:
-        reading = Reading(Source(source=file, target=(file,)), language, self.grid.target, "test")
+        reading = Reading(Source(source=file, target=(file,)), (language, self.grid.target), "test")
         return OutputFile(reading, self._file_digests(reading), self._document.place(keys), ".".join(keys))
 
     @_once
@@ -254,7 +254,7 @@ class DataPlan:
         written = self._written[language], self._written[self.grid.target]
         if source.opus and not source.opus_codes:
             source = source.model_copy(update={"opus_codes": tuple(map(opus_code, written))})
-        reading = Reading(source, language, self.grid.target, split, self._builtin_languages(), written)
+        reading = Reading(source, written, split, self._builtin_languages())
         return Staged(reading, self._file_digests(reading), self._document.place(keys), ".".join(keys))
 
     def _refuse_garbling(self, language: str, script: str) -> None:

@@ -35,7 +35,7 @@ class KnownDigests:
             digests[:] = self._known(reading)
 
     def _known(self, reading: Reading) -> list[str | None]:
-        stated, containers = _stated(reading), (Location(each.container) for each in reading.locations)
+        stated, containers = _stated(reading), (Location(each.container) for each in reading.source.locations)
         return [stated[each] or _recall(self._memory, reading.source.addresses(each)) for each in containers]
 
 
@@ -45,7 +45,7 @@ def unread_files(steps: Iterable[object]) -> list[str]:
         location.container
         for step in steps
         if isinstance(step, Staged)
-        for location, digest in zip(step.reading.locations, step.files, strict=True)
+        for location, digest in zip(step.reading.source.locations, step.files, strict=True)
         if not digest and not location.is_url
     }
     return sorted(name for name in unknown if Path(name).is_file())
@@ -97,7 +97,7 @@ class RawFiles:
             name, path, addresses = container.container, local_path(container), reading.source.addresses(container)
             known = _recall(self._memory, addresses)
             if container.is_url:
-                self._download(container, stated or known, addresses[1:])
+                self._download(container, stated or known, addresses)
             elif not path.is_file():
                 raise DataError(f"there is no file {name}; correct the path")
             if not known or (stated and stated != known):
@@ -105,11 +105,11 @@ class RawFiles:
                 self._newly_pinned |= {container} if container.is_url and not stated else set()
             _check_stated(name, known, stated)
 
-    def _download(self, container: Location, sha256: str | None, others: Sequence[str]) -> None:
+    def _download(self, container: Location, sha256: str | None, addresses: Sequence[str]) -> None:
         if container not in self._fetched:
             try:
                 self._fetched[container] = None
-                download(container, sha256, self._mirror, self._announce, others)
+                download(addresses, sha256, self._mirror, self._announce)
             except DataError as error:
                 self._fetched[container] = error
         if failure := self._fetched[container]:
@@ -123,7 +123,7 @@ class RawFiles:
             raise
         except DataError as error:
             if isinstance(error, BrokenFileError):  # such as a page of excuses: the next launch asks again
-                for container in self._newly_pinned.intersection(step.reading.containers):
+                for container in self._newly_pinned.intersection(step.reading.source.containers):
                     self._memory.forget(container.container)
                     local_path(container).unlink(missing_ok=True)
             self._problems[step.key] = f"{step.place}: {error}{_local_remedy(step)}"
@@ -145,12 +145,12 @@ def _check_stated(name: str, digest: str, stated: str | None) -> None:
 
 
 def _stated(reading: Reading) -> dict[Location, str | None]:
-    return dict(zip_longest(reading.containers, reading.source.sha256))
+    return dict(zip_longest(reading.source.containers, reading.source.sha256))
 
 
 def _local_remedy(step: Staged) -> str:
-    if isinstance(step, OutputFile) or not any(each.is_url for each in step.reading.locations):
+    if isinstance(step, OutputFile) or not any(each.is_url for each in step.reading.source.locations):
         return ""
-    first, *others = (f'"{each._replace(container=each.container_name)}"' for each in step.reading.locations)
+    first, *others = (f'"{each._replace(container=each.container_name)}"' for each in step.reading.source.locations)
     source = f"source: {first}, target: [{', '.join(others)}]" if others else f"file: {first}"
     return f"\n  to use a local copy: --set {shlex.quote(f'{step.key}={{{source}}}')}"

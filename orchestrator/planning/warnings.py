@@ -59,8 +59,8 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
 def _of_references(pairs: pa.Table, source: Staged, trials: Sequence[PlannedTrial]) -> Iterator[str]:
     """The source is a dev or test set, or one is split off it."""
     (sources, *targets), reading = (each.to_pylist() for each in pairs.slice(0, _MOST_SCORED).columns), source.reading
-    used = {each.direction for trial in trials for each in trial.evaluations if each.language == reading.language}
-    for direction in sorted(used, key=lambda each: each.is_reversed) or [Direction(reading.language, reading.target)]:
+    used = {each.direction for trial in trials for each in trial.evaluations if each.language == reading.languages[0]}
+    for direction in sorted(used, key=lambda each: each.is_reversed) or [Direction(*reading.languages)]:
         written, name = reading.source, str(reading.source)
         if written.source and written.target:
             name = PurePosixPath(written.source if direction.is_reversed else written.target[0]).name

@@ -26,19 +26,13 @@ def local_path(location: Location) -> Path:
     return cache_folder() / "downloads" / f"{key}-{location.container_name[-100:]}"
 
 
-def download(
-    location: Location,
-    sha256: str | None,
-    mirror: str | None,
-    announce: Callable[[str], None],
-    others: Sequence[str] = (),
-) -> None:
-    """A cached file is used if it has the digest, or if none is known. A `mirror` serves `HOST/PATH` below itself.
+def download(addresses: Sequence[str], sha256: str | None, mirror: str | None, announce: Callable[[str], None]) -> None:
+    """Fetch a file from the first of its addresses that works. A `mirror` serves `HOST/PATH` below itself.
 
-    `others` are further addresses of the same file.
+    It is cached under its first address. A cached file is used if it has the digest, or if none is known.
     """
-    failures = []
-    for address in (location.container, *others):
+    location, failures = Location(addresses[0]), []
+    for address in addresses:
         scheme, _, rest = address.partition("://")
         if scheme not in ("http", "https"):
             raise DataError(f"{address}: only http and https addresses can be downloaded")
@@ -79,7 +73,7 @@ def _fetch(url: str, location: Location, sha256: str | None, announce: Callable[
 
 
 def _cause(error: BaseException) -> str:
-    """The libraries' own words repeat the address, or pieces of it in which no password can be recognised."""
+    """Say why a download failed. The libraries' own messages repeat pieces of the address, with any password."""
     if (answer := getattr(error, "response", None)) is not None:
         return f"the server answers {answer.status_code} {answer.reason}"
     if isinstance(error, ValueError):

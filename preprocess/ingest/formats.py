@@ -1,49 +1,32 @@
 """The formats of a source's `file`, by their suffix. A new one is a module in `readers`, and an entry here."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 
-@dataclass(frozen=True, kw_only=True)
-class FileFormat:
-    """Functions are given by name, since readers import the `Source` that this table checks. Each takes a `Reading`."""
-
+class FileFormat(NamedTuple):
     module: str
-    """In `preprocess.readers`."""
-    read: str
-    """Yields the pairs."""
-    preview: str
-    """For `init`. It gives a table's first rows, or the language codes that any other file declares."""
+    """The name of its module in `preprocess.readers`, which cannot be imported here as it imports this table.
+
+    The module has two functions of a `Reading`. `read` yields the pairs. `preview` gives `init` a table's first rows,
+    or the language codes that any other file declares.
+    """
     is_table: bool = False
     names_columns: bool = False
     """Whether a table's columns always have names, which are then the first row of its preview."""
     is_read_by_line: bool = True
 
-    def function(self, name: str) -> Callable[..., Any]:
-        return getattr(import_module(f"preprocess.readers.{self.module}"), name)
-
-
-_DELIMITED = FileFormat(module="tables.delimited", read="read_delimited", preview="first_rows", is_table=True)
-_STRUCTURED = FileFormat(
-    module="tables.structured", read="read_structured", preview="first_records", is_table=True, names_columns=True
-)
-_GETTEXT = FileFormat(module="gettext", read="read_gettext", preview="catalogue_languages")
 
 FORMATS = {
-    "tsv": _DELIMITED,
-    "csv": _DELIMITED,
-    "xlsx": FileFormat(
-        module="tables.workbook", read="read_workbook", preview="first_rows", is_table=True, is_read_by_line=False
-    ),
-    "jsonl": _STRUCTURED,
-    "parquet": replace(_STRUCTURED, is_read_by_line=False),
-    "tmx": FileFormat(module="markup.tmx", read="read_tmx", preview="tmx_languages", is_read_by_line=False),
-    "xliff": FileFormat(module="markup.xliff", read="read_xliff", preview="xliff_languages", is_read_by_line=False),
-    "xml": FileFormat(module="markup.any_xml", read="read_xml", preview="xml_languages", is_read_by_line=False),
-    "po": _GETTEXT,
-    "mo": replace(_GETTEXT, is_read_by_line=False),
+    "tsv": FileFormat("tables.delimited", is_table=True),
+    "csv": FileFormat("tables.delimited", is_table=True),
+    "xlsx": FileFormat("tables.workbook", is_table=True, is_read_by_line=False),
+    "jsonl": FileFormat("tables.structured", is_table=True, names_columns=True),
+    "parquet": FileFormat("tables.structured", is_table=True, names_columns=True, is_read_by_line=False),
+    "tmx": FileFormat("markup.tmx", is_read_by_line=False),
+    "xliff": FileFormat("markup.xliff", is_read_by_line=False),
+    "xml": FileFormat("markup.any_xml", is_read_by_line=False),
+    "po": FileFormat("gettext"),
+    "mo": FileFormat("gettext", is_read_by_line=False),
 }
 OTHER_SUFFIXES = {
     "xlsm": "xlsx",
@@ -51,9 +34,9 @@ OTHER_SUFFIXES = {
     **dict.fromkeys(("xlf", "sdlxliff", "mqxliff"), "xliff"),
 }
 SIDE_FORMATS = ("text", "sgml", "tags", "table")
-"""Those of `source` and `target`, which hold one language each."""
+"""The formats of `source` and `target`, which hold one language each."""
 TABBED = (".txt", ".tab")
-"""As a `file`, these are TSV."""
+"""A `file` with one of these suffixes is TSV."""
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _UNREADABLE = {
     "xls xlsb ods numbers": "a spreadsheet, but not in .xlsx; save it as .xlsx or CSV",

@@ -13,7 +13,7 @@ _MOST_MARKUP = 0.2  # of lines; software's messages have a few in a hundred
 
 
 def inspect(pairs: pa.Table, reading: Reading) -> Iterator[str]:
-    """From its first shard."""
+    """Yield the warnings that a source's first shard gives cause for."""
     for name in ("source", "target"):
         lines = pairs[name].slice(0, _SAMPLE).to_pylist()
         marked = [(number, line) for number, line in enumerate(lines, 1) if MARKUP.match(line)]
@@ -29,8 +29,7 @@ def inspect(pairs: pa.Table, reading: Reading) -> Iterator[str]:
     references = first_references([each.to_pylist() for each in pairs.columns[1:]])
     for side, (name, lines) in enumerate({"source": sources, "reference": references}.items()):
         if blank := [number for number, line in enumerate(lines, 1) if not line.strip()]:
-            file = "" if reading.source.file else f" in {reading.locations[side].name}"
+            file = "" if reading.source.file else f" in {reading.source.locations[side].name}"
             more = f" and {len(blank) - 1} more" if blank[1:] else ""
-            yield f"the {name}{file} is blank in pair {blank[0]}{more}" + (
-                "; no blank reference is scored" if side else ""
-            )
+            effect = "; no blank reference is scored" if side else ""
+            yield f"the {name}{file} is blank in pair {blank[0]}{more}{effect}"

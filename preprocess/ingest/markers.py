@@ -6,7 +6,7 @@ from preprocess.readers.base import Records, Skipped
 
 MISSING, JOINED = "missing", "joined"
 _RANGE = "<range>"
-"""In the eBible corpus: this verse is translated together with the one before."""
+"""In the eBible corpus, this marks a verse that is translated together with the one before."""
 _SURE = re.compile(r"_ ?_ ?NULL ?_ ?_|#(N/A|NAME\?|REF!|VALUE!|ERROR!|NULL!|DIV/0!)|\\N|<NA>")
 _POSSIBLE = re.compile(r"(?i)[<\[(]?(nan|na|n/a|null|none|nil|missing|empty|blank|undefined|untranslated)[>\])]?")
 """These are also words, and so are markers only beside a sentence."""
@@ -14,7 +14,7 @@ _LONGEST_MARKER, _SHORTEST_SENTENCE = 20, 30
 
 
 def without_markers(records: Records) -> Records:
-    """A further reference that is a marker becomes blank."""
+    """Skip the pairs with a marker for a side, and join ranges of verses. A marked further reference becomes blank."""
     held: list[tuple[str, ...] | Skipped] = []  # the last pair, which a verse may yet join, and what followed it
     for record in records:
         if isinstance(record, Skipped) or min(map(len, record)) > _LONGEST_MARKER:

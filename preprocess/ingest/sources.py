@@ -53,7 +53,7 @@ class Location(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        """The last but for those of compression."""
+        """The last suffix that is not a compression's: `.tsv` of `a.tsv.gz`."""
         return next((each for each in reversed(self.suffixes) if each not in COMPRESSIONS), "")
 
     @property
@@ -77,11 +77,8 @@ class Location(NamedTuple):
     def why_no_text(self) -> str | None:
         """What its name says that it is, with the remedy, if that is neither text nor a format."""
         if self.is_archive:
-            return (
-                "it is an archive; unpack it"
-                if self.member
-                else f"it is an archive; name a file in it, as {self.name}::FILE"
-            )
+            remedy = "unpack it" if self.member else f"name a file in it, as {self.name}::FILE"
+            return f"it is an archive; {remedy}"
         return f"it is {UNREADABLE[self.suffix]}" if self.suffix in UNREADABLE else None
 
     def __str__(self) -> str:
@@ -89,7 +86,7 @@ class Location(NamedTuple):
 
 
 def opus_code(written: str) -> str:
-    """With its region, unless that is the one which OPUS means by the plain code."""
+    """A code as OPUS writes it: with its region, unless that is the one which OPUS means by the plain code."""
     tag = parsed(language := canonical_language(written)) or Tag(language)
     if language in OFTEN_PLAIN:
         return tag.base
@@ -212,7 +209,7 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     )
 
     @model_validator(mode="after")
-    def _has_one_form(self) -> Self:
+    def _keys_fit_together(self) -> Self:
         forms = [key for key in FORM_KEYS if getattr(self, key) is not None]
         if len(forms) != 1 or (self.source is None) != (not self.target):
             raise ValueError(
@@ -239,20 +236,20 @@ class Source(BaseModel, frozen=True, extra="forbid"):
             raise ValueError("a table needs two different columns: [SOURCE, TARGET], by name or by number from 1")
         if self.file_format == "csv" and len(self.separator or ",") > 1:
             raise ValueError("a CSV separator is one character; give format: tsv for a longer one")
-        if self.sha256 and len(self.sha256) != (count := len({each.container for each in self.locations("a", "b")})):
+        if self.sha256 and len(self.sha256) != (count := len(self.containers)):
             raise ValueError(f"this source has {count} files; give a sha256 for each, in their order")
         if self.opus_codes and not self.opus:
             raise ValueError('"opus_codes" is for an OPUS corpus; remove it')
         if self.skip_invalid and (self.builtin or (form and not form.is_read_by_line)):
             raise ValueError('"skip_invalid" is for files that are read line by line; remove it')
-        known = {address for each in self.locations("a", "b") for address in self.addresses(Location(each.container))}
+        known = {address for each in self.containers for address in self.addresses(each)}
         if stray := [each for each in self.also_at if Location.parse(each).container not in known]:
             raise ValueError(f"also_at: {stray[0]} stands for none of this source's downloads; keep the file's name")
         return self
 
     def addresses(self, container: Location) -> list[str]:
-        """Where one of its files or archives is to be had. Among several, an address stands for that of its name."""
-        is_alone = len({each.container for each in self.locations("a", "b")}) == 1
+        """The addresses of one of its files or archives. If it has several, `also_at` is matched to them by name."""
+        is_alone = len(self.containers) == 1
         others = (Location(Location.parse(each).container) for each in self.also_at if container.is_url)
         same = (each.container for each in others if is_alone or each.container_name == container.container_name)
         # Some of OPUS's corpora write `zh_CN`, and others `zh_cn`.
@@ -270,35 +267,40 @@ class Source(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def side_formats(self) -> list[str]:
-        """That of each of its locations, if it has no `file`."""
+        """The format of each location, for a source that has no `file`."""
         return [
             self.format or ("table" if self.columns and each.named_format in ("csv", "tsv") else each.side_format)
-            for each in self.locations("a", "b")
+            for each in self.locations
         ]
 
     @property
     def side_columns(self) -> list[Column | None]:
-        """Likewise the column of each, if it is a table."""
-        return list(islice(cycle(self.columns or [None]), len(self.locations("a", "b"))))
+        """The column to read in each location that is a table."""
+        return list(islice(cycle(self.columns or [None]), len(self.locations)))
 
     @property
     def references(self) -> int:
         return max(1, len(self.target), len(self.columns) - 1)
 
-    def locations(self, language: str, target: str) -> list[Location]:
+    @property
+    def containers(self) -> list[Location]:
+        """The distinct files and archives."""
+        return list(dict.fromkeys(Location(each.container) for each in self.locations))
+
+    @property
+    def locations(self) -> list[Location]:
         if self.opus:
-            language, target = self.opus_codes or (language, target)
+            language, target = self.opus_codes or ("a", "b")  # planning fills the codes in
             (corpus, version), pair = self.opus.split("/"), "-".join(sorted([language, target]))
             fill = {"corpus": corpus, "version": version, "pair": pair}
             return [Location.parse(_OPUS.format(**fill, language=side)) for side in (language, target)]
         return [Location.parse(written) for written in (self.file, self.source, *self.target) if written]
 
     def __str__(self) -> str:
-        """Tables show it, and so it has no query, which may hold a token."""
+        """A short name for tables. It leaves out an address's query, which may hold a token."""
         location = Location.parse(self.file or self.source or "")
-        return (
-            self.opus or self.builtin or PurePosixPath(str(location._replace(container=location.container_name))).name
-        )
+        public = Location(location.container_name, location.member)
+        return self.opus or self.builtin or PurePosixPath(str(public)).name
 
 
 def _formatless(file: Location) -> str:

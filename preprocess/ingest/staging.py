@@ -27,7 +27,7 @@ class Chunk(NamedTuple):
     skipped: list[Skipped]
     read: int
     notes: list[str]
-    """On each stretch that was dropped."""
+    """A description of each misaligned stretch that was dropped."""
 
 
 def stage(reading: Reading, records: Records, destination: Destination) -> Rows:
@@ -43,7 +43,7 @@ def stage(reading: Reading, records: Records, destination: Destination) -> Rows:
 
 
 def vetted(reading: Reading, records: Records) -> Iterator[Chunk]:
-    """As a launch and `init` both read a source. It may be refused at any point, even after its last chunk."""
+    """Check a source and drop its flaws, for a launch and for `init`. It may be refused even after its last chunk."""
     is_trusted = reading.source.checked or reading.source.builtin
     stretches, dropped, filled, whole, before = list[Stretch](), Counter[str](), np.zeros(2, bool), 0, 0
     for pairs, skipped, read in _chunks(reading, records):
@@ -66,18 +66,19 @@ def vetted(reading: Reading, records: Records) -> Iterator[Chunk]:
     if not whole:
         if filled.sum() == 1:
             raise DataError(f"{side_name(reading, int(filled.argmin()))} is blank throughout; give one that has text")
-        reasons = "".join(f" ({count} {why})" for why, count in dropped.items()) or " with both sides" * bool(before)
+        reasons = "".join(f" ({count} {why})" for why, count in dropped.items())
+        reasons = reasons or (" with both sides" if before else "")
         raise DataError(f"{reading.source}: holds no pairs{reasons}; give a {reading.split} source that does")
 
 
 def _has_text(pairs: pa.Table) -> NDArray[np.bool_]:
-    """For the source, and for any of the references: which pairs have some."""
+    """Two masks: the pairs that have text in their source, and those that have text in any reference."""
     source, *references = (pc.match_substring_regex(side, r"\S").to_numpy() for side in pairs.columns)
     return np.array([source, np.any(references, axis=0)], bool)
 
 
 def _chunks(reading: Reading, records: Records) -> Iterator[tuple[pa.Table, list[Skipped], int]]:
-    """Each with the number of its records."""
+    """Yield a shard's worth of pairs at a time, with the skipped records and the number of all records."""
     pairs, skipped, count, size = list[tuple[str, ...]](), list[Skipped](), 0, 0
     for record in records if reading.source.builtin else without_markers(records):
         if not isinstance(record, Skipped):

@@ -23,7 +23,7 @@ _SAMPLE = 300
 
 
 def check_sides(pairs: pa.Table, reading: Reading) -> None:
-    """From its first pairs."""
+    """Refuse a source whose first pairs are in the wrong format, script or language, or have their sides swapped."""
     sides = [pairs[side].to_pylist() for side in ("source", "target")]
     for side, lines in enumerate(sides):
         _check_format([*filter(None, lines[:_SAMPLE])], side, reading)
@@ -41,11 +41,11 @@ def check_sides(pairs: pa.Table, reading: Reading) -> None:
 
 
 def side_name(reading: Reading, side: int) -> str:
-    """For the start of a sentence: the file of the source (0) or of the target (1), or its place in a file."""
+    """Name the source (0) or the target (1) at the start of a message: by its file, or by its place in one."""
     if not reading.source.file:
-        return str(reading.locations[side])
+        return str(reading.source.locations[side])
     columns = reading.source.columns
-    return f"{reading.locations[0]}: " + (f"column {columns[side]}" if columns else f"its {reading.codes[side]} side")
+    return f"{reading.file}: " + (f"column {columns[side]}" if columns else f"its {reading.codes[side]} side")
 
 
 def described(stretch: Stretch) -> str:
@@ -61,7 +61,7 @@ def described(stretch: Stretch) -> str:
 
 
 def is_in_pieces(lines: Sequence[str]) -> bool:
-    """As SentencePiece or subword-nmt leave them. A score against such references would count pieces as words."""
+    """Whether SentencePiece or subword-nmt has split the lines. A score would count such pieces as words."""
     return sum(bool(_PIECE.search(line)) for line in lines) > len(lines) / 5
 
 

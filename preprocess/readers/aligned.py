@@ -8,12 +8,13 @@ from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading, Records, Skipped
 from preprocess.readers.files import source_lines
 from preprocess.readers.markup import sgml, talks
-from preprocess.readers.tables import sides as tables
+from preprocess.readers.tables import monolingual
 
 
 def read_aligned(reading: Reading) -> Records:
     """One side may go on with blank lines after the other has ended."""
-    if {*reading.source.side_formats} == {"table"} and all(tables.has_ids(each, reading) for each in reading.locations):
+    are_tables = {*reading.source.side_formats} == {"table"}
+    if are_tables and all(monolingual.has_ids(each, reading) for each in reading.source.locations):
         yield from _by_id(reading)
         return
     for row in zip_longest(*(sentences for _, sentences in _sides(reading))):
@@ -25,8 +26,8 @@ def read_aligned(reading: Reading) -> Records:
 
 
 def _by_id(reading: Reading) -> Records:
-    files = reading.locations
-    sides = [tables.by_id(*each, reading) for each in zip(files, reading.source.side_columns, strict=True)]
+    files = reading.source.locations
+    sides = [monolingual.by_id(*each, reading) for each in zip(files, reading.source.side_columns, strict=True)]
     for key in dict.fromkeys(key for side in sides for key in side):
         lacking = [file for file, side in zip(files, sides, strict=True) if key not in side]
         if lacking and reading.split != "train":
@@ -36,14 +37,14 @@ def _by_id(reading: Reading) -> Records:
 
 
 def _sides(reading: Reading) -> list[tuple[Location, Iterable[str]]]:
-    """The source, and then each reference."""
+    """The file and the sentences of the source, and then of each reference."""
     sides: list[tuple[Location, Iterable[str]]] = []
     first: tuple[Location, sgml.Segments] | None = None
     source = reading.source
-    for file, form, column in zip(reading.locations, source.side_formats, source.side_columns, strict=True):
+    for file, form, column in zip(source.locations, source.side_formats, source.side_columns, strict=True):
         lines = source_lines(file, reading)
         if form == "table":
-            sides.append((file, (text for text, *_ in tables.sentences(file, column, reading))))
+            sides.append((file, (text for text, *_ in monolingual.sentences(file, column, reading))))
         elif form == "sgml" and _starts_with_tag(file, reading):
             found = sgml.translations(lines, file)
             first = first or (file, found[0])

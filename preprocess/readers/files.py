@@ -25,7 +25,7 @@ from preprocess.text.tables import LONGEST_LINE
 MOST_EXPANSION, FREE_EXPANSION_BYTES = 200, 100_000_000
 """Text packs about fivefold. A file may unpack to this many times its size, or to this many bytes if that is more."""
 INVALID = re.compile("[\ud800-\udfff]")
-"""What decoding makes of an invalid byte, in a line or in a file's name."""
+"""Matches what decoding makes of an invalid byte, in a line or in a file's name."""
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 RECODE = "save the file as UTF-8, or give the source its encoding, such as encoding: utf-16"
@@ -36,11 +36,11 @@ _BROKEN = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipf
 def open_bytes(location: Location) -> Iterator[IO[bytes]]:
     path = local_path(location)
     with _reporting_damage(location), ExitStack() as stack:
-        bound = Bound(location)
-        stream = _member(path, location, bound, stack) if location.member else stack.enter_context(path.open("rb"))
+        limit = SizeLimit(location)
+        stream = _member(path, location, limit, stack) if location.member else stack.enter_context(path.open("rb"))
         if decompressor := _DECOMPRESSORS.get("".join(location.suffixes[-1:])):
             stream = stack.enter_context(decompressor(stream, "rb"))
-        yield io.BufferedReader(_Bounded(stream, bound), 1 << 16)
+        yield io.BufferedReader(_Limited(stream, limit), 1 << 16)
 
 
 def members(archive: Location) -> list[Location]:
@@ -52,9 +52,9 @@ def members(archive: Location) -> list[Location]:
                 names = [entry.filename for entry in zipped.infolist() if not entry.is_dir()]
         else:
             with tarfile.open(path) as tar:
-                bound = Bound(archive)
+                limit = SizeLimit(archive)
                 for info in tar:
-                    bound.check(info.offset_data + info.size)
+                    limit.check(info.offset_data + info.size)
                     names += [info.name] if info.isfile() else []
     return [archive._replace(member=name) for name in sorted({*map(posixpath.normpath, names)})]
 
@@ -105,14 +105,14 @@ def read_lines(
 
 
 def checked_length(text: str, place: object) -> str:
-    """For a format whose sentences are not its lines."""
+    """Refuse too long a sentence, in a format whose sentences are not its lines."""
     if len(text) > LONGEST_LINE:
         raise DataError(f"{place}: a sentence has over {LONGEST_LINE:,} characters; split the text into sentences")
     return text
 
 
-class Bound:
-    """On what a file unpacks to."""
+class SizeLimit:
+    """The most bytes that a file may unpack to."""
 
     def __init__(self, location: Location) -> None:
         self._location = location
@@ -123,9 +123,9 @@ class Bound:
             raise DataError(f"{self._location}: unpacks to over {self._most:,} bytes; if that is right, {remedy}")
 
 
-class _Bounded(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], bound: Bound) -> None:
-        self._stream, self._bound = stream, bound
+class _Limited(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], limit: SizeLimit) -> None:
+        self._stream, self._limit = stream, limit
 
     def readable(self) -> bool:
         return True
@@ -141,12 +141,12 @@ class _Bounded(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         block = self._stream.read(len(buffer))
-        self._bound.check(self._stream.tell())
+        self._limit.check(self._stream.tell())
         buffer[: len(block)] = block
         return len(block)
 
 
-def _member(path: Path, location: Location, bound: Bound, stack: ExitStack) -> IO[bytes]:
+def _member(path: Path, location: Location, limit: SizeLimit, stack: ExitStack) -> IO[bytes]:
     wanted, names = posixpath.normpath(location.member), []
     if zipfile.is_zipfile(path):
         archive = stack.enter_context(zipfile.ZipFile(path))
@@ -155,13 +155,13 @@ def _member(path: Path, location: Location, bound: Bound, stack: ExitStack) -> I
             if posixpath.normpath(entry.filename).lower() == wanted.lower():
                 if entry.flag_bits & 1:
                     raise DataError(f"{location}: is encrypted; unpack it first")
-                bound.check(entry.file_size)
+                limit.check(entry.file_size)
                 return stack.enter_context(archive.open(entry))
             names.append(entry.filename)
     else:
         tar = stack.enter_context(tarfile.open(path))  # noqa: SIM115
         for info in tar:
-            bound.check(info.offset_data + info.size)
+            limit.check(info.offset_data + info.size)
             if info.isfile() and posixpath.normpath(info.name) == wanted and (member := tar.extractfile(info)):
                 return member
             names.append(info.name)

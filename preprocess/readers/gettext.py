@@ -16,12 +16,12 @@ from preprocess.text.languages import parsed
 _HEADER_LINES = 1000
 
 
-def read_gettext(reading: Reading) -> Records:
+def read(reading: Reading) -> Records:
     catalogue = _catalogue(reading)
     codes = _languages(catalogue)
     own, is_into_target = meant_codes(reading, [codes])
     if codes and not (own or is_into_target or reading.source.checked):
-        raise DataError(f"{reading.locations[0]}: its header says {codes[0]}, not {reading.codes[0]}; give another")
+        raise DataError(f"{reading.file}: its header says {codes[0]}, not {reading.codes[0]}; give another")
     singular, plural = _forms(catalogue, reading)
     for entry in catalogue:
         forms = [text for _, text in sorted(entry.msgstr_plural.items())]
@@ -36,7 +36,7 @@ def read_gettext(reading: Reading) -> Records:
                 yield (message, translation) if is_into_target else (translation, message)
 
 
-def catalogue_languages(reading: Reading) -> list[str]:
+def preview(reading: Reading) -> list[str]:
     return _languages(_catalogue(reading))
 
 
@@ -54,13 +54,13 @@ def _forms(catalogue: Any, reading: Reading) -> tuple[int, int]:
         form = gettext.c2py(rule[1].strip())
         return form(1), mode(map(form, range(2, 101)))
     except (ValueError, ArithmeticError) as error:
-        raise DataError(f"{reading.locations[0]}: its Plural-Forms is wrong ({error}); check it with msgfmt") from None
+        raise DataError(f"{reading.file}: its Plural-Forms is wrong ({error}); check it with msgfmt") from None
 
 
 def _catalogue(reading: Reading) -> Any:
     import polib
 
-    (file,) = reading.locations
+    file = reading.file
     try:
         if reading.source.file_format == "mo":
             with open_bytes(file) as stream:
@@ -73,10 +73,9 @@ def _catalogue(reading: Reading) -> Any:
 
 
 def _lines(reading: Reading) -> list[str]:
-    """Read in the header's charset only if the source's encoding fails: editors recode, and keep the header."""
-    (file,) = reading.locations
-    lines = list(read_lines(file, reading.source.encoding, "surrogateescape"))
+    """Use the header's charset only if the source's encoding fails, since editors recode and keep the header."""
+    lines = list(read_lines(reading.file, reading.source.encoding, "surrogateescape"))
     stated = re.search(r"charset=(?!CHARSET)([\w-]+)", "".join(lines[:_HEADER_LINES]))
     if stated and any(map(INVALID.search, lines)):
         reading = reading.with_keys(encoding=codec_name(stated[1]))
-    return list(source_lines(file, reading))
+    return list(source_lines(reading.file, reading))

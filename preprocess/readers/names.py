@@ -16,7 +16,7 @@ _BUCKETS = 8
 
 
 def names_edition() -> str:
-    """Stands in for a file's digest. The rows, and not this, identify what is trained on them."""
+    """The libraries' versions, which stand in for a file's digest. Models go by the rows, and not by this."""
     return f"babel {version('babel')}, pycountry {version('pycountry')}"
 
 

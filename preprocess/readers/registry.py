@@ -24,8 +24,8 @@ _FROZEN: dict[str, object] = {
 
 def read(reading: Reading) -> Records:
     if reading.source.builtin:
-        return names.read_names(reading.language, reading.target, reading.split, reading.peers)
-    records = reading.records() if reading.source.file else read_aligned(reading)
+        return names.read_names(*reading.languages, reading.split, reading.peers)
+    records = reading.reader.read(reading) if reading.source.file else read_aligned(reading)
     return map(_skipped_if_invalid, records) if reading.skips_invalid else records
 
 
@@ -37,7 +37,7 @@ def _skipped_if_invalid(record: tuple[str, ...] | Skipped) -> tuple[str, ...] | 
 
 def reading_options(reading: Reading) -> dict[str, Any]:
     """What decides the rows that a reader gives, besides the raw files' content and the languages' varieties."""
-    source, languages = reading.source, [reading.language, reading.target]
+    source, languages = reading.source, reading.languages
     if source.builtin:
         peers = [] if reading.split == "train" else list(reading.peers)
         return {"names": [names.names_edition(), *languages, reading.split, peers]}
@@ -49,6 +49,6 @@ def reading_options(reading: Reading) -> dict[str, Any]:
         options["formats"] = source.side_formats
     if source.skip_ragged or source.skip_invalid or source.file_format in ("xlsx", "xml") or "formats" in options:
         options["split"] = reading.split
-    if any(members := [location.member for location in reading.locations]):
+    if any(members := [location.member for location in reading.source.locations]):
         options["members"] = members
     return options

@@ -11,12 +11,12 @@ CHOOSE_VARIETY = "write one of them in the grid, or add checked: true to the sou
 
 
 def declared(written: str) -> str:
-    """A code as it is, or that of a name."""
+    """The code of a language that a file declares by code or by name."""
     return written if parsed(written) else names_language(written) or written
 
 
 def meant_codes(reading: Reading, units: Iterable[Collection[str]]) -> tuple[list[str], list[str]]:
-    """Those that stand for the source language and for the target, the best first. `units` are each one's codes."""
+    """The file's codes for the source language and for the target, best first, from the codes of each unit."""
     (language, target), units = reading.codes, list(units)
     own = [unit for unit in units if fitting(language, unit) or len(unit) < 2] or units
     codes = all_codes(own)
@@ -34,7 +34,7 @@ def all_codes(units: Iterable[Collection[str]]) -> list[str]:
 
 def no_pair(reading: Reading, units: Iterable[Collection[str]]) -> DataError:
     wanted, held = " and ".join(reading.codes), sorted(all_codes(units))
-    return DataError(f"{reading.locations[0]}: no unit has both {wanted}; its languages are {held}")
+    return DataError(f"{reading.file}: no unit has both {wanted}; its languages are {held}")
 
 
 def _meant(wanted: str, codes: list[str], reading: Reading) -> list[str]:
@@ -42,6 +42,6 @@ def _meant(wanted: str, codes: list[str], reading: Reading) -> list[str]:
     if reading.source.checked:
         return [*best, *(code for code in codes if fits(wanted, code))]
     if len(languages := {*map(code_language, best)}) > 1:
-        raise DataError(f"{reading.locations[0]}: {' and '.join(best)} could each be {wanted}; {CHOOSE_VARIETY}")
+        raise DataError(f"{reading.file}: {' and '.join(best)} could each be {wanted}; {CHOOSE_VARIETY}")
     alike = (*languages, *OFTEN_PLAIN) if code_language(wanted) in languages else languages
     return [*best, *(code for code in codes if fits(wanted, code) and code_language(code) in alike)]

@@ -4,8 +4,8 @@ from preprocess.readers.files import source_lines
 
 
 def read(reading):
-    return (tuple(line.split(" => ")) for line in source_lines(reading.locations[0], reading))
+    return (tuple(line.split(" => ")) for line in source_lines(reading.file, reading))
 
 
-def languages(reading):
+def preview(reading):
     return ["gu"]

@@ -87,11 +87,11 @@ def _within(file: File, source: dict[str, Any], survey: Survey) -> Iterator[Cand
     options, target = survey.options, survey.options.naming.written_target
     # It is not a whole source yet, as it may lack its columns. A faulty byte is for the reading proper to judge.
     draft = Source.model_construct(**source, encoding=options.encoding, skip_invalid=True)
-    reading = Reading(draft, options.target, options.target, "train")
+    reading = Reading(draft, (options.target, options.target), "train")
     if reading.form.is_table:
         yield from table_candidates(file, source, reading, survey)
         return
-    declared = [as_written(code) for code in reading.preview() if code_language(code)]
+    declared = [as_written(code) for code in reading.reader.preview(reading) if code_language(code)]
     others = list({code_language(code): code for code in declared if code not in fitting(target, declared)}.values())
     if others[1:] and not fitting(target, declared):
         raise NoCorpusError(f"it is in {' and '.join(others[:5])}, and the target is {target}; see --target")

@@ -103,10 +103,10 @@ def _check_against_name(column: _Column, file: File, target: str) -> None:
 def _columns(file: File, reading: Reading, options: Wishes) -> tuple[list[_Column], dict[str, bool]]:
     """The table's columns, and any `header` key that the source needs to find the same header."""
     form = reading.form
-    if len(rows := reading.preview()) <= form.names_columns:
+    if len(rows := reading.reader.preview(reading)) <= form.names_columns:
         raise DataError("no row of it has two cells of text")
     expected = [options.target, *filter(None, [options.stated_language(file.name)])]
-    header = headers.Header(0) if form.names_columns else headers.find_header(rows, expected)
+    header = headers.Header(0) if form.names_columns else headers.find_header(rows, expected, ())
     is_pair = not header or (not header.is_sure and (len({*rows[0]}) == 1 or any(map(headers.is_sentence, rows[0]))))
     row = None if is_pair or not header else header.row
     headings, body = ([""] * len(rows[0]), rows) if row is None else ([*map(str.strip, rows[row])], rows[row + 1 :])

@@ -19,7 +19,6 @@ from preprocess.ingest.sources import Source
 from preprocess.ingest.staging import vetted
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import read
-from preprocess.text.languages import canonical_language
 
 MOST_COUNTED = 1_000_000
 _KEY_BY_FAULT = {"ragged": "skip_ragged", "invalid_bytes": "skip_invalid"}
@@ -113,7 +112,7 @@ def _read_leniently(candidate: Candidate, options: Wishes) -> Found:
 
 def _read(candidate: Candidate, options: Wishes) -> Found:
     source, codes = Source.model_validate(candidate.source), (candidate.code, options.naming.written_target)
-    reading = Reading(source, canonical_language(codes[0]), options.target, candidate.split or "train", written=codes)
+    reading = Reading(source, codes, candidate.split or "train")
     hashes, skipped, sample, notes = list[int](), Counter[str](), list[str](), list[str]()
     spaces = 0
     for chunk in vetted(reading, read(reading)):

@@ -28,13 +28,13 @@ def root_name(file: Location) -> str:
 
 
 def records(file: Location, names: Collection[str]) -> Iterator[tuple[Element, list[Element]]]:
-    """Each element of one of these names, with those that it lies in. Both last only until the next."""
+    """Yield each element of one of these names, with its ancestors. They are emptied when the next is read."""
     with open_bytes(file) as stream:
-        yield from _records(_Metered(stream, file), names)
+        yield from _records(_Metered(stream, file), names, strays=False)
 
 
 def check_limits(stream: IO[bytes], file: Location, records: Collection[str]) -> None:
-    """For XML that a library is to read, which streams these `records` and may keep all else."""
+    """Refuse XML that is too large for a library that streams these `records`, and may keep all else in memory."""
     others = 0
     for element, _ in _records(_Metered(stream, file), records, strays=True):
         others += name_of(element) not in records
@@ -80,8 +80,8 @@ class _Metered:
         return block
 
 
-def _records(stream: _Metered, names: Collection[str], strays: bool = False) -> Iterator[tuple[Element, list[Element]]]:
-    """With `strays`, also the elements that lie in no record."""
+def _records(stream: _Metered, names: Collection[str], strays: bool) -> Iterator[tuple[Element, list[Element]]]:
+    """Yield the records, and with `strays` also the elements that lie in no record."""
     open_elements: list[Element] = []
     record, parts = None, 0
     for event, element in _events(stream):

@@ -15,7 +15,7 @@ Segments = dict[tuple[str, str], str]
 """Sentences by their document's id and their own, in the file's order."""
 
 START = re.compile(r"<(mteval|srcset|refset|tstset|seg)[\s>]", re.IGNORECASE)
-"""What such a file has near its top."""
+"""Matches a tag that such a file has near its top."""
 _MOST_SEGMENTS, _BLOCK = 1_000_000, 1 << 16
 _ESCAPED = re.compile(r"(?s)<!\[CDATA\[(.*?)(?:\]\]>|\Z)|&#?\w{1,32};")
 
@@ -91,11 +91,11 @@ class _Parser(HTMLParser):
             raise self._error("this <seg> is not closed; add its </seg>")
         if key in segments:
             raise self._error(f"an earlier segment of this document has the id {self._id}; number them")
-        segments[key], self._id = unescaped(text).strip(), None
+        segments[key], self._id = _unescaped(text).strip(), None
 
     def _error(self, problem: str) -> DataError:
         return DataError(f"{self._file}:{self._line}: {problem}")
 
 
-def unescaped(text: str) -> str:
+def _unescaped(text: str) -> str:
     return _ESCAPED.sub(lambda found: html.unescape(found[0]) if found[1] is None else found[1], text)

@@ -9,7 +9,7 @@ _TRANSCRIPT = re.compile("</?transcript>")
 
 
 def describe_a_talk(lines: Sequence[str]) -> bool:
-    """Whether they start as such a file does."""
+    """Whether the lines start as such a file does."""
     return sum(bool(_DESCRIPTION.match(line)) for line in lines[:9]) > 1
 
 

@@ -7,8 +7,8 @@ from preprocess.readers.markup.elements import XML_LANGUAGE, records, text_of
 from preprocess.readers.varieties import all_codes, declared, meant_codes, no_pair
 
 
-def read_tmx(reading: Reading) -> Records:
-    (file,), codes, has_pair = reading.locations, _codes(reading), False
+def read(reading: Reading) -> Records:
+    file, codes, has_pair = reading.file, _codes(reading), False
     meant = meant_codes(reading, codes)
     for unit, _ in records(file, ["tu"]):
         texts: dict[str, str] = {}
@@ -24,12 +24,12 @@ def read_tmx(reading: Reading) -> Records:
         raise no_pair(reading, codes)
 
 
-def tmx_languages(reading: Reading) -> list[str]:
+def preview(reading: Reading) -> list[str]:
     return all_codes(_codes(reading))
 
 
 def _codes(reading: Reading) -> list[tuple[str, ...]]:
-    units = records(reading.locations[0], ["tu"])
+    units = records(reading.file, ["tu"])
     return list(dict.fromkeys(tuple(map(_code, unit.iterfind("{*}tuv"))) for unit, _ in units))
 
 

@@ -11,12 +11,13 @@ from preprocess.readers.markup.elements import MOST_REFERENCES, records, text_of
 from preprocess.readers.varieties import all_codes, declared, meant_codes
 from preprocess.text.languages import fits
 
-_Direction = tuple[str, str]
+_Codes = tuple[str, str]
+"""The languages of a document's source and of one of its references."""
 
 
-def read_wmt(reading: Reading) -> Records:
+def read(reading: Reading) -> Records:
     """Each translator is a reference. Documents translated the other way are read only if there are no others."""
-    (file,) = reading.locations
+    file = reading.file
     translators = _translators(file)
     forward = [*product(*meant_codes(reading, translators))]
     ways = [*forward, *((target, source) for source, target in forward)]
@@ -37,15 +38,15 @@ def read_wmt(reading: Reading) -> Records:
                 yield (source, first) if reading.split == "train" else (source, *texts)
 
 
-def wmt_languages(reading: Reading) -> list[str]:
-    """Those that it pairs with the target, or else all."""
-    directions = list(_translators(reading.locations[0]))
-    own = [way for way in directions if any(fits(code, reading.target) for code in way)]
+def preview(reading: Reading) -> list[str]:
+    """The languages that the file pairs with the target, or else all that it has."""
+    directions = list(_translators(reading.file))
+    own = [way for way in directions if any(fits(code, reading.languages[1]) for code in way)]
     return all_codes(own or directions)
 
 
-def _translators(file: Location) -> dict[_Direction, list[str]]:
-    found: dict[_Direction, set[str]] = {}
+def _translators(file: Location) -> dict[_Codes, list[str]]:
+    found: dict[_Codes, set[str]] = {}
     for document, _ in records(file, ["doc"]):
         for direction, name, _ in _references(document):
             found.setdefault(direction, set()).add(name)
@@ -54,7 +55,7 @@ def _translators(file: Location) -> dict[_Direction, list[str]]:
     return {direction: sorted(names) for direction, names in found.items()}
 
 
-def _references(document: Element) -> Iterator[tuple[_Direction, str, Element]]:
+def _references(document: Element) -> Iterator[tuple[_Codes, str, Element]]:
     for source in document.findall("src")[:1]:
         for number, each in enumerate(document.iterfind("ref")):
             direction = declared(source.get("lang", "")), declared(each.get("lang", ""))

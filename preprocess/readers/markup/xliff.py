@@ -19,13 +19,13 @@ _SENTENCES = ".//{*}mrk[@mtype='seg']"
 
 class _Segment(NamedTuple):
     codes: tuple[str, str]
-    """Of its source and its target, as written. Either may be blank."""
+    """The codes of its source and its target, as written. Either may be blank."""
     texts: tuple[str, str]
     is_finished: bool
 
 
-def read_xliff(reading: Reading) -> Records:
-    (file,), codes, has_pair = reading.locations, _codes(reading), False
+def read(reading: Reading) -> Records:
+    file, codes, has_pair = reading.file, _codes(reading), False
     meant = meant_codes(reading, codes)
     for segment in _segments(file):
         ways = {way: zip(segment.codes[::way], meant, strict=True) for way in (1, -1)}
@@ -33,19 +33,18 @@ def read_xliff(reading: Reading) -> Records:
         if len(orders) > 1:
             raise DataError(f"{file}: does not say its languages; give its <file> a source-language")
         has_pair |= bool(orders)
-        yield (
-            segment.texts[:: orders[0]] if orders and segment.is_finished else Skipped("untranslated", [*segment.texts])
-        )
+        is_pair = orders and segment.is_finished
+        yield segment.texts[:: orders[0]] if is_pair else Skipped("untranslated", [*segment.texts])
     if not has_pair:
         raise no_pair(reading, codes)
 
 
-def xliff_languages(reading: Reading) -> list[str]:
+def preview(reading: Reading) -> list[str]:
     return all_codes(_codes(reading))
 
 
 def _codes(reading: Reading) -> list[tuple[str, ...]]:
-    return list(dict.fromkeys(tuple(filter(None, each.codes)) for each in _segments(reading.locations[0])))
+    return list(dict.fromkeys(tuple(filter(None, each.codes)) for each in _segments(reading.file)))
 
 
 def _is_finished(target: Element, stated: Mapping[str, str]) -> bool:

@@ -24,7 +24,7 @@ def wanted_columns(source: Source) -> list[Column]:
 
 
 def position(column: Column, names: Sequence[str], place: str) -> int:
-    """From 0. Names are compared without regard to case or outer spaces, unless that leaves a choice."""
+    """A column's index, from 0. Case and outer spaces are ignored, unless the name is there exactly."""
     if isinstance(column, int):
         if column > len(names):
             raise DataError(f"{place}: has {len(names)} columns, so no column {column}; check columns and separator")

@@ -8,7 +8,7 @@ from itertools import islice
 from preprocess.errors import DataError
 from preprocess.readers.base import Reading, Records
 from preprocess.readers.files import source_lines
-from preprocess.readers.tables.rows import preview, table_records
+from preprocess.readers.tables.rows import table_records, typical_rows
 from preprocess.text.tables import Row, csv_rows, likeliest_separators
 
 _QUOTED = r'"(?:[^"]|"")*+"'
@@ -16,16 +16,16 @@ _ROW = re.compile(rf'(?:{_QUOTED}|[^"\t\n]*+)(?:\t(?:{_QUOTED}|[^"\t\n]*+))*+')
 _MOST_LINES, _MOST_BREAKS = 100_000, 100
 
 
-def read_delimited(reading: Reading) -> Records:
+def read(reading: Reading) -> Records:
     return table_records(_rows(reading), reading)
 
 
-def first_rows(reading: Reading) -> list[list[str]]:
-    return preview(_rows(reading))
+def preview(reading: Reading) -> list[list[str]]:
+    return typical_rows(_rows(reading))
 
 
 def _rows(reading: Reading) -> Iterator[Row]:
-    (file,), separator = reading.locations, reading.source.separator
+    file, separator = reading.file, reading.source.separator
     lines = partial(source_lines, file, reading)
     if reading.source.file_format == "tsv" and not separator and _has_spreadsheet_quotes(lines()):
         yield from csv_rows(lines(), "\t", file, ', or add separator: "\\t" if quotes are text')

@@ -26,13 +26,13 @@ _FILLERS = word_set(
     "split text texts translated unnamed word"
 )
 _PLAIN_WORDS = ROLE_WORDS | _FILLERS
-"""They say nothing of a column's language."""
+"""These words say nothing of a column's language."""
 _WORD = regex.compile(r"\d+|\p{Lu}+(?![\p{Ll}\p{M}])|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+")
 
 
 class Header(NamedTuple):
     row: int
-    """Counted from 0. The rows above it are a title."""
+    """The header's index, from 0. The rows above it are a title."""
     is_sure: bool = True
 
 
@@ -41,7 +41,7 @@ def heading_words(heading: str) -> list[str]:
 
 
 def telling_part(heading: str) -> str:
-    """What may name a language: `Upper Sorbian` of `Text 2 (Upper Sorbian)`. It is empty for `source` and `refA`."""
+    """The part that may name a language: `Upper Sorbian` of `Text 2 (Upper Sorbian)`. `source` and `refA` have none."""
     words = heading_words(heading)
     kept = [word for word in words if word not in _PLAIN_WORDS and not word.isdecimal()]
     if kept and names_language(heading.strip()):
@@ -50,14 +50,14 @@ def telling_part(heading: str) -> str:
 
 
 def heading_language(heading: str) -> str | None:
-    """By all its words, so that `Egyptian Arabic` is not Arabic. The records that a field lies in do not count."""
+    """The language that all its words name, so `Egyptian Arabic` is not Arabic. Of `a.hi`, the last part will do."""
     parts = filter(None, map(telling_part, (heading, heading.rpartition(".")[2])))
     found = (names_language(part) or (names_language_abroad(part) if len(part) > 3 else None) for part in parts)
     return next(filter(None, found), None)
 
 
-def find_header(rows: Sequence[Sequence[str]], languages: Sequence[str], places: Sequence[int] = ()) -> Header | None:
-    """Among a table's first rows. `languages` are expected in it, and `places` are the columns that will be read."""
+def find_header(rows: Sequence[Sequence[str]], languages: Sequence[str], places: Sequence[int]) -> Header | None:
+    """Find the header among a table's first rows. It may name `languages`. `places` are the columns to read."""
     labels = [{*filter(None, (_label(cell, languages) for cell in row))} for row in rows[:MOST_TITLE_ROWS]]
     counts = [*map(len, labels)]
     if (most := max(counts)) > 1 and counts.count(most) == 1:
@@ -75,7 +75,7 @@ def find_header(rows: Sequence[Sequence[str]], languages: Sequence[str], places:
 
 
 def first_full(rows: Sequence[Sequence[str]]) -> int:
-    """The first that is no title, which has one cell."""
+    """The index of the first row with several cells of text. A title has only one."""
     return next((n for n, row in enumerate(rows[:MOST_TITLE_ROWS]) if sum(bool(cell.strip()) for cell in row) > 1), 0)
 
 

@@ -14,7 +14,7 @@ _DIGITS = re.compile(r"[0#?](?:[0#?,./ -]*[0#?])?(?:[Ee][+-]0+|(?<=/)\d+)?|(?i:g
 
 def as_shown(value: float | date | time | timedelta, form: str) -> str:
     if not isinstance(value, int | float):
-        return _moment(value, form)
+        return _date_or_time(value, form)
     sections = form.split(";")
     place = 1 if value < 0 and sections[1:] else 2 if value == 0 and sections[2:] else 0
     hidden = _LITERAL.sub(lambda literal: "\0" * len(literal[0]), section := sections[place])
@@ -50,7 +50,7 @@ def _digits(number: Decimal, form: str) -> str:
     return f"{written}.{rest}" if rest else written
 
 
-def _moment(value: date | time | timedelta, form: str) -> str:
+def _date_or_time(value: date | time | timedelta, form: str) -> str:
     from xlsx2html.format import dt
 
     form = re.sub(r"\[\$[^\]]*\]", "", form.split(";")[0])

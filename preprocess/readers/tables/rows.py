@@ -11,8 +11,8 @@ from preprocess.text.tables import LOOK_AHEAD, MOST_TITLE_ROWS, Row, typical
 
 
 def table_records(rows: Iterator[Row], reading: Reading) -> Records:
-    """`rows` are those that are not blank."""
-    source, (file,) = reading.source, reading.locations
+    """Find the header and the columns among rows that are not blank, and yield each row's pair."""
+    source, file = reading.source, reading.file
     if not (first := list(islice(rows, LOOK_AHEAD))):
         return
     index = _header_row(first, reading)
@@ -34,7 +34,7 @@ def table_records(rows: Iterator[Row], reading: Reading) -> Records:
             )
 
 
-def preview(rows: Iterator[Row]) -> list[list[str]]:
+def typical_rows(rows: Iterator[Row]) -> list[list[str]]:
     """The first rows of the commonest width, with the header if there is one."""
     first = list(islice(rows, LOOK_AHEAD))
     width = len(typical(first)[1]) if first else 0
@@ -55,7 +55,7 @@ def _header_row(first: list[Row], reading: Reading) -> int | None:
     header = find_header(rows, reading.codes, [int(column) - 1 for column in source.columns])
     if header and not header.is_sure and not source.header:
         raise DataError(
-            f"{reading.locations[0]}:{first[header.row][0]}: this row is not in the script of the rest, and may be "
+            f"{reading.file}:{first[header.row][0]}: this row is not in the script of the rest, and may be "
             "a title or header; add header: true, or header: false if it is a pair"
         )
     return header.row if header else first_full(rows) if source.header else None

@@ -10,11 +10,11 @@ from typing import Any
 from preprocess.errors import BrokenFileError, DataError
 from preprocess.ingest.sources import Location
 from preprocess.readers.base import Reading, Records
-from preprocess.readers.files import Bound, checked_length, open_bytes
+from preprocess.readers.files import SizeLimit, checked_length, open_bytes
 from preprocess.readers.markup.elements import check_limits
 from preprocess.readers.tables.columns import NoValue
 from preprocess.readers.tables.number_formats import as_shown
-from preprocess.readers.tables.rows import preview, table_records
+from preprocess.readers.tables.rows import table_records, typical_rows
 from preprocess.text.tables import LOOK_AHEAD, Row
 
 _MOST_ROWS = 1 << 20  # Excel's own limit
@@ -22,26 +22,25 @@ _MOST_COLUMNS = 512
 _AS_CSV = "save the sheet as CSV"
 
 
-def read_workbook(reading: Reading) -> Records:
+def read(reading: Reading) -> Records:
     return table_records(_rows(reading), reading)
 
 
-def first_rows(reading: Reading) -> list[list[str]]:
-    return preview(_rows(reading))
+def preview(reading: Reading) -> list[list[str]]:
+    return typical_rows(_rows(reading))
 
 
 def filled_sheets(file: Location) -> list[str]:
-    """The names of those that are not hidden."""
+    """The names of the sheets that hold something and are not hidden."""
     with _opened(file) as (book, _):
         return _filled(book)
 
 
 def _rows(reading: Reading) -> Iterator[Row]:
-    """All of one width. A cell beyond those of the first rows is a note in the margin."""
-    (file,) = reading.locations
-    with _opened(file) as (values, formulas):
+    """Yield rows of one width. A cell beyond those of the first rows is a note in the margin."""
+    with _opened(reading.file) as (values, formulas):
         name = _chosen_sheet(values, reading)
-        rows = _texts(values[name], formulas[name], file)
+        rows = _texts(values[name], formulas[name], reading.file)
         first = list(islice(rows, LOOK_AHEAD))
         width = max((len(cells) for _, cells in first), default=0)
         yield from ((number, [*cells, *[""] * width][:width]) for number, cells in chain(first, rows))
@@ -50,10 +49,10 @@ def _rows(reading: Reading) -> Iterator[Row]:
 def _chosen_sheet(book: Any, reading: Reading) -> str:
     wanted, names = reading.source.sheet, [sheet.title for sheet in book.worksheets]
     if wanted and wanted not in names:
-        raise DataError(f'{reading.locations[0]}: has no sheet "{wanted}"; choose from {names}')
+        raise DataError(f'{reading.file}: has no sheet "{wanted}"; choose from {names}')
     chosen = [wanted] if wanted else _filled(book) or names[:1]
     if len(chosen) != 1:
-        raise DataError(f"{reading.locations[0]}: has the sheets {chosen}; name one as the source's sheet")
+        raise DataError(f"{reading.file}: has the sheets {chosen}; name one as the source's sheet")
     return chosen[0]
 
 
@@ -70,14 +69,14 @@ def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
 
 
 def _texts(values: Any, formulas: Any, file: Location) -> Iterator[Row]:
-    bound, size = Bound(file), 0
+    limit, size = SizeLimit(file), 0
     for number, row in enumerate(zip(_cells(values), _cells(formulas), strict=True), 1):
         if number > _MOST_ROWS:
             raise DataError(f"{file}: a sheet has over {_MOST_ROWS:,} rows, which no workbook can; {_AS_CSV}")
         cells = [checked_length(_text(*cell), f"{file}:{number}") for cell in zip(*row, strict=True)]
         while cells and not cells[-1].strip():
             cells.pop()
-        bound.check(size := size + sum(map(len, cells)), _AS_CSV)  # any number of cells may share one stored text
+        limit.check(size := size + sum(map(len, cells)), _AS_CSV)  # any number of cells may share one stored text
         if cells:
             yield number, cells
 
@@ -120,8 +119,8 @@ def _opened(file: Location) -> Iterator[tuple[Any, Any]]:
 
 
 def _check_parts(archive: zipfile.ZipFile, file: Location) -> None:
-    """Before openpyxl, which holds some of them in memory."""
-    Bound(file).check(sum(part.file_size for part in archive.infolist()), _AS_CSV)
+    """Check the sizes of a workbook's parts before openpyxl holds some of them in memory."""
+    SizeLimit(file).check(sum(part.file_size for part in archive.infolist()), _AS_CSV)
     for part in archive.infolist():
         if part.filename.endswith((".xml", ".rels")):
             with archive.open(part) as stream:

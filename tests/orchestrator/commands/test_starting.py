@@ -42,7 +42,7 @@ def test_init_fills_a_grid_in_from_a_folder(tmp_path, files):
     Project(tmp_path).run("init", "data", "--out", "grids/new.yaml")
     plan = make_plan(read_grid(str(tmp_path / "grids/new.yaml")), lambda source: [])
     (source,) = plan.data.grid.corpora["gu"].train
-    assert list(read(Reading(source, "gu", "en", "train"))) == PAIRS
+    assert list(read(Reading(source, ("gu", "en"), "train"))) == PAIRS
     assert len(plan.trials) == 4
     VALIDATOR.validate(YAML(typ="safe").load(tmp_path / "grids/new.yaml"))
 

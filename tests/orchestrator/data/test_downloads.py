@@ -112,7 +112,7 @@ def test_opus_is_asked_for_a_regions_own_text(tmp_path, code, more, asked):
     )
     plan = make_plan(read_grid(str(grid)), lambda source: [])
     (staged,) = plan.study.corpora[0].sources.values()
-    assert f"/{asked}.txt.zip::A.{asked}." in str(staged.reading.locations[0])
+    assert f"/{asked}.txt.zip::A.{asked}." in str(staged.reading.file)
 
 
 @pytest.mark.parametrize("spelt", ["bn_IN", "bn_in"])

@@ -40,7 +40,7 @@ def test_each_case_gives_its_pairs_and_can_be_prepared(tmp_path, place, language
     ((found, corpus),) = plan.data.grid.corpora.items()
     sources = {"train": corpus.train, "dev": [corpus.dev], "test": [corpus.test]}
     pairs = {
-        split: [[*read(Reading(each, found, "en", split))] for each in own]
+        split: [[*read(Reading(each, (found, "en"), split))] for each in own]
         for split, own in sources.items()
         if all(own)
     }
@@ -102,10 +102,10 @@ def test_a_memory_gives_each_variety_its_own_text_and_a_plain_code_is_a_question
         "zh_CN": ["软件", "网络"],
     }
     sources = {code: Source(file=str(FILES / f"varieties/tmx/{code}.tmx")) for code in ("ca", "pt", "zh")}
-    assert [*read(Reading(sources.pop("ca"), "ca", "en", "train"))] == [("Hui", "Today")]
+    assert [*read(Reading(sources.pop("ca"), ("ca", "en"), "train"))] == [("Hui", "Today")]
     for code, source in sources.items():
         with pytest.raises(DataError, match=f"could each be {code};"):
-            next(read(Reading(source, code, "en", "train")))
+            next(read(Reading(source, (code, "en"), "train")))
 
 
 def test_an_error_in_a_test_set_stops_init(tmp_path):

@@ -3,7 +3,6 @@ import pytest
 from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading, Skipped
 from preprocess.readers.registry import read
-from preprocess.text.languages import canonical_language
 
 
 @pytest.fixture
@@ -16,7 +15,7 @@ def records(tmp_path, monkeypatch):
             (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         first, *others = files
         source = Source(**({"source": first, "target": others} if others else {"file": first}), **keys)
-        found = read(Reading(source, canonical_language(language), "en", split, written=(language, "en")))
+        found = read(Reading(source, (language, "en"), split))
         return [each.reason if isinstance(each, Skipped) else each for each in found]
 
     return of

@@ -61,7 +61,7 @@ def test_iwslts_xml_and_tag_files(records):
 
 def test_only_sides_that_are_no_plain_lines_get_another_fingerprint():
     def options(name, **keys):
-        return reading_options(Reading(Source(source=name, target="b", **keys), "hi", "en", "test"))
+        return reading_options(Reading(Source(source=name, target="b", **keys), ("hi", "en"), "test"))
 
     assert options("a.txt") == options("a.sgm", format="text") == {}
     assert options("a.sgm")["formats"] == ["sgml", "text"]

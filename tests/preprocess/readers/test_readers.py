@@ -25,7 +25,7 @@ PAIRS = [("नल", "NA"), ('"घर', 'a "b; c, d'), ("जल\u2028वन\x85�
 
 def pairs_of(language="hi", **source):
     source = {key: str(value) if key in ("file", "source", "target") else value for key, value in source.items()}
-    return [row for row in read(Reading(Source(**source), language, "en", "train")) if not isinstance(row, Skipped)]
+    return [row for row in read(Reading(Source(**source), (language, "en"), "train")) if not isinstance(row, Skipped)]
 
 
 def as_csv(rows, delimiter=","):

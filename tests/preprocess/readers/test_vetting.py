@@ -15,7 +15,6 @@ from preprocess.ingest.sources import Source
 from preprocess.ingest.staging import vetted
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import read
-from preprocess.text.languages import canonical_language
 from tests.support.layouts import TEXT
 from tests.support.project import Project, write_pairs
 from tests.support.shared import shared_file
@@ -30,7 +29,7 @@ def sides(count=600):
 
 def vet(*texts, language="hi", target="en", split="train", **keys):
     """The pairs that are kept, and the counts of the others."""
-    reading = Reading(Source(source="a.src", target="a.tgt", **keys), language, target, split)
+    reading = Reading(Source(source="a.src", target="a.tgt", **keys), (language, target), split)
     return outcome(reading, zip(*texts, strict=True))
 
 
@@ -137,7 +136,7 @@ def test_verses_are_joined_whichever_side_has_the_range():
 def test_a_blank_side_is_blamed_on_its_own_file(blank, named):
     texts = [["घर", "नल"], ["house", "tap"]]
     texts[blank][1] = " "
-    reading = Reading(Source(source="a.src", target="a.tgt"), "hi", "en", "test")
+    reading = Reading(Source(source="a.src", target="a.tgt"), ("hi", "en"), "test")
     assert f"in {named} is blank in pair 2" in next(inspect(text_table(source=texts[0], target=texts[1]), reading))
     texts[blank][0] = ""
     with pytest.raises(DataError, match=f"{named} is blank throughout"):
@@ -159,7 +158,7 @@ def test_tags_of_a_known_format_are_refused_unless_the_source_says_that_they_are
     [(["<p>a cat</p>"] * 9, True), (['{"en": "a"}'] * 9, True), (["<b>a</b>", "<Enter> ends it", *["a"] * 9], False)],
 )
 def test_other_markup_is_warned_of_unless_it_is_rare(lines, is_warned):
-    reading = Reading(Source(source="a", target="b"), "hi", "en", "train")
+    reading = Reading(Source(source="a", target="b"), ("hi", "en"), "train")
     assert any(inspect(text_table(source=["घर"] * len(lines), target=lines), reading)) == is_warned
 
 
@@ -175,7 +174,7 @@ def test_a_launch_says_where_it_drops_a_stretch_and_prepare_counts_it(tmp_path):
 
 def real(language, **keys):
     keys = {key: value if key == "columns" else str(value) for key, value in keys.items()}
-    return Reading(Source(**keys), canonical_language(language), "en", "train")
+    return Reading(Source(**keys), (language, "en"), "train")
 
 
 def test_of_the_real_corpora_only_the_two_that_are_misaligned_lose_a_pair():

@@ -37,4 +37,4 @@ def test_a_record_is_read_with_the_values_of_its_time():
 
 def test_a_sources_keys_are_frozen_too():
     source = with_default(Source, encoding="utf-16")(source="a", target="b")
-    assert reading_options(Reading(source, "hi", "en", "train")) == {"encoding": "utf-16"}
+    assert reading_options(Reading(source, ("hi", "en"), "train")) == {"encoding": "utf-16"}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from preprocess.errors import DataError
 from preprocess.ingest.sources import Column, Location
@@ -18,11 +17,11 @@ def has_ids(file: Location, reading: Reading) -> bool:
 
 
 def sentences(file: Location, column: Column | None, reading: Reading, *more: Column) -> Iterator[tuple[str, ...]]:
-    """For each row, its sentence and its cells in any `more` columns."""
+    """Yield each row's sentence and its cells in any `more` columns."""
     own = _alone(file, reading)
     if not (column := column or _column(_TEXT, own)):
         raise DataError(f'{file}: has no column "text"; name the column of its sentences, as columns: [NAME]')
-    for record in own.form.function(own.form.read)(_alone(file, reading, column, *more)):
+    for record in own.reader.read(own.with_keys(columns=(column, *more))):
         yield ("", *record.cells[1 : 1 + len(more)]) if isinstance(record, Skipped) else record
 
 
@@ -36,11 +35,11 @@ def by_id(file: Location, column: Column | None, reading: Reading) -> dict[str, 
 
 
 def _column(name: re.Pattern[str], reading: Reading) -> str | None:
-    rows = reading.preview()[: 1 if reading.form.names_columns else MOST_TITLE_ROWS]
+    rows = reading.reader.preview(reading)[: 1 if reading.form.names_columns else MOST_TITLE_ROWS]
     cells = (cell.strip() for row in rows for cell in row)
     return next(filter(name.fullmatch, cells), None)
 
 
-def _alone(file: Location, reading: Reading, *columns: Column) -> Reading:
-    keys = {"file": str(file), "source": None, "target": (), "format": file.named_format or "tsv", "columns": columns}
-    return replace(reading, source=reading.source.model_copy(update=keys))
+def _alone(file: Location, reading: Reading) -> Reading:
+    """Treat one side's file as a source by itself."""
+    return reading.with_keys(file=str(file), source=None, target=(), format=file.named_format or "tsv", columns=())
