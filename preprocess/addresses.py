@@ -1,4 +1,4 @@
-"""Web addresses without what may open a door: their users, passwords, queries and fragments."""
+"""Hiding the parts of web addresses that may be secret: their users, passwords, queries and fragments."""
 
 import re
 
@@ -8,5 +8,5 @@ _QUERY = re.compile(r"""(://[^\s?#]*)[?#]\S*?(?=::|["'),:;}\]]*(?:\s|$))""")
 
 
 def without_secrets(text: str) -> str:
-    """Of every address in the text."""
+    """Remove these parts from every address in the text."""
     return _QUERY.sub(r"\1", _CREDENTIALS.sub("", text)) if "://" in text else text

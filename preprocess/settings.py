@@ -43,7 +43,7 @@ class CleanSettings(BaseModel, frozen=True, extra="forbid"):
 
 
 def _left_out(written: object, info: ValidationInfo) -> str:
-    """One spelling: `gu.bible+hi` for `hin + guj.bible`, and for a list of the two."""
+    """Give the value one spelling: `gu.bible+hi` for `hin + guj.bible`, and for a list of the two."""
     parts = written if isinstance(written, list | tuple) else str("none" if written is None else written).split("+")
     names = (str(part).strip().partition(".") for part in parts if str(part).strip().lower() != "none")
     return "+".join(sorted({grid_language(code, info) + dot + source for code, dot, source in names})) or "none"
@@ -63,7 +63,7 @@ class DataSettings(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def left_out(self) -> list[tuple[str, str]]:
-        """Each is a language and the name of a source, which is empty for the whole language."""
+        """The language and the source of each part of `without`. The source is empty for a whole language."""
         return [(name.partition(".")[0], name.partition(".")[2]) for name in self.without.split("+") if name != "none"]
 
 

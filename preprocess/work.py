@@ -19,7 +19,7 @@ class Job(NamedTuple):
 
 _Outcome = TypeVar("_Outcome")
 Work = Generator[list[Job], list[Any], _Outcome]
-"""Yields rounds of jobs, is sent each round's results in the same order, and returns its outcome."""
+"""A generator that yields rounds of jobs, is sent each round's results in the same order, and returns its outcome."""
 
 Runner = Callable[[Sequence[Job]], list[Any]]
 

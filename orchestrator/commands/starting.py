@@ -68,7 +68,7 @@ def init(
     from orchestrator.grid.starter import SCHEMA_FILE, starter_grid
     from orchestrator.grid.survey_text import by_reason, survey_lines, wrapped
     from orchestrator.planning.json_schema import schema_text
-    from preprocess.ingest.discovery.findings import Survey, Wishes
+    from preprocess.ingest.discovery.findings import Survey, SurveyOptions
     from preprocess.ingest.discovery.names import Naming
     from preprocess.ingest.discovery.survey import survey
     from preprocess.ingest.sources import codec_name
@@ -84,15 +84,15 @@ def init(
         flags = {"train": train, "dev": dev, "test": test, "skip": skip, "checked": checked}
         naming = Naming(as_written(target or "en"), {name: code for name, code in codes.items() if name})
         patterns = {flag: own for flag, own in flags.items() if own}
-        wishes = Wishes(naming, codes.get(""), patterns, _columns(columns), codec_name(encoding))
+        options = SurveyOptions(naming, codes.get(""), patterns, _columns(columns), codec_name(encoding))
     except ValueError as error:
         raise UsageError(str(error)) from None
-    if code_language(wishes.language or "") == wishes.target:
-        raise UsageError(f"--language and --target are both {wishes.target}; give the other language as --target")
-    result, width = Survey(Path(), wishes), shutil.get_terminal_size().columns
+    if code_language(options.language or "") == options.target:
+        raise UsageError(f"--language and --target are both {options.target}; give the other language as --target")
+    result, width = Survey(Path(), options), shutil.get_terminal_size().columns
     if corpora:  # a link to a file is not followed, as its own name says what it is
         place = corpora.resolve() if corpora.is_dir() else corpora.parent.resolve() / corpora.name
-        result = survey(place, wishes, is_target_given=bool(target))
+        result = survey(place, options, is_target_given=bool(target))
     print(*survey_lines(result, width), sep="\n", end="\n" if result.found or result.left_out else "", flush=True)
     tell(*wrapped((f"warning: {note}" for note in dict.fromkeys(result.notes)), width))
     if result.questions:

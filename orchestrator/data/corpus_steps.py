@@ -12,7 +12,7 @@ from orchestrator.data.step import DataStep, destination, shards, summed
 from preprocess.corpus.cleaning import Cleaning, clean_training
 from preprocess.corpus.filters import estimates_words
 from preprocess.corpus.leaks import HeldOutText
-from preprocess.corpus.rewriting import reverse_held_out, rewrite_sources
+from preprocess.corpus.rewriting import reverse_pairs, rewrite, rewrite_sources
 from preprocess.corpus.shards import Destination, Rows, Shard
 from preprocess.errors import DataError, EditedError
 from preprocess.ingest.downloads import local_path
@@ -46,11 +46,8 @@ class Staged(DataStep):
 
     def settings(self) -> Mapping[str, Any]:
         reading, read_as = self.reading, Unvetted(self).settings()
-        vetted = {
-            "languages": reading.languages,
-            "held_out": reading.split != "train",
-            "checked": reading.source.checked,
-        }
+        is_held_out = reading.split != "train"
+        vetted = {"languages": list(reading.languages), "held_out": is_held_out, "checked": reading.source.checked}
         return read_as if reading.source.builtin else {**read_as, "vetted": vetted}
 
     @property
@@ -148,7 +145,7 @@ class HeldOut(CorpusStep):
 
 @dataclass(frozen=True, eq=False)
 class Reversed(CorpusStep):
-    """A dev or test set for translating out of the target."""
+    """A dev or test set turned round, for a model that reads its first reference and writes its source."""
 
     staged: Step
     target: str
@@ -158,7 +155,8 @@ class Reversed(CorpusStep):
         return {"reversed": self.target, "punctuation": self.punctuation}
 
     def write(self, view: View, into: Destination) -> Work[Rows]:
-        return reverse_held_out(shards(view.get(self.staged)), self.target, self.punctuation, into)
+        change = partial(reverse_pairs, self.target, self.punctuation)
+        return rewrite([(shard, change) for shard in shards(view.get(self.staged))], into)
 
 
 @dataclass(frozen=True, eq=False)

@@ -94,7 +94,7 @@ class TrainingApart(_Apart):
 
 @dataclass(frozen=True, eq=False)
 class Leaks(AgainstSets):
-    """How many sentences of each set a model sees all the same, as it does under `exclude_leaks: false`."""
+    """The number of each test set's sentences that a model sees, as it may under `exclude_leaks: false`."""
 
     seen: Step
     kept_out: frozenset[Step]

@@ -1,11 +1,10 @@
 """The data steps that a grid's corpora give rise to, each planned once."""
 
-import inspect
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, wraps
 from pathlib import PurePosixPath
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
 from orchestrator.data.corpus_steps import Cleaned, HeldOut, Reversed, Sampled, Staged
 from orchestrator.data.leak_steps import DevApart, Leaks, SplitOff, TrainingApart
@@ -19,28 +18,25 @@ from preprocess.readers.base import Reading
 from preprocess.settings import CleanSettings
 from preprocess.text.languages import script_code
 from preprocess.text.scripts import ROMANISED, changes, garbles, native_script, written_in
+from preprocess.tokens.vocabulary_training import VocabularyRecipe
 from results_store.storage.step import Step
 from results_store.studies.study import CorpusSplit
 
-_Arguments = ParamSpec("_Arguments")
-_Planned = TypeVar("_Planned")
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 FileDigests = Callable[[Reading], Sequence[str | None]]
-"""Gives `Staged.files`."""
+"""Looks up the digests of a source's files, for `Staged.files`."""
 
 
-def _once(
-    method: Callable[Concatenate["DataPlan", _Arguments], _Planned],
-) -> Callable[Concatenate["DataPlan", _Arguments], _Planned]:
-    """Steps compare by identity, so equal arguments must give the same step."""
+def _once(method: _Method) -> _Method:
+    """Steps compare by identity, so equal arguments must give the same step. They are all given by position."""
 
     @wraps(method)
-    def planned(self: "DataPlan", /, *arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Planned:
-        key = (method, inspect.signature(method).bind(self, *arguments, **named).args[1:] if named else arguments)
-        if (step := self.planned.get(key)) is None:
-            step = self.planned[key] = method(self, *arguments, **named)
-        return step
+    def planned(self: "DataPlan", *arguments: Hashable) -> Any:
+        if (key := (method, arguments)) not in self.planned:
+            self.planned[key] = method(self, *arguments)
+        return self.planned[key]
 
-    return planned
+    return cast(_Method, planned)
 
 
 class DataPlan:
@@ -52,12 +48,9 @@ class DataPlan:
         self._written = document.languages["target"] | document.languages["corpora"]
         self.warnings: dict[str, None] = {}
 
-    def train(self, language: str, clean: CleanSettings, without: frozenset[str] = frozenset()) -> Cleaned:
-        """The language's clean training pairs, from all its sources but those named in `without`."""
-        return self._cleaned(language, clean, without)
-
     @_once
-    def _cleaned(self, language: str, clean: CleanSettings, without: frozenset[str]) -> Cleaned:
+    def train(self, language: str, clean: CleanSettings, without: frozenset[str]) -> Cleaned:
+        """The language's clean training pairs, from all its sources but those named in `without`."""
         corpus = self.grid.corpora[language]
         staged = tuple(step for name, step in self._train_sources(language).items() if name not in without)
         if not staged:
@@ -90,7 +83,7 @@ class DataPlan:
         return self._held_out(self._dev_apart(language, others - {language}), language, punctuation)
 
     @_once
-    def given_dev(self, language: str) -> Step:
+    def _given_dev(self, language: str) -> Step:
         """The dev set as it was read, or split off the training data."""
         source = self.grid.corpora[language].dev
         return self._staged(language, "dev", (), source) if source else self._split_off(language, "dev")
@@ -106,7 +99,7 @@ class DataPlan:
 
     @_once
     def reversed(self, held_out: HeldOut) -> Step:
-        if isinstance(raw := as_read(held_out), Staged) and (count := raw.reading.source.references) > 1:
+        if isinstance(raw := _origin(held_out), Staged) and (count := raw.reading.source.references) > 1:
             first = PurePosixPath((raw.reading.source.target or ("",))[0]).name
             used = f"the first ({first})" if first else "the first"
             self.warnings[
@@ -120,12 +113,11 @@ class DataPlan:
         for name, step in self.tests(language, clean.punctuation).items():
             sets[f"test.{name}" if name in ("train", "dev") else name] = step
         splits = [
-            CorpusSplit(language=language, name=name, cleaned=step, sources={_label(raw): raw})
+            CorpusSplit(language=language, name=name, cleaned=step, sources=_by_label(_origin(step)))
             for name, step in sets.items()
-            for raw in [as_read(step)]
         ]
         if sources := self._train_sources(language):
-            cleaned = self.train(language, clean)
+            cleaned = self.train(language, clean, frozenset())
             splits.insert(0, CorpusSplit(language=language, name="train", cleaned=cleaned, sources=sources))
         return splits
 
@@ -133,8 +125,8 @@ class DataPlan:
     def in_script(self, corpus: Step, language: str, script: str) -> Step:
         if not changes(script, language):
             return corpus
-        self._refuse_garbling(language, script)
         if script in ROMANISED:
+            self._refuse_garbling(language, script)
             return Romanised(corpus, language, script)
         return Transliterated(corpus, str(native_script(language)), script)
 
@@ -160,21 +152,11 @@ class DataPlan:
         return OutputFile(reading, self._file_digests(reading), self._document.place(keys), ".".join(keys))
 
     @_once
-    def vocabulary(
-        self,
-        corpora: tuple[Step, ...],
-        temperature: float,
-        size: int | str,
-        byte_fallback: bool,
-        keys: Keys,
-        unigram: bool,
-        auto_factor: int,
-    ) -> Step:
-        siblings = self._sizes[corpora, temperature, unigram]
-        if isinstance(size, int):
-            siblings.add(size)
-        words, place = tuple(map(self._words, corpora)), self._document.place(keys)
-        return LearntVocabulary(words, temperature, size, byte_fallback, siblings, place, unigram, auto_factor)
+    def vocabulary(self, corpora: tuple[Step, ...], recipe: VocabularyRecipe, keys: Keys) -> Step:
+        siblings = self._sizes[corpora, recipe.temperature, recipe.unigram]
+        if isinstance(recipe.size, int):
+            siblings.add(recipe.size)
+        return LearntVocabulary(tuple(map(self._words, corpora)), recipe, siblings, self._document.place(keys))
 
     @_once
     def extended(self, vocabulary: Step, corpus: Step, pieces: int) -> Step:
@@ -191,8 +173,8 @@ class DataPlan:
     @_once
     def _dev_apart(self, language: str, others: frozenset[str]) -> Step:
         if not others and not self.grid.corpora[language].dev:
-            return self.given_dev(language)  # it was split off around its test sets
-        dev = self._dev_apart(language, frozenset()) if others else self.given_dev(language)
+            return self._given_dev(language)  # it was split off around its test sets
+        dev = self._dev_apart(language, frozenset()) if others else self._given_dev(language)
         return DevApart(dev, language, **self._against_tests(others or [language]))
 
     def _against_tests(self, languages: Iterable[str]) -> dict[str, Any]:
@@ -208,7 +190,7 @@ class DataPlan:
 
     def _kept_out(self, language: str, punctuation: bool) -> frozenset[Step]:
         """The language's sets that no model of it trains on."""
-        dev = self._held_out(self.given_dev(language), language, punctuation)
+        dev = self._held_out(self._given_dev(language), language, punctuation)
         return self._guarded_tests(language, punctuation) | {dev}
 
     @_once
@@ -220,7 +202,7 @@ class DataPlan:
             reserved += [tests[name] for name, each in sources.items() if each.builtin and each.exclude_leaks]
             if not sources:
                 reserved += tests.values()
-            dev = self._held_out(self.given_dev(language), language, punctuation)
+            dev = self._held_out(self._given_dev(language), language, punctuation)
             if not corpus.dev or corpus.dev.builtin:
                 reserved.append(dev)
         return frozenset(reserved)
@@ -269,7 +251,7 @@ class DataPlan:
         return ("corpora", self._written[language], *below)
 
 
-def as_read(held_out: HeldOut) -> Step:
+def _origin(held_out: HeldOut) -> Step:
     """The step that read the set, or split it off."""
     step = held_out.staged
     while isinstance(step, DevApart):
@@ -277,5 +259,5 @@ def as_read(held_out: HeldOut) -> Step:
     return step
 
 
-def _label(step: Step) -> str:
-    return str(step.reading.source) if isinstance(step, Staged) else "holdout"
+def _by_label(step: Step) -> dict[str, Step]:
+    return {str(step.reading.source) if isinstance(step, Staged) else "holdout": step}

@@ -9,7 +9,8 @@ from orchestrator.data.corpus_steps import CorpusStep
 from orchestrator.data.step import shards
 from preprocess.corpus.rewriting import rewrite_sources
 from preprocess.corpus.shards import Destination, Rows
-from preprocess.text.switching import mix_words, switch_words
+from preprocess.text.spelling import respelt
+from preprocess.text.switching import switch_words
 from preprocess.text.transliteration import EDITION, transliterate_lines
 from preprocess.tokens.romanising import romanise_corpus
 from preprocess.work import Work
@@ -45,7 +46,8 @@ class Switched(Transliterated):
         return {**super().settings(), "share": self.share, "seed": self.seed}
 
     def write(self, view: View, into: Destination) -> Work[Rows]:
-        change = partial(switch_words, source=self.source, target=self.target, share=self.share, seed=self.seed)
+        other = partial(transliterate_lines, source=self.source, target=self.target)
+        change = partial(switch_words, usual=list, other=other, share=self.share, seed=self.seed)
         return rewrite_sources(shards(view.get(self.corpus)), change, into)
 
 
@@ -78,6 +80,6 @@ class Mixed(CorpusStep):
         return {**scripts, "share": self.share, "seed": self.seed}
 
     def write(self, view: View, into: Destination) -> Work[Rows]:
-        in_scripts = partial(mix_words, language=self.language, usual=self.usual, other=self.other)
-        change = partial(in_scripts, share=self.share, seed=self.seed)
+        usual, other = (partial(respelt, language=self.language, script=each) for each in (self.usual, self.other))
+        change = partial(switch_words, usual=usual, other=other, share=self.share, seed=self.seed)
         return rewrite_sources(shards(view.get(self.corpus)), change, into)

@@ -12,7 +12,7 @@ from orchestrator.data.step import destination, shards, summed
 from preprocess.tokens.extension import extended_model
 from preprocess.tokens.token_ids import write_token_ids
 from preprocess.tokens.vocabulary import MODEL_FILE, UNK, Vocabulary
-from preprocess.tokens.vocabulary_training import CountedCorpus, train_vocabulary
+from preprocess.tokens.vocabulary_training import CountedCorpus, VocabularyRecipe, train_vocabulary
 from preprocess.tokens.words import count_tokens, count_words
 from preprocess.work import Work, job
 from results_store.storage.artifact import Attempt
@@ -42,33 +42,27 @@ class _Size(BaseModel):
 @dataclass(frozen=True, eq=False)
 class LearntVocabulary(DerivedStep):
     words: tuple[Step, ...]
-    temperature: float
-    size: int | str
-    byte_fallback: bool
+    recipe: VocabularyRecipe
     sibling_sizes: set[int]
     """Every size that the grid wants of this text. They share one training, which changes none of them."""
     place: str
-    unigram: bool
-    auto_factor: int
 
     kind = "vocabulary"
 
     def settings(self) -> Mapping[str, Any]:
-        settings: dict[str, Any] = {"size": self.size, "temperature": self.temperature}
-        if self.byte_fallback:
+        recipe = self.recipe
+        settings: dict[str, Any] = {"size": recipe.size, "temperature": recipe.temperature}
+        if recipe.byte_fallback:
             settings["bytes"] = True
-        if self.unigram:
+        if recipe.unigram:
             settings["type"] = "unigram"
-        if self.size == "auto" and self.auto_factor != FROZEN["TokeniserSettings"]["auto_factor"]:
-            settings["auto_factor"] = self.auto_factor
+        if recipe.size == "auto" and recipe.auto_factor != FROZEN["TokeniserSettings"]["auto_factor"]:
+            settings["auto_factor"] = recipe.auto_factor
         return settings
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         corpora = [CountedCorpus(shards(words), words.facts(CorpusRecord).kept) for words in map(view.get, self.words)]
-        largest = max(self.sibling_sizes, default=0)
-        vocabulary = yield from train_vocabulary(
-            corpora, self.temperature, self.size, largest, self.byte_fallback, self.unigram, self.auto_factor
-        )
+        vocabulary = yield from train_vocabulary(corpora, self.recipe, max(self.sibling_sizes, default=0))
         _commit_vocabulary(attempt, vocabulary)
 
 

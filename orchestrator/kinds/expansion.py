@@ -98,7 +98,7 @@ class Expansion(Sweep):
             evaluations = self._plain_evaluations(model, languages, script, settings, corpora, direction)
         # A child may clean a parent's language in another way.
         others = (each for each in languages if data.grid.corpora[each].train and (parent or each not in corpora))
-        texts = {each: data.train(each, settings.clean) for each in others}
+        texts = {each: data.train(each, settings.clean, frozenset()) for each in others}
         counts = {
             language: data.token_counts(data.in_script(text, language, script), model.vocabulary)
             for language, text in {**corpora, **texts}.items()

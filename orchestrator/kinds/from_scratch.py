@@ -17,6 +17,7 @@ from orchestrator.kinds.trial import PlannedTrial
 from preprocess.settings import AUTO_FACTOR, VocabularySize
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes
+from preprocess.tokens.vocabulary_training import VocabularyRecipe
 from trainables.steps import Training
 
 _BYTES_LENGTH_RATIO = 6.0
@@ -89,11 +90,12 @@ class _FromScratch(Experiment, frozen=True):
         tags, size, has_merges = tuple(trained) if writes_them else (), point.own.vocab, point.own.vocab not in UNMERGED
         unigram, sampling = has_merges and settings.tokeniser.type == "unigram", sampling_of(expansion, settings, size)
         factor = settings.tokeniser.auto_factor if size == "auto" else AUTO_FACTOR  # so that equal steps are one
+        wanted = VocabularyRecipe(size, temperature, settings.model.byte_fallback, unigram, factor)
         keys, tested = expansion.keys("grid", "vocab"), expansion.tested_on(languages)
         for seed in self.seeds or data.grid.seeds:
             corpora = {language: training_corpus(expansion, language, settings, seed, tested) for language in trained}
             text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
-            vocabulary = data.vocabulary(text, temperature, size, settings.model.byte_fallback, keys, unigram, factor)
+            vocabulary = data.vocabulary(text, wanted, keys)
             pairs = expansion.pairs(corpora, script, vocabulary, settings, direction, tags, tested)
             recipe = (settings.model, settings.train, settings.bleu)
             model = Training(

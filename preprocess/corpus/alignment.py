@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 Values = NDArray[np.float64]
 
-_CLOSE, _TRANSLATED, _FITTING = 0.85, 0.8, 0.6
-"""Correlations of log lengths: that of close translations, that of usual ones, and one high enough for some."""
+_CLOSE, _TRANSLATED, _LOOSE = 0.85, 0.8, 0.6
+"""The correlation of the two sides' log lengths in close, in usual and in loose translations."""
 _FALL, _GAIN = 0.55, 0.35
 """How far below its file's own correlation a stretch must lie, or how much better a shift must fit it."""
 _EVIDENCE = 12.0
@@ -19,16 +19,17 @@ _EVIDENCE = 12.0
 A file that has one is likely to have more.
 """
 _FEWEST_PAIRS, _FEWEST_LOOSE = 20, 150
-"""Of a stretch, and of one in a file whose translations are loose throughout, as a dictionary's glosses are."""
+"""The fewest pairs in a stretch, and the fewest in a file of loose translations, such as a dictionary's glosses."""
 _FARTHEST_SHIFT, _WINDOW = 50, 50
-_LEAST_SPREAD, _SHORTEST_SENTENCE, _LONGEST_ENTRY = 0.2, 15, 24
-"""Of log lengths; the median in characters; and the median in bytes of a dictionary's shorter side."""
+_LEAST_SPREAD = 0.2  # the standard deviation of log lengths
+_SHORTEST_SENTENCE = 15  # the median length in characters
+_LONGEST_ENTRY = 24  # the median length in bytes of a dictionary's shorter side
 
 
 class Stretch(NamedTuple):
     first: int
     last: int
-    """Rows, counted from 0."""
+    """The first and the last row are counted from 0."""
     correlation: float
     shift: int
     """How many rows further on each source's translation seems to stand, or 0 if it is nowhere near."""
@@ -45,7 +46,7 @@ def misaligned(pairs: pa.Table) -> list[Stretch]:
         return []
     source, target = (logs - logs.mean(1, keepdims=True)) / logs.std(1, keepdims=True)
     fit, usual, found = _fit(source, target), _usual(source, target), list[Stretch]()
-    fewest = _FEWEST_LOOSE if _FITTING < usual < _CLOSE else _FEWEST_PAIRS
+    fewest = _FEWEST_LOOSE if _LOOSE < usual < _CLOSE else _FEWEST_PAIRS
     while (worst := _worst(fit))[2] > (0 if found else _EVIDENCE) + np.log(len(rows)):
         start, end, _ = worst
         fit[start:end] = 1  # so that the next lies elsewhere
@@ -64,7 +65,7 @@ def _judged(source: Values, target: Values, start: int, end: int) -> Stretch:
     rows = np.arange(start, end)
     fits = {shift: _correlation(source[rows], target.take(rows + shift, mode="wrap")) for shift in shifts}
     shift = max(fits, key=lambda shift: fits[shift])
-    if fits[shift] > max(_FITTING, 4 / np.sqrt(end - start), fits[0] + _GAIN):
+    if fits[shift] > max(_LOOSE, 4 / np.sqrt(end - start), fits[0] + _GAIN):
         start, end, _ = _worst(_fit(source, target) - _fit(source, np.roll(target, -shift)))  # which places it better
         return Stretch(start, end - 1, fits[0], shift)
     return Stretch(start, end - 1, fits[0], 0)

@@ -50,9 +50,8 @@ def clean_training(staged: Sequence[Shard], cleaning: Cleaning, destination: Des
     yield [job(_select, shard, parts[number].tobytes(), destination, number) for number, shard in enumerate(screened)]
     for shard in screened:
         shard.remove()
-    return Rows(
-        rows_digest([hashes[verdicts == _KEPT].tobytes()]), len(verdicts), kept, dropped, [*map(_counts, parts)]
-    )
+    digest = rows_digest([hashes[verdicts == _KEPT].tobytes()])
+    return Rows(digest, len(verdicts), kept, dropped, [*map(_counts, parts)])
 
 
 def _counts(verdicts: NDArray[np.uint8]) -> dict[str, int]:

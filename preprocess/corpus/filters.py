@@ -33,7 +33,7 @@ _UNICODE_SCRIPTS = {"Hans": ["Hani"], "Hant": ["Hani"], "Jpan": ["Hani", "Hira",
 def failed_filters(
     pairs: pa.Table, languages: tuple[str, str], settings: CleanSettings
 ) -> Iterator[tuple[str, NDArray[np.bool_]]]:
-    """Each reason that a pair can show by itself, with the normalised pairs that it holds for."""
+    """Yield each filter that judges a pair by itself, with the mask of the normalised pairs that fail it."""
     sides = (pairs["source"], pairs["target"])
     spaced = np.array([pc.count_substring(side, " ").to_numpy() + 1 for side in sides])
     words = np.array([*map(_words, sides, spaced, languages)]) if estimates_words(languages, settings) else spaced

@@ -38,13 +38,11 @@ def hold_out(
 
 
 def _lowest(shard: Shard, split: Split, size: int, language: str, tests: HeldOutText) -> list[_Candidate]:
-    """The lowest of all, and the lowest that `tests` do not share."""
+    """A shard's pairs that hash lowest, and then the lowest among those that `tests` do not share."""
     pairs = shard.read()
     sources, targets = pairs["source"].to_pylist(), pairs["target"].to_pylist()
-    candidates = []
-    for source, target, normal in zip(
-        sources, targets, normalise(targets, tests.target, punctuation=True), strict=True
-    ):
+    normalised, candidates = normalise(targets, tests.target, punctuation=True), []
+    for source, target, normal in zip(sources, targets, normalised, strict=True):
         rank = hashlib.blake2b(normal.encode(), digest_size=16).digest()
         if normal and source.strip() and (rank[-1] % 3 == 0) == (split == "dev"):
             candidates.append(_Candidate(rank, source, target))

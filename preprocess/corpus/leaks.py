@@ -33,7 +33,7 @@ class HeldOutText:
     likeness: Likeness
 
     def keys(self, lines: pa.ChunkedArray) -> pa.ChunkedArray:
-        """Normalised lines count as one sentence if these are equal. A blank line has none."""
+        """Two normalised lines count as one sentence if their keys are equal. A blank line has no key."""
         if self.likeness == "near":
             folded = pa.chunked_array([[html.unescape(line).casefold() for line in lines.to_pylist()]], pa.string())
             bare = pc.replace_substring_regex(folded, _IGNORED, "")
@@ -46,7 +46,7 @@ class HeldOutText:
         return [[self.keys(sources), *(self._given(each, self.target) for each in rest)] for sources, *rest in tables]
 
     def shared_by_given(self, pairs: pa.Table, language: str) -> _Mask:
-        """The rows that share a side with a set, of a table that is not normalised."""
+        """Find the rows that share a side with a set, in a table that is not normalised yet."""
         sources, *targets = pairs.columns
         keys = [self._given(sources, language), *(self._given(each, self.target) for each in targets)]
         return _sharing(keys, self.sides())
@@ -75,7 +75,7 @@ def without_shared(corpus: Sequence[Shard], held_out: HeldOutText, into: Destina
 
 
 def write_held_out(kept: pa.Table, shared: pa.Table, into: Destination) -> Rows:
-    """A set, apart from its pairs that a test set shares. If too few are left to choose by, it is empty."""
+    """Write a set without the pairs that a test set shares. If too few are left to choose a model by, write none."""
     read, dropped = len(kept) + len(shared), {LEAKED: shared}
     if len(kept) < min(read / 2, FEWEST_DEV):
         kept, dropped[TOO_FEW] = kept.slice(0, 0), kept

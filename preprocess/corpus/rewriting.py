@@ -10,7 +10,7 @@ from preprocess.text.normalisation import first_references, normalise
 from preprocess.work import Work, job
 
 Change = Callable[[pa.Table], pa.Table]
-"""Gives a shard's new pairs. A worker runs it, so it must be picklable."""
+"""A change turns a shard's pairs into new ones. A worker runs it, so it must be picklable."""
 
 
 def rewrite(changes: Sequence[tuple[Shard, Change]], into: Destination) -> Work[Rows]:
@@ -24,11 +24,6 @@ def rewrite_sources(shards: Sequence[Shard], change: Callable[[list[str]], list[
     return rewrite([(shard, partial(_with_sources, change)) for shard in shards], into)
 
 
-def reverse_held_out(shards: Sequence[Shard], target: str, punctuation: bool, into: Destination) -> Work[Rows]:
-    """Turn a dev or test set round, for a model that reads its first reference and writes its source."""
-    return rewrite([(shard, partial(_reversed, target, punctuation)) for shard in shards], into)
-
-
 def _rewrite(shard: Shard, change: Change, into: Shard) -> bytes:
     into.write(pairs := change(shard.read()))
     return row_hashes(pairs)
@@ -38,6 +33,6 @@ def _with_sources(change: Callable[[list[str]], list[str]], pairs: pa.Table) -> 
     return pairs.set_column(0, "source", pa.array(change(pairs["source"].to_pylist()), pa.string()))
 
 
-def _reversed(target: str, punctuation: bool, pairs: pa.Table) -> pa.Table:
+def reverse_pairs(target: str, punctuation: bool, pairs: pa.Table) -> pa.Table:
     sources, *references = (column.to_pylist() for column in pairs.columns)
     return text_table(source=normalise(first_references(references), target, punctuation=punctuation), target=sources)

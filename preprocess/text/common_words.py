@@ -56,7 +56,7 @@ def _words(lines: Sequence[str]) -> Counter[str]:
 
 
 def _share(words: Counter[str], language: str, fewest: int = 1) -> float:
-    """Of the language's commonest words, if that many different ones occur. A longer one counts twice."""
+    """The share of the language's commonest words, or 0 unless `fewest` of them occur. A long one counts as two."""
     found = [word for word in _COMMONEST.get(broad_language(language), "").split() if word in words]
     is_varied = len(found) + sum(len(word) > 2 for word in found) >= fewest
     return sum(words[word] for word in found) / words.total() if is_varied else 0

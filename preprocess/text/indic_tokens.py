@@ -17,7 +17,7 @@ def indicnlp_language(language: str) -> str | None:
 
 
 def indic_tokenised(lines: Iterable[str], code: str) -> list[str]:
-    """`code` is an `indicnlp_language`. Urdu's letters are not normalised: that needs a package with TensorFlow."""
+    """Split by the rules of an `indicnlp_language`. Urdu is not normalised, since that would need TensorFlow."""
     from indicnlp.normalize.indic_normalize import IndicNormalizerFactory
     from indicnlp.tokenize.indic_tokenize import trivial_tokenize
 

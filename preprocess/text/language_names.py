@@ -12,7 +12,7 @@ from babel import Locale
 from preprocess.text.languages import broad_language, code_language, parsed, script_code
 
 _PAPERS_NAMES = {"bn": "Bengali", "prs": "Dari"}
-"""Where papers do not follow the standards."""
+"""The names that papers use in place of the standards'."""
 
 
 @cache
@@ -21,20 +21,20 @@ def names_language(label: str) -> str | None:
     return code_language(label) or _with_qualifier(label) or code_language(_looked_up("language", label, "en") or "")
 
 
-def names_language_abroad(label: str) -> str | None:
-    """The same of a well-known language's name in any language, such as `Español` or `हिन्दी`."""
+def language_of_foreign_name(label: str) -> str | None:
+    """The well-known language that a name in any language stands for, such as `Español` or `हिन्दी`."""
     language = code_language(_looked_up("language", label, "und") or "")
     return language if language and is_well_known(language) else None
 
 
 def is_well_known(code: str) -> bool:
-    """Thousands of short words are some language's code, and a few hundred are likely to be meant so."""
+    """Whether the CLDR names the language. Thousands of short words are some rarer language's code by chance."""
     language = names_language(code)
     return bool(language and broad_language(language).partition("_")[0] in Locale("en").languages)
 
 
 def _with_qualifier(label: str) -> str | None:
-    """A name with a script, a country or its own code in brackets."""
+    """The language of a name that has a script, a country or its own code in brackets."""
     if not (found := re.fullmatch(r"(.+?) ?\((.+)\)", label)) or not (language := names_language(found[1])):
         return None
     if (code := code_language(found[2])) and code.partition("_")[0] == language.partition("_")[0]:
@@ -44,7 +44,7 @@ def _with_qualifier(label: str) -> str | None:
 
 
 def _looked_up(category: str, name: str, written_in: str) -> str | None:
-    """The library's own search would take any name that starts with a language's."""
+    """Look up a whole name. The library's own search would take any name that starts with a language's."""
     from language_data.names import normalize_name
 
     codes = _names(category, written_in).get(" ".join(normalize_name(name.replace("_", " ")).split()))
@@ -61,7 +61,7 @@ def _names(category: str, written_in: str) -> Any:
 
 @cache
 def english_name(language: str) -> str:
-    """`Sindhi (Devanagari)` for `sd_Deva`. A code that names no one language, such as a family's, stays as it is."""
+    """A name such as `Sindhi (Devanagari)` for `sd_Deva`. A code that names no one language stays as it is."""
     english, tag = Locale("en"), parsed(language)
     known = {**english.languages, **_PAPERS_NAMES}
     if language in known or not tag:
@@ -83,7 +83,7 @@ def _iso_name(code: str) -> str | None:
 
 
 def written_languages(grid: Mapping[str, Any]) -> dict[str, dict[str, str]]:
-    """Under `corpora` and under `target`: how a grid writes each language, by the canonical code."""
+    """How a grid writes each language of its `corpora` and its `target`, by the canonical code."""
     corpora = grid.get("corpora")
     written = {"corpora": corpora if isinstance(corpora, dict) else (), "target": [str(grid.get("target", "en"))]}
     return {role: {own: code for code in codes if (own := code_language(code))} for role, codes in written.items()}

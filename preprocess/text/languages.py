@@ -23,7 +23,7 @@ _REGIONS_WITH_CODES = {("fa", "AF"): "prs", ("sw", "CD"): "swc"}
 _SEVERAL_STANDARDS = ("ar", "en", "es", "pt", "zh")
 """For any other language, the plain code is the same as that of its home region."""
 OFTEN_PLAIN = ("en_US", "es_ES", "pt_PT")
-"""What a corpus mostly means by the plain code."""
+"""The varieties that a corpus mostly means by the plain code."""
 
 
 class Tag(NamedTuple):
@@ -39,7 +39,7 @@ class Tag(NamedTuple):
 
     @property
     def likely(self) -> "Tag":
-        """With the script and the region that the CLDR expects. Where it knows nothing, the script is Latin."""
+        """The tag with the script and the region that the CLDR expects. By default the script is Latin."""
         table = get_global("likely_subtags")
         usual = table.get(f"{self.base}_{self.region}") or table.get(self.base) or table.get(_broad_base(self.base))
         _, script, region = (usual or "und_Latn_ZZ").split("_")
@@ -48,7 +48,7 @@ class Tag(NamedTuple):
 
 @cache
 def parsed(code: str) -> Tag | None:
-    """Also as gettext writes it (`sr@latin`), and with a Glottocode for the variety (`twi_Latn_asan1239`)."""
+    """Parse a code, which may be gettext's (`sr@latin`) or end in a Glottocode (`twi_Latn_asan1239`)."""
     code, _, modifier = code.partition("@")
     scripts = {name.lower(): short for short, name in Locale("en").scripts.items()} if modifier else {}
     try:
@@ -96,7 +96,7 @@ def code_language(code: str) -> str | None:
 
 
 def as_written(code: str) -> str:
-    """As a grid's key: `aym` stays `aym`, and `pt-br` is `pt_BR`."""
+    """Tidy a code for use as a grid's key: `aym` stays `aym`, and `pt-br` is `pt_BR`."""
     language, tag = canonical_language(code), parsed(code)
     tidy = str(tag and tag._replace(base=re.split("[-_@]", code)[0].lower()))
     return tidy if code_language(tidy) == language else language
@@ -117,7 +117,7 @@ def fits(first: str, second: str) -> bool:
 
 
 def fitting(wanted: str, codes: Iterable[str]) -> list[str]:
-    """Those that say just what `wanted` says, or else all that fit it."""
+    """The codes that say just what `wanted` says, or else all that fit it."""
     found = [code for code in dict.fromkeys(codes) if fits(wanted, code)]
     return [code for code in found if parsed(code) == parsed(wanted)] or found
 
@@ -133,7 +133,7 @@ def meant_language(code: str, languages: Iterable[str]) -> str:
 
 
 def broad_language(language: str) -> str:
-    """Without its region and variety, as the CLDR files it. Stored models go by this."""
+    """The language without its region and variety, as the CLDR files it. Stored models go by this."""
     tag = parsed(language) or Tag(language)
     return str(Tag(_broad_base(tag.base), tag.script))
 
@@ -164,6 +164,6 @@ def grid_language(code: str, info: ValidationInfo, role: str = "corpora") -> str
 
 
 Code = Annotated[str, AfterValidator(canonical_language)]
-"""Where a grid introduces a language."""
+"""The type of a key that introduces a language."""
 Language = Annotated[str, AfterValidator(grid_language)]
-"""Where it refers to one."""
+"""The type of a key that refers to one of the grid's languages."""

@@ -15,7 +15,7 @@ _MOST_PASSES = 10
 
 
 def normalise(lines: Iterable[str], language: str, *, punctuation: bool) -> list[str]:
-    """NFC, single plain spaces, no invisible characters and, if asked, Moses's punctuation."""
+    """Give lines NFC, single plain spaces, no invisible characters and, if asked, Moses's punctuation."""
     # SentencePiece reads U+2581 as a space. No-break spaces go before Moses, which would turn "1 000" into "1.000".
     plain = [
         " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line)).replace("\u2581", " ").split())
@@ -23,8 +23,7 @@ def normalise(lines: Iterable[str], language: str, *, punctuation: bool) -> list
     ]
     if not punctuation:
         return plain
-    base = language.split("_")[0]
-    return [_moses(line, _moses_rules(base)) if _MOSES_MATTERS.search(line) else line for line in plain]
+    return [_moses(line, _moses_rules(language)) if _MOSES_MATTERS.search(line) else line for line in plain]
 
 
 def typography_of(references: Sequence[Sequence[str]], language: str, *, punctuation: bool) -> Typography:
@@ -35,7 +34,7 @@ def typography_of(references: Sequence[Sequence[str]], language: str, *, punctua
 
 
 def normalise_fully(lines: Iterable[str], language: str) -> list[str]:
-    """Moses's rules can change their own output. Repeating them gives raw and normalised text the same spelling."""
+    """Repeat Moses's rules, which can change their own output, so that raw and normalised text end up alike."""
     before = list(lines)
     for _ in range(_MOST_PASSES):
         if (after := normalise(before, language, punctuation=True)) == before:
@@ -51,13 +50,13 @@ def first_references(references: Sequence[Sequence[str]]) -> list[str]:
 
 def normalisation_rules(language: str, *, punctuation: bool) -> dict[str, object]:
     """What `normalise` does, as patterns that another program can apply."""
-    rules = _moses_rules(language.split("_")[0]) if punctuation else []
+    rules = _moses_rules(language) if punctuation else []
     substitutions = [(pattern.pattern, replacement) for pattern, replacement in rules]
     return {"invisible": _INVISIBLE.pattern, "punctuated": _MOSES_MATTERS.pattern, "punctuation": substitutions}
 
 
 def normalised_alike(languages: Iterable[str]) -> bool:
-    return len({tuple(_moses_rules(language.split("_")[0])) for language in languages}) == 1
+    return len({tuple(_moses_rules(language)) for language in languages}) == 1
 
 
 def _moses(line: str, rules: list[tuple[re.Pattern[str], str]]) -> str:
@@ -72,5 +71,5 @@ def _moses_rules(language: str) -> list[tuple[re.Pattern[str], str]]:
     from sacremoses import MosesPunctNormalizer  # slow to import
 
     # " +" would rewrite every space as itself.
-    rules = MosesPunctNormalizer(lang=language).substitutions
+    rules = MosesPunctNormalizer(lang=language.split("_")[0]).substitutions
     return [(re.compile("  +" if pattern == " +" else pattern), replacement) for pattern, replacement in rules]

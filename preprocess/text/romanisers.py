@@ -14,7 +14,7 @@ from typing import Any
 APART = "\ua789"
 """ISO 15919's colon between letters that are not one sound, as in `ga꞉i`. Text may hold the ordinary colon."""
 FOREIGN = "\u204e"
-"""Follows letters that were Latin already, and digits that were not."""
+"""This mark follows letters that were Latin already, and digits that were not."""
 
 _LETTERS = "\u0901-\u0903\u0905-\u0939\u093c\u093e-\u094d\u0960-\u0963\u0972"
 _LATIN = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0300-\u036f\u1e00-\u1eff"
@@ -28,7 +28,7 @@ _PUNCTUATED = re.compile(r"([\"'(]*)(.*?)([\"'),.:;?!।،؛؟۔]*)")
 
 
 def to_latin(word: str) -> str:
-    """Its Devanagari in ISO 15919, with the marks that `from_latin` needs."""
+    """Write a word's Devanagari in ISO 15919, with the marks that `from_latin` needs."""
     written, end, before = list[str](), 0, None
     for run in _RUNS.finditer(word):
         text, kind = run[0], run.lastgroup
@@ -45,7 +45,7 @@ def to_latin(word: str) -> str:
 
 
 def from_latin(text: str) -> str:
-    """Back in Devanagari. Letters stay Latin if they are marked, hold a capital, or are not all ISO 15919's."""
+    """Restore Devanagari. Letters stay Latin if they are marked, hold a capital, or are not all ISO 15919's."""
 
     def restored(run: re.Match[str]) -> str:
         letters, is_marked = run[1], run[2] == FOREIGN

@@ -14,7 +14,7 @@ ROMANISED = (LATIN, UROMAN)
 
 class IndicScript(NamedTuple):
     code: str
-    """ISO 15924."""
+    """The script's code in ISO 15924."""
     indicnlp: str
     """A language that IndicNLP knows by this script."""
     first: int
@@ -38,8 +38,8 @@ _UROMAN_SPELLS = (
     "Adlm Arab Armn Cans Copt Cyrl Ethi Geor Grek Hang Hans Hant Hebr Hira Kana Khmr Kore Laoo Lisu Mong Mymr Nkoo "
     "Syrc Tfng Thaa Thai Tibt Vaii Yiii"
 )
-"""Besides `SCRIPTS`. For others it guesses from the letters' Unicode names, and so writes six Ol Chiki vowels as `l`,
-or leaves out every inherent vowel. It reads Japanese kanji as Chinese."""
+"""The scripts that uroman knows besides `SCRIPTS`. For others it guesses from the letters' Unicode names, and so
+writes six Ol Chiki vowels as `l`, or leaves out every inherent vowel. It reads Japanese kanji as Chinese."""
 
 
 def garbles(script: str, language: str) -> bool:

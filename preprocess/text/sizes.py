@@ -18,9 +18,8 @@ def parse_size(value: object) -> int:
     return int(size)
 
 
-def size_or(word: str, *others: str) -> BeforeValidator:
-    """For a setting that is a size or one of these words."""
-    words = (word, *others)
+def size_or(*words: str) -> BeforeValidator:
+    """The validator of a setting that is a size or one of these words."""
 
     def parse(value: object) -> int | str:
         try:
@@ -36,7 +35,7 @@ def format_size(size: int) -> str:
 
 
 def magnitude(value: str) -> float:
-    """Orders sizes and shares. `bytes` and `char` are the smallest vocabularies, and any other word comes last."""
+    """A key to sort sizes and shares by. `bytes` and `char` come first, and any other word last."""
     if re.fullmatch(r"\d+\.?\d*e-\d+", value):  # a small share is printed so, but no size may be
         return float(value)
     if (number := _number(value)) is not None:

@@ -38,7 +38,7 @@ def respelt(lines: Iterable[str], language: str, script: str) -> list[str]:
 
 
 def respelt_among(lines: Iterable[str], languages: Sequence[str], script: str) -> list[str]:
-    """The same for lines in any of these languages. uroman's rules are one language's."""
+    """Respell lines that may be in any of these languages. uroman applies the rules of only the first."""
     if not (moved := [language for language in languages if changes(script, language)]):
         return list(lines)
     if script == UROMAN:
@@ -81,7 +81,7 @@ def spelling_rules(languages: Sequence[str], script: str) -> dict[str, object]:
 
 
 def restoring_rules(language: str, script: str) -> dict[str, object]:
-    """What `restored` does, likewise."""
+    """What `restored` does, as data for an exported model."""
     if not changes(script, language):
         return {}
     return {"latin": script == LATIN, "letters": _way_back(language, script), "mends": _mends(language)}

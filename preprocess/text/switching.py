@@ -4,26 +4,14 @@ import hashlib
 import math
 from collections.abc import Callable
 
-from preprocess.text.spelling import respelt
-from preprocess.text.transliteration import transliterate
+Respelling = Callable[[list[str]], list[str]]
 
 
-def switch_words(sentences: list[str], source: str, target: str, share: float, seed: int) -> list[str]:
-    """Move a share of the words from one Indic script to another."""
-    return _switched(
-        sentences, share, seed, lambda word, chosen: transliterate(word, source, target) if chosen else word
-    )
+def switch_words(sentences: list[str], usual: Respelling, other: Respelling, share: float, seed: int) -> list[str]:
+    """Spell a share of the words in the `other` way, and the rest in the `usual` one.
 
-
-def mix_words(sentences: list[str], language: str, usual: str, other: str, share: float, seed: int) -> list[str]:
-    """Move a share of the words from the language's own script into `other`, and the rest into `usual`."""
-    return _switched(
-        sentences, share, seed, lambda word, chosen: respelt([word], language, other if chosen else usual)[0]
-    )
-
-
-def _switched(sentences: list[str], share: float, seed: int, spell: Callable[[str, bool], str]) -> list[str]:
-    """A sentence's words are ranked by the seed and the sentence alone, so a larger share only adds words."""
+    A sentence's words are ranked by the seed and the sentence alone, so a larger share only adds words.
+    """
     switched = []
     for sentence in sentences:
         words = sentence.split(" ")
@@ -32,5 +20,5 @@ def _switched(sentences: list[str], share: float, seed: int, spell: Callable[[st
         # Rounded up or down at random: always rounding to the nearest would spare short sentences.
         count = math.floor(share * len(words) + rounding / 2**32)
         chosen = set(sorted(range(len(words)), key=ranks.__getitem__)[:count])
-        switched.append(" ".join(spell(word, index in chosen) for index, word in enumerate(words)))
+        switched.append(" ".join((other if index in chosen else usual)([word])[0] for index, word in enumerate(words)))
     return switched

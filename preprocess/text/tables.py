@@ -10,12 +10,11 @@ from itertools import islice
 from preprocess.errors import DataError
 
 Row = tuple[int, list[str]]
-"""The line that it starts on, and its cells."""
+"""The line that a row starts on, and its cells."""
 
-LONGEST_LINE = 1_000_000
-"""In characters."""
+LONGEST_LINE = 1_000_000  # characters
 LOOK_AHEAD = 200
-"""The rows from which a table's shape is told."""
+"""The number of rows from which a table's shape is told."""
 MOST_TITLE_ROWS = 20
 SEPARATORS = ",;\t"
 
@@ -25,7 +24,7 @@ class TableError(DataError):
 
 
 def csv_rows(lines: Iterable[str], separator: str, name: object, advice: str = "") -> Iterator[Row]:
-    """Those that are not blank. `name` and `advice` are for the message."""
+    """Yield the rows that are not blank. `name` and `advice` are for the error message."""
     csv.field_size_limit(LONGEST_LINE)
     # The parser would take a stray CR for the end of a row.
     parser = csv.reader((line.replace("\r", " ") + "\n" for line in lines), delimiter=separator, strict=True)

@@ -7,7 +7,7 @@ from functools import cache
 from preprocess.text.scripts import SCRIPTS
 
 EDITION = 2
-"""Of the tables. It is recorded and not fingerprinted, so text without `revised_letters` keeps all its results."""
+"""The tables' edition is recorded and not fingerprinted, so text without `revised_letters` keeps all its results."""
 
 # Letters that lie outside the layout that the scripts share, spelt with letters inside it.
 _RESPELT = {
@@ -121,7 +121,7 @@ def revised_letters(source: str, target: str) -> str:
 
 
 def merged_letters(source: str, target: str) -> dict[str, list[str]]:
-    """The consonants, ka to ha, that become the same letter: by that letter."""
+    """For each letter that several consonants from ka to ha become, those consonants."""
     merged: dict[str, list[str]] = {}
     offsets = range(0x1A, 0x47) if source == "sinhala" else range(0x15, 0x3A)
     for letter in filter(_is_assigned, (chr(SCRIPTS[source].first + offset) for offset in offsets)):

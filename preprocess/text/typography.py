@@ -23,7 +23,7 @@ _nfc, _nfd = partial(unicodedata.normalize, "NFC"), partial(unicodedata.normaliz
 
 
 def learn_typography(normalised: Sequence[str], given: Sequence[str]) -> Typography:
-    """From the same lines in both spellings. Wherever they differ, the commonest of the given spellings wins."""
+    """Learn from the same lines in both spellings. Wherever they differ, the commonest given spelling wins."""
     lines = list(zip(normalised, given, strict=True))
     marks = _commonest(
         (key, mark[0], real[0])
@@ -53,7 +53,7 @@ def with_typography(line: str, rules: Typography) -> str:
 
 
 def _marks(line: str) -> Iterator[tuple[re.Match[str], str]]:
-    """Each with its role. A quote opens or closes by the word that it touches, and else by turns."""
+    """Yield each mark with its role. A quote opens or closes by the word that it touches, and else by turns."""
     is_open = False
     for mark in _MARK.finditer(line):
         starts = not mark.start() or line[mark.start() - 1] in _BEFORE_WORD
@@ -74,7 +74,7 @@ def _with_marks(line: str, marks: Mapping[str, str]) -> str:
 
 
 def _gap_key(gap: re.Match[str]) -> str:
-    """With a 0 for a digit beside it, and an a for anything else."""
+    """The gap's text between its neighbours, each written as 0 if it is a digit and otherwise as a."""
     neighbours = gap.string[: gap.start()][-1:], gap.string[gap.end() : gap.end() + 1]
     before, after = ("0" if each.isdigit() else "a" for each in neighbours)
     return f"{before}{_within_text(gap)}{after}"
@@ -90,14 +90,14 @@ def _paired(ours: Sequence[Any], theirs: Sequence[Any]) -> Iterable[tuple[Any, A
 
 
 def _gap_lead(plain: str, real: str) -> int:
-    """One line shows how marks are spaced or ordered. To overrule what the other lines say of the marks takes more."""
+    """The number of lines by which a gap's spelling must win: one to respace its marks, three to change them."""
     return 1 if sorted("".join(plain.split())) == sorted("".join(real.split())) else 3
 
 
 def _commonest(
     seen: Iterable[tuple[str, str, str]], lead: Callable[[str, str], int] = lambda plain, real: 1
 ) -> dict[str, str]:
-    """By each key: the real spelling that it has most often, if that has the `lead` over its plain one."""
+    """For each key, the real spelling that it has most often, if that has the `lead` over its plain one."""
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for key, plain, real in seen:
         counts[key, plain][real] += 1

@@ -35,7 +35,7 @@ def extended_model(parent: bytes, words: tuple[Shard, ...], pieces: int) -> byte
 
 
 def origins(parent: Vocabulary, child: Vocabulary) -> list[list[int]]:
-    """For each new piece, the parent's ids that spell it, in whichever Indic script takes the fewest. Maybe none."""
+    """For each new piece, the parent's ids that spell it, if any do, in the Indic script that takes the fewest."""
     known = dict.fromkeys(filter(None, map(_script_of, parent.text_pieces)))
     found = []
     for piece in child.pieces[len(parent.pieces) :]:

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 from preprocess.tokens.vocabulary import SPACE, Vocabulary
 
 Chance = Callable[[], float]
-"""Gives numbers from 0 up to 1."""
+"""A source of random numbers from 0 up to 1."""
 
 _REMEMBERED = 1 << 17  # words, or starts of words
 _NEVER = -math.inf
@@ -34,10 +34,10 @@ class Resegmenter:
         self._log_of_success = math.log1p(-strength) if strength < 1 else _NEVER
         self._unskipped = lru_cache(_REMEMBERED)(self._merged)
         self._endings: dict[str, tuple[float, tuple[float, ...], tuple[int, ...]]] = {}
-        """By text: the log weight of all its splits, and the chances of the places where their last piece starts."""
+        """For each text: the log weight of all its splits, and the chance of each start of their last piece."""
 
     def __call__(self, ids: Sequence[int], chance: Chance) -> list[int]:
-        """Other ids that spell the same."""
+        """Draw other ids that spell the same text."""
         found: list[int] = []
         for word in filter(None, "".join(map(self._spelling.__getitem__, ids)).split(" ")):
             found += [self._ids[word[1:]]] if word[0] == _FIXED else self._word(word, chance)
@@ -72,7 +72,7 @@ class Resegmenter:
         return tuple(map(self._ids.__getitem__, symbols))
 
     def _sampled(self, word: str, chance: Chance) -> Sequence[int]:
-        """From its last piece to its first."""
+        """Draw a word's pieces from the last to the first."""
         if word not in self._endings:
             self._add_endings(word)
         ids = []
@@ -84,7 +84,7 @@ class Resegmenter:
         return ids[::-1]
 
     def _add_endings(self, word: str) -> None:
-        """Of each start of the word. Other words share many."""
+        """Fill in `_endings` for each prefix of the word. Other words share many of them."""
         scores, endings = self._scores, self._endings
         if len(endings) > _REMEMBERED:
             endings.clear()

@@ -1,10 +1,9 @@
 """Choosing training pairs: by temperature among languages, and by the seed within one."""
 
 from collections.abc import Sequence
-from functools import partial
+from operator import methodcaller
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from preprocess.corpus.rewriting import rewrite
@@ -31,13 +30,9 @@ def sample_corpus(corpus: Sequence[Shard], size: int, seed: int, into: Destinati
     lengths = yield [job(_length, shard) for shard in corpus]
     chosen, ends = subset(sum(lengths), size, seed), np.cumsum(lengths)
     parts = zip(corpus, np.split(chosen, chosen.searchsorted(ends[:-1])), ends - lengths, strict=True)
-    changes = [(shard, partial(_take, rows - start)) for shard, rows, start in parts if len(rows)]
+    changes = [(shard, methodcaller("take", rows - start)) for shard, rows, start in parts if len(rows)]
     return (yield from rewrite(changes, into))
 
 
 def _length(shard: Shard) -> int:
     return len(shard.read(["source"]))
-
-
-def _take(rows: NDArray[np.integer], pairs: pa.Table) -> pa.Table:
-    return pairs.take(rows)

@@ -28,7 +28,7 @@ class Vocabulary:
 
     @property
     def digest(self) -> str:
-        """Of what decides a segmentation: the pieces, and a unigram model's scores. Its bytes vary with the library."""
+        """A digest of the pieces and of a unigram model's scores. The model's own bytes vary with the library."""
         scores = [score.hex() for score in self.scores] if self.is_unigram else []
         return hashlib.sha256("\n".join([*self.pieces, *scores]).encode()).hexdigest()[:32]
 
@@ -47,15 +47,15 @@ class Vocabulary:
 
     @property
     def text_pieces(self) -> dict[str, float]:
-        """Those that are neither specials nor bytes, in order, with their scores."""
-        first = len(SPECIALS) + len(BYTES) * self.has_bytes
+        """The pieces that are neither specials nor bytes, in order, with their scores."""
+        first = len(SPECIALS) + (len(BYTES) if self.has_bytes else 0)
         return dict(zip(self.pieces[first:], self.scores[first:], strict=True))
 
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
         return self._processor.encode(list(lines), num_threads=1)
 
     def encode_pieces(self, pieces: Sequence[str]) -> list[list[int]]:
-        """Parts of words, which start one only if they start with `SPACE`."""
+        """Encode parts of words. A part starts a word only if it starts with `SPACE`."""
         return self._within_words.encode(pieces)
 
     @cached_property
@@ -89,7 +89,7 @@ class Vocabulary:
 
     def unknown_share(self, lines: Sequence[str]) -> float:
         """The share of characters, spaces aside, that become `<unk>`. A rate of tokens would hide most of them."""
-        known, text = set(self.pieces), "".join(lines).replace(" ", "")
         if self.has_bytes:
             return 0.0
+        known, text = set(self.pieces), "".join(lines).replace(" ", "")
         return sum(character not in known for character in text) / max(len(text), 1)

@@ -4,6 +4,8 @@ import io
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,6 @@ import sentencepiece as spm
 
 from preprocess.corpus.shards import Shard
 from preprocess.errors import DataError
-from preprocess.settings import AUTO_FACTOR
 from preprocess.tokens.sampling import temperature_shares
 from preprocess.tokens.vocabulary import BOS, BYTES, EOS, PAD, SPACE, SPECIALS, UNK, Vocabulary
 from preprocess.tokens.words import add_counts
@@ -34,42 +35,39 @@ class Inventory(NamedTuple):
     """The pieces of several characters, best first."""
     characters: list[str]
     scores: Mapping[str, float] | None = None
-    """Of a unigram model: the log probability of each of those."""
+    """The log probability of each piece, in a unigram model."""
 
 
-def train_vocabulary(
-    corpora: Sequence[CountedCorpus],
-    temperature: float,
-    size: int | str,
-    largest: int,
-    byte_fallback: bool = False,
-    unigram: bool = False,
-    auto_factor: int = AUTO_FACTOR,
-) -> Work[Vocabulary]:
+@dataclass(frozen=True)
+class VocabularyRecipe:
+    size: int | str
+    temperature: float
+    byte_fallback: bool
+    unigram: bool
+    auto_factor: int
+
+
+def train_vocabulary(corpora: Sequence[CountedCorpus], recipe: VocabularyRecipe, largest: int) -> Work[Vocabulary]:
     """`largest` is the largest size that anyone wants of this text: BPE vocabularies that agree on it share a job."""
+    size, byte_fallback = recipe.size, recipe.byte_fallback
     if size == "bytes":
         return Vocabulary(sentencepiece_model({SPACE: 0}, "CHAR", byte_fallback=True))
-    text, reserved = (tuple(corpora), temperature), len(BYTES) * byte_fallback
+    unigram, reserved = recipe.unigram and size != "char", len(BYTES) if byte_fallback else 0
+    learn = partial(job, _learn, tuple(corpora), recipe.temperature, unigram, recipe.auto_factor)
     if size == "auto":
-        (inventory,) = yield [job(_learn, *text, None, unigram, auto_factor)]
+        (inventory,) = yield [learn(None)]
         return _assembled(inventory, len(inventory.merges), byte_fallback)
-    unigram = unigram and isinstance(size, int)
-    (inventory,) = yield [job(_learn, *text, int(size) - reserved if unigram else largest, unigram)]
+    (inventory,) = yield [learn(int(size) - reserved if unigram else largest)]
     smallest = len(SPECIALS) + reserved + len(inventory.characters)
     merges = size - smallest if isinstance(size, int) else 0
     if not 0 <= merges <= len(inventory.merges):
-        (inventory,) = yield [job(_learn, *text, max(largest, _RANGE_SEARCHED), unigram)]
+        (inventory,) = yield [learn(max(largest, _RANGE_SEARCHED))]
         most = smallest + len(inventory.merges)
         upper = f"{most} or more" if most >= max(largest, _RANGE_SEARCHED) else most
         raise DataError(
             f"this text cannot give a vocabulary of {size}; choose from {smallest} to {upper}, or char, or auto"
         )
     return _assembled(inventory, merges, byte_fallback)
-
-
-def automatic_merges(words: float, factor: int = AUTO_FACTOR) -> int:
-    """The pieces that `vocab: auto` has beyond its characters, for a text of this many words on its two sides."""
-    return min(_AUTO_MOST, round(factor * math.sqrt(words)))
 
 
 def weighted_words(corpora: Sequence[CountedCorpus], temperature: float) -> pa.Table:
@@ -86,24 +84,22 @@ def weighted_words(corpora: Sequence[CountedCorpus], temperature: float) -> pa.T
 
 
 def _learn(
-    corpora: tuple[CountedCorpus, ...],
-    temperature: float,
-    size: int | None,
-    unigram: bool,
-    auto_factor: int = AUTO_FACTOR,
+    corpora: Sequence[CountedCorpus], temperature: float, unigram: bool, factor: int, size: int | None
 ) -> Inventory:
+    """Without a `size`, the number of merges is `factor` times the root of the number of words."""
     table = weighted_words(corpora, temperature)
     words = dict(zip(table["word"].to_pylist(), table["count"].to_pylist(), strict=True))
     characters = characters_of(words)
     if size is None:
-        size = len(SPECIALS) + len(characters) + automatic_merges(sum(words.values()) / _RESOLUTION, auto_factor)
+        merges = round(factor * math.sqrt(sum(words.values()) / _RESOLUTION))
+        size = len(SPECIALS) + len(characters) + min(merges, _AUTO_MOST)
     if unigram:  # it drops a piece that is expected under half a time, and so needs counts at their true scale
         words = {word: max(1, round(count / _RESOLUTION)) for word, count in words.items()}
     return learn_pieces(words, characters, size, unigram=unigram)
 
 
 def characters_of(words: Mapping[str, int]) -> list[str]:
-    """Commonest first. SentencePiece tests its coverage in single precision, and loses rare letters of a large text."""
+    """All the characters, commonest first. SentencePiece counts in single precision, and would lose rare ones."""
     frequency: Counter[str] = Counter()
     for word, count in words.items():
         for character in SPACE + word:
@@ -112,7 +108,7 @@ def characters_of(words: Mapping[str, int]) -> list[str]:
 
 
 def learn_pieces(words: Mapping[str, int], characters: list[str], size: int, *, unigram: bool) -> Inventory:
-    """As many as the words give, up to a vocabulary of `size`."""
+    """Learn as many pieces as the words give, up to a vocabulary of `size`."""
     if (room := size - len(SPECIALS) - len(characters)) <= 0:
         return Inventory([], characters)
     model = io.BytesIO()
@@ -146,7 +142,7 @@ def _assembled(inventory: Inventory, merges: int, byte_fallback: bool) -> Vocabu
 
 
 def sentencepiece_model(scores: Mapping[str, float], kind: str, *, byte_fallback: bool) -> bytes:
-    """Of these pieces, in this order. `kind` is BPE, UNIGRAM or CHAR."""
+    """Build a model of these pieces, in this order. `kind` is BPE, UNIGRAM or CHAR."""
     from sentencepiece import sentencepiece_model_pb2 as proto
 
     model = proto.ModelProto()

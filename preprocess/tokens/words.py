@@ -24,7 +24,7 @@ def add_counts(tables: Iterable[pa.Table]) -> pa.Table:
 
 
 def count_side(corpus: tuple[Shard, ...], side: str, into: Shard) -> int:
-    """Write its counted words, in order, and say how many distinct ones there are."""
+    """Write one side's counted words, in order, and return the number of distinct ones."""
     parts = []
     for shard in corpus:
         counted = pc.value_counts(pc.list_flatten(pc.split_pattern(shard.read([side])[side], " ")))

@@ -10,7 +10,7 @@ from pyarrow import fs
 from preprocess.corpus.shards import Destination, text_table
 from preprocess.text.transliteration import transliterate
 from preprocess.tokens.token_ids import IDS, OFFSETS, TokenIds, write_token_ids
-from preprocess.tokens.vocabulary_training import CountedCorpus, train_vocabulary
+from preprocess.tokens.vocabulary_training import CountedCorpus, VocabularyRecipe, train_vocabulary
 from preprocess.tokens.words import count_words
 from preprocess.work import run_together
 
@@ -77,8 +77,13 @@ def counted(path, pairs):
     return CountedCorpus((into.shard(0), into.shard(1)), len(pairs))
 
 
+def learnt_from(corpus, size, *, largest=None, byte_fallback=False, unigram=False, auto_factor=4):
+    recipe = VocabularyRecipe(size, 1.0, byte_fallback, unigram, auto_factor)
+    return finish(train_vocabulary([corpus], recipe, largest or (size if isinstance(size, int) else 0)))
+
+
 def vocabulary_of(path, pairs, size):
-    return finish(train_vocabulary([counted(path, pairs)], 1.0, size, 0 if size == "char" else size))
+    return learnt_from(counted(path, pairs), size)
 
 
 def token_ids_of(path, pairs, vocabulary):

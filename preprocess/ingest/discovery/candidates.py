@@ -8,7 +8,7 @@ from typing import Any
 
 from preprocess.ingest.discovery.columns import table_candidates
 from preprocess.ingest.discovery.content import is_vocabulary, why_no_sentences
-from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, Wishes
+from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, SurveyOptions
 from preprocess.ingest.discovery.inventory import sheets_of
 from preprocess.ingest.discovery.pairing import MonolingualFile, paired
 from preprocess.ingest.formats import TABBED, UNREADABLE
@@ -46,7 +46,7 @@ def candidates(files: Sequence[File], survey: Survey) -> Iterator[Candidate]:
     yield from paired([each for each in found if isinstance(each, MonolingualFile)], survey)
 
 
-def _recognised(file: File, options: Wishes) -> MonolingualFile | dict[str, Any]:
+def _recognised(file: File, options: SurveyOptions) -> MonolingualFile | dict[str, Any]:
     """What the file is: one side of a set, or a source by itself, whose keys are returned."""
     location = file.location
     may_be_code = location.name.endswith(".tar") or (not location.is_archive and is_well_known(location.suffix[1:]))

@@ -8,7 +8,7 @@ from typing import Any
 
 from preprocess.errors import DataError
 from preprocess.ingest.discovery import content
-from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, UndecidedError, Wishes
+from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, SurveyOptions, UndecidedError
 from preprocess.ingest.discovery.names import splits_among
 from preprocess.ingest.discovery.pairing import MonolingualFile
 from preprocess.ingest.sources import Column
@@ -100,7 +100,7 @@ def _check_against_name(column: _Column, file: File, target: str) -> None:
         )
 
 
-def _columns(file: File, reading: Reading, options: Wishes) -> tuple[list[_Column], dict[str, bool]]:
+def _columns(file: File, reading: Reading, options: SurveyOptions) -> tuple[list[_Column], dict[str, bool]]:
     """The table's columns, and any `header` key that the source needs to find the same header."""
     form = reading.form
     if len(rows := reading.reader.preview(reading)) <= form.names_columns:
@@ -159,7 +159,7 @@ def _all_values(column: _Column, reading: Reading) -> list[str]:
     return list({cell.casefold(): cell for cell in cells}.values())
 
 
-def _chosen(columns: list[_Column], texts: list[_Column], file: File, options: Wishes) -> list[list[_Column]]:
+def _chosen(columns: list[_Column], texts: list[_Column], file: File, options: SurveyOptions) -> list[list[_Column]]:
     """For each source language: its column, and those of the references."""
     if len(texts) < 2:
         others = "".join(f", column {each} has {each.why_no_text}" for each in columns[:6] if each.why_no_text)

@@ -22,7 +22,7 @@ from preprocess.readers.varieties import CHOOSE_VARIETY
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SurveyOptions:
     """The flags of `init`."""
 
     naming: Naming
@@ -112,7 +112,7 @@ class NoCorpusError(DataError):
 @dataclass
 class Survey:
     root: Path
-    options: Wishes
+    options: SurveyOptions
     found: list[Found] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each file was left out, by its label."""

@@ -37,7 +37,7 @@ _WORD = regex.compile(r"([^\p{L}\p{M}\d]*)(\d+|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\
 
 @dataclass(frozen=True)
 class Naming:
-    """Turns what a file or a heading calls a language into its code."""
+    """A naming turns what a file or a heading calls a language into its code."""
 
     written_target: str
     renamed: Mapping[str, str]
@@ -48,7 +48,7 @@ class Naming:
         return canonical_language(self.written_target)
 
     def code(self, label: str) -> str:
-        """A code keeps its spelling, but whatever fits the target is `target`. It is empty if none is named."""
+        """The code that a label names, or "". A code keeps its spelling, unless it fits the target."""
         usual = as_written(label) if code_language(label) else names_language(label)
         code = self.renamed.get(label.casefold()) or usual or ""
         return self.target if code and fits(code, self.written_target) else code

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from preprocess.ingest.discovery.content import Lines, target_among
-from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, UndecidedError, Wishes
+from preprocess.ingest.discovery.findings import Candidate, File, NoCorpusError, Survey, SurveyOptions, UndecidedError
 from preprocess.ingest.discovery.names import EVERYDAY_WORDS, Word
 from preprocess.ingest.sources import Column, Source
 from preprocess.readers.tables.headers import ROLE_WORDS, SOURCE_WORDS, TARGET_WORDS
@@ -120,7 +120,7 @@ def _sets(files: Sequence[_Parsed], target: str) -> Iterator[tuple[list[_Parsed]
             yield own, partners
 
 
-def _candidate(sources: Sequence[_Parsed], targets: Sequence[_Parsed], options: Wishes) -> Candidate:
+def _candidate(sources: Sequence[_Parsed], targets: Sequence[_Parsed], options: SurveyOptions) -> Candidate:
     for side in (sources, targets):
         if len({each.key for each in side}) < len(side):
             labels = " and ".join(each.file.label for each in side)
@@ -139,7 +139,7 @@ def _candidate(sources: Sequence[_Parsed], targets: Sequence[_Parsed], options: 
     return Candidate(files, written, named.code if named else "", files[0].lines, bool(named and named.in_folder))
 
 
-def _with_target_last(files: list[MonolingualFile], options: Wishes) -> list[MonolingualFile]:
+def _with_target_last(files: list[MonolingualFile], options: SurveyOptions) -> list[MonolingualFile]:
     """Order a `src` and its `tgt`, either of which may be in the grid's target."""
     name = files[0].name
     direction = [word.language for two in name.directions()[:1] for word in two]

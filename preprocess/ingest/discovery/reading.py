@@ -12,7 +12,7 @@ import numpy as np
 import regex
 
 from preprocess.errors import DataError, SwappedError
-from preprocess.ingest.discovery.findings import Candidate, Found, Survey, Wishes
+from preprocess.ingest.discovery.findings import Candidate, Found, Survey, SurveyOptions
 from preprocess.ingest.formats import FORMATS
 from preprocess.ingest.inspection import inspect
 from preprocess.ingest.sources import Source
@@ -69,7 +69,7 @@ def _one_target_each(source: dict[str, Any]) -> list[dict[str, Any]]:
     return [source | {"columns": [own, each]} for each in targets] or [source]
 
 
-def _read_either_way(candidate: Candidate, options: Wishes) -> Found:
+def _read_either_way(candidate: Candidate, options: SurveyOptions) -> Found:
     form = Source.model_construct(**candidate.source).file_format
     is_text = not form or FORMATS[form].is_read_by_line
     if is_text and options.encoding != "utf-8":
@@ -91,7 +91,7 @@ def _swapped_keys(source: dict[str, Any]) -> dict[str, Any]:
     return columns if "file" in source and len(source.get("columns", ())) == 2 else {}
 
 
-def _read_leniently(candidate: Candidate, options: Wishes) -> Found:
+def _read_leniently(candidate: Candidate, options: SurveyOptions) -> Found:
     """A few faulty rows do not cost a whole training corpus: its source gets the key that drops them."""
     try:
         return _read(candidate, options)
@@ -110,7 +110,7 @@ def _read_leniently(candidate: Candidate, options: Wishes) -> Found:
         raise error
 
 
-def _read(candidate: Candidate, options: Wishes) -> Found:
+def _read(candidate: Candidate, options: SurveyOptions) -> Found:
     source, codes = Source.model_validate(candidate.source), (candidate.code, options.naming.written_target)
     reading = Reading(source, codes, candidate.split or "train")
     hashes, skipped, sample, notes = list[int](), Counter[str](), list[str](), list[str]()

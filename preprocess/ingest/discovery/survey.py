@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from preprocess.ingest.discovery.candidates import candidates
-from preprocess.ingest.discovery.findings import Candidate, File, Survey, Wishes
+from preprocess.ingest.discovery.findings import Candidate, File, Survey, SurveyOptions
 from preprocess.ingest.discovery.inventory import inventory
 from preprocess.ingest.discovery.labelling import by_language, with_splits
 from preprocess.ingest.discovery.names import Naming
@@ -17,7 +17,7 @@ from preprocess.text.languages import are_related, code_language
 _RIVAL_TARGETS = 3
 
 
-def survey(place: Path, options: Wishes, *, is_target_given: bool) -> Survey:
+def survey(place: Path, options: SurveyOptions, *, is_target_given: bool) -> Survey:
     result, found, used = _first_look(place, options)
     if not is_target_given and (question := _other_target(place, result, used)):
         return Survey(result.root, options, questions={"the target": question})
@@ -40,7 +40,7 @@ def survey(place: Path, options: Wishes, *, is_target_given: bool) -> Survey:
     return result
 
 
-def _first_look(place: Path, options: Wishes) -> tuple[Survey, list[Candidate], int]:
+def _first_look(place: Path, options: SurveyOptions) -> tuple[Survey, list[Candidate], int]:
     """Find the candidates, and count the files that are in them or are only undecided."""
     result = Survey(place if place.is_dir() else place.parent, options)
     files = list(inventory(place, result))

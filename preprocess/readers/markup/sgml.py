@@ -91,11 +91,8 @@ class _Parser(HTMLParser):
             raise self._error("this <seg> is not closed; add its </seg>")
         if key in segments:
             raise self._error(f"an earlier segment of this document has the id {self._id}; number them")
-        segments[key], self._id = _unescaped(text).strip(), None
+        text = _ESCAPED.sub(lambda found: html.unescape(found[0]) if found[1] is None else found[1], text)
+        segments[key], self._id = text.strip(), None
 
     def _error(self, problem: str) -> DataError:
         return DataError(f"{self._file}:{self._line}: {problem}")
-
-
-def _unescaped(text: str) -> str:
-    return _ESCAPED.sub(lambda found: html.unescape(found[0]) if found[1] is None else found[1], text)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from preprocess.text.language_names import names_language, names_language_abroad
+from preprocess.text.language_names import language_of_foreign_name, names_language
 from preprocess.text.languages import code_language, fits
 from preprocess.text.scripts import main_script
 from preprocess.text.tables import MOST_TITLE_ROWS
@@ -52,7 +52,7 @@ def telling_part(heading: str) -> str:
 def heading_language(heading: str) -> str | None:
     """The language that all its words name, so `Egyptian Arabic` is not Arabic. Of `a.hi`, the last part will do."""
     parts = filter(None, map(telling_part, (heading, heading.rpartition(".")[2])))
-    found = (names_language(part) or (names_language_abroad(part) if len(part) > 3 else None) for part in parts)
+    found = (names_language(part) or (language_of_foreign_name(part) if len(part) > 3 else None) for part in parts)
     return next(filter(None, found), None)
 
 

@@ -1,6 +1,7 @@
 import json
 import unicodedata
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,15 @@ from orchestrator.errors import UsageError
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
 from preprocess.text.switching import switch_words
+from preprocess.text.transliteration import transliterate_lines
 from results_store.analysis.overlap import overlaps, shared
 from results_store.storage.workspace import Workspace
 from tests.support.shared import shared_file
 from tests.support.toy import toy_pairs
 from trainables.finished.embeddings import analyse
 from trainables.training.sampler import subset
+
+IN_GUJARATI = partial(transliterate_lines, source="devanagari", target="gujarati")
 
 
 def kinds(grid, *overrides):
@@ -58,7 +62,7 @@ def test_switched_words_are_nested_and_their_share_is_right():
     sentences = [source for source, _ in toy_pairs(1000)]
 
     def moved(share, seed=1):
-        words = " ".join(switch_words(sentences, "devanagari", "gujarati", share, seed)).split()
+        words = " ".join(switch_words(sentences, list, IN_GUJARATI, share, seed)).split()
         return {place for place, word in enumerate(words) if unicodedata.name(word[0]).startswith("GUJARATI")}
 
     assert set() == moved(0) < moved(0.1) < moved(0.5) != moved(0.5, seed=2)
@@ -67,7 +71,7 @@ def test_switched_words_are_nested_and_their_share_is_right():
 
 def test_switching_gives_no_unassigned_code_point():
     every = " ".join(chr(point) for point in range(0x900, 0x980))
-    assert "Cn" not in map(unicodedata.category, switch_words([every], "devanagari", "gujarati", 1, 1)[0])
+    assert "Cn" not in map(unicodedata.category, switch_words([every], list, IN_GUJARATI, 1, 1)[0])
 
 
 def test_share_zero_is_the_parents_score_and_switching_hurts(studied):

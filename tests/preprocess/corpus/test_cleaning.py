@@ -40,7 +40,7 @@ def cleaned(path, pairs, rows=1000, **options):
         (("घर not hindi", "a b"), "wrong_script", False),
     ],
 )
-def test_each_reason(tmp_path, pair, reason, by_default):
+def test_a_pair_is_dropped_and_counted_under_its_reason(tmp_path, pair, reason, by_default):
     assert cleaned(tmp_path / "paper", [GOOD, pair], **PAPER).dropped == {reason: 1}
     assert written_pairs(tmp_path / "paper/shards") == [GOOD]
     assert cleaned(tmp_path / "default", [GOOD, pair]).dropped == ({reason: 1} if by_default else {})

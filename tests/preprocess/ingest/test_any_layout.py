@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from preprocess.ingest.formats import FORMATS, SIDE_FORMATS
+from preprocess.ingest.formats import FORMATS
 from preprocess.text.languages import canonical_language
 from tests.support.archives import tarred, workbook, zipped
 from tests.support.grids import pairs_of
@@ -192,4 +192,3 @@ def test_the_runs_cover_every_format():
     suffixes = {name.rpartition(".")[2] for name in names}
     assert suffixes >= {*FORMATS, "json", "txt", "sgm"}
     assert any(".tags." in name for name in names)
-    assert SIDE_FORMATS == ("text", "sgml", "tags", "table")

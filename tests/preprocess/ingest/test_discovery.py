@@ -6,7 +6,7 @@ import pytest
 
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
-from preprocess.ingest.discovery.findings import Wishes
+from preprocess.ingest.discovery.findings import SurveyOptions
 from preprocess.ingest.discovery.names import Naming
 from preprocess.ingest.discovery.survey import survey
 from tests.support.archives import zipped
@@ -133,7 +133,9 @@ def test_every_file_is_shown_with_its_use_or_with_the_real_reason(init, tmp_path
     (tmp_path / "data/report/results.csv").write_text(table("{en},{en}"))
     shown = init({**TRAIN, "[bold]": GU, **{name: content for name, (content, _) in reasons.items()}}).said
     assert all(part in shown for part in ("gu: Gujarati train 40 pairs", TEXT["gu"][20], TEXT["en"][20], "[bold]"))
-    said = survey(tmp_path / "data", Wishes(Naming("en", {}), None, {}, (), "utf-8"), is_target_given=True).left_out
+    said = survey(
+        tmp_path / "data", SurveyOptions(Naming("en", {}), None, {}, (), "utf-8"), is_target_given=True
+    ).left_out
     assert {name: said[name] for name, (_, why) in reasons.items() if why not in said[name]} == {}
 
 

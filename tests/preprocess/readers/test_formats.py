@@ -10,8 +10,6 @@ from preprocess.errors import DataError
 from preprocess.ingest.sources import Source
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import reading_options
-from preprocess.text.language_names import english_name, names_language
-from preprocess.text.languages import canonical_language, script_code
 from tests.support.archives import edited, workbook
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -81,16 +79,16 @@ def wmt(*documents):
 
 
 def test_wmts_xml_has_a_reference_for_each_translator_and_one_direction(records):
-    outward = (("en", "z"), {"A": ("hi", "ज")})
+    from_english = (("en", "z"), {"A": ("hi", "ज")})
     both = wmt(
         (("hi", "क"), {"B": ("en", "aa"), "A": ("en", "a")}),
-        outward,
+        from_english,
         (("hi", "ख"), {"B": ("en", "b")}),
         (("hi", "ग"), {}),
     )
     assert records({"a.xml": both}) == [("क", "a", "aa"), "untranslated", ("ख", "", "b"), "untranslated"]
     assert records({"a.xml": both}, "train")[::2] == TWO
-    assert records({"a.xml": wmt(outward)}) == [("ज", "z")]
+    assert records({"a.xml": wmt(from_english)}) == [("ज", "z")]
 
 
 XLIFF_1 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2"><file source-language="en-US" target-language="hi-IN"><body>
@@ -181,14 +179,3 @@ GOOD = sgml(["d", "क", "ख"])
 def test_what_cannot_be_read_is_refused_with_its_cause(records, files, keys, message):
     with pytest.raises((DataError, ValidationError), match=re.escape(message)):
         records(files, **keys)
-
-
-def test_a_group_of_languages_has_a_code_a_name_and_a_script():
-    assert [canonical_language(code) for code in ("nah", "OTO", "nah_Latn", "dra_Taml")] == [
-        "nah",
-        "oto",
-        "nah",
-        "dra_Taml",
-    ]
-    assert (english_name("nah"), script_code("oto"), names_language("Nahuatl")) == ("Nahuatl", "Latn", "nah")
-    assert names_language("Bengali") == "bn"

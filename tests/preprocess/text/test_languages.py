@@ -24,6 +24,8 @@ from preprocess.text.scripts import garbles
         "ca_valencia ca-ES-valencia ca@valencia",
         "yue zh-yue",
         "nah nah_Latn",
+        "oto OTO",
+        "dra_Taml",
         "rsk",
     ],
 )
@@ -77,6 +79,8 @@ def test_a_code_fits_the_varieties_that_it_leaves_open(wanted, meant):
         ("Chinese (Traditional)", "zh_Hant"),
         ("Modern Standard Arabic", "ar"),
         ("Dari", "prs"),
+        ("Nahuatl", "nah"),
+        ("Bengali", "bn"),
         ("translation.id", "id"),
         ("conversation.ja_sentence", "ja"),
         ("EnglishText 2", "en"),

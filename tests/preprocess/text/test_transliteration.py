@@ -61,7 +61,7 @@ def test_real_text_is_indicnlps(code, source, target):
         ("ॲप", "devanagari", "gujarati", "ઍપ"),
     ],
 )
-def test_known_answers(text, source, target, expected):
+def test_letters_outside_the_common_layout_are_spelt_out(text, source, target, expected):
     assert transliterate(text, source, target) == expected
 
 

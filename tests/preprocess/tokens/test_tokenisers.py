@@ -17,9 +17,9 @@ from preprocess.text.transliteration import transliterate
 from preprocess.tokens.extension import extended_model, origins
 from preprocess.tokens.resegmenting import Resegmenter
 from preprocess.tokens.vocabulary import UNK, Vocabulary
-from preprocess.tokens.vocabulary_training import sentencepiece_model, train_vocabulary
+from preprocess.tokens.vocabulary_training import sentencepiece_model
 from tests.support.shared import shared_file
-from tests.support.toy import counted, finish
+from tests.support.toy import counted, learnt_from
 
 
 def names(language):
@@ -37,8 +37,7 @@ def learnt(tmp_path_factory):
 
     @cache
     def learn(size, kind="bpe", byte_fallback=False, **options):
-        largest = size if isinstance(size, int) else 0
-        return finish(train_vocabulary([corpus], 1.0, size, largest, byte_fallback, kind == "unigram", **options))
+        return learnt_from(corpus, size, byte_fallback=byte_fallback, unigram=kind == "unigram", **options)
 
     return learn
 
@@ -53,7 +52,7 @@ def test_a_unigram_vocabulary_has_its_size_and_every_character(learnt, byte_fall
 def test_a_unigram_vocabulary_is_what_sentencepiece_learns_from_the_lines_themselves(tmp_path):
     texts = (shared_file(f"data/flores200/dev/{name}.dev").read_text() for name in ("hin_Deva", "eng_Latn"))
     pairs = [*zip(*(normalise(text.splitlines(), "en", punctuation=True) for text in texts), strict=True)]
-    ours = finish(train_vocabulary([counted(tmp_path, pairs)], 1.0, 1000, 1000, unigram=True))
+    ours = learnt_from(counted(tmp_path, pairs), 1000, unigram=True)
     options = {"vocab_size": 1000, "character_coverage": 1.0, "normalization_rule_name": "identity", "pad_id": 3}
     lines, model = (line for pair in pairs for line in pair), io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(sentence_iterator=lines, model_writer=model, minloglevel=2, **options)

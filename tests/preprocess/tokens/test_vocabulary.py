@@ -5,8 +5,8 @@ import sentencepiece as spm
 
 from preprocess.errors import DataError
 from preprocess.tokens.vocabulary import UNK, Vocabulary
-from preprocess.tokens.vocabulary_training import train_vocabulary, weighted_words
-from tests.support.toy import counted, finish, token_ids_of, toy_pairs, vocabulary_of
+from preprocess.tokens.vocabulary_training import weighted_words
+from tests.support.toy import counted, learnt_from, token_ids_of, toy_pairs, vocabulary_of
 
 PAIRS = toy_pairs(300)
 
@@ -18,7 +18,7 @@ def test_a_size_cut_from_a_larger_training_is_sentencepieces_own(tmp_path):
     spm.SentencePieceTrainer.train(
         sentence_iterator=iter(lines), model_writer=model, model_type="bpe", vocab_size=70, **options
     )
-    ours, theirs = finish(train_vocabulary([counted(tmp_path, PAIRS)], 1.0, 70, 100)), Vocabulary(model.getvalue())
+    ours, theirs = learnt_from(counted(tmp_path, PAIRS), 70, largest=100), Vocabulary(model.getvalue())
     assert ours.pieces == theirs.pieces
     assert ours.encode(lines) == theirs.encode(lines)
 
