@@ -6,6 +6,7 @@ from typing import Any
 
 from preprocess.text.languages import broad_language, script_code
 from preprocess.text.spelling import restored
+from results_store.direction import Direction
 from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Inputs, Step, changed
 from results_store.storage.workspace import View
@@ -28,10 +29,10 @@ class Output:
 
     language: str
     script: str
-    """`original` unless it is another."""
+    """The script that the model writes, or `original` for the language's own."""
     tag: int
     """The place of its tag among the model's. That of the grid's target is 0."""
-    punctuation: bool = True
+    punctuation: bool
 
     def restored(self, hypotheses: Sequence[str]) -> list[str]:
         return restored(hypotheses, self.language, self.script)
@@ -39,22 +40,24 @@ class Output:
 
 @dataclass(frozen=True)
 class LanguagePair:
-    language: str
+    """The data for one direction that a model learns. If that is reversed, `train` is read the other way round."""
+
+    direction: Direction
     train: Step
     token_ids: Step
     dev: Step
-    output: Output | None = None
-    """None if it translates into the target. Otherwise `train` is read the other way round."""
-    bleu: BleuSettings | None = None
-    """For an `output`, which may need another tokeniser than the target."""
-    punctuation: bool = True
+    output: Output | None
+    """The script and tag of a reversed direction."""
+    bleu: BleuSettings | None
+    """The settings of a reversed direction, which may need another tokeniser than the grid's target."""
+    punctuation: bool
     """Whether its text has Moses's punctuation."""
 
 
 @dataclass(frozen=True, eq=False)
 class Training(Step):
     pairs: tuple[LanguagePair, ...]
-    """In the order of their language codes, however the grid lists them, and those into the target first."""
+    """The pairs into the target come first. Within that they are sorted by language, however the grid lists them."""
     vocabulary: Step
     temperature: float
     seed: int
@@ -66,7 +69,7 @@ class Training(Step):
     examples: int | None = None
     """Train on this many pairs of each corpus, chosen by the seed."""
     target: str = "en"
-    """Validation spells text by its rules, under `bleu.normalise`."""
+    """The grid's target. It is in the fingerprint only where validation normalises or splits text by its rules."""
     tags: tuple[str, ...] = ()
     """The languages besides the target that it has a tag for, its parent's first."""
     sampling: float = 0
@@ -108,13 +111,13 @@ class Training(Step):
 
     @property
     def _stored_tags(self) -> list[str]:
-        """A tag is learnt from its text, so its region or variety matters only to tell it from another."""
+        """The tags for a fingerprint. A region or variety counts only where it tells two tags apart."""
         broad = [*map(broad_language, self.tags)]
         return broad if len(set(broad)) == len(broad) else list(self.tags)
 
     @property
     def reads_corpora(self) -> bool:
-        """False if it only writes their languages."""
+        """Whether it translates out of some corpus's language, and not only into them."""
         return any(not pair.output for pair in self.pairs)
 
     def tag_for(self, language: str) -> int:
@@ -124,7 +127,7 @@ class Training(Step):
 
 
 def _model_identity(model: ModelSettings) -> dict[str, Any]:
-    """The same however its depths are written."""
+    """The model's settings for a fingerprint, which are the same however its depths are written."""
     encoder, decoder = model.depths
     depths = {"layers": encoder, "encoder_layers": None, "decoder_layers": None if decoder == encoder else decoder}
     return changed(model.model_copy(update=depths))
@@ -163,7 +166,7 @@ class Analysing(Step):
     model: Training
     scripts: tuple[str, str]
     tokens: tuple[str, ...]
-    """Written in either script."""
+    """The tokens to compare, each written in either script."""
 
     kind = "embeddings"
     version = 1

@@ -67,8 +67,10 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
     # Imported only now, so that the heartbeat covers the seconds that torch takes, and a broken one is reported.
     gc.disable()  # all that they make stays, and searching it for garbage would add a fifth to their time
     try:
+        from trainables.decoding.translator import Translator
         from trainables.finished.embeddings import analyse_model
-        from trainables.finished.evaluation import Evaluator
+        from trainables.finished.evaluation import evaluate
+        from trainables.finished.trained import TrainedModel
         from trainables.hardware.device import Device, open_device, peak_memory
         from trainables.training.curves import write_curves
         from trainables.training.trainer import Trainer
@@ -93,20 +95,20 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
                 yield progress
 
     @lru_cache(maxsize=1)
-    def evaluator(model: Training) -> Evaluator:
-        return Evaluator(model, view, device, run.log, check, resources.engine)
+    def translator(model: Training) -> Translator:
+        return TrainedModel(view, model).translator(device, check, resources.engine)
 
     while step := _next_step(assignment, view):
         run.note(fingerprint=view.fingerprint(step))
         match step:
             case Training():
-                evaluator.cache_clear()  # another model's weights would stay on the device
+                translator.cache_clear()  # another model's weights would stay on the device
                 yield from train(step)
                 if assignment.rung:
                     return
             case Translating():
                 yield run.record.progress.model_copy(update={"activity": "evaluating"})
-                evaluator(step.model).evaluate(step)
+                evaluate(step, view, translator(step.model), run.log)
             case Analysing():
                 analyse_model(step, view)
         view.get(step)  # a store that lost it would keep this loop going for ever

@@ -8,10 +8,11 @@ from pydantic_core import ErrorDetails
 
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import GridDocument, Keys, suggestion
+from results_store.axes.registry import AXES
 
 Model = TypeVar("Model", bound=BaseModel)
 _MOST_PROBLEMS = 10
-_AXES = ("direction", "script", "vocab", "temperature")
+_AXES = [name for name in AXES if "." not in name]
 
 
 def validate(form: type[Model], data: Any, document: GridDocument, locate: Callable[[Keys], Keys]) -> Model:

@@ -43,7 +43,7 @@ class Expansion(Sweep):
             dev = self.as_read(way, script, data.dev(language, punctuation, tested))
             output = self._output(language, script, 1 + tags.index(language), settings) if way.is_reversed else None
             token_ids, bleu = data.token_ids(train, vocabulary), own_bleu(way, settings)
-            found.append(LanguagePair(language, train, token_ids, dev, output, bleu, punctuation))
+            found.append(LanguagePair(way, train, token_ids, dev, output, bleu, punctuation))
         return tuple(found)
 
     def as_read(self, direction: Direction, script: str, held_out: HeldOut) -> Step:

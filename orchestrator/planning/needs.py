@@ -17,7 +17,7 @@ def check_dev_sets(view: View, trials: Iterable[PlannedTrial], contests: Iterabl
     judged = {name for contest in contests if contest.best for each in contest.entrants for name in each.judged}
     is_empty = cache(lambda dev: (found := view.find(dev)) is not None and not found.facts(CorpusRecord).kept)
     for trial in trials:
-        sets = [(pair.language, pair.dev) for pair in trial.model.pairs]
+        sets = [(pair.direction.language, pair.dev) for pair in trial.model.pairs]
         if trial.name in judged:
             sets += [(each.language, given_set(each.dev)) for each in trial.evaluations if each.dev]
         for language in (language for language, dev in sets if is_empty(dev)):
@@ -33,6 +33,6 @@ def check_examples(view: View, trials: Iterable[PlannedTrial]) -> None:
         examples, pair = trial.model.examples, trial.model.pairs[0]
         if examples and (corpus := view.find(pair.train)) and examples > (kept := corpus.facts(CorpusRecord).kept):
             raise DataError(
-                f'experiment "{trial.experiment}" asks for {examples} examples, but {pair.language} has {kept} clean '
-                "training pairs; ask for fewer, or for all"
+                f'experiment "{trial.experiment}" asks for {examples} examples, but {pair.direction.language} has '
+                f"{kept} clean training pairs; ask for fewer, or for all"
             )

@@ -38,7 +38,7 @@ class Workspace:
     """Opening a workspace writes nothing; `create` does."""
 
     def __init__(self, location: str | Path, *, waits: bool = False) -> None:
-        """Unless it `waits`, a store that does not answer at first is taken for a wrong address."""
+        """Open a folder, a bundle or a bucket. Unless it `waits`, a silent store is taken for a wrong address."""
         self.is_bundle = False
         if "://" in str(location):
             self.location, self.root = str(location), _bucket_folder(str(location), waits)
@@ -86,12 +86,8 @@ class Workspace:
     def discard(self, folder: str) -> None:
         remove_attempt(Folder(self.root.filesystem, folder))
 
-    def artifacts(self, kind: str) -> dict[str, Artifact]:
-        """All artifacts of one kind, by fingerprint."""
-        return dict(self.each_artifact(kind))
-
     def each_artifact(self, kind: str) -> Iterator[tuple[str, Artifact]]:
-        """As `artifacts`, with few in memory at a time."""
+        """Yield all artifacts of one kind with their fingerprints, with few in memory at a time."""
         folder = self.root / kind
         names = folder.names(FINGERPRINT)
         with ThreadPoolExecutor(32) as pool:
@@ -110,12 +106,12 @@ class View:
     """Looks artifacts up, once each: it misses what others commit later, and sees its own commits."""
 
     def __init__(self, workspace: Workspace, *, brief: bool) -> None:
-        """A `brief` one says what exists, and keeps no artifact's facts or files, which are most of its memory."""
+        """A `brief` view only says what exists. It drops the facts and file lists, which take most of the memory."""
         self.workspace, self.is_brief = workspace, brief
         self._by_step: dict[Step, Artifact] = {}
         self._by_fingerprint: dict[str, Artifact] = {}
         self._absent: set[Step | str] = set()
-        """Steps, fingerprints, and the kinds of which all that exists is known."""
+        """The steps and fingerprints that were not found, and the kinds that were listed in full."""
         self._lookups: Counter[str] = Counter()
 
     def look_again(self) -> "View":
@@ -218,7 +214,7 @@ class View:
         return Artifact(artifact.folder, artifact.manifest.model_copy(update={"facts": {}, "files": {}}))
 
     def _within_budget(self, recipe: Recipe) -> Artifact | None:
-        """On other hardware, one training ends at another update. So the first may not fit where a later one does."""
+        """Find work that ended early enough for this budget. On other hardware, a later attempt may end sooner."""
         for filed in () if recipe.budget is None else (unbudgeted(recipe), _for_any_budget(recipe)):
             first = self._stored(filed)
             if first and (first.manifest.spent or 0) <= (recipe.budget or 0):
@@ -237,7 +233,7 @@ def unbudgeted(recipe: Recipe) -> Recipe:
 
 
 def _for_any_budget(recipe: Recipe) -> Recipe:
-    """A cool-down puts the cap among a training's settings too. One that stopped before it began never felt that."""
+    """Remove the cap from a recipe, even from the settings of a cool-down, for a training that stopped before it."""
     if "train" not in recipe.settings:
         return unbudgeted(recipe)
     train = {key: value for key, value in recipe.settings["train"].items() if key != "max_updates"}
@@ -245,7 +241,7 @@ def _for_any_budget(recipe: Recipe) -> Recipe:
 
 
 def _bucket_folder(uri: str, waits: bool) -> Folder:
-    """The address is recorded and shown, so it may hold no credential, and no message here repeats it."""
+    """Open an s3:// address. It is recorded and shown, so one with a credential is refused, and not repeated."""
     parts = urlsplit(uri)
     if parts.scheme != "s3" or not parts.netloc:
         raise StoreError("--workspace takes a folder or s3://BUCKET/PATH")

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +11,7 @@ from results_store.storage.checkpoints import CHECKPOINT, NUMBERED, courses
 from results_store.storage.folder import Folder
 from results_store.storage.records import WEIGHTS
 from results_store.storage.runs import current_runs
-from results_store.storage.step import Step, inputs_of, members
+from results_store.storage.step import inputs_of, members
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import grid_identities, launches
 from results_store.studies.study import Keep, Study, Trial
@@ -51,9 +51,10 @@ def needed_models(view: View, trial: Trial) -> list[Artifact]:
 
 
 class Retention:
-    """Trials that any launch left unfinished may yet be continued; with `abandon`, only those of the last.
+    """Finds what no trial needs any more.
 
-    So may those that halving stopped, unless `abandon`. No weights are held for a trial that is skipped.
+    Trials that any launch left unfinished, or that halving stopped, may yet be continued. With `abandon`, only the
+    last launch's unfinished trials may. No weights are held for a trial that is skipped.
     """
 
     def __init__(self, workspace: Workspace, *, abandon: bool = False) -> None:
@@ -93,8 +94,9 @@ class Retention:
                     yield _whole("checkpoints", checkpoint)
 
     def _token_ids(self) -> Iterator[Garbage]:
-        vocabularies = {found.digest for found in map(self._view.find, _inputs(self._untrained, "vocabulary")) if found}
-        for artifact in self._workspace.artifacts("token_ids").values():
+        steps = (step for model in self._untrained for step in members(model.inputs()["vocabulary"]))
+        vocabularies = {found.digest for found in map(self._view.find, steps) if found}
+        for _, artifact in self._workspace.each_artifact("token_ids"):
             if not vocabularies.intersection(artifact.manifest.recipe.inputs["vocabulary"]):
                 yield _whole("token ids", artifact)
 
@@ -114,7 +116,7 @@ class Retention:
 
 
 def _keep_levels(view: View, studies: Sequence[Study]) -> dict[str, tuple[Artifact, Keep]]:
-    """By a model's folder: the most that the last launch of each grid to train it asks to keep."""
+    """Find, by each model's folder, the highest `keep` among the last launches of the grids that train it."""
     by_grid: dict[tuple[str, str], tuple[Artifact, Keep]] = {}
     for study, grid in zip(reversed(studies), reversed(grid_identities(studies)), strict=True):
         trials = sorted((trial for trial in study.trials if trial.trains), key=lambda trial: _LEVELS.index(trial.keep))
@@ -122,10 +124,6 @@ def _keep_levels(view: View, studies: Sequence[Study]) -> dict[str, tuple[Artifa
             if model := view.find(trial.model):
                 by_grid[model.folder.path, grid] = (model, trial.keep)
     return {path: kept for (path, _), kept in sorted(by_grid.items(), key=lambda item: _LEVELS.index(item[1][1]))}
-
-
-def _inputs(steps: Iterable[Step], role: str) -> list[Step]:
-    return [member for step in steps for member in members(step.inputs()[role])]
 
 
 def _whole(what: Literal["checkpoints", "token ids"], artifact: Artifact) -> Garbage:

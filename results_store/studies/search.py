@@ -26,9 +26,9 @@ class Standing(NamedTuple):
 class Decision:
     contest: Contest
     updates: int | None
-    """The rung. None for `best`."""
+    """The update of the rung, or None for `best`."""
     merits: Mapping[Entrant, Sequence[Merit | None]]
-    """In the order of each one's `judged` trials."""
+    """Each entrant's scores, in the order of its `judged` trials."""
     stopped: Sequence[Entrant]
     step: Deciding
     record: DecisionRecord
@@ -42,10 +42,10 @@ def skipped_text(stopped_at: int) -> str:
     return f"halving stopped it at update {stopped_at}" if stopped_at else "its parent is not among the best on dev"
 
 
-class _Mark(NamedTuple):
+class _DevScore(NamedTuple):
     merit: Merit | None
     source: str
-    """The same for trials that are bound to have the same score."""
+    """A digest of what was scored, which is equal for trials that are bound to have the same score."""
 
 
 class Search:
@@ -57,12 +57,12 @@ class Search:
         self.lineage = Lineage(trials)
         self._contests = [contest for contest in contests if contest.trials <= self._trials.keys()]
         self._records = view.workspace.view() if view.is_brief else view
-        self._marks: dict[tuple[str, int | None, str], _Mark] = {}
+        self._scores: dict[tuple[str, int | None, str], _DevScore] = {}
         self.decisions: list[Decision] = []
         self.rungs: dict[str, int] = {}
-        """By trial: the update that it is to run to next, if that is a rung."""
+        """The rung that each trial is to run to next, by its name."""
         self._stopped: dict[str, int] = {}
-        """By trial: the update that it ends at."""
+        """The update at which each trial that lost ends, by its name."""
         self._waiting: set[str] = set()
 
     def update(
@@ -71,7 +71,7 @@ class Search:
         failed: Collection[str] = (),
         guess: Callable[[Entrant], float] | None = None,
     ) -> "Search":
-        """With `guess`, it settles what is still open by that, and so foretells a course that the search may take."""
+        """Follow the contests as far as the scores go. With `guess`, the highest guesses win what is still open."""
         self._runs, self._failed, self._guess = runs, failed, guess
         self.decisions, self.rungs, self._stopped, self._waiting = [], {}, {}, set()
         if self._records is not self._view:
@@ -82,7 +82,7 @@ class Search:
 
     @property
     def skipped(self) -> dict[str, int]:
-        """By trial: the rung that it was stopped at, or 0 if it never starts."""
+        """The rung at which each skipped trial was stopped, or 0 if it never starts."""
         return {name: self.stopped_at(name) for name in self._trials if self.is_skipped(name)}
 
     def stopped_at(self, name: str) -> int:
@@ -133,8 +133,8 @@ class Search:
                     attempt.commit(digest_of(decision.record.going_on), decision.record)
 
     def steps(self) -> list[Step]:
-        """All that it has read, besides the trials' results."""
-        rungs = [Rung(self._trials[name].model, updates) for name, updates, _ in self._marks if updates]
+        """The rungs and decisions that the search has read."""
+        rungs = [Rung(self._trials[name].model, updates) for name, updates, _ in self._scores if updates]
         return [*rungs, *(decision.step for decision in self.decisions)]
 
     def _follow(self, contest: Contest) -> None:
@@ -159,16 +159,16 @@ class Search:
     def _losers(
         self, contest: Contest, alive: list[Entrant], updates: int | None, places: int
     ) -> Collection[Entrant] | None:
-        """None while a score is still to come."""
-        marks = {name: self._mark(name, updates, contest.metric) for each in alive for name in each.judged}
-        lacking = [name for name, mark in marks.items() if not mark]
+        """Decide who stops here, or return None while a score is still to come."""
+        scores = {name: self._score(name, updates, contest.metric) for each in alive for name in each.judged}
+        lacking = [name for name, score in scores.items() if not score]
         if updates and not self._guess:
             owed = [name for name in lacking if name not in self._waiting]
             self.rungs = dict.fromkeys(owed, updates) | self.rungs
         merits, keys = dict[Entrant, list[Merit | None]](), dict[Entrant, str]()
         for each in alive:
-            own = [marks[name] or _Mark(None, name) for name in each.judged]
-            merits[each], keys[each] = [mark.merit for mark in own], digest_of([mark.source for mark in own])
+            own = [scores[name] or _DevScore(None, name) for name in each.judged]
+            merits[each], keys[each] = [score.merit for score in own], digest_of([score.source for score in own])
         step = Deciding({keys[each]: merits[each] for each in alive}, places)
         if stored := self._records.find(step):
             record = stored.facts(DecisionRecord)
@@ -183,26 +183,26 @@ class Search:
         self.decisions.append(Decision(contest, updates, merits, stopped, step, record))
         return set(stopped)
 
-    def _mark(self, name: str, updates: int | None, metric: str) -> _Mark | None:
-        if (key := (name, updates, metric)) not in self._marks:
+    def _score(self, name: str, updates: int | None, metric: str) -> _DevScore | None:
+        if (key := (name, updates, metric)) not in self._scores:
             trial = self._trials[name]
-            if not (mark := self._at_rung(trial, updates) if updates else self._at_end(trial, metric)):
+            if not (score := self._at_rung(trial, updates) if updates else self._at_end(trial, metric)):
                 return None
-            self._marks[key] = mark
-        return self._marks[key]
+            self._scores[key] = score
+        return self._scores[key]
 
-    def _at_rung(self, trial: Trial, updates: int) -> _Mark | None:
-        """A model that has finished says in its curve how it stood. The first edition let it go on if it could not."""
+    def _at_rung(self, trial: Trial, updates: int) -> _DevScore | None:
+        """Find the score at a rung. Under edition 1, a finished model whose curve lacks it goes on without one."""
         view, rung = self._records, Rung(trial.model, min(updates, trial.model.budget() or updates))
         if is_owed(view, trial.model, updates) and (trial.edition > 1 or not view.find(trial.model)):
             return None
-        return _Mark(merit_at(view, rung), view.fingerprint(rung) or "")
+        return _DevScore(merit_at(view, rung), view.fingerprint(rung) or "")
 
-    def _at_end(self, trial: Trial, metric: str) -> _Mark | None:
+    def _at_end(self, trial: Trial, metric: str) -> _DevScore | None:
         if trial.first_missing(self._view):
             return None
         view, devs = self._records, dict.fromkeys(each.dev for each in trial.evaluations if each.dev)
         scorings = [trial.scoring(dev, metric).as_stored(view) for dev in devs]
         merit = dev_merit(view, scorings)
         source = digest_of(sorted(view.fingerprint(each) or "" for each in scorings))
-        return _Mark(merit if trial.edition > 1 else Merit(merit.score), source)
+        return _DevScore(merit if trial.edition > 1 else Merit(merit.score), source)

@@ -27,16 +27,16 @@ class CorpusSplit:
 
     language: str
     name: str
-    """`train`, `dev`, or the test set's."""
+    """The name is `train`, `dev`, or that of the test set."""
     cleaned: Step
     sources: Mapping[str, Step]
-    """As they were read, by name."""
+    """The steps that read its sources, by name."""
 
 
 class TableRow(BaseModel, frozen=True):
     label: str
     trials: tuple[str, ...]
-    """By name, among the study's own and its guests."""
+    """The names of its trials, which are the study's own or its guests."""
     languages: tuple[str, ...]
 
 
@@ -60,13 +60,13 @@ class Study:
     """Parents come before their children."""
     corpora: Sequence[CorpusSplit]
     grid: Mapping[str, Any]
-    """As written, after `extends` and `--set`."""
+    """The grid as it was written, after `extends` and `--set`."""
     published: Published | None = None
     variants: Mapping[str, MetricVariant] = field(default_factory=dict)
     origin: str | None = None
     """The grid's file, or a shipped grid's name. Some records lack it."""
     overrides: Sequence[str] = ()
-    """What `--set` gave."""
+    """The arguments of `--set`."""
     only: Sequence[str] = ()
     """The experiments that a launch was confined to."""
     tables: Sequence[MainTable] = ()
@@ -84,7 +84,7 @@ class Study:
 
     @property
     def shown_trials(self) -> list[Trial]:
-        """Its own, and its guests."""
+        """Its own trials, and its guests."""
         return [*self.trials, *self.guests]
 
     def finished_trials(self, view: View) -> list[Trial]:
@@ -92,7 +92,7 @@ class Study:
         return [trial for trial in self.without_skipped(view).shown_trials if not trial.first_missing(view)]
 
     def without_skipped(self, view: View) -> "Study":
-        """The trials that have results. A workspace may hold a skipped trial's too, from another launch."""
+        """Leave out the skipped trials, even if another launch has left results for them."""
         skipped = self.search(view).skipped | self.guest_search(view).skipped
         trials, guests = ([each for each in own if each.name not in skipped] for own in (self.trials, self.guests))
         return replace(self, trials=trials, guests=guests, contests=(), guest_contests=())
@@ -102,7 +102,7 @@ class Study:
         return Search(view, self.rivals, self.guest_contests).update(runs)
 
     def reading_steps(self) -> list[Step]:
-        """Those that read its corpora, and other systems' translations."""
+        """The steps that read its corpora, and other systems' translations."""
         outputs = (step for trial in self.trials if not trial.has_model for step in trial.translations())
         return closure([*(split.cleaned for split in self.corpora), *outputs])
 
@@ -124,14 +124,14 @@ class Study:
 
     @property
     def stored_metrics(self) -> tuple[str, ...]:
-        """Those that lexgrid computes. The result rows always have BLEU and chrF."""
+        """The metrics that lexgrid computes itself. The result rows always have BLEU and chrF."""
         return tuple(
             each for each in dict.fromkeys(("bleu", "chrf", *self.shown_metrics)) if not self.is_imported(each)
         )
 
     @property
     def shown_metrics(self) -> tuple[str, ...]:
-        """The grid's, and its tables'."""
+        """The metrics of the grid and of its tables."""
         return tuple(dict.fromkeys((*self.metrics, *(metric for table in self.tables for metric in table.metrics))))
 
     def is_imported(self, metric: str) -> bool:

@@ -28,13 +28,13 @@ class Evaluation:
     test_set: str
     test: Step
     dev: Step | None
-    """Another system's translations may lack it."""
+    """The translation of the dev set, which another system's translations may lack."""
     held_out: Step
     """The test set in its own script, by whose digest `leaks` count."""
     leaks: Mapping[str, Step]
-    """By each language that the model was trained on."""
+    """The counts of shared sentences, by each language that the model was trained on."""
     bleu: BleuSettings | None = None
-    """For a translation into `language`: the trial's settings, with the tokeniser for that language."""
+    """For a reversed direction, the trial's settings with the tokeniser of the language that is written."""
 
     @property
     def language(self) -> str:
@@ -49,23 +49,23 @@ class Trial:
     languages: tuple[str, ...]
     axes: Mapping[str, Any]
     seed: int | None
-    """None for another system's translations."""
+    """The seed, or None for another system's translations."""
     parent: str | None
     """The trial that it is named after. `Lineage` has all that it waits for."""
     bleu: BleuSettings
     model: Step
-    """For another system's translations, the first of their files."""
+    """The training, or for another system's translations the first of their files."""
     trains: bool = True
-    """False where the model is the parent's."""
+    """Whether it trains a model, and does not just use its parent's."""
     evaluations: tuple[Evaluation, ...] = ()
     analysis: Step | None = None
     keep: Keep = "best"
     token_counts: Mapping[str, Step] = field(default_factory=dict)
-    """By language, under the model's vocabulary."""
-    target: str = "en"
-    variants: Mapping[str, MetricVariant] = field(default_factory=dict)
+    """The counts of each language's tokens under the model's vocabulary."""
+    target: str
+    variants: Mapping[str, MetricVariant]
     edition: int = EDITION
-    """Like `target` and `variants`, the study's."""
+    """This, `target` and `variants` are copies of the study's."""
 
     @property
     def has_model(self) -> bool:
@@ -97,7 +97,7 @@ class Trial:
         return [*self.result_steps(), *self.token_counts.values(), *counts]
 
     def missing_steps(self, view: View, *, owes_rung: bool) -> list[Step]:
-        """In an order in which they can be made. A model that owes a rung its score is trained again, up to it."""
+        """List what is to be made, inputs first. A model that owes a rung its score is trained again, up to it."""
         missing = view.missing(self.needed_steps())
         if owes_rung and view.find(self.model):
             return [*view.missing(self.model.derived_inputs()), self.model, *missing]
@@ -112,7 +112,7 @@ class Trial:
         return Respelt(translation, evaluation.dev, evaluation.direction.target, punctuation)
 
     def scoring(self, translation: Step, name: str) -> Scoring:
-        """Under a metric or a variant."""
+        """The step that scores a translation under the metric or variant of this name."""
         variant, own = self.variants.get(name), self._evaluation_of(translation)
         metric, bleu = variant.metric if variant else name, own.bleu or self.bleu
         return Scoring(self.written(translation), metric, bleu, own.direction.target, variant)
@@ -124,7 +124,7 @@ class Trial:
         return [self.scoring(step, name) for step in self.translations() for name in metrics]
 
     def first_missing(self, view: View) -> Step | None:
-        """None if the trial is done. Scores do not count: anyone can compute them from stored text."""
+        """The first result that is not stored, if any. Scores do not count, as stored text is enough for them."""
         return next((step for step in self.result_steps() if not view.find(step)), None)
 
 

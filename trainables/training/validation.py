@@ -20,19 +20,19 @@ class Validator:
         self._step = step
         self._dev = {pair: load_sentences(view.get(pair.dev)) for pair in step.pairs}
         self._typography = {
-            pair: typography_of(dev.references, self._written(pair), punctuation=pair.punctuation)
+            pair: typography_of(dev.references, pair.direction.target, punctuation=pair.punctuation)
             for pair, dev in self._dev.items()
         }
-        self.names = [f"{step.target}→{pair.language}" if pair.output else pair.language for pair in step.pairs]
+        directions = (pair.direction for pair in step.pairs)
+        self.names = [f"{each.source}→{each.target}" if each.is_reversed else each.source for each in directions]
 
     def scores(self, translator: Translator) -> tuple[DevScores, str]:
         """Translate and score the dev sets. The second value is sacreBLEU's signature of their BLEU."""
-        hypotheses, stop_on = self._hypotheses(translator), self._step.train.stop_on
+        hypotheses, step, stop_on = self._hypotheses(translator), self._step, self._step.train.stop_on
 
         def measured(metric: str) -> list[tuple[ScoreRecord, Statistics]]:
-            return [
-                self._scorer(metric, pair).measure(hypotheses[pair], dev.references) for pair, dev in self._dev.items()
-            ]
+            scorers = {pair: Scorer.of(metric, pair.bleu or step.bleu, pair.direction.target) for pair in self._dev}
+            return [scorers[pair].measure(hypotheses[pair], dev.references) for pair, dev in self._dev.items()]
 
         def mean(metric: str) -> float:
             return fmean(record.score for record, _ in measured(metric))
@@ -58,9 +58,3 @@ class Validator:
                 own = pair.output.restored(own) if pair.output else own
                 found[pair] = [with_typography(line, self._typography[pair]) for line in own]
         return found
-
-    def _scorer(self, metric: str, pair: LanguagePair) -> Scorer:
-        return Scorer.of(metric, pair.bleu or self._step.bleu, self._written(pair))
-
-    def _written(self, pair: LanguagePair) -> str:
-        return pair.language if pair.output else self._step.target

@@ -151,7 +151,7 @@ def test_every_job_bears_running_twice(tmp_path):
     def stored(project):
         workspace = Workspace(project.workspace)
         kinds = ("corpus", "leaks", "words", "vocabulary", "token_ids", "token_counts")
-        return {name: each.manifest.files for kind in kinds for name, each in workspace.artifacts(kind).items()}
+        return {name: each.manifest.files for kind in kinds for name, each in workspace.each_artifact(kind)}
 
     assert stored(twice) == stored(once) != {}
 
@@ -227,7 +227,7 @@ def test_pairs_with_an_invalid_byte_are_dropped_and_counted_when_asked(project):
         project.prepare()
     pairs = toy_pairs(660, language="gu")[60:]
     assert pairs_of(project, "corpora.gu.train.skip_invalid=true")["gu", "train"] == [pairs[0], *pairs[2:]]
-    staged = Workspace(project.workspace).artifacts("staged").values()
+    staged = [each for _, each in Workspace(project.workspace).each_artifact("staged")]
     assert {"invalid_bytes": 1} in [each.manifest.facts["dropped"] for each in staged]
     (project.folder / "test.gu-en.en").write_bytes(b"\xe9\n" * 40)
     with pytest.raises(DataError, match=r"test.gu-en.en:1: this is not utf-8"):

@@ -43,7 +43,7 @@ def test_a_model_is_trained_once_and_before_its_children(made):
         records_of(task, workspace, [])
         agenda.returned(task.trial.name, "lost after its commit")
     assert (next_task(agenda), agenda.expects_more, agenda.failures) == (None, False, {})
-    assert len(workspace.artifacts("model")) == 1
+    assert len([*workspace.each_artifact("model")]) == 1
 
 
 def test_a_trial_starts_once_its_own_text_is_made_while_others_lack_theirs(tmp_path):
