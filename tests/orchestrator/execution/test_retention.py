@@ -58,9 +58,10 @@ def test_a_resumable_trial_continues_to_where_a_longer_one_ends(project, tmp_pat
 
 
 def test_gc_frees_what_nothing_needs_and_spares_a_pending_trials_parent(project):
-    project.work("keep=results", "experiments.child=null")
+    project.work("experiments.child=null")
     workspace, rows = Workspace(project.workspace), project.rows()
-    record_launch(workspace, prepared(project.folder / "grid.yaml", workspace, ["keep=results"]).study)
+    keeping_results = prepared(project.folder / "grid.yaml", workspace, ["keep=results"]).study
+    record_launch(workspace, keeping_results)
     for name, age in ((OLD, 7 * 3600), (NEW, 0)):
         (part := project.workspace / f"model/{NOWHERE}/{name}/weights.pt").parent.mkdir(parents=True)
         part.write_text("part")
@@ -72,7 +73,8 @@ def test_gc_frees_what_nothing_needs_and_spares_a_pending_trials_parent(project)
     assert [path.name for path in files(project, f"model/{NOWHERE}/*")] == [NEW]
     assert len(files(project, "model/*/*/weights.pt")) == 2
 
-    project.work("keep=results")
+    project.work()
+    record_launch(workspace, keeping_results)
     assert "weights (1)" in project.run("gc").stdout
     assert project.rows()[0].items() > rows[0].items()
     assert set(project.states().values()) == {"done"}
