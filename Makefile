@@ -3,7 +3,7 @@ PYTHON ?= python3
 PYTEST = .venv/bin/pytest --dist=loadgroup --no-loadscope-reorder
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install quickstart lint test test-quick bench bench-cuda
+.PHONY: install quickstart lint test test-quick test-ray bench bench-cuda
 
 install: .venv/installed
 
@@ -30,6 +30,12 @@ test-quick: install
 	.venv/bin/ruff check .
 	.venv/bin/lint-imports
 	$(PYTEST) --numprocesses=2 -m "not slow"
+
+# The end-to-end tests on another release of Ray, by default the oldest that pyproject.toml allows.
+RAY ?= 2.52.0
+test-ray: install
+	.venv/bin/pip install --quiet --no-deps --upgrade --target .venv/ray-$(RAY) ray==$(RAY)
+	PYTHONPATH=$(CURDIR)/.venv/ray-$(RAY) $(PYTEST) --numprocesses=2 tests/end_to_end
 
 bench: install
 	.venv/bin/python -m benchmarks $(ARGS)

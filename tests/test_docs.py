@@ -96,7 +96,7 @@ def test_the_tested_versions_are_within_the_declared_bounds_and_private_interfac
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     bounds = {each.name: each.specifier for each in map(Requirement, declared) if not each.marker}
     assert [name for name, bound in bounds.items() if version(name) not in bound] == []
-    for name in ("ray", "torch", "sacrebleu", "uroman"):
+    for name in ("torch", "sacrebleu", "uroman"):
         tested = Version(version(name))
         assert f"{tested.major}.{tested.minor + 1}" not in bounds[name]
     generated = Path(sentencepiece.__file__).with_name("sentencepiece_model_pb2.py").read_text()

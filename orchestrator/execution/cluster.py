@@ -18,7 +18,9 @@ from orchestrator.execution.forking.server import forking_python, server_command
 from orchestrator.execution.keeper import Command, kept
 from orchestrator.interruptions import deferred, handling, uninterrupted
 
-_ALWAYS = {
+GPUS_STAY_VISIBLE = {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+"""Without this, older releases of Ray hide the GPUs from a task that reserves none, and warn of it."""
+_ALWAYS = GPUS_STAY_VISIBLE | {
     "RAY_AIR_NEW_OUTPUT": "0",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
     "RAY_ENABLE_AUTO_CONNECT": "0",  # or a thread that calls Ray after its shutdown would start a head with defaults
@@ -31,8 +33,9 @@ _PRIVATE = {
     "RAY_AUTH_MODE": "token",
 }
 _HEAD_DEFAULTS = {  # the user's own values win
-    "RAY_gcs_server_port_wait_time_s": "120",  # these two are for a busy machine
+    "RAY_gcs_server_port_wait_time_s": "120",  # these three are for a busy machine
     "RAY_agent_register_timeout_ms": "120000",
+    "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "240",
     "RAY_gcs_create_placement_group_retry_min_interval_ms": "20",  # or a core idles for a second between trials
     "RAY_gcs_create_placement_group_retry_max_interval_ms": "100",
     "RAY_enable_worker_prestart": "0",  # such workers lack the launch's runtime environment, and are never used

@@ -8,6 +8,7 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from orchestrator.errors import UsageError
+from orchestrator.execution.cluster import GPUS_STAY_VISIBLE
 from results_store.errors import StoreError
 from results_store.storage.artifact import new_id
 from results_store.storage.workspace import Workspace
@@ -26,7 +27,8 @@ def node_name(node: Node) -> str:
 
 def ask_each(nodes: Sequence[Node], question: Callable[..., Any], *arguments: object) -> list[Any]:
     """A reference to each node's own answer. It needs no free core, and fails if the node is gone."""
-    remote = ray.remote(num_cpus=0, max_calls=1)(question)  # so that no idle worker keeps torch in memory
+    # One call for each worker, so that no idle one keeps torch in memory.
+    remote = ray.remote(num_cpus=0, max_calls=1, runtime_env={"env_vars": GPUS_STAY_VISIBLE})(question)
     places = (NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in nodes)
     return [remote.options(scheduling_strategy=place).remote(*arguments) for place in places]
 

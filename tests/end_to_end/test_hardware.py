@@ -1,6 +1,8 @@
 """GPUs that torch cannot use, and clusters that grow."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -10,6 +12,15 @@ from tests.support.cluster import NODE, local_cluster
 from tests.support.project import Project, live_runs, make_way, wait_for
 
 SHORT = ["--only=alone", "--set=train={max_updates: 2, precision: auto}"]
+ASK_WHAT_IS_HIDDEN = """
+import os, sys
+from orchestrator.execution.cluster import ray_cluster
+
+with ray_cluster(sys.argv[1]):
+    from orchestrator.execution.preflight import answers, live_nodes
+    hidden = [answer for _, answer in answers(live_nodes(), lambda: os.getenv("CUDA_VISIBLE_DEVICES") == "")]
+print(hidden)
+"""
 without_cuda = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a GPU that is only logical")
 
 
@@ -23,6 +34,11 @@ def test_a_gpu_that_torch_cannot_use_gives_way_to_the_cpu_unless_it_is_asked_for
     errors = project.prepare().run(*command).stderr
     assert (errors.count("warning: using the CPU, though node "), "Training on the CPU in " in errors) == (1, True)
     assert project.rows()[0]["device"].startswith("cpu")
+
+
+def test_ray_does_not_hide_a_nodes_gpus_from_a_question_about_them(cluster):
+    hidden = subprocess.check_output([sys.executable, "-c", ASK_WHAT_IS_HIDDEN, cluster.address], text=True)
+    assert hidden == "[False, False]\n"
 
 
 def test_several_gpus_for_a_trial_are_warned_of_and_one_is_reserved(cluster, tmp_path):

@@ -39,6 +39,7 @@ def local_cluster(nodes, dashboard=False, node=NODE, forks=False, kernels=None):
         has_option = "enable_token_auth" in inspect.signature(Cluster).parameters  # older releases have none
         cluster = Cluster(enable_token_auth=False) if has_option else Cluster()
         private, server = {"HOME": home, "RAY_TMPDIR": home, "LEXGRID_CACHE": f"{home}/cache"}, ExitStack()
+        private["RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO"] = "1"  # the default of older releases
         if kernels and kernels.exists():
             shutil.copytree(kernels, f"{home}/cache/kernels")
         if not dashboard:  # nothing reads these, and reporting them is a quarter of an idle cluster's work

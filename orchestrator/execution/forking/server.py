@@ -18,7 +18,8 @@ from orchestrator.execution.forking import request
 from orchestrator.execution.keeper import Command
 from trainables.hardware.node import lexgrid_build, runs_untried_cuda
 
-_FOR_ALL = ("ray.data", "orchestrator.execution.scheduling", "sacremoses")
+_WITH_RAY = ("ray.data", "orchestrator.execution.scheduling")
+_FIRST_FORKABLE_RAY = (2, 61)  # older ones keep the environment that they were imported in, which names no job
 _FOR_TRIALS = (
     "trainables.finished.embeddings",
     "trainables.finished.evaluation",
@@ -46,7 +47,9 @@ def forking_python(address: Path) -> str:
 def preloaded(trials: bool) -> tuple[str, ...]:
     """No fork that holds torch has yet used a GPU, so where there is one, each trial imports torch for itself."""
     has_gpu = any(Path(driver).exists() for driver in _GPU_DRIVERS) and not version("torch").endswith("+cpu")
-    return _FOR_ALL + _FOR_TRIALS if trials and (runs_untried_cuda() or not has_gpu) else _FOR_ALL
+    holds_torch = trials and (runs_untried_cuda() or not has_gpu)
+    holds_ray = tuple(map(int, version("ray").split(".")[:2])) >= _FIRST_FORKABLE_RAY
+    return ("sacremoses", *(_WITH_RAY if holds_ray else ()), *(_FOR_TRIALS if holds_torch else ()))
 
 
 def _serve(listener: socket.socket, modules: list[str]) -> None:
