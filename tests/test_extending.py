@@ -120,6 +120,7 @@ def test_data_from_a_model_two_parents_and_an_axis_survive_a_kill_and_run_once(e
     project.run("launch", "grid.yaml")
 
     work(undisturbed)
+    assert undisturbed.run("logs", "both").stdout.count("seed=1 on ") == 2, "it translates, and later trains"
     assert (len(project.made("model")), project.weights()) == (6, undisturbed.weights())
     sizes = [json.loads((each / "manifest.json").read_text())["facts"]["kept"] for each in synthetic_corpora(project)]
     assert max(sizes) == 2 * min(sizes)
@@ -133,6 +134,8 @@ def test_data_from_a_model_two_parents_and_an_axis_survive_a_kill_and_run_once(e
     project.run("report", "--out", "out", env={})
     out = project.folder / "out"
     report = json.loads((out / "report.json").read_text())
+    project.run("bundle", "study.tar.xz")
+    assert project.tables("--workspace", "study.tar.xz") == project.tables()
     assert {"pupil", "both"} <= {table["title"].partition(":")[0] for table in report["tables"]}
     assert "| softness | gu→en |" in (out / "report.md").read_text()
     assert "varies the softness (0.1, 0, 0.2)" in (out / "methods.md").read_text()

@@ -71,10 +71,11 @@ def logs(
 ) -> None:
     """Print a trial's log, with its validation scores and any error."""
     from results_store.storage.runs import trial_log
+    from results_store.storage.step import closure
 
     asked = query(grid, overrides, workspace, brief=True)
     chosen, _ = asked.trial(trial)
-    log = trial_log(asked.workspace, chosen.name, [*map(asked.view.fingerprint, chosen.result_steps())])
+    log = trial_log(asked.workspace, chosen.name, [*map(asked.view.fingerprint, closure(chosen.result_steps()))])
     print(printable(log), end="")
     if not chosen.has_model:
         tell(f"{chosen.name} is another system's translations, and has no log.")

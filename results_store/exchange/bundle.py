@@ -117,10 +117,7 @@ def _text(view: View, trial: Trial, translation: Step) -> Step:
 def _steps(study: Study) -> list[Step]:
     """List the steps that a report looks up. Their manifests lead from the grid to its results."""
     steps = [step for split in study.corpora for step in (split.cleaned, *split.sources.values())]
-    for trial in (*study.shown_trials, *study.rivals):
-        steps += [*trial.result_steps(), *trial.token_counts.values()]
-        steps += [step for each in trial.evaluations for step in (each.held_out, *each.leaks.values())]
-    return closure(steps)
+    return closure([*steps, *(step for trial in (*study.shown_trials, *study.rivals) for step in trial.needed_steps())])
 
 
 def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[Step, bool]]:
