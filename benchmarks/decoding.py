@@ -11,7 +11,7 @@ from benchmarks.support.corpora import messages, sentences_of, write_grid
 from benchmarks.support.measuring import CORES, LEXGRID, Bench, run_quietly, seconds
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import last_launch
-from results_store.studies.study import Trial
+from results_store.studies.trial import Trial
 from trainables.decoding.translator import GREEDY, Translator
 from trainables.finished.export import export_ctranslate2, export_fairseq, source_tokens
 from trainables.finished.trained import TrainedModel

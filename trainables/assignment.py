@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from results_store.studies.study import Trial
+from results_store.studies.trial import Trial
 from trainables.settings import Precision, Resources
 
 

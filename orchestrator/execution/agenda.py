@@ -17,7 +17,8 @@ from results_store.storage.step import Step
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch
 from results_store.studies.search import Search, skipped_text
-from results_store.studies.study import Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 from trainables.steps import ready_model_steps
 
 MOST_LOSSES = 3

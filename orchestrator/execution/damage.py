@@ -12,7 +12,7 @@ from results_store.storage.records import WEIGHTS
 from results_store.storage.step import closure
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.retention import has_weights, needed_models
-from results_store.studies.study import Trial
+from results_store.studies.trial import Trial
 
 _MOST_REPAIRS = 3
 """How often one step may be made again in a launch."""

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from orchestrator.grid.schema import Seeds
 from preprocess.ingest.sources import listed
 from results_store.studies.contests import Halving
-from results_store.studies.study import Keep
+from results_store.studies.trial import Keep
 
 Overrides = dict[str, Any]
 """Settings as written. They are checked once they are merged with those that they override."""

@@ -23,7 +23,7 @@ from preprocess.text.sizes import PositiveSize
 from results_store.scoring.imported import name_problem
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import RESULT_COLUMNS, BleuSettings, MetricVariant
-from results_store.studies.study import Keep
+from results_store.studies.trial import Keep
 from trainables.settings import DecodeSettings, ModelSettings, Resources, TrainSettings
 
 _Item = TypeVar("_Item", bound=Hashable)

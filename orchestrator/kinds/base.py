@@ -8,7 +8,7 @@ from orchestrator.grid.experiment import ExperimentKeys
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.trial import PlannedTrial
 from results_store.report.kinds import Presentation
-from results_store.studies.study import Trial
+from results_store.studies.trial import Trial
 
 
 class Experiment(ExperimentKeys, frozen=True):

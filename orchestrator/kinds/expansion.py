@@ -14,7 +14,7 @@ from results_store.direction import Direction
 from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Step
 from results_store.studies.naming import trial_name
-from results_store.studies.study import Evaluation
+from results_store.studies.trial import Evaluation
 from trainables.steps import Analysing, LanguagePair, Output, Training, Translating
 
 

@@ -17,7 +17,7 @@ from preprocess.text.scripts import ORIGINAL
 from results_store.direction import Direction
 from results_store.storage.step import members
 from results_store.studies.naming import trial_name
-from results_store.studies.study import Evaluation, Trial
+from results_store.studies.trial import Evaluation, Trial
 
 _File = Annotated[str, Field(min_length=1)]
 _DEV = "dev"

@@ -14,7 +14,7 @@ from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes, native_script
 from results_store.direction import Direction
 from results_store.storage.step import Step
-from results_store.studies.study import Evaluation
+from results_store.studies.trial import Evaluation
 
 
 class SwitchAxes(BaseModel, frozen=True, extra="forbid"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from orchestrator.grid.schema import Settings
 from results_store.storage.step import Step
 from results_store.storage.workspace import Workspace
-from results_store.studies.study import Trial
+from results_store.studies.trial import Trial
 from trainables.assignment import Assignment
 from trainables.hardware.node import lexgrid_build
 from trainables.settings import Precision

@@ -19,7 +19,8 @@ from results_store.errors import StoreError
 from results_store.published import Published, load_published
 from results_store.report.results_file import ResultsFile
 from results_store.studies.contests import Contest
-from results_store.studies.study import Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 
 MOST_TRIALS = 100_000
 

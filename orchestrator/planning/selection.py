@@ -10,7 +10,8 @@ from preprocess.text.language_names import names_language
 from preprocess.text.languages import fits
 from results_store.studies.naming import axis_text
 from results_store.studies.picking import offers, picked
-from results_store.studies.study import Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 
 
 def terms(selection: str) -> list[tuple[str, str]]:

@@ -12,7 +12,8 @@ from results_store.scoring.imported import name_problem
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import RESULT_COLUMNS
 from results_store.studies.contests import Contest, Entrant
-from results_store.studies.study import MainTable, Study, TableRow, Trial
+from results_store.studies.study import MainTable, Study, TableRow
+from results_store.studies.trial import Trial
 
 _TAKEN = ("corpora", "dropped")
 

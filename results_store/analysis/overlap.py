@@ -11,7 +11,8 @@ from results_store.storage.artifact import Artifact
 from results_store.storage.records import TOKEN_COUNTS, TokenCountRecord
 from results_store.storage.step import members
 from results_store.storage.workspace import View
-from results_store.studies.study import Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 
 
 @dataclass(frozen=True)

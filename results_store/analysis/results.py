@@ -19,7 +19,8 @@ from results_store.storage.records import EvaluationRecord, LeakRecord, ModelSum
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from results_store.studies.sentences import given_set
-from results_store.studies.study import Evaluation, Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Evaluation, Trial
 
 
 class Evidence:

@@ -25,7 +25,8 @@ from results_store.studies.anonymity import anonymous, anonymous_failure, resolv
 from results_store.studies.launches import study_as_record
 from results_store.studies.sentences import SHARDS, given_set
 from results_store.studies.staleness import DOUBTS
-from results_store.studies.study import Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 
 _WHOLE_KINDS = ("embeddings", "token_counts")
 _PRESET = 2

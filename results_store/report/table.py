@@ -82,7 +82,7 @@ class Table:
         return [*([self.legend.format(bold=bold, italic=italic)] if self.legend else []), *self.notes]
 
 
-def signed(value: float, digits: int = 2) -> str:
+def signed(value: float, digits: int) -> str:
     return f"{round(value, digits) + 0.0:+.{digits}f}"
 
 

@@ -18,7 +18,8 @@ from results_store.storage.workspace import Workspace
 from results_store.studies.anonymity import confidential
 from results_store.studies.contests import Contest
 from results_store.studies.relabelling import relabelled
-from results_store.studies.study import CorpusSplit, Evaluation, MainTable, Study, Trial
+from results_store.studies.study import CorpusSplit, MainTable, Study
+from results_store.studies.trial import Evaluation, Trial
 
 _PARTS = (Study, Trial, Evaluation, CorpusSplit)
 _FROM_THE_STUDY = ("target", "variants", "edition")  # each trial has them too

@@ -10,7 +10,7 @@ from preprocess.text.languages import code_language, fitting
 from preprocess.text.sizes import parse_size
 from results_store.axes.registry import axis_of
 from results_store.studies.naming import axis_text
-from results_store.studies.study import Trial
+from results_store.studies.trial import Trial
 
 _CODES = re.compile(r"(?:^(?!to-|from-)|(?<=^to-)|(?<=^from-)|(?<=[+]))[\w-]+")
 

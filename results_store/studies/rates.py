@@ -15,7 +15,8 @@ from results_store.storage.runs import RunRecord
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from results_store.studies.search import Search
-from results_store.studies.study import Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any
 
 from results_store.storage.step import Step
 from results_store.studies.naming import child_axes, trial_name
-from results_store.studies.study import Trial
+from results_store.studies.trial import Trial
 
 _KINDS_AXES = {"fewshot": "examples", "script_switch": "share"}
 

@@ -14,7 +14,8 @@ from results_store.storage.runs import current_runs
 from results_store.storage.step import inputs_of, members
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import grid_identities, launches
-from results_store.studies.study import Keep, Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Keep, Trial
 
 ABANDONED_SECONDS = 6 * 3600
 """An attempt with no manifest may still be being written, until nothing in it has changed for this long."""

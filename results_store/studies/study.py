@@ -16,9 +16,7 @@ from results_store.storage.step import Step, closure
 from results_store.storage.workspace import View
 from results_store.studies.contests import Contest
 from results_store.studies.search import Search, Standing, State
-from results_store.studies.trial import EDITION, Evaluation, Keep, Lineage, Trial
-
-__all__ = ["CorpusSplit", "Evaluation", "Keep", "MainTable", "Standing", "State", "Study", "TableRow", "Trial"]
+from results_store.studies.trial import EDITION, Lineage, Trial
 
 
 @dataclass(frozen=True, kw_only=True)

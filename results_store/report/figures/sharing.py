@@ -18,7 +18,7 @@ from results_store.report.figures.style import Drawing, add_legend, colour, mark
 from results_store.report.kinds import presentation_of
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import COORDINATES, EmbeddingRecord
-from results_store.studies.study import Trial
+from results_store.studies.trial import Trial
 
 _VISIBLE = 0.05
 """Unless a language's overlap varies by this much, there is nothing to plot its score against."""

@@ -12,7 +12,8 @@ from results_store.report.wording import listed, quoted
 from results_store.storage.frozen import FROZEN
 from results_store.storage.step import Step, closure
 from results_store.storage.workspace import View
-from results_store.studies.study import CorpusSplit, Study, Trial
+from results_store.studies.study import CorpusSplit, Study
+from results_store.studies.trial import Trial
 
 _FILTERS = {
     "drop_duplicates": "repeat another",

@@ -13,7 +13,7 @@ from results_store.storage.frozen import FROZEN
 from results_store.storage.records import EvaluationRecord, ModelSummary
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
-from results_store.studies.study import Trial
+from results_store.studies.trial import Trial
 
 _LIBRARIES = {
     "lexgrid": "lexgrid",

@@ -17,7 +17,8 @@ from results_store.storage.evaluations import unreferenced_lines
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.rates import duration_text, seconds_until
-from results_store.studies.study import Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 
 Methods = dict[str, str]
 """Paragraphs by their headings. Read them through `with_citations`."""

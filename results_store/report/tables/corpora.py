@@ -8,7 +8,8 @@ from results_store.analysis.corpus_counts import Counts, count_split, kept_apart
 from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.storage.workspace import View
-from results_store.studies.study import CorpusSplit, Study, Trial
+from results_store.studies.study import CorpusSplit, Study
+from results_store.studies.trial import Trial
 
 
 def sizes_table(view: View, study: Study) -> list[Table]:

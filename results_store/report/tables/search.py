@@ -12,7 +12,8 @@ from results_store.storage.records import ModelSummary
 from results_store.storage.workspace import View
 from results_store.studies.contests import Contest, Entrant, setting_rank
 from results_store.studies.search import Decision, Search
-from results_store.studies.study import Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 
 _MOST_NAMED = 8
 

@@ -14,7 +14,8 @@ from results_store.report.wording import quoted, setting_words
 from results_store.storage.records import EmbeddingRecord
 from results_store.storage.workspace import View
 from results_store.studies.naming import axes_text, axis_text
-from results_store.studies.study import Study, Trial
+from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 
 _OVERLAP_NOTES = (
     "shared: % of the token types in either language that are in both / % of token mass in common.",
