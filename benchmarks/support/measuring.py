@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -67,14 +68,16 @@ def run_quietly(command: Sequence[object], folder: Path | None = None) -> str:
 
 def memory_samples(command: Sequence[object], *, family: bool) -> Iterator[float]:
     """Run a command, yielding its memory in GB twice a second. Pages that processes share count once."""
-    process = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            others = process.children(recursive=True) if family else []
-            yield sum(each.memory_full_info().pss for each in (process, *others)) / 1e9
-        time.sleep(0.5)
-    if process.returncode:
-        raise RuntimeError(f"{command} failed")
+    with tempfile.TemporaryFile("w+") as errors:
+        process = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=errors)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                others = process.children(recursive=True) if family else []
+                yield sum(each.memory_full_info().pss for each in (process, *others)) / 1e9
+            time.sleep(0.5)
+        if process.returncode:
+            errors.seek(0)
+            raise RuntimeError(f"{command} failed:\n{errors.read()[-3000:]}")
 
 
 def time_and_memory(command: Sequence[object]) -> tuple[float, float]:
