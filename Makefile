@@ -32,7 +32,7 @@ test-quick: install
 	$(PYTEST) --numprocesses=2 -m "not slow"
 
 # The end-to-end tests on another release of Ray, by default the oldest that pyproject.toml allows.
-RAY ?= 2.52.0
+RAY ?= 2.53.0
 test-ray: install
 	.venv/bin/pip install --quiet --no-deps --upgrade --target .venv/ray-$(RAY) ray==$(RAY)
 	PYTHONPATH=$(CURDIR)/.venv/ray-$(RAY) $(PYTEST) --numprocesses=2 tests/end_to_end

@@ -26,13 +26,12 @@ def three_nodes(kernels):
 
 
 def node_of(pid, cluster):
-    """A fork is no child of its raylet, but Ray names its log by the id that the raylet gave it."""
-    logs = " ".join(file.path for file in psutil.Process(pid).open_files())
+    query = {"filter_keys": "pid", "filter_predicates": "=", "filter_values": pid}
+    answer = requests.get(f"http://{cluster.head_node.webui_url}/api/v0/workers", params=query).json()
+    ids = {worker["node_id"] for worker in answer["data"]["result"]["result"] if worker["is_alive"]}
     for node in cluster.list_all_nodes():
-        for child in psutil.Process(node.all_processes["raylet"][0].process.pid).children():
-            ids = [each.removeprefix("--worker-id=") for each in child.cmdline() if each.startswith("--worker-id=")]
-            if ids and ids[0] in logs:
-                return node
+        if node.node_id in ids:
+            return node
     raise psutil.NoSuchProcess(pid)
 
 
