@@ -158,6 +158,7 @@ def _head_command(folder: Path, ports: Mapping[str, int]) -> Command:
         **ports,
         **dict.fromkeys(("dashboard-agent-listen-port", "min-worker-port", "max-worker-port"), 0),  # any free ones
         "include-dashboard": "true",
+        "include-log-monitor": "false",  # it only sends the workers' logs to the driver, which shows none
         "dashboard-host": _HOST,
         "object-store-memory": _OBJECT_STORE_BYTES,
         "temp-dir": folder / "ray",  # Ray opens it to all users, who must not reach the token or the forks

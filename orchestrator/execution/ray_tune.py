@@ -17,6 +17,9 @@ from orchestrator.interruptions import uninterrupted
 from results_store.storage.runs import RunRecord
 from trainables.tune_adapter import TranslationTrial
 
+_NUDGES = 4
+"""For so many of Tune's steps after a trial ends, since Ray takes a moment to see that its core is free."""
+
 
 class Tuning:
     """Tune has a loop of its own, and so runs in a thread."""
@@ -63,7 +66,7 @@ class Tuning:
                 ),
                 run_config=tune.RunConfig(
                     storage_path=scratch,
-                    callbacks=[_Reporter(self._post)],
+                    callbacks=[_Reporter(self._post), _Nudger()],
                     stop=self._stopper,
                     checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                     verbose=0,
@@ -111,6 +114,20 @@ class _Reporter(_Unsaved, tune.Callback):
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
         self._post(Returned(trial.config["name"], str(trial.get_error() or "the worker died")))
+
+
+class _Nudger(_Unsaved, tune.Callback):
+    """Ray places a waiting trial once a second, or when a placement group is requested. So this requests one."""
+
+    _nudges = 0
+
+    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
+        self._nudges = _NUDGES
+
+    def on_step_end(self, iteration: int, trials: Any, **info: Any) -> None:
+        if self._nudges:
+            self._nudges -= 1
+            ray.util.remove_placement_group(ray.util.placement_group([{"memory": 1}]))
 
 
 class _Stopper(_Unsaved, tune.Stopper):
