@@ -111,7 +111,7 @@ def _start_patiently(trials: bool, stack: ExitStack) -> Cluster:
     for number in range(_STARTS):
         attempt = stack.enter_context(ExitStack())
         try:
-            # Launches that start together all find the usual port free, so a later try leaves it alone.
+            # Another program may have taken the usual port meanwhile, so a later try leaves it alone.
             return _start(trials, token, 0 if number else _USUAL_DASHBOARD_PORT, attempt)
         except Exception as error:  # Ray raises bare ones
             cause = _first_line(error)
@@ -124,10 +124,10 @@ def _start(trials: bool, token: str, dashboard_port: int, stack: ExitStack) -> C
     """Start a head with `ray start`. `ray.init` fixes the log agent's port, and beside another Ray shows no logs."""
     # `ray start` always adds a Ray Client server. Nothing uses that, so it gets a port that is taken, and gives up.
     taken = stack.enter_context(socket.create_server((_HOST, 0)))
-    port = _free_port(0)
+    port = _free_port(0, stack)
     ports = {
         "port": port,
-        "dashboard-port": _free_port(dashboard_port),
+        "dashboard-port": _free_port(dashboard_port, stack),
         "ray-client-server-port": taken.getsockname()[1],
     }
     with uninterrupted():
@@ -169,9 +169,12 @@ def _head_command(folder: Path, ports: Mapping[str, int]) -> Command:
     return [sys.executable, "-P", "-c", _RAY, "start", "--head", *flags], _HEAD_DEFAULTS | dict(os.environ) | private
 
 
-def _free_port(preferred: int) -> int:
-    with suppress(OSError), socket.create_server((_HOST, preferred)) as probe:
-        return probe.getsockname()[1]
+def _free_port(preferred: int, stack: ExitStack) -> int:
+    """Launches that start together would all find `preferred` free. The one that holds its UDP namesake gets it."""
+    with suppress(OSError):
+        stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind((_HOST, preferred))
+        with socket.create_server((_HOST, preferred)) as probe:
+            return probe.getsockname()[1]
     with socket.create_server((_HOST, 0)) as probe:
         return probe.getsockname()[1]
 

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
@@ -65,6 +66,12 @@ entry.run(program)
 
 def test_a_start_that_times_out_is_cleared_away_and_tried_again():
     assert subprocess.check_output([sys.executable, "-c", SLOW_AT_FIRST], text=True) == "['gcs_server'] 7\n"
+
+
+def test_launches_that_start_together_do_not_both_choose_the_usual_port():
+    with ExitStack() as stack:
+        usual = cluster._free_port(0, stack)
+        assert [cluster._free_port(usual, stack) for _ in range(2)][1] != usual
 
 
 def test_a_head_that_fails_three_times_gives_its_reason_in_one_line(tmp_path, monkeypatch):
