@@ -1,6 +1,5 @@
 """The commands that plan and run a grid."""
 
-import json
 from typing import Annotated
 
 import typer
@@ -50,6 +49,7 @@ def prepare(
     from orchestrator.launch import prepare_only
     from orchestrator.planning.data_summary import all_splits, summary_as_json
     from results_store.analysis.corpus_counts import count_split, kept_apart
+    from results_store.analysis.rows import json_text
     from results_store.report.formats.terminal import print_tables
     from results_store.report.tables.corpora import dropped_table
 
@@ -57,7 +57,7 @@ def prepare(
     with Display(Console(stderr=True)) as display:
         prepared = prepare_only(asked.document, asked.workspace, display, address)
     if as_json:
-        show(json.dumps(summary_as_json(prepared, asked.view), indent=1, ensure_ascii=False) + "\n")
+        show(json_text(summary_as_json(prepared, asked.view)))
     else:
         view, splits, labels = asked.view, all_splits(prepared), prepared.study.labels
         print_tables(dropped_table(view, splits, prepared.trials, labels), Console())

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from orchestrator.data.corpus_steps import Cleaned, HeldOut, Reversed, Unvetted
 from orchestrator.data.leak_steps import AgainstSets
 from orchestrator.data.prepare import make_steps, ready_text_steps, sources_of
-from orchestrator.data.script_steps import Romanised, Switched, Transliterated
+from orchestrator.data.script_steps import Romanised, Transliterated
 from orchestrator.data.step import DataStep, naming_damage, shards
 from preprocess.errors import DataError
 from preprocess.text.transliteration import EDITION, revised_letters
@@ -57,7 +57,7 @@ def _has_unchecked_leaks(workspace: Workspace, study: Study) -> bool:
 def outdated_transliterations(view: View, steps: Iterable[Step]) -> Iterator[DamagedError]:
     """Text that holds a revised letter. Once it is made again, its new digest restarts what was trained on it."""
     for step in steps:
-        if isinstance(step, Transliterated | Switched) and (stored := view.find(step)):
+        if isinstance(step, Transliterated) and (stored := view.find(step)):
             letters = revised_letters(step.source, step.target)
             if letters and stored.facts(CorpusRecord).transliteration < EDITION and _holds(view, step.corpus, letters):
                 what = f"{stored.folder.address('')} has {step.source} letters that are now transliterated otherwise"

@@ -36,7 +36,7 @@ _HEAD_DEFAULTS = {  # the user's own values win
     "RAY_gcs_server_port_wait_time_s": "120",  # these three are for a busy machine
     "RAY_agent_register_timeout_ms": "120000",
     "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "240",
-    "RAY_gcs_create_placement_group_retry_min_interval_ms": "20",  # or a core idles for a second between trials
+    "RAY_gcs_create_placement_group_retry_min_interval_ms": "20",  # or a waiting trial misses `ray_tune`'s nudges
     "RAY_gcs_create_placement_group_retry_max_interval_ms": "100",
     "RAY_enable_worker_prestart": "0",  # such workers lack the launch's runtime environment, and are never used
     "RAY_prestart_worker_first_driver": "0",

@@ -54,6 +54,7 @@ class Tuning:
         self._stack.close()
 
     def _fit(self, scratch: str, reuse_workers: bool) -> None:
+        nudgers = [] if reuse_workers else [_Nudger()]  # a worker that is reused keeps its place
         try:
             tune.Tuner(
                 TranslationTrial,
@@ -66,7 +67,7 @@ class Tuning:
                 ),
                 run_config=tune.RunConfig(
                     storage_path=scratch,
-                    callbacks=[_Reporter(self._post), _Nudger()],
+                    callbacks=[_Reporter(self._post), *nudgers],
                     stop=self._stopper,
                     checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
                     verbose=0,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from results_store.grouping import grouped
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import CorpusRecord
-from results_store.storage.step import Step, members
+from results_store.storage.step import Step, inputs_of, members
 from results_store.storage.workspace import View
 from results_store.studies.study import CorpusSplit
 from results_store.studies.trial import Trial
@@ -66,7 +66,7 @@ def _for_other_languages(reader: Step) -> Iterator[Step]:
 
     The way never leads through a model, whose pairs are another experiment's.
     """
-    for text in (each for group in reader.inputs().values() for each in members(group) if each.kind == "corpus"):
+    for text in (each for each in inputs_of(reader) if each.kind == "corpus"):
         settings = text.settings()
         if "apart" in settings:
             if any(each.settings()["held_out"] != settings["language"] for each in members(text.inputs()["sets"])):
