@@ -1,4 +1,4 @@
-"""A small model's target tokens/s on one core with `tokeniser.sampling`, against the same without."""
+"""Target tokens/s on one core with `tokeniser.sampling` and without: of the sampler alone, and of a small model."""
 
 import time
 from collections.abc import Callable
@@ -7,16 +7,18 @@ from benchmarks.support.corpora import news, write_grid
 from benchmarks.support.measuring import Bench
 from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import View, Workspace
+from trainables.engines.choice import open_engine
+from trainables.engines.engine import Blueprint
+from trainables.engines.pairs import target_tokens
 from trainables.hardware.device import Device, open_device
-from trainables.hardware.loss_scale import LossScale
-from trainables.network.batch import target_tokens
-from trainables.network.model import build_model
 from trainables.steps import Training
 from trainables.stored import load_vocabulary
+from trainables.training.loss_scale import LossScale
 from trainables.training.start import sampler_of
 from trainables.training.updater import Updater
 
 _STRENGTHS = {"bpe": 0.1, "unigram": 0.5}
+_PASSES = 20
 _SETTINGS = {
     "model": {"layers": 2, "dim": 128, "ffn": 512, "heads": 4, "dropout": 0.1, "share_embeddings": True},
     "train": {"accumulate": 1},
@@ -36,16 +38,29 @@ def run(bench: Bench) -> None:
         experiments = {"sampled": {"kind": "bilingual", "languages": [language], "grid": axes}}
         grid = write_grid(bench.scratch, {"corpora": corpora, "experiments": experiments, **_SETTINGS})
         steps = [trial.model for trial in prepared(grid, workspace).trials]
-        sides = {f"{kind}, sampling {step.sampling:g}": _one_pass(step, workspace.view()) for step in steps}
-        bench.compare("target tokens/s", sides, lower_is_better=False)
+        for name, side in {"sampler": _sampler_alone, "training": _one_pass}.items():
+            sides = {f"{name}, {kind}, sampling {step.sampling:g}": side(step, workspace.view()) for step in steps}
+            bench.compare("target tokens/s", sides, lower_is_better=False)
+
+
+def _sampler_alone(step: Training, view: View) -> Callable[[], float]:
+    vocabulary = load_vocabulary(view.get(step.vocabulary))
+
+    def rate() -> float:
+        started, sampler = time.process_time(), sampler_of(step, view, vocabulary)
+        tokens = sum(target_tokens(sampler.next_batch()) for _ in range(_PASSES * sampler.epoch_batches))
+        return tokens / (time.process_time() - started)
+
+    return rate
 
 
 def _one_pass(step: Training, view: View) -> Callable[[], float]:
-    vocabulary, device = load_vocabulary(view.get(step.vocabulary)), Device(open_device(cuda=False, threads=1), "fp32")
-    updater = Updater(build_model(step.model, vocabulary), step.train, device, step.seed, print, LossScale())
+    vocabulary, device = load_vocabulary(view.get(step.vocabulary)), Device(open_device(gpu=0, threads=1), "fp32")
+    updater = Updater(
+        open_engine(Blueprint(step.model, vocabulary), device, 0, print), step.train, step.seed, LossScale()
+    )
 
     def rate() -> float:
-        """Time the first pass of a new sampler, which remembers no word yet."""
         started, tokens = time.process_time(), 0
         sampler = sampler_of(step, view, vocabulary)
         for done in range(sampler.epoch_batches):

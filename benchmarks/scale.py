@@ -10,13 +10,13 @@ from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, seconds, t
 _TRIAL = """
 import sys
 from pathlib import Path
-from benchmarks.support.without_ray import prepared
+from benchmarks.support.without_ray import assignment_of, prepared
 from results_store.storage.workspace import Workspace
 from trainables.trial import run_trial
 
 workspace = Workspace(sys.argv[2])
 (trial,) = prepared(Path(sys.argv[1]), workspace).trials
-status = (Path("/proc/self/status").read_text() for _ in run_trial(trial.assignment(workspace, [], False, "fp32")))
+status = (Path("/proc/self/status").read_text() for _ in run_trial(assignment_of(trial, workspace, [])))
 print(max(int(text.split("RssAnon:")[1].split()[0]) for text in status) / 1e6, file=sys.stderr)
 """
 

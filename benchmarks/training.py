@@ -11,14 +11,15 @@ from benchmarks.support.corpora import news, sentences_of, write_grid
 from benchmarks.support.measuring import CORES, Bench, seconds
 from benchmarks.support.without_ray import prepared
 from results_store.storage.workspace import Workspace
+from trainables.engines.choice import open_engine
+from trainables.engines.engine import Blueprint
+from trainables.engines.pairs import SOURCE_MARKS, Pair, target_tokens
 from trainables.hardware.device import Device, open_device
-from trainables.hardware.loss_scale import LossScale
 from trainables.hardware.matmul import matmul
 from trainables.hardware.node import has_native_bf16
-from trainables.network.batch import SOURCE_MARKS, Pair, target_tokens
-from trainables.network.model import build_model
 from trainables.settings import Precision
 from trainables.stored import load_token_ids, load_vocabulary
+from trainables.training.loss_scale import LossScale
 from trainables.training.sampler import Sampler
 from trainables.training.updater import Updater
 
@@ -36,28 +37,31 @@ def _news_grid(bench: Bench) -> Path:
 class BareUpdates:
     """Times lexgrid's updates and fairseq's, with the same model, vocabulary and sentences."""
 
-    def __init__(self, bench: Bench, overrides: Sequence[str], copies: int) -> None:
-        """fairseq gets the corpus `copies` times over, so that no epoch ends while it is timed."""
+    def __init__(self, bench: Bench, overrides: Sequence[str]) -> None:
+        self._scratch = bench.scratch
         self.workspace = Workspace(bench.scratch / "workspace")
         (self.trial,) = prepared(_news_grid(bench), self.workspace, overrides).trials
         self._view, self._step = self.workspace.view(), self.trial.model
         self._vocabulary = load_vocabulary(self._view.get(self._step.vocabulary))
-        sources, targets = (side * copies for side in sentences_of(self._view, (p.train for p in self._step.pairs)))
-        self._data = stock.binarise(bench.scratch / "stock", self._vocabulary, "train", sources, targets)
         self.operations_per_token = 0.0
         """The cost of the weights' matmuls, forward and backward, without padding."""
 
-    def stock_rate(self, flags: Sequence[str], every: int, intervals: int) -> stock.Rate:
+    def binarised(self, copies: int) -> Path:
+        """fairseq gets the corpus `copies` times over, so that no epoch ends while it is timed."""
+        sources, targets = (side * copies for side in sentences_of(self._view, (p.train for p in self._step.pairs)))
+        return stock.binarise(self._scratch / "stock", self._vocabulary, "train", sources, targets)
+
+    def stock_rate(self, data: Path, flags: Sequence[str], every: int, intervals: int) -> stock.Rate:
         recipe = stock.training_flags(self._step.model, self._step.train)
-        return stock.training_rate(self._data, [*recipe, *flags], every, intervals)
+        return stock.training_rate(data, [*recipe, *flags], every, intervals)
 
     def _start(self, device: Device) -> Callable[[int], list[list[Pair]]]:
         """Return a function that makes the update of a number, and returns its batches."""
         step = self._step
         corpora = [load_token_ids(self._view.get(pair.token_ids)) for pair in step.pairs]
         sampler = Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed, None, None)
-        model = build_model(step.model, self._vocabulary).to(device.torch)
-        updater = Updater(model, step.train, device, step.seed, print, LossScale())
+        engine = open_engine(Blueprint(step.model, self._vocabulary), device, step.seed, print)
+        updater = Updater(engine, step.train, step.seed, LossScale())
 
         def update(number: int) -> list[list[Pair]]:
             batches = [sampler.next_batch() for _ in range(step.train.accumulate)]
@@ -82,6 +86,9 @@ class BareUpdates:
         self.operations_per_token = 6 * weights
         return stock.Rate(targets / elapsed, updates / elapsed)
 
+    def own_tokens(self, device: Device, warm_up: int, updates: int) -> float:
+        return self.own_rate(device, warm_up, updates).tokens
+
     def print_share(self, device: Device, tokens_per_second: float) -> None:
         reached, most = tokens_per_second * self.operations_per_token, _matmul_rate(device)
         print(f"{device.precision}: {reached / 1e9:,.0f} GFLOP/s, {reached / most:.0%} of {most / 1e9:,.0f} measured")
@@ -93,7 +100,7 @@ def _synchronise(device: Device) -> None:
 
 
 def _matmul_rate(device: Device) -> float:
-    size, dtype = 8192 if device.is_cuda else 2048, torch.bfloat16 if device.precision == "bf16" else torch.float32
+    size, dtype = 8192 if device.is_cuda else 2048, device.dtype
     matrix = torch.randn(size, size, device=device.torch).to(dtype)
 
     def multiply() -> None:
@@ -105,12 +112,13 @@ def _matmul_rate(device: Device) -> float:
 
 
 def run(bench: Bench) -> None:
-    updates, cpu = BareUpdates(bench, [], copies=1), open_device(cuda=False, threads=CORES)
+    updates, cpu = BareUpdates(bench, []), open_device(gpu=0, threads=CORES)
+    data = updates.binarised(copies=1)
     precisions: list[Precision] = ["fp32", "bf16"] if has_native_bf16(cuda=False) else ["fp32"]
-    sides = {"fairseq-train": lambda: updates.stock_rate(["--cpu"], 1, _UPDATES).tokens}
+    sides = {"fairseq-train": lambda: updates.stock_rate(data, ["--cpu"], 1, _UPDATES).tokens}
     if "bf16" in precisions:  # fairseq has no such side: its --bf16 demands a TPU
-        sides["lexgrid bf16"] = lambda: updates.own_rate(Device(cpu, "bf16"), 1, _UPDATES).tokens
-    sides["lexgrid fp32"] = lambda: updates.own_rate(Device(cpu, "fp32"), 1, _UPDATES).tokens
+        sides["lexgrid bf16"] = lambda: updates.own_tokens(Device(cpu, "bf16"), 1, _UPDATES)
+    sides["lexgrid fp32"] = lambda: updates.own_tokens(Device(cpu, "fp32"), 1, _UPDATES)
     medians = bench.compare("target tokens/s", sides, lower_is_better=False)
     for precision in precisions:
         updates.print_share(Device(cpu, precision), medians[f"lexgrid {precision}"])

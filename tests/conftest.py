@@ -52,7 +52,7 @@ def cluster(kernels):
 @pytest.fixture(scope="session")
 def kernels(tmp_path_factory):
     def make(folder):
-        build = "from trainables.hardware.kernels.build import kernel_problem; kernel_problem(False)"
+        build = "from trainables.engines.cpu.kernels.build import kernel_problem; kernel_problem(False)"
         subprocess.run([sys.executable, "-c", build], env=os.environ | {"LEXGRID_CACHE": str(folder)}, check=True)
         return folder / "kernels"
 

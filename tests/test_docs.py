@@ -85,11 +85,11 @@ def test_the_slurm_recipe_saves_and_requeues_at_the_time_limit_and_only_then(tmp
         rest = (saving if runs_out else "sleep 0.5") if name == "lexgrid" else ""
         (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@" >> calls\n{rest}\n')
         (tmp_path / name).chmod(0o755)
-    slurm = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_JOB_ID": "7"}
+    slurm = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_JOB_ID": "7", "SLURMD_NODENAME": "slurms-name"}
     subprocess.run(["bash", "-c", recipe], cwd=tmp_path, env=slurm, timeout=60)
     calls = (tmp_path / "calls").read_text()
     assert calls.endswith("saved\nscontrol requeue 7\n") if runs_out else "scontrol" not in calls
-    assert re.search("srun .*--cpus-per-task=16 .*ray start", calls)
+    assert re.search("srun .*--cpus-per-task=16 --exclude=slurms-name .*ray start", calls)
 
 
 def test_the_tested_versions_are_within_the_declared_bounds_and_private_interfaces_have_an_upper_one():

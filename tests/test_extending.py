@@ -1,7 +1,9 @@
-"""A new kind, axis, metric or file format is one file and one line in a table, as docs/architecture.md says."""
+"""A new kind, axis, metric, file format or engine is one file and one line in a table, as docs/architecture.md says."""
 
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +12,7 @@ import psutil
 import pytest
 from sacrebleu.metrics import CHRF
 
-from tests.support.project import Project, wait_for
+from tests.support.project import Project, live_runs, wait_for
 from tests.support.toy import toy_pairs
 
 ROOT = Path(__file__).parents[1]
@@ -28,6 +30,11 @@ ADDED = {
         "results_store/scoring/registry.py",
         "METRIC_BY_NAME",
         '"short": {module}.ShortChrf()',
+    ),
+    "trainables.engines.word_by_word": (
+        "trainables/registry.py",
+        "ENGINES",
+        '"words": Listing("trainables.engines.word_by_word", "WordByWord", architecture="table")',
     ),
     "preprocess.readers.arrows": (
         "preprocess/ingest/formats.py",
@@ -48,6 +55,25 @@ experiments:
   letters: {kind: bilingual, languages: [gu], grid: {vocab: [char]}}
   pupil: {kind: taught, parent: soft, best: 1}
   both: {kind: coached, parent: pupil, second: letters}
+"""
+WORDS = """\
+experiments:
+  words:
+    kind: bilingual
+    languages: [gu]
+    grid: {vocab: [100]}
+    resources: {engine: words}
+    train: {lr: 0.1, patience: 100, max_updates: 1m}
+  further: {kind: fewshot, parent: words, languages: [hi], grid: {examples: [20]}, train: {max_updates: 5}}
+"""
+SHORT_OF_MEMORY_ONCE = """
+def _build(self, build=WordByWord.build, marker=__import__("pathlib").Path(__file__ + ".failed")):
+    if not marker.exists():
+        marker.touch()
+        raise RuntimeError("CUDA error: out of memory")
+    return build(self)
+
+WordByWord.build = _build
 """
 WORK = """
 import sys
@@ -71,6 +97,7 @@ def extended(tmp_path, monkeypatch):
         lines.insert(place, entry.format(module=f"__import__('importlib').import_module('{module}')") + ",")
         (source / registry).write_text("\n".join(lines))
     monkeypatch.setenv("PYTHONPATH", str(source), prepend=":")
+    return source
 
 
 def work(project, *overrides):
@@ -147,3 +174,28 @@ def test_data_from_a_model_two_parents_and_an_axis_survive_a_kill_and_run_once(e
     assert all("hard targets" in each["sentence"] for each in finding["comparisons"])
     assert "as the targets soften." in (out / "figures/soft-test-softening.tex").read_text()
     assert (out / "figures/soft-test-softening.png").exists()
+
+
+@pytest.mark.slow
+def test_an_engine_outlasts_a_shortage_and_a_kill_stops_early_and_is_reported(extended, tmp_path):
+    project, undisturbed = (Project(tmp_path / name, WORDS) for name in ("study", "undisturbed"))
+    work(undisturbed)
+    with (extended / "trainables/engines/word_by_word.py").open("a") as file:
+        file.write(SHORT_OF_MEMORY_ONCE)
+    launch = project.start("launch", "grid.yaml")
+    wait_for(lambda: list(project.workspace.glob("checkpoint/*/*/*/manifest.json")) or launch.poll() is not None)
+    os.kill(live_runs(project)[0].pid, signal.SIGKILL)
+    errors = launch.communicate(timeout=900)[1]
+    assert launch.returncode == 0, errors
+    assert "memory is short, so it waits 5 s; trying again" in errors
+    assert "its worker was lost; continuing from its checkpoint" in errors
+    assert (project.weights(), project.logs().count("on the words engine")) == (undisturbed.weights(), 3)
+
+    row, _ = json.loads(project.run("results", "--format=json", env={}).stdout)
+    assert (row["stopped_by"], row["bleu"] > 70) == ("patience", True)
+    assert f"{row['bleu']:.2f}" in project.run("report", env={}).stdout
+    translated = project.run("translate", "words", text=(project.folder / "test.gu-en.gu").read_text(), env={})
+    assert translated.stdout == Path(row["hypotheses"]).read_text()
+    assert "a table model cannot be exported" in project.run("export", "words", "out", env={}, status=2).stderr
+    transformer = project.run("plan", "grid.yaml", "--json", "--set=experiments.words.resources.engine=auto", env={})
+    assert {trial["state"] for trial in json.loads(transformer.stdout)["trials"]} == {"pending"}

@@ -1,9 +1,12 @@
 """What the scheduler hands a worker."""
 
+import os
+import socket
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from results_store.studies.trial import Trial
+from trainables.hardware.node import lexgrid_build
 from trainables.settings import Precision, Resources
 
 
@@ -13,16 +16,19 @@ class Assignment:
     workspace: str
     metrics: Sequence[str]
     resources: Resources
-    cuda: bool
+    gpu: float
+    """The share of a GPU that it computes on. With 0 it computes on the CPU."""
     precision: Precision
     """The value of `train.precision`, with `auto` resolved for the whole launch."""
-    build: str
-    """The driver's lexgrid, which the worker's must equal."""
-    launch: str | None = None
+    launch: str | None
     """The name under which the launch may ask the trial to stop."""
-    driver: tuple[str, int] | None = None
-    """The launch's host and process."""
-    was_lost: bool = False
-    """Whether it has lost a worker in this launch, and so should save checkpoints often."""
-    rung: int | None = None
+    rung: int | None
     """The update at which its training is to pause. It then makes nothing else."""
+    was_lost: bool
+    """Whether it has lost a worker in this launch, and so should save checkpoints often."""
+    delay: float
+    """The seconds to wait before it starts, since memory was short."""
+    build: str = field(default_factory=lexgrid_build)
+    """The driver's lexgrid, which the worker's must equal."""
+    driver: tuple[str, int] = field(default_factory=lambda: (socket.gethostname(), os.getpid()))
+    """The launch's host and process."""

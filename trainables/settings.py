@@ -1,14 +1,18 @@
 """The settings of a model, its training and its decoding. The defaults are the study's recipe."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from preprocess.text.sizes import PositiveSize, Size, size_or
+from trainables.registry import ENGINES
 
 Precision = Literal["bf16", "fp16", "fp32"]
-Engine = Literal["auto", "fairseq"]
+if TYPE_CHECKING:
+    EngineName = str
+else:
+    EngineName = Literal["auto", *ENGINES]
 Probability = Annotated[float, Field(ge=0, lt=1)]
 
 MAX_POSITIONS = 1024
@@ -60,6 +64,14 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid"):
         """The numbers of layers in the encoder and in the decoder."""
         return self.encoder_layers or self.layers, self.decoder_layers or self.layers
 
+    def parameters(self, tokens: int) -> int:
+        """The number of weights, with a vocabulary of this size."""
+        dim, norm = self.dim, 2 * self.dim
+        (encoder, decoder), norms = self.depths, 4 if self.normalise_before else 2
+        attention, feed_forward = 4 * dim * (dim + 1) + norm, 2 * dim * self.ffn + self.ffn + dim + norm
+        embeddings = (1 if self.share_embeddings else 3) * tokens * dim
+        return embeddings + (encoder + 2 * decoder) * attention + (encoder + decoder) * feed_forward + norms * norm
+
     @model_validator(mode="after")
     def _heads_divide_dim(self) -> Self:
         if self.dim % self.heads:
@@ -109,7 +121,8 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
     precision: Literal["auto"] | Precision = Field(
         "auto",
         description="The number format of training: `bf16`, `fp32`, or `fp16` for a GPU without bf16, such as a V100 "
-        "or a T4. `auto` takes bf16 where the hardware has it and the model is wide enough to gain, and else fp32.",
+        "or a T4. `auto` takes bf16 where the hardware has it and the model is wide enough to gain, and else fp16 on a "
+        "GPU and fp32 on a CPU.",
     )
     clip_norm: float = Field(
         0, ge=0, description="Scale the gradient down to this norm if it is larger. With 0 it is never clipped."
@@ -171,8 +184,8 @@ class Resources(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     gpu: float | None = Field(
         None,
         ge=0,
-        description="The share of a GPU that each trial reserves, so `0.25` puts four trials on one card. Without it, "
-        "a trial takes a whole GPU if there are any that torch can use.",
+        description="The share of a GPU, and of its memory, that each trial gets, so `0.25` puts four trials on one "
+        "card. Without it, a trial takes a whole GPU if torch can use any, and a small model down to an eighth.",
     )
     device: Literal["auto", "cpu"] = Field(
         "auto", description="Set it to `cpu` to compute on the CPU even if a GPU is reserved."
@@ -183,10 +196,11 @@ class Resources(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         "memory.",
     )
 
-    engine: Engine = Field(
+    engine: EngineName = Field(
         "auto",
-        description="With `fairseq`, fairseq's own forward pass, criterion and generator run. `auto` takes lexgrid's "
-        "faster ones, unless they lack a setting of the model.",
+        description="The code that runs the model. `fairseq` is fairseq's own forward pass, criterion and decoder, "
+        "`tuned` is lexgrid's for a GPU, and `cpu` is lexgrid's for a CPU. `auto` takes the fastest that has the "
+        "model's settings.",
     )
 
     @model_validator(mode="after")

@@ -10,17 +10,8 @@ from results_store.direction import Direction
 from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Inputs, Step, changed
 from results_store.storage.workspace import View
-from trainables.settings import DecodeSettings, Engine, ModelSettings, TrainSettings
-
-_ON_THE_TUNED_PATH = {
-    *("layers", "encoder_layers", "decoder_layers", "dim", "ffn", "heads", "share_embeddings", "byte_fallback"),
-    *("dropout", "attention_dropout", "activation_dropout"),
-}
-"""Any other setting, and so any new one, takes a model to fairseq once it leaves its frozen value."""
-
-
-def takes_tuned_path(model: ModelSettings, asked: Engine) -> bool:
-    return asked != "fairseq" and changed(model).keys() <= _ON_THE_TUNED_PATH
+from trainables.registry import TRANSFORMER
+from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 
 
 @dataclass(frozen=True)
@@ -74,6 +65,7 @@ class Training(Step):
     """The languages besides the target that it has a tag for, its parent's first."""
     sampling: float = 0
     """The value of `tokeniser.sampling`."""
+    architecture: str = TRANSFORMER
 
     kind = "model"
     version = 1
@@ -93,6 +85,7 @@ class Training(Step):
             **({"target": self.target} if self.bleu.normalise or self.bleu.tokenize == "indic" else {}),
             **({"tags": self._stored_tags, "outputs": [*map(_output_identity, self.pairs)]} if self.tags else {}),
             **({"tokeniser": {"sampling": self.sampling}} if self.sampling else {}),
+            **({"architecture": self.architecture} if self.architecture != TRANSFORMER else {}),
         }
 
     def inputs(self) -> Inputs:
@@ -145,6 +138,7 @@ class Translating(Step):
 
     model: Training
     sentences: Step
+    direction: Direction
     decode: DecodeSettings
     output: Output | None = None
 

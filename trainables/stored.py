@@ -9,8 +9,8 @@ from results_store.storage.artifact import Artifact
 from results_store.storage.records import WEIGHTS
 from results_store.studies.retention import has_weights
 from results_store.studies.sentences import corpus_columns
+from trainables.engines.weights import Weights, deserialise
 from trainables.hardware.node_cache import open_locally
-from trainables.network.model import Weights, deserialise
 
 
 class Sentences(NamedTuple):

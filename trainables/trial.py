@@ -2,10 +2,10 @@
 
 import errno
 import gc
+import time
 import traceback
 from collections.abc import Generator
 from contextlib import closing
-from functools import lru_cache
 
 from results_store.errors import DamagedError, StoreError
 from results_store.scoring.scores import score
@@ -14,13 +14,17 @@ from results_store.storage.runs import Progress, Run, RunRecord, StopRequest, cu
 from results_store.storage.workspace import View, Workspace
 from trainables.assignment import Assignment
 from trainables.errors import Stopped, TrialError
+from trainables.hardware.memory import is_shortage
 from trainables.hardware.node import lexgrid_build
-from trainables.steps import Analysing, ModelStep, Training, Translating, ready_model_steps
+from trainables.steps import ModelStep, ready_model_steps
 from trainables.stopping import Check, listening
 
 
 def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
-    """Yields its record about once a second. An error ends it with a last record that gives the cause."""
+    """Yields its record about once a second. An error ends it with a last record that gives the cause.
+
+    A shortage of memory is raised instead, once the record says so. The worker is then lost, and the trial tried again.
+    """
     view = Workspace(assignment.workspace, waits=True).view()
     if not (first := _next_step(assignment, view)):
         return
@@ -39,8 +43,12 @@ def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
         except Stopped:
             run.log("stopped with the launch")
         except Exception as error:
-            run.note(**_failure(error, view.workspace))
             run.log(traceback.format_exc())
+            if is_shortage(error):
+                run.note(lacked_memory=True)
+                yield run.record
+                raise
+            run.note(**_failure(error, view.workspace))
     yield run.record
 
 
@@ -67,53 +75,32 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
     # Imported only now, so that the heartbeat covers the seconds that torch takes, and a broken one is reported.
     gc.disable()  # all that they make stays, and searching it for garbage would add a fifth to their time
     try:
-        from trainables.decoding.translator import Translator
-        from trainables.finished.embeddings import analyse_model
-        from trainables.finished.evaluation import evaluate
-        from trainables.finished.trained import TrainedModel
         from trainables.hardware.device import Device, open_device, peak_memory
-        from trainables.training.curves import write_curves
-        from trainables.training.trainer import Trainer
+        from trainables.model_steps import make_model_steps
     finally:
         gc.enable()
 
     if assignment.build != lexgrid_build():
         raise TrialError(f"{run.record.host} has another lexgrid than the launch; install the same one on every node")
     check()
-    trial, resources = assignment.trial, assignment.resources
-    device = open_device(cuda=assignment.cuda, threads=max(1, int(resources.cpu)))
-
-    def train(step: Training) -> Generator[Progress, None, None]:
-        chosen = Device(device, assignment.precision, resources.cuda_graphs, resources.engine)
-        is_resumable, has_curves, written = trial.keep == "resumable", bool(view.find(step)), 0
-        trainer = Trainer(step, view, chosen, run.log, is_resumable, check, assignment.was_lost, assignment.rung)
-        with closing(trainer.run()) as training:
-            for progress in training:
-                if progress.validations > written and not has_curves:
-                    written = progress.validations
-                    write_curves(view.workspace, trial.name, run.record.fingerprint, trainer.curve)
-                yield progress
-
-    @lru_cache(maxsize=1)
-    def translator(model: Training) -> Translator:
-        return TrainedModel(view, model).translator(device, check, resources.engine)
-
-    while step := _next_step(assignment, view):
-        run.note(fingerprint=view.fingerprint(step))
-        match step:
-            case Training():
-                translator.cache_clear()  # another model's weights would stay on the device
-                yield from train(step)
-                if assignment.rung:
-                    return
-            case Translating():
-                yield run.record.progress.model_copy(update={"activity": "evaluating"})
-                evaluate(step, view, translator(step.model), run.log)
-            case Analysing():
-                analyse_model(step, view)
-        view.get(step)  # a store that lost it would keep this loop going for ever
-    if not trial.first_missing(view):
+    waits_until = time.monotonic() + assignment.delay
+    while (left := waits_until - time.monotonic()) > 0:
+        yield Progress(activity="waiting for memory")
+        time.sleep(min(1, left))
+        check()
+    resources, trial = assignment.resources, assignment.trial
+    opened = open_device(gpu=assignment.gpu, threads=max(1, int(resources.cpu)))
+    device = Device(opened, assignment.precision, bool(assignment.gpu) and resources.cuda_graphs, resources.engine)
+    try:
+        yield from make_model_steps(
+            iter(lambda: _next_step(assignment, view), None), assignment, view, device, run, check
+        )
+    except Exception as error:
+        if is_shortage(error) and device.has_its_memory():
+            raise TrialError(f"it runs out of memory even with the smallest batch, as {device.lack()}") from error
+        raise
+    if not assignment.rung and not trial.first_missing(view):
         for scoring in trial.scorings(assignment.metrics):
             score(view, scoring, keep=True)
-        run.log(peak_memory(device))
+        run.log(peak_memory(opened))
         run.log("done")

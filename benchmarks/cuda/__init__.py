@@ -11,7 +11,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.cuda import launching, parts, whole_trials
+from benchmarks.cuda import launching, parts, seed, whole_trials
 from benchmarks.support.measuring import Bench
 from trainables.hardware.node import cuda_problem
 
@@ -26,6 +26,8 @@ STAGES: dict[str, Callable[[Bench], None]] = {
     "tests": _tests,
     "launch": launching.run,
     "trainings": whole_trials.trainings,
+    "seed": seed.whole_grid,
+    "sharing": seed.sharing,
     "tunings": whole_trials.tunings,
     "parts": parts.run,
 }
@@ -46,7 +48,7 @@ def run(bench: Bench, stages: Sequence[str] = ()) -> None:
     for name in stages or STAGES:
         print(f"\n### {name}: {STAGES[name].__doc__}", flush=True)
         started = time.perf_counter()
-        (scratch := bench.scratch / name).mkdir()
+        (scratch := bench.scratch / name).mkdir(parents=True)
         try:
             STAGES[name](replace(bench, scratch=scratch))
         except Exception:

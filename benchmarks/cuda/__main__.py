@@ -13,6 +13,7 @@ parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"{', '.join(STAG
 parser.add_argument("--shared", type=Path, default=os.environ.get("SHARED"), help="a folder with real corpora")
 parser.add_argument("--rounds", type=int, default=1, help="how often each side of `parts` runs")
 parser.add_argument("--rehearse", action="store_true", help="on the CPU, with a tiny model")
+parser.add_argument("--scratch", type=Path, help="a new folder in which to keep the workspaces and their logs")
 options = parser.parse_args()
 if unknown := set(options.stages) - STAGES.keys():
     parser.error(f"no stage {', '.join(unknown)}")
@@ -20,4 +21,7 @@ if unknown := set(options.stages) - STAGES.keys():
 shared = options.shared and options.shared.resolve()
 print(f"{hardware()}; {'real' if shared else 'generated'} text")
 with tempfile.TemporaryDirectory(prefix="lexgrid-bench-") as scratch:
-    run(Bench(Path(scratch), shared, options.rounds, rehearsal=options.rehearse), options.stages)
+    run(
+        Bench(Path(options.scratch or scratch).resolve(), shared, options.rounds, rehearsal=options.rehearse),
+        options.stages,
+    )

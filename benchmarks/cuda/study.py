@@ -8,7 +8,7 @@ from benchmarks.support.measuring import Bench
 
 AT_ONCE = 4
 """The number of trials that share the GPU."""
-TINY = {
+TINY: dict[str, Any] = {
     "model": {"layers": 1, "dim": 16, "ffn": 16, "heads": 2},
     "train": {"batch_tokens": 256},
     "decode": {"beam": 2, "max_length_ratio": 0},

@@ -5,8 +5,6 @@ Both start from prepared data, and each side's start-up counts.
 """
 
 import re
-import shutil
-from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -23,9 +21,8 @@ from results_store.storage.records import ModelRecord
 from results_store.storage.runs import trial_log
 from results_store.storage.step import Step
 from results_store.storage.workspace import View, Workspace
-from trainables.finished.export import export_fairseq
-from trainables.finished.trained import TrainedModel
-from trainables.hardware.node import UNTRIED_CUDA
+from trainables.finished.trained import load_engine
+from trainables.hardware.device import CPU
 from trainables.stored import load_vocabulary
 
 _TRAINING = {"max_updates": 800, "validate_every": 400}
@@ -49,27 +46,26 @@ def tunings(bench: Bench) -> None:
     grid = shrunk_paper(bench, _TRAINING, _PARENT | {"fewshot": tuning}, seeds=1)
     parent, *children = prepared(grid, workspace := Workspace(bench.scratch / "workspace")).trials
     run_quietly([*LEXGRID, "launch", grid, "--only=multilingual", "--workspace", workspace.location])
-    export_fairseq(TrainedModel(workspace.view(), parent.model), parent.settings.decode, bench.scratch, as_pieces=False)
+    load_engine(workspace.view(), parent.model, CPU).export(
+        "fairseq", parent.settings.decode, bench.scratch, as_pieces=False
+    )
     _compare(bench, grid, workspace, children, ["--finetune-from-model", str(bench.scratch / "model.pt")])
 
 
 def _compare(bench: Bench, grid: Path, workspace: Workspace, trials: list[PlannedTrial], start: list[str]) -> None:
     baseline = _by_fairseq(bench, workspace.view(), trials[0], start)
-    for name, untried in (("lexgrid", "0"), (f"lexgrid with {UNTRIED_CUDA}=1", "1")):
-        copy = Workspace(shutil.copytree(workspace.location, bench.scratch / f"workspace-{untried}"))
-        with environment({UNTRIED_CUDA: untried}):
-            elapsed = seconds(partial(run_quietly, [*LEXGRID, "launch", grid, "--workspace", copy.location]))
-        records = [copy.view().get(trial.model).facts(ModelRecord) for trial in trials]
-        if {record.updates for record in records} != {trials[0].model.train.max_updates}:
-            raise RuntimeError("a trial stopped early, so the two sides did not do the same work")
-        each, logs = elapsed / len(trials), "".join(trial_log(copy, trial.name) for trial in trials)
-        updating, validating = (fmean(r.train_seconds for r in records), fmean(r.validation_seconds for r in records))
-        print(
-            f"{name}: {3600 / each:.0f} an hour, {baseline / each:.1f}x. {len(trials)} in {elapsed:.0f} s, "
-            f"{AT_ONCE} at a time, in {records[0].machine.precision}. Each spent {updating:.0f} s on updates and "
-            f"{validating:.0f} s on validations, and took {_memory(logs)}",
-            flush=True,
-        )
+    elapsed = seconds(lambda: run_quietly([*LEXGRID, "launch", grid, "--workspace", workspace.location]))
+    records = [workspace.view().get(trial.model).facts(ModelRecord) for trial in trials]
+    if {record.updates for record in records} != {trials[0].model.train.max_updates}:
+        raise RuntimeError("a trial stopped early, so the two sides did not do the same work")
+    each, logs = elapsed / len(trials), "".join(trial_log(workspace, trial.name) for trial in trials)
+    updating, validating = fmean(r.train_seconds for r in records), fmean(r.validation_seconds for r in records)
+    print(
+        f"lexgrid: {3600 / each:.0f} an hour, {baseline / each:.1f}x. {len(trials)} in {elapsed:.0f} s, "
+        f"{AT_ONCE} at a time, in {records[0].machine.precision}. Each spent {updating:.0f} s on updates and "
+        f"{validating:.0f} s on validations, and took {_memory(logs)}",
+        flush=True,
+    )
 
 
 def _by_fairseq(bench: Bench, view: View, trial: PlannedTrial, start: list[str]) -> float:

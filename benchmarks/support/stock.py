@@ -12,7 +12,7 @@ from typing import NamedTuple
 from benchmarks.support.measuring import run_quietly
 from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
 from trainables.decoding.translator import GREEDY
-from trainables.network.model import TAG
+from trainables.engines.engine import TAG
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 
 

@@ -12,6 +12,7 @@ from orchestrator.data.raw_files import KnownDigests
 from orchestrator.execution.display import Display
 from orchestrator.execution.staging import read_sources
 from orchestrator.grid.document import read_grid
+from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.plan import Plan, make_plan
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import record_launch
@@ -34,8 +35,24 @@ def launched(grid: Path, workspace: Workspace, overrides: Sequence[str] = ()) ->
     plan = prepared(grid, workspace, overrides)
     record_launch(workspace, plan.study)
     for trial in plan.trials:
-        finish(trial.assignment(workspace, plan.study.stored_metrics, False, "fp32"))
+        finish(assignment_of(trial, workspace, plan.study.stored_metrics))
     return plan
+
+
+def assignment_of(trial: PlannedTrial, workspace: Workspace, metrics: Sequence[str]) -> Assignment:
+    """What a launch would hand a worker on a CPU, in fp32."""
+    return Assignment(
+        trial=trial,
+        workspace=workspace.location,
+        metrics=metrics,
+        resources=trial.settings.resources,
+        gpu=0,
+        precision="fp32",
+        launch=None,
+        rung=None,
+        was_lost=False,
+        delay=0,
+    )
 
 
 def finish(assignment: Assignment) -> None:

@@ -45,12 +45,9 @@ def translate(
     from orchestrator.queries.model import Model
 
     finished = FinishedTrial(query(grid, overrides, workspace), trial)
-    as_read = finished.reader(language, into)  # a wrong language is refused before torch takes its seconds
+    finished.reader(language, into)  # a wrong language is refused before torch takes its seconds
     if tokens:
-        model, output = finished.model(), finished.output(language, into)
-        from trainables.finished.export import source_tokens
-
-        _answer_input(lambda lines: source_tokens(model, as_read(lines), output.tag if output else 0))
+        _answer_input(finished.tokeniser(language, into))
     else:
         _answer_input(partial(Model(finished).translate, language=language, beam=beam, into=into))
 

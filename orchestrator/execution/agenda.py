@@ -23,6 +23,8 @@ from trainables.steps import ready_model_steps
 
 MOST_LOSSES = 3
 """How often in a row a trial may end unfinished, with nothing more of it stored, before it counts as failed."""
+MEMORY_PAUSES = (5.0, 20.0, 80.0, 320.0)
+"""The seconds that a trial waits after each shortage of memory in a row. One more shortage fails it."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Task(NamedTuple):
     """Its model steps that are ready, by fingerprint. The worker goes on to those that follow from them."""
     rung: int | None
     was_lost: bool
+    delay: float
+    """The seconds that it waits in its place before it starts, so that a shortage does not use up the queue."""
 
 
 class Observer(Protocol):
@@ -68,7 +72,8 @@ class Agenda:
         self._last: dict[str, RunRecord] = {}
         self._updates: dict[str, int] = {}
         self._setbacks: Counter[tuple[str, str, int]] = Counter()
-        self._lost: set[str] = set()
+        self._lost: dict[str, float] = {}
+        """The trials that have lost a worker, each with the delay of its next start."""
         self._elsewhere: set[str] = set()
         self._awaits_rival = False
         self.is_stopping = False
@@ -159,7 +164,8 @@ class Agenda:
         steps: dict[str | None, Step] = {
             self._view.fingerprint(step): step for step in ready_model_steps(self._view, missing)
         }
-        return Task(trial, steps, self._search.rungs.get(trial.name), trial.name in self._lost) if steps else None
+        rung, delay = self._search.rungs.get(trial.name), self._lost.get(trial.name, 0)
+        return Task(trial, steps, rung, trial.name in self._lost, delay) if steps else None
 
     def _missing(self, trial: Trial) -> list[Step]:
         return trial.missing_steps(self._view, owes_rung=trial.name in self._search.rungs)
@@ -184,7 +190,9 @@ class Agenda:
 
     def returned(self, name: str, loss: str | None) -> None:
         """A trial's worker ended. If it was lost, `loss` says how."""
-        (trial, steps, rung, _), last = self._started.pop(name), self._last.pop(name, None)
+        (trial, steps, rung, *_), last = self._started.pop(name), self._last.pop(name, None)
+        if name in self._lost:
+            self._lost[name] = 0
         self._waiting = {name: trial} | self._waiting
         view = self._view.look_again()
         owes_rung = bool(rung and is_owed(self._workspace.view(), trial.model, rung))
@@ -200,7 +208,7 @@ class Agenda:
         elif not unmade or (not loss and not set(unmade).intersection(steps.values())):
             self._observer.paused(name, "has made all that it can for now")
         elif not self.is_stopping:
-            self._setback(trial, unmade[0], loss)
+            self._setback(trial, unmade[0], loss, lacked_memory=bool(last and last.lacked_memory))
 
     def what_is_saved(self) -> dict[str, str]:
         """For each trial that began and has not ended, what the store holds of it."""
@@ -215,26 +223,37 @@ class Agenda:
                 saved[name] = "its model is saved, and it has yet to be tested"
         return saved
 
-    def _setback(self, trial: Trial, unmade: Step, loss: str | None) -> None:
+    def _setback(self, trial: Trial, unmade: Step, loss: str | None, *, lacked_memory: bool) -> None:
         """Count it against the trial if the store holds no more of it than last time. The last one is a failure."""
         name, fingerprint = trial.name, self._view.fingerprint(unmade) or ""
         if not loss and (rival := current_runs(self._workspace).get(fingerprint)) and not rival.failure:
             return  # it gave way to another launch
         reached = update_reached(self._view, unmade) if unmade is trial.model else 0
         self._setbacks[name, fingerprint, reached] += 1
-        if loss:
-            self._lost.add(name)
-        if self._setbacks[name, fingerprint, reached] < MOST_LOSSES:
+        count = self._setbacks[name, fingerprint, reached]
+        if lacked_memory:
+            has_another_try = count <= len(MEMORY_PAUSES)
+            self._lost[name] = delay = MEMORY_PAUSES[count - 1] if has_another_try else 0
+            what = f"memory is short, so it waits {delay:g} s"
+            failure = (
+                f"memory was short {count} times with nothing gained; free its GPU or machine of other programs, "
+                "or raise resources.gpu or resources.cpu so that fewer trials share it"
+            )
+        elif loss:
+            has_another_try, what, self._lost[name] = count < MOST_LOSSES, "its worker was lost", 0
+            failure = f"its worker died {count} times with nothing gained, perhaps for lack of memory"
+        else:
+            has_another_try, what = count < MOST_LOSSES, "it ended unfinished"
+            advice = f"check that every node sees the same {self._workspace.location}"
+            failure = f"it ended {count} times without storing its {unmade.kind}; {advice}"
+        if has_another_try:
             how = f"continuing from its checkpoint at update {reached}" if reached else "trying again"
-            self._observer.put_back(name, f"{'its worker was lost' if loss else 'it ended unfinished'}; {how}")
+            self._observer.put_back(name, f"{what}; {how}")
             return
         with Run(self._workspace, name, fingerprint) as run:
             if loss:
                 run.log(loss)
-                run.note(failure=f"its worker died {MOST_LOSSES} times with nothing gained, perhaps for lack of memory")
-            else:
-                advice = f"check that every node sees the same {self._workspace.location}"
-                run.note(failure=f"it ended {MOST_LOSSES} times without storing its {unmade.kind}; {advice}")
+            run.note(failure=failure)
         self._fail(name, run.record)
 
     def _fail(self, name: str, run: RunRecord) -> None:

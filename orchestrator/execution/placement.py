@@ -1,8 +1,10 @@
 """What each trial reserves on a cluster, and the precision it trains in."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import ray
 
@@ -11,10 +13,11 @@ from orchestrator.execution.display import Display
 from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.preflight import Node, answers, check_nodes, live_nodes, node_name
 from orchestrator.kinds.trial import PlannedTrial
+from orchestrator.planning.estimates import gpu_share
 from results_store.storage.workspace import Workspace
-from trainables.hardware.precision import Ability, ability_here, automatic
-from trainables.settings import Precision, Resources
-from trainables.steps import takes_tuned_path
+from trainables.engines.precision import Ability, ability_here, automatic
+from trainables.engines.tuned.support import unsupported
+from trainables.settings import Precision
 
 _WATCH_SECONDS = 5.0
 
@@ -32,12 +35,13 @@ class Request:
 class Placement:
     """All is decided when a trial is admitted. `watch` holds the nodes that join later to the same decisions."""
 
-    def __init__(self, workspace: Workspace, display: Display, options: LaunchOptions) -> None:
-        self._workspace, self._display, self._options = workspace, display, options
+    def __init__(self, workspace: Workspace, display: Display, options: LaunchOptions, trials: int) -> None:
+        """`trials` is the number that are left to run."""
+        self._workspace, self._display, self._options, self._trials = workspace, display, options, trials
         self._checked: set[str] = set()
         self._admitted: set[tuple[object, ...]] = set()
         self._abilities: dict[tuple[str, bool], Ability] = {}
-        self._requests: dict[Resources, Request] = {}
+        self._requests: set[Request] = set()
         self._deciding: dict[Request, dict[str, Ability]] = {}
         """The nodes by which `auto` is decided."""
         self._said: set[str] = set()
@@ -49,31 +53,36 @@ class Placement:
 
         Under `--wait-for-nodes` it waits for such a node instead, and an autoscaler sees the demand.
         """
-        settings = trial.settings
-        if (needs := (settings.resources, settings.model, settings.train.precision, trial.trains)) in self._admitted:
+        settings, request = trial.settings, self.request(trial)
+        needs = (request, settings.resources.engine, settings.model, settings.train.precision, trial.trains)
+        if needs in self._admitted:
             return
-        nodes = self._fitting(request := self.request(settings.resources), trial.experiment)
+        nodes = self._fitting(request, trial.experiment)
         if trial.trains:
             self.precision(trial)
-            self._warn_without_kernels(nodes if _is_tuned(trial) and not request.cuda else [])
+            self._warn_without_kernels(nodes if _takes_kernels(trial) and not request.cuda else [])
         self._admitted.add(needs)
 
-    def request(self, resources: Resources) -> Request:
-        if resources not in self._requests:
-            gpu = float(resources.device != "cpu" and self._has_cuda()) if resources.gpu is None else resources.gpu
-            if gpu > 1:
-                self._display.warn(f"resources.gpu is {gpu:g}, but a trial computes on one GPU; each reserves one")
-            self._requests[resources] = Request(resources.cpu, min(gpu, 1), gpu > 0 and resources.device != "cpu")
-        return self._requests[resources]
+    def request(self, trial: PlannedTrial) -> Request:
+        resources = trial.settings.resources
+        if (gpu := resources.gpu) is None:
+            takes_gpu = resources.device != "cpu" and self._gpu_memory
+            gpu = gpu_share(trial, self._gpu_memory, self._crowd(resources.cpu)) if takes_gpu else 0
+        if gpu > 1:
+            self._display.warn(f"resources.gpu is {gpu:g}, but a trial computes on one GPU; each reserves one")
+        self._requests.add(request := Request(resources.cpu, min(gpu, 1), gpu > 0 and resources.device != "cpu"))
+        return request
 
     def precision(self, trial: PlannedTrial) -> Precision:
         """`auto` is bf16 only if that is native on every node that could run the trial."""
         if (written := trial.settings.train.precision) != "auto":
             return written
-        request = self.request(trial.settings.resources)
+        request = self.request(trial)
         while not self._deciding.get(request):  # they may all leave before they answer
             self._deciding[request] = self._ask(self._fitting(request, trial.experiment), request.cuda)
-        precision, why = automatic(self._deciding[request], request.cuda, trial.settings.model.dim, _is_tuned(trial))
+        precision, why = automatic(
+            self._deciding[request], request.cuda, trial.settings.model.dim, _takes_kernels(trial)
+        )
         if (line := f"Training on {'GPUs' if request.cuda else 'the CPU'} in {precision}{why}.") not in self._said:
             self._said.add(line)
             self._display.say(line)
@@ -83,7 +92,7 @@ class Placement:
         """Check the nodes that have joined. It returns at once if it has done so lately."""
         if time.monotonic() - self._watched > _WATCH_SECONDS:
             nodes = self._nodes()
-            for request in set(self._requests.values()):
+            for request in self._requests:
                 self._refuse_without_cuda([*filter(request.fits, nodes)], request)
             self._watched = time.monotonic()
 
@@ -108,14 +117,23 @@ class Placement:
         self._refuse_without_cuda(fitting, request)
         return fitting
 
-    def _has_cuda(self) -> bool:
-        """Ray also counts Apple's GPU, and cards that the installed torch cannot drive."""
-        abilities = self._ask([node for node in self._nodes() if node["Resources"].get("GPU")], cuda=True)
+    def _crowd(self, cores: float) -> int:
+        """How many trials a card must take for all to run that can. Ray fills one card before it uses the next."""
+        cpus, gpus = (sum(node["Resources"].get(kind, 0) for node in self._gpu_nodes) for kind in ("CPU", "GPU"))
+        return math.ceil(min(self._trials, cpus // cores) / gpus)
+
+    @cached_property
+    def _gpu_nodes(self) -> list[Node]:
+        return [node for node in self._nodes() if node["Resources"].get("GPU")]
+
+    @cached_property
+    def _gpu_memory(self) -> float:
+        """The bytes of the smallest GPU, or 0. Ray also counts Apple's, and cards that torch cannot drive."""
+        abilities = self._ask(self._gpu_nodes, cuda=True)
         if abilities and all(ability.problem for ability in abilities.values()):
             name, ability = next(iter(abilities.items()))
             self._display.warn(f"using the CPU, though {name} has a GPU: {ability.problem}")
-            return False
-        return bool(abilities)
+        return min((ability.gpu_memory for ability in abilities.values() if not ability.problem), default=0)
 
     def _refuse_without_cuda(self, nodes: Sequence[Node], request: Request) -> None:
         for name, ability in self._ask(nodes, cuda=True).items() if request.cuda else ():
@@ -138,8 +156,8 @@ class Placement:
         return {node_name(node): found for node in nodes if (found := self._abilities.get((node["NodeID"], cuda)))}
 
 
-def _is_tuned(trial: PlannedTrial) -> bool:
-    return takes_tuned_path(trial.settings.model, trial.settings.resources.engine)
+def _takes_kernels(trial: PlannedTrial) -> bool:
+    return trial.settings.resources.engine in ("auto", "cpu") and not unsupported(trial.settings.model)
 
 
 def _size(cpu: float, gpu: float) -> str:

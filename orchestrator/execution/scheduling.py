@@ -1,10 +1,7 @@
 """A launch's workers on Ray. Import this only once `cluster.ray_cluster` has set Ray up."""
 
-import os
-import socket
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -25,6 +22,7 @@ from preprocess.ray_data import run_on_ray
 from preprocess.work import Job
 from results_store.storage.workspace import Workspace
 from results_store.studies.study import Study
+from trainables.assignment import Assignment
 from trainables.tune_adapter import trial_config
 
 _CANCEL_SECONDS = 5
@@ -38,10 +36,11 @@ class RayWorkers:
     ) -> None:
         """It refuses a cluster that cannot run the trials that are left."""
         self._study, self._workspace, self._options, self._post = study, workspace, options, post
-        self._placement, view = Placement(workspace, display, options), workspace.view(brief=True)
-        for trial in with_models(study.selected_trials()):
-            if trial.first_missing(view):
-                self._placement.admit(trial)
+        view = workspace.view(brief=True)
+        left = [trial for trial in with_models(study.selected_trials()) if trial.first_missing(view)]
+        self._placement = Placement(workspace, display, options, len(left))
+        for trial in left:
+            self._placement.admit(trial)
         self._tuning: Tuning | None = None
         self._text: ray.ObjectRef | None = None
 
@@ -64,11 +63,19 @@ class RayWorkers:
     def start_task(self, task: Task, launch: str) -> None:
         trial = task.trial
         self._placement.admit(trial)
-        request = self._placement.request(trial.settings.resources)
-        precision = self._placement.precision(trial) if trial.trains else "fp32"
-        assignment = trial.assignment(self._workspace, self._study.stored_metrics, request.cuda, precision)
-        driver = (socket.gethostname(), os.getpid())
-        assignment = replace(assignment, launch=launch, driver=driver, was_lost=task.was_lost, rung=task.rung)
+        request = self._placement.request(trial)
+        assignment = Assignment(
+            trial=trial,
+            workspace=self._workspace.location,
+            metrics=self._study.stored_metrics,
+            resources=trial.settings.resources,
+            gpu=request.gpu if request.cuda else 0,
+            precision=self._placement.precision(trial) if trial.trains else "fp32",
+            launch=launch,
+            rung=task.rung,
+            was_lost=task.was_lost,
+            delay=task.delay,
+        )
         self._tuning = self._tuning or Tuning(self._post, reuse_workers=self._options.reuse_workers)
         self._tuning.start(trial_config(assignment, request.cpu, request.gpu))
 

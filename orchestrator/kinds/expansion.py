@@ -64,12 +64,12 @@ class Expansion(Sweep):
         """`as_read` turns a held-out set in its own script into what the model is given."""
         data, decode, punctuation = self.data, settings.decode, settings.clean.punctuation
         language, bleu = direction.language, own_bleu(direction, settings)
-        dev = Translating(model, as_read(data.dev(language, punctuation)), decode, output)
+        dev = Translating(model, as_read(data.dev(language, punctuation)), direction, decode, output)
         leaks = {trained: data.leaks(corpus, language, punctuation) for trained, corpus in corpora.items()}
         if leaks and (in_dev := data.leaks(data.dev(language, punctuation), language, punctuation)).inputs()["sets"]:
             leaks[f"{language}'s dev set"] = in_dev
         for name, held_out in data.tests(language, punctuation).items():
-            test = Translating(model, as_read(held_out), decode, output)
+            test = Translating(model, as_read(held_out), direction, decode, output)
             yield Evaluation(
                 direction=direction, test_set=name, test=test, dev=dev, held_out=held_out, leaks=leaks, bleu=bleu
             )

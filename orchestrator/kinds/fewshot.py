@@ -1,6 +1,7 @@
 """A parent model evaluated on, or tuned to, another language."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
@@ -76,6 +77,16 @@ def _tuned(expansion: Expansion, parent: PlannedTrial, point: Point, language: s
         tags = (*tags, language)
     tested = expansion.tested_on([language])
     pairs = expansion.pairs({language: corpus}, parent.script, vocabulary, settings, parent.direction, tags, tested)
-    recipe = (settings.model, settings.train, settings.bleu)
-    sampling = sampling_of(expansion, settings, vocabulary.settings()["size"])
-    return Training(pairs, vocabulary, 1.0, parent.seed, *recipe, parent.model, examples, parent.target, tags, sampling)
+    return replace(
+        parent.model,
+        parent=parent.model,
+        pairs=pairs,
+        vocabulary=vocabulary,
+        temperature=1.0,
+        model=settings.model,
+        train=settings.train,
+        bleu=settings.bleu,
+        examples=examples,
+        tags=tags,
+        sampling=sampling_of(expansion, settings, vocabulary.settings()["size"]),
+    )

@@ -18,6 +18,7 @@ from preprocess.settings import AUTO_FACTOR, VocabularySize
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes
 from preprocess.tokens.vocabulary_training import VocabularyRecipe
+from trainables.registry import architecture_of
 from trainables.steps import Training
 
 _BYTES_LENGTH_RATIO = 6.0
@@ -99,7 +100,15 @@ class _FromScratch(Experiment, frozen=True):
             pairs = expansion.pairs(corpora, script, vocabulary, settings, direction, tags, tested)
             recipe = (settings.model, settings.train, settings.bleu)
             model = Training(
-                pairs, vocabulary, temperature, seed, *recipe, target=data.grid.target, tags=tags, sampling=sampling
+                pairs,
+                vocabulary,
+                temperature,
+                seed,
+                *recipe,
+                target=data.grid.target,
+                tags=tags,
+                sampling=sampling,
+                architecture=architecture_of(settings.resources.engine),
             )
             yield expansion.trial(
                 point, languages, model, script, corpora, other_scripts=other_scripts, direction=direction

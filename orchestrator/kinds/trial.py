@@ -1,15 +1,11 @@
 """A trial as a kind plans it, with all that is needed to run it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from orchestrator.grid.schema import Settings
 from results_store.storage.step import Step
-from results_store.storage.workspace import Workspace
 from results_store.studies.trial import Trial
-from trainables.assignment import Assignment
-from trainables.hardware.node import lexgrid_build
-from trainables.settings import Precision
 from trainables.steps import Analysing, Training
 
 
@@ -28,17 +24,6 @@ class PlannedTrial(Trial):
     """Whether this is a parent as seen in one of those scripts, and no trial of its own."""
     direction: str
     """The value of its `direction` axis, or of its parent's, also where the grid does not write one."""
-
-    def assignment(self, workspace: Workspace, metrics: Sequence[str], cuda: bool, precision: Precision) -> Assignment:
-        return Assignment(
-            trial=self,
-            workspace=workspace.location,
-            metrics=metrics,
-            resources=self.settings.resources,
-            cuda=cuda,
-            precision=precision,
-            build=lexgrid_build(),
-        )
 
 
 def with_models(trials: Iterable[Trial]) -> list[PlannedTrial]:

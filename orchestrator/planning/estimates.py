@@ -1,5 +1,6 @@
 """What a grid's unfinished trials will cost, before anything is spent."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,12 +12,14 @@ from results_store.storage.runs import RunRecord
 from results_store.storage.workspace import View
 from results_store.studies.rates import costliest_course, duration_text, remaining
 from results_store.studies.study import Study
-from trainables.settings import ModelSettings
 
 _GUESSED_PIECES = {"char": 300, "bytes": 261, "auto": 8000}
 _COPIES_IN_A_CHECKPOINT = 3  # the last weights and Adam's two moments, besides the best weights
 _CORE_OPERATIONS, _GPU_OPERATIONS, _GPU_LATENCY = 65e9, 40e12, 0.008
 """Operations per second, and the seconds that any update takes on a GPU. docs/performance.md gives their source."""
+_SMALL_MODEL, _SMALL_BATCH = 10_000_000, 4096  # parameters and tokens
+_SMALL_ON_A_CARD, _SMALL_BYTES = 8, 3e9
+"""How many such trials share a GPU, if it has this much memory for each. `make bench-cuda ARGS=sharing` measures it."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def estimate(
         return max(0, min(cap, cap if limit is None else limit) - reached.get(trial.name, 0))
 
     untrained = [trial for trial in every if trial.name not in limits or updates(trial, limits[trial.name])]
-    weights = {trial.name: 4 * parameters(trial.model.model, _pieces(trial)) for trial in untrained}
+    weights = {trial.name: 4 * trial.model.model.parameters(_tokens(trial)) for trial in untrained}
     checkpoints = {
         each.name: weights[each.name] * (_COPIES_IN_A_CHECKPOINT + each.model.train.average) for each in untrained
     }
@@ -79,7 +82,7 @@ def estimate(
     def share(trial: PlannedTrial) -> float:
         """The fraction of the hardware that the trial holds while it runs."""
         resources = trial.settings.resources
-        return max((resources.gpu or 1) / gpus if gpus else 0, resources.cpu / cpus if cpus else 0) or 1
+        return max((gpu_share(trial) or 1) / gpus if gpus else 0, resources.cpu / cpus if cpus else 0) or 1
 
     measured = {each.model for each in untrained if each.name in left.seconds}  # trials may share a model
     unmeasured = {each.model: each for each in untrained if each.model not in measured}
@@ -114,7 +117,7 @@ def estimate(
 def operations(trial: PlannedTrial) -> float:
     """The arithmetic operations in one update with full batches: six per token for each weight that multiplies it."""
     model, train = trial.model.model, trial.model.train
-    weights = parameters(model.model_copy(update={"share_embeddings": True}), _pieces(trial))
+    weights = model.model_copy(update={"share_embeddings": True}).parameters(_tokens(trial))
     return 6.0 * weights * train.batch_tokens * train.accumulate
 
 
@@ -125,14 +128,16 @@ def _guessed_pace(trial: PlannedTrial, on_gpu: bool) -> float:
     return operations(trial) / (_CORE_OPERATIONS * max(1, trial.settings.resources.cpu))
 
 
-def parameters(model: ModelSettings, pieces: int) -> int:
-    dim, norm = model.dim, 2 * model.dim
-    (encoder, decoder), norms = model.depths, 4 if model.normalise_before else 2
-    attention, feed_forward = 4 * dim * (dim + 1) + norm, 2 * dim * model.ffn + model.ffn + dim + norm
-    embeddings = (1 if model.share_embeddings else 3) * (pieces + 1) * dim
-    return embeddings + (encoder + 2 * decoder) * attention + (encoder + decoder) * feed_forward + norms * norm
-
-
-def _pieces(trial: PlannedTrial) -> int:
+def _tokens(trial: PlannedTrial) -> int:
     settings = trial.model.vocabulary.settings()
-    return _GUESSED_PIECES.get(settings["size"], settings["size"]) + settings.get("extend", 0) + len(trial.model.tags)
+    pieces = _GUESSED_PIECES.get(settings["size"], settings["size"]) + settings.get("extend", 0)
+    return pieces + 1 + len(trial.model.tags)
+
+
+def gpu_share(trial: PlannedTrial, memory: float = math.inf, crowd: float = math.inf) -> float:
+    """The share of a GPU with so many bytes that a trial takes. By default, up to `crowd` small models share a card."""
+    if (written := trial.settings.resources.gpu) is not None:
+        return written
+    if trial.model.model.parameters(_tokens(trial)) > _SMALL_MODEL or trial.model.train.batch_tokens > _SMALL_BATCH:
+        return 1
+    return 1 / int(max(1, min(_SMALL_ON_A_CARD, memory / _SMALL_BYTES, crowd)))

@@ -26,9 +26,10 @@ from results_store.studies.search import skipped_text
 from results_store.studies.sentences import corpus_columns
 from trainables.settings import DecodeSettings
 from trainables.steps import Output
+from trainables.stopping import never_stop
 
 if TYPE_CHECKING:
-    from trainables.finished.trained import TrainedModel
+    from trainables.decoding.translator import Translator
 
 
 class FinishedTrial:
@@ -58,17 +59,30 @@ class FinishedTrial:
         self._devs = {each.direction: each.dev for each in trial.evaluations if each.dev}
         self._learnt: dict[Direction, Typography] = {}
 
-    def model(self) -> "TrainedModel":
-        from trainables.finished.trained import TrainedModel
+    def translator(self) -> "Translator":
+        from trainables.decoding.engine_translator import EngineTranslator
+        from trainables.finished.trained import best_device, load_engine
 
-        return TrainedModel(self._view, self._step)
+        return EngineTranslator(load_engine(self._view, self._step, best_device()), self._outputs.values(), never_stop)
+
+    def tokeniser(self, language: str | None, into: str | None) -> Callable[[list[str]], list[str]]:
+        """Make a function that turns raw lines into the tokens that an export of the model reads."""
+        as_read, output = self.reader(language, into), self.output(language, into)
+        from trainables.finished.export import source_tokens
+        from trainables.finished.trained import load_blueprint
+
+        blueprint = load_blueprint(self._view, self._step)
+        return lambda lines: source_tokens(blueprint, as_read(lines), output.tag if output else 0)
 
     def export(self, form: str, folder: Path) -> None:
         from trainables.finished.export import export_model
+        from trainables.finished.trained import load_engine
+        from trainables.hardware.device import CPU
 
+        engine = load_engine(self._view, self._step, CPU)
         script = f" in the {self._script} script" if self._reads_corpora else ""
         text = f"NFC text{script}, with Moses's punctuation" if self._punctuation else f"NFC text{script}"
-        export_model(self.model(), form, self.decode, self._rules(), self._output_rules(), self._labels, text, folder)
+        export_model(engine, form, self.decode, self._rules(), self._output_rules(), self._labels, text, folder)
 
     def output(self, language: str | None, into: str | None) -> Output | None:
         """Find the script and tag for writing `into`, which may be left out where only one language is possible."""
@@ -82,12 +96,14 @@ class FinishedTrial:
             raise UsageError(f"{self.name} reads only {self._target}; leave out --language, and choose with --into")
         return self._outputs[choices[0]]
 
-    def typography(self, output: Output | None, language: str | None) -> Typography:
-        """Learn the spelling of this direction's dev references, or else of all that are translated the same way."""
-        corpus = output.language if output else self._named("--language", language)
-        direction = Direction(corpus or "", self._target)
+    def direction(self, output: Output | None, language: str | None) -> Direction:
+        """Its source is empty where the lines may be in any of the trial's languages."""
         if output:
-            direction = direction.reversed()
+            return Direction(output.language, self._target).reversed()
+        return Direction(self._named("--language", language) or "", self._target)
+
+    def typography(self, direction: Direction) -> Typography:
+        """Learn the spelling of this direction's dev references, or else of all that are translated the same way."""
         if direction not in self._learnt:
             alike = [each for each in self._devs if each.is_reversed == direction.is_reversed]
             chosen = [direction] if direction in alike else sorted(alike, key=lambda each: each.language)
@@ -127,7 +143,8 @@ class FinishedTrial:
         found: dict[str, dict[str, object]] = {}
         for language, each in self._outputs.items():
             way = {"tag": each.tag, "from": self._target} if each else {"tag": 0, "from": ""}
-            styles = {read: self.typography(each, read) for read in ("", *(() if each else self._languages))}
+            sources = ("", *(() if each else self._languages))
+            styles = {read: self.typography(self.direction(each, read)) for read in sources}
             found[language] = way | (restoring_rules(language, each.script) if each else {})
             found[language] |= {"typography": styles} if any(styles.values()) else {}
         return found

@@ -15,7 +15,7 @@ class Model:
     """A trial's model, loaded into memory. Its `name` is the trial's."""
 
     def __init__(self, trial: FinishedTrial) -> None:
-        self.name, self._trial, self._translator = trial.name, trial, trial.model().translator()
+        self.name, self._trial, self._translator = trial.name, trial, trial.translator()
 
     def __repr__(self) -> str:
         return f"<lexgrid.Model {self.name!r}>"
@@ -33,13 +33,12 @@ class Model:
         for number, line in enumerate(lines := list(lines), 1):
             if not isinstance(line, str):
                 raise UsageError(f"line {number} is {line!r}, not text; give an empty string for a missing sentence")
-        output, sources = self._trial.output(language, into), self._trial.reader(language, into)(lines)
-        translation = self._translator.translate(sources, self._decoding(beam), output.tag if output else 0)
+        direction = self._trial.direction(self._trial.output(language, into), language)
+        sources = self._trial.reader(language, into)(lines)
+        translation = self._translator.translate(sources, direction, self._decoding(beam))
         if translation.truncated_sources:
             tell(f"warning: {translation.truncated_sources} sentences were too long, and were truncated")
-        written = output.restored(translation.hypotheses) if output else translation.hypotheses
-        typography = self._trial.typography(output, language)
-        return [with_typography(line, typography) for line in written]
+        return [with_typography(line, self._trial.typography(direction)) for line in translation.hypotheses]
 
     def _decoding(self, beam: int | None) -> DecodeSettings:
         try:

@@ -79,7 +79,7 @@ class Machine(BaseModel, frozen=True):
     precision: Literal["bf16", "fp16", "fp32"]
     versions: dict[str, str]
     engine: str = "tuned"
-    """The engine is `tuned` or `fairseq`. A training that was continued with the other has both, joined by `+`."""
+    """The engine's name. A training that was continued with another has both, joined by `+`."""
 
 
 class ModelSummary(BaseModel, frozen=True):

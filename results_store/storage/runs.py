@@ -75,6 +75,8 @@ class RunRecord(BaseModel, frozen=True):
     damaged: str | None = None
     """The folder of the artifact whose damage is the failure."""
     disk_full: bool = False
+    lacked_memory: bool = False
+    """Whether its worker is ending for a shortage of memory, which may pass."""
     warnings: tuple[str, ...] = ()
     driver: tuple[str, int] | None = None
     """The host and the process of the launch, without which the run ends."""

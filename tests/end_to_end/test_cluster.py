@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -52,12 +54,16 @@ def test_no_gpu_is_over_booked_and_the_results_are_a_single_nodes(three_nodes, u
     assert project.outcome().items() > undisturbed.outcome().items()
 
 
-def test_a_job_shows_its_trials_by_name_in_the_dashboard_and_the_metrics(three_nodes, tmp_path):
+def test_a_job_shows_its_trials_by_name_in_the_dashboard_and_the_metrics_and_saves_when_it_is_stopped(
+    three_nodes, tmp_path
+):
     project, dashboard = Project(tmp_path).prepare(), f"http://{three_nodes.head_node.webui_url}"
     endless = ["--set=resources.gpu=1", "--set=train={max_updates: 1m, patience: 1000000}"]
     ray = [Path(sys.executable).with_name("ray"), "job"]
     job = [LEXGRID, "launch", tmp_path / "grid.yaml", "--workspace", project.workspace, *endless]
-    subprocess.run([*ray, "submit", "--address", dashboard, "--submission-id=toy", "--no-wait", "--", *job], check=True)
+    recipe = re.search("--runtime-env-json '(.*?)'", (Path(__file__).parents[2] / "docs/cluster.md").read_text())[1]
+    flags = ["--address", dashboard, "--submission-id=toy", "--no-wait", "--runtime-env-json", recipe]
+    subprocess.run([*ray, "submit", *flags, "--", *job], check=True)
     try:
         runs = wait_for(lambda: len(runs := [r for r in live_runs(project) if r.progress.validations]) == 3 and runs)
         make_way(*runs)
@@ -75,8 +81,11 @@ def test_a_job_shows_its_trials_by_name_in_the_dashboard_and_the_metrics(three_n
         pages = [f"http://127.0.0.1:{node.metrics_export_port}/metrics" for node in three_nodes.list_all_nodes()]
         for metric in ("dev_bleu", "loss", "tokens_per_second"):
             wait_for(lambda name=metric: any(f"ray_lexgrid_{name}{{" in requests.get(url).text for url in pages), 120)
+        os.kill(runs[0].pid, signal.SIGSTOP)  # as a slow disk holds it, beyond the 3 seconds that Ray would wait
+        threading.Timer(10, os.kill, [runs[0].pid, signal.SIGCONT]).start()
     finally:
         subprocess.run([*ray, "stop", "--address", dashboard, "toy"], check=True)
+    assert f"{runs[0].trial}: saved at update" in requests.get(f"{dashboard}/api/jobs/toy/logs").json()["logs"]
 
 
 def test_a_killed_trial_and_a_killed_node_change_no_result(three_nodes, tmp_path):

@@ -16,11 +16,10 @@ import requests
 from orchestrator.execution.forking import server
 from orchestrator.execution.keeper import kept
 from tests.support.project import Project, live_runs, make_way, wait_for
-from trainables.hardware.node import UNTRIED_CUDA
 
 WORKER = """
 import os, sys
-print("torch" in sys.modules, os.environ["GIVEN"], sys.argv[1:])
+print("torch" in sys.modules, os.environ["GIVEN"], sys.argv[1:], *(name for name in os.environ if "CUDA_" in name))
 sys.stdout.flush()
 """
 IMPORTS = """
@@ -37,8 +36,8 @@ assert threading.active_count() == 1
 """
 
 
-def test_a_worker_is_a_fork_unless_the_server_is_gone(tmp_path, monkeypatch):
-    monkeypatch.setenv(UNTRIED_CUDA, "1")
+def test_a_worker_is_a_fork_that_sees_the_gpus_unless_the_server_is_gone(tmp_path, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     (tmp_path / "worker.py").write_text(WORKER)
     (folder := tmp_path / "a folder").mkdir()
     address = folder / "forks"
@@ -53,17 +52,7 @@ def test_a_worker_is_a_fork_unless_the_server_is_gone(tmp_path, monkeypatch):
 
 
 def test_the_servers_imports_start_neither_cuda_nor_a_thread():
-    subprocess.run([sys.executable, "-P", "-c", IMPORTS], env=os.environ | {UNTRIED_CUDA: "1"}, check=True)
-
-
-@pytest.mark.parametrize(
-    ("torch", "untried", "holds_torch"), [("2.13.0", "0", False), ("2.13.0", "1", True), ("2.13.0+cpu", "0", True)]
-)
-def test_beside_a_gpu_the_server_holds_torch_only_if_asked(monkeypatch, torch, untried, holds_torch):
-    monkeypatch.setattr(server, "_GPU_DRIVERS", [__file__])
-    monkeypatch.setattr(server, "version", lambda _: torch)
-    monkeypatch.setenv(UNTRIED_CUDA, untried)
-    assert ("trainables.training.trainer" in server.preloaded(trials=True)) is holds_torch
+    subprocess.run([sys.executable, "-P", "-c", IMPORTS], check=True)
 
 
 @pytest.fixture

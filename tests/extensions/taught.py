@@ -38,9 +38,9 @@ def student(expansion, point, teachers):
     first, settings = teachers[0], point.settings
     (language,), vocabulary = first.languages, first.model.vocabulary
     corpus = first.corpora[language]
-    corpora = {
-        language: Synthetic(corpus, tuple(Translating(each.model, corpus, settings.decode) for each in teachers))
-    }
+    way = first.evaluations[0].direction
+    lessons = tuple(Translating(each.model, corpus, way, settings.decode) for each in teachers)
+    corpora = {language: Synthetic(corpus, lessons)}
     pairs = expansion.pairs(corpora, first.script, vocabulary, settings, first.direction, (), frozenset())
     model = replace(first.model, pairs=pairs, train=settings.train)
     return expansion.trial(point, [language], model, first.script, corpora, parent=first)

@@ -14,6 +14,7 @@ from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.staging import read_sources
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
+from trainables.assignment import Assignment
 from trainables.trial import run_trial
 
 
@@ -44,10 +45,25 @@ def prepared(grid, workspace, overrides=(), wanted=needed):
     return plan
 
 
+def assignment_of(trial, workspace, metrics):
+    """What a launch would hand a worker on a CPU, in fp32."""
+    return Assignment(
+        trial=trial,
+        workspace=workspace.location,
+        metrics=metrics,
+        resources=trial.settings.resources,
+        gpu=0,
+        precision="fp32",
+        launch=None,
+        rung=None,
+        was_lost=False,
+        delay=0,
+    )
+
+
 def records_of(task, workspace, metrics):
-    assignment = task.trial.assignment(workspace, metrics, False, "fp32")
     with redirect_stdout(io.StringIO()):
-        return list(run_trial(replace(assignment, rung=task.rung)))
+        return list(run_trial(replace(assignment_of(task.trial, workspace, metrics), rung=task.rung)))
 
 
 class _Workers:

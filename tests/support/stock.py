@@ -3,15 +3,26 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import torch
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
 from fairseq.data.language_pair_dataset import collate
+from fairseq.sequence_generator import SequenceGenerator
 from fairseq.utils import apply_to_sample
 
 from preprocess.tokens.vocabulary import EOS, PAD
-from trainables.hardware.loss_scale import LossScale
-from trainables.settings import ModelSettings
+from results_store.direction import Direction
+from trainables.decoding.engine_translator import EngineTranslator
+from trainables.engines.choice import open_engine
+from trainables.engines.engine import Blueprint
+from trainables.hardware.device import CPU, Device
+from trainables.settings import ModelSettings, TrainSettings
+from trainables.stopping import never_stop
+from trainables.training.loss_scale import LossScale
 from trainables.training.updater import Updater
+
+ON_CPU = Device(CPU, "fp32")
+INTO_ENGLISH = Direction("hi", "en")
 
 
 def stock_sample(model, pairs):
@@ -35,14 +46,42 @@ def stock_loss(model, pairs, smoothing):
     return loss, tokens
 
 
+def stock_hypotheses(engine, sources, settings):
+    """What fairseq's generator finds for each sentence alone: texts and scores, best first."""
+    model, vocabulary = engine.network, engine.blueprint.vocabulary
+    limit = {"max_len_a": settings.max_length_ratio, "max_len_b": settings.max_length_extra}
+    generator = SequenceGenerator(
+        [model], model.decoder.dictionary, settings.beam, len_penalty=settings.length_penalty, **limit
+    )
+    found = (generator.generate([model], stock_sample(model, [(ids, [])]))[0] for ids in vocabulary.encode(sources))
+    return [
+        [(*vocabulary.decode([each["tokens"].tolist()]), pytest.approx(each["score"].item(), abs=1e-4)) for each in own]
+        for own in found
+    ]
+
+
 def tiny(**changes):
     return ModelSettings(
         **{"layers": 2, "dim": 32, "ffn": 48, "heads": 4, "dropout": 0, "attention_dropout": 0} | changes
     )
 
 
-def new_updater(model, settings, device, seed, log=print, loss_scale=None):
-    return Updater(model, settings, device, seed, log, loss_scale or LossScale())
+def new_engine(settings, vocabulary, device=ON_CPU, seed=0, languages=(), log=print):
+    return open_engine(Blueprint(settings, vocabulary, languages), device, seed, log)
+
+
+def new_updater(engine, settings=None, seed=1, loss_scale=None):
+    return Updater(engine, settings or TrainSettings(), seed, loss_scale or LossScale())
+
+
+def gradients_of(engine, *batches):
+    """The loss, and a copy of the gradients."""
+    loss, gradients = new_updater(engine).gradients(batches, 0)
+    return loss, [each.clone() for each in gradients]
+
+
+def translator_of(engine):
+    return EngineTranslator(engine, [], never_stop)
 
 
 def random_pairs(vocabulary, count, seed, longest=30):

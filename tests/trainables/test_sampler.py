@@ -4,7 +4,7 @@ import pytest
 
 from preprocess.tokens.resegmenting import Resegmenter
 from tests.support.toy import token_ids_of, toy_pairs
-from trainables.training.sampler import Sampler
+from trainables.training.sampler import Position, Sampler
 
 
 @pytest.fixture(scope="module")
@@ -77,3 +77,19 @@ def test_sampling_splits_each_pass_anew_and_keeps_batches_and_memory_within_boun
             seen |= {vocabulary.decode([source.tolist()])[0]: source.tolist() for source, _ in batch}
     assert passes[0].keys() == passes[1].keys()
     assert sum(passes[0][text] != passes[1][text] for text in passes[0]) > 0.8 * len(corpus)
+
+
+def test_a_position_and_the_seed_give_the_sampled_splits(corpus, vocabulary, monkeypatch):
+    monkeypatch.setattr("trainables.training.sampler.RESEGMENTED_PAIRS", 300)
+    first, second = (Sampler([corpus], 1, 200, 1, None, Resegmenter(vocabulary, 0.3)) for _ in range(2))
+    drawn(first, 2)
+    second.seek(first.position)
+    assert drawn(first, 4) == drawn(second, 4)
+
+
+@pytest.mark.parametrize("beyond", [0, 1, 9])
+def test_a_position_that_an_older_version_saved_beyond_its_round_goes_on_with_the_next(corpus, vocabulary, beyond):
+    first, second = (Sampler([corpus], 1, 200, 1, None, Resegmenter(vocabulary, 0.3)) for _ in range(2))
+    first.seek(Position(0, first.epoch_batches + beyond))
+    second.seek(Position(1, 0))
+    assert drawn(first, 2) == drawn(second, 2)

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from results_store.analysis.rows import result_rows
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace
-from tests.support.in_process import prepared
+from tests.support.in_process import assignment_of, prepared
 from tests.support.project import Project
 from trainables.trial import run_trial
 
@@ -20,7 +22,8 @@ def test_a_study_runs_on_the_device_and_its_first_trial_goes_on_after_an_interru
     project, cuda = Project(tmp_path, STUDY, ("gu", "hi", "mr")), device.type == "cuda"
     workspace = Workspace(project.workspace)
     plan = prepared(tmp_path / "grid.yaml", workspace)
-    assignments = [trial.assignment(workspace, ["bleu"], cuda, "bf16" if cuda else "fp32") for trial in plan.trials]
+    on_device = {"gpu": 1, "precision": "bf16"} if cuda else {}
+    assignments = [replace(assignment_of(trial, workspace, ["bleu"]), **on_device) for trial in plan.trials]
     interrupted = run_trial(assignments[0])
     before = next(record for record in interrupted if record.failure or record.progress.validations == 2)
     interrupted.close()
@@ -29,6 +32,7 @@ def test_a_study_runs_on_the_device_and_its_first_trial_goes_on_after_an_interru
         assert not last.failure
 
     assert f"continuing from the checkpoint at update {before.progress.updates}" in project.logs()
+    assert "warning" not in project.logs()
     model = workspace.view().get(plan.trials[0].model).facts(ModelRecord)
     assert model.machine.device.startswith("cpu") != cuda
     assert [point.updates for point in model.curve] == [50, 100, 150, 200, 250, 300]

@@ -1,1 +1,1 @@
-"""Translating with a model, by greedy or beam search."""
+"""Translating with a model, by greedy search, beam search or sampling."""

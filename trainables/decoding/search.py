@@ -1,59 +1,90 @@
-"""Greedy and beam search that choose as fairseq's generator does, with a length limit for each sentence."""
+"""Searches over any decoder. Greedy and beam search choose as fairseq's generator does.
+
+Each sentence has a length limit of its own. Under fairseq's one for a batch, a hypothesis would depend on others.
+"""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from preprocess.tokens.vocabulary import EOS, PAD
-from trainables.decoding.cpu.decoder import InPlaceDecoder
-from trainables.decoding.incremental import IncrementalDecoder
+from trainables.engines.engine import Decoder
+from trainables.settings import DecodeSettings
 from trainables.stopping import Check
 
-Decoder = IncrementalDecoder | InPlaceDecoder
 _BLOCK = 64
+_BELOW_ONE = 1 - 1e-6  # so that rounding never takes a draw past the last token that is possible
+
+
+class Hypothesis(NamedTuple):
+    tokens: list[int]
+    """Without the end mark."""
+    score: float
+
+    @classmethod
+    def of(cls, tokens: list[int], log_probability: float, settings: DecodeSettings) -> "Hypothesis":
+        return cls(tokens, log_probability / (len(tokens) + 1) ** settings.length_penalty)
 
 
 def greedy_search(decoder: Decoder, limits: Tensor, check: Check) -> list[list[int]]:
+    return _one_each(decoder, limits, lambda logits, step, _: _best_tokens(_forbid(logits, step)), check)
+
+
+def sampled(
+    decoder: Decoder, limits: Tensor, noise: Tensor, top: int | None, settings: DecodeSettings, check: Check
+) -> list[Hypothesis]:
+    """Draw one hypothesis for each sentence. `noise` has a number from 0 to 1 for each sentence and step."""
+    noise, totals = noise.to(limits.device) * _BELOW_ONE, torch.zeros(len(limits), device=limits.device)
+
+    def draw(logits: Tensor, step: int, live: Tensor) -> Tensor:
+        log_probs = _allowed_log_probs(logits, step, limits[live] == step)
+        likeliest, tokens = log_probs.topk(min(top, log_probs.size(1))) if top else (log_probs, None)
+        bounds = likeliest.softmax(1).cumsum(1)
+        places = torch.searchsorted(bounds, noise[live, step, None] * bounds[:, -1:], right=True)
+        totals[live] += likeliest.gather(1, places)[:, 0]
+        return (places if tokens is None else tokens.gather(1, places))[:, 0]
+
+    found = _one_each(decoder, limits + 1, draw, check)  # one more, for the end mark
+    return [Hypothesis.of(tokens, total, settings) for tokens, total in zip(found, totals.tolist(), strict=True)]
+
+
+def _one_each(
+    decoder: Decoder, limits: Tensor, choose: Callable[[Tensor, int, Tensor], Tensor], check: Check
+) -> list[list[int]]:
+    """`choose` gets the logits, the step, and the numbers of the sentences that are still going."""
     chosen = limits.new_full((len(limits), int(limits.max())), EOS)
     live = torch.arange(len(limits), device=limits.device)
     tokens = torch.full_like(live, EOS)
     for step in range(chosen.size(1)):
         check()
-        tokens = _best_tokens(_forbid(decoder.step(tokens), step))
-        chosen[live, step] = tokens
+        chosen[live, step] = tokens = choose(decoder.step(tokens), step, live)
         going = ((tokens != EOS) & (limits[live] > step + 1)).nonzero()[:, 0]
         if not len(going):
             break
         if len(going) < len(live):
             live, tokens = live[going], tokens[going]
             decoder.follow(going, going)
-    return _without_ends(chosen)
+    return [row[: row.index(EOS)] if EOS in row else row for row in chosen.tolist()]
 
 
-def beam_search(decoder: Decoder, limits: Tensor, beam: int, length_penalty: float, check: Check) -> list[list[int]]:
-    """Search until `beam` hypotheses of a sentence have ended, and take the best by length-normalised score."""
-    count, device = len(limits), limits.device
-    best = limits.new_full((count, int(limits.max())), EOS)
-    best_scores = torch.full((count,), -math.inf, dtype=torch.float64, device=device)  # a penalty's power can be vast
+def beam_search(decoder: Decoder, limits: Tensor, settings: DecodeSettings, check: Check) -> list[list[Hypothesis]]:
+    """Search until `beam` hypotheses of a sentence have ended, and give them best first."""
+    count, device, beam = len(limits), limits.device, settings.beam
     live, ended = torch.arange(count, device=device), torch.zeros_like(limits)
     history = limits.new_full((count, 1), EOS)  # a row for each hypothesis, and at first one for each sentence
-    scores = torch.zeros(count, device=device)
-    for step in range(best.size(1) + 1):
+    scores, endings = torch.zeros(count, device=device), []
+    for step in range(int(limits.max()) + 1):
         check()
-        logits = decoder.step(history[:, -1])
-        log_probs = _forbid(torch.log_softmax(logits, 1, out=logits), step)
         width, at_limit = len(history) // len(live), limits[live] == step
-        if at_limit.any():
-            rows = at_limit.repeat_interleave(width)
-            log_probs[rows, :EOS] = log_probs[rows, EOS + 1 :] = -math.inf
+        log_probs = _allowed_log_probs(decoder.step(history[:, -1]), step, at_limit.repeat_interleave(width))
         totals, parents, tokens = _candidates(log_probs, scores, width, 2 * beam)
 
         ending = (tokens[:, :beam] == EOS) & totals[:, :beam].isfinite()
-        top, rank = torch.where(ending, totals[:, :beam].double() / (step + 1) ** length_penalty, -math.inf).max(1)
-        better = (top > best_scores[live]).nonzero()[:, 0]
-        best_scores[live[better]] = top[better]
-        best[live[better], :step] = history[parents[better, rank[better]], 1:]
+        places = ending.nonzero(as_tuple=True)
+        endings.append((live[places[0]], history[parents[places], 1:], totals[places]))
         ended = ended + ending.sum(1)
 
         going = ((ended < beam) & ~at_limit).nonzero()[:, 0]
@@ -65,7 +96,20 @@ def beam_search(decoder: Decoder, limits: Tensor, beam: int, length_penalty: flo
         history = torch.cat([history[parents], tokens[:, None]], 1)
         decoder.follow(parents, going if len(going) < len(live) else None)
         live, ended = live[going], ended[going]
-    return _without_ends(best)
+
+    found: list[list[Hypothesis]] = [[] for _ in range(count)]
+    for parts in endings:
+        for sentence, ids, total in zip(*(part.tolist() for part in parts), strict=True):
+            found[sentence].append(Hypothesis.of(ids, total, settings))
+    return [sorted(each[:beam], key=lambda one: -one.score) or [Hypothesis([], -math.inf)] for each in found]
+
+
+def _allowed_log_probs(logits: Tensor, step: int, at_limit: Tensor) -> Tensor:
+    """Turn the logits into log probabilities, in place. The rows that are `at_limit` can only end."""
+    log_probs = _forbid(torch.log_softmax(logits, 1, out=logits), step)
+    if at_limit.any():
+        log_probs[at_limit, :EOS] = log_probs[at_limit, EOS + 1 :] = -math.inf
+    return log_probs
 
 
 def _candidates(log_probs: Tensor, scores: Tensor, width: int, count: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -101,7 +145,3 @@ def _forbid(scores: Tensor, step: int) -> Tensor:
     if step == 0:
         scores[:, EOS] = -math.inf
     return scores
-
-
-def _without_ends(rows: Tensor) -> list[list[int]]:
-    return [row[: row.index(EOS)] if EOS in row else row for row in rows.tolist()]

@@ -18,20 +18,20 @@ from trainables.stored import load_sentences
 def evaluate(step: Translating, view: View, translator: Translator, log: Callable[[str], None]) -> None:
     sources, references = load_sentences(view.get(step.sentences))
     started, output = time.perf_counter(), step.output
-    translation = translator.translate(sources, step.decode, output.tag if output else 0)
-    hypotheses, corpus_side, further = translation.hypotheses, sources, {}
+    translation = translator.translate(sources, step.direction, step.decode)
+    corpus_side, further = sources, {}
     if output:
         normal = normalise(references[0], output.language, punctuation=output.punctuation)
-        hypotheses, corpus_side = output.restored(hypotheses), respelt(normal, output.language, output.script)
+        corpus_side = respelt(normal, output.language, output.script)
         if output.script != ORIGINAL:
-            further = {AS_WRITTEN: translation.hypotheses, ROUND_TRIP: output.restored(corpus_side)}
+            further = {AS_WRITTEN: translation.as_written, ROUND_TRIP: output.restored(corpus_side)}
     record = EvaluationRecord(
         settings={**step.settings(), "decode": step.decode.model_dump(mode="json")},
-        machine=translator.device.describe(translator.engine),
+        machine=translator.machine(),
         sentences=len(sources),
         truncated_sources=translation.truncated_sources,
         unfinished_hypotheses=translation.unfinished_hypotheses,
-        unknown_characters=translator.vocabulary.unknown_share(corpus_side),
+        unknown_characters=translator.unknown_share(corpus_side),
         seconds=time.perf_counter() - started,
     )
     if record.truncated_sources:
@@ -39,4 +39,4 @@ def evaluate(step: Translating, view: View, translator: Translator, log: Callabl
     with view.attempt(step) as attempt:
         for name, lines in further.items():
             attempt.write_lines(name, lines)
-        commit_translation(attempt, sources, hypotheses, references, record)
+        commit_translation(attempt, sources, translation.hypotheses, references, record)

@@ -1,13 +1,12 @@
 """What a node has, found out without importing torch where that is possible."""
 
 import hashlib
-import os
 import re
 import warnings
 from functools import cache
 from pathlib import Path
 
-UNTRIED_CUDA = "LEXGRID_UNTRIED_CUDA"
+_CUDA_12 = "pip install --force-reinstall torch=={} --index-url https://download.pytorch.org/whl/cu126"
 
 
 @cache
@@ -30,9 +29,11 @@ def has_native_bf16(cuda: bool) -> bool:
     return not {"avx512_bf16", "amx_bf16"}.isdisjoint(_cpu_words())
 
 
-def runs_untried_cuda() -> bool:
-    """Whether to use the optimisations that have yet to run on a GPU. `make bench-cuda` tries them."""
-    return os.environ.get(UNTRIED_CUDA) == "1"
+def smallest_gpu() -> int:
+    """The bytes of memory of this node's smallest GPU."""
+    import torch
+
+    return min(torch.cuda.get_device_properties(gpu).total_memory for gpu in range(torch.cuda.device_count()))
 
 
 def cuda_problem() -> str | None:
@@ -42,8 +43,10 @@ def cuda_problem() -> str | None:
     if not torch.version.cuda and not torch.version.hip:
         return f"torch {torch.__version__} is built without CUDA; for an NVIDIA card, install a CUDA build"
     with warnings.catch_warnings(action="ignore"):  # torch only warns, and at length
-        if not torch.cuda.is_available():
-            return f"torch {torch.__version__} finds no CUDA; update the driver, or install a build for an older CUDA"
+        try:
+            torch.cuda.init()  # `is_available` may only count the cards, whatever their driver
+        except RuntimeError as error:
+            return _failed_start(str(error), torch.__version__, str(torch.version.cuda))
         for gpu in range(torch.cuda.device_count() if torch.version.cuda else 0):
             if not _has_kernels(torch.cuda.get_device_capability(gpu), torch.cuda.get_arch_list()):
                 return (
@@ -51,6 +54,18 @@ def cuda_problem() -> str | None:
                     "that has, such as cu126 for a V100 or a P100"
                 )
     return None
+
+
+def _failed_start(error: str, release: str, built_for: str) -> str:
+    if not (found := re.search(r"driver .* too old \(found version (\d+)", error)):
+        cause = error.partition("\n")[0].partition(". ")[0]
+        return f"torch {release} cannot start CUDA ({cause}); check the driver with nvidia-smi"
+    major, minor = divmod(int(found[1]) // 10, 100)
+    remedy = f", or run `{_CUDA_12.format(release.partition('+')[0])}`" if major == 12 else ""
+    return (
+        f"the NVIDIA driver serves CUDA {major}.{minor}, and torch {release} is built for CUDA {built_for}; "
+        f"update the driver{remedy}"
+    )
 
 
 def _has_kernels(capability: tuple[int, int], built: list[str]) -> bool:

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from results_store.storage.checkpoints import Checkpoints
-from trainables.network.model import serialise
+from trainables.engines.weights import serialise
 
 CHECKPOINT_SECONDS = 600.0
 """The longest stretch of training without a checkpoint, where validations are further apart."""

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from results_store.merit import rank
-from results_store.storage.records import Validation
-from trainables.hardware.loss_scale import LossScale
+from results_store.merit import LOWEST_BLEU, rank
+from results_store.storage.records import DevScores, Validation
 from trainables.settings import Precision, TrainSettings
+from trainables.training.loss_scale import LossScale
 
 
 class History(BaseModel):
@@ -24,6 +24,12 @@ class History(BaseModel):
     validation_seconds: float = 0
     engines: list[str] = []
     loss_scale: LossScale = LossScale()
+    counts_matches: bool = False
+    """Whether a BLEU needs matching 4-grams to be evidence. A release's checkpoint has validations that did not."""
+
+    def judged_alike(self, scores: DevScores) -> DevScores:
+        """New scores under the rule of the earlier ones, or a lucky early BLEU would outrank every later one."""
+        return scores if self.counts_matches or scores.bleu < LOWEST_BLEU else scores.model_copy(update={"chrf": None})
 
     @property
     def best(self) -> Validation | None:

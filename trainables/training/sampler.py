@@ -1,7 +1,6 @@
 """The order of training: a function of the seed alone, so that a position is all a checkpoint needs."""
 
 from collections.abc import Iterator, Sequence
-from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,8 @@ from numpy.typing import NDArray
 from preprocess.tokens.resegmenting import Resegmenter
 from preprocess.tokens.sampling import subset, temperature_shares
 from preprocess.tokens.token_ids import TokenIds
+from trainables.engines.pairs import SOURCE_MARKS, TARGET_MARKS, Pair
 from trainables.errors import TrialError
-from trainables.network.batch import SOURCE_MARKS, TARGET_MARKS, Pair
 from trainables.settings import MAX_POSITIONS
 
 ROUND_PAIRS = 1_000_000
@@ -20,7 +19,7 @@ ROUND_PAIRS = 1_000_000
 RESEGMENTED_PAIRS = 10_000
 """The size of a round whose pairs are split anew. Only then are their lengths known, so it is held in memory whole."""
 _MARKS = np.array([SOURCE_MARKS, TARGET_MARKS])
-_PASS, _ROUND = 0, 1  # separate streams of random numbers
+_PASS, _ROUND, _SPLIT = 0, 1, 4  # separate streams of random numbers
 
 
 class Position(NamedTuple):
@@ -65,6 +64,7 @@ class Sampler:
     ) -> None:
         self._corpora, self._resegmenter = corpora, resegmenter
         self._resegmented: list[Pair] = []
+        self._passes: dict[int, tuple[int, NDArray[np.int32]]] = {}
         self._batch_tokens = batch_tokens
         self._seed = seed
         self._usable = [_usable(corpus, subset(len(corpus), examples, seed)) for corpus in corpora]
@@ -82,13 +82,16 @@ class Sampler:
         self._batches = self._round(position.round)
 
     def next_batch(self) -> list[Pair]:
-        if self.position.batch == len(self._batches):
+        if self.position.batch >= len(self._batches):  # an older version may have split the round into more batches
             self.seek(Position(self.position.round + 1))
         chosen = self._batches[self.position.batch]
         self.position = self.position._replace(batch=self.position.batch + 1)
         if self._resegmenter:
             return [self._resegmented[place] for place in chosen.tolist()]
-        return [self._corpora[language].pair(number) for language, number in self._drawn[chosen].tolist()]
+        return self._stored(self._drawn[chosen])
+
+    def _stored(self, drawn: NDArray[np.int64]) -> list[Pair]:
+        return [self._corpora[language].pair(number) for language, number in drawn.tolist()]
 
     def _round(self, number: int) -> list[NDArray[np.int64]]:
         """Draw a round's pairs, and give its batches as places among them."""
@@ -107,10 +110,9 @@ class Sampler:
 
     def _split_anew(self, resegmenter: Resegmenter, round_number: int) -> Iterator[Pair]:
         """Sample a new segmentation of each drawn pair. One that would become too long stays as it is stored."""
-        chance = Random(f"{self._seed} {round_number}").random
-        for language, number in self._drawn.tolist():
-            stored: Pair = self._corpora[language].pair(number)
-            source, target = (np.array(resegmenter(side.tolist(), chance), np.int32) for side in stored[:2])
+        pairs, random = self._stored(self._drawn), np.random.default_rng([self._seed, _SPLIT, round_number])
+        sides = [resegmenter([pair[0] for pair in pairs], random), resegmenter([pair[1] for pair in pairs], random)]
+        for stored, source, target in zip(pairs, *sides, strict=True):
             if max(len(source) + SOURCE_MARKS, len(target) + TARGET_MARKS) > MAX_POSITIONS:
                 yield stored
             else:
@@ -119,12 +121,18 @@ class Sampler:
     def _draw(self, language: int, number: int) -> NDArray[np.int64]:
         usable, per_round = self._usable[language], self.shares[language] * self._round_pairs
         start, stop = round(number * per_round), round((number + 1) * per_round)
-        first, skipped = divmod(start, len(usable))
-        passes = [
-            np.random.default_rng([self._seed, _PASS, language, count]).permutation(usable)
-            for count in range(first, max(stop - 1, start) // len(usable) + 1)
+        parts = [
+            self._pass(language, count)[max(start - count * len(usable), 0) : stop - count * len(usable)]
+            for count in range(start // len(usable), max(stop - 1, start) // len(usable) + 1)
         ]
-        return np.concatenate(passes)[skipped : skipped + stop - start].astype(np.int64)
+        return np.concatenate(parts, dtype=np.int64)
+
+    def _pass(self, language: int, count: int) -> NDArray[np.int32]:
+        """Shuffle a language's pairs. Its latest pass is kept, since that of a large corpus lasts many rounds."""
+        if language not in self._passes or self._passes[language][0] != count:
+            random = np.random.default_rng([self._seed, _PASS, language, count])
+            self._passes[language] = count, random.permutation(self._usable[language])
+        return self._passes[language][1]
 
 
 def _lengths(corpus: Corpus, pairs: NDArray[np.integer]) -> NDArray[np.int64]:

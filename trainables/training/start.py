@@ -1,19 +1,31 @@
-"""What a training starts from: its stream of batches, and its parent's weights."""
+"""What a training starts from: enough memory, its stream of batches, and its parent's weights."""
 
 from collections.abc import Sequence
 
 import torch
+from torch import Tensor
 
 from preprocess.tokens.extension import origins
 from preprocess.tokens.resegmenting import Resegmenter
 from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
 from results_store.storage.workspace import View
-from trainables.network.model import Weights
+from trainables.engines.engine import Blueprint, Engine
+from trainables.engines.weights import Weights
+from trainables.errors import TrialError
+from trainables.hardware.device import Device
 from trainables.steps import Training
 from trainables.stored import load_token_ids, load_vocabulary, load_weights
 from trainables.training.sampler import Corpus, ReversedCorpus, Sampler
 
-_BY_TOKEN = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "decoder.output_projection.weight")
+_BYTES_PER_PARAMETER = 16  # a weight, its gradient and Adam's two moments
+
+
+def check_room(blueprint: Blueprint, device: Device) -> None:
+    """Refuse a model that no smaller batch and no waiting could fit."""
+    parameters = blueprint.settings.parameters(len(blueprint.tokens))
+    if (needed := parameters * _BYTES_PER_PARAMETER) > device.memory:
+        size = f"training {parameters / 1e6:,.0f} million parameters takes over {needed / 1e9:,.1f} GB"
+        raise TrialError(f"{size}, and {device.lack()}")
 
 
 def sampler_of(step: Training, view: View, vocabulary: Vocabulary) -> Sampler:
@@ -26,22 +38,22 @@ def sampler_of(step: Training, view: View, vocabulary: Vocabulary) -> Sampler:
     return Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed, step.examples, resegmenter)
 
 
-def inherited_weights(step: Training, parent: Training, view: View, vocabulary: Vocabulary) -> Weights:
+def inherited_weights(step: Training, parent: Training, view: View, engine: Engine) -> Weights:
     old, tags = load_vocabulary(view.get(parent.vocabulary)), step.tags[len(parent.tags) :]
-    weights = load_weights(view.get(parent))
-    return with_new_rows(weights, len(old.pieces), origins(old, vocabulary), [*map(parent.tag_for, tags)])
+    weights, sources = load_weights(view.get(parent)), origins(old, engine.blueprint.vocabulary)
+    tag_rows = [*map(parent.tag_for, tags)]
+    return {
+        name: with_new_rows(weight, len(old.pieces), sources, tag_rows) if name in engine.by_token else weight
+        for name, weight in weights.items()
+    }
 
 
-def with_new_rows(weights: Weights, pieces: int, sources: Sequence[Sequence[int]], tags: Sequence[int]) -> Weights:
+def with_new_rows(matrix: Tensor, pieces: int, sources: Sequence[Sequence[int]], tags: Sequence[int]) -> Tensor:
     """Grow the embeddings of a parent with so many `pieces`. A new piece gets the mean of its `sources`, or of all.
 
     `tags` has, for each new tag, the place of the parent's tag that it starts as.
     """
-
-    def grown(matrix: torch.Tensor) -> torch.Tensor:
-        old, old_tags = matrix[:pieces], matrix[pieces:]
-        mean = old[len(SPECIALS) :].mean(0, keepdim=True)
-        new = (old[list(ids)].mean(0, keepdim=True) if ids else mean for ids in sources)
-        return torch.cat([old, *new, old_tags, old_tags[list(tags)]])
-
-    return {name: grown(weight) if name in _BY_TOKEN else weight for name, weight in weights.items()}
+    old, old_tags = matrix[:pieces], matrix[pieces:]
+    mean = old[len(SPECIALS) :].mean(0, keepdim=True)
+    new = (old[list(ids)].mean(0, keepdim=True) if ids else mean for ids in sources)
+    return torch.cat([old, *new, old_tags, old_tags[list(tags)]])

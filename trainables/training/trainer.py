@@ -16,15 +16,13 @@ from results_store.storage.rungs import Rung, RungRecord
 from results_store.storage.runs import WARNING, Progress
 from results_store.storage.step import digest_of
 from results_store.storage.workspace import View
+from trainables.decoding.engine_translator import EngineTranslator
 from trainables.decoding.translator import Translator
-from trainables.errors import Stopped, TrialError
-from trainables.hardware.device import Device
-from trainables.hardware.node import has_native_bf16
-from trainables.network.batch import target_tokens
-from trainables.network.engine import TUNED
-from trainables.network.model import (
+from trainables.engines.choice import open_engine
+from trainables.engines.engine import Blueprint
+from trainables.engines.pairs import target_tokens
+from trainables.engines.weights import (
     Weights,
-    build_model,
     copy_weights,
     deserialise,
     mean_weights,
@@ -32,13 +30,16 @@ from trainables.network.model import (
     set_weights,
     weights_digest,
 )
+from trainables.errors import Stopped, TrialError
+from trainables.hardware.device import Device
+from trainables.hardware.node import has_native_bf16
 from trainables.steps import Training
-from trainables.stopping import Check
+from trainables.stopping import Check, never_stop
 from trainables.stored import load_vocabulary
 from trainables.training.checkpointing import CheckpointWriter
 from trainables.training.history import History
 from trainables.training.sampler import Position
-from trainables.training.start import inherited_weights, sampler_of
+from trainables.training.start import check_room, inherited_weights, sampler_of
 from trainables.training.updater import Updater
 from trainables.training.validation import Validator
 
@@ -64,7 +65,8 @@ class Trainer:
         self._step, self._view, self._log, self._resumable = step, view, log, resumable
         self._checkpoints = Checkpoints(view.workspace, view.required_recipe(step))
         state = self._latest_state()
-        self._history = History.model_validate_json(state["history"]) if state else History(precision=device.precision)
+        fresh = History(precision=device.precision, counts_matches=True)
+        self._history = History.model_validate_json(state["history"]) if state else fresh
         self._device = replace(device, precision=self._history.precision)
         self._saved = self._history.updates
         precision = self._device.precision
@@ -74,15 +76,15 @@ class Trainer:
             why = ", as its checkpoint does" if state else ""
             log(f"{WARNING}it trains in {precision}{why}, which this node emulates many times more slowly; {remedy}")
 
-        self._vocabulary = vocabulary = load_vocabulary(view.get(step.vocabulary))
+        vocabulary = load_vocabulary(view.get(step.vocabulary))
         self._sampler, self._validator = sampler_of(step, view, vocabulary), Validator(step, view)
         epoch = max(SHORTEST_EPOCH, math.ceil(self._sampler.epoch_batches / step.train.accumulate))
         self._every = epoch if step.train.validate_every == "epoch" else step.train.validate_every
-        self._model = build_model(step.model, vocabulary, step.seed, step.tags).to(device.torch)
-        self._updater = Updater(self._model, step.train, self._device, step.seed, log, self._history.loss_scale)
-        # A search has a new number of rows at every step, which costs a CPU more in bf16 than the matmuls save.
-        self._searching = self._device if device.is_cuda else replace(device, precision="fp32")
-        self._translator = Translator(self._model, vocabulary, self._searching, check)
+        blueprint = Blueprint(step.model, vocabulary, step.tags, step.architecture)
+        check_room(blueprint, self._device)
+        self._engine = open_engine(blueprint, self._device, step.seed, log)
+        self._model = self._engine.network
+        self._updater = Updater(self._engine, step.train, step.seed, self._history.loss_scale)
         self._loss = torch.zeros((), dtype=torch.float64, device=device.torch)
         self._recent_loss: float | None = None
         self._leaders: list[Weights] = []
@@ -90,7 +92,7 @@ class Trainer:
         if state:
             self._restore(state)
         elif step.parent:
-            set_weights(self._model, inherited_weights(step, step.parent, view, vocabulary))
+            set_weights(self._model, inherited_weights(step, step.parent, view, self._engine))
         self._writer = CheckpointWriter(self._checkpoints, eager=was_lost)
 
     def _latest_state(self) -> dict[str, Any] | None:
@@ -108,7 +110,7 @@ class Trainer:
         for moments, stored in zip(optimiser.moments, state["moments"], strict=True):
             for moment, value in zip(moments, stored, strict=True):
                 moment.copy_(value)
-        optimiser.missed, history.engines = state.get("missed", optimiser.missed), history.engines or [TUNED]
+        optimiser.missed, history.engines = state.get("missed", optimiser.missed), history.engines or ["tuned"]
         self._sampler.seek(Position(*history.position))
         self._loss += state["loss"].item()
         self._leaders = [state["best"], *state.get("runners_up", [])] if state["best"] else []
@@ -120,7 +122,8 @@ class Trainer:
 
     def run(self) -> Generator[Progress, None, None]:
         """Train and commit, pausing about once a second. Stopped or closed early, it leaves a checkpoint."""
-        self._log(f"training with {len(self._vocabulary.pieces)} pieces, on the {self._updater.engine} engine")
+        pieces = len(self._engine.blueprint.vocabulary.pieces)
+        self._log(f"training with {pieces} pieces, on the {self._engine.name} engine")
         try:
             yield from self._train()
         except (GeneratorExit, Stopped):
@@ -165,10 +168,12 @@ class Trainer:
     def _train_briefly(self, until: int) -> None:
         history, started = self._history, time.perf_counter()
         loss_before, tokens_before = self._loss.item(), history.tokens
-        history.engines = [*dict.fromkeys([*history.engines, self._updater.engine])]
+        history.engines = [*dict.fromkeys([*history.engines, self._engine.name])]
         while history.updates < until:
             batches = [self._sampler.next_batch() for _ in range(self._step.train.accumulate)]
-            self._loss += self._updater.update(batches, history.updates)
+            if (loss := self._updater.update(batches, history.updates)) is None:
+                continue
+            self._loss += loss
             history.updates += 1
             history.tokens += sum(map(target_tokens, batches))
             if time.perf_counter() - started > REPORT_SECONDS:
@@ -178,11 +183,14 @@ class Trainer:
             raise TrialError(f"the loss diverged by update {history.updates}; lower train.lr or raise train.warmup")
         history.train_seconds += time.perf_counter() - started
 
+    def _translator(self, check: Check) -> Translator:
+        return EngineTranslator(self._engine, [pair.output for pair in self._step.pairs], check)
+
     def _validate(self) -> None:
         history, started = self._history, time.perf_counter()
-        scores, history.dev_signature = self._validator.scores(self._translator)
+        scores, history.dev_signature = self._validator.scores(self._translator(self._check))
         point = Validation(
-            **dict(scores),
+            **dict(history.judged_alike(scores)),
             updates=history.updates,
             loss=self._loss.item() / (history.tokens - history.tokens_at_validation),
             tokens_per_second=history.tokens / history.train_seconds,
@@ -238,7 +246,7 @@ class Trainer:
         history = self._history
         self._writer.wait()  # so that a rung that is stored has its checkpoint
         pace = self._progress().seconds_per_update or 0
-        machine = self._device.describe(self._updater.engine)
+        machine = self._device.describe(self._engine.name)
         record = RungRecord(curve=history.curve, device=machine.device, seconds_per_update=pace)
         with self._view.attempt(Rung(self._step, self._until)) as attempt:
             attempt.commit(digest_of([point.score for point in history.curve]), record)
@@ -250,7 +258,7 @@ class Trainer:
             return self._leaders[0], None
         set_weights(self._model, mean := mean_weights(self._leaders))
         started = time.perf_counter()
-        merit = self._validator.scores(Translator(self._model, self._vocabulary, self._searching))[0].merit
+        merit = self._history.judged_alike(self._validator.scores(self._translator(never_stop))[0]).merit
         self._history.validation_seconds += time.perf_counter() - started
         self._log(f"the mean of the {len(self._leaders)} best validations' weights scores {merit.score:.2f} on dev")
         return mean, merit

@@ -4,6 +4,7 @@ from statistics import fmean
 
 from preprocess.text.normalisation import typography_of
 from preprocess.text.typography import with_typography
+from results_store.direction import Direction
 from results_store.grouping import grouped
 from results_store.merit import is_evidence
 from results_store.scoring.metric import Statistics
@@ -48,13 +49,11 @@ class Validator:
         return scores, records[0].signature
 
     def _hypotheses(self, translator: Translator) -> dict[LanguagePair, list[str]]:
-        """Translate the dev sets. All that have one tag go together, which fills the batches better."""
-        found = {}
-        for tag, pairs in grouped(self._dev, lambda pair: pair.output.tag if pair.output else 0).items():
+        """Translate the dev sets. All that go into the target go together, which fills the batches better."""
+        found, into_target = {}, Direction("", self._step.target)
+        for way, pairs in grouped(self._dev, lambda pair: pair.direction if pair.output else into_target).items():
             sources = [source for pair in pairs for source in self._dev[pair].sources]
-            written = iter(translator.translate(sources, GREEDY, tag).hypotheses)
+            written = iter(translator.translate(sources, way, GREEDY).hypotheses)
             for pair in pairs:
-                own = [next(written) for _ in self._dev[pair].sources]
-                own = pair.output.restored(own) if pair.output else own
-                found[pair] = [with_typography(line, self._typography[pair]) for line in own]
+                found[pair] = [with_typography(next(written), self._typography[pair]) for _ in self._dev[pair].sources]
         return found

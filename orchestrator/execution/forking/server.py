@@ -16,27 +16,21 @@ from pathlib import Path
 
 from orchestrator.execution.forking import request
 from orchestrator.execution.keeper import Command
-from trainables.hardware.node import lexgrid_build, runs_untried_cuda
+from trainables.hardware.node import lexgrid_build
+from trainables.registry import ENGINES
 
 _WITH_RAY = ("ray.data", "orchestrator.execution.scheduling")
 _FIRST_FORKABLE_RAY = (2, 61)  # older ones keep the environment that they were imported in, which names no job
-_FOR_TRIALS = (
-    "trainables.finished.embeddings",
-    "trainables.finished.evaluation",
-    "trainables.training.curves",
-    "trainables.training.trainer",
-    "sacrebleu",
-)
-_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
-_ENVIRONMENT = {
-    "OMP_NUM_THREADS": "1",  # as Ray would set it before a worker imports NumPy; a trial sets torch's own
-    "PYTORCH_NVML_BASED_CUDA_CHECK": "1",  # so that a library which asks for CUDA on import does not start it
-}
+_FOR_TRIALS = ("trainables.model_steps", *(listing.module for listing in ENGINES.values()), "sacrebleu")
+_ONE_THREAD = {"OMP_NUM_THREADS": "1"}  # as Ray would set it before a worker imports NumPy; a trial sets torch's own
+_NO_GPUS = {"CUDA_VISIBLE_DEVICES": "", "PYTORCH_NVML_BASED_CUDA_CHECK": "1"}
+"""Under these, a library that counts the GPUs on import does not start CUDA. No fork keeps them."""
 
 
 def server_command(address: Path, trials: bool) -> Command:
     """No other user may have access to the folder of `address`, which is where the server listens."""
-    return [sys.executable, "-P", "-m", __name__, str(address), *preloaded(trials)], _ENVIRONMENT | dict(os.environ)
+    environment = _ONE_THREAD | dict(os.environ) | _NO_GPUS
+    return [sys.executable, "-P", "-m", __name__, str(address), *preloaded(trials)], environment
 
 
 def forking_python(address: Path) -> str:
@@ -45,11 +39,8 @@ def forking_python(address: Path) -> str:
 
 
 def preloaded(trials: bool) -> tuple[str, ...]:
-    """No fork that holds torch has yet used a GPU, so where there is one, each trial imports torch for itself."""
-    has_gpu = any(Path(driver).exists() for driver in _GPU_DRIVERS) and not version("torch").endswith("+cpu")
-    holds_torch = trials and (runs_untried_cuda() or not has_gpu)
     holds_ray = tuple(map(int, version("ray").split(".")[:2])) >= _FIRST_FORKABLE_RAY
-    return ("sacremoses", *(_WITH_RAY if holds_ray else ()), *(_FOR_TRIALS if holds_torch else ()))
+    return ("sacremoses", *(_WITH_RAY if holds_ray else ()), *(_FOR_TRIALS if trials else ()))
 
 
 def _serve(listener: socket.socket, modules: list[str]) -> None:
@@ -79,6 +70,8 @@ def _be_worker(asker: socket.socket) -> None:
         os.dup2(given, stream)
         os.close(given)
     sys.argv, environment = json.loads(asker.makefile().readline())
+    for name in _NO_GPUS:
+        del os.environ[name]
     os.environ.update(environment)
     os.setpgrp()  # Ray kills a dead worker's process group, which must not be the server's
     asker.sendall(b".")

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from orchestrator.execution.agenda import MOST_LOSSES, Agenda
+from orchestrator.execution.agenda import MEMORY_PAUSES, MOST_LOSSES, Agenda
 from results_store.storage.checkpoints import Checkpoints
 from results_store.storage.runs import Progress, Run
 from results_store.storage.workspace import Workspace
@@ -84,6 +84,16 @@ def test_a_trial_whose_checkpoints_advance_may_lose_any_number_of_workers(made):
         Checkpoints(workspace, workspace.view().recipe(parent.model)).save(updates, b"state")
         agenda.returned(parent.name, "pre-empted")
     assert not agenda.failures
+
+
+def test_a_trial_that_lacks_memory_waits_longer_each_time_before_it_fails(made):
+    agenda, workspace, (parent, *_) = made
+    for delay in (0, *MEMORY_PAUSES):
+        task = next_task(agenda)
+        assert (task.trial, task.delay, agenda.failures) == (parent, delay, {})
+        agenda.heard(Run(workspace, parent.name, "").record.model_copy(update={"lacked_memory": True}))
+        agenda.returned(parent.name, "CUDA error: out of memory")
+    assert "memory was short 5 times" in agenda.failures[parent.name].cause
 
 
 def test_giving_way_to_another_launch_is_no_setback(made):

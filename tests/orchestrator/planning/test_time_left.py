@@ -11,6 +11,7 @@ from orchestrator.execution.display import Display
 from orchestrator.execution.forecast import Forecast, Training, trainings_of
 from results_store.storage.runs import Progress
 from results_store.storage.workspace import Workspace
+from tests.support.in_process import assignment_of
 from tests.support.project import Project
 from trainables.trial import run_trial
 
@@ -44,7 +45,7 @@ def test_loss_and_time_left_show_before_the_first_validation(tmp_path, monkeypat
     console = Console(file=io.StringIO(), force_interactive=is_live, width=160)
     display = Display(console)
     display.expect(trainings_of(workspace.view(), trials))
-    for record in (running := run_trial(trials[0].assignment(workspace, (), False, "fp32"))):
+    for record in (running := run_trial(assignment_of(trials[0], workspace, ()))):
         display.progress(record)
         if record.progress.updates:
             running.close()

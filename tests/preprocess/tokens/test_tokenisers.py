@@ -6,8 +6,9 @@ import subprocess
 import sys
 from collections import Counter
 from functools import cache
-from random import Random
+from itertools import chain
 
+import numpy as np
 import pytest
 import sentencepiece
 from babel import Locale
@@ -87,42 +88,73 @@ def test_the_automatic_size_stops_at_what_the_text_can_give(learnt, kind):
     assert vocabulary.decode(vocabulary.encode(lines)) == lines
 
 
+def resegmented(vocabulary, strength, stored):
+    sentences = [np.array(ids, np.uint16) for ids in stored]
+    return [ids.tolist() for ids in Resegmenter(vocabulary, strength)(sentences, np.random.default_rng(0))]
+
+
+def sampled_by_sentencepiece(vocabulary, strength, lines):
+    processor = sentencepiece.SentencePieceProcessor(model_proto=vocabulary.model)
+    return processor.encode(lines, enable_sampling=True, alpha=strength, nbest_size=-1, num_threads=1)
+
+
 @pytest.mark.parametrize(("kind", "strength"), [("bpe", 0.3), ("unigram", 0.1)])
 def test_sampling_draws_as_sentencepieces_own_does(learnt, kind, strength):
-    vocabulary, word, draws = learnt(600, kind), "Eastern", 8000
-    resegment, chance = Resegmenter(vocabulary, strength), Random(0).random
-    ours = Counter(tuple(resegment(vocabulary.encode([word])[0], chance)) for _ in range(draws))
-    processor = sentencepiece.SentencePieceProcessor(model_proto=vocabulary.model)
-    theirs = Counter(map(tuple, processor.encode([word] * draws, enable_sampling=True, alpha=strength, nbest_size=-1)))
-    assert max(ours.values()) < 0.7 * draws
-    assert (ours - theirs).total() < 0.06 * draws  # two sets of the library's own draws differ by about 0.02
+    vocabulary, lines, draws = learnt(600, kind), ["Eastern", "Islands", "anana", "an an"], 8000
+    ours = resegmented(vocabulary, strength, vocabulary.encode(lines) * draws)
+    for place, line in enumerate(lines):
+        counts = Counter(map(tuple, ours[place :: len(lines)]))
+        theirs = Counter(map(tuple, sampled_by_sentencepiece(vocabulary, strength, [line] * draws)))
+        assert max(counts.values()) < 0.7 * draws
+        assert (counts - theirs).total() < 0.06 * draws  # two sets of the library's own draws differ by about 0.02
+
+
+@pytest.mark.parametrize(("kind", "strength"), [("bpe", 0.1), ("unigram", 0.5)])
+@pytest.mark.parametrize("space", [" ", ""], ids=["words", "unspaced"])
+def test_sampling_uses_each_piece_as_often_as_sentencepieces_own_does(learnt, kind, strength, space):
+    vocabulary, words = learnt(600, kind), " ".join(chain(*HINDI)).split()
+    lines = [space.join(words[start : start + 50]) for start in range(0, len(words), 50)] * 50
+    ours = Counter(chain(*resegmented(vocabulary, strength, vocabulary.encode(lines))))
+    theirs = Counter(chain(*sampled_by_sentencepiece(vocabulary, strength, lines)))
+    assert max(abs(ours[each] - theirs[each]) / (ours[each] + theirs[each]) ** 0.5 for each in ours | theirs) < 6
+
+
+def test_of_equal_merges_the_first_is_made():
+    vocabulary = Vocabulary(sentencepiece_model({"aa": 0, "▁": -1, "a": -2}, "BPE", byte_fallback=False))
+    drawn = resegmented(vocabulary, 0.5, vocabulary.encode(["aaa"]) * 4000)
+    shares = {
+        " ".join(vocabulary.pieces[each] for each in ids): drawn.count([*ids]) / 4000 for ids in {*map(tuple, drawn)}
+    }
+    assert shares == pytest.approx({"▁ aa a": 0.5, "▁ a aa": 0.25, "▁ a a a": 0.25}, abs=0.03)
 
 
 @pytest.mark.parametrize("kind", ["bpe", "unigram"])
 @pytest.mark.parametrize("byte_fallback", [False, True])
-def test_sampling_keeps_the_text_and_what_is_unknown_in_it(learnt, kind, byte_fallback):
+def test_sampling_keeps_the_text_and_what_is_unknown_in_it(learnt, kind, byte_fallback, monkeypatch):
+    monkeypatch.setattr("preprocess.tokens.resegmenting.TOKENS_AT_ONCE", 300)
     vocabulary = learnt(600, kind, byte_fallback)
-    stored = vocabulary.encode([f"{source} a漢字an <unk> {target}" for source, target in HINDI[:100]])
-    resegment, chance = Resegmenter(vocabulary, 0.2), Random(0).random
-    sampled = [resegment(ids, chance) for ids in stored]
+    stored = vocabulary.encode(["", *(f"{source} a漢字an <unk> {target}" for source, target in HINDI[:100]), ""])
+    sampled = resegmented(vocabulary, 0.2, stored)
     assert sampled != stored
     spelt = [["".join(vocabulary.pieces[each] for each in ids) for ids in side] for side in (sampled, stored)]
     assert spelt[0] == spelt[1]
     assert [ids.count(UNK) for ids in sampled] == [ids.count(UNK) for ids in stored]
+    assert resegmented(vocabulary, 0.2, [[]]) == [[]]
 
 
 def test_bpe_with_hardly_any_dropout_is_bpe(learnt):
-    stored, resegment = learnt(600).encode([line for pair in HINDI for line in pair]), Resegmenter(learnt(600), 1e-12)
-    assert [resegment(ids, Random(0).random) for ids in stored] == stored
+    stored = learnt(600).encode([line for pair in HINDI for line in pair])
+    assert resegmented(learnt(600), 1e-12, stored) == stored
 
 
 def test_sampling_repeats_in_another_process(learnt):
     program = """
-import pickle, random, sys
+import pickle, sys
+import numpy as np
 from preprocess.tokens.resegmenting import Resegmenter, Vocabulary
 vocabularies = map(Vocabulary, pickle.load(sys.stdin.buffer))
 for each in vocabularies:
-    print(Resegmenter(each, 0.3)(each.encode(["Eastern Armenia " * 30])[0], random.Random(1).random))
+    print(*Resegmenter(each, 0.3)(np.array(each.encode(["Eastern Armenia " * 30])), np.random.default_rng(1)))
 """
     models = pickle.dumps([learnt(600, kind).model for kind in ("bpe", "unigram")])
     assert len({subprocess.check_output([sys.executable, "-c", program], input=models) for _ in range(2)}) == 1

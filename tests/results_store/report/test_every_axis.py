@@ -70,7 +70,7 @@ def test_validation_undoes_the_script_and_covers_each_way_at_its_share(varied):
 
 def test_the_record_says_which_engine_ran(varied):
     rows = row_of(varied, "en", "gu", "stock"), row_of(varied, "gu", "en", "curve", **{"data.pairs": "all"})
-    assert [model_of(varied, row).machine.engine for row in rows] == ["fairseq", "tuned"]
+    assert [model_of(varied, row).machine.engine for row in rows] == ["fairseq", "cpu"]
 
 
 def test_an_extended_child_reads_and_writes_a_script_that_its_parent_never_saw(varied):

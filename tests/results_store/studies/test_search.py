@@ -14,7 +14,7 @@ from results_store.storage.checkpoints import update_reached
 from results_store.storage.records import ModelRecord
 from results_store.storage.rungs import Rung, RungRecord
 from results_store.storage.workspace import Workspace
-from tests.support.in_process import records_of
+from tests.support.in_process import assignment_of, records_of
 from tests.support.project import Project
 from trainables.errors import TrialError
 from trainables.training.updater import Updater
@@ -168,7 +168,7 @@ def test_a_checkpoint_from_beyond_a_rung_is_not_taken_for_it(halved, tmp_path):
     project = Project(tmp_path, EXPERIMENTS)
     trial, workspace = project.prepared().trials[0], Workspace(project.workspace)
     for rung in (20, 15):
-        list(run_trial(replace(trial.assignment(workspace, (), False, "fp32"), rung=rung)))
+        list(run_trial(replace(assignment_of(trial, workspace, ()), rung=rung)))
     curves = (
         Workspace(each.workspace).view().get(Rung(trial.model, 15)).facts(RungRecord).curve
         for each in (project, halved)
@@ -220,7 +220,7 @@ def test_another_grids_stopped_trials_are_not_called_unfinished(halved, tmp_path
 def test_progress_shows_the_metric_that_halving_goes_by(tmp_path):
     project = Project(tmp_path, EXPERIMENTS)
     trial, workspace = project.prepared().trials[2], Workspace(project.workspace)
-    *_, record = run_trial(replace(trial.assignment(workspace, (), False, "fp32"), rung=20))
+    *_, record = run_trial(replace(assignment_of(trial, workspace, ()), rung=20))
     last = workspace.view().get(Rung(trial.model, 20)).facts(RungRecord).curve[-1]
     assert last.stop_score != last.bleu
     assert record.progress.scores().startswith(f"greedy dev chrF {last.stop_score:.2f} (best")

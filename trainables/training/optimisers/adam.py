@@ -7,10 +7,8 @@ import torch
 from torch import Tensor
 
 from results_store.grouping import grouped
+from trainables.engines.engine import Gradients
 from trainables.settings import COOLDOWN_SHARE, TrainSettings
-
-Gradients = Sequence[Tensor | None]
-"""One gradient for each parameter. Those of a layer that was dropped are None."""
 
 
 def learning_rate(settings: TrainSettings, done: int) -> float:

@@ -1,1 +1,0 @@
-"""An encoder and a decoder that are laid out for a CPU."""

@@ -1,0 +1,146 @@
+"""Translating with one model, on any engine."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from results_store.direction import Direction
+from results_store.storage.records import Machine
+from trainables.decoding.search import Hypothesis, beam_search, greedy_search, sampled
+from trainables.decoding.translator import Candidate, Sampling, Translation
+from trainables.engines.engine import Decoder, Engine
+from trainables.engines.pairs import SOURCE_MARKS, TARGET_MARKS, Ids
+from trainables.hardware.memory import is_shortage
+from trainables.settings import MAX_POSITIONS, DecodeSettings
+from trainables.steps import Output
+from trainables.stopping import Check
+
+LONGEST_SOURCE = MAX_POSITIONS - SOURCE_MARKS
+_Found = TypeVar("_Found")
+
+
+class _Source(NamedTuple):
+    ids: Ids
+    limit: int
+    """The most tokens that its translation may have."""
+    draw: int = 0
+    """Which of the sentence's samples it is for."""
+
+
+class EngineTranslator:
+    def __init__(self, engine: Engine, outputs: Iterable[Output | None], check: Check) -> None:
+        """`outputs` say how the model writes the languages other than the grid's target."""
+        self._engine, self._vocabulary, self._check = engine, engine.blueprint.vocabulary, check
+        self._outputs = {output.language: output for output in outputs if output}
+
+    def translate(self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings) -> Translation:
+        def search(decoder: Decoder, limits: Tensor, _: list[_Source]) -> list[list[int]]:
+            if settings.beam == 1:
+                return greedy_search(decoder, limits, self._check)
+            return [each[0].tokens for each in beam_search(decoder, limits, settings, self._check)]
+
+        encoded = self._vocabulary.encode(sentences)
+        sources = [_source(ids, settings) for ids in encoded]
+        searched = self._search_all(sources, direction, settings.beam, search)
+        found = [tokens if ids else [] for ids, tokens in zip(encoded, searched, strict=True)]
+        written = self._vocabulary.decode(found)
+        return Translation(
+            self._restored(written, direction),
+            written,
+            truncated_sources=sum(len(ids) > LONGEST_SOURCE for ids in encoded),
+            unfinished_hypotheses=sum(len(tokens) == each.limit for each, tokens in zip(sources, found, strict=True)),
+        )
+
+    def candidates(
+        self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings, sampling: Sampling | None
+    ) -> list[list[Candidate]]:
+        def search(decoder: Decoder, limits: Tensor, batch: list[_Source]) -> list[list[Hypothesis]]:
+            if not sampling:
+                return beam_search(decoder, limits, settings, self._check)
+            chances = (np.random.default_rng([sampling.seed, each.draw, *each.ids]) for each in batch)
+            steps = int(limits.max()) + 1
+            noise = torch.from_numpy(np.stack([chance.random(steps, np.float32) for chance in chances]))
+            return [[each] for each in sampled(decoder, limits, noise, sampling.top, settings, self._check)]
+
+        encoded, draws = self._vocabulary.encode(sentences), sampling.samples if sampling else 1
+        sources = [_source(ids, settings, draw) for ids in encoded for draw in range(draws)]
+        searched = self._search_all(sources, direction, 1 if sampling else settings.beam, search)
+        found = [
+            [*chain(*searched[number * draws : (number + 1) * draws])] if ids else [Hypothesis([], 0)] * draws
+            for number, ids in enumerate(encoded)
+        ]
+        texts = iter(self._restored(self._vocabulary.decode([each.tokens for each in chain(*found)]), direction))
+        return [[Candidate(next(texts), each.score) for each in own] for own in found]
+
+    def unknown_share(self, sentences: Sequence[str]) -> float:
+        return self._vocabulary.unknown_share(sentences)
+
+    def machine(self) -> Machine:
+        return self._engine.device.for_search().describe(self._engine.name)
+
+    def _restored(self, written: list[str], direction: Direction) -> list[str]:
+        return self._outputs[direction.target].restored(written) if direction.is_reversed else written
+
+    def _search_all(
+        self,
+        sources: list[_Source],
+        direction: Direction,
+        beam: int,
+        search: Callable[[Decoder, Tensor, list[_Source]], list[_Found]],
+    ) -> list[_Found]:
+        """Search in batches, and give what is found for each source in its place."""
+        engine = self._engine
+        tag = engine.blueprint.first_tag + (self._outputs[direction.target].tag if direction.is_reversed else 0)
+
+        def run(places: list[int]) -> list[_Found]:
+            self._check()
+            engine.device.release_memory()  # what is cached has other sizes, and would stay beside this batch's
+            batch = [sources[place] for place in places]
+            try:
+                with torch.inference_mode():
+                    limits, ids = [each.limit for each in batch], [each.ids for each in batch]
+                    on_device = torch.tensor(limits, device=engine.device.torch)
+                    return search(engine.decoder(ids, tag, beam, max(limits) + 1), on_device, batch)
+            except Exception as error:
+                if len(places) == 1 or not is_shortage(error):
+                    raise
+            return run(places[: len(places) // 2]) + run(places[len(places) // 2 :])
+
+        batches = list(self._batches(sources, beam))
+        try:
+            by_place = dict(zip(chain(*batches), chain(*self._on_all_cores(run, batches)), strict=True))
+        finally:
+            engine.device.release_memory()
+        return [by_place[place] for place in range(len(sources))]
+
+    def _batches(self, sources: list[_Source], beam: int) -> Iterator[list[int]]:
+        """The places of sources of like length, longest first."""
+        order = sorted(range(len(sources)), key=lambda place: -len(sources[place].ids))
+        while order:
+            longest = sources[order[0]]
+            size = max(1, self._engine.rows_at_once(len(longest.ids) + SOURCE_MARKS, longest.limit + 1) // beam)
+            yield order[:size]
+            order = order[size:]
+
+    def _on_all_cores(self, run: Callable[[list[int]], list[_Found]], batches: list[list[int]]) -> list[list[_Found]]:
+        """Each core takes batches of its own where there are enough: a step's small kernels gain little from more."""
+        threads = torch.get_num_threads()
+        if self._engine.device.is_cuda or not 1 < threads <= len(batches):
+            return [*map(run, batches)]
+        try:
+            with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+                return [*pool.map(run, batches)]
+        finally:
+            torch.set_num_threads(threads)
+
+
+def _source(ids: Sequence[int], settings: DecodeSettings, draw: int = 0) -> _Source:
+    """Its limit is what fairseq allows a sentence that has a batch to itself."""
+    kept = np.array(ids[:LONGEST_SOURCE], np.int64)
+    ratio, extra = (min(each, MAX_POSITIONS) for each in (settings.max_length_ratio, settings.max_length_extra))
+    return _Source(kept, min(int(ratio * (len(kept) + SOURCE_MARKS) + extra), MAX_POSITIONS - TARGET_MARKS), draw)

@@ -1,0 +1,1 @@
+"""Engines: each builds a model, computes its gradients, decodes with it and exports it."""

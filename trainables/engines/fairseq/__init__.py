@@ -1,0 +1,1 @@
+"""fairseq's Transformer, run by fairseq's own code. The other engines are held to it."""

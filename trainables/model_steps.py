@@ -1,0 +1,54 @@
+"""Making a trial's model steps on a device."""
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from functools import lru_cache
+
+from results_store.storage.runs import Progress, Run
+from results_store.storage.workspace import View
+from trainables.assignment import Assignment
+from trainables.decoding.engine_translator import EngineTranslator
+from trainables.engines.engine import Engine
+from trainables.finished.embeddings import analyse_model
+from trainables.finished.evaluation import evaluate
+from trainables.finished.trained import load_engine
+from trainables.hardware.device import Device
+from trainables.steps import Analysing, ModelStep, Training, Translating
+from trainables.stopping import Check
+from trainables.training.curves import write_curves
+from trainables.training.trainer import Trainer
+
+
+def make_model_steps(
+    steps: Iterable[ModelStep], assignment: Assignment, view: View, device: Device, run: Run, check: Check
+) -> Generator[Progress, None, None]:
+    trial = assignment.trial
+
+    def train(step: Training) -> Generator[Progress, None, None]:
+        is_resumable, has_curves, written = trial.keep == "resumable", bool(view.find(step)), 0
+        trainer = Trainer(step, view, device, run.log, is_resumable, check, assignment.was_lost, assignment.rung)
+        with closing(trainer.run()) as training:
+            for progress in training:
+                if progress.validations > written and not has_curves:
+                    written = progress.validations
+                    write_curves(view.workspace, trial.name, run.record.fingerprint, trainer.curve)
+                yield progress
+
+    @lru_cache(maxsize=1)
+    def loaded(model: Training) -> Engine:
+        return load_engine(view, model, device.torch, device.engine)
+
+    for step in steps:
+        run.note(fingerprint=view.fingerprint(step))
+        match step:
+            case Training():
+                loaded.cache_clear()  # another model's weights would stay on the device
+                yield from train(step)
+                if assignment.rung:
+                    return
+            case Translating():
+                yield run.record.progress.model_copy(update={"activity": "evaluating"})
+                evaluate(step, view, EngineTranslator(loaded(step.model), [step.output], check), run.log)
+            case Analysing():
+                analyse_model(step, view)
+        view.get(step)  # a store that lost it would keep this loop going for ever

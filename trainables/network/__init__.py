@@ -1,1 +1,0 @@
-"""fairseq's Transformer, and lexgrid's forward pass over its modules."""
