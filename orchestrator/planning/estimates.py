@@ -20,6 +20,8 @@ _CORE_OPERATIONS, _GPU_OPERATIONS, _GPU_LATENCY = 65e9, 40e12, 0.008
 _SMALL_MODEL, _SMALL_BATCH = 10_000_000, 4096  # parameters and tokens
 _SMALL_ON_A_CARD, _SMALL_BYTES = 8, 3e9
 """How many such trials share a GPU, if it has this much memory for each. `make bench-cuda ARGS=sharing` measures it."""
+_GAIN_OF_SHARING = 2
+"""The most that a card's trials an hour are taken to grow by when they share it. That benchmark measures it too."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,10 @@ def estimate(
 
     def share(trial: PlannedTrial) -> float:
         """The fraction of the hardware that the trial holds while it runs."""
-        resources = trial.settings.resources
-        return max((gpu_share(trial) or 1) / gpus if gpus else 0, resources.cpu / cpus if cpus else 0) or 1
+        card = gpu_share(trial) or 1
+        if trial.name not in left.seconds:  # a measured rate already includes the wait for the card's other trials
+            card = max(card, 1 / _GAIN_OF_SHARING)
+        return max(card / gpus if gpus else 0, trial.settings.resources.cpu / cpus if cpus else 0) or 1
 
     measured = {each.model for each in untrained if each.name in left.seconds}  # trials may share a model
     unmeasured = {each.model: each for each in untrained if each.model not in measured}

@@ -25,6 +25,7 @@ def test_a_plan_guesses_the_time_from_the_models_size_before_anything_has_run(tm
     assert hours("--cpus=4") == pytest.approx(hours() / 4)
     assert hours("--set=train.max_updates=500") == pytest.approx(hours() / 10)
     assert hours("--gpus=1") < hours() / 10 < hours("--set=model.dim=1024") / 50
+    assert hours("--gpus=1") == pytest.approx(hours("--gpus=1", "--set=resources.gpu=1") / 2)  # though eight share it
 
 
 def test_waiting_trainings_count_at_the_pace_of_those_that_run():
