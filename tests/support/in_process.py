@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rich.console import Console
 
+from benchmarks.support.without_ray import assignment_of
 from orchestrator.data.prepare import make_steps, ready_text_steps
 from orchestrator.data.raw_files import KnownDigests
 from orchestrator.execution.display import Display
@@ -14,7 +15,6 @@ from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.staging import read_sources
 from orchestrator.grid.document import read_grid
 from orchestrator.planning.plan import make_plan
-from trainables.assignment import Assignment
 from trainables.trial import run_trial
 
 
@@ -43,22 +43,6 @@ def prepared(grid, workspace, overrides=(), wanted=needed):
     plan = staged(grid, workspace, overrides, wanted=wanted)
     make_text(workspace, wanted(plan))
     return plan
-
-
-def assignment_of(trial, workspace, metrics):
-    """What a launch would hand a worker on a CPU, in fp32."""
-    return Assignment(
-        trial=trial,
-        workspace=workspace.location,
-        metrics=metrics,
-        resources=trial.settings.resources,
-        gpu=0,
-        precision="fp32",
-        launch=None,
-        rung=None,
-        was_lost=False,
-        delay=0,
-    )
 
 
 def records_of(task, workspace, metrics):

@@ -7,9 +7,9 @@ from unittest.mock import Mock
 import pytest
 import torch
 
+from benchmarks.support.without_ray import assignment_of
 from results_store.storage.runs import current_runs
 from results_store.storage.workspace import Workspace
-from tests.support.in_process import assignment_of
 from tests.support.project import Project
 from tests.support.stock import (
     INTO_ENGLISH,

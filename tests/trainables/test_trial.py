@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.support.without_ray import assignment_of
 from results_store.analysis.rows import result_rows
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace
-from tests.support.in_process import assignment_of, prepared
+from tests.support.in_process import prepared
 from tests.support.project import Project
 from trainables.trial import run_trial
 

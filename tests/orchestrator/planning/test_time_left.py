@@ -7,11 +7,11 @@ import math
 import pytest
 from rich.console import Console
 
+from benchmarks.support.without_ray import assignment_of
 from orchestrator.execution.display import Display
 from orchestrator.execution.forecast import Forecast, Training, trainings_of
 from results_store.storage.runs import Progress
 from results_store.storage.workspace import Workspace
-from tests.support.in_process import assignment_of
 from tests.support.project import Project
 from trainables.trial import run_trial
 

@@ -8,13 +8,14 @@ from unittest.mock import Mock
 
 import pytest
 
+from benchmarks.support.without_ray import assignment_of
 from orchestrator.execution.agenda import Agenda
 from orchestrator.execution.display import progress_table
 from results_store.storage.checkpoints import update_reached
 from results_store.storage.records import ModelRecord
 from results_store.storage.rungs import Rung, RungRecord
 from results_store.storage.workspace import Workspace
-from tests.support.in_process import assignment_of, records_of
+from tests.support.in_process import records_of
 from tests.support.project import Project
 from trainables.errors import TrialError
 from trainables.training.updater import Updater
