@@ -38,7 +38,8 @@ class Model:
         translation = self._translator.translate(sources, direction, self._decoding(beam))
         if translation.truncated_sources:
             tell(f"warning: {translation.truncated_sources} sentences were too long, and were truncated")
-        return [with_typography(line, self._trial.typography(direction)) for line in translation.hypotheses]
+        typography = self._trial.typography(direction)
+        return [with_typography(line, typography) for line in translation.hypotheses]
 
     def _decoding(self, beam: int | None) -> DecodeSettings:
         try:

@@ -55,8 +55,8 @@ def export_model(
 
 def source_tokens(blueprint: Blueprint, sentences: list[str], tag: int) -> list[str]:
     """What the exported model reads for each sentence, which is normalised and in the model's script."""
-    pieces, encoded = blueprint.vocabulary.pieces, blueprint.vocabulary.encode(sentences)
-    return [" ".join([blueprint.tags[tag], *(pieces[each] for each in ids[:LONGEST_SOURCE])]) for ids in encoded]
+    start, pieces, encoded = blueprint.tags[tag], blueprint.vocabulary.pieces, blueprint.vocabulary.encode(sentences)
+    return [" ".join([start, *(pieces[each] for each in ids[:LONGEST_SOURCE])]) for ids in encoded]
 
 
 def _write_tokeniser(
