@@ -179,6 +179,21 @@ class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False
     )
 
 
+class SyntheticSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    ratio: Annotated[float, Field(ge=0)] | Literal["all"] = Field(
+        "all",
+        description="How many sentences the teacher translates for each real pair of the language, or `all` of the "
+        "text. The seed picks them, and a smaller sample lies within a larger. With 0 the student is the control: the "
+        "same training, on real pairs alone.",
+    )
+    decode: Literal["greedy", "beam", "sample"] = Field(
+        "greedy",
+        description="How the teacher translates: `greedy`, with the `beam` of its own `decode` settings, or by drawing "
+        "a `sample`.",
+    )
+    tag: bool = Field(True, description="Mark back-translated pairs with a token of their own.")
+
+
 class Resources(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     cpu: float = Field(1, ge=_SMALLEST_SHARE, description="The number of CPU cores that each trial reserves.")
     gpu: float | None = Field(

@@ -14,6 +14,10 @@ from trainables.registry import TRANSFORMER
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 
 
+class ModelStep(Step):
+    """A step that a trial's worker makes. All others are text steps."""
+
+
 @dataclass(frozen=True)
 class Output:
     """A corpus's language as a model writes it, translating out of the grid's target."""
@@ -46,7 +50,7 @@ class LanguagePair:
 
 
 @dataclass(frozen=True, eq=False)
-class Training(Step):
+class Training(ModelStep):
     pairs: tuple[LanguagePair, ...]
     """The pairs into the target come first. Within that they are sorted by language, however the grid lists them."""
     vocabulary: Step
@@ -96,7 +100,7 @@ class Training(Step):
             **({"parent": self.parent} if self.parent else {}),
         }
 
-    def derived_inputs(self) -> list[Step]:
+    def derived_inputs(self, view: View) -> list[Step]:
         return [pair.token_ids for pair in self.pairs]
 
     def budget(self) -> int:
@@ -133,7 +137,7 @@ def _output_identity(pair: LanguagePair) -> dict[str, Any] | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Translating(Step):
+class Translating(ModelStep):
     """A model's translation of one dev or test set."""
 
     model: Training
@@ -154,7 +158,7 @@ class Translating(Step):
 
 
 @dataclass(frozen=True, eq=False)
-class Analysing(Step):
+class Analysing(ModelStep):
     """How a model's embeddings relate two scripts: the source's, or the target's if it only writes those scripts."""
 
     model: Training
@@ -170,10 +174,6 @@ class Analysing(Step):
 
     def inputs(self) -> Inputs:
         return {"model": self.model, "vocabulary": self.model.vocabulary}
-
-
-ModelStep = Training | Translating | Analysing
-"""The steps that a trial's worker makes. All others are text steps."""
 
 
 def ready_model_steps(view: View, steps: Iterable[Step]) -> list[ModelStep]:

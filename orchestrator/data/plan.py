@@ -27,7 +27,7 @@ FileDigests = Callable[[Reading], Sequence[str | None]]
 """Looks up the digests of a source's files, for `Staged.files`."""
 
 
-def _once(method: _Method) -> _Method:
+def once(method: _Method) -> _Method:
     """Steps compare by identity, so equal arguments must give the same step. They are all given by position."""
 
     @wraps(method)
@@ -41,20 +41,20 @@ def _once(method: _Method) -> _Method:
 
 class DataPlan:
     def __init__(self, grid: Grid, document: GridDocument, file_digests: FileDigests) -> None:
-        self.grid, self._document, self._file_digests = grid, document, file_digests
+        self.grid, self.document, self.file_digests = grid, document, file_digests
         self._words, self._held_out, self._switched = cache(Words), cache(HeldOut), cache(Switched)
         self.planned: dict[Hashable, Any] = {}
         self._sizes: dict[Hashable, set[int]] = defaultdict(set)
         self._written = document.languages["target"] | document.languages["corpora"]
         self.warnings: dict[str, None] = {}
 
-    @_once
+    @once
     def train(self, language: str, clean: CleanSettings, without: frozenset[str]) -> Cleaned:
         """The language's clean training pairs, from all its sources but those named in `without`."""
         corpus = self.grid.corpora[language]
         staged = tuple(step for name, step in self._train_sources(language).items() if name not in without)
         if not staged:
-            raise self._document.error(self._keys(language), f"{language} is trained on; give it a `train` source")
+            raise self.document.error(self._keys(language), f"{language} is trained on; give it a `train` source")
         return Cleaned(
             staged=frozenset(staged) if isinstance(corpus.train, dict) else staged,
             own_sets=self._kept_out(language, clean.punctuation),
@@ -63,14 +63,14 @@ class DataPlan:
             target=self.grid.target,
             clean=clean,
             limit=corpus.limit,
-            place=self._document.place(self._keys(language, "train")),
+            place=self.document.place(self._keys(language, "train")),
         )
 
-    @_once
+    @once
     def sampled(self, corpus: Step, language: str, size: int, seed: int, keys: Keys) -> Step:
-        return Sampled(corpus, language, size, seed, self._document.place(keys))
+        return Sampled(corpus, language, size, seed, self.document.place(keys))
 
-    @_once
+    @once
     def apart(self, corpus: Cleaned, others: frozenset[str]) -> Step:
         """The corpus for a model that is also tested on the `others` languages, or whose descendants are."""
         if not (others := others - {corpus.language}):
@@ -82,13 +82,13 @@ class DataPlan:
         """The dev set, less the pairs that its own test sets share, or those of the `others` languages."""
         return self._held_out(self._dev_apart(language, others - {language}), language, punctuation)
 
-    @_once
+    @once
     def _given_dev(self, language: str) -> Step:
         """The dev set as it was read, or split off the training data."""
         source = self.grid.corpora[language].dev
         return self._staged(language, "dev", (), source) if source else self._split_off(language, "dev")
 
-    @_once
+    @once
     def tests(self, language: str, punctuation: bool) -> dict[str, HeldOut]:
         corpus = self.grid.corpora[language]
         raw = {
@@ -97,7 +97,14 @@ class DataPlan:
         } or {"test": self._split_off(language, "test")}
         return {name: self._held_out(step, language, punctuation) for name, step in raw.items()}
 
-    @_once
+    @once
+    def every_set(self, punctuation: bool) -> frozenset[Step]:
+        """All dev and test sets of the grid, whole."""
+        scored = [language for language, corpus in self.grid.corpora.items() if not corpus.only_helps]
+        devs = [self._held_out(self._given_dev(language), language, punctuation) for language in scored]
+        return frozenset(devs).union(*(self.tests(language, punctuation).values() for language in scored))
+
+    @once
     def reversed(self, held_out: HeldOut) -> Step:
         if isinstance(raw := _origin(held_out), Staged) and (count := raw.reading.source.references) > 1:
             first = PurePosixPath((raw.reading.source.target or ("",))[0]).name
@@ -121,7 +128,7 @@ class DataPlan:
             splits.insert(0, CorpusSplit(language=language, name="train", cleaned=cleaned, sources=sources))
         return splits
 
-    @_once
+    @once
     def in_script(self, corpus: Step, language: str, script: str) -> Step:
         if not changes(script, language):
             return corpus
@@ -130,7 +137,7 @@ class DataPlan:
             return Romanised(corpus, language, script)
         return Transliterated(corpus, str(native_script(language)), script)
 
-    @_once
+    @once
     def mixed(self, corpus: Step, language: str, script: str, other: str, share: float, seed: int) -> Step:
         """A held-out set in `script`, but for a share of its words, which are in `other`."""
         if share and (script in ROMANISED or other in ROMANISED):
@@ -139,7 +146,7 @@ class DataPlan:
         text = self.in_script(corpus, language, script)
         return self._switched(text, str(written_in(script, language)), other, share, seed) if share else text
 
-    @_once
+    @once
     def leaks(self, seen: Step, language: str, punctuation: bool) -> Step:
         """Count what `seen`, which a model learns from or stops on, shares with the language's unguarded test sets."""
         kept_out = self._guarded_tests(language, punctuation)
@@ -149,28 +156,28 @@ class DataPlan:
 
     def output_file(self, file: str, language: str, keys: Keys) -> OutputFile:
         reading = Reading(Source(source=file, target=(file,)), (language, self.grid.target), "test")
-        return OutputFile(reading, self._file_digests(reading), self._document.place(keys), ".".join(keys))
+        return OutputFile(reading, self.file_digests(reading), self.document.place(keys), ".".join(keys))
 
-    @_once
+    @once
     def vocabulary(self, corpora: tuple[Step, ...], recipe: VocabularyRecipe, keys: Keys) -> Step:
         siblings = self._sizes[corpora, recipe.temperature, recipe.unigram]
         if isinstance(recipe.size, int):
             siblings.add(recipe.size)
-        return LearntVocabulary(tuple(map(self._words, corpora)), recipe, siblings, self._document.place(keys))
+        return LearntVocabulary(tuple(map(self._words, corpora)), recipe, siblings, self.document.place(keys))
 
-    @_once
+    @once
     def extended(self, vocabulary: Step, corpus: Step, pieces: int) -> Step:
         return ExtendedVocabulary(vocabulary, self._words(corpus), pieces)
 
-    @_once
+    @once
     def token_ids(self, corpus: Step, vocabulary: Step) -> Step:
         return Encoded(corpus, vocabulary)
 
-    @_once
+    @once
     def token_counts(self, corpus: Step, vocabulary: Step) -> Step:
         return TokenCounts(self._words(corpus), vocabulary)
 
-    @_once
+    @once
     def _dev_apart(self, language: str, others: frozenset[str]) -> Step:
         if not others and not self.grid.corpora[language].dev:
             return self._given_dev(language)  # it was split off around its test sets
@@ -193,7 +200,7 @@ class DataPlan:
         dev = self._held_out(self._given_dev(language), language, punctuation)
         return self._guarded_tests(language, punctuation) | {dev}
 
-    @_once
+    @once
     def _reserved(self, punctuation: bool) -> frozenset[Step]:
         """The sets whose targets no language trains on: those that lexgrid itself held out."""
         reserved: list[Step] = []
@@ -207,12 +214,12 @@ class DataPlan:
                 reserved.append(dev)
         return frozenset(reserved)
 
-    @_once
+    @once
     def _builtin_languages(self) -> tuple[str, ...]:
         sets = {language: [corpus.dev, *corpus.test_sets().values()] for language, corpus in self.grid.corpora.items()}
         return tuple(sorted(language for language in sets if any(each and each.builtin for each in sets[language])))
 
-    @_once
+    @once
     def _train_sources(self, language: str) -> dict[str, Step]:
         corpus, sources = self.grid.corpora[language], {}
         for number, (keys, source) in enumerate(corpus.train_sources().items(), 1):
@@ -220,28 +227,28 @@ class DataPlan:
             sources[f"{name} ({number})" if name in sources else name] = self._staged(language, "train", keys, source)
         return sources
 
-    @_once
+    @once
     def _split_off(self, language: str, split: Split) -> Step:
         size, place = getattr(self.grid.corpora[language].holdout, split), self._keys(language, "holdout")
         sources = frozenset(self._train_sources(language).values())
         tests = self._against_tests([language] if split == "dev" else [])
-        return SplitOff(sources, split, size, language, self._document.place(place), **tests)
+        return SplitOff(sources, split, size, language, self.document.place(place), **tests)
 
-    @_once
+    @once
     def _staged(self, language: str, split: Split, below: Keys, source: Source) -> Step:
         keys = self._keys(language, split, *below)
         if split == "train" and source.references > 1:
             message = "a training source has one target; list a further translation as a source of its own"
-            raise self._document.error(keys, message)
+            raise self.document.error(keys, message)
         written = self._written[language], self._written[self.grid.target]
         if source.opus and not source.opus_codes:
             source = source.model_copy(update={"opus_codes": tuple(map(opus_code, written))})
         reading = Reading(source, written, split, self._builtin_languages())
-        return Staged(reading, self._file_digests(reading), self._document.place(keys), ".".join(keys))
+        return Staged(reading, self.file_digests(reading), self.document.place(keys), ".".join(keys))
 
     def _refuse_garbling(self, language: str, script: str) -> None:
         if garbles(script, language):
-            raise self._document.error(
+            raise self.document.error(
                 self._keys(language),
                 f"{script} would garble {language}'s script ({script_code(language)}), and lose letters; use script: "
                 "original, or romanise the files yourself",

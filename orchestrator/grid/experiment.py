@@ -43,6 +43,7 @@ class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
     model: Overrides = {}
     train: Overrides = {}
     decode: Overrides = {}
+    synthetic: Overrides = {}
     bleu: Overrides = {}
     resources: Overrides = {}
 

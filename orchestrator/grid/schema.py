@@ -24,7 +24,7 @@ from results_store.scoring.imported import name_problem
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import RESULT_COLUMNS, BleuSettings, MetricVariant
 from results_store.studies.trial import Keep
-from trainables.settings import DecodeSettings, ModelSettings, Resources, TrainSettings
+from trainables.settings import DecodeSettings, ModelSettings, Resources, SyntheticSettings, TrainSettings
 
 _Item = TypeVar("_Item", bound=Hashable)
 
@@ -102,6 +102,8 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
     def _has_held_out_sets(self) -> Self:
         if self.holdout and not self.train:
             raise ValueError("holdout splits its sets off train; give train")
+        if self.only_helps:
+            return self
         held = self.holdout or Holdout()
         sets = {"dev": (self.dev, held.dev, 500), "test": (self.test, held.test, 1000)}
         if twice := [name for name, (given, size, _) in sets.items() if given and size]:
@@ -110,6 +112,11 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
             sizes = ", ".join(f"{name}: {size}" for name, size in missing.items())
             raise ValueError(f"{next(iter(missing))} is missing; add it, or holdout: {{{sizes}}}")
         return self
+
+    @property
+    def only_helps(self) -> bool:
+        """Whether it is trained on, and neither validated nor tested."""
+        return bool(self.train) and not (self.dev or self.test or self.holdout)
 
     def train_sources(self) -> Mapping[tuple[str, ...], Source]:
         """The training sources, each under the keys that lead to it from `train`."""
@@ -144,6 +151,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     model: ModelSettings = ModelSettings()
     train: TrainSettings = TrainSettings()
     decode: DecodeSettings = DecodeSettings()
+    synthetic: SyntheticSettings = SyntheticSettings()
     bleu: BleuSettings = BleuSettings()
     resources: Resources = Resources()
 

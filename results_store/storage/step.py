@@ -4,11 +4,14 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from results_store.storage.frozen import frozen_values
+
+if TYPE_CHECKING:
+    from results_store.storage.workspace import View
 
 Inputs = Mapping[str, "Step | Sequence[Step] | frozenset[Step]"]
 """A step's inputs by role. The order of a sequence counts; that of a frozenset does not."""
@@ -29,7 +32,7 @@ class Step(ABC):
         """The artifacts that are read. They enter the fingerprint by their content, not by their recipe."""
         return {}
 
-    def derived_inputs(self) -> Sequence["Step"]:
+    def derived_inputs(self, view: "View") -> Sequence["Step"]:
         """What it also reads, but which follows from its inputs. They are in no fingerprint, and are made on demand."""
         return ()
 

@@ -168,7 +168,7 @@ class View:
                 visit(each)
             # While text that it reads is missing, the step may yet prove to be stored.
             if all(each.kind == "model" or self.find(each) for each in inputs):
-                for each in step.derived_inputs():
+                for each in step.derived_inputs(self):
                     visit(each)
             found[step] = None
 
@@ -178,7 +178,7 @@ class View:
 
     def is_ready(self, step: Step) -> bool:
         """Whether all that it reads is stored."""
-        return all(map(self.find, [*inputs_of(step), *step.derived_inputs()]))
+        return all(map(self.find, [*inputs_of(step), *step.derived_inputs(self)]))
 
     def made_from(self, recipe: Recipe) -> Artifact | None:
         return self._stored(recipe) or self._within_budget(recipe)
