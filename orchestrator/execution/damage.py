@@ -38,7 +38,7 @@ def check_files(workspace: Workspace, trials: Sequence[Trial], metrics: Sequence
     view, found = workspace.view(), []
     steps = [step for trial in trials for step in trial.needed_steps()]
     steps += [step.as_stored(view) for trial in trials for step in trial.scorings(metrics)]
-    steps += [each for step in view.missing(steps) for each in step.derived_inputs()]
+    steps += [each for step in view.missing(steps) for each in step.derived_inputs(view)]
     steps = closure(steps)
     for artifact in {each.folder.path: each for each in map(view.find, steps) if each}.values():
         try:

@@ -100,7 +100,7 @@ class Trial:
         """List what is to be made, inputs first. A model that owes a rung its score is trained again, up to it."""
         missing = view.missing(self.needed_steps())
         if owes_rung and view.find(self.model):
-            return [*view.missing(self.model.derived_inputs()), self.model, *missing]
+            return [*view.missing(self.model.derived_inputs(view)), self.model, *missing]
         return missing
 
     def written(self, translation: Step) -> Step:
