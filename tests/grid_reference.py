@@ -6,6 +6,7 @@ from orchestrator.grid.schema import Corpus, Grid, Holdout, Settings, TableKeys
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.registry import KINDS
 from preprocess.ingest.sources import MinScore, Source, Where
+from preprocess.ingest.text_sources import TextSource
 from results_store.scoring.scorer import MetricVariant
 from results_store.studies.contests import Halving
 
@@ -25,6 +26,7 @@ def key_tables():
         "grid": rows(Grid, without=sections),
         "corpus": rows(Corpus) + rows(Holdout, "holdout."),
         "source": rows(Source) + rows(MinScore, "min_score.") + rows(Where, "where."),
+        "monolingual": rows(TextSource),
         "experiment": rows(Experiment, without=sections),
         **{name: rows(kind, without=common) + rows(kind.Axes, "grid.") for name, kind in KINDS.items()},
         "halving": rows(Halving, "halving."),

@@ -15,6 +15,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from orchestrator.errors import UsageError
 from preprocess.ingest.sources import FORM_KEYS, Location
+from preprocess.ingest.text_sources import TextSource, is_one_text
 from preprocess.text.language_names import written_languages
 from results_store.published import shipped_names
 
@@ -28,6 +29,8 @@ _ODD_SPACE = re.compile(r"(?m)(^ *-?|: *)[\xa0\u2007\u202f]|[\xa0\u2007\u202f]$"
 """A no-break space where YAML wants a plain one. YAML would take it for a letter."""
 _PLAIN_SPACES = "this line has a no-break space, as text from a web page may; write plain spaces in its place"
 _PATH_KEYS = ("source", "target", "file")
+_NO_TEXT_PATHS = TextSource.model_fields.keys() - {"file"}
+"""Any other text under `monolingual` is a path."""
 _AXIS_HOLDERS = ("grid", "where")
 
 
@@ -143,9 +146,9 @@ def _assign(data: Any, keys: Keys, depth: int, value: Any, place: str) -> Any:
         old = data[int(key)]
         new = _merge(old, value, keys) if last else _assign(old, keys, depth + 1, value, place)
         return [*data[: int(key)], *([] if new is None else [new]), *data[int(key) + 1 :]]
-    data = data if isinstance(data, dict) else {}
     if last:
         return _merge(data, {key: value}, keys[:-1])
+    data = data if isinstance(data, dict) else {}
     return {**data, key: _assign(data.get(key), keys, depth + 1, value, place)}
 
 
@@ -207,7 +210,8 @@ def _with_absolute_paths(value: Any, keys: Keys, folder: Path) -> Any:
             return f"{os.path.normpath(folder.resolve() / Path(grid).expanduser())}:{selection}"
     is_path = len(keys) > 3 and keys[0] == "corpora" and keys[-1] in _PATH_KEYS
     is_output = len(keys) > 3 and keys[:3:2] == ("experiments", "files")
-    if (is_path or is_output) and isinstance(value, str) and value and "://" not in value:
+    is_text = len(keys) > 1 and keys[0] == "monolingual" and keys[-1] not in _NO_TEXT_PATHS
+    if (is_path or is_output or is_text) and isinstance(value, str) and value and "://" not in value:
         path, member = Location.parse(value)
         return str(Location(os.path.normpath(folder.resolve() / os.path.expanduser(path)), member))  # noqa: PTH111
     return value
@@ -217,6 +221,8 @@ def _merge(base: Any, over: Any, keys: Keys) -> Any:
     """Mappings merge, anything else replaces, and null removes. A source of another form replaces too."""
     if not isinstance(over, dict):
         return over
+    if len(keys) > 1 and keys[0] == "monolingual":
+        base = _text_base(base, over)
     if not isinstance(base, dict) or (keys[:1] == ("corpora",) and _is_other_form(base, over)):
         base = {}
     if keys[:1] == ("corpora",) and any(
@@ -225,6 +231,13 @@ def _merge(base: Any, over: Any, keys: Keys) -> Any:
         base = {key: value for key, value in base.items() if key != "also_at"}  # its mirrors hold the old file
     merged = base | {key: _merge(base.get(key), value, (*keys, key)) for key, value in over.items()}
     return {key: value for key, value in merged.items() if value is not None}
+
+
+def _text_base(base: Any, over: dict[str, Any]) -> Any:
+    """A path takes further keys as `{file: PATH}` does. One source and several by name replace one another."""
+    base = {"file": base} if isinstance(base, str) else base
+    replaces = not is_one_text(over) if is_one_text(base) else isinstance(over.get("file"), str)
+    return {} if over and replaces else base
 
 
 def _is_other_form(base: dict[str, Any], over: dict[str, Any]) -> bool:

@@ -12,13 +12,15 @@ from pydantic import (
     Discriminator,
     Field,
     Tag,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from preprocess.ingest.sources import Source, listed
+from preprocess.ingest.text_sources import TextSource, is_one_text
 from preprocess.settings import CleanSettings, DataSettings, TokeniserSettings
-from preprocess.text.languages import Code, canonical_language
+from preprocess.text.languages import Code, canonical_language, meant_language
 from preprocess.text.sizes import PositiveSize
 from results_store.scoring.imported import name_problem
 from results_store.scoring.registry import METRICS
@@ -50,6 +52,39 @@ _One = Annotated[Source, Tag("[one]")]
 _Listed = Annotated[tuple[Source, ...], Field(min_length=1), Tag("[list]")]
 _Named = Annotated[dict[str, Source], Field(min_length=1), Tag("[named]")]
 _NOT_A_LIST = {"custom_error_type": "shape", "custom_error_message": "Give one source, or several by name"}
+
+
+def _text_shape(value: object) -> str:
+    return "[one]" if is_one_text(value) else "[named]" if isinstance(value, dict) else "[list]"
+
+
+_Texts = Annotated[
+    Annotated[TextSource, Tag("[one]")]
+    | Annotated[tuple[TextSource, ...], Field(min_length=1), Tag("[list]")]
+    | Annotated[dict[str, TextSource], Field(min_length=1), Tag("[named]")],
+    Discriminator(_text_shape),
+]
+
+
+def _own_language(code: str, info: ValidationInfo) -> str:
+    """The target or the corpus's language that a code stands for."""
+    if not {"target", "corpora"} <= info.data.keys():  # they have errors of their own
+        return code
+    known = [info.data["target"], *info.data["corpora"]]
+    if (language := meant_language(code, known)) not in known:
+        raise ValueError(
+            f'"{code}" is neither the target nor a corpus\'s language, so no model could translate it; add it to '
+            f"corpora, or choose from: {', '.join(known)}"
+        )
+    return language
+
+
+def _by_keys(sources: _Item | tuple[_Item, ...] | dict[str, _Item] | None) -> Mapping[tuple[str, ...], _Item]:
+    """One source, a list or several by name, each under the keys that lead to it."""
+    if isinstance(sources, dict | tuple):
+        items = sources.items() if isinstance(sources, dict) else enumerate(sources)
+        return {(str(key),): source for key, source in items}
+    return {(): sources} if sources else {}
 
 
 def _metric_name(name: str) -> str:
@@ -120,10 +155,7 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
 
     def train_sources(self) -> Mapping[tuple[str, ...], Source]:
         """The training sources, each under the keys that lead to it from `train`."""
-        if isinstance(self.train, Source):
-            return {(): self.train}
-        items = self.train.items() if isinstance(self.train, dict) else enumerate(self.train or ())
-        return {(str(key),): source for key, source in items}
+        return _by_keys(self.train)
 
     def test_sets(self) -> Mapping[str, Source]:
         return {"test": self.test} if isinstance(self.test, Source) else self.test or {}
@@ -170,6 +202,11 @@ class Grid(Settings, frozen=True):
     corpora: dict[Code, Corpus] = Field(
         min_length=1, description="The data of each other language, under that language's code."
     )
+    monolingual: dict[Annotated[str, AfterValidator(_own_language)], _Texts] = Field(
+        {},
+        description="Text without translations, for models to translate, under the code of the target or of a "
+        "corpus's language. Give one source, a list of sources, or several under names.",
+    )
     seeds: Seeds = Field(
         (1,),
         description="The random seeds. Every training runs once with each, and tables show the mean and the spread.",
@@ -210,6 +247,10 @@ class Grid(Settings, frozen=True):
     def variants(self) -> dict[str, MetricVariant]:
         return {each.name: each for each in self.metrics if isinstance(each, MetricVariant)}
 
+    def text_sources(self, language: str) -> Mapping[tuple[str, ...], TextSource]:
+        """The language's monolingual sources, each under the keys that lead to it from its code."""
+        return _by_keys(self.monolingual.get(language))
+
     @field_validator("metrics")
     @classmethod
     def _one_variant_per_name(cls, metrics: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -222,3 +263,10 @@ class Grid(Settings, frozen=True):
         corpora = validate(written)
         _distinct(tuple(map(canonical_language, written)))
         return corpora
+
+    @field_validator("monolingual", mode="wrap")
+    @classmethod
+    def _one_text_per_language(cls, written: Any, validate: Any, info: ValidationInfo) -> Any:
+        texts = validate(written)
+        _distinct(tuple(_own_language(code, info) for code in written))
+        return texts

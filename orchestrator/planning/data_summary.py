@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from orchestrator.data.monolingual import monolingual_text
 from orchestrator.planning.plan import Plan
 from preprocess.corpus.shards import SHARDS
 from preprocess.text.scripts import ORIGINAL
@@ -12,9 +13,11 @@ from results_store.studies.study import CorpusSplit
 
 
 def all_splits(plan: Plan) -> list[CorpusSplit]:
-    """Every corpus of the grid, used or not, under its top-level cleaning."""
+    """Every corpus and monolingual text of the grid, used or not, under its top-level cleaning."""
     grid = plan.data.grid
-    return [split for language in grid.corpora for split in plan.data.splits(language, grid.clean)]
+    splits = [split for language in grid.corpora for split in plan.data.splits(language, grid.clean)]
+    texts = (monolingual_text(plan.data, language, grid.clean) for language in grid.monolingual)
+    return [*splits, *(text.as_split() for text in texts if text)]
 
 
 def all_data(plan: Plan) -> list[Step]:
@@ -24,13 +27,16 @@ def all_data(plan: Plan) -> list[Step]:
 
 def summary_as_json(plan: Plan, view: View) -> dict[str, Any]:
     corpora: dict[str, Any] = {language: {} for language in plan.data.grid.corpora}
+    texts: dict[str, Any] = {}
     for split in all_splits(plan):
         total, sources = count_split(view, split)
         shards = {script: view.get(step).folder.address(SHARDS) for script, step in _in_scripts(plan, split).items()}
         by_name = {name: vars(counts) for name, counts in sources.items()}
-        corpora[split.language][split.name] = {**vars(total), "shards": shards, "sources": by_name}
+        holder, key = (texts, split.language) if split.is_monolingual else (corpora[split.language], split.name)
+        holder[key] = {**vars(total), "shards": shards, "sources": by_name}
     further = [vars(each) | vars(each.counts) for each in kept_apart(view, plan.trials)]
-    return {"corpora": corpora, "kept_apart": [{key: each[key] for key in each if key != "counts"} for each in further]}
+    apart = [{key: each[key] for key in each if key != "counts"} for each in further]
+    return {"corpora": corpora, "monolingual": texts, "kept_apart": apart}
 
 
 def _in_scripts(plan: Plan, split: CorpusSplit) -> dict[str, Step]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from orchestrator.data.monolingual import MonolingualText
 from orchestrator.data.plan import DataPlan, FileDigests
 from orchestrator.grid.document import GridDocument, read_grid, suggestion
 from orchestrator.grid.schema import Grid
@@ -18,8 +19,9 @@ from orchestrator.planning.tables import with_tables
 from results_store.errors import StoreError
 from results_store.published import Published, load_published
 from results_store.report.results_file import ResultsFile
+from results_store.storage.step import closure
 from results_store.studies.contests import Contest
-from results_store.studies.study import Study
+from results_store.studies.study import CorpusSplit, Study
 from results_store.studies.trial import Trial
 
 MOST_TRIALS = 100_000
@@ -86,7 +88,7 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
         target=grid.target,
         metrics=grid.metric_names,
         trials=every,
-        corpora=corpora,
+        corpora=[*corpora, *_texts_read(trials, grid)],
         grid=document.data,
         published=_published(grid, document),
         variants=grid.variants,
@@ -95,6 +97,13 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
         contests=held,
     )
     return Plan(study, trials, data)
+
+
+def _texts_read(trials: Sequence[Trial], grid: Grid) -> list[CorpusSplit]:
+    """The monolingual texts that these trials read, each as the first of them cleans it."""
+    steps = closure(step for trial in trials if grid.monolingual for step in trial.needed_steps())
+    texts = {step.language: step for step in reversed(steps) if isinstance(step, MonolingualText)}
+    return [texts[language].as_split() for language in grid.monolingual if language in texts]
 
 
 def _tested_on(experiments: Mapping[str, Experiment], name: str, languages: Sequence[str]) -> frozenset[str]:

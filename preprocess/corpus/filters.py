@@ -1,4 +1,4 @@
-"""Why a training pair is dropped."""
+"""Why a training pair, or a line of monolingual text, is dropped."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -25,28 +25,33 @@ REASONS = (
     "over_limit",
 )
 """A pair is counted once, under the first of these that holds."""
+PAIR_SETTINGS = ("max_ratio", "drop_identical")
+"""The settings that compare two sides, and so do nothing to monolingual text."""
 
 # Writing systems that are several of Unicode's scripts, or a variant of one.
 _UNICODE_SCRIPTS = {"Hans": ["Hani"], "Hant": ["Hani"], "Jpan": ["Hani", "Hira", "Kana"], "Kore": ["Hang", "Hani"]}
 
 
 def failed_filters(
-    pairs: pa.Table, languages: tuple[str, str], settings: CleanSettings
+    pairs: pa.Table, languages: tuple[str, ...], settings: CleanSettings
 ) -> Iterator[tuple[str, NDArray[np.bool_]]]:
-    """Yield each filter that judges a pair by itself, with the mask of the normalised pairs that fail it."""
-    sides = (pairs["source"], pairs["target"])
+    """Yield each filter that judges a pair by itself, with the mask of the normalised pairs that fail it.
+
+    With one language, the table is monolingual text.
+    """
+    sides = [pairs[name] for name in ("source", "target")[: len(languages)]]
     spaced = np.array([pc.count_substring(side, " ").to_numpy() + 1 for side in sides])
     words = np.array([*map(_words, sides, spaced, languages)]) if estimates_words(languages, settings) else spaced
     fewer, more = words.min(0), words.max(0)
-    yield "empty", pc.or_(*(pc.equal(side, "") for side in sides)).to_numpy()
+    yield "empty", np.any([pc.equal(side, "").to_numpy() for side in sides], axis=0)
     yield "too_long", spaced.max(0) > settings.max_words  # no pair is lost to an estimate that nobody asked for
     yield "too_short", fewer < settings.min_words
     if settings.max_ratio:
         yield "length_ratio", more > settings.max_ratio * fewer
-    if settings.drop_identical:
+    if settings.drop_identical and sides[1:]:
         yield "identical", pc.equal(*sides).to_numpy()
     if settings.drop_braces:
-        yield "braces", pc.or_(*(pc.match_substring_regex(side, "[{}]") for side in sides)).to_numpy()
+        yield "braces", np.any([pc.match_substring_regex(side, "[{}]").to_numpy() for side in sides], axis=0)
     if settings.min_script_share:
         shares = [
             [script_share(line, language) for line in side.to_pylist()]
@@ -55,7 +60,7 @@ def failed_filters(
         yield "wrong_script", np.min(shares, axis=0) < settings.min_script_share
 
 
-def estimates_words(languages: tuple[str, str], settings: CleanSettings) -> bool:
+def estimates_words(languages: tuple[str, ...], settings: CleanSettings) -> bool:
     """Whether a filter depends on the number of words in a language that has no spaces."""
     return any(map(characters_per_word, languages)) and (settings.min_words > 1 or bool(settings.max_ratio))
 

@@ -14,12 +14,13 @@ _MOST_MARKUP = 0.2  # of lines; software's messages have a few in a hundred
 
 def inspect(pairs: pa.Table, reading: Reading) -> Iterator[str]:
     """Yield the warnings that a source's first shard gives cause for."""
-    for name in ("source", "target"):
+    for name in pairs.column_names[:2]:
         lines = pairs[name].slice(0, _SAMPLE).to_pylist()
         marked = [(number, line) for number, line in enumerate(lines, 1) if MARKUP.match(line)]
         if len(marked) > _MOST_MARKUP * len(lines):
             number, line = marked[0]
-            yield f"its {name} side holds markup, such as {line[:60]} in pair {number}; check it, or remove the markup"
+            what, row = (f"its {name} side", "pair") if pairs.num_columns > 1 else ("it", "line")
+            yield f"{what} holds markup, such as {line[:60]} in {row} {number}; check it, or remove the markup"
             break
     if reading.split == "train":
         return

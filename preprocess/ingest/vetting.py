@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 import pyarrow as pa
 
@@ -38,6 +39,18 @@ def check_sides(pairs: pa.Table, reading: Reading) -> None:
     for side, problem in enumerate(problems):
         if problem:
             raise DataError(f"{side_name(reading, side)} {problem}; or, {VOUCH}")
+
+
+def check_text(lines: Sequence[str], reading: Reading) -> None:
+    """Refuse monolingual text whose first lines are in the wrong format, script or language."""
+    first = [*islice(filter(str.strip, lines), _SAMPLE)]
+    if not reading.source.format and sum("\t" in line.strip() for line in first) > 0.8 * len(first):
+        raise DataError(f"{reading.file} has columns; name that of its text, as in column: 2, or, {VOUCH}")
+    _check_markup(first, str(reading.file))
+    if not (sample := _sample(lines)):
+        raise DataError(f"{reading.file} holds no words; give the file, or the `column`, that has the text")
+    if problem := _problem(sample, reading.codes[0]):
+        raise DataError(f"{reading.file} {problem}; or, {VOUCH}")
 
 
 def side_name(reading: Reading, side: int) -> str:
@@ -90,7 +103,11 @@ def _check_format(lines: Sequence[str], side: int, reading: Reading) -> None:
         if talks.describe_a_talk(lines):
             raise DataError(f"{name} holds the tags of IWSLT's training files; add format: tags")
     if source.format != "text":
-        if sum(bool(MARKUP.match(line)) for line in lines) > 0.8 * len(lines):
-            raise DataError(f"{name} is markup throughout; remove the markup, or, {VOUCH}")
-        if is_in_pieces(lines):
-            raise DataError(f"{name} {IN_PIECES}, or, {VOUCH}")
+        _check_markup(lines, name)
+
+
+def _check_markup(lines: Sequence[str], name: str) -> None:
+    if sum(bool(MARKUP.match(line)) for line in lines) > 0.8 * len(lines):
+        raise DataError(f"{name} is markup throughout; remove the markup, or, {VOUCH}")
+    if is_in_pieces(lines):
+        raise DataError(f"{name} {IN_PIECES}, or, {VOUCH}")

@@ -17,44 +17,44 @@ def read_aligned(reading: Reading) -> Records:
     if are_tables and all(monolingual.has_ids(each, reading) for each in reading.source.locations):
         yield from _by_id(reading)
         return
-    for row in zip_longest(*(sentences for _, sentences in _sides(reading))):
+    for row in zip_longest(*(sentences for _, sentences in sides(reading))):
         if None not in row:
             yield row
         elif any(line and line.strip() for line in row):
-            counts = " but ".join(f"{file} has {sum(1 for _ in lines)} lines" for file, lines in _sides(reading))
+            counts = " but ".join(f"{file} has {sum(1 for _ in lines)} lines" for file, lines in sides(reading))
             raise DataError(f"the sides differ in length: {counts}; each line must have its translation")
 
 
 def _by_id(reading: Reading) -> Records:
     files = reading.source.locations
-    sides = [monolingual.by_id(*each, reading) for each in zip(files, reading.source.side_columns, strict=True)]
-    for key in dict.fromkeys(key for side in sides for key in side):
-        lacking = [file for file, side in zip(files, sides, strict=True) if key not in side]
+    tables = [monolingual.by_id(*each, reading) for each in zip(files, reading.source.side_columns, strict=True)]
+    for key in dict.fromkeys(key for side in tables for key in side):
+        lacking = [file for file, side in zip(files, tables, strict=True) if key not in side]
         if lacking and reading.split != "train":
             raise DataError(f'{lacking[0]}: has no row with the id "{key}"; give the two sides of one set')
-        texts = [side.get(key, "") for side in sides]
+        texts = [side.get(key, "") for side in tables]
         yield Skipped("untranslated", texts) if lacking else tuple(texts)
 
 
-def _sides(reading: Reading) -> list[tuple[Location, Iterable[str]]]:
+def sides(reading: Reading) -> list[tuple[Location, Iterable[str]]]:
     """The file and the sentences of the source, and then of each reference."""
-    sides: list[tuple[Location, Iterable[str]]] = []
+    found: list[tuple[Location, Iterable[str]]] = []
     first: tuple[Location, sgml.Segments] | None = None
     source = reading.source
     for file, form, column in zip(source.locations, source.side_formats, source.side_columns, strict=True):
         lines = source_lines(file, reading)
         if form == "table":
-            sides.append((file, (text for text, *_ in monolingual.sentences(file, column, reading))))
+            found.append((file, (text for text, *_ in monolingual.sentences(file, column, reading))))
         elif form == "sgml" and _starts_with_tag(file, reading):
-            found = sgml.translations(lines, file)
-            first = first or (file, found[0])
-            _check_ids(first, (file, found[0]))
-            _check_ids((file, found[0]), first)
-            wanted = found if sides and reading.split != "train" else found[:1]
-            sides += [(file, [each.get(key, "") for key in first[1]]) for each in wanted]
+            versions = sgml.translations(lines, file)
+            first = first or (file, versions[0])
+            _check_ids(first, (file, versions[0]))
+            _check_ids((file, versions[0]), first)
+            wanted = versions if found and reading.split != "train" else versions[:1]
+            found += [(file, [each.get(key, "") for key in first[1]]) for each in wanted]
         else:
-            sides.append((file, talks.spoken(lines) if form == "tags" else lines))
-    return sides
+            found.append((file, talks.spoken(lines) if form == "tags" else lines))
+    return found
 
 
 def _starts_with_tag(file: Location, reading: Reading) -> bool:

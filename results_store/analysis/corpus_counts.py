@@ -27,8 +27,8 @@ class Counts:
 def count_split(view: View, split: CorpusSplit) -> tuple[Counts, dict[str, Counts]]:
     """Count a split's pairs, in all and by source. Some are dropped when a source is read, and others in cleaning."""
     cleaned, staged = view.get(split.cleaned), {name: view.get(step) for name, step in split.sources.items()}
-    given = members(split.cleaned.inputs()["staged"])[0]
-    cleaned = view.get(given) if "apart" in given.settings() else cleaned  # a dev set loses pairs there
+    for given in members(split.cleaned.inputs().get("staged", ()))[:1]:
+        cleaned = view.get(given) if "apart" in given.settings() else cleaned  # a dev set loses pairs there
     record = cleaned.facts(CorpusRecord)
     digests = [artifact.digest for artifact in staged.values()]
     sources = {}

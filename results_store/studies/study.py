@@ -18,17 +18,24 @@ from results_store.studies.contests import Contest
 from results_store.studies.search import Search, Standing, State
 from results_store.studies.trial import EDITION, Lineage, Trial
 
+MONOLINGUAL = "monolingual"
+
 
 @dataclass(frozen=True, kw_only=True)
 class CorpusSplit:
-    """A language's training corpus, dev set or one test set, in its own script."""
+    """A language's training corpus, dev set, one test set or monolingual text, in its own script."""
 
     language: str
     name: str
-    """The name is `train`, `dev`, or that of the test set."""
+    """The name is `train`, `dev`, `monolingual`, or that of the test set."""
     cleaned: Step
     sources: Mapping[str, Step]
     """The steps that read its sources, by name."""
+
+    @property
+    def is_monolingual(self) -> bool:
+        """Its name does not tell, as a test set may have any."""
+        return MONOLINGUAL in self.cleaned.settings()
 
 
 class TableRow(BaseModel, frozen=True):

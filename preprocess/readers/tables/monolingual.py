@@ -19,7 +19,7 @@ def has_ids(file: Location, reading: Reading) -> bool:
 def sentences(file: Location, column: Column | None, reading: Reading, *more: Column) -> Iterator[tuple[str, ...]]:
     """Yield each row's sentence and its cells in any `more` columns."""
     own = _alone(file, reading)
-    if not (column := column or _column(_TEXT, own)):
+    if not (column := column or _column(_TEXT, own) or _only_column(own)):
         raise DataError(f'{file}: has no column "text"; name the column of its sentences, as columns: [NAME]')
     for record in own.reader.read(own.with_keys(columns=(column, *more))):
         yield ("", *record.cells[1 : 1 + len(more)]) if isinstance(record, Skipped) else record
@@ -38,6 +38,10 @@ def _column(name: re.Pattern[str], reading: Reading) -> str | None:
     rows = reading.reader.preview(reading)[: 1 if reading.form.names_columns else MOST_TITLE_ROWS]
     cells = (cell.strip() for row in rows for cell in row)
     return next(filter(name.fullmatch, cells), None)
+
+
+def _only_column(reading: Reading) -> int | None:
+    return 1 if all(len(row) == 1 for row in reading.reader.preview(reading)) else None
 
 
 def _alone(file: Location, reading: Reading) -> Reading:

@@ -15,6 +15,8 @@ from results_store.studies.trial import Trial
 def sizes_table(view: View, study: Study) -> list[Table]:
     """The paper's Table 1."""
     prepared = [split for split in study.corpora if view.find(split.cleaned)]
+    texts = [_text_size(view, split, study.labels) for split in prepared if split.is_monolingual]
+    prepared = [split for split in prepared if not split.is_monolingual]
     names = list(dict.fromkeys(["train", *(split.name for split in prepared)]))
     lines, spelt = [], []
     for language, own in grouped(prepared, lambda split: split.language).items():
@@ -34,9 +36,14 @@ def sizes_table(view: View, study: Study) -> list[Table]:
         label_headings=["pair", "training sources"],
         columns=[("read",), *((name,) for name in names)],
         sections=[Section("", lines)],
-        notes=["read: training pairs before cleaning."],
+        notes=["read: training pairs before cleaning.", *texts],
     )
     return [replace(table, worded=replace(table, sections=[Section("", spelt)]))] if lines else []
+
+
+def _text_size(view: View, split: CorpusSplit, labels: Labels) -> str:
+    counts, sources = count_split(view, split)[0], ", ".join(split.sources)
+    return f"Monolingual {labels.name(split.language)}: {counts.kept:,} of {counts.read:,} lines kept ({sources})."
 
 
 def dropped_table(view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial], labels: Labels) -> list[Table]:
