@@ -14,7 +14,7 @@ from trainables.hardware.device import Device, open_device
 from trainables.steps import Training
 from trainables.stored import load_vocabulary
 from trainables.training.loss_scale import LossScale
-from trainables.training.start import sampler_of
+from trainables.training.start import corpora_of, sampler_of
 from trainables.training.updater import Updater
 
 _STRENGTHS = {"bpe": 0.1, "unigram": 0.5}
@@ -44,10 +44,10 @@ def run(bench: Bench) -> None:
 
 
 def _sampler_alone(step: Training, view: View) -> Callable[[], float]:
-    vocabulary = load_vocabulary(view.get(step.vocabulary))
+    blueprint = Blueprint(step.model, load_vocabulary(view.get(step.vocabulary)))
 
     def rate() -> float:
-        started, sampler = time.process_time(), sampler_of(step, view, vocabulary)
+        started, sampler = time.process_time(), sampler_of(step, corpora_of(step, view), blueprint)
         tokens = sum(target_tokens(sampler.next_batch()) for _ in range(_PASSES * sampler.epoch_batches))
         return tokens / (time.process_time() - started)
 
@@ -62,7 +62,7 @@ def _one_pass(step: Training, view: View) -> Callable[[], float]:
 
     def rate() -> float:
         started, tokens = time.process_time(), 0
-        sampler = sampler_of(step, view, vocabulary)
+        sampler = sampler_of(step, corpora_of(step, view), Blueprint(step.model, vocabulary))
         for done in range(sampler.epoch_batches):
             updater.update([batch := sampler.next_batch()], done)
             tokens += target_tokens(batch)

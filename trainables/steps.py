@@ -119,6 +119,8 @@ class Training(ModelStep):
 
     def tag_for(self, language: str) -> int:
         """The place of its tag. A language without one borrows that of the first in its script, or else the first."""
+        if not self.tags:
+            return 0
         alike = [each for each in self.tags if script_code(each) == script_code(language)]
         return 1 + self.tags.index(language if language in self.tags else (alike or self.tags)[0])
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from preprocess.tokens.token_ids import IDS, OFFSETS, TokenIds
+from preprocess.tokens.token_ids import IDS, OFFSETS, STRETCHES, TokenIds
 from preprocess.tokens.vocabulary import MODEL_FILE, Vocabulary
 from results_store.errors import StoreError
 from results_store.storage.artifact import Artifact
@@ -29,7 +29,7 @@ def load_vocabulary(artifact: Artifact) -> Vocabulary:
 
 def load_token_ids(artifact: Artifact) -> TokenIds:
     with open_locally(artifact, IDS) as ids, open_locally(artifact, OFFSETS) as offsets:
-        return TokenIds(ids, offsets)
+        return TokenIds(ids, offsets, artifact.read(STRETCHES) if artifact.names(STRETCHES) else None)
 
 
 def load_weights(artifact: Artifact) -> Weights:

@@ -13,9 +13,10 @@ from preprocess.corpus.cleaning import Cleaning, clean_training
 from preprocess.corpus.filters import estimates_words
 from preprocess.corpus.leaks import HeldOutText
 from preprocess.corpus.rewriting import reverse_pairs, rewrite, rewrite_sources
-from preprocess.corpus.shards import Destination, Rows, Shard
+from preprocess.corpus.shards import Destination, Rows, Shard, Treatment
 from preprocess.errors import DataError, EditedError
 from preprocess.ingest.downloads import local_path
+from preprocess.ingest.sources import Source
 from preprocess.ingest.staging import stage
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import read, reading_options
@@ -24,6 +25,7 @@ from preprocess.text.languages import broad_language
 from preprocess.text.normalisation import normalise
 from preprocess.tokens.sampling import sample_corpus
 from preprocess.work import Work
+from results_store.grouping import grouped
 from results_store.storage.artifact import Artifact, Attempt
 from results_store.storage.records import CorpusRecord
 from results_store.storage.source_memory import file_sha256
@@ -161,7 +163,7 @@ class Reversed(CorpusStep):
 
 @dataclass(frozen=True, eq=False)
 class Cleaned(CorpusStep):
-    staged: tuple[Step, ...] | frozenset[Step]
+    staged: tuple[Staged, ...] | frozenset[Staged]
     """Named sources have no order of their own, and are joined in that of their digests."""
     own_sets: frozenset[Step]
     reserved_sets: frozenset[Step]
@@ -176,24 +178,38 @@ class Cleaned(CorpusStep):
         words = {"words": "estimated"} if estimates_words((self.language, self.target), self.clean) else {}
         return {"language": self.language, "target": self.target, "clean": changed(self.clean), **limit, **words}
 
+    def inputs(self) -> Inputs:
+        """A source with a weight or a tag has a second role, which says so."""
+        treated = grouped(self.staged, lambda source: _role(source.reading.source))
+        return {**super().inputs(), **{role: frozenset(sources) for role, sources in treated.items() if role}}
+
     def write(self, view: View, into: Destination) -> Work[Rows]:
         own = held_out_text(view, self.own_sets, self.target, self.clean)
         reserved = held_out_text(view, self.reserved_sets, self.target, self.clean)
         cleaning = Cleaning(self.language, self.target, self.clean, own, reserved, self.limit)
-        return clean_training([shard for _, shard in self._shards(view)], cleaning, into)
+        return clean_training([(shard, treatment) for _, treatment, shard in self._shards(view)], cleaning, into)
 
     def facts(self, view: View, rows: Rows) -> Mapping[str, Any]:
         by_source: dict[str, Counter[str]] = defaultdict(Counter)
-        for (digest, _), dropped in zip(self._shards(view), rows.dropped_by_shard, strict=True):
+        for (digest, *_), dropped in zip(self._shards(view), rows.dropped_by_shard, strict=True):
             by_source[digest].update(dropped)
         return {"dropped_by_source": by_source}
 
-    def _shards(self, view: View) -> list[tuple[str, Shard]]:
-        """The sources' shards in order, each with its source's digest."""
-        sources = [*map(view.get, self.staged)]
+    def _shards(self, view: View) -> list[tuple[str, Treatment, Shard]]:
+        """The sources' shards in order, each with its source's digest and treatment. That digest names its mark."""
+        sources = []
+        for step in self.staged:
+            stored, written = view.get(step), step.reading.source
+            treatment = Treatment(float(written.weight), stored.digest if written.tag else "")
+            sources.append((stored.digest, treatment, shards(stored)))
         if isinstance(self.staged, frozenset):
-            sources.sort(key=lambda source: source.digest)
-        return [(source.digest, shard) for source in sources for shard in shards(source)]
+            sources.sort(key=lambda source: source[:2])
+        return [(digest, treatment, shard) for digest, treatment, own in sources for shard in own]
+
+
+def _role(source: Source) -> str:
+    words = [f"weight {float(source.weight)}"] if source.weight != 1 else []
+    return ", ".join([*words, "tag"] if source.tag else words)
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,7 +91,7 @@ class DataPlan:
     @once
     def tests(self, language: str, punctuation: bool) -> dict[str, HeldOut]:
         corpus = self.grid.corpora[language]
-        raw = {
+        raw: dict[str, Step] = {
             name: self._staged(language, "test", () if source is corpus.test else (name,), source)
             for name, source in corpus.test_sets().items()
         } or {"test": self._split_off(language, "test")}
@@ -220,7 +220,7 @@ class DataPlan:
         return tuple(sorted(language for language in sets if any(each and each.builtin for each in sets[language])))
 
     @once
-    def _train_sources(self, language: str) -> dict[str, Step]:
+    def _train_sources(self, language: str) -> dict[str, Staged]:
         corpus, sources = self.grid.corpora[language], {}
         for number, (keys, source) in enumerate(corpus.train_sources().items(), 1):
             name = keys[0] if isinstance(corpus.train, dict) else str(source)
@@ -235,11 +235,14 @@ class DataPlan:
         return SplitOff(sources, split, size, language, self.document.place(place), **tests)
 
     @once
-    def _staged(self, language: str, split: Split, below: Keys, source: Source) -> Step:
+    def _staged(self, language: str, split: Split, below: Keys, source: Source) -> Staged:
         keys = self._keys(language, split, *below)
         if split == "train" and source.references > 1:
             message = "a training source has one target; list a further translation as a source of its own"
             raise self.document.error(keys, message)
+        if split != "train" and (stray := sorted({"weight", "tag"} & source.model_fields_set)):
+            message = f'"{stray[0]}" is for training sources, and this is a {split} set; remove it'
+            raise self.document.error((*keys, stray[0]), message)
         written = self._written[language], self._written[self.grid.target]
         if source.opus and not source.opus_codes:
             source = source.model_copy(update={"opus_codes": tuple(map(opus_code, written))})

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from preprocess.corpus.filters import REASONS, failed_filters
 from preprocess.corpus.leaks import HeldOutText, leaked
-from preprocess.corpus.shards import Destination, Rows, Shard, row_hashes, rows_digest, text_table
+from preprocess.corpus.shards import PLAIN, Destination, Rows, Shard, Treatment, row_hashes, rows_digest, text_table
 from preprocess.errors import DataError
 from preprocess.settings import CleanSettings
 from preprocess.text.normalisation import normalise
@@ -27,8 +27,14 @@ class Cleaning:
     limit: int | None
 
 
-def clean_training(staged: Sequence[Shard], cleaning: Cleaning, destination: Destination) -> Work[Rows]:
-    """Workers screen the shards, the driver finds duplicates among their hashes, and workers write what is kept."""
+def clean_training(
+    sources: Sequence[tuple[Shard, Treatment]], cleaning: Cleaning, destination: Destination
+) -> Work[Rows]:
+    """Workers screen the shards, the driver finds duplicates among their hashes, and workers write what is kept.
+
+    Of equal pairs, the one with the most weight is kept, then one without a tag, and then the first.
+    """
+    staged, treatments = zip(*sources, strict=True)
     screened = [destination.shard(number, "screened") for number in range(len(staged))]
     results = yield [job(_screen, raw, cleaning, normal) for raw, normal in zip(staged, screened, strict=True)]
     verdicts = np.concatenate([verdict for verdict, _ in results])
@@ -36,7 +42,10 @@ def clean_training(staged: Sequence[Shard], cleaning: Cleaning, destination: Des
     ends = np.cumsum([len(verdict) for verdict, _ in results])
     results.clear()
     if cleaning.settings.drop_duplicates:
-        verdicts[_repeats(hashes, np.flatnonzero(verdicts == _KEPT))] = REASONS.index("duplicate")
+        passed = np.flatnonzero(verdicts == _KEPT)
+        by_shard = zip(treatments, np.split(passed, passed.searchsorted(ends[:-1])), strict=True)
+        passed = np.concatenate([rows for _, rows in sorted(by_shard, key=lambda each: _precedence(each[0]))])
+        verdicts[_repeats(hashes, passed)] = REASONS.index("duplicate")
     if cleaning.limit:
         # By their hashes: a fixed random choice, which a higher limit only adds to.
         left = np.flatnonzero(verdicts == _KEPT)
@@ -47,11 +56,21 @@ def clean_training(staged: Sequence[Shard], cleaning: Cleaning, destination: Des
         raise DataError(
             f"cleaning leaves no training pair for {cleaning.language} ({reasons}); check the sources, or relax `clean`"
         )
-    yield [job(_select, shard, parts[number].tobytes(), destination, number) for number, shard in enumerate(screened)]
+    treated = yield [
+        job(_select, shard, parts[number].tobytes(), treatments[number], destination, number)
+        for number, shard in enumerate(screened)
+    ]
     for shard in screened:
         shard.remove()
-    digest = rows_digest([hashes[verdicts == _KEPT].tobytes()])
+    digest = rows_digest(
+        anew or plain[part == _KEPT].tobytes()
+        for anew, plain, part in zip(treated, np.split(hashes, ends[:-1]), parts, strict=True)
+    )
     return Rows(digest, len(verdicts), kept, dropped, [*map(_counts, parts)])
+
+
+def _precedence(treatment: Treatment) -> tuple[float, bool]:
+    return -treatment.weight, bool(treatment.tag)
 
 
 def _counts(verdicts: NDArray[np.uint8]) -> dict[str, int]:
@@ -73,14 +92,16 @@ def _screen(raw: Shard, cleaning: Cleaning, normal: Shard) -> tuple[NDArray[np.u
 
 
 def _repeats(hashes: NDArray[np.uint64], among: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The rows whose hash an earlier row has."""
+    """The rows whose hash an earlier one of `among` has."""
     order = among[np.lexsort(hashes[among].T)]  # stable, so the first of equals stays first
     ordered = hashes[order]
     return order[1:][(ordered[1:] == ordered[:-1]).all(axis=1)]
 
 
-def _select(screened: Shard, verdicts: bytes, destination: Destination, number: int) -> None:
+def _select(screened: Shard, verdicts: bytes, treatment: Treatment, destination: Destination, number: int) -> bytes:
+    """Write the kept pairs. Give their hashes if the treatment has changed them."""
     pairs, codes = screened.read(), np.frombuffer(verdicts, np.uint8)
-    destination.shard(number).write(pairs.filter(codes == _KEPT))
+    destination.shard(number).write(kept := treatment.applied(pairs.filter(codes == _KEPT)))
     sides = (column.to_pylist() for column in pairs.filter(codes != _KEPT).columns)
     destination.write_dropped(number, [*zip((REASONS[code] for code in codes[codes != _KEPT]), *sides, strict=True)])
+    return b"" if treatment == PLAIN else row_hashes(kept)

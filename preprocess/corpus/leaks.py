@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from preprocess.corpus.shards import HASH_BYTES, Destination, Rows, Shard, read_all, row_hashes, rows_digest
+from preprocess.corpus.shards import (
+    HASH_BYTES,
+    Destination,
+    Rows,
+    Shard,
+    read_all,
+    row_hashes,
+    rows_digest,
+    sentences_of,
+)
 from preprocess.errors import DataError
 from preprocess.settings import Likeness
 from preprocess.text.normalisation import normalise
@@ -47,7 +56,7 @@ class HeldOutText:
 
     def shared_by_given(self, pairs: pa.Table, language: str) -> _Mask:
         """Find the rows that share a side with a set, in a table that is not normalised yet."""
-        sources, *targets = pairs.columns
+        sources, *targets = sentences_of(pairs).columns
         keys = [self._given(sources, language), *(self._given(each, self.target) for each in targets)]
         return _sharing(keys, self.sides())
 
@@ -59,7 +68,7 @@ class HeldOutText:
 def leaked(pairs: pa.Table, own: HeldOutText, reserved: HeldOutText | None = None) -> _Mask:
     """The normalised pairs that share a side with the `own` sets, or a target with the `reserved` ones."""
     targets_only = [[sources[:0], *rest] for sources, *rest in (reserved.sides() if reserved else ())]
-    return _sharing([*map(own.keys, pairs.columns)], own.sides() + targets_only)
+    return _sharing([*map(own.keys, sentences_of(pairs).columns)], own.sides() + targets_only)
 
 
 def without_shared(corpus: Sequence[Shard], held_out: HeldOutText, into: Destination) -> Work[Rows]:
@@ -94,12 +103,12 @@ def count_shared(train: Sequence[Shard], held_out: HeldOutText) -> Work[list[int
 def _write_unshared(shard: Shard, held_out: HeldOutText, into: Destination, number: int) -> tuple[int, bytes]:
     is_shared = leaked(pairs := shard.read(), held_out)
     into.shard(number).write(kept := pairs.filter(~is_shared))
-    into.write_dropped(number, [(LEAKED, *row.values()) for row in pairs.filter(is_shared).to_pylist()])
+    into.write_dropped(number, [(LEAKED, *row.values()) for row in sentences_of(pairs).filter(is_shared).to_pylist()])
     return len(pairs), row_hashes(kept)
 
 
 def _shared_with_shard(shard: Shard, held_out: HeldOutText) -> list[_Mask]:
-    keys, sets = [*map(held_out.keys, shard.read().columns)], held_out.sides()
+    keys, sets = [*map(held_out.keys, sentences_of(shard.read()).columns)], held_out.sides()
     # Hashing the few held-out sentences, and not the shard, is what keeps this cheap.
     is_shared = _sharing(keys, sets)
     return [_sharing(sides, [[side.filter(is_shared) for side in keys]]) for sides in sets]

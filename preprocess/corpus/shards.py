@@ -4,6 +4,8 @@ import hashlib
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, groupby
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +16,27 @@ from preprocess.errors import ChangedShardError
 SHARD_ROWS = 50_000
 SHARDS = "shards"
 HASH_BYTES = 16
+WEIGHT, TAG = "weight", "tag"
+"""The string columns that a training shard may have after its sentences. Shards of one corpus may differ in them."""
+
+
+class Treatment(NamedTuple):
+    """How training treats a pair."""
+
+    weight: float = 1.0
+    """How often a pass sees it."""
+    tag: str = ""
+    """The identity of the mark before its source, if it has one."""
+
+    def applied(self, pairs: pa.Table) -> pa.Table:
+        """Give every pair of a table without such columns this treatment."""
+        for name, value, plain in zip((WEIGHT, TAG), self, PLAIN, strict=True):
+            if value != plain:
+                pairs = pairs.append_column(name, pa.repeat(str(value), len(pairs)))
+        return pairs
+
+
+PLAIN = Treatment()
 
 
 @dataclass(frozen=True)
@@ -89,14 +112,35 @@ def text_table(**columns: Sequence[str]) -> pa.Table:
 
 
 def read_all(shards: Iterable[Shard]) -> pa.Table:
-    return pa.concat_tables(shard.read() for shard in shards)
+    """The sentences of all shards, without weights and tags."""
+    return pa.concat_tables(sentences_of(shard.read()) for shard in shards)
+
+
+def sentences_of(pairs: pa.Table) -> pa.Table:
+    return pairs.select([name for name in pairs.column_names if name not in (WEIGHT, TAG)])
+
+
+def treatments(pairs: pa.Table) -> list[tuple[Treatment, int]]:
+    """The stretches of pairs that are treated alike, in order, each with its length."""
+    columns = (pairs[name].to_pylist() if name in pairs.column_names else [""] * len(pairs) for name in (WEIGHT, TAG))
+    stretches = groupby(zip(*columns, strict=True))
+    return [(Treatment(float(weight or 1), tag or ""), len([*rows])) for (weight, tag), rows in stretches]
 
 
 def row_hashes(table: pa.Table) -> bytes:
-    """A 128-bit hash of each row, end to end. No field holds a newline, so it can part them."""
-    columns = [column.cast(pa.binary()).to_pylist() for column in table.columns]
-    rows = zip(*columns, strict=True)
-    return b"".join([hashlib.blake2b(b"\n".join(row), digest_size=HASH_BYTES).digest() for row in rows])
+    """A 128-bit hash of each row, end to end. No field holds a newline, so it can part them.
+
+    A weight of 1 and an empty tag hash like none at all.
+    """
+    columns = [column.cast(pa.binary()).to_pylist() for column in sentences_of(table).columns]
+    rows: Iterable[bytes] = map(b"\n".join, zip(*columns, strict=True))
+    if len(columns) < table.num_columns:
+        stretches = (
+            [b"" if treatment == PLAIN else f"\n{treatment.weight}\n{treatment.tag}".encode()] * count
+            for treatment, count in treatments(table)
+        )
+        rows = (row + ending for row, ending in zip(rows, chain.from_iterable(stretches), strict=True))
+    return b"".join([hashlib.blake2b(row, digest_size=HASH_BYTES).digest() for row in rows])
 
 
 def rows_digest(hashes: Iterable[bytes]) -> str:

@@ -207,6 +207,19 @@ class Source(BaseModel, frozen=True, extra="forbid"):
         description="For a test set: drop the training pairs that share a sentence with it. Set it to `false` to add "
         "a test set without retraining; shared sentences are then only counted.",
     )
+    weight: float = Field(
+        1,
+        gt=0,
+        le=1000,
+        strict=True,
+        description="For a training source: how often one pass over the training data sees its pairs. With 0.5, each "
+        "pass sees half of them. A pair that several sources share counts as one of the source with the most weight.",
+    )
+    tag: bool = Field(
+        False,
+        description="For a training source: put a token of its own before each of its source sentences, so that the "
+        "model can tell these pairs from the others. Dev and test sentences get no such token.",
+    )
 
     @model_validator(mode="after")
     def _keys_fit_together(self) -> Self:

@@ -13,7 +13,7 @@ from preprocess.work import Work, job
 _SUBSET = 3  # a stream of random numbers; training has the others
 
 
-def temperature_shares(sizes: Sequence[int], temperature: float) -> list[float]:
+def temperature_shares(sizes: Sequence[float], temperature: float) -> list[float]:
     """p ∝ (D / ΣD)^(1/T): the corpora's own proportions at T = 1, and ever more even above."""
     weights = [(size / sum(sizes)) ** (1 / temperature) for size in sizes]
     return [weight / sum(weights) for weight in weights]

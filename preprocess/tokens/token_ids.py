@@ -2,29 +2,40 @@
 
 `ids.bin` holds each pair's source and then its target, with no end marks, in 16 bits where they fit and else
 in 32. `offsets.bin` holds, as 64-bit integers, where each of those sentences starts, and where the last ends.
+If some pairs have a weight or a tag, `STRETCHES` has a row for each stretch of pairs that are treated alike.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from preprocess.corpus.shards import Destination, Shard
+from preprocess.corpus.shards import PLAIN, SHARDS, Destination, Shard, Treatment, treatments
 from preprocess.tokens.vocabulary import Vocabulary
 from preprocess.work import Work, job
 
 IDS = "ids.bin"
 OFFSETS = "offsets.bin"
+STRETCHES = f"{SHARDS}/000000.parquet"
 
 
 class TokenIds:
-    def __init__(self, ids: Path | BinaryIO, offsets: Path | BinaryIO) -> None:
+    def __init__(self, ids: Path | BinaryIO, offsets: Path | BinaryIO, stretches: bytes | None = None) -> None:
         self._offsets = np.asarray(np.memmap(offsets, "<i8", "r"))
         content = np.asarray(np.memmap(ids, np.uint8, "r"))
         self._ids = content.view(f"<u{len(content) // self._offsets[-1]}")
+        self.treatments, self._ends, self._places = [PLAIN], np.array([len(self)]), np.zeros(1, np.int32)
+        if stretches:
+            weights, tags, counts = pq.ParquetFile(pa.BufferReader(stretches)).read().to_pydict().values()
+            self.treatments = sorted({*map(Treatment, weights, tags)})
+            places = {treatment: place for place, treatment in enumerate(self.treatments)}
+            self._ends = np.cumsum(counts)
+            self._places = np.array([places[each] for each in map(Treatment, weights, tags)], np.int32)
 
     def __len__(self) -> int:
         return len(self._offsets) // 2
@@ -33,6 +44,10 @@ class TokenIds:
         """The source's and the target's length, one row a pair."""
         return np.diff(self._offsets[2 * pairs[:, None].astype(np.int64) + np.arange(3)])
 
+    def treated(self, pairs: NDArray[np.integer]) -> NDArray[np.int32]:
+        """The place of each pair's treatment among `treatments`."""
+        return self._places[self._ends.searchsorted(pairs, "right")]
+
     def pair(self, number: int) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
         start, middle, end = self._offsets[2 * number : 2 * number + 3].tolist()
         return self._ids[start:middle], self._ids[middle:end]
@@ -40,18 +55,22 @@ class TokenIds:
 
 def write_token_ids(corpus: Sequence[Shard], vocabulary: bytes, into: Destination) -> Work[None]:
     parts = tuple(into.shard(number, "parts") for number in range(len(corpus)))
-    yield [job(_encode, shard, vocabulary, part) for shard, part in zip(corpus, parts, strict=True)]
+    found = yield [job(_encode, shard, vocabulary, part) for shard, part in zip(corpus, parts, strict=True)]
     yield [job(_join, parts, into)]
+    if any(treatment != PLAIN for treatment, _ in chain(*found)):
+        rows = [{**treatment._asdict(), "pairs": count} for treatment, count in chain(*found)]
+        into.shard(0).write(pa.Table.from_pylist(rows))
     for part in parts:
         part.remove()
 
 
-def _encode(shard: Shard, model: bytes, part: Shard) -> None:
+def _encode(shard: Shard, model: bytes, part: Shard) -> list[tuple[Treatment, int]]:
     pairs, vocabulary = shard.read(), Vocabulary(model)
     both = pa.concat_arrays([*pairs["source"].chunks, *pairs["target"].chunks, pa.array([], pa.string())])
     ids, lengths = vocabulary.encode_array(both.take(np.arange(len(both)).reshape(2, -1).T.ravel()))
     narrow = ids.astype("<u2" if len(vocabulary.pieces) <= 1 << 16 else "<u4")
     part.write(pa.table({"ids": [narrow.tobytes()], "lengths": [lengths.astype("<i8").tobytes()]}))
+    return treatments(pairs)
 
 
 def _join(parts: tuple[Shard, ...], into: Destination) -> None:

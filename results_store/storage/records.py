@@ -111,6 +111,8 @@ class ModelSummary(BaseModel, frozen=True):
 
 class ModelRecord(ModelSummary, frozen=True):
     curve: list[Validation]
+    marks: list[str] = []
+    """The tags of training pairs that it has a token for, its parent's first. Their rows end the embeddings."""
 
 
 class EvaluationRecord(BaseModel, frozen=True):

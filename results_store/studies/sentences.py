@@ -11,6 +11,7 @@ from results_store.storage.artifact import Artifact
 from results_store.storage.step import Step, members
 
 SHARDS = "shards"
+_NO_TEXT = {"weight", "tag"}
 
 
 def has_text(corpus: Artifact) -> bool:
@@ -19,12 +20,14 @@ def has_text(corpus: Artifact) -> bool:
 
 
 def corpus_tables(corpus: Artifact) -> Iterator[pa.Table]:
-    """Read a shard at a time. The columns are the source, the target, and any further references."""
+    """Read a shard at a time. The columns are the source, the target, and further references or `_NO_TEXT`."""
     return (pq.ParquetFile(pa.BufferReader(corpus.read(name))).read() for name in corpus.names(SHARDS))
 
 
 def corpus_columns(corpus: Artifact) -> list[list[str]]:
-    return [column.to_pylist() for column in pa.concat_tables(corpus_tables(corpus)).columns]
+    """The sources, the targets, and any further references."""
+    tables = (table.drop_columns([*_NO_TEXT & {*table.column_names}]) for table in corpus_tables(corpus))
+    return [column.to_pylist() for column in pa.concat_tables(tables).columns]
 
 
 def given_set(translation: Step) -> Step:

@@ -32,6 +32,21 @@ class _Source(NamedTuple):
     """Which of the sentence's samples it is for."""
 
 
+class _WithoutMarks(NamedTuple):
+    """The decoder of a model in training, which gives its marks no chance."""
+
+    decoder: Decoder
+    first_mark: int
+
+    def step(self, tokens: Tensor) -> Tensor:
+        logits = self.decoder.step(tokens)
+        logits[:, self.first_mark :] = -torch.inf
+        return logits
+
+    def follow(self, parents: Tensor, sentences: Tensor | None) -> None:
+        self.decoder.follow(parents, sentences)
+
+
 class EngineTranslator:
     def __init__(self, engine: Engine, outputs: Iterable[Output | None], check: Check) -> None:
         """`outputs` say how the model writes the languages other than the grid's target."""
@@ -105,7 +120,10 @@ class EngineTranslator:
                 with torch.inference_mode():
                     limits, ids = [each.limit for each in batch], [each.ids for each in batch]
                     on_device = torch.tensor(limits, device=engine.device.torch)
-                    return search(engine.decoder(ids, tag, beam, max(limits) + 1), on_device, batch)
+                    decoder = engine.decoder(ids, tag, beam, max(limits) + 1)
+                    if engine.blueprint.marks:
+                        decoder = _WithoutMarks(decoder, engine.blueprint.first_mark)
+                    return search(decoder, on_device, batch)
             except Exception as error:
                 if len(places) == 1 or not is_shortage(error):
                     raise

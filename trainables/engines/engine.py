@@ -34,6 +34,8 @@ class Blueprint:
     languages: Sequence[str] = ()
     """The languages that it writes besides the grid's target."""
     architecture: str = TRANSFORMER
+    marks: Sequence[str] = ()
+    """The tags of training pairs. Each has a token that stands before such a pair's source, and is never written."""
 
     @property
     def tags(self) -> list[str]:
@@ -42,11 +44,15 @@ class Blueprint:
     @property
     def tokens(self) -> list[str]:
         """Every token, in the order of their ids."""
-        return [*self.vocabulary.pieces, *self.tags]
+        return [*self.vocabulary.pieces, *self.tags, *(f"__mark_{mark}__" for mark in self.marks)]
 
     @property
     def first_tag(self) -> int:
         return len(self.vocabulary.pieces)
+
+    @property
+    def first_mark(self) -> int:
+        return self.first_tag + len(self.tags)
 
 
 class Objective(NamedTuple):

@@ -28,9 +28,14 @@ def load_blueprint(view: View, model: Step) -> Blueprint:
 
 
 def load_engine(view: View, model: Step, device: torch.device, engine: str = "auto") -> Engine:
-    """It computes in fp32 whatever the training's precision, so that hypotheses hardly depend on the hardware."""
+    """It computes in fp32 whatever the training's precision, so that hypotheses hardly depend on the hardware.
+
+    Only training reads marks, so their rows are left out, and not even an exported model can write one.
+    """
     loaded = open_engine(load_blueprint(view, model), Device(device, "fp32", engine=engine), 0, print)
-    set_weights(loaded.network, load_weights(view.get(model)))
+    weights, rows = load_weights(view.get(model)), loaded.blueprint.first_mark
+    unmarked = {name: weights[name][:rows] for name in loaded.by_token if name in weights}
+    set_weights(loaded.network, {**weights, **unmarked})
     return loaded
 
 

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from preprocess.tokens.extension import origins
 from preprocess.tokens.resegmenting import Resegmenter
-from preprocess.tokens.vocabulary import SPECIALS, Vocabulary
+from preprocess.tokens.vocabulary import SPECIALS
+from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import View
 from trainables.engines.engine import Blueprint, Engine
 from trainables.engines.weights import Weights
@@ -28,32 +29,47 @@ def check_room(blueprint: Blueprint, device: Device) -> None:
         raise TrialError(f"{size}, and {device.lack()}")
 
 
-def sampler_of(step: Training, view: View, vocabulary: Vocabulary) -> Sampler:
+def corpora_of(step: Training, view: View) -> list[Corpus]:
     stored = {ids: load_token_ids(view.get(ids)) for ids in {pair.token_ids for pair in step.pairs}}
-    corpora: list[Corpus] = [
+    return [
         ReversedCorpus(stored[pair.token_ids], pair.output.tag) if pair.output else stored[pair.token_ids]
         for pair in step.pairs
     ]
-    resegmenter = Resegmenter(vocabulary, step.sampling) if step.sampling else None
-    return Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed, step.examples, resegmenter)
+
+
+def marks_of(step: Training, view: View, corpora: Sequence[Corpus]) -> list[str]:
+    """The parent's marks, and then those that only the model's own data has."""
+    inherited = view.get(step.parent).facts(ModelRecord).marks if step.parent else []
+    own = {treatment.tag for corpus in corpora for treatment in corpus.treatments if treatment.tag}
+    return [*inherited, *sorted(own.difference(inherited))]
+
+
+def sampler_of(step: Training, corpora: Sequence[Corpus], blueprint: Blueprint) -> Sampler:
+    resegmenter = Resegmenter(blueprint.vocabulary, step.sampling) if step.sampling else None
+    marks = {mark: number for number, mark in enumerate(blueprint.marks, blueprint.first_mark)}
+    return Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed, step.examples, resegmenter, marks)
 
 
 def inherited_weights(step: Training, parent: Training, view: View, engine: Engine) -> Weights:
     old, tags = load_vocabulary(view.get(parent.vocabulary)), step.tags[len(parent.tags) :]
     weights, sources = load_weights(view.get(parent)), origins(old, engine.blueprint.vocabulary)
+    marks = len(view.get(parent).facts(ModelRecord).marks), len(engine.blueprint.marks)
     tag_rows = [*map(parent.tag_for, tags)]
     return {
-        name: with_new_rows(weight, len(old.pieces), sources, tag_rows) if name in engine.by_token else weight
+        name: with_new_rows(weight, len(old.pieces), sources, tag_rows, marks) if name in engine.by_token else weight
         for name, weight in weights.items()
     }
 
 
-def with_new_rows(matrix: Tensor, pieces: int, sources: Sequence[Sequence[int]], tags: Sequence[int]) -> Tensor:
+def with_new_rows(
+    matrix: Tensor, pieces: int, sources: Sequence[Sequence[int]], tags: Sequence[int], marks: tuple[int, int]
+) -> Tensor:
     """Grow the embeddings of a parent with so many `pieces`. A new piece gets the mean of its `sources`, or of all.
 
-    `tags` has, for each new tag, the place of the parent's tag that it starts as.
+    `tags` has, for each new tag, the place of the parent's tag that it starts as. `marks` counts the parent's
+    marks and the child's. A new one starts as the mean of all pieces.
     """
-    old, old_tags = matrix[:pieces], matrix[pieces:]
+    old, old_tags, old_marks = matrix.tensor_split([pieces, len(matrix) - marks[0]])
     mean = old[len(SPECIALS) :].mean(0, keepdim=True)
     new = (old[list(ids)].mean(0, keepdim=True) if ids else mean for ids in sources)
-    return torch.cat([old, *new, old_tags, old_tags[list(tags)]])
+    return torch.cat([old, *new, old_tags, old_tags[list(tags)], old_marks, mean.expand(marks[1] - marks[0], -1)])

@@ -39,7 +39,7 @@ from trainables.stored import load_vocabulary
 from trainables.training.checkpointing import CheckpointWriter
 from trainables.training.history import History
 from trainables.training.sampler import Position
-from trainables.training.start import check_room, inherited_weights, sampler_of
+from trainables.training.start import check_room, corpora_of, inherited_weights, marks_of, sampler_of
 from trainables.training.updater import Updater
 from trainables.training.validation import Validator
 
@@ -77,10 +77,11 @@ class Trainer:
             log(f"{WARNING}it trains in {precision}{why}, which this node emulates many times more slowly; {remedy}")
 
         vocabulary = load_vocabulary(view.get(step.vocabulary))
-        self._sampler, self._validator = sampler_of(step, view, vocabulary), Validator(step, view)
+        corpora = corpora_of(step, view)
+        blueprint = Blueprint(step.model, vocabulary, step.tags, step.architecture, marks_of(step, view, corpora))
+        self._sampler, self._validator = sampler_of(step, corpora, blueprint), Validator(step, view)
         epoch = max(SHORTEST_EPOCH, math.ceil(self._sampler.epoch_batches / step.train.accumulate))
         self._every = epoch if step.train.validate_every == "epoch" else step.train.validate_every
-        blueprint = Blueprint(step.model, vocabulary, step.tags, step.architecture)
         check_room(blueprint, self._device)
         self._engine = open_engine(blueprint, self._device, step.seed, log)
         self._model = self._engine.network
@@ -281,6 +282,7 @@ class Trainer:
             overlong_pairs=self._sampler.overlong_pairs,
             dev_signature=history.dev_signature,
             curve=history.curve,
+            marks=list(self._engine.blueprint.marks),
             stopped_by=stopped_by,
             updates=history.updates,
             best_update=best.updates,

@@ -8,6 +8,7 @@ from sacremoses import MosesPunctNormalizer
 from preprocess.corpus.cleaning import Cleaning, clean_training
 from preprocess.corpus.leaks import HeldOutText
 from preprocess.corpus.rewriting import rewrite_sources
+from preprocess.corpus.shards import PLAIN
 from preprocess.settings import CleanSettings
 from preprocess.text.normalisation import normalise
 from tests.support.toy import as_shards, finish, folder, toy_pairs, written_pairs
@@ -19,7 +20,9 @@ GOOD = ("घर जल", "house water")
 def cleaned(path, pairs, rows=1000, **options):
     own = HeldOutText((as_shards(path / "test", [("वन तट", "“forest”  shore")]),), "en", True, "near")
     cleaning = Cleaning("hi", "en", CleanSettings(**options), own, HeldOutText((), "en", True, "near"), None)
-    return finish(clean_training(as_shards(path / "raw", pairs, rows), cleaning, folder(path)))
+    return finish(
+        clean_training([(shard, PLAIN) for shard in as_shards(path / "raw", pairs, rows)], cleaning, folder(path))
+    )
 
 
 @pytest.mark.parametrize(
