@@ -104,7 +104,7 @@ def init(
         )
     out.parent.mkdir(parents=True, exist_ok=True)
     beside = _schema_file(out, SCHEMA_FILE, text := schema_text().encode())
-    grid = starter_grid(result.found, naming.written_target, direction, out.parent.resolve(), beside.name)
+    grid = starter_grid(result, direction, out.parent.resolve(), beside.name)
     out.write_text(grid, encoding="utf-8")
     beside.write_bytes(text)
     where = [] if workspace == DEFAULT_WORKSPACE else ["--workspace", workspace]

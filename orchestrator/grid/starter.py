@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from preprocess.ingest.discovery.findings import Found
+from preprocess.ingest.discovery.findings import Found, FoundText, Survey
 from preprocess.ingest.sources import Location
 from preprocess.text.language_names import english_name
 from preprocess.text.languages import canonical_language
@@ -30,8 +30,9 @@ bleu: {tokenize: char}  # names are too short to count words
 train: {stop_on: chrf, max_updates: 1500}"""
 
 
-def starter_grid(found: Sequence[Found], target: str, direction: str, folder: Path, schema: str) -> str:
+def starter_grid(survey: Survey, direction: str, folder: Path, schema: str) -> str:
     """Write a grid whose paths start from `folder`. If nothing was found, it trains on built-in names."""
+    found, target = survey.found, survey.options.naming.written_target
     corpora = grouped(found, lambda each: each.code)
     languages = list(dict.fromkeys(each.code for each in found if each.split == "train")) if found else ["gu", "hi"]
     scripts = "original, devanagari" if any(changes("devanagari", language) for language in languages) else "original"
@@ -42,6 +43,10 @@ def starter_grid(found: Sequence[Found], target: str, direction: str, folder: Pa
         lines.append(_FIRST_LOOK)
     lines += ["", f"target: {_written(target)}", "corpora:  # by source language; paths are from this file's folder"]
     lines += [line for own in corpora.values() for line in _corpus(own, folder)] or [_EXAMPLE, _FOR_NAMES]
+    if survey.texts:
+        lines += ["", "monolingual:  # only experiments of kind back_translation or distillation learn from this"]
+    for code, texts in grouped(survey.texts, lambda each: each.code).items():
+        lines += [f"  {code}:", *(f"    - {_flow(each, folder)}" for each in texts)]
 
     lines += ["", "experiments:  # each has a trial for every seed and every combination of its grid"]
     lines += [f"  # direction may be to-{target}, from-{target} or both"]
@@ -93,7 +98,7 @@ def _corpus(own: list[Found], folder: Path) -> Iterator[str]:
         yield f"    holdout: {{{written}}}  # split off train; or give {' and '.join(sizes)}"
 
 
-def _flow(found: Found, folder: Path) -> str:
+def _flow(found: Found | FoundText, folder: Path) -> str:
     def relative(value: str | list[str]) -> object:
         if isinstance(value, list):
             return [*map(relative, value)]

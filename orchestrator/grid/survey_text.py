@@ -23,9 +23,17 @@ def survey_lines(survey: Survey, width: int) -> Iterator[str]:
         yield _shown(f"{code}: {name}") if (name := language_name(own)) else code
         for each in sorted(own, key=lambda each: ("train", "dev", "test").index(each.split)):
             yield from wrapped([f"{each.split:5}  {_described(each)}"], width, "  ", hanging=7)
-            yield from (_shortened(f"{'':9}| {' '.join(text.split())}", width) for text in each.sample[:2])
+            yield from (_sample(text, width) for text in each.sample[:2])
         for split, size in () if survey.questions else held_out_sizes(own).items():
-            yield f"  {split:5}  {_pairs(size)}, split off the training data"
+            yield f"  {split:5}  {_counted(size, 'pair')}, split off the training data"
+        yield ""
+    if survey.texts:
+        yield "Monolingual text"
+        for own in survey.texts:
+            split = " (paragraphs, split into sentences)" if "paragraphs" in own.source else ""
+            described = f"{own.code:5}  {_counted(own.lines, 'line')}: {own.file.label}{split}"
+            yield from wrapped([described], width, "  ", hanging=7)
+            yield _sample(own.sample, width)
         yield ""
 
 
@@ -47,15 +55,15 @@ def _described(found: Found) -> str:
     details = [f"columns {', '.join(map(str, found.source['columns']))}"] if "columns" in found.source else []
     details += [f"{len(found.sample) - 1} references"] if found.sample[2:] else []
     files = ", ".join(file.label for file in found.files)
-    return f"{_pairs(found.pairs)}: {files}" + (f" ({'; '.join(details)})" if details else "")
+    return f"{_counted(found.pairs, 'pair')}: {files}" + (f" ({'; '.join(details)})" if details else "")
 
 
-def _pairs(count: int) -> str:
-    return "1 pair" if count == 1 else f"{count:,}{'+' if count >= MOST_COUNTED else ''} pairs"
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,}{'+' if count >= MOST_COUNTED else ''} {noun}s"
 
 
-def _shortened(line: str, width: int) -> str:
-    (text := Text(_shown(line))).truncate(width, overflow="ellipsis")
+def _sample(sentence: str, width: int) -> str:
+    (text := Text(_shown(f"{'':9}| {' '.join(sentence.split())}"))).truncate(width, overflow="ellipsis")
     return text.plain
 
 

@@ -7,6 +7,7 @@ from preprocess.errors import DataError
 from preprocess.ingest.vetting import check_text
 from preprocess.readers.aligned import sides
 from preprocess.readers.base import Reading
+from preprocess.text.languages import canonical_language
 
 _SHARD_CHARACTERS = 10_000_000
 _REMEDIES = {
@@ -35,7 +36,7 @@ def stage_text(reading: Reading, destination: Destination, *, paragraphs: bool) 
 def vetted_text(reading: Reading, *, paragraphs: bool) -> Iterator[list[str]]:
     """Yield a shard's worth of lines at a time, for a launch and for `init`. The first that have text are checked."""
     has_text, lines = False, _lines(reading)
-    for chunk in _chunks(_sentences(lines, reading.languages[0]) if paragraphs else lines):
+    for chunk in _chunks(sentences_of(lines, reading.languages[0]) if paragraphs else lines):
         if not has_text and (has_text := any(map(str.strip, chunk))) and not reading.source.checked:
             check_text(chunk, reading)
         yield chunk
@@ -53,10 +54,10 @@ def _lines(reading: Reading) -> Iterator[str]:
         raise type(error)(message) from None
 
 
-def _sentences(paragraphs: Iterable[str], language: str) -> Iterator[str]:
+def sentences_of(paragraphs: Iterable[str], language: str) -> Iterator[str]:
     from sentencex import segment
 
-    base = language.partition("_")[0]
+    base = canonical_language(language).partition("_")[0]
     for line in (line for paragraph in paragraphs for line in paragraph.split("\n")):
         yield from filter(None, map(str.strip, segment(base, line)))
 

@@ -84,7 +84,8 @@ def _sample(lines: Sequence[str]) -> list[str]:
 
 
 def _problem(lines: Sequence[str], language: str) -> str | None:
-    if sum(not script_share(line, language) for line in lines) > len(lines) / 2:
+    letters = ("".join(filter(str.isalpha, line)) for line in lines)  # a danda belongs to a dozen scripts
+    if sum(not script_share(each, language) for each in letters) > len(lines) / 2:
         script = main_script(lines)
         return (
             f"is in the script {script}, and {language} is written in {script_code(language)}; correct the language's "

@@ -101,6 +101,18 @@ class Found(Candidate):
         return len(self.hashes)
 
 
+@dataclass(frozen=True)
+class FoundText:
+    """A file of monolingual text that has been read."""
+
+    file: File
+    source: dict[str, Any]
+    """The source as a grid writes it, with an absolute path."""
+    code: str
+    lines: int
+    sample: str
+
+
 class UndecidedError(DataError):
     """Two readings are plausible. The message names the flag that decides."""
 
@@ -114,6 +126,9 @@ class Survey:
     root: Path
     options: SurveyOptions
     found: list[Found] = field(default_factory=list)
+    texts: list[FoundText] = field(default_factory=list)
+    alone: list[File] = field(default_factory=list)
+    """The files of one language that have no partner."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each file was left out, by its label."""
     lost: dict[str, File] = field(default_factory=dict)

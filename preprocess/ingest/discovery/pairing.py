@@ -28,6 +28,12 @@ class MonolingualFile(File):
         """Whether its name says `src` and not `ref`, or the like. None if it has no such word."""
         return next((word.text in SOURCE_WORDS for word in reversed(self.name.words) if word.text in ROLE_WORDS), None)
 
+    @property
+    def is_named_monolingual(self) -> bool:
+        """Whether its name says that it has no translation, so that `mono.de` does not pair with `mono.en`."""
+        words = {word.text for part in self.name.parts[self.name.outer :] for word in part}
+        return bool(words & {"mono", "monolingual"}) and {*self.name.splits()} <= {"train"}
+
 
 class _Rule(Enum):
     """A way of reading names. Each is tried on the files that those before it have not paired."""
@@ -50,9 +56,9 @@ class _Parsed(NamedTuple):
 
 
 def paired(files: Sequence[MonolingualFile], survey: Survey) -> Iterator[Candidate]:
-    left, options = list(files), survey.options
+    options, used = survey.options, set[MonolingualFile]()
+    left = [file for file in files if not file.is_named_monolingual or survey.flagged_splits(file)]
     for rule in _Rule:
-        used = set[MonolingualFile]()
         for sources, targets in _sets([*filter(None, (_parsed(file, rule) for file in left))], options.target):
             used.update(own := [each.file for each in (*sources, *targets)])
             with survey.trying(*own):
@@ -60,7 +66,8 @@ def paired(files: Sequence[MonolingualFile], survey: Survey) -> Iterator[Candida
                 why = f"it is a further translation, and a set has one source: {sources[0].file.label}"
                 survey.leave_out([each.file for each in sources[1:]], why)
         left = [file for file in left if file not in used]
-    for file in left:
+    for file in (file for file in files if file not in used):
+        survey.alone.append(file)
         survey.leave_out([file], _why_alone(file, options.target), is_loss=True)
 
 
@@ -157,9 +164,16 @@ def _with_target_last(files: list[MonolingualFile], options: SurveyOptions) -> l
     return files[1::-1] if place == 0 else files
 
 
-def _why_alone(file: File, target: str) -> str:
-    if not (own := _own_language(file, _Rule.EVERYDAY) or _own_language(file, _Rule.PLAIN)):
+def named_language(file: File) -> Word | None:
+    """The word that names the language of a file without a partner."""
+    return _own_language(file, _Rule.EVERYDAY) or _own_language(file, _Rule.PLAIN)
+
+
+def _why_alone(file: MonolingualFile, target: str) -> str:
+    if not (own := named_language(file)):
         return f"its name says no language; name the two sides of a set alike, such as train.gu and train.{target}"
+    if file.is_named_monolingual:
+        return f"it is monolingual text in {own.code}, and no corpus has that language"
     wanted = "another language" if own.language == target else f"{target}, the --target"
     table = "; if it is a table with commas or semicolons, name it .csv" if file.location.suffix == ".txt" else ""
     return f"it seems to be in {own.code}, but no file of the same name is in {wanted}{table}"

@@ -12,6 +12,7 @@ from preprocess.ingest.discovery.inventory import inventory
 from preprocess.ingest.discovery.labelling import by_language, with_splits
 from preprocess.ingest.discovery.names import Naming
 from preprocess.ingest.discovery.reading import read_sets, without_copies
+from preprocess.ingest.discovery.texts import take_texts
 from preprocess.text.languages import are_related, code_language
 
 _RIVAL_TARGETS = 3
@@ -32,6 +33,8 @@ def survey(place: Path, options: SurveyOptions, *, is_target_given: bool) -> Sur
     for file in (file for each in result.found for file in each.files):  # it may be a side of several sets
         result.left_out.pop(file.label, None)
         result.lost.pop(file.label, None)
+    if result.found:
+        take_texts(result)
     if not result.questions:
         _ask_before_holding_out(result)
     for flag, patterns in options.patterns.items():

@@ -161,6 +161,7 @@ def test_a_file_in_an_archive_is_checked_and_is_remembered_once_it_is_gone(proje
     ("written", "content", "message"),
     [
         ("{gu: c.txt}", text(LINES), "c.txt is in the script Latn, and gu is written in Gujr; correct"),
+        ("{gu: c.txt}", "हम गेली।\n", "c.txt is in the script Deva"),
         ("{en: c.txt}", "Le chat est dans les bois et il dort sur une pierre.\n", "c.txt is in French, not in en"),
         ("{fr: a.txt}", "", '"fr" is neither the target nor a corpus.s language.* choose from: en, gu, hi'),
         ("{en: a.txt, eng: b.txt}", "", "en is listed twice"),

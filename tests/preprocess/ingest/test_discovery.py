@@ -1,6 +1,7 @@
 """What `init` asks, warns of and shows."""
 
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -121,7 +122,7 @@ def test_every_file_is_shown_with_its_use_or_with_the_real_reason(init, tmp_path
         "broken.zip": (zipped({"a": "b"})[:-9], "check that it is whole"),
         "README": ("Read me.", "documentation"),
         "empty.gu": ("", "it is empty"),
-        "mono.gu": (GU, "no file of the same name is in en"),
+        "alone.hi": (HI, "no file of the same name is in en"),
         "latin1.de": (DE.encode("cp1252"), "--encoding"),
         "list.json": ("[{", "this is not JSON"),
         "ids.tsv": (table("{n}\t{en}"), "column 1 has numbers"),
@@ -137,6 +138,33 @@ def test_every_file_is_shown_with_its_use_or_with_the_real_reason(init, tmp_path
         tmp_path / "data", SurveyOptions(Naming("en", {}), None, {}, (), "utf-8"), is_target_given=True
     ).left_out
     assert {name: said[name] for name, (_, why) in reasons.items() if why not in said[name]} == {}
+
+
+def test_a_lone_file_in_one_of_the_grids_languages_is_offered_as_monolingual_text(init, tmp_path):
+    prose = "".join(f"{' '.join(TEXT['en'][start : start + 4])}\n" for start in range(0, 40, 4))
+    texts = {"mono.guj": halves(GU)[0], "mono.en": EN, "blog.eng_Latn.txt": prose, "posts.gu.csv": table("{n},{gu}")}
+    others = {"mono.hi": HI, "wrong.gu": HI, "hyp.en": EN, "test2.en": EN, "test.gu": GU, "test.en": EN}
+    said = init(TRAIN | texts | others).said
+    plan = make_plan(read_grid(str(tmp_path / "new.yaml")), lambda source: [])
+    assert {
+        (language, Path(each.file).name, each.column, each.paragraphs)
+        for language, sources in plan.data.grid.monolingual.items()
+        for each in sources
+    } == {
+        ("en", "blog.eng_Latn.txt", None, True),
+        ("en", "mono.en", None, False),
+        ("gu", "mono.guj", None, False),
+        ("gu", "posts.gu.csv", 2, False),
+    }
+    assert "en 40 lines: blog.eng_Latn.txt (paragraphs" in said
+    assert "mono.hi: it is monolingual text in hi, and no corpus" in said
+    assert "wrong.gu is in the script Deva" in said
+
+
+def test_a_language_with_only_training_data_gets_sets_and_does_not_only_help(init, tmp_path):
+    init(TRAIN)
+    corpus = make_plan(read_grid(str(tmp_path / "new.yaml")), lambda source: []).data.grid.corpora["gu"]
+    assert (corpus.only_helps, corpus.holdout.dev, corpus.holdout.test) == (False, 2, 4)
 
 
 def test_the_grid_extends_the_recipe_and_needs_no_variant_for_curly_references(init, tmp_path):
