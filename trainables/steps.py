@@ -40,13 +40,20 @@ class LanguagePair:
     direction: Direction
     train: Step
     token_ids: Step
-    dev: Step
+    dev: Step | None
+    """A corpus that only helps to train has none."""
     output: Output | None
     """The script and tag of a reversed direction."""
     bleu: BleuSettings | None
     """The settings of a reversed direction, which may need another tokeniser than the grid's target."""
     punctuation: bool
     """Whether its text has Moses's punctuation."""
+
+    @property
+    def name(self) -> str:
+        """What a model's record calls it."""
+        way = self.direction
+        return f"{way.source}→{way.target}" if way.is_reversed else way.source
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +86,14 @@ class Training(ModelStep):
         train.pop("max_updates", None)
         if self.train.schedule == "cooldown":  # its cap then shapes the whole course, and is no mere budget
             train["max_updates"] = self.train.max_updates
+        helpers = [place for place, pair in enumerate(self.pairs) if not pair.dev]
         return {
             "seed": self.seed,
             "temperature": self.temperature,
             "model": _model_identity(self.model),
             "train": train,
             "bleu": changed(self.bleu),
+            **({"only_helps": helpers} if helpers else {}),
             **({"examples": self.examples} if self.examples else {}),
             **({"target": self.target} if self.bleu.normalise or self.bleu.tokenize == "indic" else {}),
             **({"tags": self._stored_tags, "outputs": [*map(_output_identity, self.pairs)]} if self.tags else {}),
@@ -95,7 +104,7 @@ class Training(ModelStep):
     def inputs(self) -> Inputs:
         return {
             "train": [pair.train for pair in self.pairs],
-            "dev": [pair.dev for pair in self.pairs],
+            "dev": [pair.dev for pair in self.pairs if pair.dev],
             "vocabulary": self.vocabulary,
             **({"parent": self.parent} if self.parent else {}),
         }

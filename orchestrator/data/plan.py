@@ -47,6 +47,8 @@ class DataPlan:
         self._sizes: dict[Hashable, set[int]] = defaultdict(set)
         self._written = document.languages["target"] | document.languages["corpora"]
         self.warnings: dict[str, None] = {}
+        self.tested = frozenset(language for language, corpus in grid.corpora.items() if not corpus.only_helps)
+        """The languages that have dev and test sets."""
 
     @once
     def train(self, language: str, clean: CleanSettings, without: frozenset[str]) -> Cleaned:
@@ -73,14 +75,14 @@ class DataPlan:
     @once
     def apart(self, corpus: Cleaned, others: frozenset[str]) -> Step:
         """The corpus for a model that is also tested on the `others` languages, or whose descendants are."""
-        if not (others := others - {corpus.language}):
+        if not (others := (others & self.tested) - {corpus.language}):
             return corpus
         sets = frozenset().union(*(self._kept_out(each, corpus.clean.punctuation) for each in others))
         return TrainingApart(corpus, corpus.language, corpus.place, sets=sets, target=corpus.target, clean=corpus.clean)
 
     def dev(self, language: str, punctuation: bool, others: frozenset[str] = frozenset()) -> HeldOut:
         """The dev set, less the pairs that its own test sets share, or those of the `others` languages."""
-        return self._held_out(self._dev_apart(language, others - {language}), language, punctuation)
+        return self._held_out(self._dev_apart(language, (others & self.tested) - {language}), language, punctuation)
 
     @once
     def _given_dev(self, language: str) -> Step:
@@ -90,7 +92,8 @@ class DataPlan:
 
     @once
     def tests(self, language: str, punctuation: bool) -> dict[str, HeldOut]:
-        corpus = self.grid.corpora[language]
+        if (corpus := self.grid.corpora[language]).only_helps:
+            return {}
         raw: dict[str, Step] = {
             name: self._staged(language, "test", () if source is corpus.test else (name,), source)
             for name, source in corpus.test_sets().items()
@@ -100,7 +103,7 @@ class DataPlan:
     @once
     def every_set(self, punctuation: bool) -> frozenset[Step]:
         """All dev and test sets of the grid, whole."""
-        scored = [language for language, corpus in self.grid.corpora.items() if not corpus.only_helps]
+        scored = sorted(self.tested)
         devs = [self._held_out(self._given_dev(language), language, punctuation) for language in scored]
         return frozenset(devs).union(*(self.tests(language, punctuation).values() for language in scored))
 
@@ -116,7 +119,7 @@ class DataPlan:
         return Reversed(held_out.staged, self.grid.target, held_out.punctuation)
 
     def splits(self, language: str, clean: CleanSettings) -> list[CorpusSplit]:
-        sets = {"dev": self.dev(language, clean.punctuation)}
+        sets = {"dev": self.dev(language, clean.punctuation)} if language in self.tested else {}
         for name, step in self.tests(language, clean.punctuation).items():
             sets[f"test.{name}" if name in ("train", "dev") else name] = step
         splits = [
@@ -197,6 +200,8 @@ class DataPlan:
 
     def _kept_out(self, language: str, punctuation: bool) -> frozenset[Step]:
         """The language's sets that no model of it trains on."""
+        if language not in self.tested:
+            return frozenset()
         dev = self._held_out(self._given_dev(language), language, punctuation)
         return self._guarded_tests(language, punctuation) | {dev}
 
@@ -205,6 +210,8 @@ class DataPlan:
         """The sets whose targets no language trains on: those that lexgrid itself held out."""
         reserved: list[Step] = []
         for language, corpus in self.grid.corpora.items():
+            if corpus.only_helps:
+                continue
             tests, sources = self.tests(language, punctuation), corpus.test_sets()
             reserved += [tests[name] for name, each in sources.items() if each.builtin and each.exclude_leaks]
             if not sources:

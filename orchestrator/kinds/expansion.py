@@ -1,6 +1,6 @@
 """From a point of an experiment to a trial."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +16,8 @@ from results_store.storage.step import Step
 from results_store.studies.naming import trial_name
 from results_store.studies.trial import Evaluation
 from trainables.steps import Analysing, LanguagePair, Output, Training, Translating
+
+_HOLDOUT = "holdout: {dev: 500, test: 1000}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,14 +39,25 @@ class Expansion(Sweep):
     ) -> tuple[LanguagePair, ...]:
         """A model's data, from corpora in their own scripts. No dev set has the `tested` languages' test pairs."""
         data, punctuation, found = self.data, settings.clean.punctuation, []
+        self.refuse_only_helpers(corpora, "a model needs a dev set")
         for way in directions(direction, corpora, data.grid.target):
             language = way.language
             train = data.in_script(corpora[language], language, script)
-            dev = self.as_read(way, script, data.dev(language, punctuation, tested))
+            has_dev = language in data.tested
+            dev = self.as_read(way, script, data.dev(language, punctuation, tested)) if has_dev else None
             output = self._output(language, script, 1 + tags.index(language), settings) if way.is_reversed else None
             token_ids, bleu = data.token_ids(train, vocabulary), own_bleu(way, settings)
             found.append(LanguagePair(way, train, token_ids, dev, output, bleu, punctuation))
         return tuple(found)
+
+    def refuse_only_helpers(
+        self, languages: Collection[str], need: str, key: str = "languages", way_out: str = ""
+    ) -> None:
+        """Stop if none of these languages has dev and test sets."""
+        if self.data.tested.isdisjoint(languages):
+            lack = f"{' and '.join(languages)} {'have' if len(languages) > 1 else 'has'} only `train`"
+            remedy = f"give {'one of them' if len(languages) > 1 else 'it'} `dev` and `test`, or {_HOLDOUT}"
+            raise self.document.error(self.keys(key), f"{need}, but {lack}; {remedy}{way_out}")
 
     def as_read(self, direction: Direction, script: str, held_out: HeldOut) -> Step:
         """A dev or test set as it is given to a model that has the corpus's language in `script`."""
@@ -140,7 +153,7 @@ class Expansion(Sweep):
         corpora: Mapping[str, Step],
         direction: str,
     ) -> Iterator[Evaluation]:
-        for way in directions(direction, languages, self.data.grid.target):
+        for way in directions(direction, filter(self.data.tested.__contains__, languages), self.data.grid.target):
             output = self._output(way.target, script, model.tag_for(way.target), settings) if way.is_reversed else None
             yield from self.evaluations(model, way, settings, corpora, partial(self.as_read, way, script), output)
 

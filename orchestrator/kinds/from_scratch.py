@@ -12,7 +12,7 @@ from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.direction import DirectionName, direction_names
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
-from orchestrator.kinds.training_data import UNMERGED, sampling_of, trained_languages, training_corpus
+from orchestrator.kinds.training_data import TEMPERATURE, UNMERGED, sampling_of, trained_languages, training_corpus
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.settings import AUTO_FACTOR, VocabularySize
 from preprocess.text.languages import Language
@@ -45,7 +45,7 @@ class BilingualAxes(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
 
 class MultilingualAxes(BilingualAxes, frozen=True):
     temperature: float = Field(
-        1.5,
+        TEMPERATURE,
         ge=0.1,
         description="How evenly the languages are sampled, for the vocabulary and in training. At 1 each is sampled "
         "in proportion to its size, and higher values favour the small ones.",

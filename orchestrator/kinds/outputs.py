@@ -95,6 +95,7 @@ class Outputs(Experiment, frozen=True):
 
     def _evaluations(self, expansion: Expansion, point: Point, direction: Direction) -> Iterator[Evaluation]:
         data, language, punctuation = expansion.data, direction.language, point.settings.clean.punctuation
+        expansion.refuse_only_helpers([language], "outputs need a test set", "files")
         tests = data.tests(language, punctuation)
         files = self._by_set(expansion, language, list(tests))
 

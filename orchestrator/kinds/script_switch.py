@@ -36,6 +36,8 @@ class ScriptSwitch(Child, frozen=True):
     Axes: ClassVar[type[BaseModel]] = SwitchAxes
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
+        for language in self.into.keys() & expansion.data.grid.corpora.keys():
+            expansion.refuse_only_helpers([language], "switching scripts needs a test set", "into")
         switched = {language for parent in self.parents(expansion) for language in self._languages(parent)}
         for language in self.into.keys() - switched:
             message = (

@@ -12,7 +12,7 @@ from orchestrator.grid.experiment import ExperimentKeys
 from orchestrator.grid.schema import Settings
 from orchestrator.grid.validation import validate
 from preprocess.text.sizes import format_size
-from results_store.axes.registry import DIRECTION, axis_of
+from results_store.axes.registry import axis_of
 from results_store.studies.naming import axis_text
 
 _SETTINGS = [f"{section}.{name}" for section, part in Settings() for name in type(part).model_fields]
@@ -26,7 +26,7 @@ class Point:
     """The kind's `Axes`."""
     settings: Settings
     axes: Mapping[str, Any]
-    """The values as trial names and tables print them."""
+    """The values as trial names and tables print them. An axis whose default is None is here only if it is written."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Sweep:
         for own, settings in product(
             own_points, [self._settings(inherited, each) for each in combinations(dotted_names)]
         ):
-            values = {axis: value for axis, value in own if axis in grid or axis != DIRECTION}
+            values = {axis: value for axis, value in own if axis in grid or value is not None}
             values |= {axis: attrgetter(axis)(settings) for axis in dotted_names}
             points.append(Point(own, settings, {axis: _printed(axis, value) for axis, value in values.items()}))
         for axis in grid:

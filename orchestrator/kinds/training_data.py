@@ -10,6 +10,8 @@ from results_store.storage.step import Step
 
 UNMERGED = ("char", "bytes")
 """The vocabularies that split a text in only one way."""
+TEMPERATURE = 1.5
+"""The default of `temperature`."""
 
 _WITHOUT, _PAIRS = "data.without", "data.pairs"
 

@@ -278,7 +278,7 @@ class Trainer:
             seed=step.seed,
             machine=self._device.describe("+".join(history.engines)),
             parameters=sum(weight.numel() for weight in weights.values()),
-            shares=dict(zip(self._validator.names, self._sampler.shares, strict=True)),
+            shares={pair.name: share for pair, share in zip(step.pairs, self._sampler.shares, strict=True)},
             overlong_pairs=self._sampler.overlong_pairs,
             dev_signature=history.dev_signature,
             curve=history.curve,

@@ -19,13 +19,11 @@ from trainables.stored import load_sentences
 class Validator:
     def __init__(self, step: Training, view: View) -> None:
         self._step = step
-        self._dev = {pair: load_sentences(view.get(pair.dev)) for pair in step.pairs}
+        self._dev = {pair: load_sentences(view.get(pair.dev)) for pair in step.pairs if pair.dev}
         self._typography = {
             pair: typography_of(dev.references, pair.direction.target, punctuation=pair.punctuation)
             for pair, dev in self._dev.items()
         }
-        directions = (pair.direction for pair in step.pairs)
-        self.names = [f"{each.source}→{each.target}" if each.is_reversed else each.source for each in directions]
 
     def scores(self, translator: Translator) -> tuple[DevScores, str]:
         """Translate and score the dev sets. The second value is sacreBLEU's signature of their BLEU."""
@@ -39,7 +37,7 @@ class Validator:
             return fmean(record.score for record, _ in measured(metric))
 
         records, statistics = zip(*measured("bleu"), strict=True)
-        bleu = {name: record.score for name, record in zip(self.names, records, strict=True)}
+        bleu = {pair.name: record.score for pair, record in zip(self._dev, records, strict=True)}
         scores = DevScores(
             bleu=fmean(bleu.values()),
             by_language=bleu,
