@@ -7,6 +7,8 @@ from preprocess.errors import DataError
 from preprocess.ingest.vetting import check_text
 from preprocess.readers.aligned import sides
 from preprocess.readers.base import Reading
+from preprocess.readers.files import source_lines
+from preprocess.readers.tables.columns import matches
 from preprocess.text.languages import canonical_language
 
 _SHARD_CHARACTERS = 10_000_000
@@ -46,12 +48,20 @@ def vetted_text(reading: Reading, *, paragraphs: bool) -> Iterator[list[str]]:
 
 def _lines(reading: Reading) -> Iterator[str]:
     try:
-        yield from sides(reading)[0][1]
+        yield from sides(reading.with_keys(separator="\0") if _is_one_column(reading) else reading)[0][1]
     except DataError as error:
         message = str(error)
         for advice, own in _REMEDIES.items():
             message = message.replace(advice, own)
         raise type(error)(message) from None
+
+
+def _is_one_column(reading: Reading) -> bool:
+    """Whether a CSV has no heading but its text's. A spreadsheet that parts cells by semicolons leaves commas bare."""
+    if reading.file.named_format != "csv":
+        return False
+    headings = [each for each in reading.source.columns if isinstance(each, str)] or ["text", "sentence"]
+    return bool(matches(next(source_lines(reading.file, reading), "").strip('"'), headings))
 
 
 def sentences_of(paragraphs: Iterable[str], language: str) -> Iterator[str]:

@@ -133,6 +133,7 @@ SAVED = {
     "named.csv": ({"column": "body"}, text(["id;body", *(f"7;{line}" for line in LINES)])),
     "alone.csv": ({}, text(f'"{line}"' for line in LINES)),
     "headed.csv": ({}, text(["English", *(f'"{line}"' for line in LINES)])),
+    "bare-commas.csv": ({}, text(["Text", *LINES])),
     "records.jsonl": ({}, text(json.dumps({"id": 1, "text": line}) for line in LINES)),
     "prose.txt": ({"paragraphs": True}, f"{' '.join(LINES[:9])}\n\n{'  '.join(LINES[9:])}"),
     "pages.jsonl": ({"paragraphs": True}, json.dumps({"text": f"{LINES[0]}\n{' '.join(LINES[1:])}"})),
