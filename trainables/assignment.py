@@ -8,11 +8,16 @@ from dataclasses import dataclass, field
 from results_store.studies.trial import Trial
 from trainables.hardware.node import lexgrid_build
 from trainables.settings import Precision, Resources
+from trainables.teaching import TranslatingShard
 
 
 @dataclass(frozen=True, kw_only=True)
 class Assignment:
     trial: Trial
+    name: str
+    """The trial's name, with a number if this is one of its shares of translating."""
+    shards: Sequence[TranslatingShard]
+    """Its share of the translating that the trial needs. If it has one, the worker makes nothing else."""
     workspace: str
     metrics: Sequence[str]
     resources: Resources

@@ -11,10 +11,12 @@ from trainables.decoding.engine_translator import EngineTranslator
 from trainables.engines.engine import Engine
 from trainables.finished.embeddings import analyse_model
 from trainables.finished.evaluation import evaluate
+from trainables.finished.synthesis import translate_shard
 from trainables.finished.trained import load_engine
 from trainables.hardware.device import Device
 from trainables.steps import Analysing, ModelStep, Training, Translating
 from trainables.stopping import Check
+from trainables.teaching import TranslatingShard
 from trainables.training.curves import write_curves
 from trainables.training.trainer import Trainer
 
@@ -49,6 +51,9 @@ def make_model_steps(
             case Translating():
                 yield run.record.progress.model_copy(update={"activity": "evaluating"})
                 evaluate(step, view, EngineTranslator(loaded(step.model), [step.output], check), run.log)
+            case TranslatingShard(whole):
+                yield Progress(activity="translating")
+                translate_shard(step, view, EngineTranslator(loaded(whole.model), [whole.output], check))
             case Analysing():
                 analyse_model(step, view)
         view.get(step)  # a store that lost it would keep this loop going for ever

@@ -22,6 +22,10 @@ COOLDOWN_SHARE = 0.4
 _SMALLEST_SHARE = 0.0001  # that Ray can reserve
 
 
+SHAPE = ("dim", "ffn", "heads", "share_embeddings", "byte_fallback", "activation", "normalise_before")
+"""The model's settings, besides its depths, that its weights are tied to."""
+
+
 class ModelSettings(BaseModel, frozen=True, extra="forbid"):
     layers: int = Field(6, ge=1, description="The number of layers in the Transformer's encoder, and in its decoder.")
     dim: int = Field(
@@ -179,6 +183,9 @@ class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False
     )
 
 
+Decoding = Literal["greedy", "beam", "sample"]
+
+
 class SyntheticSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     ratio: Annotated[float, Field(ge=0)] | Literal["all"] = Field(
         "all",
@@ -186,10 +193,10 @@ class SyntheticSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
         "text. The seed picks them, and a smaller sample lies within a larger. With 0 the student is the control: the "
         "same training, on real pairs alone.",
     )
-    decode: Literal["greedy", "beam", "sample"] = Field(
-        "greedy",
+    decode: Decoding | None = Field(
+        None,
         description="How the teacher translates: `greedy`, with the `beam` of its own `decode` settings, or by drawing "
-        "a `sample`.",
+        "a `sample`. Without it, back-translation samples, and distillation uses the beam.",
     )
     tag: bool = Field(True, description="Mark back-translated pairs with a token of their own.")
 

@@ -32,7 +32,7 @@ def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
     if (rival := current_runs(view.workspace).get(fingerprint)) and not rival.failure:
         return  # another launch took it up while this trial was queued
     run = Run(view.workspace, assignment.trial.name, fingerprint, echo=True)
-    run.note(driver=assignment.driver)
+    run.note(driver=assignment.driver, task=assignment.name)
     with run, listening(StopRequest(view.workspace, assignment.launch) if assignment.launch else None) as check:
         yield run.record
         try:
@@ -54,6 +54,8 @@ def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
 
 def _next_step(assignment: Assignment, view: View) -> ModelStep | None:
     trial, rung = assignment.trial, assignment.rung
+    if assignment.shards:
+        return next((each for each in assignment.shards if not view.find(each)), None)
     if rung and not is_owed(view, trial.model, rung):
         return None
     return next(iter(ready_model_steps(view, trial.missing_steps(view, owes_rung=bool(rung)))), None)
@@ -99,7 +101,7 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
         if is_shortage(error) and device.has_its_memory():
             raise TrialError(f"it runs out of memory even with the smallest batch, as {device.lack()}") from error
         raise
-    if not assignment.rung and not trial.first_missing(view):
+    if not assignment.rung and not assignment.shards and not trial.first_missing(view):
         for scoring in trial.scorings(assignment.metrics):
             score(view, scoring, keep=True)
         run.log(peak_memory(opened))

@@ -54,4 +54,4 @@ class TranslationTrial(tune.Trainable):
 
 def trial_config(assignment: Assignment, cpu: float, gpu: float) -> dict[str, Any]:
     # Pickled, or Tune would copy and walk the whole graph of steps with every result.
-    return {"name": assignment.trial.name, "cpu": cpu, "gpu": gpu, "assignment": pickle.dumps(assignment)}
+    return {"name": assignment.name, "cpu": cpu, "gpu": gpu, "assignment": pickle.dumps(assignment)}

@@ -43,6 +43,8 @@ def assignment_of(trial: PlannedTrial, workspace: Workspace, metrics: Sequence[s
     """What a launch would hand a worker on a CPU, in fp32."""
     return Assignment(
         trial=trial,
+        name=trial.name,
+        shards=(),
         workspace=workspace.location,
         metrics=metrics,
         resources=trial.settings.resources,

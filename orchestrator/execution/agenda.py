@@ -1,5 +1,6 @@
 """What can be made next, by the inputs of the steps. The store is the truth; a worker's word only says when to look."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from orchestrator.data.prepare import ready_text_steps
 from orchestrator.data.step import DataStep
 from orchestrator.execution.forecast import Training, trainings_of
 from orchestrator.kinds.trial import PlannedTrial, with_models
+from orchestrator.planning.teaching import shards_of
 from results_store.errors import DamagedError
 from results_store.storage.checkpoints import update_reached
 from results_store.storage.rungs import is_owed
@@ -20,11 +22,14 @@ from results_store.studies.search import Search, skipped_text
 from results_store.studies.study import Study
 from results_store.studies.trial import Trial
 from trainables.steps import ready_model_steps
+from trainables.teaching import TranslatingShard
 
 MOST_LOSSES = 3
 """How often in a row a trial may end unfinished, with nothing more of it stored, before it counts as failed."""
 MEMORY_PAUSES = (5.0, 20.0, 80.0, 320.0)
 """The seconds that a trial waits after each shortage of memory in a row. One more shortage fails it."""
+_SHARES, _LARGEST_SHARE = 6, 16
+"""A worker takes a sixth of the shards that nobody has, up to 16. Shares shrink, so that workers end together."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Outcome:
 class Task(NamedTuple):
     """One visit of a trial to a worker. It needs several if it pauses at rungs, or for text that its own steps give."""
 
+    name: str
     trial: PlannedTrial
     steps: dict[str | None, Step]
     """Its model steps that are ready, by fingerprint. The worker goes on to those that follow from them."""
@@ -46,11 +52,17 @@ class Task(NamedTuple):
     delay: float
     """The seconds that it waits in its place before it starts, so that a shortage does not use up the queue."""
 
+    @property
+    def shards(self) -> list[TranslatingShard]:
+        """Its share of a teacher's translating. The trial stays on the agenda meanwhile, for other workers to join."""
+        return [step for step in self.steps.values() if isinstance(step, TranslatingShard)]
+
 
 class Observer(Protocol):
     def count(self, done: int, total: int, skipped: int) -> None: ...
     def expect(self, trainings: Mapping[str, Training]) -> None: ...
     def progress(self, record: RunRecord) -> None: ...
+    def translated(self, trial: str, done: int, total: int) -> None: ...
     def ended(self, outcome: Outcome) -> None: ...
     def put_back(self, trial: str, why: str) -> None: ...
     def paused(self, trial: str, why: str) -> None: ...
@@ -64,6 +76,7 @@ class Agenda:
         self._trials = {trial.name: trial for trial in _longest_first(study.selected_trials(), self._search)}
         self._waiting = dict(self._trials)
         self._started: dict[str, Task] = {}
+        self._shares: Counter[str] = Counter()
         self._lacking_text = set(self._trials)
         """The trials that may miss a text step. Most grids soon have none, and then none is searched for."""
         self._skipped: set[str] = set()
@@ -108,6 +121,13 @@ class Agenda:
             if name not in self._waiting and name not in self._started and name not in self.failures:
                 self._waiting[name] = self._trials[name]
                 self._lacking_text.add(name)
+        for trial in {task.trial for task in self._started.values() if task.shards}:
+            self._tell_translated(trial)
+
+    def _tell_translated(self, trial: PlannedTrial) -> None:
+        shards = shards_of(self._view, trial)
+        done = sum(each.sentences for each in shards if self._view.find(each))
+        self._observer.translated(trial.name, done, sum(each.sentences for each in shards))
 
     def ready_text(self) -> list[DataStep]:
         missing: dict[Step, None] = {}
@@ -120,16 +140,17 @@ class Agenda:
 
     def next_task(self) -> Task | None:
         """On the way, it ends the trials that need no worker any more."""
-        self._awaits_rival = False
+        self._awaits_rival, taken = False, {key for task in self._started.values() for key in task.steps}
         for name, trial in list(self._waiting.items()):
-            if name not in self._waiting or self._has_ended(trial) or not (task := self._task(trial)):
+            if name not in self._waiting or self._has_ended(trial) or not (task := self._task(trial, taken)):
                 continue
-            if any(task.steps.keys() & other.steps.keys() for other in self._started.values()):
-                continue  # such as a model that is shared by trials that differ only in decoding
             run = self._search.standing(trial).run
-            if not run:
-                self._started[name] = task
-                del self._waiting[name]
+            if not run or run.fingerprint in taken:
+                self._started[task.name] = task
+                if task.shards:
+                    self._shares[name] += 1
+                else:
+                    del self._waiting[name]
                 return task
             if run.failure:
                 self._fail(name, run)
@@ -154,8 +175,8 @@ class Agenda:
                     break
         return name not in self._waiting
 
-    def _task(self, trial: Trial) -> Task | None:
-        """None while it waits for a decision, for another trial, or for text."""
+    def _task(self, trial: Trial, taken: set[str | None]) -> Task | None:
+        """None while it waits for a decision, for another trial, for text, or for steps that are `taken` by workers."""
         if not isinstance(trial, PlannedTrial) or self._search.must_wait(trial.name) or self._search.awaited(trial):
             return None
         if ready_text_steps(self._view, missing := self._missing(trial)):
@@ -164,8 +185,13 @@ class Agenda:
         steps: dict[str | None, Step] = {
             self._view.fingerprint(step): step for step in ready_model_steps(self._view, missing)
         }
-        rung, delay = self._search.rungs.get(trial.name), self._lost.get(trial.name, 0)
-        return Task(trial, steps, rung, trial.name in self._lost, delay) if steps else None
+        name, rung = trial.name, self._search.rungs.get(trial.name)
+        if free := [key for key, step in steps.items() if isinstance(step, TranslatingShard) and key not in taken]:
+            share = free[: min(math.ceil(len(free) / _SHARES), _LARGEST_SHARE)]
+            name, steps, rung = f"{name} (share {self._shares[name] + 1})", {key: steps[key] for key in share}, None
+        if not steps or steps.keys() & taken:  # such as a model that is shared by trials that differ only in decoding
+            return None
+        return Task(name, trial, steps, rung, trial.name in self._lost, self._lost.get(trial.name, 0))
 
     def _missing(self, trial: Trial) -> list[Step]:
         return trial.missing_steps(self._view, owes_rung=trial.name in self._search.rungs)
@@ -175,7 +201,7 @@ class Agenda:
 
         It does so again only if a trial has started that was not counted as still to run.
         """
-        if self._announced is not None and self._started.keys() <= self._announced:
+        if self._announced is not None and {task.trial.name for task in self._started.values()} <= self._announced:
             return
         record_launch(self._workspace, self._study)
         live = [trial for name, trial in self._trials.items() if not self._search.is_skipped(name)]
@@ -185,16 +211,21 @@ class Agenda:
         self._observer.expect(trainings_of(self._view, with_models(to_run)))
 
     def heard(self, record: RunRecord) -> None:
-        self._last[record.trial], self._updates[record.trial] = record, record.progress.updates
-        self._observer.progress(record)
+        self._last[record.task] = record
+        if record.task == record.trial:
+            self._updates[record.trial] = record.progress.updates
+            self._observer.progress(record)
 
     def returned(self, name: str, loss: str | None) -> None:
-        """A trial's worker ended. If it was lost, `loss` says how."""
-        (trial, steps, rung, *_), last = self._started.pop(name), self._last.pop(name, None)
-        if name in self._lost:
-            self._lost[name] = 0
+        """A task's worker ended. If it was lost, `loss` says how."""
+        task, last, view = self._started.pop(name), self._last.pop(name, None), self._view.look_again()
+        if task.trial.name in self._lost:
+            self._lost[task.trial.name] = 0
+        if task.shards:
+            self._share_returned(task, loss, last)
+            return
+        trial, steps, rung = task.trial, task.steps, task.rung
         self._waiting = {name: trial} | self._waiting
-        view = self._view.look_again()
         owes_rung = bool(rung and is_owed(self._workspace.view(), trial.model, rung))
         unmade = ready_model_steps(view, trial.missing_steps(view, owes_rung=owes_rung))
         if not owes_rung and not trial.first_missing(view):
@@ -209,6 +240,15 @@ class Agenda:
             self._observer.paused(name, "has made all that it can for now")
         elif not self.is_stopping:
             self._setback(trial, unmade[0], loss, lacked_memory=bool(last and last.lacked_memory))
+
+    def _share_returned(self, task: Task, loss: str | None, last: RunRecord | None) -> None:
+        if task.trial.name not in self._waiting:  # another share has failed it, or it has gone on
+            return
+        self._tell_translated(task.trial)
+        if last and last.failure:
+            self._fail(task.trial.name, last)
+        elif (unmade := [each for each in task.shards if not self._view.find(each)]) and not self.is_stopping:
+            self._setback(task.trial, unmade[0], loss, lacked_memory=bool(last and last.lacked_memory))
 
     def what_is_saved(self) -> dict[str, str]:
         """For each trial that began and has not ended, what the store holds of it."""

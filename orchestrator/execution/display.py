@@ -30,6 +30,7 @@ class Display:
         """Whether progress is redrawn in place. Otherwise each event gets a line."""
         self._stage = "planning"
         self._running: dict[str, RunRecord] = {}
+        self._translating: dict[str, tuple[int, int]] = {}
         self._done = self._failed = self._skipped = self._total = 0
         self._warned: set[str] = set()
         self._forecast, self._forecast_at, self._time_left = Forecast({}), 0.0, ""
@@ -81,6 +82,13 @@ class Display:
         elif now.validations > before.progress.validations:
             self.say(f"{record.trial}: update {now.updates}/{now.max_updates}, {now.scores()}")
 
+    def translated(self, trial: str, done: int, total: int) -> None:
+        """Show how many sentences a trial's teacher has translated. Plain lines tell of each quarter."""
+        before = self._translating.get(trial)
+        self._translating = self._translating | {trial: (done, total)}
+        if total and not self._is_live and (not before or 4 * done // total > 4 * before[0] // total):
+            self.say(_translated(trial, done, total))
+
     def _renew_time_left(self) -> None:
         if time.monotonic() > self._forecast_at + _FORECAST_SECONDS and (left := self._forecast.seconds()) is not None:
             self._forecast_at, self._time_left = time.monotonic(), f" · {_at_most(left)}"
@@ -97,6 +105,7 @@ class Display:
     def ended(self, outcome: Outcome) -> None:
         self._forget(outcome.trial)
         self._forecast.forget(outcome.trial)
+        self._translating = {name: counts for name, counts in self._translating.items() if name != outcome.trial}
         if outcome.state == "skipped":
             self._skipped += 1
             self.say(f"{outcome.trial}: skipped, as {outcome.cause}", "dim")
@@ -120,7 +129,12 @@ class Display:
 
     def _render(self) -> RenderableType:
         self._spinner.update(text=self._headline())
-        return Group(self._spinner, progress_table(self._running.values())) if self._running else self._spinner
+        return Group(self._spinner, *self._details())
+
+    def _details(self) -> list[RenderableType]:
+        going = (_translated(name, done, total) for name, (done, total) in self._translating.items() if done < total)
+        table = [progress_table(self._running.values())] if self._running else []
+        return [*(Text(printable(line)) for line in going), *table]
 
 
 class NotebookDisplay(Display):
@@ -141,7 +155,7 @@ class NotebookDisplay(Display):
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self._ended.set()
         self._painter.join()
-        self._stage, self._running = "stopped" if error else "finished", {}
+        self._stage, self._running, self._translating = "stopped" if error else "finished", {}, {}
         self._output.update(self._picture(), raw=True)
 
     def _keep_drawing(self) -> None:
@@ -150,9 +164,7 @@ class NotebookDisplay(Display):
 
     def _picture(self) -> dict[str, str]:
         console = Console(file=(text := io.StringIO()), force_jupyter=False, color_system=None, width=120)
-        console.print(self._headline())
-        if self._running:
-            console.print(progress_table(self._running.values()))
+        console.print(Group(self._headline(), *self._details()))
         return {"text/plain": text.getvalue()}
 
 
@@ -182,6 +194,10 @@ def _figures(progress: Progress) -> list[str]:
     patience = "" if progress.patience_left is None else str(progress.patience_left)
     seconds = progress.seconds_left if progress.activity == "training" else None
     return [updates, last, best, patience, loss, "" if seconds is None else _clock(seconds)]
+
+
+def _translated(trial: str, done: int, total: int) -> str:
+    return f"{trial}: its teacher has translated {done:,} of {total:,} sentences"
 
 
 def _clock(seconds: float) -> str:

@@ -18,6 +18,7 @@ from orchestrator.interruptions import handling
 from orchestrator.kinds.trial import with_models
 from orchestrator.planning.needs import check_dev_sets, check_examples
 from orchestrator.planning.plan import Plan
+from orchestrator.planning.teaching import synthetic_warnings
 from preprocess.work import Job
 from results_store.storage.artifact import new_id
 from results_store.storage.runs import RunRecord, StopRequest
@@ -34,7 +35,7 @@ class Taken:
 
 
 class Returned(NamedTuple):
-    trial: str
+    task: str
     loss: str | None
     """How its worker was lost, if it was."""
 
@@ -136,6 +137,8 @@ class Loop:
         check_dev_sets(view, live, study.contests)
         check_examples(view, live)
         check_weights(view, live, retrain=self._options.retrain)
+        for warning in synthetic_warnings(view, live):
+            self._display.warn(warning)
 
     def _wait(self, agenda: Agenda) -> None:
         """Until something may have become ready. Another launch's progress is found only by looking."""
@@ -145,8 +148,8 @@ class Loop:
         match event:
             case Taken():
                 self._has_room = True
-            case Returned(trial, loss):
-                agenda.returned(trial, loss)
+            case Returned(task, loss):
+                agenda.returned(task, loss)
                 if time.monotonic() > self._dropped_weights_at + _DROP_WEIGHTS_SECONDS:
                     self._drop_weights()
             case TextMade():
@@ -203,9 +206,9 @@ class Loop:
             match self._next_event(time.monotonic() + _LOOK_AGAIN_SECONDS):
                 case RunRecord() as record:
                     agenda.heard(record)
-                case Returned(trial, loss):
+                case Returned(task, loss):
                     with suppress(Exception):
-                        agenda.returned(trial, loss)
+                        agenda.returned(task, loss)
 
     def _stop_workers(self, agenda: Agenda, stop: StopRequest) -> None:
         try:

@@ -66,6 +66,8 @@ class RayWorkers:
         request = self._placement.request(trial)
         assignment = Assignment(
             trial=trial,
+            name=task.name,
+            shards=task.shards,
             workspace=self._workspace.location,
             metrics=self._study.stored_metrics,
             resources=trial.settings.resources,

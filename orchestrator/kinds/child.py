@@ -17,6 +17,7 @@ from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.language_names import names_language
 from preprocess.text.languages import fitting
 from preprocess.text.scripts import changes
+from results_store.axes.registry import START
 from results_store.studies.contests import Axes
 from results_store.studies.naming import axis_text, child_axes
 from results_store.studies.picking import offers, picked
@@ -46,15 +47,22 @@ class Child(Experiment, frozen=True):
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         self._refuse_fixed(expansion)
         parents = self.parents(expansion)
-        differ = len({parent.languages for parent in parents}) > 1 and bool(self.languages_used())
+        groups = {parent.languages: self.languages_of(parent) for parent in parents}
+        differ = len(served := [*filter(None, groups.values())]) > len(set(served))
         overridden = [f"{section}.{name}" for section in Settings.model_fields for name in getattr(self, section)]
+        overridden.append(START)  # no child starts where its parent did
         points: dict[int, list[Point]] = {}
         for parent in parents:
             if id(parent.settings) not in points:
                 points[id(parent.settings)] = expansion.points(parent.settings)
             for point in points[id(parent.settings)]:
-                axes = child_axes(parent.axes, point.axes, overridden, parent.languages if differ else ())
+                own = {axis: value for axis, value in point.axes.items() if value is not None or axis in self.grid}
+                axes = child_axes(parent.axes, own, overridden, parent.languages if differ else ())
                 yield from self.children(expansion, parent, replace(point, axes=axes))
+
+    def languages_of(self, parent: PlannedTrial) -> tuple[str, ...]:
+        """The languages of this parent's children."""
+        return tuple(self.languages_used()) or parent.languages
 
     def parent_experiments(self) -> dict[str, str]:
         return {"parent": self.parent}

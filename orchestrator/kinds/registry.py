@@ -6,12 +6,15 @@ from orchestrator.kinds.fewshot import Fewshot
 from orchestrator.kinds.from_scratch import Bilingual, Multilingual
 from orchestrator.kinds.outputs import Outputs
 from orchestrator.kinds.script_switch import ScriptSwitch
+from orchestrator.kinds.students import BackTranslation, Distillation
 from results_store.report.kinds import PRESENTATIONS
 
 KINDS: dict[str, type[Experiment]] = {
     "bilingual": Bilingual,
     "multilingual": Multilingual,
     "fewshot": Fewshot,
+    "back_translation": BackTranslation,
+    "distillation": Distillation,
     "script_switch": ScriptSwitch,
     "embeddings": Embeddings,
     "outputs": Outputs,

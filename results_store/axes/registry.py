@@ -8,7 +8,7 @@ from results_store.axes.axis import Axis, AxisQuestion, Pairs, Plot, against_pre
 
 SCRIPT, VOCAB, TEMPERATURE, DIRECTION = "script", "vocab", "temperature", "direction"
 EXAMPLES, SHARE, PAIRS, WITHOUT, EXTEND = "examples", "share", "data.pairs", "data.without", "tokeniser.extend"
-PARENT_LANGUAGES = "parent.languages"
+PARENT_LANGUAGES, RATIO, START = "parent.languages", "synthetic.ratio", "start"
 
 
 def _against_one_way(axis: Axis, values: Sequence[str]) -> Pairs:
@@ -125,6 +125,18 @@ AXES: dict[str, Axis] = {
         is_size=True,
         shapes_vocabulary=True,
     ),
+    RATIO: Axis(
+        label="synthetic pairs per real pair",
+        plain="0",
+        order=magnitude,
+        question=AxisQuestion("Does synthetic data help?", name="synthetic", within=(SCRIPT,)),
+        plot=Plot(name="synthetic", caption="against the amount of synthetic data", panels=(SCRIPT, DIRECTION)),
+        phrase="{} synthetic pairs per real pair".format,
+        phrases={"0": "real pairs alone", "1": "as many synthetic pairs as real ones", "all": "all the synthetic pairs"},
+    ),
+    START: Axis(label="start", phrases={"parent": "starting from the parent", "scratch": "starting from scratch"}),
+    "synthetic.decode": Axis(label="teacher's decoding"),
+    "synthetic.tag": Axis(label="tag on synthetic pairs"),
     PARENT_LANGUAGES: Axis(label="parent's languages", has_language_codes=True),
     "tokeniser.type": Axis(
         label="tokeniser",

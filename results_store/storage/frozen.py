@@ -59,7 +59,7 @@ FROZEN: Mapping[str, Mapping[str, Any]] = {
         "schedule": "inverse_sqrt",
     },
     "DecodeSettings": {"beam": 5, "length_penalty": 1.0, "max_length_ratio": 3.0, "max_length_extra": 10},
-    "SyntheticSettings": {"ratio": "all", "decode": "greedy", "tag": True},
+    "SyntheticSettings": {"ratio": "all", "decode": None, "tag": True},
     "BleuSettings": {"tokenize": "13a", "lowercase": False, "normalise": False},
 }
 _Settings = TypeVar("_Settings", bound=BaseModel)

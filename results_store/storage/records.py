@@ -128,6 +128,28 @@ class EvaluationRecord(BaseModel, frozen=True):
     seconds: float
 
 
+class ShuffledRecord(BaseModel, frozen=True):
+    sizes: list[int]
+    """The number of sentences in each shard of a text that a teacher is to translate."""
+
+
+class ShardRecord(BaseModel, frozen=True):
+    """A teacher's translation of one such shard."""
+
+    machine: Machine
+    sentences: int
+    seconds: float
+
+
+class SyntheticRecord(CorpusRecord, frozen=True):
+    """The pairs made of a teacher's translations. `read` counts the sentences that were taken."""
+
+    wanted: int | None
+    """The number that `synthetic.ratio` asks for, or None for all."""
+    seconds: dict[str, float]
+    """The time that each shard took to translate, by its fingerprint, as other samples may share it."""
+
+
 class Twins(BaseModel, frozen=True):
     tokens: int
     """The number of tokens in one script whose transliteration is a token too."""

@@ -63,6 +63,8 @@ class Progress(BaseModel, frozen=True):
 
 class RunRecord(BaseModel, frozen=True):
     trial: str
+    task: str = ""
+    """What the launch calls this run. A trial has several at once while its teacher translates."""
     fingerprint: str
     """The fingerprint of the artifact being made."""
     host: str

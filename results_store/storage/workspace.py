@@ -13,14 +13,16 @@ from results_store.errors import StoreError
 from results_store.storage.artifact import (
     FINGERPRINT,
     ID,
+    MANIFEST,
     Artifact,
     Attempt,
+    Manifest,
     Recipe,
     earliest,
     remove_attempt,
 )
 from results_store.storage.bundled import MARKER, bundle_folder
-from results_store.storage.folder import Folder
+from results_store.storage.folder import Folder, Record
 from results_store.storage.outages import patient
 from results_store.storage.step import Step, digest_of, inputs_of, members
 
@@ -187,6 +189,12 @@ class View:
         if not (artifact := self.find(step)):
             raise StoreError(f"{self.workspace.location} lacks a {step.kind} that is needed; launch the grid again")
         return artifact
+
+    def facts(self, step: Step, form: type[Record]) -> Record:
+        """A stored step's facts, which a brief view reads again."""
+        artifact = self.get(step)
+        manifest = artifact.folder.read_record(MANIFEST, Manifest) if self.is_brief else None
+        return form.model_validate((manifest or artifact.manifest).facts)
 
     def attempt(self, step: Step, *, within_budget: bool = False) -> Attempt:
         """Start on a step. Work that ended `within_budget` is filed without it, and so serves every larger one."""

@@ -21,7 +21,7 @@ ABANDONED_SECONDS = 6 * 3600
 """An attempt with no manifest may still be being written, until nothing in it has changed for this long."""
 _KINDS = (
     *("staged", "corpus", "leaks", "words", "vocabulary", "token_ids", "token_counts"),
-    *("model", "evaluation", "embeddings", "score", "rung", "decision"),
+    *("model", "synthetic", "evaluation", "embeddings", "score", "rung", "decision"),
 )
 _LEVELS: tuple[Keep, ...] = ("results", "best", "resumable")
 
@@ -47,7 +47,10 @@ def has_weights(model: Artifact) -> bool:
 
 def needed_models(view: View, trial: Trial) -> list[Artifact]:
     """The stored models whose weights must still be read for the trial to be done."""
-    read = (each for step in view.missing(trial.result_steps()) for each in inputs_of(step) if each.kind == "model")
+    missing = view.missing(trial.result_steps())
+    # A synthetic corpus leaves the weights to its shards, once it knows them.
+    readers = (step for step in missing if step.kind != "corpus" or not step.derived_inputs(view))
+    read = (each for step in readers for each in inputs_of(step) if each.kind == "model")
     return [*filter(None, map(view.find, read))]
 
 

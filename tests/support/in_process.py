@@ -47,7 +47,8 @@ def prepared(grid, workspace, overrides=(), wanted=needed):
 
 def records_of(task, workspace, metrics):
     with redirect_stdout(io.StringIO()):
-        return list(run_trial(replace(assignment_of(task.trial, workspace, metrics), rung=task.rung)))
+        assignment = assignment_of(task.trial, workspace, metrics)
+        return list(run_trial(replace(assignment, name=task.name, shards=task.shards, rung=task.rung)))
 
 
 class _Workers:
@@ -62,7 +63,7 @@ class _Workers:
 
     def start_task(self, task, launch):
         records = records_of(task, self._workspace, self._metrics)
-        for event in (Taken(), *records, Returned(task.trial.name, None)):
+        for event in (Taken(), *records, Returned(task.name, None)):
             self._post(event)
 
     def has_trials(self):

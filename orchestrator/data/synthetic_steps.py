@@ -1,0 +1,139 @@
+"""The steps from text and a teacher to a student's training pairs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from orchestrator.data.corpus_steps import CorpusStep, DerivedStep, held_out_text
+from orchestrator.data.plan import DataPlan, once
+from orchestrator.data.step import destination, shards, summed
+from preprocess.corpus.rewriting import rewrite
+from preprocess.corpus.shards import Destination, Rows
+from preprocess.corpus.synthetic import Pairing, Pick, Translated, picks, shuffle, write_pairs
+from preprocess.settings import CleanSettings
+from preprocess.work import Work
+from results_store.direction import Direction
+from results_store.storage.artifact import Attempt
+from results_store.storage.records import CorpusRecord, ShardRecord, ShuffledRecord, SyntheticRecord
+from results_store.storage.step import Inputs, Step
+from results_store.storage.workspace import View
+from trainables.steps import Translating
+from trainables.teaching import TranslatingShard
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffled(DerivedStep):
+    """One side of a corpus in a fixed random order, and in shards that a teacher translates in one step each."""
+
+    corpus: Step
+    column: str
+
+    kind = "corpus"
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"shuffled": self.column}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        digest, sizes = yield from shuffle(shards(view.get(self.corpus)), self.column, destination(attempt))
+        yield from summed(attempt)
+        attempt.commit(digest, ShuffledRecord(sizes=sizes))
+
+
+@once
+def shuffled(data: DataPlan, corpus: Step, column: str) -> Shuffled:
+    return Shuffled(corpus, column)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Synthetic(DerivedStep):
+    """The pairs that a teacher makes of a sample of some texts, in their languages' own scripts.
+
+    The shards that the teacher must translate follow from the sizes of the texts, and so are derived inputs.
+    """
+
+    texts: tuple[Shuffled, ...]
+    translations: tuple[Translating, ...]
+    """The translation of each whole text, which says who translates it and how."""
+    is_drawn: bool
+    """Whether the teacher samples, and does not search."""
+    ratio: float | Literal["all"]
+    real: Step
+    seed: int
+    is_tagged: bool
+    sets: frozenset[Step]
+    target: str
+    clean: CleanSettings
+    place: str
+    _planned: dict[tuple[str, ...], dict[Pick, TranslatingShard]] = field(default_factory=dict)
+
+    kind = "corpus"
+
+    @property
+    def direction(self) -> Direction:
+        """The teacher's."""
+        return self.translations[0].direction
+
+    def settings(self) -> Mapping[str, Any]:
+        way = self.direction
+        return {
+            "synthetic": {"reads": way.source, "writes": way.target, **self.translations[0].settings()},
+            "is_drawn": self.is_drawn,
+            "ratio": self.ratio,
+            "seed": self.seed if self.is_drawn or self.ratio != "all" else None,
+            "tag": self.is_tagged,
+            "leaks": [self.target, self.clean.punctuation, self.clean.leaks],
+        }
+
+    def inputs(self) -> Inputs:
+        teacher, read = self.translations[0].model, [each.sentences for each in self.translations]
+        text = {"texts": self.texts, "sentences": read, "real": self.real, "sets": self.sets}
+        return {"model": teacher, "vocabulary": teacher.vocabulary, **text}
+
+    def derived_inputs(self, view: View) -> list[TranslatingShard]:
+        return [*self._shards(view).values()]
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        texts, way = [shards(view.get(each)) for each in self.texts], self.direction
+        made = {pick: view.get(step) for pick, step in self._shards(view).items()}
+        translated = [Translated(texts[each.text][each.shard], shards(made[each])[0], each.count) for each in made]
+        held_out = held_out_text(view, self.sets, self.target, self.clean)
+        pairing = Pairing(way.target, way.is_reversed, self.is_tagged, held_out, self.seed)
+        rows = yield from write_pairs(translated, pairing, destination(attempt))
+        yield from summed(attempt)
+        seconds = {
+            view.fingerprint(step) or "": view.get(step).facts(ShardRecord).seconds for step in self.derived_inputs(view)
+        }
+        counts: dict[str, Any] = {"read": rows.read, "kept": rows.kept, "dropped": rows.dropped}
+        attempt.commit(rows.digest, SyntheticRecord(**counts, wanted=self.wanted(view), seconds=seconds))
+
+    def wanted(self, view: View) -> int | None:
+        return None if self.ratio == "all" else max(1, round(self.ratio * view.facts(self.real, CorpusRecord).kept))
+
+    def _shards(self, view: View) -> dict[Pick, TranslatingShard]:
+        """None while a text is missing. Steps compare by identity, so each is planned once."""
+        read = [view.find(each) for each in (self.real, *self.texts)]
+        if not all(read):
+            return {}
+        if (key := tuple(each.digest for each in read if each)) not in self._planned:
+            sizes, draw = [view.facts(each, ShuffledRecord).sizes for each in self.texts], self.seed
+            self._planned[key] = {
+                each: TranslatingShard(
+                    self.translations[each.text], draw if self.is_drawn else None, each.shard, sizes[each.text][each.shard]
+                )
+                for each in picks(sizes, self.wanted(view), self.seed)
+            }
+        return self._planned[key]
+
+
+@dataclass(frozen=True, eq=False)
+class Joined(CorpusStep):
+    """Real pairs, and then synthetic ones."""
+
+    real: Step
+    synthetic: Step
+
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        both = [*shards(view.get(self.real)), *shards(view.get(self.synthetic))]
+        return rewrite([(shard, pa.table) for shard in both], into)

@@ -1,0 +1,220 @@
+"""Students, which learn from a parent's translations beside its real pairs: back-translation and distillation."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, Field
+
+from orchestrator.data.monolingual import monolingual_text
+from orchestrator.data.synthetic_steps import Joined, Shuffled, Synthetic, shuffled
+from orchestrator.grid.schema import Several
+from orchestrator.kinds.child import Child
+from orchestrator.kinds.direction import BOTH, direction_names, directions
+from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.sweep import Point
+from orchestrator.kinds.training_data import learnt_vocabulary, sampling_of
+from orchestrator.kinds.trial import PlannedTrial
+from preprocess.settings import VocabularySize
+from preprocess.text.languages import Language
+from results_store.axes.registry import DIRECTION
+from results_store.direction import Direction
+from results_store.storage.step import Step
+from trainables.settings import SHAPE, Decoding
+from trainables.steps import LanguagePair, Translating
+
+
+class StudentAxes(BaseModel, frozen=True, extra="forbid"):
+    start: Literal["parent", "scratch"] | None = Field(
+        None,
+        description="Whether the student starts from the `parent`'s weights or from `scratch`. Without it, it starts "
+        "from the parent if that has the student's direction, vocabulary and shape.",
+    )
+
+
+class DistillationAxes(StudentAxes, frozen=True):
+    vocab: VocabularySize | None = Field(
+        None, description="The size of a vocabulary of the student's own, learnt on the real pairs, or else the parent's."
+    )
+
+
+class _Student(Child, frozen=True):
+    languages: Several[Language] | None = Field(
+        None,
+        description="The parent's languages that get synthetic pairs, and that the student is validated and tested on. "
+        "Without it, all that the parent is tested on.",
+    )
+
+    decoding: ClassVar[Decoding]
+    """The default of `synthetic.decode`."""
+
+    @abstractmethod
+    def direction(self, parent: PlannedTrial) -> str:
+        """The student's `direction`."""
+
+    @abstractmethod
+    def learnt_as(self, taught: Direction) -> Direction:
+        """The direction in which a student learns what its teacher translated."""
+
+    def texts(self, expansion: Expansion, parent: PlannedTrial, way: Direction, real: Step) -> list[Shuffled]:
+        """What the parent can translate in one of its directions."""
+        text = monolingual_text(expansion.data, way.source, parent.settings.clean)
+        return [shuffled(expansion.data, text, "source")] if text else []
+
+    def vocabulary(self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step]) -> Step:
+        return parent.model.vocabulary
+
+    def languages_used(self) -> Sequence[str]:
+        return self.languages or ()
+
+    def languages_of(self, parent: PlannedTrial) -> tuple[str, ...]:
+        learnt = {pair.direction.language for pair in parent.model.pairs}
+        return tuple(each for each in self.languages or parent.languages if each in learnt)
+
+    def trials_per_point(self, expansion: Expansion) -> int:
+        return len(self.parents(expansion))
+
+    def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
+        parents = self.parents(expansion)
+        served = {language for parent in parents for language in self.languages_of(parent)}
+        for language in (each for each in self.languages or parents[0].languages if each not in served):
+            message = f'"{self.parent}" has no model that was trained on {language}, so none can teach it'
+            raise expansion.document.error(expansion.keys("languages"), f"{message}; choose another parent or language")
+        return super().trials(expansion)
+
+    def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
+        if parent.stands_in or not (languages := self.languages_of(parent)):
+            return
+        data, settings, teacher, direction = expansion.data, point.settings, parent.model, self.direction(parent)
+        real = _real_pairs(expansion, parent)
+        vocabulary = self.vocabulary(expansion, parent, point, real)
+        continues = _continues(expansion, parent, point, direction, vocabulary)
+        tags = teacher.tags if continues else () if direction == direction_names(parent.target)[0] else tuple(real)
+        synthetic = self._synthetic(expansion, parent, point, real, languages)
+
+        def taught(pair: LanguagePair) -> LanguagePair:
+            if pair.direction in synthetic and settings.synthetic.ratio:
+                language = pair.direction.language
+                train = data.in_script(Joined(real[language], synthetic[pair.direction]), language, parent.script)
+                return replace(pair, train=train, token_ids=data.token_ids(train, vocabulary))
+            return pair if pair.direction.language in languages else replace(pair, dev=None)
+
+        pairs = expansion.pairs(real, parent.script, vocabulary, settings, direction, tags, expansion.tested_on(languages))
+        model = replace(
+            teacher,
+            parent=teacher if continues else None,
+            pairs=tuple(map(taught, pairs)),
+            vocabulary=vocabulary,
+            model=settings.model,
+            train=settings.train,
+            bleu=settings.bleu,
+            examples=None,
+            tags=tags,
+            sampling=sampling_of(expansion, settings, vocabulary.settings()["size"]),
+        )
+        point = replace(point, axes={axis: direction if axis == DIRECTION else each for axis, each in point.axes.items()})
+        corpora = {**parent.corpora, **real}
+        yield expansion.trial(point, languages, model, parent.script, corpora, parent=parent, direction=direction)
+
+    def _synthetic(
+        self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step], languages: Sequence[str]
+    ) -> dict[Direction, Synthetic]:
+        """The synthetic pairs, by the direction in which the student learns them."""
+        data, wanted, clean, found = expansion.data, point.settings.synthetic, parent.settings.clean, {}
+        decoding, decode = wanted.decode or self.decoding, parent.settings.decode
+        if decoding != "beam":
+            decode = decode.model_copy(update={"beam": 1, "length_penalty": 1.0})
+        for pair in (each for each in parent.model.pairs if each.direction.language in languages):
+            way = pair.direction
+            if texts := self.texts(expansion, parent, way, real[way.language]):
+                read = (each if way.is_reversed else data.in_script(each, way.source, parent.script) for each in texts)
+                found[self.learnt_as(way)] = Synthetic(
+                    texts=tuple(texts),
+                    translations=tuple(Translating(parent.model, each, way, decode, pair.output) for each in read),
+                    is_drawn=decoding == "sample",
+                    ratio=wanted.ratio,
+                    real=real[way.language],
+                    seed=parent.seed,
+                    is_tagged=wanted.tag and self.learnt_as(way) != way,
+                    sets=data.every_set(clean.punctuation),
+                    target=parent.target,
+                    clean=clean,
+                    place=expansion.document.place(expansion.keys()),
+                )
+        if not found:
+            raise expansion.document.error(expansion.keys("parent"), self._nothing_to_read(expansion, parent, languages))
+        return found
+
+    def _nothing_to_read(self, expansion: Expansion, parent: PlannedTrial, languages: Sequence[str]) -> str:
+        read = " or ".join(dict.fromkeys(way.source for way in directions(parent.direction, languages, parent.target)))
+        message = f'"{self.parent}" reads {read}, which has no `monolingual` text; add some'
+        for name in direction_names(parent.target)[:2]:
+            for way in directions(name, languages, parent.target):
+                if monolingual_text(expansion.data, way.source, parent.settings.clean):
+                    return f"{message}, or use a parent with direction {name} or both, which reads {way.source}"
+        return message
+
+
+class BackTranslation(_Student, frozen=True):
+    Axes: ClassVar[type[BaseModel]] = StudentAxes
+    fixed: ClassVar[tuple[str, ...]] = (
+        *("clean", "data", "model.byte_fallback"),
+        *(f"tokeniser.{name}" for name in ("type", "auto_factor", "extend")),
+    )
+    decoding: ClassVar[Decoding] = "sample"
+
+    def direction(self, parent: PlannedTrial) -> str:
+        into, out_of, _ = direction_names(parent.target)
+        return {into: out_of, out_of: into, BOTH: BOTH}[parent.direction]
+
+    def learnt_as(self, taught: Direction) -> Direction:
+        return taught.reversed()
+
+
+class Distillation(_Student, frozen=True):
+    Axes: ClassVar[type[BaseModel]] = DistillationAxes
+    fixed: ClassVar[tuple[str, ...]] = ("clean", "data", "tokeniser.extend", "synthetic.tag")
+    decoding: ClassVar[Decoding] = "beam"
+
+    def direction(self, parent: PlannedTrial) -> str:
+        return parent.direction
+
+    def learnt_as(self, taught: Direction) -> Direction:
+        return taught
+
+    def texts(self, expansion: Expansion, parent: PlannedTrial, way: Direction, real: Step) -> list[Shuffled]:
+        sources = shuffled(expansion.data, real, "target" if way.is_reversed else "source")
+        return [sources, *super().texts(expansion, parent, way, real)]
+
+    def vocabulary(self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step]) -> Step:
+        if point.own.vocab:
+            return learnt_vocabulary(expansion, point, real, parent.script, parent.model.temperature)
+        for setting in filter(expansion.sets, ("tokeniser.type", "tokeniser.auto_factor", "model.byte_fallback")):
+            message = f"{setting} shapes a vocabulary, and this student keeps its parent's; give it a `vocab` axis"
+            raise expansion.document.error(expansion.keys_of(setting), message)
+        return parent.model.vocabulary
+
+
+def _real_pairs(expansion: Expansion, parent: PlannedTrial) -> dict[str, Step]:
+    """The real pairs that the parent's own training read, by language. Of a few-shot parent, only its examples."""
+    corpora = {pair.direction.language: parent.corpora[pair.direction.language] for pair in parent.model.pairs}
+    if not (examples := parent.model.examples):
+        return corpora
+    keys = expansion.keys("parent")
+    return {each: expansion.data.sampled(corpus, each, examples, parent.seed, keys) for each, corpus in corpora.items()}
+
+
+def _continues(expansion: Expansion, parent: PlannedTrial, point: Point, direction: str, vocabulary: Step) -> bool:
+    """Whether the student starts from its parent's weights."""
+    shapes = [(each.depths, *(getattr(each, name) for name in SHAPE)) for each in (parent.model.model, point.settings.model)]
+    inherited = parent.model.vocabulary
+    fits = {
+        "direction": direction == parent.direction,
+        "vocabulary": (vocabulary.settings(), vocabulary.inputs()) == (inherited.settings(), inherited.inputs()),
+        "model": shapes[0] == shapes[1],
+    }
+    if point.own.start == "parent" and (unlike := [what for what, is_same in fits.items() if not is_same]):
+        message = f"the student has another {unlike[0]} than its parent, and cannot start from it; use start: scratch"
+        raise expansion.document.error(expansion.keys("grid", "start"), message)
+    return all(fits.values()) and point.own.start != "scratch"

@@ -1,0 +1,29 @@
+"""A teacher's translation of one shard of text."""
+
+import time
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from preprocess.corpus.shards import SHARDS, Destination, row_hashes, rows_digest, text_table
+from results_store.storage.records import ShardRecord
+from results_store.storage.workspace import View
+from trainables.decoding.translator import Sampling, Translator
+from trainables.teaching import TranslatingShard
+
+_TOP = 10
+
+
+def translate_shard(step: TranslatingShard, view: View, translator: Translator) -> None:
+    whole, text = step.whole, view.get(step.whole.sentences)
+    content, started = text.read(text.names(SHARDS)[step.number]), time.perf_counter()
+    sentences = pq.ParquetFile(pa.BufferReader(content)).read()["source"].to_pylist()
+    if step.draw is None:
+        lines = translator.translate(sentences, whole.direction, whole.decode).hypotheses
+    else:
+        drawn = translator.candidates(sentences, whole.direction, whole.decode, Sampling(1, step.draw, _TOP))
+        lines = [each.text for (each,) in drawn]
+    record = ShardRecord(machine=translator.machine(), sentences=len(lines), seconds=time.perf_counter() - started)
+    with view.attempt(step) as attempt:
+        Destination(attempt.folder.filesystem, attempt.folder.path).shard(0).write(table := text_table(translation=lines))
+        attempt.commit(rows_digest([row_hashes(table)]), record)
