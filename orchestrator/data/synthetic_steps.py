@@ -19,6 +19,7 @@ from results_store.storage.artifact import Attempt
 from results_store.storage.records import CorpusRecord, ShardRecord, ShuffledRecord, SyntheticRecord
 from results_store.storage.step import Inputs, Step
 from results_store.storage.workspace import View
+from trainables.settings import Decoding
 from trainables.steps import Translating
 from trainables.teaching import TranslatingShard
 
@@ -56,8 +57,7 @@ class Synthetic(DerivedStep):
     texts: tuple[Shuffled, ...]
     translations: tuple[Translating, ...]
     """The translation of each whole text, which says who translates it and how."""
-    is_drawn: bool
-    """Whether the teacher samples, and does not search."""
+    decoding: Decoding
     ratio: float | Literal["all"]
     real: Step
     seed: int
@@ -76,14 +76,14 @@ class Synthetic(DerivedStep):
         return self.translations[0].direction
 
     def settings(self) -> Mapping[str, Any]:
-        way = self.direction
         return {
-            "synthetic": {"reads": way.source, "writes": way.target, **self.translations[0].settings()},
-            "is_drawn": self.is_drawn,
-            "ratio": self.ratio,
-            "seed": self.seed if self.is_drawn or self.ratio != "all" else None,
-            "tag": self.is_tagged,
-            "leaks": [self.target, self.clean.punctuation, self.clean.leaks],
+            "synthetic": {"ratio": self.ratio, "decode": self.decoding, "tag": self.is_tagged},
+            "reads": self.direction.source,
+            "writes": self.direction.target,
+            "seed": self.seed,
+            "clean.punctuation": self.clean.punctuation,
+            "clean.leaks": self.clean.leaks,
+            **self.translations[0].settings(),
         }
 
     def inputs(self) -> Inputs:
@@ -117,10 +117,11 @@ class Synthetic(DerivedStep):
         if not all(read):
             return {}
         if (key := tuple(each.digest for each in read if each)) not in self._planned:
-            sizes, draw = [view.facts(each, ShuffledRecord).sizes for each in self.texts], self.seed
+            sizes = [view.facts(each, ShuffledRecord).sizes for each in self.texts]
+            draw = self.seed if self.decoding == "sample" else None
             self._planned[key] = {
                 each: TranslatingShard(
-                    self.translations[each.text], draw if self.is_drawn else None, each.shard, sizes[each.text][each.shard]
+                    self.translations[each.text], draw, each.shard, sizes[each.text][each.shard]
                 )
                 for each in picks(sizes, self.wanted(view), self.seed)
             }

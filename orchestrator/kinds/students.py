@@ -132,7 +132,7 @@ class _Student(Child, frozen=True):
                 found[self.learnt_as(way)] = Synthetic(
                     texts=tuple(texts),
                     translations=tuple(Translating(parent.model, each, way, decode, pair.output) for each in read),
-                    is_drawn=decoding == "sample",
+                    decoding=decoding,
                     ratio=wanted.ratio,
                     real=real[way.language],
                     seed=parent.seed,

@@ -8,15 +8,19 @@ from rich.filesize import decimal
 
 from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.changes import waiting_checkpoints
+from orchestrator.planning.teaching import sentences_left
 from results_store.storage.runs import RunRecord
 from results_store.storage.workspace import View
 from results_store.studies.rates import costliest_course, duration_text, remaining
 from results_store.studies.study import Study
+from trainables.steps import Training, Translating
 
 _GUESSED_PIECES = {"char": 300, "bytes": 261, "auto": 8000}
 _COPIES_IN_A_CHECKPOINT = 3  # the last weights and Adam's two moments, besides the best weights
 _CORE_OPERATIONS, _GPU_OPERATIONS, _GPU_LATENCY = 65e9, 40e12, 0.008
 """Operations per second, and the seconds that any update takes on a GPU. docs/performance.md gives their source."""
+_SENTENCE_TOKENS, _GPU_SENTENCE = 20, 0.0005
+"""Translating a sentence greedily costs about as much as training on 20 tokens, and on a GPU half a millisecond more."""
 _SMALL_MODEL, _SMALL_BATCH = 10_000_000, 4096  # parameters and tokens
 _SMALL_ON_A_CARD, _SMALL_BYTES = 8, 3e9
 """How many such trials share a GPU, if it has this much memory for each. `make bench-cuda ARGS=sharing` measures it."""
@@ -38,6 +42,10 @@ class Estimate:
     updates_without_search: int | None
     guessed: int
     """The trainings whose time follows from their size alone, as none like them has been measured."""
+    synthetic_sentences: int
+    """The sentences that teachers have yet to translate."""
+    translating_hours: float
+    """The part of `hours` that they take, which is a guess from the teachers' sizes."""
 
     def lines(self) -> list[str]:
         disk = (
@@ -45,7 +53,12 @@ class Estimate:
             f"{decimal(self.checkpoint_bytes)} for each that is running. Corpora and token ids come on top."
         )
         time = f"{'roughly' if self.guessed else 'about'} {duration_text((self.hours or 0) * 3600)}"
-        lines = [disk, f"Time: {time} of training{self.basis}"]
+        lines = [disk, f"Time: {time} of training{' and translating' if self.synthetic_sentences else ''}{self.basis}"]
+        if self.synthetic_sentences:
+            lines.append(
+                f"Of that, teachers take roughly {duration_text(self.translating_hours * 3600)} to translate about "
+                f"{self.synthetic_sentences:,} sentences. Text that is yet to be downloaded comes on top."
+            )
         if self.most_updates is not None:
             lines.append(
                 f"Search: at most {self.trainings} trainings and {self.most_updates:,} updates, against "
@@ -73,7 +86,7 @@ def estimate(
         return max(0, min(cap, cap if limit is None else limit) - reached.get(trial.name, 0))
 
     untrained = [trial for trial in every if trial.name not in limits or updates(trial, limits[trial.name])]
-    weights = {trial.name: 4 * trial.model.model.parameters(_tokens(trial)) for trial in untrained}
+    weights = {trial.name: 4 * trial.model.model.parameters(_tokens(trial.model)) for trial in untrained}
     checkpoints = {
         each.name: weights[each.name] * (_COPIES_IN_A_CHECKPOINT + each.model.train.average) for each in untrained
     }
@@ -90,12 +103,17 @@ def estimate(
 
     measured = {each.model for each in untrained if each.name in left.seconds}  # trials may share a model
     unmeasured = {each.model: each for each in untrained if each.model not in measured}
-    on_gpu = {each.name: bool(gpus or (not cpus and each.settings.resources.gpu)) for each in unmeasured.values()}
+    on_gpu = {each.name: bool(gpus or (not cpus and each.settings.resources.gpu)) for each in untrained}
     seconds = left.seconds | {
         each.name: updates(each, limits.get(each.name)) * _guessed_pace(each, on_gpu[each.name])
         for each in unmeasured.values()
     }
     total = sum(seconds.get(trial.name, 0) * min(1, share(trial)) for trial in untrained)
+    teaching = [*sentences_left(view, untrained)]
+    translating = sum(
+        count * _sentence_seconds(trial, whole, on_gpu[trial.name]) * min(1, share(trial))
+        for trial, whole, count in teaching
+    )
     hardware = " and ".join(f"{count} {unit}" for count, unit in ((gpus, "GPUs"), (cpus, "cores")) if count)
     basis = f" on {hardware}" if hardware else ", one trial at a time (give --gpus or --cpus)"
     if left.seconds:
@@ -104,25 +122,38 @@ def estimate(
     if unmeasured:
         basis += (
             f" For {len(unmeasured)} trainings that is a guess from the model's size, up to max_updates and on "
-            f"{'a mid-range GPU' if any(on_gpu.values()) else 'a CPU'}: none like them has finished there."
+            f"{'a mid-range GPU' if any(on_gpu[each.name] for each in unmeasured.values()) else 'a CPU'}: none like them has finished there."
         )
     return Estimate(
         trainings=len(untrained),
         disk_bytes=models + paused,
         checkpoint_bytes=2 * max(checkpoints.values(), default=0),
-        hours=max(total, *seconds.values()) / 3600 if seconds else None,
+        hours=(max(total, *seconds.values()) + translating) / 3600 if seconds else None,
         basis=basis,
         guessed=len(unmeasured),
+        synthetic_sentences=round(sum(count for _, _, count in teaching)),
+        translating_hours=translating / 3600,
         most_updates=sum(updates(trial, limits.get(trial.name)) for trial in untrained) if limits else None,
         updates_without_search=sum(map(updates, every)) if limits else None,
     )
 
 
 def operations(trial: PlannedTrial) -> float:
-    """The arithmetic operations in one update with full batches: six per token for each weight that multiplies it."""
-    model, train = trial.model.model, trial.model.train
-    weights = model.model_copy(update={"share_embeddings": True}).parameters(_tokens(trial))
-    return 6.0 * weights * train.batch_tokens * train.accumulate
+    """The arithmetic operations in one update with full batches."""
+    return _token_operations(trial.model) * trial.model.train.batch_tokens * trial.model.train.accumulate
+
+
+def _token_operations(model: Training) -> float:
+    """Training on a token takes six for each weight that multiplies it."""
+    return 6.0 * model.model.model_copy(update={"share_embeddings": True}).parameters(_tokens(model))
+
+
+def _sentence_seconds(student: PlannedTrial, whole: Translating, on_gpu: bool) -> float:
+    """The time of a teacher's translation of one sentence. Each further hypothesis of a beam adds half as much."""
+    work, beam = _SENTENCE_TOKENS * _token_operations(whole.model), (1 + whole.decode.beam) / 2
+    if on_gpu:
+        return beam * (work / _GPU_OPERATIONS + _GPU_SENTENCE)
+    return beam * work / (_CORE_OPERATIONS * max(1, student.settings.resources.cpu))
 
 
 def _guessed_pace(trial: PlannedTrial, on_gpu: bool) -> float:
@@ -132,16 +163,16 @@ def _guessed_pace(trial: PlannedTrial, on_gpu: bool) -> float:
     return operations(trial) / (_CORE_OPERATIONS * max(1, trial.settings.resources.cpu))
 
 
-def _tokens(trial: PlannedTrial) -> int:
-    settings = trial.model.vocabulary.settings()
+def _tokens(model: Training) -> int:
+    settings = model.vocabulary.settings()
     pieces = _GUESSED_PIECES.get(settings["size"], settings["size"]) + settings.get("extend", 0)
-    return pieces + 1 + len(trial.model.tags)
+    return pieces + 1 + len(model.tags)
 
 
 def gpu_share(trial: PlannedTrial, memory: float = math.inf, crowd: float = math.inf) -> float:
     """The share of a GPU with so many bytes that a trial takes. By default, up to `crowd` small models share a card."""
     if (written := trial.settings.resources.gpu) is not None:
         return written
-    if trial.model.model.parameters(_tokens(trial)) > _SMALL_MODEL or trial.model.train.batch_tokens > _SMALL_BATCH:
+    if trial.model.model.parameters(_tokens(trial.model)) > _SMALL_MODEL or trial.model.train.batch_tokens > _SMALL_BATCH:
         return 1
     return 1 / int(max(1, min(_SMALL_ON_A_CARD, memory / _SMALL_BYTES, crowd)))

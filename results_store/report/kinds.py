@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 from preprocess.text.sizes import magnitude
 from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.axes.axis import Axis, AxisQuestion, Pairs
-from results_store.axes.registry import EXAMPLES, SCRIPT, SHARE, TEMPERATURE, VOCAB
+from results_store.axes.registry import EXAMPLES, RATIO, SCRIPT, SHARE, TEMPERATURE, VOCAB
 from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Alternative
 from results_store.report.conclusions.questions import Question, asked, axis_questions, comparable_groups
@@ -89,6 +89,18 @@ class _Fewshot(Presentation):
         return [each for each in settings if each.value(EXAMPLES) == fewest], f" with {fewest} examples"
 
 
+class _BackTranslation(Presentation):
+    columns = ("language", RATIO)
+    noun = "students of back-translation"
+    own_axis = RATIO
+
+
+class _Distillation(_BackTranslation):
+    noun = "distilled students"
+    own_axis = None
+    unasked_axes = (TEMPERATURE,)
+
+
 class _ScriptSwitch(Presentation):
     columns = (SHARE,)
     sections = ()
@@ -113,6 +125,8 @@ PRESENTATIONS: dict[str, Presentation] = {
     "bilingual": _Bilingual(),
     "multilingual": _Multilingual(),
     "fewshot": _Fewshot(),
+    "back_translation": _BackTranslation(),
+    "distillation": _Distillation(),
     "script_switch": _ScriptSwitch(),
 }
 """A child comes after its parents. `orchestrator.kinds.registry` adds those of any further kinds."""

@@ -75,3 +75,13 @@ def _with_code(language: str, labels: Labels) -> str:
     if name.endswith(")"):
         return f"{name[:-1]}; {code})"
     return code if name == code else f"{name} ({code})"
+
+
+def span(numbers: Iterable[float], form: str = ",") -> str:
+    """Give the lowest and the highest, or one number if those read the same."""
+    ordered = sorted(numbers)
+    return " to ".join(dict.fromkeys(format(each, form) for each in (ordered[0], ordered[-1])))
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds / 3600:,.1f} hours" if seconds >= 360 else f"{seconds:.0f} seconds"

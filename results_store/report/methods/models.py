@@ -7,7 +7,7 @@ from typing import Any
 from results_store.grouping import grouped
 from results_store.merit import WITHOUT_EVIDENCE
 from results_store.report.methods.citations import cite
-from results_store.report.wording import capitalised, counted, listed, quoted
+from results_store.report.wording import capitalised, counted, duration, listed, quoted, span
 from results_store.scoring.scorer import Scorer
 from results_store.storage.frozen import FROZEN
 from results_store.storage.records import EvaluationRecord, ModelSummary
@@ -88,7 +88,7 @@ class Models:
         rates += [f"{said('activation_dropout')} on activations"] if said.differs("activation_dropout") else []
         rates += [f"{said('layerdrop')} on whole layers"] if said.differs("layerdrop") else []
         yield f"Dropout is {listed(rates)}."
-        yield f"A model has {_span(f'{min(counts) / 1e6:.3g}', f'{max(counts) / 1e6:.3g}')} million parameters."
+        yield f"A model has {span((count / 1e6 for count in counts), '.3g')} million parameters."
 
     def training_sentences(self) -> Iterator[str]:
         said, records = self._stated("train", "TrainSettings"), [record for _, record in self._records]
@@ -122,7 +122,7 @@ class Models:
             )
         capped, updates = sum(each.stopped_by == "max_updates" for each in records), [each.updates for each in records]
         yield (
-            f"Training ran for {_span(f'{min(updates):,}', f'{max(updates):,}')} updates, and {capped:,} of "
+            f"Training ran for {span(updates)} updates, and {capped:,} of "
             f"{counted(len(records), 'model')} reached the limit."
         )
 
@@ -137,14 +137,14 @@ class Models:
     def computation_sentences(self) -> Iterator[str]:
         records = [record for _, record in self._records]
         for (device, threads, precision), own in grouped(records, _hardware).items():
-            hours = _duration(sum(each.train_seconds + each.validation_seconds for each in own))
+            hours = duration(sum(each.train_seconds + each.validation_seconds for each in own))
             cpu = f"{counted(threads, 'thread')} each of a {device.replace('cpu', 'CPU', 1)}"
             where = cpu if threads else f"one {device} each"
             yield (
                 f"Training and validating {counted(len(own), 'model')} in {precision}, on {where}, took {hours}, "
                 "summed over the models."
             )
-        yield f"Translating the dev and test sets took {_duration(self._decoding_seconds)}."
+        yield f"Translating the dev and test sets took {duration(self._decoding_seconds)}."
         versions: dict[str, dict[str, None]] = {}
         for name, version in (item for each in records for item in each.machine.versions.items()):
             if name in _LIBRARIES:
@@ -169,11 +169,3 @@ def _validation_interval(train: Mapping[str, Any]) -> str:
 def _hardware(record: ModelSummary) -> tuple[str, int, str]:
     machine = record.machine
     return machine.device, machine.threads if machine.device.startswith("cpu") else 0, machine.precision
-
-
-def _span(low: str, high: str) -> str:
-    return low if low == high else f"{low} to {high}"
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds / 3600:,.1f} hours" if seconds >= 360 else f"{seconds:.0f} seconds"

@@ -11,6 +11,7 @@ from results_store.report.kinds import presentation_of
 from results_store.report.methods.citations import cite
 from results_store.report.methods.data import data_sentences, text_sentences
 from results_store.report.methods.models import Models
+from results_store.report.methods.synthetic import synthetic_sentences
 from results_store.report.wording import counted, listed, quoted, setting_words, ways_words
 from results_store.scoring.scorer import Scorer
 from results_store.storage.evaluations import unreferenced_lines
@@ -50,6 +51,7 @@ def methods(view: View, study: Study, scored: _Scored, skipped: Mapping[str, int
         "Data": data_sentences(view, study, own),
         "Scripts and vocabularies": text_sentences(view, own),
         "Systems": chain(_systems(finished, results), _missing(study, finished, skipped)),
+        "Synthetic data": synthetic_sentences(view, study, own),
         "Search": _search(view, study, skipped),
     }
     if models:
@@ -75,7 +77,7 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
         said = (DIRECTION, *(parent.axes if parent else ()))
         fixed = {axis: each[0] for axis, each in _values(own).items() if len(each) == 1 and axis not in said}
         parts = [presentation_of(first.kind).noun, f"translating {ways}"]
-        parts += [f"which start from those of {quoted(parent.experiment)}"] if parent else []
+        parts += [_start(own, parent.experiment)] if parent else []
         parts += [f"with {setting_words(fixed)}"] if fixed else []
         yield f"The experiment {quoted(name)} has {', '.join(parts)}."
         varies = f"varies {listed(swept)}, with" if (swept := _swept(own)) else "has"
@@ -85,6 +87,12 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
         axis_of(key).is_sample and value not in ("all", "0") for trial in trials for key, value in trial.axes.items()
     ):
         yield "Each seed draws its own sample of training pairs, and its smaller samples are part of its larger ones."
+
+
+def _start(trials: Sequence[Trial], parent: str) -> str:
+    inherit = {not trial.trains or "parent" in trial.model.inputs() for trial in trials}
+    starts = [f"those of {quoted(parent)}" if each else "scratch" for each in sorted(inherit, reverse=True)]
+    return f"which start from {' or from '.join(starts)}"
 
 
 def _missing(study: Study, finished: Sequence[Trial], skipped: Mapping[str, int]) -> Iterator[str]:
