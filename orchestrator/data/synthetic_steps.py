@@ -10,7 +10,7 @@ from orchestrator.data.corpus_steps import CorpusStep, DerivedStep, held_out_tex
 from orchestrator.data.plan import DataPlan, once
 from orchestrator.data.step import destination, shards, summed
 from preprocess.corpus.rewriting import rewrite
-from preprocess.corpus.shards import Destination, Rows
+from preprocess.corpus.shards import Destination, Rows, Treatment
 from preprocess.corpus.synthetic import Pairing, Pick, Translated, picks, shuffle, write_pairs
 from preprocess.settings import CleanSettings
 from preprocess.work import Work
@@ -99,7 +99,8 @@ class Synthetic(DerivedStep):
         made = {pick: view.get(step) for pick, step in self._shards(view).items()}
         translated = [Translated(texts[each.text][each.shard], shards(made[each])[0], each.count) for each in made]
         held_out = held_out_text(view, self.sets, self.target, self.clean)
-        pairing = Pairing(way.target, way.is_reversed, self.is_tagged, held_out, self.seed)
+        treatment = Treatment(tag="synthetic" if self.is_tagged else "")
+        pairing = Pairing(way.target, way.is_reversed, treatment, held_out, self.seed)
         rows = yield from write_pairs(translated, pairing, destination(attempt))
         yield from summed(attempt)
         seconds = {

@@ -56,8 +56,7 @@ class Child(Experiment, frozen=True):
             if id(parent.settings) not in points:
                 points[id(parent.settings)] = expansion.points(parent.settings)
             for point in points[id(parent.settings)]:
-                own = {axis: value for axis, value in point.axes.items() if value is not None or axis in self.grid}
-                axes = child_axes(parent.axes, own, overridden, parent.languages if differ else ())
+                axes = child_axes(parent.axes, point.axes, overridden, parent.languages if differ else ())
                 yield from self.children(expansion, parent, replace(point, axes=axes))
 
     def languages_of(self, parent: PlannedTrial) -> tuple[str, ...]:

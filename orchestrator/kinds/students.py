@@ -86,6 +86,7 @@ class _Student(Child, frozen=True):
     def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
         if parent.stands_in or not (languages := self.languages_of(parent)):
             return
+        expansion.refuse_only_helpers(languages, "a student needs a dev set")
         data, settings, teacher, direction = expansion.data, point.settings, parent.model, self.direction(parent)
         real = _real_pairs(expansion, parent)
         vocabulary = self.vocabulary(expansion, parent, point, real)

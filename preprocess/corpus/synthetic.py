@@ -16,6 +16,7 @@ from preprocess.corpus.shards import (
     Destination,
     Rows,
     Shard,
+    Treatment,
     row_hashes,
     rows_digest,
     text_table,
@@ -25,7 +26,6 @@ from preprocess.work import Work, job
 
 SHARD_SENTENCES = 2000
 """The most that a teacher translates in one step, and so the most that a kill loses for each worker."""
-TAG = "synthetic"
 _MIXED = 8
 """So many shards of a corpus, taken from all over it, are shuffled together. That bounds the memory."""
 _RUN, _LOOPING = 6, 0.4
@@ -87,7 +87,7 @@ class Pairing:
     """The language of the translations."""
     writes_sources: bool
     """Whether the translations are the pairs' `source` column, which is the corpus's language."""
-    is_tagged: bool
+    treatment: Treatment
     held_out: HeldOutText
     seed: int
 
@@ -116,8 +116,7 @@ def _write_pairs(
         for sentence, translation, is_held_out in zip(sentences, translations, are_held_out, strict=True)
     ]
     sources, targets = (translations, sentences) if pairing.writes_sources else (sentences, translations)
-    tags = {"tag": [TAG] * len(flaws)} if pairing.is_tagged else {}
-    pairs = text_table(source=sources, target=targets, **tags).filter([not each for each in flaws])
+    pairs = pairing.treatment.applied(text_table(source=sources, target=targets).filter([not each for each in flaws]))
     into.shard(number).write(pairs)
     dropped = [row for row in zip(flaws, sources, targets, strict=True) if row[0]]
     into.write_dropped(number, dropped)

@@ -144,7 +144,10 @@ class Project:
         return "".join(path.read_text() for path in self.workspace.glob("logs/*.log"))
 
     def weights(self):
-        return sorted(json.loads(manifest.read_text())["digest"] for manifest in self.made("model"))
+        return self.digests("model")
+
+    def digests(self, kind):
+        return sorted(json.loads(manifest.read_text())["digest"] for manifest in self.made(kind))
 
 
 def case(name, folder):
