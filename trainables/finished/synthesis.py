@@ -15,15 +15,18 @@ _TOP = 10
 
 
 def translate_shard(step: TranslatingShard, view: View, translator: Translator) -> None:
-    whole, text = step.whole, view.get(step.whole.sentences)
+    text = view.get(step.whole.sentences)
     content, started = text.read(text.names(SHARDS)[step.number]), time.perf_counter()
     sentences = pq.ParquetFile(pa.BufferReader(content)).read()["source"].to_pylist()
-    if step.draw is None:
-        lines = translator.translate(sentences, whole.direction, whole.decode).hypotheses
-    else:
-        drawn = translator.candidates(sentences, whole.direction, whole.decode, Sampling(1, step.draw, _TOP))
-        lines = [each.text for (each,) in drawn]
+    lines = translations_of(sentences, step, translator)
     record = ShardRecord(machine=translator.machine(), sentences=len(lines), seconds=time.perf_counter() - started)
     with view.attempt(step) as attempt:
         Destination(attempt.folder.filesystem, attempt.folder.path).shard(0).write(table := text_table(translation=lines))
         attempt.commit(rows_digest([row_hashes(table)]), record)
+
+
+def translations_of(sentences: list[str], step: TranslatingShard, translator: Translator) -> list[str]:
+    direction, decode = step.whole.direction, step.whole.decode
+    if step.draw is None:
+        return translator.translate(sentences, direction, decode).hypotheses
+    return [each.text for (each,) in translator.candidates(sentences, direction, decode, Sampling(1, step.draw, _TOP))]
