@@ -57,7 +57,7 @@ def _against_bare(bench: Bench) -> None:
 
     def in_a_launch() -> float:
         shutil.rmtree(folder / "copy", ignore_errors=True)
-        command = [*LEXGRID, "launch", file, "--workspace", shutil.copytree(workspace.location, folder / "copy")]
+        command = [*LEXGRID, "launch", str(file), "--workspace", shutil.copytree(workspace.location, f"{folder}/copy")]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as launch:
             times = [time.perf_counter() for line in launch.stderr or () if "has translated" in line]
         if launch.returncode:

@@ -8,7 +8,7 @@ from preprocess.text.languages import broad_language, script_code
 from preprocess.text.spelling import restored
 from results_store.direction import Direction
 from results_store.scoring.scorer import BleuSettings
-from results_store.storage.step import Inputs, Step, changed
+from results_store.storage.step import Inputs, Step, Stored, changed
 from results_store.storage.workspace import View
 from trainables.registry import TRANSFORMER
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
@@ -109,7 +109,7 @@ class Training(ModelStep):
             **({"parent": self.parent} if self.parent else {}),
         }
 
-    def derived_inputs(self, view: View) -> list[Step]:
+    def derived_inputs(self, view: Stored) -> list[Step]:
         return [pair.token_ids for pair in self.pairs]
 
     def budget(self) -> int:

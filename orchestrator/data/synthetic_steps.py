@@ -17,7 +17,7 @@ from preprocess.work import Work
 from results_store.direction import Direction
 from results_store.storage.artifact import Attempt
 from results_store.storage.records import CorpusRecord, ShardRecord, ShuffledRecord, SyntheticRecord
-from results_store.storage.step import Inputs, Step
+from results_store.storage.step import Inputs, Step, Stored
 from results_store.storage.workspace import View
 from trainables.settings import Decoding
 from trainables.steps import Translating
@@ -88,31 +88,32 @@ class Synthetic(DerivedStep):
 
     def inputs(self) -> Inputs:
         teacher, read = self.translations[0].model, [each.sentences for each in self.translations]
-        text = {"texts": self.texts, "sentences": read, "real": self.real, "sets": self.sets}
+        text: Inputs = {"texts": self.texts, "sentences": read, "real": self.real, "sets": self.sets}
         return {"model": teacher, "vocabulary": teacher.vocabulary, **text}
 
-    def derived_inputs(self, view: View) -> list[TranslatingShard]:
+    def derived_inputs(self, view: Stored) -> list[TranslatingShard]:
         return [*self._shards(view).values()]
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         texts, way = [shards(view.get(each)) for each in self.texts], self.direction
         made = {pick: view.get(step) for pick, step in self._shards(view).items()}
-        translated = [Translated(texts[each.text][each.shard], shards(made[each])[0], each.count) for each in made]
+        translated = [Translated(texts[each.text][each.shard], shards(made[each])[0], each.size) for each in made]
         held_out = held_out_text(view, self.sets, self.target, self.clean)
         treatment = Treatment(tag="synthetic" if self.is_tagged else "")
         pairing = Pairing(way.target, way.is_reversed, treatment, held_out, self.seed)
         rows = yield from write_pairs(translated, pairing, destination(attempt))
         yield from summed(attempt)
         seconds = {
-            view.fingerprint(step) or "": view.get(step).facts(ShardRecord).seconds for step in self.derived_inputs(view)
+            view.fingerprint(step) or "": view.get(step).facts(ShardRecord).seconds
+            for step in self.derived_inputs(view)
         }
         counts: dict[str, Any] = {"read": rows.read, "kept": rows.kept, "dropped": rows.dropped}
         attempt.commit(rows.digest, SyntheticRecord(**counts, wanted=self.wanted(view), seconds=seconds))
 
-    def wanted(self, view: View) -> int | None:
+    def wanted(self, view: Stored) -> int | None:
         return None if self.ratio == "all" else max(1, round(self.ratio * view.facts(self.real, CorpusRecord).kept))
 
-    def _shards(self, view: View) -> dict[Pick, TranslatingShard]:
+    def _shards(self, view: Stored) -> dict[Pick, TranslatingShard]:
         """None while a text is missing. Steps compare by identity, so each is planned once."""
         read = [view.find(each) for each in (self.real, *self.texts)]
         if not all(read):
@@ -121,9 +122,7 @@ class Synthetic(DerivedStep):
             sizes = [view.facts(each, ShuffledRecord).sizes for each in self.texts]
             draw = self.seed if self.decoding == "sample" else None
             self._planned[key] = {
-                each: TranslatingShard(
-                    self.translations[each.text], draw, each.shard, sizes[each.text][each.shard]
-                )
+                each: TranslatingShard(self.translations[each.text], draw, each.shard, sizes[each.text][each.shard])
                 for each in picks(sizes, self.wanted(view), self.seed)
             }
         return self._planned[key]

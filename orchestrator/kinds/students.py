@@ -14,10 +14,11 @@ from orchestrator.kinds.child import Child
 from orchestrator.kinds.direction import BOTH, direction_names, directions
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
-from orchestrator.kinds.training_data import learnt_vocabulary, sampling_of
+from orchestrator.kinds.training_data import UNMERGED, sampling_of
 from orchestrator.kinds.trial import PlannedTrial
-from preprocess.settings import VocabularySize
+from preprocess.settings import AUTO_FACTOR, VocabularySize
 from preprocess.text.languages import Language
+from preprocess.tokens.vocabulary_training import VocabularyRecipe
 from results_store.axes.registry import DIRECTION
 from results_store.direction import Direction
 from results_store.storage.step import Step
@@ -35,7 +36,8 @@ class StudentAxes(BaseModel, frozen=True, extra="forbid"):
 
 class DistillationAxes(StudentAxes, frozen=True):
     vocab: VocabularySize | None = Field(
-        None, description="The size of a vocabulary of the student's own, learnt on the real pairs, or else the parent's."
+        None,
+        description="The size of a vocabulary of the student's own, learnt on the real pairs, or else the parent's.",
     )
 
 
@@ -101,7 +103,9 @@ class _Student(Child, frozen=True):
                 return replace(pair, train=train, token_ids=data.token_ids(train, vocabulary))
             return pair if pair.direction.language in languages else replace(pair, dev=None)
 
-        pairs = expansion.pairs(real, parent.script, vocabulary, settings, direction, tags, expansion.tested_on(languages))
+        pairs = expansion.pairs(
+            real, parent.script, vocabulary, settings, direction, tags, expansion.tested_on(languages)
+        )
         model = replace(
             teacher,
             parent=teacher if continues else None,
@@ -114,7 +118,9 @@ class _Student(Child, frozen=True):
             tags=tags,
             sampling=sampling_of(expansion, settings, vocabulary.settings()["size"]),
         )
-        point = replace(point, axes={axis: direction if axis == DIRECTION else each for axis, each in point.axes.items()})
+        point = replace(
+            point, axes={axis: direction if axis == DIRECTION else each for axis, each in point.axes.items()}
+        )
         corpora = {**parent.corpora, **real}
         yield expansion.trial(point, languages, model, parent.script, corpora, parent=parent, direction=direction)
 
@@ -144,7 +150,9 @@ class _Student(Child, frozen=True):
                     place=expansion.document.place(expansion.keys()),
                 )
         if not found:
-            raise expansion.document.error(expansion.keys("parent"), self._nothing_to_read(expansion, parent, languages))
+            raise expansion.document.error(
+                expansion.keys("parent"), self._nothing_to_read(expansion, parent, languages)
+            )
         return found
 
     def _nothing_to_read(self, expansion: Expansion, parent: PlannedTrial, languages: Sequence[str]) -> str:
@@ -208,7 +216,9 @@ def _real_pairs(expansion: Expansion, parent: PlannedTrial) -> dict[str, Step]:
 
 def _continues(expansion: Expansion, parent: PlannedTrial, point: Point, direction: str, vocabulary: Step) -> bool:
     """Whether the student starts from its parent's weights."""
-    shapes = [(each.depths, *(getattr(each, name) for name in SHAPE)) for each in (parent.model.model, point.settings.model)]
+    shapes = [
+        (each.depths, *(getattr(each, name) for name in SHAPE)) for each in (parent.model.model, point.settings.model)
+    ]
     inherited = parent.model.vocabulary
     fits = {
         "direction": direction == parent.direction,
@@ -219,3 +229,15 @@ def _continues(expansion: Expansion, parent: PlannedTrial, point: Point, directi
         message = f"the student has another {unlike[0]} than its parent, and cannot start from it; use start: scratch"
         raise expansion.document.error(expansion.keys("grid", "start"), message)
     return all(fits.values()) and point.own.start != "scratch"
+
+
+def learnt_vocabulary(
+    expansion: Expansion, point: Point, corpora: dict[str, Step], script: str, temperature: float
+) -> Step:
+    """The vocabulary of the point's `vocab`, learnt on these corpora once they are in `script`."""
+    data, size, tokeniser = expansion.data, point.own.vocab, point.settings.tokeniser
+    unigram = size not in UNMERGED and tokeniser.type == "unigram"
+    factor = tokeniser.auto_factor if size == "auto" else AUTO_FACTOR  # so that equal steps are one
+    recipe = VocabularyRecipe(size, temperature, point.settings.model.byte_fallback, unigram, factor)
+    text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
+    return data.vocabulary(text, recipe, expansion.keys("grid", "vocab"))

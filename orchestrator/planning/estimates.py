@@ -20,7 +20,7 @@ _COPIES_IN_A_CHECKPOINT = 3  # the last weights and Adam's two moments, besides 
 _CORE_OPERATIONS, _GPU_OPERATIONS, _GPU_LATENCY = 65e9, 40e12, 0.008
 """Operations per second, and the seconds that any update takes on a GPU. docs/performance.md gives their source."""
 _SENTENCE_TOKENS, _GPU_SENTENCE = 20, 0.0005
-"""Translating a sentence greedily costs about as much as training on 20 tokens, and on a GPU half a millisecond more."""
+"""Translating a sentence greedily costs as much as training on 20 tokens, and on a GPU half a millisecond more."""
 _SMALL_MODEL, _SMALL_BATCH = 10_000_000, 4096  # parameters and tokens
 _SMALL_ON_A_CARD, _SMALL_BYTES = 8, 3e9
 """How many such trials share a GPU, if it has this much memory for each. `make bench-cuda ARGS=sharing` measures it."""
@@ -120,9 +120,10 @@ def estimate(
         basis += f", at the rates measured on {', '.join(sorted(left.devices))}"
     basis += f".{replace(left, unmeasured=0).caveats()}"
     if unmeasured:
+        where = "a mid-range GPU" if any(on_gpu[each.name] for each in unmeasured.values()) else "a CPU"
         basis += (
             f" For {len(unmeasured)} trainings that is a guess from the model's size, up to max_updates and on "
-            f"{'a mid-range GPU' if any(on_gpu[each.name] for each in unmeasured.values()) else 'a CPU'}: none like them has finished there."
+            f"{where}: none like them has finished there."
         )
     return Estimate(
         trainings=len(untrained),
@@ -173,6 +174,9 @@ def gpu_share(trial: PlannedTrial, memory: float = math.inf, crowd: float = math
     """The share of a GPU with so many bytes that a trial takes. By default, up to `crowd` small models share a card."""
     if (written := trial.settings.resources.gpu) is not None:
         return written
-    if trial.model.model.parameters(_tokens(trial.model)) > _SMALL_MODEL or trial.model.train.batch_tokens > _SMALL_BATCH:
+    if (
+        trial.model.model.parameters(_tokens(trial.model)) > _SMALL_MODEL
+        or trial.model.train.batch_tokens > _SMALL_BATCH
+    ):
         return 1
     return 1 / int(max(1, min(_SMALL_ON_A_CARD, memory / _SMALL_BYTES, crowd)))

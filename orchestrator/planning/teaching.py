@@ -34,7 +34,8 @@ def sentences_left(view: View, trials: Iterable[PlannedTrial]) -> Iterator[tuple
     The size of text that is not prepared yet is guessed from its files.
     """
     taken: dict[object, float] = defaultdict(float)
-    for trial, corpus in ((trial, each) for trial in trials for each in corpora_of(trial) if not view.find(each)):
+    missing = [(trial, each) for trial in trials for each in corpora_of(trial) if not view.find(each)]
+    for trial, corpus in missing:
         whole = corpus.translations[0]
         alike = whole.model, corpus.texts, corpus.direction, corpus.decoding
         if shards := corpus.derived_inputs(view):
@@ -71,6 +72,6 @@ def synthetic_warnings(view: View, trials: Iterable[PlannedTrial]) -> Iterator[s
         if view.find(corpus) and (made := view.facts(corpus, SyntheticRecord)).kept < made.read / 2:
             reasons = ", ".join(f"{count:,} {why}" for why, count in made.dropped.items())
             yield (
-                f"{corpus.place}: only {made.kept:,} of a teacher's {made.read:,} translations of {language} are of use "
-                f"({reasons}); train the parent for longer"
+                f"{corpus.place}: only {made.kept:,} of a teacher's {made.read:,} translations of {language} are of "
+                f"use ({reasons}); train the parent for longer"
             )

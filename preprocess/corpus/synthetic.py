@@ -55,7 +55,7 @@ def _shuffle(shards: tuple[Shard, ...], column: str, size: int, into: Destinatio
 class Pick(NamedTuple):
     text: int
     shard: int
-    count: int
+    size: int
     """The number of the shard's sentences that are taken."""
 
 
@@ -76,7 +76,7 @@ def picks(sizes: Sequence[Sequence[int]], wanted: int | None, seed: int) -> list
 class Translated(NamedTuple):
     sentences: Shard
     translations: Shard
-    count: int
+    size: int
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def write_pairs(translated: Sequence[Translated], pairing: Pairing, into: Destin
     step = SHARD_ROWS // SHARD_SENTENCES
     groups = [tuple(translated[start : start + step]) for start in range(0, len(translated), step)]
     results = yield [job(_write_pairs, group, pairing, into, number) for number, group in enumerate(groups)]
-    read, dropped = sum(each.count for each in translated), sum((counts for _, counts in results), Counter[str]())
+    read, dropped = sum(each.size for each in translated), sum((counts for _, counts in results), Counter[str]())
     return Rows(rows_digest(digest.encode() for digest, _ in results), read, read - dropped.total(), dropped)
 
 
@@ -106,7 +106,7 @@ def _write_pairs(
     sentences, translations = list[str](), list[str]()
     for each in group:
         given, written = each.sentences.read()["source"], each.translations.read()["translation"]
-        rows = np.sort(np.random.default_rng([pairing.seed, _ORDER]).permutation(len(given))[: each.count])
+        rows = np.sort(np.random.default_rng([pairing.seed, _ORDER]).permutation(len(given))[: each.size])
         sentences += given.take(rows).to_pylist()
         translations += written.take(rows).to_pylist()
     translations = normalise(translations, pairing.written, punctuation=pairing.held_out.punctuation)

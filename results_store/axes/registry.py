@@ -132,7 +132,11 @@ AXES: dict[str, Axis] = {
         question=AxisQuestion("Does synthetic data help?", name="synthetic", within=(SCRIPT,)),
         plot=Plot(name="synthetic", caption="against the amount of synthetic data", panels=(SCRIPT, DIRECTION)),
         phrase="{} synthetic pairs per real pair".format,
-        phrases={"0": "real pairs alone", "1": "as many synthetic pairs as real ones", "all": "all the synthetic pairs"},
+        phrases={
+            "0": "real pairs alone",
+            "1": "as many synthetic pairs as real ones",
+            "all": "all the synthetic pairs",
+        },
     ),
     START: Axis(label="start", phrases={"parent": "starting from the parent", "scratch": "starting from scratch"}),
     "synthetic.decode": Axis(label="teacher's decoding"),

@@ -92,7 +92,7 @@ class _Fewshot(Presentation):
 class _BackTranslation(Presentation):
     columns = ("language", RATIO)
     noun = "students of back-translation"
-    own_axis = RATIO
+    own_axis: ClassVar[str | None] = RATIO
 
 
 class _Distillation(_BackTranslation):

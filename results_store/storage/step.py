@@ -4,17 +4,23 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from results_store.storage.artifact import Artifact
+from results_store.storage.folder import Record
 from results_store.storage.frozen import frozen_values
-
-if TYPE_CHECKING:
-    from results_store.storage.workspace import View
 
 Inputs = Mapping[str, "Step | Sequence[Step] | frozenset[Step]"]
 """A step's inputs by role. The order of a sequence counts; that of a frozenset does not."""
+
+
+class Stored(Protocol):
+    """What a step may ask of a workspace's view, to learn its derived inputs."""
+
+    def find(self, step: "Step") -> Artifact | None: ...
+    def facts(self, step: "Step", form: type[Record]) -> Record: ...
 
 
 class Step(ABC):
@@ -32,7 +38,7 @@ class Step(ABC):
         """The artifacts that are read. They enter the fingerprint by their content, not by their recipe."""
         return {}
 
-    def derived_inputs(self, view: "View") -> Sequence["Step"]:
+    def derived_inputs(self, view: Stored) -> Sequence["Step"]:
         """What it also reads, but which follows from its inputs. They are in no fingerprint, and are made on demand."""
         return ()
 

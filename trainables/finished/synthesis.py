@@ -21,7 +21,9 @@ def translate_shard(step: TranslatingShard, view: View, translator: Translator) 
     lines = translations_of(sentences, step, translator)
     record = ShardRecord(machine=translator.machine(), sentences=len(lines), seconds=time.perf_counter() - started)
     with view.attempt(step) as attempt:
-        Destination(attempt.folder.filesystem, attempt.folder.path).shard(0).write(table := text_table(translation=lines))
+        Destination(attempt.folder.filesystem, attempt.folder.path).shard(0).write(
+            table := text_table(translation=lines)
+        )
         attempt.commit(rows_digest([row_hashes(table)]), record)
 
 

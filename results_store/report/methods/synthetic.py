@@ -69,4 +69,5 @@ def _losses(made: Sequence[SyntheticRecord], language: str) -> Iterator[str]:
         yield f"That is all the {language} text, although the highest ratio would take {most:,} sentences."
     if dropped := sum((Counter(each.dropped) for each in made), Counter[str]()):
         reasons = ", ".join(f"{count:,} {_FLAWS[why]}" for why, count in dropped.most_common())
-        yield f"Of {sum(each.read for each in made):,} such translations in all, we drop {dropped.total():,} ({reasons})."
+        total = sum(each.read for each in made)
+        yield f"Of {total:,} such translations in all, we drop {dropped.total():,} ({reasons})."

@@ -6,6 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from orchestrator.errors import UsageError
 from orchestrator.execution.agenda import MOST_LOSSES, Agenda
 from orchestrator.planning.teaching import synthetic_warnings
 from preprocess.corpus import synthetic
@@ -35,7 +36,9 @@ def project(tmp_path, tmp_path_factory):
         return trained
 
     shutil.copytree(made_once("teacher", tmp_path_factory, make).workspace, tmp_path / "lexgrid-workspace")
-    return taught_project(tmp_path, TEACHER.replace("}}", "}, train: {max_updates: 600, validate_every: 200}}") + STUDENT)
+    return taught_project(
+        tmp_path, TEACHER.replace("}}", "}, train: {max_updates: 600, validate_every: 200}}") + STUDENT
+    )
 
 
 def ratios(*values):
@@ -86,11 +89,20 @@ def test_a_ratio_beyond_the_text_takes_all_says_so_and_trains_nothing_twice(proj
 
 
 def test_a_student_stays_done_without_its_teachers_weights_and_a_smaller_ratio_needs_none(project):
-    project.work("keep=results")
-    assert not [*project.workspace.glob("model/*/*/weights.pt")]
-    assert set(project.states("--set", "keep=results").values()) == {"done"}
-    project.work("keep=results", ratios(0.2))
+    project.work()
+    for weights in project.workspace.glob("model/*/*/weights.pt"):
+        weights.unlink()
+    assert set(project.states().values()) == {"done"}
+    project.work(ratios(0.2))
     assert len(project.made("model")) == 3
+    with pytest.raises(UsageError, match="need weights that were dropped"):
+        project.work("synthetic.decode=beam")
+
+
+def test_a_teachers_weights_stay_until_its_text_is_made(tmp_path):
+    project = taught_project(tmp_path)
+    project.work("keep=results", "experiments.back.keep=best")
+    assert (len(project.made("model")), len([*project.workspace.glob("model/*/*/weights.pt")])) == (2, 1)
 
 
 def test_each_seed_has_its_own_teacher_and_a_round_continues_from_the_last(tmp_path):
@@ -112,7 +124,10 @@ def test_distillation_keeps_the_direction_and_has_its_own_vocabulary_and_model(p
     small = "{kind: distillation, parent: base, grid: {vocab: [char]}, model: {dim: 16}, train: {max_updates: 10}}"
     teacher, student = project.work(f"experiments.back={small}").trials
     (rows,) = synthetic_rows(project, student)
-    read = {*(project.folder / "mono.en").read_text().splitlines(), *(project.folder / "train.gu-en.en").read_text().splitlines()}  # noqa: E501
+    read = {
+        *(project.folder / "mono.en").read_text().splitlines(),
+        *(project.folder / "train.gu-en.en").read_text().splitlines(),
+    }
     assert ({row["target"] for row in rows}, set(rows[0])) == (read, {"source", "target"})
     assert sum(in_english(row["source"]) == row["target"] for row in rows) > 600
     assert student.name == "back/gu/script=original,parent.vocab=100,direction=from-en,vocab=char/seed=1"
@@ -145,7 +160,7 @@ def test_a_few_shot_teachers_student_sees_only_its_examples(project):
     [
         (
             "experiments.base.grid.direction=[to-en]",
-            '"base" reads gu, which has no `monolingual` text; add some, or use a parent with direction from-en or both',
+            '"base" reads gu, which has no `monolingual` text; add some, or use a parent with direction from-en',
         ),
         ("experiments.back.languages=[hi]", '"base" has no model that was trained on hi'),
         ("experiments.back.grid={start: [parent]}", "another direction than its parent"),

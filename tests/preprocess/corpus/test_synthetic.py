@@ -30,7 +30,7 @@ def test_a_sample_has_its_size_lies_within_larger_ones_and_depends_on_the_seed()
     sizes = [[7, 7], [10] * 30]
 
     def taken(wanted, seed=1):
-        return {(each.text, each.shard, row) for each in picks(sizes, wanted, seed) for row in range(each.count)}
+        return {(each.text, each.shard, row) for each in picks(sizes, wanted, seed) for row in range(each.size)}
 
     assert [len(taken(wanted)) for wanted in (5, 45, 1000, None)] == [5, 45, 314, 314]
     assert taken(5) < taken(14) < taken(45) < taken(None)
