@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from orchestrator.grid.document import read_grid
+from orchestrator.planning.data_summary import all_data, summary_as_json
 from orchestrator.planning.plan import make_plan
 from preprocess.errors import DataError
 from results_store.storage.workspace import Workspace
@@ -37,6 +38,19 @@ def test_a_broken_off_download_is_retried_and_a_whole_one_is_cached(project):
         shutil.rmtree(project.workspace)
         assert prepare(project, f"{server.url}/a.tsv") == 200
     assert len(server.requests) == 2
+
+
+def test_monolingual_text_is_downloaded_and_a_local_copy_can_take_its_place(project):
+    def kept(*overrides):
+        plan = prepared(project.folder / "grid.yaml", workspace := Workspace(project.workspace), overrides, all_data)
+        return summary_as_json(plan, workspace.view())["monolingual"]["en"]["kept"]
+
+    (project.folder / "b.txt").write_text("One went.\n")
+    with serving({"/a.txt": b"One went.\nTwo came.\n", "/b.txt": b"<!DOCTYPE html><p>Moved"}) as server:
+        assert kept(f"monolingual.en.news={server.url}/a.txt") == 2
+        with pytest.raises(DataError, match=r"""--set 'monolingual.en.news={file: "b.txt"}'"""):
+            kept(moved := f"monolingual.en.news={server.url}/b.txt")
+        assert kept(moved, f"monolingual.en.news={{file: {project.folder}/b.txt}}") == 1
 
 
 @pytest.mark.slow
