@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from preprocess.text.languages import broad_language, code_language
+from preprocess.text.languages import broad_language, code_language, fitting
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.storage.artifact import ID, MANIFEST, Manifest
@@ -35,7 +35,7 @@ def bundled_doubts(view: View) -> list[Doubt]:
 
 
 def edited_sources(view: View, study: Study) -> list[Doubt]:
-    """A note if corpus or output files are no longer what a recorded launch read."""
+    """A note if corpus, monolingual or output files are no longer what a recorded launch read."""
     staged = [step for step in study.reading_steps() if step.kind == "staged"]
     digests = {digest for step in staged for digest in step.settings()["files"]}
     memory, used = SourceMemory(view.workspace), {broad_language(split.language) for split in study.corpora}
@@ -45,6 +45,8 @@ def edited_sources(view: View, study: Study) -> list[Doubt]:
         if broad_language(code_language(code) or code) in used
     )
     given = [experiment.get("files") for experiment in study.grid.get("experiments", {}).values()]
+    read = [split.language for split in study.corpora if split.is_monolingual]
+    given += [texts for code, texts in study.grid.get("monolingual", {}).items() if fitting(code, read)]
     names = dict.fromkeys([*_files([*corpora]), *_files(given, every=True)])
     edited = [name for name in names if memory.has_changed(name, digests)]
     if not edited:

@@ -28,7 +28,8 @@ _UNIGRAM, _BPE = cite("kudo-2018-subword"), cite("sennrich-etal-2016-neural")
 
 
 def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterator[str]:
-    prepared, labels = [split for split in study.corpora if view.find(split.cleaned)], study.labels
+    prepared = [split for split in study.corpora if not split.is_monolingual and view.find(split.cleaned)]
+    labels = study.labels
     for language, own in grouped(prepared, lambda split: split.language).items():
         yield f"For {labels.name(language)}–{labels.name(study.target)}, {listed(_split(view, each) for each in own)}."
     forms = set(_keys(study.grid.get("corpora", {})))

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from results_store.storage.workspace import Workspace
 from results_store.studies.anonymity import resolved_grid
 from tests.support.in_process import make_text, prepared
 from tests.support.project import Project
+from tests.support.taught import taught_project
 from tests.support.toy import toy_pairs
 
 ALONE = "experiments: {alone: {kind: bilingual, languages: [gu], grid: {vocab: [char]}, train: {max_updates: 1}}}\n"
@@ -211,3 +213,15 @@ def test_a_text_that_no_trial_uses_is_not_read_and_its_path_is_not_published(pro
     plan = project.prepared("monolingual.en=['/home/someone/gone.txt', 'https://example.org/a/b.gz?token=secret']")
     assert not any(split.is_monolingual for split in plan.study.corpora)
     assert "en: [gone.txt, b.gz]" in resolved_grid(plan.study)
+
+
+def test_a_report_counts_the_text_that_a_student_read_and_says_when_its_file_has_changed(tmp_path):
+    project = taught_project(tmp_path, texts=("en", "gu"))
+    project.work()
+    project.run("report", "--out", "out")
+    assert "English–English" not in (tmp_path / "out/methods.md").read_text()
+    for name in ("mono.gu", "mono.en"):
+        (tmp_path / name).write_text("ant bee\n")
+    said = " ".join(project.run("report").stdout.split())
+    assert re.findall("Monolingual .*? lines", said) == ["Monolingual English: 300 of 300 lines"]
+    assert "These results are from before mono.en changed" in said
