@@ -108,6 +108,7 @@ class Synthetic(DerivedStep):
             for step in self.derived_inputs(view)
         }
         counts: dict[str, Any] = {"read": rows.read, "kept": rows.kept, "dropped": rows.dropped}
+        counts["by_text"] = [sum(each.size for each in made if each.text == text) for text in range(len(texts))]
         attempt.commit(rows.digest, SyntheticRecord(**counts, wanted=self.wanted(view), seconds=seconds))
 
     def wanted(self, view: Stored) -> int | None:

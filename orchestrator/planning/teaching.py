@@ -12,7 +12,6 @@ from preprocess.ingest.sources import COMPRESSIONS
 from results_store.storage.records import CorpusRecord, SyntheticRecord
 from results_store.storage.step import Step, inputs_of
 from results_store.storage.workspace import View
-from results_store.studies.synthetic import synthetic_corpora
 from trainables.steps import Translating
 from trainables.teaching import TranslatingShard
 
@@ -21,7 +20,7 @@ _LINE_BYTES, _PACKED_LINE_BYTES = 150, 45
 
 
 def corpora_of(trial: PlannedTrial) -> list[Synthetic]:
-    return [step for step in synthetic_corpora(trial) if isinstance(step, Synthetic)]
+    return [step for step in trial.synthetic_corpora() if isinstance(step, Synthetic)]
 
 
 def shards_of(view: View, trial: PlannedTrial) -> list[TranslatingShard]:

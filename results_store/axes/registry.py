@@ -126,12 +126,13 @@ AXES: dict[str, Axis] = {
         shapes_vocabulary=True,
     ),
     RATIO: Axis(
-        label="synthetic pairs per real pair",
+        label="ratio of synthetic to real pairs",
         plain="0",
         order=magnitude,
         question=AxisQuestion("Does synthetic data help?", name="synthetic", within=(SCRIPT,)),
         plot=Plot(name="synthetic", caption="against the amount of synthetic data", panels=(SCRIPT, DIRECTION)),
         phrase="{} synthetic pairs per real pair".format,
+        heading="ratio {}",
         phrases={
             "0": "real pairs alone",
             "1": "as many synthetic pairs as real ones",

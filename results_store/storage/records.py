@@ -144,6 +144,8 @@ class ShardRecord(BaseModel, frozen=True):
 class SyntheticRecord(CorpusRecord, frozen=True):
     """The pairs made of a teacher's translations. `read` counts the sentences that were taken."""
 
+    by_text: list[int]
+    """How many of those each of the teacher's texts gave."""
     wanted: int | None
     """The number that `synthetic.ratio` asks for, or None for all."""
     seconds: dict[str, float]

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.project import LEXGRID, Project, live_runs, wait_for
+from tests.support.project import LEXGRID, Project, live_runs, taught_project, wait_for
 
 ENDLESS = ["--set", "train={max_updates: 1m, validate_every: 1m}", "--only", "alone"]
 
@@ -211,3 +211,23 @@ def test_a_full_disk_is_a_clear_error_that_a_relaunch_survives(undisturbed, clus
     assert "Traceback" not in errors
     project.run("launch", "grid.yaml", "--only", "alone", "--address", cluster.address)  # as it was left, but with room
     assert_same_end(project, undisturbed)
+
+
+def test_a_launch_that_is_killed_while_translating_gives_the_same_text_and_the_same_student(tmp_path):
+    undisturbed, project = (taught_project(tmp_path / name, lines=20_000) for name in ("undisturbed", "killed"))
+    undisturbed.work()
+    launch = project.prepare().start("launch", "grid.yaml")
+    wait_for(lambda: project.made("synthetic") or launch.poll() is not None)
+    family = psutil.Process(launch.pid).children(recursive=True)
+    for process in (launch, *family):
+        process.kill()
+    launch.wait()
+    psutil.wait_procs(family, timeout=15)
+    kept = project.made("synthetic")
+    assert 0 < len(kept) < len(undisturbed.made("synthetic")) == 10
+    said = project.run("launch", "grid.yaml").stderr
+    assert "its teacher has translated 20,000 of 20,000 sentences" in said
+    assert (len(project.made("synthetic")), kept < project.made("synthetic")) == (10, True)
+    for kind in ("synthetic", "corpus", "model"):
+        assert project.digests(kind) == undisturbed.digests(kind)
+    assert project.outcome() == undisturbed.outcome()

@@ -40,6 +40,8 @@ experiments:
     languages: [gu, hi]
     grid: {script: [original, devanagari], vocab: [120]}
 """
+TEACHER = "  base: {kind: bilingual, languages: [gu], grid: {vocab: [100], direction: [from-en]}}\n"
+STUDENT = "  back: {kind: back_translation, parent: base, train: {max_updates: 10}}\n"
 MARKUP = r"=<script>window.hacked=1</script>_%&\[bold]$^{"
 WHOLE_STUDY = f"""\
 seeds: [1, 2]
@@ -154,6 +156,16 @@ def case(name, folder):
     """A project with the files of one of `CASES`."""
     project = Project(folder, languages=())
     shutil.copytree(CASES / name, folder, dirs_exist_ok=True)
+    return project
+
+
+def taught_project(folder, experiments=TEACHER + STUDENT, lines=300, texts=("en",)):
+    """Its monolingual files have so many distinct sentences, none of which is in a dev or test set."""
+    written = ", ".join(f"{code}: mono.{code}" for code in texts)
+    project = Project(folder, f"monolingual: {{{written}}}\nexperiments:\n{experiments}")
+    pairs = toy_pairs(lines + 60, seed=7, language="gu")[60:]
+    for code, side in zip(("gu", "en"), zip(*pairs, strict=True), strict=True):
+        (folder / f"mono.{code}").write_text("".join(f"{line}\n" for line in side), encoding="utf-8")
     return project
 
 

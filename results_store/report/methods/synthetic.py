@@ -10,13 +10,12 @@ from results_store.storage.records import SyntheticRecord
 from results_store.storage.step import Step, closure, members
 from results_store.storage.workspace import View
 from results_store.studies.study import MONOLINGUAL, Study
-from results_store.studies.synthetic import synthetic_corpora
 from results_store.studies.trial import Trial
 
 _DECODING = {"greedy": "greedily", "beam": "by beam search", "sample": "by sampling"}
 _LEARNING = {
-    "back_translation": f"the other way round (back-translation{cite('sennrich-etal-2016-improving')})",
-    "distillation": f"in the same direction (distillation{cite('kim-rush-2016-sequence')})",
+    "back_translation": f"the other way round, as back-translations{cite('sennrich-etal-2016-improving')}",
+    "distillation": f"in the same direction, as in distillation{cite('kim-rush-2016-sequence')}",
 }
 _FLAWS = {"empty": "empty", "copied": "copied", "looping": "looping", "leaked": "with a dev or test sentence"}
 
@@ -24,7 +23,7 @@ _FLAWS = {"empty": "empty", "copied": "copied", "looping": "looping", "leaked": 
 def synthetic_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterator[str]:
     experiments, seconds = {trial.name: trial.experiment for trial in study.shown_trials}, dict[str, float]()
     for name, students in grouped(trials, lambda trial: trial.experiment).items():
-        if not (corpora := [each for trial in students for each in synthetic_corpora(trial)]):
+        if not (corpora := [each for trial in students for each in trial.synthetic_corpora()]):
             continue
         teachers = quoted(experiments.get(students[0].parent or "", "its parent"))
         for (reads, writes), own in grouped(corpora, lambda c: (c.settings()["reads"], c.settings()["writes"])).items():
@@ -33,29 +32,29 @@ def synthetic_sentences(view: View, study: Study, trials: Sequence[Trial]) -> It
             how = listed((_DECODING[each.settings()["synthetic"]["decode"]] for each in own), "or")
             yield (
                 f"For {quoted(name)}, each seed's own model of {teachers} translates {span(e.read for e in made)} "
-                f"sentences of {_origin(study, own[0])} into {study.labels.name(writes)}, {how}."
+                f"sentences of {_origin(study, own[0], made)} into {study.labels.name(writes)}, {how}."
             )
             yield from _losses(made, study.labels.name(reads))
         tags = {each.settings()["synthetic"]["tag"] for each in corpora}
-        tag = f", marked with a token of their own{cite('caswell-etal-2019-tagged')}" if True in tags else ""
-        tag += " in some settings" if len(tags) > 1 else ""
-        yield f"The student learns these pairs {_LEARNING.get(students[0].kind, 'too')}, beside the real ones{tag}."
-        if any(not synthetic_corpora(trial) for trial in students):
+        some = " in some settings" if len(tags) > 1 else ""
+        tag = f" A token marks them{some}{cite('caswell-etal-2019-tagged')}." if True in tags else ""
+        yield f"The student learns these pairs {_LEARNING.get(students[0].kind, 'too')}, beside the real ones.{tag}"
+        if any(not trial.synthetic_corpora() for trial in students):
             yield "Its control is the same training on the real pairs alone."
     if seconds:
         yield "Sentences of the dev and test sets are removed from monolingual text, and from its translations."
         yield f"The teachers' translating took {duration(sum(seconds.values()))}."
 
 
-def _origin(study: Study, corpus: Step) -> str:
+def _origin(study: Study, corpus: Step, made: Sequence[SyntheticRecord]) -> str:
     """Name the texts that a teacher read, with their sources."""
     language = corpus.settings()["reads"]
     texts = [members(each.inputs()["corpus"])[0] for each in members(corpus.inputs()["texts"])]
     name, parts = study.labels.name(language), []
-    for text in texts:
+    for text in (text for place, text in enumerate(texts) if any(each.by_text[place] for each in made)):
         if MONOLINGUAL in text.settings():
             read = set(closure([text]))
-            splits = (each for each in study.corpora if each.name == MONOLINGUAL)
+            splits = (each for each in study.corpora if each.is_monolingual)
             sources = listed(key for each in splits for key, step in each.sources.items() if step in read)
             parts.append(f"monolingual {name} text" + (f" ({sources})" if sources else ""))
         else:

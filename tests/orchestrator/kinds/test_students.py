@@ -15,7 +15,8 @@ from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace
 from tests.support.in_process import records_of
 from tests.support.once import made_once
-from tests.support.taught import STUDENT, TEACHER, synthetic_rows, taught_project
+from results_store.studies.sentences import corpus_tables
+from tests.support.project import STUDENT, TEACHER, taught_project
 from tests.support.toy import LEXICON
 
 BOTH = TEACHER.replace("from-en", "both")
@@ -39,6 +40,13 @@ def project(tmp_path, tmp_path_factory):
     return taught_project(
         tmp_path, TEACHER.replace("}}", "}, train: {max_updates: 600, validate_every: 200}}") + STUDENT
     )
+
+
+def synthetic_rows(project, trial):
+    """The trial's synthetic pairs, as a list of rows for each direction."""
+    view = Workspace(project.workspace).view()
+    tables = (corpus_tables(view.get(corpus)) for corpus in trial.synthetic_corpora())
+    return [[row for table in own for row in table.to_pylist()] for own in tables]
 
 
 def ratios(*values):
