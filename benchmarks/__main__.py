@@ -8,7 +8,12 @@ from pathlib import Path
 from benchmarks.support.measuring import Bench, hardware
 
 HEADLINES = ["whole_grid", "training"]
-NAMES = sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py"))
+MODULES = {
+    path.stem: ".".join(["benchmarks", *below, path.stem])
+    for below in ([], ["data"])
+    for path in Path(__file__).parent.joinpath(*below).glob("[!_]*.py")
+}
+NAMES = sorted(MODULES)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument(
@@ -26,7 +31,7 @@ if unknown := set(options.names) - set(NAMES):
 shared = options.shared and options.shared.resolve()
 print(f"{hardware()}; {'real' if shared else 'generated'} text")
 for name in options.names or HEADLINES:
-    module = import_module(f"benchmarks.{name}")
+    module = import_module(MODULES[name])
     print(f"\n## {name}: {module.__doc__}", flush=True)
     with tempfile.TemporaryDirectory(prefix="lexgrid-bench-") as scratch:
         module.run(Bench(Path(scratch), shared, options.rounds, options.workspace))

@@ -94,7 +94,7 @@ def _binarised(folder: Path, view: View, trial: PlannedTrial) -> Path:
     step, vocabulary = trial.model, load_vocabulary(view.get(trial.model.vocabulary))
     splits: dict[str, list[Step]] = {
         "train": [pair.train for pair in step.pairs],
-        "valid": [pair.dev for pair in step.pairs],
+        "valid": [pair.dev for pair in step.pairs if pair.dev],
         "test": [each.held_out for each in trial.evaluations],
     }
     for split, corpora in splits.items():

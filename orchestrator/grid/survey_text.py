@@ -29,11 +29,11 @@ def survey_lines(survey: Survey, width: int) -> Iterator[str]:
         yield ""
     if survey.texts:
         yield "Monolingual text"
-        for own in survey.texts:
-            split = " (paragraphs, split into sentences)" if "paragraphs" in own.source else ""
-            described = f"{own.code:5}  {_counted(own.lines, 'line')}: {own.file.label}{split}"
+        for lone in survey.texts:
+            split = " (paragraphs, split into sentences)" if "paragraphs" in lone.source else ""
+            described = f"{lone.code:5}  {_counted(lone.lines, 'line')}: {lone.file.label}{split}"
             yield from wrapped([described], width, "  ", hanging=7)
-            yield _sample(own.sample, width)
+            yield _sample(lone.sample, width)
         yield ""
 
 

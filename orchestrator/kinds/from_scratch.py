@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import ClassVar
 
 from pydantic import BaseModel, Field
@@ -12,16 +11,20 @@ from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.direction import DirectionName, direction_names
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
-from orchestrator.kinds.training_data import TEMPERATURE, UNMERGED, sampling_of, trained_languages, training_corpus
+from orchestrator.kinds.training_data import (
+    TEMPERATURE,
+    learnt_vocabulary,
+    sampling_of,
+    trained_languages,
+    training_corpus,
+    with_room_for_bytes,
+)
 from orchestrator.kinds.trial import PlannedTrial
-from preprocess.settings import AUTO_FACTOR, VocabularySize
+from preprocess.settings import VocabularySize
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL, Script, changes
-from preprocess.tokens.vocabulary_training import VocabularyRecipe
 from trainables.registry import architecture_of
 from trainables.steps import Training
-
-_BYTES_LENGTH_RATIO = 6.0
 
 
 class BilingualAxes(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -71,7 +74,7 @@ class _FromScratch(Experiment, frozen=True):
         if expansion.sets("tokeniser.extend"):
             message = "tokeniser.extend adds to a parent's vocabulary; set it on a fewshot experiment instead"
             raise expansion.document.error(expansion.keys_of("tokeniser.extend"), message)
-        points = [*map(_with_room_for_bytes, expansion.points(expansion.data.grid))]
+        points = [*map(with_room_for_bytes, expansion.points(expansion.data.grid))]
         scripts = dict.fromkeys(point.own.script for point in points)
         has_original, others = ORIGINAL in scripts, [script for script in scripts if script != ORIGINAL]
         for languages in self._groups():
@@ -88,15 +91,11 @@ class _FromScratch(Experiment, frozen=True):
         writes_them = direction != f"to-{data.grid.target}"
         trained = trained_languages(expansion, languages, settings)
         temperature = point.own.temperature if len(trained) > 1 else 1.0
-        tags, size, has_merges = tuple(trained) if writes_them else (), point.own.vocab, point.own.vocab not in UNMERGED
-        unigram, sampling = has_merges and settings.tokeniser.type == "unigram", sampling_of(expansion, settings, size)
-        factor = settings.tokeniser.auto_factor if size == "auto" else AUTO_FACTOR  # so that equal steps are one
-        wanted = VocabularyRecipe(size, temperature, settings.model.byte_fallback, unigram, factor)
-        keys, tested = expansion.keys("grid", "vocab"), expansion.tested_on(languages)
+        tags, tested = tuple(trained) if writes_them else (), expansion.tested_on(languages)
+        sampling = sampling_of(expansion, settings, point.own.vocab)
         for seed in self.seeds or data.grid.seeds:
             corpora = {language: training_corpus(expansion, language, settings, seed, tested) for language in trained}
-            text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
-            vocabulary = data.vocabulary(text, wanted, keys)
+            vocabulary = learnt_vocabulary(expansion, point, corpora, script, temperature)
             pairs = expansion.pairs(corpora, script, vocabulary, settings, direction, tags, tested)
             recipe = (settings.model, settings.train, settings.bleu)
             model = Training(
@@ -121,15 +120,6 @@ def _direction(expansion: Expansion, point: Point) -> str:
         message = f"direction {direction} does not name the target, {target}; choose from: {', '.join(names)}"
         raise expansion.document.error(expansion.keys("grid", "direction"), message)
     return direction
-
-
-def _with_room_for_bytes(point: Point) -> Point:
-    """One Latin letter's worth of an Indic script is three bytes, so the usual length limit would cut translations."""
-    decode = point.settings.decode
-    if point.own.vocab != "bytes" or "max_length_ratio" in decode.model_fields_set:
-        return point
-    longer = decode.model_copy(update={"max_length_ratio": _BYTES_LENGTH_RATIO})
-    return replace(point, settings=point.settings.model_copy(update={"decode": longer}))
 
 
 class Bilingual(_FromScratch, frozen=True):

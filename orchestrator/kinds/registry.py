@@ -1,12 +1,12 @@
 """The kinds of experiment, by the name that a grid gives them."""
 
 from orchestrator.kinds.base import Experiment
-from orchestrator.kinds.embeddings import Embeddings
-from orchestrator.kinds.fewshot import Fewshot
+from orchestrator.kinds.children.embeddings import Embeddings
+from orchestrator.kinds.children.fewshot import Fewshot
+from orchestrator.kinds.children.script_switch import ScriptSwitch
+from orchestrator.kinds.children.students import BackTranslation, Distillation
 from orchestrator.kinds.from_scratch import Bilingual, Multilingual
 from orchestrator.kinds.outputs import Outputs
-from orchestrator.kinds.script_switch import ScriptSwitch
-from orchestrator.kinds.students import BackTranslation, Distillation
 from results_store.report.kinds import PRESENTATIONS
 
 KINDS: dict[str, type[Experiment]] = {

@@ -1,18 +1,23 @@
 """The pairs that a trial trains on, under `data.without` and `data.pairs`, and how they are split."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from orchestrator.grid.document import suggestion
 from orchestrator.grid.schema import Settings
 from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.sweep import Point
+from preprocess.settings import AUTO_FACTOR
 from preprocess.text.languages import in_model_order
+from preprocess.tokens.vocabulary_training import VocabularyRecipe
 from results_store.storage.step import Step
 
-UNMERGED = ("char", "bytes")
+_UNMERGED = ("char", "bytes")
 """The vocabularies that split a text in only one way."""
 TEMPERATURE = 1.5
 """The default of `temperature`."""
 
+_BYTES_LENGTH_RATIO = 6.0
 _WITHOUT, _PAIRS = "data.without", "data.pairs"
 
 
@@ -48,9 +53,30 @@ def training_corpus(expansion: Expansion, language: str, settings: Settings, see
     return expansion.data.sampled(corpus, language, settings.data.pairs, seed, expansion.keys_of(_PAIRS))
 
 
+def learnt_vocabulary(
+    expansion: Expansion, point: Point, corpora: dict[str, Step], script: str, temperature: float
+) -> Step:
+    """The vocabulary of the point's `vocab`, learnt on these corpora once they are in `script`."""
+    data, size, tokeniser = expansion.data, point.own.vocab, point.settings.tokeniser
+    unigram = size not in _UNMERGED and tokeniser.type == "unigram"
+    factor = tokeniser.auto_factor if size == "auto" else AUTO_FACTOR  # so that equal steps are one
+    recipe = VocabularyRecipe(size, temperature, point.settings.model.byte_fallback, unigram, factor)
+    text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
+    return data.vocabulary(text, recipe, expansion.keys("grid", "vocab"))
+
+
+def with_room_for_bytes(point: Point) -> Point:
+    """One Latin letter's worth of an Indic script is three bytes, so the usual length limit would cut translations."""
+    decode = point.settings.decode
+    if point.own.vocab != "bytes" or "max_length_ratio" in decode.model_fields_set:
+        return point
+    longer = decode.model_copy(update={"max_length_ratio": _BYTES_LENGTH_RATIO})
+    return replace(point, settings=point.settings.model_copy(update={"decode": longer}))
+
+
 def sampling_of(expansion: Expansion, settings: Settings, size: int | str) -> float:
     """The value of `tokeniser.sampling`, unless a vocabulary of this size leaves it nothing to do."""
-    if settings.tokeniser.sampling and size in UNMERGED:
+    if settings.tokeniser.sampling and size in _UNMERGED:
         expansion.warn("tokeniser.sampling", f"changes nothing under vocab {size}, which splits a text in only one way")
         return 0
     return settings.tokeniser.sampling

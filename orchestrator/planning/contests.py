@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from orchestrator.grid.document import Keys, suggestion
-from orchestrator.kinds.child import Child
+from orchestrator.kinds.children.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.trial import PlannedTrial
 from results_store.axes.registry import DIRECTION, axis_of

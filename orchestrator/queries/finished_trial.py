@@ -1,13 +1,13 @@
 """A finished trial's model, and the normalisation and change of script that its test sentences went through."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import UsageError
 from orchestrator.queries.studies import Query
 from preprocess.text.language_names import names_language
-from preprocess.text.languages import meant_language
+from preprocess.text.languages import broad_language, meant_language
 from preprocess.text.normalisation import (
     first_references,
     normalisation_rules,
@@ -56,6 +56,7 @@ class FinishedTrial:
         for each in trial.evaluations:
             recorded, language = each.test.settings().get("output"), each.direction.target
             self._outputs[language] = recorded and Output(**recorded | {"language": language})
+        self._outputs |= {each.language: each for each in self._helpers_written(trial.model.settings())}
         self._devs = {each.direction: each.dev for each in trial.evaluations if each.dev}
         self._learnt: dict[Direction, Typography] = {}
 
@@ -148,6 +149,15 @@ class FinishedTrial:
             found[language] = way | (restoring_rules(language, each.script) if each else {})
             found[language] |= {"typography": styles} if any(styles.values()) else {}
         return found
+
+    def _helpers_written(self, model: Mapping[str, Any]) -> Iterator[Output]:
+        """The languages that the model learnt to write, but that only helped to train and so have no evaluation."""
+        written = (model["outputs"][place] for place in model.get("only_helps", ()) if "outputs" in model)
+        scripts = {each["language"]: each["script"] for each in written if each}
+        for language in self._languages:
+            if language not in self._outputs and (broad := broad_language(language)) in scripts:
+                tag = model["tags"].index(language if language in model["tags"] else broad)
+                yield Output(language, scripts[broad], 1 + tag, self._punctuation)
 
     @property
     def _reads_corpora(self) -> bool:

@@ -1,9 +1,12 @@
-"""Cleaning staged training pairs, and writing those that are kept as shards."""
+"""Cleaning staged rows, which are training pairs or monolingual lines, and writing those that are kept."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from preprocess.corpus.filters import REASONS, failed_filters
@@ -17,6 +20,21 @@ from preprocess.work import Work, job
 _KEPT = len(REASONS)
 
 
+Failures = dict[str, NDArray[np.bool_]]
+"""The rows that fail each filter, by the reason that they are counted under."""
+
+
+class Sieve(Protocol):
+    @property
+    def settings(self) -> CleanSettings: ...
+
+    def judged(self, given: pa.Table) -> tuple[pa.Table, Failures]:
+        """Normalise rows, and judge each by itself."""
+
+    def nothing_left(self, reasons: str) -> str:
+        """The error for when every row is dropped."""
+
+
 @dataclass(frozen=True)
 class Cleaning:
     language: str
@@ -26,36 +44,53 @@ class Cleaning:
     reserved_sets: HeldOutText
     limit: int | None
 
+    def judged(self, given: pa.Table) -> tuple[pa.Table, Failures]:
+        punctuation = self.settings.punctuation
+        pairs = text_table(
+            source=normalise(given["source"].to_pylist(), self.language, punctuation=punctuation),
+            target=normalise(given["target"].to_pylist(), self.target, punctuation=punctuation),
+        )
+        failures = dict(failed_filters(pairs, (self.language, self.target), self.settings))
+        return pairs, failures | {"leaked": leaked(pairs, self.own_sets, self.reserved_sets)}
+
+    def nothing_left(self, reasons: str) -> str:
+        return f"cleaning leaves no training pair for {self.language} ({reasons}); check the sources, or relax `clean`"
+
 
 def clean_training(
     sources: Sequence[tuple[Shard, Treatment]], cleaning: Cleaning, destination: Destination
 ) -> Work[Rows]:
+    return clean([(sources, cleaning.limit)], cleaning, destination)
+
+
+def clean(
+    groups: Sequence[tuple[Sequence[tuple[Shard, Treatment]], int | None]], sieve: Sieve, destination: Destination
+) -> Work[Rows]:
     """Workers screen the shards, the driver finds duplicates among their hashes, and workers write what is kept.
 
-    Of equal pairs, the one with the most weight is kept, then one without a tag, and then the first.
+    Each group of shards may have a limit on the rows that it keeps. Of equal rows, the one with the most weight is
+    kept, then one without a tag, and then the first.
     """
-    staged, treatments = zip(*sources, strict=True)
+    staged, treatments = zip(*(source for group, _ in groups for source in group), strict=True)
     screened = [destination.shard(number, "screened") for number in range(len(staged))]
-    results = yield [job(_screen, raw, cleaning, normal) for raw, normal in zip(staged, screened, strict=True)]
+    results = yield [job(_screen, raw, sieve, normal) for raw, normal in zip(staged, screened, strict=True)]
     verdicts = np.concatenate([verdict for verdict, _ in results])
     hashes = np.frombuffer(b"".join(part for _, part in results), np.uint64).reshape(-1, 2)
     ends = np.cumsum([len(verdict) for verdict, _ in results])
     results.clear()
-    if cleaning.settings.drop_duplicates:
+    if sieve.settings.drop_duplicates:
         passed = np.flatnonzero(verdicts == _KEPT)
         by_shard = zip(treatments, np.split(passed, passed.searchsorted(ends[:-1])), strict=True)
         passed = np.concatenate([rows for _, rows in sorted(by_shard, key=lambda each: _precedence(each[0]))])
         verdicts[_repeats(hashes, passed)] = REASONS.index("duplicate")
-    if cleaning.limit:
-        # By their hashes: a fixed random choice, which a higher limit only adds to.
-        left = np.flatnonzero(verdicts == _KEPT)
-        verdicts[left[hashes[left, 0].argsort(kind="stable")[cleaning.limit :]]] = REASONS.index("over_limit")
+    bounds = [0, *ends[np.cumsum([len(group) for group, _ in groups]) - 1]]
+    for (_, limit), (start, end) in zip(groups, pairwise(bounds), strict=True):
+        if limit:  # by their hashes: a fixed random choice, which a higher limit only adds to
+            left = start + np.flatnonzero(verdicts[start:end] == _KEPT)
+            verdicts[left[hashes[left, 0].argsort(kind="stable")[limit:]]] = REASONS.index("over_limit")
     dropped, parts = _counts(verdicts), np.split(verdicts, ends[:-1])
     if not (kept := len(verdicts) - sum(dropped.values())):
-        reasons = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
-        raise DataError(
-            f"cleaning leaves no training pair for {cleaning.language} ({reasons}); check the sources, or relax `clean`"
-        )
+        raise DataError(sieve.nothing_left(", ".join(f"{count} {reason}" for reason, count in dropped.items())))
     treated = yield [
         job(_select, shard, parts[number].tobytes(), treatments[number], destination, number)
         for number, shard in enumerate(screened)
@@ -78,17 +113,10 @@ def _counts(verdicts: NDArray[np.uint8]) -> dict[str, int]:
     return {reason: count for reason, count in zip(REASONS, counts, strict=True) if count}
 
 
-def _screen(raw: Shard, cleaning: Cleaning, normal: Shard) -> tuple[NDArray[np.uint8], bytes]:
-    given, punctuation = raw.read(), cleaning.settings.punctuation
-    pairs = text_table(
-        source=normalise(given["source"].to_pylist(), cleaning.language, punctuation=punctuation),
-        target=normalise(given["target"].to_pylist(), cleaning.target, punctuation=punctuation),
-    )
-    failures = dict(failed_filters(pairs, (cleaning.language, cleaning.target), cleaning.settings))
-    failures["leaked"] = leaked(pairs, cleaning.own_sets, cleaning.reserved_sets)
-    verdicts = np.select(list(failures.values()), [*map(REASONS.index, failures)], _KEPT).astype(np.uint8)
-    normal.write(pairs)
-    return verdicts, row_hashes(pairs)
+def _screen(raw: Shard, sieve: Sieve, normal: Shard) -> tuple[NDArray[np.uint8], bytes]:
+    rows, failures = sieve.judged(raw.read())
+    normal.write(rows)
+    return np.select(list(failures.values()), [*map(REASONS.index, failures)], _KEPT).astype(np.uint8), row_hashes(rows)
 
 
 def _repeats(hashes: NDArray[np.uint64], among: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -10,15 +10,14 @@ import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
-from preprocess.corpus.filters import REASONS, failed_filters
+from preprocess.corpus.cleaning import Failures, clean
+from preprocess.corpus.filters import failed_filters
 from preprocess.corpus.leaks import HeldOutText
-from preprocess.corpus.shards import HASH_BYTES, Destination, Rows, Shard, read_all, row_hashes, rows_digest, text_table
-from preprocess.errors import DataError
+from preprocess.corpus.shards import PLAIN, Destination, Rows, Shard, read_all, text_table
 from preprocess.settings import CleanSettings
 from preprocess.text.normalisation import normalise
-from preprocess.work import Work, job
+from preprocess.work import Work
 
-_KEPT = len(REASONS)
 _FEWEST_WORDS = 3
 """A shorter sentence, such as "Thank you.", is common property, and counts only where it is a whole line of both."""
 _LONG = 32
@@ -38,40 +37,21 @@ class TextCleaning:
     settings: CleanSettings
     held_out: HeldOutText
 
+    def judged(self, given: pa.Table) -> tuple[pa.Table, Failures]:
+        lines = normalise(given["source"].to_pylist(), self.language, punctuation=self.settings.punctuation)
+        failures = dict(failed_filters(text := text_table(source=lines), (self.language,), self.settings))
+        return text, failures | {"leaked": held_out_lines(lines, self.held_out)}
+
+    def nothing_left(self, reasons: str) -> str:
+        remedy = "add paragraphs: true to split long lines" if "too_long" in reasons else "check the sources"
+        return f"cleaning leaves no monolingual text in {self.language} ({reasons}); {remedy}, or relax `clean`"
+
 
 def clean_text(
     sources: Sequence[tuple[Sequence[Shard], int | None]], cleaning: TextCleaning, into: Destination
 ) -> Work[Rows]:
-    """Clean the shards of each source, and keep no more than its limit. The driver sees only a hash of each line."""
-    staged = [shard for shards, _ in sources for shard in shards]
-    screened = [into.shard(number, "screened") for number in range(len(staged))]
-    results = yield [job(_screen, raw, cleaning, normal) for raw, normal in zip(staged, screened, strict=True)]
-    verdicts = np.concatenate([verdict for verdict, _ in results])
-    hashes = np.frombuffer(b"".join(part for _, part in results), f"S{HASH_BYTES}")
-    starts = np.cumsum([0, *(len(verdict) for verdict, _ in results)])
-    results.clear()
-    by_hash = hashes.argsort(kind="stable")
-    by_hash = by_hash[verdicts[by_hash] == _KEPT]
-    if cleaning.settings.drop_duplicates:
-        ordered = hashes[by_hash]
-        verdicts[by_hash[1:][ordered[1:] == ordered[:-1]]] = REASONS.index("duplicate")
-    bounds = starts[np.cumsum([0, *(len(shards) for shards, _ in sources)])]
-    for (_, limit), start, end in zip(sources, bounds, bounds[1:], strict=False):
-        if limit:  # by their hashes: a fixed random choice, which a higher limit only adds to
-            own = by_hash[(by_hash >= start) & (by_hash < end)]
-            verdicts[own[verdicts[own] == _KEPT][limit:]] = REASONS.index("over_limit")
-    dropped, parts = _counts(verdicts), np.split(verdicts, starts[1:-1])
-    if not (kept := len(verdicts) - sum(dropped.values())):
-        reasons = ", ".join(f"{count} {reason}" for reason, count in dropped.items())
-        remedy = "add paragraphs: true to split long lines" if "too_long" in dropped else "check the sources"
-        raise DataError(
-            f"cleaning leaves no monolingual text in {cleaning.language} ({reasons}); {remedy}, or relax `clean`"
-        )
-    yield [job(_select, shard, parts[number].tobytes(), into, number) for number, shard in enumerate(screened)]
-    for shard in screened:
-        shard.remove()
-    chosen = (own[part == _KEPT].tobytes() for own, part in zip(np.split(hashes, starts[1:-1]), parts, strict=True))
-    return Rows(rows_digest(chosen), len(verdicts), kept, dropped, [*map(_counts, parts)])
+    """Clean the shards of each source, and keep no more than its limit."""
+    return clean([([(shard, PLAIN) for shard in shards], limit) for shards, limit in sources], cleaning, into)
 
 
 def held_out_lines(lines: Sequence[str], held_out: HeldOutText) -> NDArray[np.bool_]:
@@ -123,22 +103,3 @@ def _sentences(line: str) -> list[str]:
 
 def _keys(lines: Sequence[str], held_out: HeldOutText) -> list[str]:
     return held_out.keys(pa.chunked_array([lines], pa.string())).fill_null("").to_pylist()
-
-
-def _screen(raw: Shard, cleaning: TextCleaning, normal: Shard) -> tuple[NDArray[np.uint8], bytes]:
-    lines = normalise(raw.read()["source"].to_pylist(), cleaning.language, punctuation=cleaning.settings.punctuation)
-    normal.write(text := text_table(source=lines))
-    failures = dict(failed_filters(text, (cleaning.language,), cleaning.settings))
-    failures["leaked"] = held_out_lines(lines, cleaning.held_out)
-    return np.select(list(failures.values()), [*map(REASONS.index, failures)], _KEPT).astype(np.uint8), row_hashes(text)
-
-
-def _select(screened: Shard, verdicts: bytes, into: Destination, number: int) -> None:
-    text, codes = screened.read(), np.frombuffer(verdicts, np.uint8)
-    into.shard(number).write(text.filter(codes == _KEPT))
-    reasons, lines = (REASONS[code] for code in codes[codes != _KEPT]), text.filter(codes != _KEPT)["source"]
-    into.write_dropped(number, [*zip(reasons, lines.to_pylist(), strict=True)])
-
-
-def _counts(verdicts: NDArray[np.uint8]) -> dict[str, int]:
-    return {reason: count for code, reason in enumerate(REASONS) if (count := int((verdicts == code).sum()))}

@@ -65,7 +65,7 @@ def _is_one_column(reading: Reading) -> bool:
 
 
 def sentences_of(paragraphs: Iterable[str], language: str) -> Iterator[str]:
-    from sentencex import segment  # type: ignore[import-untyped]
+    from sentencex import segment
 
     base = canonical_language(language).partition("_")[0]
     for line in (line for paragraph in paragraphs for line in paragraph.split("\n")):

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel
 
-from orchestrator.kinds.child import Child
+from orchestrator.kinds.children.child import Child
 from results_store.report.conclusions.comparisons import Alternative
 from results_store.report.conclusions.questions import Question
 from results_store.report.kinds import Presentation

@@ -5,7 +5,7 @@ from functools import partial
 
 from orchestrator.data.corpus_steps import CorpusStep
 from orchestrator.data.step import shards
-from orchestrator.kinds.child import Child
+from orchestrator.kinds.children.child import Child
 from preprocess.corpus.rewriting import rewrite
 from preprocess.corpus.shards import text_table
 from results_store.storage.records import HYPOTHESES

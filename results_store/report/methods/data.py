@@ -10,7 +10,7 @@ from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
 from results_store.report.wording import listed, quoted
 from results_store.storage.frozen import FROZEN
-from results_store.storage.step import Step, closure
+from results_store.storage.step import Step, closure, members
 from results_store.storage.workspace import View
 from results_store.studies.study import CorpusSplit, Study
 from results_store.studies.trial import Trial
@@ -32,6 +32,9 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
     labels = study.labels
     for language, own in grouped(prepared, lambda split: split.language).items():
         yield f"For {labels.name(language)}–{labels.name(study.target)}, {listed(_split(view, each) for each in own)}."
+        if len(own) == 1:
+            yield f"{labels.name(language)} only helps to train, and is neither validated nor tested."
+    yield from (sentence for split in prepared for sentence in _treatments(split, labels))
     forms = set(_keys(study.grid.get("corpora", {})))
     if "opus" in forms:
         yield f"The corpora named with a version are from OPUS{cite('tiedemann-2012-parallel')}."
@@ -62,6 +65,17 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
         yield f"Sentences that differ only in case, spacing or punctuation count as shared{some}."
     if "exclude_leaks" in forms:
         yield "For a test set marked so in the grid, shared sentences are counted but kept."
+
+
+def _treatments(split: CorpusSplit, labels: Labels) -> Iterator[str]:
+    """A source with a weight or a tag has a role of its own in cleaning, such as `weight 2.0, tag`."""
+    for role, group in split.cleaned.inputs().items():
+        if role.startswith(("weight ", "tag")):
+            weight = role.partition(",")[0].partition(" ")[2]
+            how = [f"a weight of {float(weight):g}"] if weight else []
+            how += ["a token of their own before the source"] if role.endswith("tag") else []
+            names = listed(name for name, step in split.sources.items() if step in members(group))
+            yield f"The {labels.name(split.language)} pairs of {names} have {listed(how)}."
 
 
 def _apart_sentences(
@@ -139,7 +153,7 @@ def text_sentences(view: View, trials: Sequence[Trial]) -> Iterator[str]:
         yield "With byte fallback, a character that it lacks is spelt as UTF-8 bytes."
     if added := sorted({step.settings()["extend"] for step in vocabularies if step not in learnt}):
         yield (
-            f"An extended vocabulary adds {listed((f'{each:,}' for each in added), 'or')} pieces of the new language "
+            f"An extended vocabulary adds {listed((f'{each:,}' for each in added), 'or')} pieces of each new language "
             "to its parent's."
         )
     if rates := sorted({step.settings()["tokeniser"]["sampling"] for step in steps if "tokeniser" in step.settings()}):

@@ -48,6 +48,7 @@ def test_a_helper_is_trained_on_both_ways_and_is_neither_validated_nor_tested(tm
     assert "2 skipped, 2 done" in project.run("status").stdout
     assert re.search(r"hi–en +train.hi-en.hi +600 +600 +– +–", project.run("report").stdout)
     assert project.run("translate", "base", "--language", "hi", text="कम पद\n").stdout.strip()
+    assert project.run("translate", "child", "--into", "ne", text="ant bee\n").stdout.strip()
 
 
 def test_a_helper_is_kept_clear_of_the_sets_that_the_model_and_its_children_are_tested_on(tmp_path):

@@ -59,7 +59,7 @@ def test_each_line_of_descent_has_its_own_name(tmp_path):
 
 
 def test_a_plan_refuses_two_trials_of_one_name(tmp_path, monkeypatch):
-    monkeypatch.setattr("orchestrator.kinds.child.child_axes", lambda inherited, own, *others: own)
+    monkeypatch.setattr("orchestrator.kinds.children.child.child_axes", lambda inherited, own, *others: own)
     with pytest.raises(UsageError, match="two trials would be called b/mr/examples=all/seed=1"):
         plan(tmp_path, *CHAIN)
 

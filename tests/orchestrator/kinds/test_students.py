@@ -13,9 +13,9 @@ from preprocess.corpus import synthetic
 from preprocess.text.transliteration import transliterate
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace
+from results_store.studies.sentences import corpus_tables
 from tests.support.in_process import records_of
 from tests.support.once import made_once
-from results_store.studies.sentences import corpus_tables
 from tests.support.project import STUDENT, TEACHER, taught_project
 from tests.support.toy import LEXICON
 

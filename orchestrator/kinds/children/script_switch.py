@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
-from orchestrator.kinds.child import Child
+from orchestrator.kinds.children.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial

@@ -10,15 +10,14 @@ from pydantic import BaseModel, Field
 from orchestrator.data.monolingual import monolingual_text
 from orchestrator.data.synthetic_steps import Joined, Shuffled, Synthetic, shuffled
 from orchestrator.grid.schema import Several
-from orchestrator.kinds.child import Child
+from orchestrator.kinds.children.child import Child
 from orchestrator.kinds.direction import BOTH, direction_names, directions
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
-from orchestrator.kinds.training_data import UNMERGED, sampling_of
+from orchestrator.kinds.training_data import learnt_vocabulary, sampling_of, with_room_for_bytes
 from orchestrator.kinds.trial import PlannedTrial
-from preprocess.settings import AUTO_FACTOR, VocabularySize
+from preprocess.settings import VocabularySize
 from preprocess.text.languages import Language
-from preprocess.tokens.vocabulary_training import VocabularyRecipe
 from results_store.axes.registry import DIRECTION
 from results_store.direction import Direction
 from results_store.storage.step import Step
@@ -196,6 +195,9 @@ class Distillation(_Student, frozen=True):
         sources = shuffled(expansion.data, real, "target" if way.is_reversed else "source")
         return [sources, *super().texts(expansion, parent, way, real)]
 
+    def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
+        return super().children(expansion, parent, with_room_for_bytes(point))
+
     def vocabulary(self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step]) -> Step:
         if point.own.vocab:
             return learnt_vocabulary(expansion, point, real, parent.script, parent.model.temperature)
@@ -229,15 +231,3 @@ def _continues(expansion: Expansion, parent: PlannedTrial, point: Point, directi
         message = f"the student has another {unlike[0]} than its parent, and cannot start from it; use start: scratch"
         raise expansion.document.error(expansion.keys("grid", "start"), message)
     return all(fits.values()) and point.own.start != "scratch"
-
-
-def learnt_vocabulary(
-    expansion: Expansion, point: Point, corpora: dict[str, Step], script: str, temperature: float
-) -> Step:
-    """The vocabulary of the point's `vocab`, learnt on these corpora once they are in `script`."""
-    data, size, tokeniser = expansion.data, point.own.vocab, point.settings.tokeniser
-    unigram = size not in UNMERGED and tokeniser.type == "unigram"
-    factor = tokeniser.auto_factor if size == "auto" else AUTO_FACTOR  # so that equal steps are one
-    recipe = VocabularyRecipe(size, temperature, point.settings.model.byte_fallback, unigram, factor)
-    text = tuple(data.in_script(corpus, language, script) for language, corpus in corpora.items())
-    return data.vocabulary(text, recipe, expansion.keys("grid", "vocab"))

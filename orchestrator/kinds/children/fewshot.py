@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from orchestrator.grid.experiment import Overrides
 from orchestrator.grid.schema import Several
-from orchestrator.kinds.child import Child
+from orchestrator.kinds.children.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.training_data import TEMPERATURE, sampling_of, trained_languages, training_corpus
@@ -17,6 +17,7 @@ from preprocess.text.languages import Language
 from preprocess.text.scripts import changes
 from preprocess.text.sizes import size_or
 from results_store.storage.step import Step
+from trainables.settings import SHAPE
 from trainables.steps import Training
 
 
@@ -47,8 +48,7 @@ class Fewshot(Child, frozen=True):
     Axes: ClassVar[type[BaseModel]] = FewshotAxes
     defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"validate_every": "epoch", "patience": 10}}
     fixed: ClassVar[tuple[str, ...]] = (
-        *(f"model.{name}" for name in ("layers", "encoder_layers", "decoder_layers", "dim", "ffn", "heads")),
-        *(f"model.{name}" for name in ("share_embeddings", "byte_fallback", "activation", "normalise_before")),
+        *(f"model.{name}" for name in ("layers", "encoder_layers", "decoder_layers", *SHAPE)),
         *(f"tokeniser.{name}" for name in ("type", "auto_factor")),
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from orchestrator.grid.schema import Several
-from orchestrator.kinds.child import Child
+from orchestrator.kinds.children.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial

@@ -1,0 +1,1 @@
+"""The kinds that build on a parent experiment's models."""
