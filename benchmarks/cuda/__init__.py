@@ -1,4 +1,4 @@
-"""Measurements on a GPU, in stages. The most valuable comes first, and each is sized for under eight minutes."""
+"""Measurements on a GPU, in stages, the most valuable first. Each but `seed` is sized for under eight minutes."""
 
 import os
 import subprocess
