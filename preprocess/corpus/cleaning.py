@@ -1,6 +1,6 @@
 """Cleaning staged rows, which are training pairs or monolingual lines, and writing those that are kept."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
@@ -24,7 +24,7 @@ Failures = dict[str, NDArray[np.bool_]]
 """The rows that fail each filter, by the reason that they are counted under."""
 
 
-class Sieve(Protocol):
+class Sieve(Hashable, Protocol):
     @property
     def settings(self) -> CleanSettings: ...
 
