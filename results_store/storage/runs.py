@@ -102,6 +102,7 @@ class Run:
         self._heart = threading.Thread(target=self._keep_beating, daemon=True)
         self.record = RunRecord(
             trial=trial,
+            task=trial,
             fingerprint=fingerprint,
             host=socket.gethostname(),
             pid=os.getpid(),

@@ -8,7 +8,6 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from tests.support.taught import taught_project
 
 from orchestrator.data.monolingual import monolingual_text
 from orchestrator.data.step import shards
@@ -19,7 +18,7 @@ from preprocess.errors import LexgridError
 from results_store.storage.workspace import Workspace
 from results_store.studies.anonymity import resolved_grid
 from tests.support.in_process import make_text, prepared
-from tests.support.project import Project
+from tests.support.project import Project, taught_project
 from tests.support.toy import toy_pairs
 
 ALONE = "experiments: {alone: {kind: bilingual, languages: [gu], grid: {vocab: [char]}, train: {max_updates: 1}}}\n"
