@@ -155,6 +155,11 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
         description="How the learning rate falls after the warm-up: with the inverse square root of the updates, or "
         "with `cooldown` not until the last 40% of `max_updates`, and then in a line to zero.",
     )
+    mix_lengths: bool = Field(
+        False,
+        description="Fill each batch with pairs of any length, and so from all sources. Otherwise a batch has pairs of "
+        "one length, as in fairseq. `batch_tokens` then counts each pair's longer side, and no padding.",
+    )
 
     def least_cap(self, updates: int) -> int:
         """The lowest `max_updates` under which so many updates are made at the full rate, before any cool-down."""
@@ -196,7 +201,14 @@ class SyntheticSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
     decode: Decoding | None = Field(
         None,
         description="How the teacher translates: `greedy`, with the `beam` of its own `decode` settings, or by drawing "
-        "a `sample`. Without it, back-translation samples, and distillation uses the beam.",
+        "a `sample`. Without it, back-translation is greedy, and distillation uses the beam.",
+    )
+    share: float = Field(
+        0.5,
+        gt=0,
+        le=1,
+        description="The largest fraction of a pass that synthetic pairs may take, beside the language's real ones. If "
+        "there are more, they take turns. With 1, every pass has them all.",
     )
     tag: bool = Field(True, description="Mark back-translated pairs with a token of their own.")
 

@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import pyarrow as pa
-
 from orchestrator.data.corpus_steps import CorpusStep, DerivedStep, held_out_text
 from orchestrator.data.plan import DataPlan, once
 from orchestrator.data.step import destination, shards, summed
-from preprocess.corpus.rewriting import rewrite
-from preprocess.corpus.shards import Destination, Rows, Treatment
+from preprocess.corpus.rewriting import Change, rewrite
+from preprocess.corpus.shards import PLAIN, Destination, Rows, Shard, Treatment
 from preprocess.corpus.synthetic import Pairing, Pick, Translated, picks, shuffle, write_pairs
 from preprocess.settings import CleanSettings
 from preprocess.work import Work
@@ -61,7 +59,6 @@ class Synthetic(DerivedStep):
     ratio: float | Literal["all"]
     real: Step
     seed: int
-    is_tagged: bool
     sets: frozenset[Step]
     target: str
     clean: CleanSettings
@@ -77,7 +74,7 @@ class Synthetic(DerivedStep):
 
     def settings(self) -> Mapping[str, Any]:
         return {
-            "synthetic": {"ratio": self.ratio, "decode": self.decoding, "tag": self.is_tagged},
+            "synthetic": {"ratio": self.ratio, "decode": self.decoding},
             "reads": self.direction.source,
             "writes": self.direction.target,
             "seed": self.seed,
@@ -99,8 +96,7 @@ class Synthetic(DerivedStep):
         made = {pick: view.get(step) for pick, step in self._shards(view).items()}
         translated = [Translated(texts[each.text][each.shard], shards(made[each])[0], each.size) for each in made]
         held_out = held_out_text(view, self.sets, self.target, self.clean)
-        treatment = Treatment(tag="synthetic" if self.is_tagged else "")
-        pairing = Pairing(way.target, way.is_reversed, treatment, held_out, self.seed)
+        pairing = Pairing(way.target, way.is_reversed, held_out, self.seed)
         rows = yield from write_pairs(translated, pairing, destination(attempt))
         yield from summed(attempt)
         seconds = {
@@ -135,7 +131,16 @@ class Joined(CorpusStep):
 
     real: Step
     synthetic: Step
+    share: float
+    """The largest fraction of a pass that the synthetic pairs may take."""
+    tag: str
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"synthetic.share": self.share, "synthetic.tag": self.tag}
 
     def write(self, view: View, into: Destination) -> Work[Rows]:
-        both = [*shards(view.get(self.real)), *shards(view.get(self.synthetic))]
-        return rewrite([(shard, pa.table) for shard in both], into)
+        real, made = (view.facts(each, CorpusRecord).kept for each in (self.real, self.synthetic))
+        is_too_much = made > self.share * (real + made)
+        treatment = Treatment(self.share / (1 - self.share) * real / made if is_too_much else 1, self.tag)
+        changes: list[tuple[Shard, Change]] = [(shard, PLAIN.applied) for shard in shards(view.get(self.real))]
+        return rewrite(changes + [(shard, treatment.applied) for shard in shards(view.get(self.synthetic))], into)

@@ -16,7 +16,6 @@ from preprocess.corpus.shards import (
     Destination,
     Rows,
     Shard,
-    Treatment,
     row_hashes,
     rows_digest,
     text_table,
@@ -87,7 +86,6 @@ class Pairing:
     """The language of the translations."""
     writes_sources: bool
     """Whether the translations are the pairs' `source` column, which is the corpus's language."""
-    treatment: Treatment
     held_out: HeldOutText
     seed: int
 
@@ -116,7 +114,7 @@ def _write_pairs(
         for sentence, translation, is_held_out in zip(sentences, translations, are_held_out, strict=True)
     ]
     sources, targets = (translations, sentences) if pairing.writes_sources else (sentences, translations)
-    pairs = pairing.treatment.applied(text_table(source=sources, target=targets).filter([not each for each in flaws]))
+    pairs = text_table(source=sources, target=targets).filter([not each for each in flaws])
     into.shard(number).write(pairs)
     dropped = [row for row in zip(flaws, sources, targets, strict=True) if row[0]]
     into.write_dropped(number, dropped)

@@ -141,6 +141,7 @@ AXES: dict[str, Axis] = {
     ),
     START: Axis(label="start", phrases={"parent": "starting from the parent", "scratch": "starting from scratch"}),
     "synthetic.decode": Axis(label="teacher's decoding"),
+    "synthetic.share": Axis(label="share of synthetic pairs"),
     "synthetic.tag": Axis(label="tag on synthetic pairs"),
     PARENT_LANGUAGES: Axis(label="parent's languages", has_language_codes=True),
     "tokeniser.type": Axis(
@@ -164,6 +165,7 @@ AXES: dict[str, Axis] = {
     "train.betas": Axis(label="Adam's betas"),
     "train.eps": Axis(label="Adam's epsilon"),
     "train.batch_tokens": Axis(label="batch size"),
+    "train.mix_lengths": Axis(label="batches of mixed lengths"),
     "train.accumulate": Axis(label="batches per update"),
     "train.validate_every": Axis(label="validation interval"),
     "train.max_updates": Axis(label="update limit"),

@@ -57,9 +57,10 @@ FROZEN: Mapping[str, Mapping[str, Any]] = {
         "stop_on": "bleu",
         "optimiser": "adam",
         "schedule": "inverse_sqrt",
+        "mix_lengths": False,
     },
     "DecodeSettings": {"beam": 5, "length_penalty": 1.0, "max_length_ratio": 3.0, "max_length_extra": 10},
-    "SyntheticSettings": {"ratio": "all", "decode": None, "tag": True},
+    "SyntheticSettings": {"ratio": "all", "decode": None, "share": 0.5, "tag": True},
     "BleuSettings": {"tokenize": "13a", "lowercase": False, "normalise": False},
 }
 _Settings = TypeVar("_Settings", bound=BaseModel)

@@ -12,6 +12,7 @@ from trainables.decoding.translator import Sampling, Translator
 from trainables.teaching import TranslatingShard
 
 _TOP = 10
+"""A sample draws each token from so many of the likeliest. Drawing from all taught a student much less."""
 
 
 def translate_shard(step: TranslatingShard, view: View, translator: Translator) -> None:

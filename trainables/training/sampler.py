@@ -97,7 +97,8 @@ class _Passes:
 class Sampler:
     """Each round draws the languages in their shares, every one going on through shuffled passes of its corpus.
 
-    The round is then cut into batches as fairseq cuts an epoch, and the batches are shuffled.
+    The round is then cut into batches as fairseq cuts an epoch, and the batches are shuffled. With `mix_lengths` it is
+    shuffled first, and not sorted.
     """
 
     def __init__(
@@ -109,12 +110,13 @@ class Sampler:
         examples: int | None,
         resegmenter: Resegmenter | None,
         marks: Mapping[str, int] = MappingProxyType({}),
+        mix_lengths: bool = False,
     ) -> None:
         """`marks` has the id of the token for each tag that the corpora's pairs have."""
         self._corpora, self._resegmenter = corpora, resegmenter
         self._resegmented: list[Pair] = []
         self._marks = [np.array([marks[tag] if tag else 0 for _, tag in corpus.treatments]) for corpus in corpora]
-        self._batch_tokens = batch_tokens
+        self._batch_tokens, self._mix_lengths = batch_tokens, mix_lengths
         self._seed = seed
         usable = [_usable(corpus, subset(len(corpus), examples, seed)) for corpus in corpora]
         if not all(map(len, usable)):
@@ -153,7 +155,10 @@ class Sampler:
             self._resegmented = [*self._split_anew(self._resegmenter, number)]
             lengths = np.array([(len(pair[0]), len(pair[1])) for pair in self._resegmented]) + _MARKS
         random = np.random.default_rng([self._seed, _ROUND, number])
-        order = np.lexsort((random.permutation(len(lengths)), lengths[:, 1], lengths[:, 0]))
+        order = random.permutation(len(lengths))
+        if self._mix_lengths:
+            return _filled(order, lengths[order].max(1), self._batch_tokens)
+        order = np.lexsort((order, lengths[:, 1], lengths[:, 0]))
         sizes = lengths[order].max(1).clip(max=self._batch_tokens)  # a longer pair gets a batch to itself
         # Not fairseq's `batch_by_size` around this, which drops the last batch unless it is a multiple of eight.
         batches = batch_by_size_vec(order, sizes, self._batch_tokens, -1, 8)
@@ -173,6 +178,14 @@ class Sampler:
         pairs = self._passes[language].between(round(number * per_round), round((number + 1) * per_round))
         marks = self._marks[language][self._corpora[language].treated(pairs)]
         return np.stack([np.full_like(pairs, language), pairs, marks], 1)
+
+
+def _filled(order: NDArray[np.int64], sizes: NDArray[np.int64], tokens: int) -> list[NDArray[np.int64]]:
+    """Cut pairs of these sizes into batches as they come. A longer pair gets a batch to itself."""
+    totals, starts = np.concatenate([[0], sizes.cumsum()]), [0]
+    while (start := starts[-1]) < len(order):
+        starts.append(max(start + 1, int(totals.searchsorted(totals[start] + tokens, "right")) - 1))
+    return np.split(order, starts[1:-1])
 
 
 def _with_mark(pair: Pair, mark: int) -> Pair:

@@ -47,7 +47,8 @@ def marks_of(step: Training, view: View, corpora: Sequence[Corpus]) -> list[str]
 def sampler_of(step: Training, corpora: Sequence[Corpus], blueprint: Blueprint) -> Sampler:
     resegmenter = Resegmenter(blueprint.vocabulary, step.sampling) if step.sampling else None
     marks = {mark: number for number, mark in enumerate(blueprint.marks, blueprint.first_mark)}
-    return Sampler(corpora, step.temperature, step.train.batch_tokens, step.seed, step.examples, resegmenter, marks)
+    tokens, mix_lengths = step.train.batch_tokens, step.train.mix_lengths
+    return Sampler(corpora, step.temperature, tokens, step.seed, step.examples, resegmenter, marks, mix_lengths)
 
 
 def inherited_weights(step: Training, parent: Training, view: View, engine: Engine) -> Weights:

@@ -97,8 +97,10 @@ class _Student(Child, frozen=True):
 
         def taught(pair: LanguagePair) -> LanguagePair:
             if pair.direction in synthetic and settings.synthetic.ratio:
-                language = pair.direction.language
-                train = data.in_script(Joined(real[language], synthetic[pair.direction]), language, parent.script)
+                language, made = pair.direction.language, synthetic[pair.direction]
+                tag = "synthetic" if settings.synthetic.tag and made.direction != pair.direction else ""
+                joined = Joined(real[language], made, settings.synthetic.share, tag)
+                train = data.in_script(joined, language, parent.script)
                 return replace(pair, train=train, token_ids=data.token_ids(train, vocabulary))
             return pair if pair.direction.language in languages else replace(pair, dev=None)
 
@@ -142,7 +144,6 @@ class _Student(Child, frozen=True):
                     ratio=wanted.ratio,
                     real=real[way.language],
                     seed=parent.seed,
-                    is_tagged=wanted.tag and self.learnt_as(way) != way,
                     sets=data.every_set(clean.punctuation),
                     target=parent.target,
                     clean=clean,
@@ -170,7 +171,7 @@ class BackTranslation(_Student, frozen=True):
         *("clean", "data", "model.byte_fallback"),
         *(f"tokeniser.{name}" for name in ("type", "auto_factor", "extend")),
     )
-    decoding: ClassVar[Decoding] = "sample"
+    decoding: ClassVar[Decoding] = "greedy"
 
     def direction(self, parent: PlannedTrial) -> str:
         into, out_of, _ = direction_names(parent.target)

@@ -2,7 +2,7 @@ import pytest
 
 from preprocess.corpus import synthetic
 from preprocess.corpus.leaks import HeldOutText
-from preprocess.corpus.shards import Treatment, text_table
+from preprocess.corpus.shards import text_table
 from preprocess.corpus.synthetic import Pairing, Translated, flaw, picks, shuffle, write_pairs
 from tests.support.toy import as_shards, finish, folder, written_pairs
 
@@ -59,7 +59,7 @@ def test_flawed_and_held_out_translations_are_dropped_and_counted(tmp_path):
     given.shard(0).write(text_table(source=[*lines]))
     given.shard(1).write(text_table(translation=[*lines.values()]))
     held_out = HeldOutText((as_shards(tmp_path / "dev", [("Der Hafen war zu.", dev)]),), "en", True, "near")
-    pairing = Pairing("en", False, Treatment(), held_out, seed=1)
+    pairing = Pairing("en", False, held_out, seed=1)
     rows = finish(write_pairs([Translated(given.shard(0), given.shard(1), 6)], pairing, folder(tmp_path / "pairs")))
     assert (rows.read, rows.kept, rows.dropped) == (6, 2, {"empty": 1, "copied": 1, "looping": 1, "leaked": 1})
     assert written_pairs(tmp_path / "pairs/shards") == [("eins", "one"), ("sechs", '"six"')]
