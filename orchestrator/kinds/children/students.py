@@ -1,7 +1,7 @@
 """Students, which learn from a parent's translations beside its real pairs: back-translation and distillation."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from orchestrator.data.monolingual import monolingual_text
 from orchestrator.data.synthetic_steps import Joined, Shuffled, Synthetic, shuffled
+from orchestrator.grid.experiment import Overrides
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.children.child import Child
 from orchestrator.kinds.direction import BOTH, direction_names, directions
@@ -47,6 +48,7 @@ class _Student(Child, frozen=True):
         "Without it, all that the parent is tested on.",
     )
 
+    defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"mix_lengths": True}}
     decoding: ClassVar[Decoding]
     """The default of `synthetic.decode`."""
 
