@@ -12,3 +12,4 @@ experiments:
   back:
     kind: back_translation
     parent: base
+    synthetic: {share: 0.8}

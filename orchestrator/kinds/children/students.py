@@ -73,7 +73,10 @@ class _Student(Child, frozen=True):
 
     def languages_of(self, parent: PlannedTrial) -> tuple[str, ...]:
         learnt = {pair.direction.language for pair in parent.model.pairs}
-        return tuple(each for each in self.languages or parent.languages if each in learnt)
+        return tuple(each for each in self._wanted(parent) if each in learnt)
+
+    def _wanted(self, parent: PlannedTrial) -> Sequence[str]:
+        return self.languages or [*dict.fromkeys(each.language for each in parent.evaluations)] or parent.languages
 
     def trials_per_point(self, expansion: Expansion) -> int:
         return len(self.parents(expansion))
@@ -81,7 +84,7 @@ class _Student(Child, frozen=True):
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         parents = self.parents(expansion)
         served = {language for parent in parents for language in self.languages_of(parent)}
-        for language in (each for each in self.languages or parents[0].languages if each not in served):
+        for language in (each for each in self._wanted(parents[0]) if each not in served):
             message = f'"{self.parent}" has no model that was trained on {language}, so none can teach it'
             raise expansion.document.error(expansion.keys("languages"), f"{message}; choose another parent or language")
         return super().trials(expansion)
