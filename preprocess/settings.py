@@ -60,6 +60,14 @@ class DataSettings(BaseModel, frozen=True, extra="forbid"):
         description="Leave a language (`gu`) or a named source (`gu.bible`) out of training. Join several with `+`. "
         "A language that is left out is still tested.",
     )
+    denoise: float = Field(
+        0,
+        ge=0,
+        lt=1,
+        description="Also learn to restore `monolingual` text of the language that the model writes, from a copy in "
+        "which each word is deleted with this probability. Such pairs have a tag, and take half of each pass at most. "
+        "With 0 there are none. It is for `bilingual` and `multilingual` models.",
+    )
 
     @property
     def left_out(self) -> list[tuple[str, str]]:

@@ -1,12 +1,14 @@
-"""The steps from text and a teacher to a student's training pairs."""
+"""The steps from text to synthetic training pairs: a teacher's translations, or noised copies."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from orchestrator.data.corpus_steps import CorpusStep, DerivedStep, held_out_text
 from orchestrator.data.plan import DataPlan, once
 from orchestrator.data.step import destination, shards, summed
+from preprocess.corpus.noising import noised_copies
 from preprocess.corpus.rewriting import Change, rewrite
 from preprocess.corpus.shards import PLAIN, Destination, Rows, Shard, Treatment
 from preprocess.corpus.synthetic import Pairing, Pick, Translated, picks, shuffle, write_pairs
@@ -126,6 +128,23 @@ class Synthetic(DerivedStep):
 
 
 @dataclass(frozen=True, eq=False)
+class Noised(CorpusStep):
+    """Each line of a text, paired with a copy that lacks some words."""
+
+    text: Step
+    direction: Direction
+    """The direction that is to learn from it. The text is in the language that this writes."""
+    rate: float
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"data.denoise": self.rate, "writes": self.direction.target, "is_reversed": self.direction.is_reversed}
+
+    def write(self, view: View, into: Destination) -> Work[Rows]:
+        change = partial(noised_copies, self.direction.target, self.rate, self.direction.is_reversed)
+        return rewrite([(shard, change) for shard in shards(view.get(self.text))], into)
+
+
+@dataclass(frozen=True, eq=False)
 class Joined(CorpusStep):
     """Real pairs, and then synthetic ones."""
 
@@ -144,3 +163,8 @@ class Joined(CorpusStep):
         treatment = Treatment(self.share / (1 - self.share) * real / made if is_too_much else 1, self.tag)
         changes: list[tuple[Shard, Change]] = [(shard, PLAIN.applied) for shard in shards(view.get(self.real))]
         return rewrite(changes + [(shard, treatment.applied) for shard in shards(view.get(self.synthetic))], into)
+
+
+@once
+def with_noised_copies(data: DataPlan, real: Step, text: Step, direction: Direction, rate: float) -> Joined:
+    return Joined(real, Noised(text, direction, rate), 0.5, "noised")

@@ -13,6 +13,7 @@ from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.training_data import (
     TEMPERATURE,
+    denoising,
     learnt_vocabulary,
     sampling_of,
     trained_languages,
@@ -99,7 +100,7 @@ class _FromScratch(Experiment, frozen=True):
             pairs = expansion.pairs(corpora, script, vocabulary, settings, direction, tags, tested)
             recipe = (settings.model, settings.train, settings.bleu)
             model = Training(
-                pairs,
+                denoising(expansion, pairs, settings, script, vocabulary),
                 vocabulary,
                 temperature,
                 seed,

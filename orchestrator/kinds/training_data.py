@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from orchestrator.data.monolingual import monolingual_text
+from orchestrator.data.synthetic_steps import with_noised_copies
 from orchestrator.grid.document import suggestion
 from orchestrator.grid.schema import Settings
 from orchestrator.kinds.expansion import Expansion
@@ -10,7 +12,9 @@ from orchestrator.kinds.sweep import Point
 from preprocess.settings import AUTO_FACTOR
 from preprocess.text.languages import in_model_order
 from preprocess.tokens.vocabulary_training import VocabularyRecipe
+from results_store.axes.registry import DENOISE
 from results_store.storage.step import Step
+from trainables.steps import LanguagePair
 
 _UNMERGED = ("char", "bytes")
 """The vocabularies that split a text in only one way."""
@@ -51,6 +55,29 @@ def training_corpus(expansion: Expansion, language: str, settings: Settings, see
     if settings.data.pairs == "all" or (expansion.parents and not expansion.sets(_PAIRS)):
         return corpus
     return expansion.data.sampled(corpus, language, settings.data.pairs, seed, expansion.keys_of(_PAIRS))
+
+
+def denoising(
+    expansion: Expansion, pairs: tuple[LanguagePair, ...], settings: Settings, script: str, vocabulary: Step
+) -> tuple[LanguagePair, ...]:
+    """Under `data.denoise`, add noised copies to each direction that writes a language with monolingual text."""
+    data, rate = expansion.data, settings.data.denoise
+
+    def with_copies(pair: LanguagePair) -> LanguagePair:
+        way = pair.direction
+        if not (text := monolingual_text(data, way.target, settings.clean)):
+            return pair
+        written = data.in_script(text, way.target, script) if way.is_reversed else text
+        train = with_noised_copies(data, pair.train, written, way, rate)
+        return replace(pair, train=train, token_ids=data.token_ids(train, vocabulary))
+
+    if not rate:
+        return pairs
+    if (joined := tuple(map(with_copies, pairs))) == pairs:
+        written = " or ".join(dict.fromkeys(pair.direction.target for pair in pairs))
+        message = f"{DENOISE} needs `monolingual` text of {written}, which the model writes; add some, or remove it"
+        raise expansion.document.error(expansion.keys_of(DENOISE), message)
+    return joined
 
 
 def learnt_vocabulary(

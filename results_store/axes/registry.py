@@ -8,7 +8,7 @@ from results_store.axes.axis import Axis, AxisQuestion, Pairs, Plot, against_pre
 
 SCRIPT, VOCAB, TEMPERATURE, DIRECTION = "script", "vocab", "temperature", "direction"
 EXAMPLES, SHARE, PAIRS, WITHOUT, EXTEND = "examples", "share", "data.pairs", "data.without", "tokeniser.extend"
-PARENT_LANGUAGES, RATIO, START = "parent.languages", "synthetic.ratio", "start"
+PARENT_LANGUAGES, RATIO, START, DENOISE = "parent.languages", "synthetic.ratio", "start", "data.denoise"
 
 
 def _against_one_way(axis: Axis, values: Sequence[str]) -> Pairs:
@@ -138,6 +138,13 @@ AXES: dict[str, Axis] = {
             "1": "as many synthetic pairs as real ones",
             "all": "all the synthetic pairs",
         },
+    ),
+    DENOISE: Axis(
+        label="words deleted from copies",
+        plain="0",
+        question=AxisQuestion("Do noised copies of monolingual text help?", within=(SCRIPT,)),
+        phrase="noised copies at a rate of {}".format,
+        phrases={"0": "no noised copies"},
     ),
     START: Axis(label="start", phrases={"parent": "starting from the parent", "scratch": "starting from scratch"}),
     "synthetic.decode": Axis(label="teacher's decoding"),

@@ -21,7 +21,7 @@ FROZEN: Mapping[str, Mapping[str, Any]] = {
         "min_script_share": 0,
         "leaks": "exact",
     },
-    "DataSettings": {"pairs": "all", "without": "none"},
+    "DataSettings": {"pairs": "all", "without": "none", "denoise": 0},
     "TokeniserSettings": {"type": "bpe", "sampling": 0, "extend": 0, "auto_factor": 4},
     "ModelSettings": {
         "layers": 6,

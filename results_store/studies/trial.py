@@ -1,6 +1,6 @@
 """A trial, the steps whose artifacts are its results, and the trials that it waits for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -84,9 +84,16 @@ class Trial:
         """The parent's model, or the trial's own if it has no parent."""
         return members(self.model.inputs().get("parent", self.model))[0] if self.trains else self.model
 
+    def joined_corpora(self) -> list[Step]:
+        """The corpora of its own training that join `real` pairs and `synthetic` ones, before any change of script."""
+        read = members(self.model.inputs().get("train", ())) if self.trains else []
+        read += [each for corpus in read for each in members(corpus.inputs().get("corpus", ()))]
+        return [corpus for corpus in read if "synthetic" in corpus.inputs()]
+
     def synthetic_corpora(self) -> list[Step]:
-        """The synthetic pairs that its own training reads: a corpus for each direction that has any."""
-        return [*_synthetic(self.model, "train")] if self.trains else []
+        """The pairs that its teacher makes: a corpus for each direction that has any."""
+        added = (each for corpus in self.joined_corpora() for each in members(corpus.inputs()["synthetic"]))
+        return [each for each in added if "model" in each.inputs()]
 
     def translations(self) -> list[Step]:
         return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test) if step))
@@ -130,12 +137,6 @@ class Trial:
     def first_missing(self, view: View) -> Step | None:
         """The first result that is not stored, if any. Scores do not count, as stored text is enough for them."""
         return next((step for step in self.result_steps() if not view.find(step)), None)
-
-
-def _synthetic(reader: Step, role: str) -> Iterator[Step]:
-    for corpus in members(reader.inputs().get(role, ())):
-        yield from members(corpus.inputs().get("synthetic", ()))
-        yield from _synthetic(corpus, "corpus")  # it was moved into another script
 
 
 class Lineage:

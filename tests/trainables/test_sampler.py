@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import chain
 
 import pytest
 
@@ -93,3 +94,15 @@ def test_a_position_that_an_older_version_saved_beyond_its_round_goes_on_with_th
     first.seek(Position(0, first.epoch_batches + beyond))
     second.seek(Position(1, 0))
     assert drawn(first, 2) == drawn(second, 2)
+
+
+def test_batches_of_mixed_lengths_are_full_hold_every_pair_once_and_resume(corpora):
+    first, second = (Sampler(corpora, 1, 256, 1, None, None, mix_lengths=True) for _ in range(2))
+    *full, _ = batches = drawn(first, 1)
+    sizes = [sum(max(len(source) + 2, len(target) + 1) for source, target in batch) for batch in full]
+    assert 230 < min(sizes) <= max(sizes) <= 256
+    assert sorted(chain(*batches)) == sorted(chain(*drawn(sampler_of(corpora, 1, 256, 1), 1)))
+    assert sum(len({len(target) for _, target in batch}) > 1 for batch in full) > 0.9 * len(full)
+    second.seek(first.position)
+    assert drawn(first, 2) == drawn(second, 2)
+    assert {*map(len, drawn(Sampler(corpora, 1, 2, 1, None, None, mix_lengths=True), 1))} == {1}

@@ -48,6 +48,7 @@ class Fewshot(Child, frozen=True):
     Axes: ClassVar[type[BaseModel]] = FewshotAxes
     defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"validate_every": "epoch", "patience": 10}}
     fixed: ClassVar[tuple[str, ...]] = (
+        "data.denoise",
         *(f"model.{name}" for name in ("layers", "encoder_layers", "decoder_layers", *SHAPE)),
         *(f"tokeniser.{name}" for name in ("type", "auto_factor")),
     )

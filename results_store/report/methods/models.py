@@ -104,7 +104,9 @@ class Models:
         further += [f"weight decay is {said('weight_decay')}"] if said.differs("weight_decay") else []
         if said.differs("clip_norm"):
             further += [f"gradients are clipped to a norm of {said(lambda each: each['clip_norm'] or 'any size')}"]
-        yield f"An update has up to {batch} tokens, padding included. {capitalised(listed(further))}."
+        lengths = said(lambda each: "any length" if each["mix_lengths"] else "like length")
+        yield f"An update has up to {batch} tokens, padding included, from pairs of {lengths}."
+        yield f"{capitalised(listed(further))}."
         if mixed := [(name, record.settings) for name, record in self._records if len(record.shares) > 1]:
             yield f"Languages are sampled with a temperature of {_Stated(mixed)('temperature')}."
         yield (

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from results_store.axes.registry import DENOISE
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
 from results_store.report.wording import duration, listed, quoted, span
@@ -21,6 +22,7 @@ _FLAWS = {"empty": "empty", "copied": "copied", "looping": "looping", "leaked": 
 
 
 def synthetic_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterator[str]:
+    yield from _denoising(study, trials)
     experiments, seconds = {trial.name: trial.experiment for trial in study.shown_trials}, dict[str, float]()
     for name, students in grouped(trials, lambda trial: trial.experiment).items():
         if not (corpora := [each for trial in students for each in trial.synthetic_corpora()]):
@@ -35,31 +37,53 @@ def synthetic_sentences(view: View, study: Study, trials: Sequence[Trial]) -> It
                 f"sentences of {_origin(study, own[0], made)} into {study.labels.name(writes)}, {how}."
             )
             yield from _losses(made, study.labels.name(reads))
-        tags = {each.settings()["synthetic"]["tag"] for each in corpora}
+        joins = [each.settings() for trial in students for each in trial.joined_corpora()]
+        tags = {bool(each["synthetic.tag"]) for each in joins}
         some = " in some settings" if len(tags) > 1 else ""
         tag = f" A token marks them{some}{cite('caswell-etal-2019-tagged')}." if True in tags else ""
         yield f"The student learns these pairs {_LEARNING.get(students[0].kind, 'too')}, beside the real ones.{tag}"
+        if shares := [f"{each['synthetic.share']:.0%}" for each in joins if each["synthetic.share"] < 1]:
+            yield f"They take at most {listed(shares, 'or')} of a pass over the pairs of their direction."
         if any(not trial.synthetic_corpora() for trial in students):
             yield "Its control is the same training on the real pairs alone."
     if seconds:
-        yield "Sentences of the dev and test sets are removed from monolingual text, and from its translations."
         yield f"The teachers' translating took {duration(sum(seconds.values()))}."
+    if any(MONOLINGUAL in step.settings() for step in closure(trial.model for trial in trials)):
+        yield "No sentence of a dev or test set is left in the monolingual text, or in any translation of it."
+
+
+def _denoising(study: Study, trials: Sequence[Trial]) -> Iterator[str]:
+    for name, own in grouped(trials, lambda trial: trial.experiment).items():
+        added = (
+            each for trial in own for join in trial.joined_corpora() for each in members(join.inputs()["synthetic"])
+        )
+        if copies := [each for each in added if DENOISE in each.settings()]:
+            texts = listed(_monolingual(study, each.settings()["writes"], each) for each in copies)
+            rates = listed((f"{each.settings()[DENOISE]:g}" for each in copies), "or")
+            yield (
+                f"With noised copies, a model of {quoted(name)} also learns to restore {texts} from a copy in which "
+                f"each word is deleted with a probability of {rates}. Such pairs have a token of their own, and take "
+                "half of each pass at most."
+            )
+
+
+def _monolingual(study: Study, language: str, reader: Step) -> str:
+    read, splits = set(closure([reader])), (each for each in study.corpora if each.is_monolingual)
+    sources = listed(name for each in splits for name, step in each.sources.items() if step in read)
+    return f"monolingual {study.labels.name(language)} text" + (f" ({sources})" if sources else "")
 
 
 def _origin(study: Study, corpus: Step, made: Sequence[SyntheticRecord]) -> str:
     """Name the texts that a teacher read, with their sources."""
     language = corpus.settings()["reads"]
     texts = [members(each.inputs()["corpus"])[0] for each in members(corpus.inputs()["texts"])]
-    name, parts = study.labels.name(language), []
-    for text in (text for place, text in enumerate(texts) if any(each.by_text[place] for each in made)):
-        if MONOLINGUAL in text.settings():
-            read = set(closure([text]))
-            splits = (each for each in study.corpora if each.is_monolingual)
-            sources = listed(key for each in splits for key, step in each.sources.items() if step in read)
-            parts.append(f"monolingual {name} text" + (f" ({sources})" if sources else ""))
-        else:
-            parts.append(f"the {name} side of the training pairs")
-    return " and then of ".join(parts)
+    return " and then of ".join(
+        _monolingual(study, language, text)
+        if MONOLINGUAL in text.settings()
+        else f"the {study.labels.name(language)} side of the training pairs"
+        for place, text in enumerate(texts)
+        if any(each.by_text[place] for each in made)
+    )
 
 
 def _losses(made: Sequence[SyntheticRecord], language: str) -> Iterator[str]:

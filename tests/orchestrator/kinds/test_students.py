@@ -10,6 +10,7 @@ from orchestrator.errors import UsageError
 from orchestrator.execution.agenda import MOST_LOSSES, Agenda
 from orchestrator.planning.teaching import synthetic_warnings
 from preprocess.corpus import synthetic
+from preprocess.corpus.shards import PLAIN, Treatment, treatments
 from preprocess.text.transliteration import transliterate
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace
@@ -58,7 +59,7 @@ def in_english(gujarati):
 
 
 def test_a_student_learns_its_teachers_translations_the_other_way_round_under_a_tag(project):
-    teacher, student = project.work("synthetic.decode=greedy").trials
+    teacher, student = project.work().trials
     (rows,) = synthetic_rows(project, student)
     assert student.name == "back/gu/script=original,vocab=100,direction=to-en/seed=1"
     assert [(each.direction.source, each.direction.target) for each in student.evaluations] == [("gu", "en")]
@@ -80,8 +81,15 @@ def test_a_larger_ratio_translates_only_the_rest_and_students_share_their_text(p
     assert all(row in many for row in few)
 
 
+@pytest.mark.parametrize(("share", "weight"), [(0.2, 0.5), (0.5, 1), (1, 1)])
+def test_synthetic_pairs_take_no_more_than_their_share_of_a_pass(project, share, weight):
+    student = project.work(f"synthetic.share={share}", "synthetic.tag=false").trials[1]
+    tables = corpus_tables(Workspace(project.workspace).view().get(student.model.pairs[0].train))
+    assert [each for table in tables for each in treatments(table)] == [(PLAIN, 600), (Treatment(weight), 300)]
+
+
 def test_the_control_is_the_plain_training_and_needs_no_translation(project):
-    plain = "experiments.plain={kind: bilingual, languages: [gu], grid: {vocab: [100]}, train: {max_updates: 10, validate_every: 200}}"  # noqa: E501
+    plain = "experiments.plain={kind: bilingual, languages: [gu], grid: {vocab: [100]}, train: {max_updates: 10, validate_every: 200, mix_lengths: true}}"  # noqa: E501
     _, control, alone = project.work(ratios(0), plain).trials
     view = Workspace(project.workspace).view()
     assert view.fingerprint(control.model) == view.fingerprint(alone.model)
@@ -146,7 +154,7 @@ def test_distillation_keeps_the_direction_and_has_its_own_vocabulary_and_model(p
 def test_a_teacher_reads_and_writes_its_script_and_only_the_students_languages_get_text(tmp_path):
     base = "  base: {kind: multilingual, languages: [gu, hi], grid: {vocab: [100], script: [devanagari], direction: [both]}}\n"  # noqa: E501
     project = taught_project(tmp_path, base + STUDENT, lines=60, texts=("en", "gu"))
-    _, student = project.work(LEARNT, "experiments.back.languages=[gu]", "synthetic.decode=greedy").trials
+    _, student = project.work(LEARNT, "experiments.back.languages=[gu]").trials
     for rows in synthetic_rows(project, student):
         assert sum(in_english(row["source"]) == row["target"] for row in rows) > 20
     assert [(pair.name, bool(pair.dev)) for pair in student.model.pairs] == [
@@ -174,6 +182,7 @@ def test_a_few_shot_teachers_student_sees_only_its_examples(project):
         ("experiments.back.grid={start: [parent]}", "another direction than its parent"),
         ("experiments.back.tokeniser={type: unigram}", "keeps its parent's tokeniser.type"),
         ("synthetic.ratio=-1", "ratio"),
+        ("data.denoise=0.2", "data.denoise needs `monolingual` text of gu, which the model writes"),
     ],
 )
 def test_a_student_that_cannot_be_taught_is_refused_when_planning(tmp_path, override, message):
@@ -221,6 +230,33 @@ def test_the_report_asks_whether_synthetic_data_helped_and_says_where_it_came_fr
     text = " ".join("".join(path.read_text() for path in project.folder.glob("paper/*.md")).split())
     assert "Does synthetic data help? (back)" in text
     assert "real pairs alone" in text
-    assert "translates 300 sentences of monolingual English text (mono.en) into Gujarati, by sampling" in text
+    assert "translates 300 sentences of monolingual English text (mono.en) into Gujarati, greedily" in text
     assert "Its control is the same training on the real pairs alone." in text
     assert "which start from scratch" in text
+
+
+def test_only_the_languages_that_are_tested_get_synthetic_pairs_by_default(tmp_path):
+    base = TEACHER.replace("bilingual, languages: [gu]", "multilingual, languages: [gu, hi]")
+    student = taught_project(tmp_path, base + STUDENT).staged("corpora.hi.dev=null", "corpora.hi.test=null").trials[1]
+    assert [corpus.direction.target for corpus in student.synthetic_corpora()] == ["gu"]
+    assert [pair.name for pair in student.model.pairs] == ["gu", "hi"]
+
+
+def test_noised_copies_are_in_the_language_and_script_that_each_direction_writes(tmp_path):
+    grid = "{vocab: [100], script: [devanagari], direction: [both], data.denoise: [0, 0.3]}"
+    base = f"  base: {{kind: bilingual, languages: [gu], grid: {grid}, train: {{max_updates: 10}}}}\n"
+    project = taught_project(tmp_path, base, texts=("en", "gu"))
+    plain, model = (trial.model for trial in project.work().trials)
+    view = Workspace(project.workspace).view()
+    assert [view.facts(each, ModelRecord).marks for each in (plain, model)] == [[], ["noised"]]
+    for pair, (read, written), words in zip(
+        model.pairs, [("source", "target"), ("target", "source")], [LEXICON.values(), LEXICON], strict=True
+    ):
+        _, copies = (table.to_pydict() for table in corpus_tables(view.get(pair.train)))
+        assert {word for line in copies[written] for word in line.split()} == set(words)
+        assert all(set(a.split()) <= set(b.split()) for a, b in zip(copies[read], copies[written], strict=True))
+        kept, whole = (len(" ".join(copies[side]).split()) for side in (read, written))
+        assert kept / whole == pytest.approx(0.7, abs=0.04)
+    project.run("report", "--out", "paper")
+    assert "restore monolingual English text (mono.en) and" in (tmp_path / "paper/methods.md").read_text()
+    assert "Do noised copies of monolingual text help?" in (tmp_path / "paper/report.md").read_text()

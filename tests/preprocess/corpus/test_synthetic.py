@@ -2,6 +2,7 @@ import pytest
 
 from preprocess.corpus import synthetic
 from preprocess.corpus.leaks import HeldOutText
+from preprocess.corpus.noising import noised_copies
 from preprocess.corpus.shards import text_table
 from preprocess.corpus.synthetic import Pairing, Translated, flaw, picks, shuffle, write_pairs
 from tests.support.toy import as_shards, finish, folder, written_pairs
@@ -64,3 +65,10 @@ def test_flawed_and_held_out_translations_are_dropped_and_counted(tmp_path):
     assert (rows.read, rows.kept, rows.dropped) == (6, 2, {"empty": 1, "copied": 1, "looping": 1, "leaked": 1})
     assert written_pairs(tmp_path / "pairs/shards") == [("eins", "one"), ("sechs", '"six"')]
     assert "copied\tDrei\tdrei\n" in (tmp_path / "pairs/dropped/000000.txt").read_text()
+
+
+def test_a_script_without_spaces_loses_a_few_characters_at_a_time():
+    line = "今天天气很好我们一起去公园散步然后回家吃饭再看一本书" * 2
+    (pair,) = noised_copies("zh", 0.3, False, text_table(source=[line])).to_pylist()
+    assert pair["target"] == line
+    assert len(line) / 3 < len(pair["source"]) < len(line)
