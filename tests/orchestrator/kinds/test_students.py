@@ -1,13 +1,18 @@
 """Back-translation and distillation, with real tiny models, and without Ray."""
 
 import json
+import re
 import shutil
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
+import yaml
 
 from orchestrator.errors import UsageError
 from orchestrator.execution.agenda import MOST_LOSSES, Agenda
+from orchestrator.grid.document import read_grid
+from orchestrator.planning.plan import make_plan
 from orchestrator.planning.teaching import synthetic_warnings
 from preprocess.corpus import synthetic
 from preprocess.corpus.shards import PLAIN, Treatment, treatments
@@ -233,6 +238,10 @@ def test_the_report_asks_whether_synthetic_data_helped_and_says_where_it_came_fr
     assert "translates 300 sentences of monolingual English text (mono.en) into Gujarati, greedily" in text
     assert "Its control is the same training on the real pairs alone." in text
     assert "which start from scratch" in text
+    project.run("gc")
+    project.run("bundle", "study.tar.xz")
+    project.run("report", "--out", "again", "--workspace", "study.tar.xz")
+    assert (project.folder / "again/methods.md").read_text() == (project.folder / "paper/methods.md").read_text()
 
 
 def test_only_the_languages_that_are_tested_get_synthetic_pairs_by_default(tmp_path):
@@ -260,3 +269,21 @@ def test_noised_copies_are_in_the_language_and_script_that_each_direction_writes
     project.run("report", "--out", "paper")
     assert "restore monolingual English text (mono.en) and" in (tmp_path / "paper/methods.md").read_text()
     assert "Do noised copies of monolingual text help?" in (tmp_path / "paper/report.md").read_text()
+
+
+def test_the_recipe_strong_runs_on_a_users_own_corpora(tmp_path):
+    project, grid = taught_project(tmp_path), tmp_path / "grid.yaml"
+    own = {key: value for key, value in yaml.safe_load(grid.read_text()).items() if key in ("corpora", "monolingual")}
+    grid.write_text(yaml.safe_dump({"extends": "strong", **own, "experiments": {"base": {"languages": ["gu", "hi"]}}}))
+    shrunk = ["model={dim: 16, layers: 1}", "train.max_updates=2", "decode={beam: 1, max_length_ratio: 0}"]
+    base, back = project.work(*shrunk, "experiments.base.grid.vocab=[100]").trials
+    assert (back.model.parent, len(back.synthetic_corpora()), len(project.rows())) == (base.model, 2, 8)
+
+
+def test_the_manuals_grids_plan(tmp_path):
+    page = (Path(__file__).parents[3] / "docs/synthetic.md").read_text()
+    kinds = []
+    for grid in re.findall(r"(?s)```yaml\n(extends.*?)```", page):
+        (tmp_path / "grid.yaml").write_text(grid)
+        kinds.append([trial.kind for trial in make_plan(read_grid(str(tmp_path / "grid.yaml")), lambda _: []).trials])
+    assert kinds == [["bilingual", "back_translation", "back_translation"], ["multilingual", "back_translation"]]
