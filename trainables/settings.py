@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from preprocess.text.sizes import PositiveSize, Size, size_or
 from trainables.registry import ENGINES
@@ -191,8 +191,15 @@ class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False
 Decoding = Literal["greedy", "beam", "sample"]
 
 
+def _ratio(written: object) -> object:
+    is_number = isinstance(written, int | float) and not isinstance(written, bool) and 0 <= written < math.inf
+    if not is_number and written != "all":
+        raise ValueError(f'"{written}" is no ratio; give a number from 0 up, such as 0.5 or 2, or all')
+    return written
+
+
 class SyntheticSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    ratio: Annotated[float, Field(ge=0)] | Literal["all"] = Field(
+    ratio: Annotated[Annotated[float, Field(ge=0)] | Literal["all"], BeforeValidator(_ratio)] = Field(
         "all",
         description="How many sentences the teacher translates for each real pair of the language, or `all` of the "
         "text. The seed picks them, and a smaller sample lies within a larger. With 0 the student is the control: the "

@@ -14,6 +14,8 @@ from results_store.studies.trial import Trial
 class Experiment(ExperimentKeys, frozen=True):
     presentation: ClassVar[Presentation | None] = None
     """The kind's tables and questions, if `PRESENTATIONS` lacks them and the plain ones will not do."""
+    has_teacher: ClassVar[bool] = False
+    """Whether the settings of `synthetic` apply to it."""
 
     def parent_experiments(self) -> dict[str, str]:
         """The experiments whose trials it builds on, each under the key that names it."""

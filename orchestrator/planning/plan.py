@@ -148,6 +148,10 @@ def _experiment(name: str, grid: Grid, document: GridDocument) -> Experiment:
     if (kind := str(written["kind"])) not in KINDS:
         raise document.error((*keys, "kind"), f'unknown kind "{kind}"; {suggestion(kind, KINDS)}')
     experiment = validate(KINDS[kind], written, document, lambda below: (*keys, *below))
+    synthetic = [("grid", axis) for axis in experiment.grid if axis.startswith("synthetic.")]
+    if not experiment.has_teacher and (synthetic or experiment.synthetic):
+        message = f"a {kind} trial has no synthetic pairs; set this on a back_translation or distillation experiment"
+        raise document.error((*keys, *(synthetic[0] if synthetic else ["synthetic"])), message)
     for language in experiment.languages_used():
         if language not in grid.corpora:
             message = (

@@ -49,6 +49,7 @@ class _Student(Child, frozen=True):
     )
 
     defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"mix_lengths": True}}
+    has_teacher: ClassVar[bool] = True
     decoding: ClassVar[Decoding]
     """The default of `synthetic.decode`."""
 

@@ -186,7 +186,8 @@ def test_a_few_shot_teachers_student_sees_only_its_examples(project):
         ("experiments.back.languages=[hi]", '"base" has no model that was trained on hi'),
         ("experiments.back.grid={start: [parent]}", "another direction than its parent"),
         ("experiments.back.tokeniser={type: unigram}", "keeps its parent's tokeniser.type"),
-        ("synthetic.ratio=-1", "ratio"),
+        ("synthetic.ratio=-1", '"-1" is no ratio; give a number from 0 up'),
+        ("experiments.base.grid.synthetic.ratio=[0, 1]", "a bilingual trial has no synthetic pairs"),
         ("data.denoise=0.2", "data.denoise needs `monolingual` text of gu, which the model writes"),
     ],
 )
