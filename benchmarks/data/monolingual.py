@@ -20,7 +20,11 @@ from trainables.finished.synthesis import translations_of
 from trainables.finished.trained import load_engine
 
 _TRANSLATED, _SIZES = 50_000, (100_000, 1_000_000)
-_TINY = {"model": {"layers": 1, "dim": 32, "ffn": 32}, "decode": {"beam": 1, "max_length_ratio": 1}}
+_TINY = {
+    "model": {"layers": 1, "dim": 32, "ffn": 32},
+    "decode": {"beam": 1, "max_length_ratio": 0},
+    "synthetic": {"decode": "sample"},  # so weak a teacher's greedy translations would all be dropped as loops
+}
 
 
 def run(bench: Bench) -> None:
@@ -69,7 +73,7 @@ def _against_bare(bench: Bench) -> None:
 
 
 def _scaling(bench: Bench) -> None:
-    """A whole launch, from the raw text to the student's scores, with a tiny teacher."""
+    """A whole launch, from the raw text to the student's scores, with a tiny teacher that writes up to 10 tokens."""
     for lines in _SIZES:
         file, workspace = _taught(bench, folder := bench.scratch / str(lines), lines, "1k", **_TINY)
         elapsed, peak = time_and_memory([*LEXGRID, "launch", file, "--workspace", workspace.location])
