@@ -37,6 +37,7 @@ def _taught(bench: Bench, folder: Path, lines: int, vocab: str, **settings: Any)
     shuffled_grid(bench, folder, {"hi": lines}, 1)
     teacher = {"kind": "bilingual", "languages": ["hi"], "grid": {"vocab": [vocab], "direction": ["from-en"]}}
     student = {"kind": "back_translation", "parent": "teacher", "train": {"max_updates": 10}}
+    student["decode"] = {"beam": 1, "max_length_ratio": 0}
     grid = {
         "extends": "low-resource",
         "corpora": {"hi": {"train": news(bench, "hi"), **held_out_news(bench, "hi")}},

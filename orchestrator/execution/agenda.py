@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
@@ -28,8 +28,8 @@ MOST_LOSSES = 3
 """How often in a row a trial may end unfinished, with nothing more of it stored, before it counts as failed."""
 MEMORY_PAUSES = (5.0, 20.0, 80.0, 320.0)
 """The seconds that a trial waits after each shortage of memory in a row. One more shortage fails it."""
-_SHARES, _LARGEST_SHARE = 6, 16
-"""A worker takes a sixth of the shards that nobody has, up to 16. Shares shrink, so that workers end together."""
+_LARGEST_SHARE = 32
+"""Shards are dealt out evenly, as each worker takes a second to start, but in shares of no more than this."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,11 @@ class Observer(Protocol):
 
 
 class Agenda:
-    def __init__(self, workspace: Workspace, study: Study, observer: Observer) -> None:
-        self._workspace, self._study, self._observer = workspace, study, observer
+    def __init__(
+        self, workspace: Workspace, study: Study, observer: Observer, places: Callable[[PlannedTrial], int]
+    ) -> None:
+        """`places` says how many workers of a trial could run at once."""
+        self._workspace, self._study, self._observer, self._places = workspace, study, observer, places
         self._view = view = workspace.view(brief=True)
         self._search = Search(view, study.trials, study.contests)
         self._trials = {trial.name: trial for trial in _longest_first(study.selected_trials(), self._search)}
@@ -187,7 +190,7 @@ class Agenda:
         }
         name, rung = trial.name, self._search.rungs.get(trial.name)
         if free := [key for key, step in steps.items() if isinstance(step, TranslatingShard) and key not in taken]:
-            share = free[: min(math.ceil(len(free) / _SHARES), _LARGEST_SHARE)]
+            share = free[: min(math.ceil(len(steps) / self._places(trial)), _LARGEST_SHARE)]
             name, steps, rung = f"{name} (share {self._shares[name] + 1})", {key: steps[key] for key in share}, None
         if not steps or steps.keys() & taken:  # such as a model that is shared by trials that differ only in decoding
             return None

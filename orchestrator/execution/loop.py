@@ -15,7 +15,7 @@ from orchestrator.execution.damage import check_files, check_weights
 from orchestrator.execution.display import Display
 from orchestrator.execution.options import LaunchOptions
 from orchestrator.interruptions import handling
-from orchestrator.kinds.trial import with_models
+from orchestrator.kinds.trial import PlannedTrial, with_models
 from orchestrator.planning.needs import check_dev_sets, check_examples
 from orchestrator.planning.plan import Plan
 from orchestrator.planning.teaching import synthetic_warnings
@@ -54,6 +54,7 @@ class Workers(Protocol):
     def run_jobs(self, jobs: Sequence[Job]) -> list[Any]: ...
     def start_text(self, steps: Sequence[DataStep]) -> None: ...
     def start_task(self, task: Task, launch: str) -> None: ...
+    def places(self, trial: PlannedTrial) -> int: ...
     def watch(self) -> None: ...
     def has_trials(self) -> bool: ...
     def stop(self) -> None: ...
@@ -82,7 +83,7 @@ class Loop:
         """
         self._check_data()
         check_files(self._workspace, self._trials, self._plan.study.stored_metrics, thoroughly=self._options.verify)
-        agenda, launch = Agenda(self._workspace, self._plan.study, self._display), new_id()
+        agenda, launch = Agenda(self._workspace, self._plan.study, self._display, self._places), new_id()
         self._has_room, self._is_making_text = True, False
         with self._stopping_gently(agenda, StopRequest(self._workspace, launch)):
             while True:
@@ -102,6 +103,9 @@ class Loop:
     def _started_workers(self) -> Workers:
         self._workers = self._workers or self._start_workers(self._events.put)
         return self._workers
+
+    def _places(self, trial: PlannedTrial) -> int:
+        return self._started_workers().places(trial)
 
     def _start(self, task: Task, agenda: Agenda, launch: str) -> None:
         workers = self._started_workers()  # first, since a launch that the cluster cannot run is not recorded

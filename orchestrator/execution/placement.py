@@ -73,6 +73,13 @@ class Placement:
         self._requests.add(request := Request(resources.cpu, min(gpu, 1), gpu > 0 and resources.device != "cpu"))
         return request
 
+    def places(self, trial: PlannedTrial) -> int:
+        """How many workers of this trial the cluster could hold at once."""
+        request = self.request(trial)
+        wanted = {name: amount for name, amount in (("CPU", request.cpu), ("GPU", request.gpu)) if amount}
+        fit = (min(node["Resources"].get(name, 0) / amount for name, amount in wanted.items()) for node in live_nodes())
+        return max(1, sum(map(int, fit)))
+
     def precision(self, trial: PlannedTrial) -> Precision:
         """`auto` is bf16 only if that is native on every node that could run the trial."""
         if (written := trial.settings.train.precision) != "auto":

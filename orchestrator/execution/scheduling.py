@@ -16,7 +16,7 @@ from orchestrator.execution.loop import Event, Post, TextMade
 from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.placement import Placement
 from orchestrator.execution.ray_tune import Tuning
-from orchestrator.kinds.trial import with_models
+from orchestrator.kinds.trial import PlannedTrial, with_models
 from preprocess.errors import LexgridError
 from preprocess.ray_data import run_on_ray
 from preprocess.work import Job
@@ -80,6 +80,9 @@ class RayWorkers:
         )
         self._tuning = self._tuning or Tuning(self._post, reuse_workers=self._options.reuse_workers)
         self._tuning.start(trial_config(assignment, request.cpu, request.gpu))
+
+    def places(self, trial: PlannedTrial) -> int:
+        return self._placement.places(trial)
 
     def watch(self) -> None:
         self._placement.watch()

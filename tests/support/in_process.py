@@ -66,6 +66,9 @@ class _Workers:
         for event in (Taken(), *records, Returned(task.name, None)):
             self._post(event)
 
+    def places(self, trial):
+        return 2
+
     def has_trials(self):
         return False
 

@@ -23,7 +23,7 @@ experiments:
 def made(tmp_path):
     project = Project(tmp_path, EXPERIMENTS)
     plan, workspace = project.prepared(), Workspace(project.workspace)
-    return Agenda(workspace, plan.study, Mock()), workspace, plan.trials
+    return Agenda(workspace, plan.study, Mock(), lambda trial: 3), workspace, plan.trials
 
 
 def next_task(agenda):
@@ -50,7 +50,7 @@ def test_a_trial_starts_once_its_own_text_is_made_while_others_lack_theirs(tmp_p
     project = Project(tmp_path, EXPERIMENTS)
     project.prepared("experiments.child=null", "experiments.parent.grid.decode.beam=[1]")
     plan = project.staged("experiments.child=null", "experiments.other={kind: bilingual, languages: [hi]}")
-    agenda = Agenda(Workspace(project.workspace), plan.study, Mock())
+    agenda = Agenda(Workspace(project.workspace), plan.study, Mock(), lambda trial: 3)
     assert next_task(agenda).trial is plan.trials[0]
     assert (next_task(agenda), {step.kind for step in agenda.ready_text()}) == (None, {"corpus"})
 
@@ -71,7 +71,7 @@ def test_a_failure_of_an_earlier_launch_is_tried_again_though_its_step_comes_int
     with Run(workspace, "earlier", workspace.view().fingerprint(plan.trials[0].model)) as run:
         run.note(failure="bad luck")
     shutil.rmtree(project.workspace / "vocabulary")
-    agenda = Agenda(workspace, plan.study, Mock())
+    agenda = Agenda(workspace, plan.study, Mock(), lambda trial: 3)
     project.prepare()
     assert (next_task(agenda).trial, agenda.failures) == (plan.trials[0], {})
 

@@ -197,20 +197,20 @@ def test_a_student_that_cannot_be_taught_is_refused_when_planning(tmp_path, over
 
 def test_shards_spread_over_workers_and_none_is_handed_out_twice(project):
     plan, workspace = project.prepared("experiments.back.grid={train.lr: [0.01, 0.02]}"), Workspace(project.workspace)
-    (agenda := Agenda(workspace, plan.study, observer := Mock())).look()
+    (agenda := Agenda(workspace, plan.study, observer := Mock(), lambda trial: 3)).look()
     tasks = [*iter(agenda.next_task, None)]
     assert sorted(shard.number for task in tasks for shard in task.shards) == [*range(6)]
-    assert len({task.name for task in tasks}) == 6
+    assert len({task.name for task in tasks}) == 3
     records_of(tasks[0], workspace, [])
     agenda.returned(tasks[0].name, None)
-    observer.translated.assert_called_with(plan.trials[1].name, 50, 300)
+    observer.translated.assert_called_with(plan.trials[1].name, 100, 300)
     agenda.returned(tasks[1].name, "pre-empted")
     assert [task.steps for task in iter(agenda.next_task, None)] == [tasks[1].steps]
 
 
 def test_a_shard_that_always_kills_its_worker_fails_the_student(project):
     plan = project.prepared(ratios(0.05))
-    agenda = Agenda(Workspace(project.workspace), plan.study, Mock())
+    agenda = Agenda(Workspace(project.workspace), plan.study, Mock(), lambda trial: 3)
     for _ in range(MOST_LOSSES):
         agenda.look()
         agenda.returned(agenda.next_task().name, "killed")

@@ -40,7 +40,7 @@ BEST = (NO_HALVING, "experiments.tuned.best=2")
 def launch(project, *overrides, order=0, turns=999):
     """With as many workers as there are trials to start. `order` is the place of the one that ends next."""
     plan, workspace, running = project.prepared(*overrides), Workspace(project.workspace), []
-    agenda = Agenda(workspace, plan.study, Mock())
+    agenda = Agenda(workspace, plan.study, Mock(), lambda trial: 3)
     for _ in range(turns):
         agenda.look()
         running += iter(agenda.next_task, None)
@@ -273,7 +273,7 @@ def test_other_experiments_run_while_a_rung_waits(tmp_path):
         "experiments.other={kind: bilingual, languages: [hi], grid: {vocab: [char]}, train: {max_updates: 1}}",
     )
     workspace = Workspace(project.workspace)
-    (agenda := Agenda(workspace, plan.study, Mock())).look()
+    (agenda := Agenda(workspace, plan.study, Mock(), lambda trial: 3)).look()
     first, *_ = [agenda.next_task() for _ in range(4)]
     records_of(first, workspace, [])
     agenda.returned(first.trial.name, None)
