@@ -19,7 +19,7 @@ from trainables.decoding.engine_translator import EngineTranslator
 from trainables.finished.synthesis import translations_of
 from trainables.finished.trained import load_engine
 
-_TRANSLATED, _SIZES = 50_000, (100_000, 1_000_000)
+_TRANSLATED, _SIZES = 100_000, (100_000, 1_000_000)
 _TINY = {
     "model": {"layers": 1, "dim": 32, "ffn": 32},
     "decode": {"beam": 1, "max_length_ratio": 0},
