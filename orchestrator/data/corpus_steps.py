@@ -190,10 +190,7 @@ class Cleaned(CorpusStep):
         return clean_training([(shard, treatment) for _, treatment, shard in self._shards(view)], cleaning, into)
 
     def facts(self, view: View, rows: Rows) -> Mapping[str, Any]:
-        by_source: dict[str, Counter[str]] = defaultdict(Counter)
-        for (digest, *_), dropped in zip(self._shards(view), rows.dropped_by_shard, strict=True):
-            by_source[digest].update(dropped)
-        return {"dropped_by_source": by_source}
+        return dropped_by_source((digest for digest, *_ in self._shards(view)), rows)
 
     def _shards(self, view: View) -> list[tuple[str, Treatment, Shard]]:
         """The sources' shards in order, each with its source's digest and treatment. That digest names its mark."""
@@ -231,6 +228,14 @@ class Sampled(CorpusStep):
                 "ask for fewer, or for all"
             )
         return sample_corpus(shards(corpus), self.size, self.seed, into)
+
+
+def dropped_by_source(digests: Iterable[str], rows: Rows) -> Mapping[str, Any]:
+    """The facts of a cleaning, given the digest of the source of each shard that it read."""
+    by_source: dict[str, Counter[str]] = defaultdict(Counter)
+    for digest, dropped in zip(digests, rows.dropped_by_shard, strict=True):
+        by_source[digest].update(dropped)
+    return {"dropped_by_source": by_source}
 
 
 def held_out_text(view: View, sets: Iterable[Step], target: str, clean: CleanSettings) -> HeldOutText:

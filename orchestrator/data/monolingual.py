@@ -1,11 +1,10 @@
 """The steps from a grid's `monolingual` sources to one clean text for each language."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.data.corpus_steps import CorpusStep, Staged, Unvetted, held_out_text
+from orchestrator.data.corpus_steps import CorpusStep, Staged, Unvetted, dropped_by_source, held_out_text
 from orchestrator.data.plan import DataPlan, once
 from orchestrator.data.step import destination, shards
 from orchestrator.grid.document import Keys
@@ -66,11 +65,7 @@ class MonolingualText(CorpusStep):
         return clean_text([(shards(source), limit) for source, limit in self._in_order(view)], cleaning, into)
 
     def facts(self, view: View, rows: Rows) -> Mapping[str, Any]:
-        by_source: dict[str, Counter[str]] = defaultdict(Counter)
-        digests = (source.digest for source, _ in self._in_order(view) for _ in shards(source))
-        for digest, dropped in zip(digests, rows.dropped_by_shard, strict=True):
-            by_source[digest].update(dropped)
-        return {"dropped_by_source": by_source}
+        return dropped_by_source((source.digest for source, _ in self._in_order(view) for _ in shards(source)), rows)
 
     def as_split(self) -> CorpusSplit:
         return CorpusSplit(language=self.language, name=MONOLINGUAL, cleaned=self, sources=self.sources)

@@ -113,7 +113,7 @@ class Synthetic(DerivedStep):
         return None if self.ratio == "all" else max(1, round(self.ratio * view.facts(self.real, CorpusRecord).kept))
 
     def _shards(self, view: Stored) -> dict[Pick, TranslatingShard]:
-        """None while a text is missing. Steps compare by identity, so each is planned once."""
+        """Empty while a text is missing. Steps compare by identity, so each is planned once."""
         read = [view.find(each) for each in (self.real, *self.texts)]
         if not all(read):
             return {}

@@ -38,7 +38,7 @@ def stage_text(reading: Reading, destination: Destination, *, paragraphs: bool) 
 def vetted_text(reading: Reading, *, paragraphs: bool) -> Iterator[list[str]]:
     """Yield a shard's worth of lines at a time, for a launch and for `init`. The first that have text are checked."""
     has_text, lines = False, _lines(reading)
-    for chunk in _chunks(sentences_of(lines, reading.languages[0]) if paragraphs else lines):
+    for chunk in _chunks(split_sentences(lines, reading.languages[0]) if paragraphs else lines):
         if not has_text and (has_text := any(map(str.strip, chunk))) and not reading.source.checked:
             check_text(chunk, reading)
         yield chunk
@@ -64,7 +64,7 @@ def _is_one_column(reading: Reading) -> bool:
     return bool(matches(next(source_lines(reading.file, reading), "").strip('"'), headings))
 
 
-def sentences_of(paragraphs: Iterable[str], language: str) -> Iterator[str]:
+def split_sentences(paragraphs: Iterable[str], language: str) -> Iterator[str]:
     from sentencex import segment
 
     base = canonical_language(language).partition("_")[0]

@@ -19,9 +19,13 @@ def has_text(corpus: Artifact) -> bool:
     return all(map(corpus.folder.has, corpus.names(SHARDS)[:1]))
 
 
+def corpus_table(corpus: Artifact, shard: str) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(corpus.read(shard))).read()
+
+
 def corpus_tables(corpus: Artifact) -> Iterator[pa.Table]:
     """Read a shard at a time. The columns are the source, the target, and further references or `_NO_TEXT`."""
-    return (pq.ParquetFile(pa.BufferReader(corpus.read(name))).read() for name in corpus.names(SHARDS))
+    return (corpus_table(corpus, name) for name in corpus.names(SHARDS))
 
 
 def corpus_columns(corpus: Artifact) -> list[list[str]]:

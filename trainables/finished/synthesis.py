@@ -2,12 +2,10 @@
 
 import time
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from preprocess.corpus.shards import SHARDS, Destination, row_hashes, rows_digest, text_table
 from results_store.storage.records import ShardRecord
 from results_store.storage.workspace import View
+from results_store.studies.sentences import corpus_table
 from trainables.decoding.translator import Sampling, Translator
 from trainables.teaching import TranslatingShard
 
@@ -16,9 +14,8 @@ _TOP = 10
 
 
 def translate_shard(step: TranslatingShard, view: View, translator: Translator) -> None:
-    text = view.get(step.whole.sentences)
-    content, started = text.read(text.names(SHARDS)[step.number]), time.perf_counter()
-    sentences = pq.ParquetFile(pa.BufferReader(content)).read()["source"].to_pylist()
+    text, started = view.get(step.whole.sentences), time.perf_counter()
+    sentences = corpus_table(text, text.names(SHARDS)[step.number])["source"].to_pylist()
     lines = translations_of(sentences, step, translator)
     record = ShardRecord(machine=translator.machine(), sentences=len(lines), seconds=time.perf_counter() - started)
     with view.attempt(step) as attempt:

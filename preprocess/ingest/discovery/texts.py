@@ -6,7 +6,7 @@ from preprocess.ingest.discovery.findings import FoundText, Survey
 from preprocess.ingest.discovery.pairing import MonolingualFile, named_language
 from preprocess.ingest.discovery.reading import MOST_COUNTED
 from preprocess.ingest.text_sources import TextSource
-from preprocess.ingest.text_staging import sentences_of, vetted_text
+from preprocess.ingest.text_staging import split_sentences, vetted_text
 from preprocess.readers.base import Reading
 from preprocess.readers.tables.headers import ROLE_WORDS, word_set
 from preprocess.text.languages import canonical_language, fitting
@@ -42,7 +42,7 @@ def _read(file: MonolingualFile, code: str, survey: Survey) -> FoundText:
         "file": str(file.location),
         "column": file.table_column,
         "encoding": encoding != "utf-8" and encoding,
-        "paragraphs": len([*sentences_of(file.lines, code)]) > _SENTENCES_IN_PARAGRAPHS * len(file.lines),
+        "paragraphs": len([*split_sentences(file.lines, code)]) > _SENTENCES_IN_PARAGRAPHS * len(file.lines),
         "checked": "checked" in survey.flags(file),
     }
     source = TextSource(**(written := {key: value for key, value in keys.items() if value}))

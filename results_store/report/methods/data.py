@@ -8,7 +8,7 @@ from preprocess.text.language_names import Labels
 from results_store.analysis.corpus_counts import count_split, kept_apart
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
-from results_store.report.wording import listed, quoted
+from results_store.report.wording import listed, quoted, span
 from results_store.storage.frozen import FROZEN
 from results_store.storage.step import Step, closure, members
 from results_store.storage.workspace import View
@@ -173,6 +173,6 @@ def _vocabulary_kind(step: Step) -> str:
 def _sizes(view: View, steps: Sequence[Step]) -> str:
     """List the vocabularies' sizes, with those that were worked out from the data as a range."""
     given = sorted({step.settings()["size"] for step in steps} - {"auto"})
-    found = sorted({view.get(step).manifest.facts["size"] for step in steps if step.settings()["size"] == "auto"})
-    worked_out = [" to ".join(f"{size:,}" for size in dict.fromkeys([found[0], found[-1]]))] if found else []
+    found = [view.get(step).manifest.facts["size"] for step in steps if step.settings()["size"] == "auto"]
+    worked_out = [span(found)] if found else []
     return listed([*(f"{size:,}" for size in given), *worked_out], "or")
