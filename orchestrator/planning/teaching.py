@@ -55,7 +55,8 @@ def _guessed_lines(view: View, step: Step) -> float:
         size = path.stat().st_size if (path := local_path(location)).is_file() else 0
         is_packed = location.member or location.name.endswith(COMPRESSIONS)
         return min(size / (_PACKED_LINE_BYTES if is_packed else _LINE_BYTES), getattr(step, "limit", None) or math.inf)
-    lines = sum(_guessed_lines(view, each) for each in inputs_of(step) if not isinstance(each, HeldOut))
+    read = set(inputs_of(step))  # a source with a weight has two roles
+    lines = sum(_guessed_lines(view, each) for each in read if not isinstance(each, HeldOut))
     return min(lines, step.size) if isinstance(step, Sampled) else lines
 
 

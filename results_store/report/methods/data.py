@@ -29,10 +29,10 @@ _UNIGRAM, _BPE = cite("kudo-2018-subword"), cite("sennrich-etal-2016-neural")
 
 def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterator[str]:
     prepared = [split for split in study.corpora if not split.is_monolingual and view.find(split.cleaned)]
-    labels = study.labels
+    labels, tested = study.labels, {split.language for split in study.corpora if split.name == "dev"}
     for language, own in grouped(prepared, lambda split: split.language).items():
         yield f"For {labels.name(language)}–{labels.name(study.target)}, {listed(_split(view, each) for each in own)}."
-        if len(own) == 1:
+        if language not in tested:
             yield f"{labels.name(language)} only helps to train, and is neither validated nor tested."
     yield from (sentence for split in prepared for sentence in _treatments(split, labels))
     forms = set(_keys(study.grid.get("corpora", {})))

@@ -288,3 +288,13 @@ def test_the_manuals_grids_plan(tmp_path):
         (tmp_path / "grid.yaml").write_text(grid)
         kinds.append([trial.kind for trial in make_plan(read_grid(str(tmp_path / "grid.yaml")), lambda _: []).trials])
     assert kinds == [["bilingual", "back_translation", "back_translation"], ["multilingual", "back_translation"]]
+
+
+def test_a_weight_does_not_change_the_guess_of_how_much_there_is_to_translate(tmp_path):
+    project = taught_project(tmp_path)
+    shown = (
+        project.run("plan", "grid.yaml", "--json", "--set", ratios(0.2), "--set", f"corpora.gu.train.weight={weight}")
+        for weight in (1, 2)
+    )
+    plain, heavy = (json.loads(each.stdout)["estimate"]["synthetic_sentences"] for each in shown)
+    assert plain == heavy > 0
