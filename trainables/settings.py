@@ -157,8 +157,8 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
     )
     mix_lengths: bool = Field(
         False,
-        description="Fill each batch with pairs of any length, and so from all sources. Otherwise a batch has pairs of "
-        "one length, as in fairseq. `batch_tokens` then counts each pair's longer side, and no padding.",
+        description="Fill each batch with pairs of any length, and so from all sources. `batch_tokens` then counts "
+        "each pair's longer side, and no padding. Otherwise a batch has pairs of one length, as in fairseq.",
     )
 
     def least_cap(self, updates: int) -> int:
@@ -214,8 +214,8 @@ class SyntheticSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=Fa
         0.5,
         gt=0,
         le=1,
-        description="The largest fraction of a pass that synthetic pairs may take, beside the language's real ones. If "
-        "there are more, they take turns. With 1, every pass has them all.",
+        description="The largest fraction of a pass that synthetic pairs may take, beside the language's real ones, "
+        "each counted once whatever its `weight`. If there are more, they take turns. With 1, a pass has them all.",
     )
     tag: bool = Field(True, description="Mark back-translated pairs with a token of their own.")
 
