@@ -1,0 +1,122 @@
+"""The source text as its own translation."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, Field
+
+from orchestrator.data.corpus_steps import DerivedStep, HeldOut
+from orchestrator.grid.schema import Several
+from orchestrator.kinds.base import Experiment
+from orchestrator.kinds.direction import DirectionName, direction_names, directions
+from orchestrator.kinds.expansion import Expansion, own_bleu
+from orchestrator.kinds.sweep import Point
+from orchestrator.kinds.trial import PlannedTrial
+from preprocess.text.languages import Language
+from preprocess.text.scripts import ORIGINAL
+from preprocess.work import Work
+from results_store.direction import Direction
+from results_store.storage.artifact import Attempt
+from results_store.storage.evaluations import commit_translation
+from results_store.storage.records import EvaluationRecord
+from results_store.storage.step import Step
+from results_store.storage.workspace import View
+from results_store.studies.naming import trial_name
+from results_store.studies.sentences import corpus_columns, given_sources
+from results_store.studies.trial import Evaluation, Trial
+
+_OF_A_MODEL = ("seeds", "keep", "halving", "data", "tokeniser", "model", "train", "decode", "resources")
+
+
+@dataclass(frozen=True, eq=False)
+class Copied(DerivedStep):
+    sentences: Step
+    given: Step
+    """The set before it was normalised."""
+    direction: Direction
+
+    kind = "evaluation"
+    needs_workers = False
+
+    def settings(self) -> Mapping[str, Any]:
+        return {"copy": "target" if self.direction.is_reversed else "source"}
+
+    def make(self, view: View, attempt: Attempt) -> Work[None]:
+        sources, *references = corpus_columns(view.get(self.sentences))
+        unknown = dict.fromkeys(("truncated_sources", "unfinished_hypotheses", "unknown_characters", "seconds"), 0)
+        record = EvaluationRecord(settings=self.settings(), machine=None, sentences=len(sources), **unknown)
+        commit_translation(attempt, sources, given_sources(view.get(self.given), self.direction), references, record)
+        yield from ()
+
+
+class CopyAxes(BaseModel, frozen=True, extra="forbid"):
+    direction: DirectionName | None = Field(None, description="The same as `direction`, written as an axis.")
+
+
+class Copy(Experiment, frozen=True):
+    languages: Several[Language] = Field(
+        description="The languages whose dev and test sets are copied. Each needs an entry in `corpora`."
+    )
+    direction: DirectionName | None = Field(
+        None,
+        description="Which side is copied as the translation of the other: `to-en`, `from-en` or `both`, with the "
+        "grid's `target` for `en`. Without it, the language's text stands for the target's.",
+    )
+
+    Axes: ClassVar[type[BaseModel]] = CopyAxes
+
+    def languages_used(self) -> Sequence[str]:
+        return self.languages
+
+    def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
+        yield from ()
+
+    def trials_per_point(self, expansion: Expansion) -> int:
+        return len(self.languages)
+
+    def outside_trials(self, expansion: Expansion) -> Iterator[Trial]:
+        grid = expansion.data.grid
+        for point in self._points(expansion):
+            direction = self.direction or point.own.direction
+            axes = {"direction": direction} if direction else {}
+            for language in self.languages:
+                expansion.refuse_only_helpers([language], "a copy needs a set to be scored on")
+                ways = directions(direction or direction_names(grid.target)[0], [language], grid.target)
+                evaluations = tuple(each for way in ways for each in _evaluations(expansion, point, way))
+                yield Trial(
+                    name=trial_name(expansion.name, [language], axes, None),
+                    experiment=expansion.name,
+                    kind=self.kind,
+                    languages=(language,),
+                    axes=axes,
+                    seed=None,
+                    parent=None,
+                    bleu=point.settings.bleu,
+                    model=evaluations[0].test,
+                    trains=False,
+                    evaluations=evaluations,
+                    target=grid.target,
+                    variants=grid.variants,
+                )
+
+    def _points(self, expansion: Expansion) -> list[Point]:
+        for key in filter(self.model_fields_set.__contains__, _OF_A_MODEL):
+            raise expansion.document.error(expansion.keys(key), f"a copy has no model, and so no `{key}`; remove it")
+        for axis in self.grid:
+            if axis != "direction" or self.direction:
+                why = "is given twice" if axis == "direction" else "changes nothing in a copy"
+                raise expansion.document.error(expansion.keys("grid", axis), f"`{axis}` {why}; remove it here")
+        return expansion.points(expansion.data.grid)
+
+
+def _evaluations(expansion: Expansion, point: Point, direction: Direction) -> Iterator[Evaluation]:
+    def copied(held_out: HeldOut) -> Copied:
+        return Copied(expansion.as_read(direction, ORIGINAL, held_out), held_out.staged, direction)
+
+    data, punctuation = expansion.data, point.settings.clean.punctuation
+    dev, bleu = copied(data.dev(direction.language, punctuation)), own_bleu(direction, point.settings)
+    for name, held_out in data.tests(direction.language, punctuation).items():
+        yield Evaluation(
+            direction=direction, test_set=name, test=copied(held_out), dev=dev, held_out=held_out, leaks={}, bleu=bleu
+        )
