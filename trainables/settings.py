@@ -186,6 +186,26 @@ class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False
     max_length_extra: int = Field(
         10, ge=1, description="The number of tokens that a translation may have beyond what `max_length_ratio` allows."
     )
+    no_repeat: int = Field(
+        0,
+        ge=0,
+        le=MAX_POSITIONS,
+        description="Forbid a run of this many tokens to occur twice in one translation, which ends loops. With 0 "
+        "anything may repeat.",
+    )
+    mbr: int = Field(
+        0,
+        ge=0,
+        le=1000,
+        description="In place of beam search, draw this many translations at random, and keep the one that agrees best "
+        "with the others by chrF. It needs at least 3; try 32. With 0 it is off.",
+    )
+
+    @model_validator(mode="after")
+    def _has_a_choice(self) -> Self:
+        if 0 < self.mbr < 3:
+            raise ValueError(f"mbr {self.mbr} draws too few translations to agree; give 3 or more, such as 32, or 0")
+        return self
 
 
 Decoding = Literal["greedy", "beam", "sample"]

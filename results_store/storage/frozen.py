@@ -59,7 +59,14 @@ FROZEN: Mapping[str, Mapping[str, Any]] = {
         "schedule": "inverse_sqrt",
         "mix_lengths": False,
     },
-    "DecodeSettings": {"beam": 5, "length_penalty": 1.0, "max_length_ratio": 3.0, "max_length_extra": 10},
+    "DecodeSettings": {
+        "beam": 5,
+        "length_penalty": 1.0,
+        "max_length_ratio": 3.0,
+        "max_length_extra": 10,
+        "no_repeat": 0,
+        "mbr": 0,
+    },
     "SyntheticSettings": {"ratio": "all", "decode": None, "share": 0.5, "tag": True},
     "BleuSettings": {"tokenize": "13a", "lowercase": False, "normalise": False},
 }

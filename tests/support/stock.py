@@ -50,9 +50,14 @@ def stock_hypotheses(engine, sources, settings):
     """What fairseq's generator finds for each sentence alone: texts and scores, best first."""
     model, vocabulary = engine.network, engine.blueprint.vocabulary
     limit = {"max_len_a": settings.max_length_ratio, "max_len_b": settings.max_length_extra}
+    limit |= {"no_repeat_ngram_size": settings.no_repeat}
     generator = SequenceGenerator(
         [model], model.decoder.dictionary, settings.beam, len_penalty=settings.length_penalty, **limit
     )
+    if blocker := generator.repeat_ngram_blocker:
+        # Without its CUDA extension, fairseq's blocker takes the padding for the last tokens, and so forbids nothing.
+        block = blocker._no_repeat_ngram
+        blocker.forward = lambda tokens, *rest: block(tokens[:, : rest[-1] + 1], *rest)
     found = (generator.generate([model], stock_sample(model, [(ids, [])]))[0] for ids in vocabulary.encode(sources))
     return [
         [(*vocabulary.decode([each["tokens"].tolist()]), pytest.approx(each["score"].item(), abs=1e-4)) for each in own]

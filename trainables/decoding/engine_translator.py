@@ -11,6 +11,7 @@ from torch import Tensor
 
 from results_store.direction import Direction
 from results_store.storage.records import Machine
+from trainables.decoding.mbr import agreed
 from trainables.decoding.search import Hypothesis, beam_search, greedy_search, sampled
 from trainables.decoding.translator import Candidate, Sampling, Translation
 from trainables.engines.engine import Decoder, Engine
@@ -21,6 +22,8 @@ from trainables.steps import Output
 from trainables.stopping import Check
 
 LONGEST_SOURCE = MAX_POSITIONS - SOURCE_MARKS
+_MBR_TOP = 10
+_DRAWS_AT_ONCE = 100_000
 _Found = TypeVar("_Found")
 
 
@@ -54,14 +57,19 @@ class EngineTranslator:
         self._outputs = {output.language: output for output in outputs if output}
 
     def translate(self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings) -> Translation:
-        def search(decoder: Decoder, limits: Tensor, _: list[_Source]) -> list[list[int]]:
-            if settings.beam == 1:
-                return greedy_search(decoder, limits, self._check)
-            return [each[0].tokens for each in beam_search(decoder, limits, settings, self._check)]
+        def greedy(decoder: Decoder, limits: Tensor, _: list[_Source]) -> list[list[int]]:
+            return greedy_search(decoder, limits, settings, self._check)
 
         encoded = self._vocabulary.encode(sentences)
         sources = [_source(ids, settings) for ids in encoded]
-        searched = self._search_all(sources, direction, settings.beam, search)
+        if settings.mbr:
+            step = max(1, _DRAWS_AT_ONCE // settings.mbr)
+            parts = (encoded[start : start + step] for start in range(0, len(encoded), step))
+            searched = [tokens for part in parts for tokens in self._most_agreed(part, direction, settings)]
+        elif settings.beam == 1:
+            searched = self._search_all(sources, direction, 1, greedy)
+        else:
+            searched = [each[0].tokens for each in self._hypotheses(encoded, direction, settings, None)]
         found = [tokens if ids else [] for ids, tokens in zip(encoded, searched, strict=True)]
         written = self._vocabulary.decode(found)
         return Translation(
@@ -74,6 +82,27 @@ class EngineTranslator:
     def candidates(
         self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings, sampling: Sampling | None
     ) -> list[list[Candidate]]:
+        found = self._hypotheses(self._vocabulary.encode(sentences), direction, settings, sampling)
+        return [
+            [Candidate(text, each.score) for text, each in zip(self._texts(own, direction), own, strict=True)]
+            for own in found
+        ]
+
+    def unknown_share(self, sentences: Sequence[str]) -> float:
+        return self._vocabulary.unknown_share(sentences)
+
+    def machine(self) -> Machine:
+        return self._engine.device.for_search().describe(self._engine.name)
+
+    def _hypotheses(
+        self,
+        encoded: Sequence[Sequence[int]],
+        direction: Direction,
+        settings: DecodeSettings,
+        sampling: Sampling | None,
+    ) -> list[list[Hypothesis]]:
+        sampling = sampling or (Sampling(settings.mbr, 0, _MBR_TOP) if settings.mbr else None)
+
         def search(decoder: Decoder, limits: Tensor, batch: list[_Source]) -> list[list[Hypothesis]]:
             if not sampling:
                 return beam_search(decoder, limits, settings, self._check)
@@ -82,21 +111,23 @@ class EngineTranslator:
             noise = torch.from_numpy(np.stack([chance.random(steps, np.float32) for chance in chances]))
             return [[each] for each in sampled(decoder, limits, noise, sampling.top, settings, self._check)]
 
-        encoded, draws = self._vocabulary.encode(sentences), sampling.samples if sampling else 1
+        draws = sampling.samples if sampling else 1
         sources = [_source(ids, settings, draw) for ids in encoded for draw in range(draws)]
         searched = self._search_all(sources, direction, 1 if sampling else settings.beam, search)
-        found = [
+        return [
             [*chain(*searched[number * draws : (number + 1) * draws])] if ids else [Hypothesis([], 0)] * draws
             for number, ids in enumerate(encoded)
         ]
-        texts = iter(self._restored(self._vocabulary.decode([each.tokens for each in chain(*found)]), direction))
-        return [[Candidate(next(texts), each.score) for each in own] for own in found]
 
-    def unknown_share(self, sentences: Sequence[str]) -> float:
-        return self._vocabulary.unknown_share(sentences)
+    def _most_agreed(
+        self, encoded: Sequence[Sequence[int]], direction: Direction, settings: DecodeSettings
+    ) -> list[list[int]]:
+        drawn = self._hypotheses(encoded, direction, settings, None)
+        places = agreed([self._texts(own, direction) for own in drawn])
+        return [own[place].tokens for own, place in zip(drawn, places, strict=True)]
 
-    def machine(self) -> Machine:
-        return self._engine.device.for_search().describe(self._engine.name)
+    def _texts(self, hypotheses: Sequence[Hypothesis], direction: Direction) -> list[str]:
+        return self._restored(self._vocabulary.decode([each.tokens for each in hypotheses]), direction)
 
     def _restored(self, written: list[str], direction: Direction) -> list[str]:
         return self._outputs[direction.target].restored(written) if direction.is_reversed else written

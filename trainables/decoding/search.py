@@ -29,8 +29,8 @@ class Hypothesis(NamedTuple):
         return cls(tokens, log_probability / (len(tokens) + 1) ** settings.length_penalty)
 
 
-def greedy_search(decoder: Decoder, limits: Tensor, check: Check) -> list[list[int]]:
-    return _one_each(decoder, limits, lambda logits, step, _: _best_tokens(_forbid(logits, step)), check)
+def greedy_search(decoder: Decoder, limits: Tensor, settings: DecodeSettings, check: Check) -> list[list[int]]:
+    return _one_each(decoder, limits, lambda logits, past, _: _best_tokens(_forbid(logits, past, settings)), check)
 
 
 def sampled(
@@ -39,8 +39,9 @@ def sampled(
     """Draw one hypothesis for each sentence. `noise` has a number from 0 to 1 for each sentence and step."""
     noise, totals = noise.to(limits.device) * _BELOW_ONE, torch.zeros(len(limits), device=limits.device)
 
-    def draw(logits: Tensor, step: int, live: Tensor) -> Tensor:
-        log_probs = _allowed_log_probs(logits, step, limits[live] == step)
+    def draw(logits: Tensor, past: Tensor, live: Tensor) -> Tensor:
+        step = past.size(1)
+        log_probs = _allowed_log_probs(logits, past, limits[live] == step, settings)
         likeliest, tokens = log_probs.topk(min(top, log_probs.size(1))) if top else (log_probs, None)
         bounds = likeliest.softmax(1).cumsum(1)
         places = torch.searchsorted(bounds, noise[live, step, None] * bounds[:, -1:], right=True)
@@ -52,15 +53,15 @@ def sampled(
 
 
 def _one_each(
-    decoder: Decoder, limits: Tensor, choose: Callable[[Tensor, int, Tensor], Tensor], check: Check
+    decoder: Decoder, limits: Tensor, choose: Callable[[Tensor, Tensor, Tensor], Tensor], check: Check
 ) -> list[list[int]]:
-    """`choose` gets the logits, the step, and the numbers of the sentences that are still going."""
+    """`choose` gets the logits, the tokens so far, and the numbers of the sentences that are still going."""
     chosen = limits.new_full((len(limits), int(limits.max())), EOS)
     live = torch.arange(len(limits), device=limits.device)
     tokens = torch.full_like(live, EOS)
     for step in range(chosen.size(1)):
         check()
-        chosen[live, step] = tokens = choose(decoder.step(tokens), step, live)
+        chosen[live, step] = tokens = choose(decoder.step(tokens), chosen[live, :step], live)
         going = ((tokens != EOS) & (limits[live] > step + 1)).nonzero()[:, 0]
         if not len(going):
             break
@@ -79,7 +80,8 @@ def beam_search(decoder: Decoder, limits: Tensor, settings: DecodeSettings, chec
     for step in range(int(limits.max()) + 1):
         check()
         width, at_limit = len(history) // len(live), limits[live] == step
-        log_probs = _allowed_log_probs(decoder.step(history[:, -1]), step, at_limit.repeat_interleave(width))
+        logits = decoder.step(history[:, -1])
+        log_probs = _allowed_log_probs(logits, history[:, 1:], at_limit.repeat_interleave(width), settings)
         totals, parents, tokens = _candidates(log_probs, scores, width, 2 * beam)
 
         ending = (tokens[:, :beam] == EOS) & totals[:, :beam].isfinite()
@@ -104,9 +106,9 @@ def beam_search(decoder: Decoder, limits: Tensor, settings: DecodeSettings, chec
     return [sorted(each[:beam], key=lambda one: -one.score) or [Hypothesis([], -math.inf)] for each in found]
 
 
-def _allowed_log_probs(logits: Tensor, step: int, at_limit: Tensor) -> Tensor:
+def _allowed_log_probs(logits: Tensor, past: Tensor, at_limit: Tensor, settings: DecodeSettings) -> Tensor:
     """Turn the logits into log probabilities, in place. The rows that are `at_limit` can only end."""
-    log_probs = _forbid(torch.log_softmax(logits, 1, out=logits), step)
+    log_probs = _forbid(torch.log_softmax(logits, 1, out=logits), past, settings)
     if at_limit.any():
         log_probs[at_limit, :EOS] = log_probs[at_limit, EOS + 1 :] = -math.inf
     return log_probs
@@ -140,8 +142,13 @@ def _best_tokens(logits: Tensor) -> Tensor:
     return logits.topk(1).indices[:, 0] if logits.is_cuda else torch.from_numpy(logits.numpy().argmax(1))
 
 
-def _forbid(scores: Tensor, step: int) -> Tensor:
+def _forbid(scores: Tensor, past: Tensor, settings: DecodeSettings) -> Tensor:
+    """Rule out padding, an empty translation, and any token that would repeat a run of a row's `past` tokens."""
     scores[:, PAD] = -math.inf
-    if step == 0:
+    if not past.size(1):
         scores[:, EOS] = -math.inf
+    if 0 < settings.no_repeat <= past.size(1):
+        runs = past.unfold(1, settings.no_repeat, 1)
+        is_begun = (runs[:, :, :-1] == runs[:, -1:, 1:]).all(2)
+        scores.scatter_(1, runs[:, :, -1].where(is_begun, PAD), -math.inf)
     return scores

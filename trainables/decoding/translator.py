@@ -45,7 +45,7 @@ class Translator(Protocol):
     def candidates(
         self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings, sampling: Sampling | None
     ) -> list[list[Candidate]]:
-        """For each sentence, its samples in the order drawn, or else the hypotheses of its beam, best first."""
+        """For each sentence, its samples, or else those that `mbr` draws, or else its beam's hypotheses, best first."""
 
     def unknown_share(self, sentences: Sequence[str]) -> float:
         """The fraction of these sentences' characters that the system has no token for."""

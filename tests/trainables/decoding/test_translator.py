@@ -6,7 +6,7 @@ from itertools import islice
 
 import pytest
 import torch
-from sacrebleu import corpus_bleu
+from sacrebleu import corpus_bleu, sentence_chrf
 
 from preprocess.text.transliteration import transliterate
 from tests.support.stock import INTO_ENGLISH, new_engine, new_updater, stock_hypotheses, stock_loss, translator_of
@@ -77,6 +77,35 @@ def test_hypotheses_and_the_beams_candidates_equal_fairseqs(trained, updates, be
     expected = stock_hypotheses(engine, sources, settings)
     assert translated(engine, sources, **dict(settings)).hypotheses == [each[0][0] for each in expected]
     assert translator_of(engine).candidates(sources, INTO_ENGLISH, settings, None) == expected
+
+
+@pytest.mark.parametrize(("beam", "run"), [(1, 2), (4, 2), (4, 3)])
+def test_no_repeat_forbids_what_fairseqs_does(trained, beam, run):
+    engine, sources, search = trained(0), SOURCES[:4], {"beam": beam, "max_length_ratio": 1}
+    expected = stock_hypotheses(engine, sources, DecodeSettings(no_repeat=run, **search))
+    found = translated(engine, sources, no_repeat=run, **search).hypotheses
+    assert [each[0][0] for each in expected] == found != translated(engine, sources, **search).hypotheses
+
+
+@pytest.mark.parametrize("search", [{"beam": 1}, {"beam": 3}, {"mbr": 3}])
+def test_no_token_comes_twice_under_no_repeat_1(trained, vocabulary, search, monkeypatch):
+    monkeypatch.setattr(type(vocabulary), "decode", lambda _, rows: [" ".join(map(str, row)) for row in rows])
+
+    def repeats(run):
+        lines = translated(trained(40), SOURCES[:8], no_repeat=run, **search).hypotheses
+        return sum(len(line.split()) - len(set(line.split())) for line in lines)
+
+    assert repeats(1) == 0 < repeats(0)
+
+
+def test_mbr_keeps_the_sample_that_agrees_best_by_sacrebleus_chrf(trained, monkeypatch):
+    monkeypatch.setattr("trainables.decoding.engine_translator._DRAWS_AT_ONCE", 20)
+    engine, sources = trained(400), ["", *SOURCES[:6]]
+    drawn = translator_of(engine).candidates(sources, INTO_ENGLISH, DecodeSettings(mbr=8), None)
+    texts = [[each.text for each in own] for own in drawn]
+    best = [max(own, key=lambda one: sum(sentence_chrf(one, [other]).score for other in own)) for own in texts]
+    assert translated(engine, sources, mbr=8).hypotheses == best != [own[0] for own in texts]
+    assert ({*map(len, texts)}, best[0]) == ({8}, "")
 
 
 @pytest.mark.parametrize("beam", [1, 5])
