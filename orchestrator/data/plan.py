@@ -13,7 +13,7 @@ from orchestrator.data.script_steps import Mixed, Romanised, Switched, Translite
 from orchestrator.data.token_steps import Encoded, ExtendedVocabulary, LearntVocabulary, TokenCounts, Words
 from orchestrator.grid.document import GridDocument, Keys
 from orchestrator.grid.schema import Grid
-from preprocess.ingest.sources import Source, Split, opus_code
+from preprocess.ingest.sources import FORMS, Source, Split, opus_code
 from preprocess.readers.base import Reading
 from preprocess.settings import CleanSettings
 from preprocess.text.languages import script_code
@@ -48,7 +48,7 @@ class DataPlan:
         self._written = document.languages["target"] | document.languages["corpora"]
         self.warnings: dict[str, None] = {}
         self.tested = frozenset(language for language, corpus in grid.corpora.items() if not corpus.only_helps)
-        """The languages that have dev and test sets."""
+        """The languages that have a dev set, and perhaps test sets."""
 
     @once
     def train(self, language: str, clean: CleanSettings, without: frozenset[str]) -> Cleaned:
@@ -92,12 +92,14 @@ class DataPlan:
 
     @once
     def tests(self, language: str, punctuation: bool) -> dict[str, HeldOut]:
-        if (corpus := self.grid.corpora[language]).only_helps:
-            return {}
+        """All its test sets, blind ones too."""
+        corpus = self.grid.corpora[language]
         raw: dict[str, Step] = {
             name: self._staged(language, "test", () if source is corpus.test else (name,), source)
             for name, source in corpus.test_sets().items()
-        } or {"test": self._split_off(language, "test")}
+        }
+        if corpus.holdout and corpus.holdout.test:
+            raw["test"] = self._split_off(language, "test")
         return {name: self._held_out(step, language, punctuation) for name, step in raw.items()}
 
     @once
@@ -119,9 +121,11 @@ class DataPlan:
         return Reversed(held_out.staged, self.grid.target, held_out.punctuation)
 
     def splits(self, language: str, clean: CleanSettings) -> list[CorpusSplit]:
+        """Its training corpus and its sets. A blind set has no pairs, and is not among them."""
         sets = {"dev": self.dev(language, clean.punctuation)} if language in self.tested else {}
         for name, step in self.tests(language, clean.punctuation).items():
-            sets[f"test.{name}" if name in ("train", "dev") else name] = step
+            if name not in self.grid.corpora[language].blind_sets():
+                sets[f"test.{name}" if name in ("train", "dev") else name] = step
         splits = [
             CorpusSplit(language=language, name=name, cleaned=step, sources=_by_label(_origin(step)))
             for name, step in sets.items()
@@ -247,6 +251,8 @@ class DataPlan:
         if split == "train" and source.references > 1:
             message = "a training source has one target; list a further translation as a source of its own"
             raise self.document.error(keys, message)
+        if split != "test" and source.only_side:
+            raise self.document.error(keys, f"only a test set may have one side; {FORMS}")
         if split != "train" and (stray := sorted({"weight", "tag"} & source.model_fields_set)):
             message = f'"{stray[0]}" is for training sources, and this is a {split} set; remove it'
             raise self.document.error((*keys, stray[0]), message)

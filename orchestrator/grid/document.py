@@ -242,5 +242,9 @@ def _text_base(base: Any, over: dict[str, Any]) -> Any:
 
 def _is_other_form(base: dict[str, Any], over: dict[str, Any]) -> bool:
     old, new = ({key for key in FORM_KEYS if isinstance(side.get(key), str)} for side in (base, over))
-    names_sources = any(isinstance(value, dict) and value.keys() & FORM_KEYS for value in over.values())
+    if isinstance(base.get("target"), str | list):  # a blind set, which may be given its other side
+        old.add("source")
+    elif isinstance(over.get("target"), str | list):
+        new.add("source")
+    names_sources = any(isinstance(each, dict) and each.keys() & {*FORM_KEYS, "target"} for each in over.values())
     return bool(new - old) or bool(old and names_sources)

@@ -123,7 +123,9 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
         None, description="The development set. Its score decides when training stops and which weights are kept."
     )
     test: Annotated[_One | _Named, Discriminator(_shape, **_NOT_A_LIST)] | None = Field(
-        None, description="The test set, whose scores are reported. Give one source, or several under names."
+        None,
+        description="The test set, whose scores are reported. Give one source, or several under names. Until there is "
+        "one with references, the dev set's scores are reported.",
     )
     holdout: Holdout | None = Field(
         None,
@@ -140,12 +142,11 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
         if self.only_helps:
             return self
         held = self.holdout or Holdout()
-        sets = {"dev": (self.dev, held.dev, 500), "test": (self.test, held.test, 1000)}
-        if twice := [name for name, (given, size, _) in sets.items() if given and size]:
+        sets = {"dev": (self.dev, held.dev), "test": (self.test, held.test)}
+        if twice := [name for name, (given, size) in sets.items() if given and size]:
             raise ValueError(f"{twice[0]} is given, and holdout splits one off train too; remove one of the two")
-        if missing := {name: usual for name, (given, size, usual) in sets.items() if not given and not size}:
-            sizes = ", ".join(f"{name}: {size}" for name, size in missing.items())
-            raise ValueError(f"{next(iter(missing))} is missing; add it, or holdout: {{{sizes}}}")
+        if not (self.dev or held.dev):
+            raise ValueError("dev is missing; add it, or holdout: {dev: 500}")
         return self
 
     @property
@@ -159,6 +160,10 @@ class Corpus(BaseModel, frozen=True, extra="forbid"):
 
     def test_sets(self) -> Mapping[str, Source]:
         return {"test": self.test} if isinstance(self.test, Source) else self.test or {}
+
+    def blind_sets(self) -> dict[str, str]:
+        """The side that each blind test set has, by the set's name."""
+        return {name: each.only_side for name, each in self.test_sets().items() if each.only_side}
 
 
 class TableKeys(BaseModel, frozen=True, extra="forbid"):

@@ -14,7 +14,7 @@ from results_store.direction import Direction
 from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Step
 from results_store.studies.naming import trial_name
-from results_store.studies.trial import Evaluation
+from results_store.studies.trial import DEV, Evaluation, Role
 from trainables.steps import Analysing, LanguagePair, Output, Training, Translating
 
 _HOLDOUT = "holdout: {dev: 500, test: 1000}"
@@ -76,16 +76,29 @@ class Expansion(Sweep):
     ) -> Iterator[Evaluation]:
         """`as_read` turns a held-out set in its own script into what the model is given."""
         data, decode, punctuation = self.data, settings.decode, settings.clean.punctuation
-        language, bleu = direction.language, own_bleu(direction, settings)
-        dev = Translating(model, as_read(data.dev(language, punctuation)), direction, decode, output)
+        language = direction.language
         leaks = {trained: data.leaks(corpus, language, punctuation) for trained, corpus in corpora.items()}
         if leaks and (in_dev := data.leaks(data.dev(language, punctuation), language, punctuation)).inputs()["sets"]:
             leaks[f"{language}'s dev set"] = in_dev
-        for name, held_out in data.tests(language, punctuation).items():
-            test = Translating(model, as_read(held_out), direction, decode, output)
-            yield Evaluation(
-                direction=direction, test_set=name, test=test, dev=dev, held_out=held_out, leaks=leaks, bleu=bleu
-            )
+        return self.translated(
+            direction, settings, lambda each: Translating(model, as_read(each), direction, decode, output), leaks
+        )
+
+    def translated(
+        self, direction: Direction, settings: Settings, translate: Callable[[HeldOut], Step], leaks: Mapping[str, Step]
+    ) -> Iterator[Evaluation]:
+        """A system's evaluations: on the test sets, or else the dev set, and on the blind sets that it reads."""
+        language, punctuation = direction.language, settings.clean.punctuation
+        tests, blind = self.data.tests(language, punctuation), self.data.grid.corpora[language].blind_sets()
+        dev_set, read = self.data.dev(language, punctuation), "target" if direction.is_reversed else "source"
+        dev, bleu = translate(dev_set), own_bleu(direction, settings)
+        evaluation = partial(Evaluation, direction=direction, dev=dev, leaks=leaks, bleu=bleu)
+        if tests.keys() <= blind.keys():
+            yield evaluation(test_set=DEV, test=dev, held_out=dev_set, role="dev")
+        for name, held_out in tests.items():
+            if blind.get(name, read) == read:
+                role: Role = "blind" if name in blind else "test"
+                yield evaluation(test_set=name, test=translate(held_out), held_out=held_out, role=role)
 
     def trial(
         self,

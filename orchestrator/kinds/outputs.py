@@ -1,6 +1,7 @@
 """Another system's translations."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field, field_validator
@@ -17,10 +18,9 @@ from preprocess.text.scripts import ORIGINAL
 from results_store.direction import Direction
 from results_store.storage.step import members
 from results_store.studies.naming import trial_name
-from results_store.studies.trial import Evaluation, Trial
+from results_store.studies.trial import DEV, Evaluation, Trial
 
 _File = Annotated[str, Field(min_length=1)]
-_DEV = "dev"
 _OF_A_MODEL = ("seeds", "keep", "halving", "data", "tokeniser", "model", "train", "decode", "resources")
 
 
@@ -34,7 +34,8 @@ class Outputs(Experiment, frozen=True):
     files: dict[Language, _File | Annotated[dict[str, _File], Field(min_length=1)]] = Field(
         min_length=1,
         description="For each language, a text file with one translation for each line of its test set. If there are "
-        "several test sets, give a file under the name of each. A file under `dev` is optional.",
+        "several test sets, give a file under the name of each. A file under `dev` is optional, and may be the only "
+        "one.",
     )
     direction: DirectionName | None = Field(
         None, description="Which way the files translate: `to-en` or `from-en`, with the grid's `target` for `en`."
@@ -105,23 +106,28 @@ class Outputs(Experiment, frozen=True):
             sentences = expansion.as_read(direction, ORIGINAL, held_out)
             return GivenTranslation(file, sentences, f"{language} {name}", held_out.staged)
 
-        dev = translation(_DEV, is_dev=True) if _DEV in files.keys() - tests.keys() else None
+        dev = translation(DEV, is_dev=True) if DEV in files.keys() - tests.keys() else None
         bleu = own_bleu(direction, point.settings)
+        evaluation = partial(Evaluation, direction=direction, dev=dev, leaks={}, bleu=bleu)
+        if dev and len(files) == 1:
+            yield evaluation(test_set=DEV, test=dev, held_out=data.dev(language, punctuation), role="dev")
         for name in filter(files.__contains__, tests):
-            test = translation(name)
-            yield Evaluation(
-                direction=direction, test_set=name, test=test, dev=dev, held_out=tests[name], leaks={}, bleu=bleu
-            )
+            yield evaluation(test_set=name, test=translation(name), held_out=tests[name])
 
     def _by_set(self, expansion: Expansion, code: str, tests: Sequence[str]) -> dict[str, tuple[str, Keys]]:
         """Each file, with its place in the grid."""
         written, keys = self.files[code], expansion.keys("files", code)
-        if isinstance(written, str) and len(tests) == 1:
-            return {tests[0]: (written, keys)}
-        for name in [] if isinstance(written, str) else written:
-            if name not in (known := [*tests, _DEV]):
-                raise expansion.document.error((*keys, name), f'{code} has no set "{name}"; {suggestion(name, known)}')
-        if isinstance(written, str) or not written.keys() & set(tests):
-            example = ", ".join(f"{name}: FILE" for name in tests)
+        blind = expansion.data.grid.corpora[code].blind_sets()
+        scored = [name for name in tests if name not in blind] or [DEV]
+        if isinstance(written, str):
+            if len(scored) == 1 and not blind:
+                return {scored[0]: (written, keys)}
+            example = ", ".join(f"{name}: FILE" for name in scored)
             raise expansion.document.error(keys, f"say which test set of {code} each file translates: {{{example}}}")
+        for name in written:
+            if name in blind:
+                message = f'"{name}" is a blind set, with no references to score this file against; remove the file'
+                raise expansion.document.error((*keys, name), message)
+            if name not in (known := dict.fromkeys([*scored, DEV])):
+                raise expansion.document.error((*keys, name), f'{code} has no set "{name}"; {suggestion(name, known)}')
         return {name: (file, (*keys, name)) for name, file in written.items()}

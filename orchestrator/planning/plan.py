@@ -80,6 +80,7 @@ def _without_tables(document: GridDocument, file_digests: FileDigests) -> Plan:
     trials = [trial for own in expanded.values() for trial in own]
     every = [trial for name, own in expanded.items() for trial in (*own, *outside.get(name, ()))]
     _check_names(every, grid, document)
+    _warn_of_sets(every, data)
     cleaning = {language: grid.clean for trial in every for language in trial.languages}
     cleaning |= {language: trial.settings.clean for trial in reversed(trials) for language in trial.languages}
     corpora = [split for each in grid.corpora if each in cleaning for split in data.splits(each, cleaning[each])]
@@ -128,6 +129,27 @@ def _check_names(trials: Sequence[Trial], grid: Grid, document: GridDocument) ->
         seen.add(trial.name)
         for name in trial.axes.keys() & metrics:
             raise document.error(("metrics",), f'"{name}" is an axis; give the variant another name')
+
+
+def _warn_of_sets(trials: Sequence[Trial], data: DataPlan) -> None:
+    """Warn of the languages that have only dev scores, and of each blind set that no model translates."""
+    grid, document, written = data.grid, data.document, data.document.languages["corpora"]
+    own = [each for trial in trials if trial.has_model for each in trial.evaluations]
+    if on_dev := dict.fromkeys(each.language for each in own if each.role == "dev"):
+        data.warnings[
+            f"{document.place(('corpora',))}: no test set with references for {', '.join(on_dev)}, so the scores are "
+            "dev scores, on which settings and weights are chosen"
+        ] = None
+    translated = {(each.language, each.test_set) for each in own if each.role == "blind"}
+    for language, corpus in grid.corpora.items():
+        for name, side in corpus.blind_sets().items():
+            if (language, name) not in translated:
+                way = f"{'from' if side == 'target' else 'to'}-{grid.target}"
+                place = document.place(("corpora", written[language], "test"))
+                data.warnings[
+                    f'{place}: no model translates the blind set "{name}" of {language}, which has only a `{side}`; '
+                    f"give an experiment on {language} the direction {way}"
+                ] = None
 
 
 def _published(grid: Grid, document: GridDocument) -> Published | None:

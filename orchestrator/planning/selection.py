@@ -28,6 +28,11 @@ def select(trials: Sequence[Trial], selection: str) -> list[Trial]:
     for key, value in terms(selection):
         if not (fitting := _fitting(chosen, key, value)):
             term = f"{key}={value}" if key else value
+            if any(each.role == "blind" and each.test_set == value for trial in chosen for each in trial.evaluations):
+                raise UsageError(
+                    f'"{selection}": "{value}" is a blind set, which has no score and picks no trial; leave it out. '
+                    "`lexgrid outputs` writes its translations"
+                )
             raise UsageError(f'"{selection}": no trial fits "{term}"; {suggestion(term, _terms_of(chosen, key))}')
         chosen = fitting
     return chosen

@@ -39,7 +39,7 @@ def data_warnings(view: View, sources: Sequence[Staged], trials: Sequence[Planne
             pairs, written = patient(shards(staged := view.get(source))[0].read)(), source.reading.source
             dropped = (f"dropped as misaligned: {note}" for note in staged.facts(CorpusRecord).notes)
             yield from (f"{source.place}: {written}: {each}" for each in (*dropped, *inspect(pairs, source.reading)))
-            if source.reading.split != "train" or source in split:
+            if (source.reading.split != "train" and not written.only_side) or source in split:
                 yield from (f"{source.place}: {each}" for each in _of_references(pairs, source, trials))
     scorings = (trial.scoring(each.test, "bleu") for trial in trials for each in trial.evaluations)
     for target, tokenize in sorted({(scoring.target, scoring.bleu.tokenize) for scoring in scorings}):

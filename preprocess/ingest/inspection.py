@@ -24,9 +24,11 @@ def inspect(pairs: pa.Table, reading: Reading) -> Iterator[str]:
             break
     if reading.split == "train":
         return
-    sources = pairs["source"].to_pylist()
+    sources = pairs[reading.source.only_side or "source"].to_pylist()
     if long := [number for number, line in enumerate(sources, 1) if len(line) > _LONG_CHARACTERS]:
         yield f"pair {long[0]} is very long; a source is truncated if it exceeds the model's positions"
+    if reading.source.only_side:
+        return
     references = first_references([each.to_pylist() for each in pairs.columns[1:]])
     for side, (name, lines) in enumerate({"source": sources, "reference": references}.items()):
         if blank := [number for number, line in enumerate(lines, 1) if not line.strip()]:

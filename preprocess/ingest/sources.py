@@ -14,6 +14,7 @@ from preprocess.text.languages import OFTEN_PLAIN, Tag, canonical_language, pars
 Split = Literal["train", "dev", "test"]
 FORM_KEYS = ("source", "file", "opus", "builtin")
 """The keys of which a source has exactly one."""
+FORMS = "a source is {source: FILE, target: FILE}, {file: FILE}, {opus: CORPUS/VERSION} or {builtin: names}"
 COMPRESSIONS = (".gz", ".bz2", ".xz")
 
 _OPUS = "https://object.pouta.csc.fi/OPUS-{corpus}/{version}/moses/{pair}.txt.zip::{corpus}.{pair}.{language}"
@@ -121,7 +122,9 @@ class Where(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
 
 class Source(BaseModel, frozen=True, extra="forbid"):
     source: str | None = Field(
-        None, description="A file of source sentences, one on each line, in SGML or in a table. It goes with `target`."
+        None,
+        description="A file of source sentences, one on each line, in SGML or in a table. It goes with `target`. A "
+        "test set with only one of the two is blind: it is translated, and never scored.",
     )
     target: Annotated[tuple[str, ...], BeforeValidator(listed)] = Field(
         (),
@@ -223,11 +226,11 @@ class Source(BaseModel, frozen=True, extra="forbid"):
 
     @model_validator(mode="after")
     def _keys_fit_together(self) -> Self:
-        forms = [key for key in FORM_KEYS if getattr(self, key) is not None]
-        if len(forms) != 1 or (self.source is None) != (not self.target):
-            raise ValueError(
-                "a source is {source: FILE, target: FILE}, {file: FILE}, {opus: CORPUS/VERSION} or {builtin: names}"
-            )
+        has_sides = bool(self.source or self.target)
+        if has_sides + sum(each is not None for each in (self.file, self.opus, self.builtin)) != 1:
+            raise ValueError(FORMS)
+        if self.only_side and self.target[1:]:
+            raise ValueError("a set without `source` is blind, and has one file; add the source, or keep one target")
         if self.format and not self.builtin and (self.format in FORMATS) != bool(self.file):
             kind, formats = ("`file`", FORMATS) if self.file else ("`source` and `target`", SIDE_FORMATS)
             raise ValueError(f"format: {self.format} is not for {kind}; give {' | '.join(formats)}")
@@ -238,12 +241,12 @@ class Source(BaseModel, frozen=True, extra="forbid"):
         if self.file_format == "xlsx" and (stray := sorted({"separator", "encoding"} & self.model_fields_set)):
             raise ValueError(f'"{stray[0]}" is not for a workbook; remove it')
         form = FORMATS.get(self.file_format or "")
-        is_table, has_tables = bool(form and form.is_table), bool(self.source and "table" in self.side_formats)
+        is_table, has_tables = bool(form and form.is_table), has_sides and "table" in self.side_formats
         if not (is_table or has_tables) and (stray := [key for key in _TABLE_KEYS if key in self.model_fields_set]):
             raise ValueError(f'"{stray[0]}" is for tables; remove it')
         if has_tables and (self.min_score or self.skip_ragged):
             raise ValueError('"min_score" and "skip_ragged" are for a table that holds both sides; remove them')
-        if has_tables and len(self.columns) not in (0, 1, 1 + len(self.target)):
+        if has_tables and len(self.columns) not in (0, 1, len(self.locations)):
             raise ValueError("give one column for all of these tables, or one for each")
         if is_table and len(set(self.columns)) < max(2, len(self.columns)):
             raise ValueError("a table needs two different columns: [SOURCE, TARGET], by name or by number from 1")
@@ -269,6 +272,13 @@ class Source(BaseModel, frozen=True, extra="forbid"):
         folder, _, name = container.container.rpartition("/")
         lower = [f"{folder}/{name.lower()}"] if self.opus and name != name.lower() else []
         return [container.container, *lower, *same]
+
+    @property
+    def only_side(self) -> Literal["source", "target"] | None:
+        """The side that a blind test set has. It is read as pairs whose other side is blank."""
+        if bool(self.source) == bool(self.target):
+            return None
+        return "source" if self.source else "target"
 
     @property
     def file_format(self) -> str | None:
@@ -311,7 +321,7 @@ class Source(BaseModel, frozen=True, extra="forbid"):
 
     def __str__(self) -> str:
         """A short name for tables. It leaves out an address's query, which may hold a token."""
-        location = Location.parse(self.file or self.source or "")
+        location = Location.parse(self.file or self.source or "".join(self.target))
         public = Location(location.container_name, location.member)
         return self.opus or self.builtin or PurePosixPath(str(public)).name
 

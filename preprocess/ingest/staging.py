@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from preprocess.corpus.alignment import Stretch, misaligned
 from preprocess.corpus.shards import SHARD_ROWS, Destination, Rows, row_hashes, rows_digest, text_table
 from preprocess.errors import DataError
 from preprocess.ingest.markers import JOINED, MISSING, without_markers
-from preprocess.ingest.vetting import VOUCH, check_sides, described, side_name
+from preprocess.ingest.vetting import VOUCH, check_sides, check_text, described, side_name
 from preprocess.readers.base import Reading, Records, Skipped
 
 MISALIGNED = "misaligned"
@@ -32,7 +33,7 @@ class Chunk(NamedTuple):
 
 def stage(reading: Reading, records: Records, destination: Destination) -> Rows:
     hashes, notes, dropped, read, kept = list[bytes](), list[str](), Counter[str](), 0, 0
-    for number, chunk in enumerate(vetted(reading, records)):
+    for number, chunk in enumerate((_blind if reading.source.only_side else vetted)(reading, records)):
         if len(chunk.pairs):
             destination.shard(len(hashes)).write(chunk.pairs)
             hashes.append(row_hashes(chunk.pairs))
@@ -69,6 +70,17 @@ def vetted(reading: Reading, records: Records) -> Iterator[Chunk]:
         reasons = "".join(f" ({count} {why})" for why, count in dropped.items())
         reasons = reasons or (" with both sides" if before else "")
         raise DataError(f"{reading.source}: holds no pairs{reasons}; give a {reading.split} source that does")
+
+
+def _blind(reading: Reading, records: Records) -> Iterator[Chunk]:
+    """Check a set of one side. No line is dropped or changed."""
+    pairs, side = _table([each for each in records if not isinstance(each, Skipped)], reading), reading.source.only_side
+    if not _has_text(pairs).any():
+        raise DataError(f"{reading.file} is blank throughout; give one that has text")
+    if not reading.source.checked:
+        code = reading.codes[side == "target"]
+        check_text(pairs[side].to_pylist(), replace(reading, codes=(code, code)))
+    yield Chunk(pairs, [], len(pairs), [])
 
 
 def _has_text(pairs: pa.Table) -> NDArray[np.bool_]:

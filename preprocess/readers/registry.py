@@ -1,6 +1,7 @@
 """The reader of each source format, and what decides the rows that it gives."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, cast
 
 from preprocess.readers import names
 from preprocess.readers.aligned import read_aligned
@@ -26,6 +27,8 @@ def read(reading: Reading) -> Records:
     if reading.source.builtin:
         return names.read_names(*reading.languages, reading.split, reading.peers)
     records = reading.reader.read(reading) if reading.source.file else read_aligned(reading)
+    if side := reading.source.only_side:
+        return ((line, "") if side == "source" else ("", line) for (line,) in cast(Iterator[tuple[str]], records))
     return map(_skipped_if_invalid, records) if reading.skips_invalid else records
 
 
@@ -49,6 +52,8 @@ def reading_options(reading: Reading) -> dict[str, Any]:
         options["formats"] = source.side_formats
     if source.skip_ragged or source.skip_invalid or source.file_format in ("xlsx", "xml") or "formats" in options:
         options["split"] = reading.split
+    if source.only_side:
+        options["only"] = source.only_side
     if any(members := [location.member for location in reading.source.locations]):
         options["members"] = members
     return options

@@ -44,7 +44,10 @@ class Evidence:
         """The translation of the dev set, if that has given this one its spelling."""
         held_out = view.get(evaluation.held_out).digest
         counted = {language: found for language, step in evaluation.leaks.items() if (found := view.find(step))}
-        self.leaks = {language: found.facts(LeakRecord).shared[held_out] for language, found in counted.items()}
+        self.leaks = {
+            language: 0 if evaluation.role == "dev" else found.facts(LeakRecord).shared[held_out]
+            for language, found in counted.items()
+        }
         """For each training language, the number of test sentences that share a side with its training pairs."""
 
     @property
@@ -82,6 +85,8 @@ class Result:
     evidence: Evidence | None = None
     scorers: Mapping[str, Scorer]
     labels: Labels = field(default_factory=Labels)
+    is_dev: bool = False
+    """Whether the dev set stands in for a test set, so that `test` has dev scores too."""
 
     @property
     def language(self) -> str:
@@ -150,7 +155,13 @@ def collect_results(view: View, study: Study, metrics: Sequence[str]) -> list[Re
             evidence=Evidence(view, trial, evaluation, imported) if is_done else None,
             scorers={name: imported.get(name) or trial.scoring(evaluation.test, name).scorer for name in metrics},
             labels=study.labels,
+            is_dev=evaluation.role == "dev",
         )
 
+    def is_empty(each: Evaluation) -> bool:
+        """A dev set may have lost all its pairs to the test sets."""
+        found = view.find(each.test) if each.role == "dev" else None
+        return bool(found and not found.facts(EvaluationRecord).sentences)
+
     done = {trial: not trial.first_missing(view) for trial in study.trials}
-    return [result(trial, evaluation, done[trial]) for trial in study.trials for evaluation in trial.evaluations]
+    return [result(trial, each, done[trial]) for trial in study.trials for each in trial.scored if not is_empty(each)]

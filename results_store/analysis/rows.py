@@ -11,7 +11,7 @@ import pyarrow as pa
 from results_store.analysis.results import Result, collect_results
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
-from results_store.scoring.scorer import SIGNATURE
+from results_store.scoring.scorer import DEV_COLUMN, SIGNATURE
 from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES, ScoreRecord
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
@@ -63,7 +63,7 @@ def _row(result: Result, axes: Sequence[str], imported: Sequence[str], root: str
     model, translation = result.evidence.model, result.evidence.translation
     last = {name: result.test.get(name) for name in (*_LATER_METRICS, *imported) if name in result.scorers}
     first = {name: record for name, record in result.test.items() if name not in last}
-    return {
+    row = {
         "experiment": result.experiment,
         "trial": result.trial,
         "language": result.language,
@@ -89,6 +89,8 @@ def _row(result: Result, axes: Sequence[str], imported: Sequence[str], root: str
         "target_language": result.direction.target,
         **_signed(last),
     }
+    on_dev = {DEV_COLUMN + name: record.score if (record := result.dev.get(name)) else None for name in (*first, *last)}
+    return row | {column: score for column, score in on_dev.items() if column not in row}
 
 
 def _signed(records: Mapping[str, ScoreRecord | None]) -> Row:

@@ -66,7 +66,7 @@ def set_texts(view: View, studies: Iterable[Study]) -> list[SetText]:
 def _translations(view: View, studies: Iterable[Study]) -> Iterator[tuple[str, str, Direction, Step, bool]]:
     for study in studies:
         for trial in study.finished_trials(view):
-            for each in trial.evaluations:
+            for each in trial.scored:
                 pair = f"{each.direction.source}-{each.direction.target}"
                 for name, step, is_test in ((each.test_set, each.test, True), ("dev", each.dev, False)):
                     if step and view.get(step).facts(EvaluationRecord).sentences:

@@ -115,6 +115,18 @@ def _finished(results: Sequence[Result]) -> _Finished:
     return [(result, result.evidence) for result in results if result.evidence]
 
 
+def dev_note(results: Sequence[Result]) -> str:
+    """Say which of the scores are dev scores, if any is."""
+    if not (on_dev := [each for each in results if each.is_dev]):
+        return ""
+    which = "These are" if len(on_dev) == len(results) else f"Those on dev, for {listed(map(pair_code, on_dev))}, are"
+    return f"{which} dev scores. Settings and weights were chosen on the same sentences, which flatters them."
+
+
+def _on_dev(finished: _Finished) -> str:
+    return dev_note([result for result, _ in finished])
+
+
 def _capped(finished: _Finished) -> str:
     stops = {result.trial: evidence.model.stopped_by for result, evidence in finished if evidence.model}
     capped = sum(stop == "max_updates" for stop in stops.values())
@@ -202,6 +214,7 @@ def _outside(finished: _Finished) -> str:
 
 
 _CHECKS = (
+    _on_dev,
     _capped,
     _mixed_precision,
     _leaks,

@@ -16,9 +16,10 @@ from results_store.errors import StoreError
 from results_store.report.kinds import likely_kind
 from results_store.scoring.imported import Definition
 from results_store.scoring.registry import METRICS
-from results_store.scoring.scorer import RESULT_COLUMNS, SIGNATURE, BleuSettings, Scorer
+from results_store.scoring.scorer import DEV_COLUMN, RESULT_COLUMNS, SIGNATURE, BleuSettings, Scorer
 from results_store.storage.records import ScoreRecord
 from results_store.studies.naming import axis_text
+from results_store.studies.trial import DEV
 
 _Rows = list[tuple[str, dict[str, str]]]
 """A file's rows by column, each after its file and line."""
@@ -44,6 +45,7 @@ class ResultsFile:
         header, seen = rows[0][1], dict[object, str]()
         metrics = _metrics(header, variants)
         reserved = {*RESULT_COLUMNS, *metrics, *(metric + SIGNATURE for metric in metrics)}
+        reserved |= {DEV_COLUMN + metric for metric in (*METRICS, *metrics)}
         for place, row in rows:
             axes = {key: _axis(row[key]) for key in header if key not in reserved and (row["experiment"], key) in used}
             points = {each: f"{100 * figure:.12g}" for each in self._fractions if (figure := _number(row[each]))}
@@ -158,7 +160,12 @@ def _result(row: Mapping[str, str], axes: dict[str, str], metrics: Collection[st
             for metric in metrics
             if row.get(metric)
         },
-        dev={"bleu": ScoreRecord(score=number("dev_bleu"), signature="")} if row.get("dev_bleu") else {},
+        dev={
+            metric: ScoreRecord(score=number(DEV_COLUMN + metric), signature="")
+            for metric in ("bleu", *metrics)
+            if row.get(DEV_COLUMN + metric)
+        },
+        is_dev=row.get("test_set") == DEV,
         scorers={name: scorer for name in metrics if (scorer := _scorer(name, row.get(name + SIGNATURE, "")))},
     )
 

@@ -7,6 +7,7 @@ from results_store.analysis.results import Result
 from results_store.axes.registry import axis_of
 from results_store.grouping import grouped
 from results_store.studies.naming import axis_text
+from results_store.studies.trial import DEV
 
 
 def quoted(name: str) -> str:
@@ -38,6 +39,9 @@ def _known_languages(result: Result) -> Iterable[str]:
 
 def set_words(names: Iterable[str]) -> str:
     names = list(dict.fromkeys(names))
+    if DEV in names:
+        names.remove(DEV)
+        return f"{set_words(names)} and the dev set" if names else "the dev set"
     return "the test set" if names == ["test"] else f"the test set{'s' if len(names) > 1 else ''} {listed(names)}"
 
 

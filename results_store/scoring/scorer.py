@@ -26,6 +26,8 @@ RESULT_COLUMNS = {
 """The columns of `lexgrid results`, besides the axes and the variants."""
 SIGNATURE = "_signature"
 """The suffix of the column that holds a variant's signature."""
+DEV_COLUMN = "dev_"
+"""The prefix of the column that holds a metric's dev score."""
 
 
 class BleuSettings(BaseModel, frozen=True, extra="forbid"):

@@ -104,11 +104,12 @@ def study_as_record(study: Study) -> bytes:
         if isinstance(value, BaseModel):
             return value.model_dump(mode="json")
         part = next(part for part in _PARTS if isinstance(value, part))
-        left_out = {Trial: _FROM_THE_STUDY, Evaluation: ("direction", "bleu")}.get(part, ())
+        left_out = {Trial: _FROM_THE_STUDY, Evaluation: ("direction", "bleu", "role")}.get(part, ())
         written = {field.name: getattr(value, field.name) for field in fields(part) if field.name not in left_out}
         if isinstance(value, Evaluation):
             reverse = {_REVERSED: True, "bleu": value.bleu} if value.direction.is_reversed else {}
-            return {"language": value.language, **written, **reverse}
+            role = {} if value.role == "test" else {"role": value.role}
+            return {"language": value.language, **written, **reverse, **role}
         return written
 
     written = json.loads(json.dumps(confidential(study), default=plain))

@@ -92,6 +92,11 @@ class Study:
         """Its own trials, and its guests."""
         return [*self.trials, *self.guests]
 
+    def on_dev(self) -> "Study":
+        """The study with its dev sets in place of its test sets."""
+        trials, guests = ([each.on_dev() for each in own] for own in (self.trials, self.guests))
+        return replace(self, trials=trials, guests=guests)
+
     def finished_trials(self, view: View) -> list[Trial]:
         """The finished ones among `shown_trials`."""
         return [trial for trial in self.without_skipped(view).shown_trials if not trial.first_missing(view)]
@@ -109,7 +114,8 @@ class Study:
     def reading_steps(self) -> list[Step]:
         """The steps that read its corpora, and other systems' translations."""
         outputs = (step for trial in self.trials if not trial.has_model for step in trial.translations())
-        return closure([*(split.cleaned for split in self.corpora), *outputs])
+        blind = (each.held_out for trial in self.trials for each in trial.evaluations if each.role == "blind")
+        return closure([*(split.cleaned for split in self.corpora), *blind, *outputs])
 
     def selected(self) -> set[str]:
         """The names of the trials of `only`, or of all if that is empty, with their ancestors and rivals."""

@@ -1,7 +1,7 @@
 """A trial, the steps whose artifacts are its results, and the trials that it waits for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from results_store.direction import Direction
@@ -12,6 +12,9 @@ from results_store.storage.step import Step, inputs_of, members
 from results_store.storage.workspace import View
 
 Keep = Literal["results", "best", "resumable"]
+
+Role = Literal["test", "dev", "blind"]
+DEV = "dev"
 
 EDITION = 2
 """The edition of the rules for reading results. A launch keeps its own, so that its tables stay as they were.
@@ -35,6 +38,8 @@ class Evaluation:
     """The counts of shared sentences, by each language that the model was trained on."""
     bleu: BleuSettings | None = None
     """For a reversed direction, the trial's settings with the tokeniser of the language that is written."""
+    role: Role = "test"
+    """What `test` translates. The `dev` set stands in where no test set has references. A `blind` set has no score."""
 
     @property
     def language(self) -> str:
@@ -98,6 +103,17 @@ class Trial:
     def translations(self) -> list[Step]:
         return list(dict.fromkeys(step for each in self.evaluations for step in (each.dev, each.test) if step))
 
+    @property
+    def scored(self) -> list[Evaluation]:
+        return [each for each in self.evaluations if each.role != "blind"]
+
+    def on_dev(self) -> "Trial":
+        """The trial with its dev sets in place of its test sets."""
+        devs = {
+            each.direction: replace(each, test_set=DEV, test=each.dev, role="dev") for each in self.scored if each.dev
+        }
+        return replace(self, evaluations=tuple(devs.values()))
+
     def result_steps(self) -> list[Step]:
         """What must be stored for the trial to be done."""
         return [self.model, *self.translations(), *([self.analysis] if self.analysis else [])]
@@ -132,7 +148,8 @@ class Trial:
         return next(each for each in self.evaluations if translation in (each.dev, each.test))
 
     def scorings(self, metrics: Sequence[str]) -> list[Scoring]:
-        return [self.scoring(step, name) for step in self.translations() for name in metrics]
+        steps = dict.fromkeys(step for each in self.scored for step in (each.dev, each.test) if step)
+        return [self.scoring(step, name) for step in steps for name in metrics]
 
     def first_missing(self, view: View) -> Step | None:
         """The first result that is not stored, if any. Scores do not count, as stored text is enough for them."""

@@ -32,7 +32,8 @@ def test_outputs_are_scored_like_any_trial_and_need_no_ray(extended):
     assert (poor["bleu"], poor["ter"]) == tuple(
         each.corpus_score(hypotheses, references).score for each in (BLEU(), TER())
     )
-    assert (poor["seed"], poor["updates"], poor["device"], list(poor)[-2:]) == (None, 0, None, ["ter", "ter_signature"])
+    assert (poor["seed"], poor["updates"], poor["device"]) == (None, 0, None)
+    assert list(poor)[-4:] == ["ter", "ter_signature", "dev_chrf", "dev_ter"]
     assert "Ray" not in extended.launch.stderr
     states = extended.states()
     assert states["poor/gu"] == "done"
@@ -89,7 +90,6 @@ def test_a_file_of_the_wrong_length_is_refused_with_both_counts_and_an_edit_is_n
         ("poor.files.zz9=x.txt", "unknown language"),
         ("poor.files.guj=x.txt", "listed twice"),
         ("poor.files.gu={tset: x.txt}", 'gu has no set "tset"; did you mean "test"'),
-        ("poor.files.gu={dev: x.txt}", "say which test set of gu each file translates: {test: FILE}"),
         ("poor.direction=both", "a file translates one way"),
         ("poor.train.lr=1", "outputs have no model"),
         ("poor.grid={decode.beam: [1]}", "nothing to vary"),
