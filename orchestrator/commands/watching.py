@@ -70,6 +70,7 @@ def logs(
     overrides: SetOption = None,
 ) -> None:
     """Print a trial's log, with its validation scores and any error."""
+    from results_store.report.kinds import presentation_of
     from results_store.storage.runs import trial_log
     from results_store.storage.step import closure
 
@@ -78,7 +79,7 @@ def logs(
     log = trial_log(asked.workspace, chosen.name, [*map(asked.view.fingerprint, closure(chosen.result_steps()))])
     print(printable(log), end="")
     if not chosen.has_model:
-        tell(f"{chosen.name} is another system's translations, and has no log.")
+        tell(f"{chosen.name} is {presentation_of(chosen.kind).without_model}, and has no log.")
     elif not log:
         tell(f"{chosen.name} has not started, or its results were made under another name.")
 

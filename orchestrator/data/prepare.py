@@ -18,7 +18,7 @@ _STAGES = {
     "vocabulary": "learning vocabularies",
     "token_counts": "measuring overlap",
     "token_ids": "writing token ids",
-    "evaluation": "reading other systems' outputs",
+    "evaluation": "storing translations that need no model",
 }
 
 

@@ -5,6 +5,7 @@ from orchestrator.kinds.children.embeddings import Embeddings
 from orchestrator.kinds.children.fewshot import Fewshot
 from orchestrator.kinds.children.script_switch import ScriptSwitch
 from orchestrator.kinds.children.students import BackTranslation, Distillation
+from orchestrator.kinds.copy import Copy
 from orchestrator.kinds.from_scratch import Bilingual, Multilingual
 from orchestrator.kinds.outputs import Outputs
 from results_store.report.kinds import PRESENTATIONS
@@ -18,5 +19,6 @@ KINDS: dict[str, type[Experiment]] = {
     "script_switch": ScriptSwitch,
     "embeddings": Embeddings,
     "outputs": Outputs,
+    "copy": Copy,
 }
 PRESENTATIONS.update({name: kind.presentation for name, kind in KINDS.items() if kind.presentation})

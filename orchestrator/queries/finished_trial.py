@@ -19,6 +19,7 @@ from preprocess.text.scripts import ORIGINAL, UROMAN
 from preprocess.text.spelling import respelt_among, restoring_rules, spelling_rules
 from preprocess.text.typography import Typography
 from results_store.direction import Direction
+from results_store.report.kinds import presentation_of
 from results_store.storage.evaluations import stored_references
 from results_store.storage.frozen import as_recorded
 from results_store.storage.step import Step, members
@@ -38,7 +39,8 @@ class FinishedTrial:
         self.name, self._view, self._step = trial.name, view, trial.model
         self._labels = study.labels
         if not trial.has_model:
-            raise UsageError(f"{trial.name} is another system's translations, and has no model; choose another trial")
+            what = presentation_of(trial.kind).without_model
+            raise UsageError(f"{trial.name} is {what}, and has no model; choose another trial")
         query.workspace.refuse_bundle("holds no weights")
         if not view.find(trial.model):
             if (stopped_at := study.search(view).skipped.get(trial.name)) is not None:

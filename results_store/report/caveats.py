@@ -209,7 +209,8 @@ def _cut_sentences(finished: _Finished) -> str:
 
 
 def _outside(finished: _Finished) -> str:
-    names = listed((quoted(result.experiment) for result, _ in finished if result.is_outside), "or")
+    others = (result for result, _ in finished if result.is_outside and result.kind != "copy")
+    names = listed((quoted(result.experiment) for result in others), "or")
     return f"It is not known whether the training data of {names} held the test sentences." if names else ""
 
 

@@ -28,6 +28,8 @@ class Presentation:
     """The axes of a heat map's rows and columns."""
     has_samples: ClassVar[bool] = True
     """Whether it reads the test sentences as they are, so that its translations can stand beside others'."""
+    without_model: ClassVar[str] = "another system's translations"
+    """What a trial is, if it has no model."""
 
     def questions(self, experiment: str, settings: list[SeedGroup]) -> Iterator[Question]:
         """Yield the questions about one experiment of this kind, given its finished settings."""
@@ -115,6 +117,15 @@ class _ScriptSwitch(Presentation):
         yield asked(experiment, settings, SHARE, question)
 
 
+class _Copy(Presentation):
+    noun = "the source text, copied"
+    has_samples = False
+    without_model = "a copy of the source text"
+
+    def questions(self, experiment: str, settings: list[SeedGroup]) -> Iterator[Question]:
+        yield from ()
+
+
 def _against_smallest(axis: Axis, values: Sequence[str]) -> Pairs:
     """Pair the second smallest value, and the largest, with the smallest."""
     smallest, *others = sorted(values, key=axis.order)
@@ -128,6 +139,7 @@ PRESENTATIONS: dict[str, Presentation] = {
     "back_translation": _BackTranslation(),
     "distillation": _Distillation(),
     "script_switch": _ScriptSwitch(),
+    "copy": _Copy(),
 }
 """A child comes after its parents. `orchestrator.kinds.registry` adds those of any further kinds."""
 

@@ -66,6 +66,9 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
     by_name, by_experiment = {trial.name: trial for trial in trials}, grouped(results, lambda each: each.experiment)
     for name, own in grouped(trials, lambda trial: trial.experiment).items():
         first, ways = own[0], ways_words(by_experiment.get(name, ()))
+        if first.kind == "copy":
+            yield f"The baseline {quoted(name)}, {ways}, gives each source sentence, unchanged, as its own translation."
+            continue
         if not first.has_model:
             yield f"The translations called {quoted(name)}, {ways}, are another system's."
             continue
