@@ -36,8 +36,8 @@ class Model:
         direction = self._trial.direction(self._trial.output(language, into), language)
         sources = self._trial.reader(language, into)(lines)
         translation = self._translator.translate(sources, direction, self._decoding(beam))
-        if translation.truncated_sources:
-            tell(f"warning: {translation.truncated_sources} sentences were too long, and were truncated")
+        if translation.truncated:
+            tell(f"warning: {len(translation.truncated)} sentences were too long, and were truncated")
         typography = self._trial.typography(direction)
         return [with_typography(line, typography) for line in translation.hypotheses]
 

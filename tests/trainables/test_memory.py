@@ -107,7 +107,7 @@ def test_on_cuda_an_early_validation_keeps_to_its_share_and_gives_it_back(vocabu
     translator.translate(SOURCES, INTO_ENGLISH, DecodeSettings(beam=1))
     before, refusals = torch.cuda.memory_reserved(), torch.cuda.memory_stats()["num_ooms"]
     torch.cuda.reset_peak_memory_stats()
-    assert translator.translate(sources, INTO_ENGLISH, DecodeSettings(beam=1)).unfinished_hypotheses > 1000
+    assert len(translator.translate(sources, INTO_ENGLISH, DecodeSettings(beam=1)).unfinished) > 1000
     assert 5e8 < torch.cuda.max_memory_reserved() - before < 4e9
     assert (torch.cuda.memory_reserved() - before < 5e7, torch.cuda.memory_stats()["num_ooms"]) == (True, refusals)
 

@@ -75,8 +75,8 @@ class EngineTranslator:
         return Translation(
             self._restored(written, direction),
             written,
-            truncated_sources=sum(len(ids) > LONGEST_SOURCE for ids in encoded),
-            unfinished_hypotheses=sum(len(tokens) == each.limit for each, tokens in zip(sources, found, strict=True)),
+            truncated=[place for place, ids in enumerate(encoded) if len(ids) > LONGEST_SOURCE],
+            unfinished=[place for place, each in enumerate(sources) if len(found[place]) == each.limit],
         )
 
     def candidates(

@@ -15,8 +15,10 @@ class Translation(NamedTuple):
     """One for each sentence, in its language's own script."""
     as_written: list[str]
     """The same in the script that the system writes."""
-    truncated_sources: int
-    unfinished_hypotheses: int
+    truncated: list[int]
+    """The places of the sentences that were too long to be read whole."""
+    unfinished: list[int]
+    """The places of the hypotheses that ran to their length limit."""
 
 
 class Candidate(NamedTuple):

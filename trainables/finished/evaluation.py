@@ -29,8 +29,8 @@ def evaluate(step: Translating, view: View, translator: Translator, log: Callabl
         settings={**step.settings(), "decode": step.decode.model_dump(mode="json")},
         machine=translator.machine(),
         sentences=len(sources),
-        truncated_sources=translation.truncated_sources,
-        unfinished_hypotheses=translation.unfinished_hypotheses,
+        truncated_sources=len(translation.truncated),
+        unfinished_hypotheses=len(translation.unfinished),
         unknown_characters=translator.unknown_share(corpus_side),
         seconds=time.perf_counter() - started,
     )

@@ -168,7 +168,7 @@ def test_every_sentence_gets_one_hypothesis_in_its_place(trained, monkeypatch):
         translated(engine, each, beam=2, max_length_ratio=0) for each in ([*awkward, *SOURCES], SOURCES)
     )
     assert (translation.hypotheses[0], translation.hypotheses[len(awkward) :]) == ("", plain.hypotheses)
-    assert (translation.truncated_sources, plain.truncated_sources) == (1, 0)
+    assert (len(translation.truncated), plain.truncated) == (1, [])
 
 
 @pytest.mark.parametrize("beam", [1, 3])
