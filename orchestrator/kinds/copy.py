@@ -10,7 +10,7 @@ from orchestrator.data.corpus_steps import DerivedStep, HeldOut
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.direction import DirectionName, direction_names, directions
-from orchestrator.kinds.expansion import Expansion, own_bleu
+from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
@@ -114,9 +114,4 @@ def _evaluations(expansion: Expansion, point: Point, direction: Direction) -> It
     def copied(held_out: HeldOut) -> Copied:
         return Copied(expansion.as_read(direction, ORIGINAL, held_out), held_out.staged, direction)
 
-    data, punctuation = expansion.data, point.settings.clean.punctuation
-    dev, bleu = copied(data.dev(direction.language, punctuation)), own_bleu(direction, point.settings)
-    for name, held_out in data.tests(direction.language, punctuation).items():
-        yield Evaluation(
-            direction=direction, test_set=name, test=copied(held_out), dev=dev, held_out=held_out, leaks={}, bleu=bleu
-        )
+    return expansion.translated(direction, point.settings, copied, {})
