@@ -34,7 +34,8 @@ def results(
 ) -> None:
     """Print the scores as rows, for a spreadsheet or a program.
 
-    There is one row for each finished trial, language and test set. Seeds are not averaged.
+    There is one row for each finished trial, language and test set. Seeds are not averaged. Where there is no test
+    set with references, the row is of the dev set.
     """
     from orchestrator.queries.reporting import chosen_rows
     from results_store.analysis.rows import json_text, rows_as_csv
@@ -55,6 +56,12 @@ def report(
         typer.Option("--from", metavar="CSV", help="Report on the scores in this file, and not on a workspace."),
     ] = None,
     metric: MetricOption = None,
+    split: Annotated[
+        Literal["test", "dev"],
+        typer.Option(
+            help="Show the scores on these sets. With dev, the files of --out have names that start with dev-."
+        ),
+    ] = "test",
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
@@ -66,7 +73,7 @@ def report(
     from orchestrator.queries.reporting import chosen_report, finish_report
 
     gc.disable()  # all that is read stays in use to the end, so collecting garbage would only cost time
-    found = chosen_report(query(grid, overrides, workspace), file, metric)
+    found = chosen_report(query(grid, overrides, workspace), file, metric, split)
     gc.freeze()
     gc.enable()
     _print(Report(found, form), form)
@@ -111,6 +118,38 @@ def compare(
 
     form = "json" if as_json else form
     _print(compared(query(grid, overrides, workspace), first, second, metric, pooled, by or (), examples, form), form)
+
+
+def outputs(
+    selection: Annotated[
+        str,
+        typer.Argument(
+            metavar="SELECTION", help="The trials to choose from, given by parts of their names: multilingual,vocab=4k."
+        ),
+    ],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write the files into.")],
+    name: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATTERN",
+            help="Each file's name, by default {set}.{source}-{target}.txt. {language} is the corpus's language.",
+        ),
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Choose by this metric. The default is the grid's first.")
+    ] = None,
+    grid: StudyOption = None,
+    overrides: SetOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Write the translations of the test sets as text files, such as a shared task asks for.
+
+    For each language pair it takes the selection's setting that is best on dev, and its first seed unless the selection
+    names one. Blind sets are written too. A file has one line for each line of its set.
+    """
+    from orchestrator.queries.outputs import write_outputs
+
+    write_outputs(query(grid, overrides, workspace), selection, folder, name, metric)
 
 
 def _print(answer: "Answer", form: str) -> None:

@@ -132,3 +132,5 @@ def launch(
         display.say(unfinished_note(failures))
         raise typer.Exit(1)
     display.say("`lexgrid report` adds the findings; with --out DIR, LaTeX, figures and a page.")
+    if any(each.role == "blind" for trial in study.trials for each in trial.evaluations):
+        display.say("`lexgrid outputs EXPERIMENT DIR` writes the translations of the blind sets.")

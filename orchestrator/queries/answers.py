@@ -12,9 +12,11 @@ from orchestrator.errors import UsageError
 from orchestrator.grid.document import suggestion
 from results_store.analysis.rows import json_text
 from results_store.report import contents
-from results_store.report.conclusions.findings import METHOD, Finding
+from results_store.report.caveats import method
+from results_store.report.conclusions.findings import Finding
 from results_store.report.formats.as_json import finding_data, report_as_json, table_data
 from results_store.report.formats.html import differences_as_html, findings_as_html, tables_as_html, tag
+from results_store.report.formats.labels import labelled
 from results_store.report.formats.latex import differences_as_latex, tables_as_latex
 from results_store.report.formats.markdown import differences_as_markdown, report_as_markdown, tables_as_markdown
 from results_store.report.formats.terminal import print_differences, print_findings, print_tables
@@ -84,7 +86,8 @@ class Report(Answer):
         return report_as_markdown(self._report)
 
     def as_latex(self) -> str:
-        return tables_as_latex([*self._report.shown_tables, *(finding.table for finding in self._report.findings)])
+        tables = [*self._report.shown_tables, *(finding.table for finding in self._report.findings)]
+        return tables_as_latex(labelled(tables, self._report.prefix))
 
     def as_json(self) -> str:
         return report_as_json(self._report)
@@ -99,6 +102,7 @@ class Comparison(Answer):
     def __init__(self, finding: Finding, form: TextFormat, differences: Sequence[Differences]) -> None:
         super().__init__(form)
         self._finding, self._differences = finding, differences
+        self._method = method([each.setting.first for each in (*finding.comparisons, *finding.pooled)])
 
     @property
     def comparisons(self) -> list[dict[str, Any]]:
@@ -115,7 +119,7 @@ class Comparison(Answer):
         return [each.as_data() for each in self._differences]
 
     def print(self, console: Console) -> None:
-        print_findings([self._finding], METHOD, console)
+        print_findings([self._finding], self._method, console)
         for each in self._differences:
             console.print()
             print_differences(each, console)
@@ -131,4 +135,4 @@ class Comparison(Answer):
 
     def _html(self) -> str:
         details = (tag("h3", each.title) + differences_as_html(each) for each in self._differences)
-        return findings_as_html([self._finding], METHOD) + "".join(details)
+        return findings_as_html([self._finding], self._method) + "".join(details)

@@ -58,6 +58,8 @@ class Status:
         yield Text(printable(f"{self._study.name}: {', '.join(f'{n} {state}' for state, n in counts.items())}"), "bold")
         if others := len(self._every) - len(self._states):
             yield Text(printable(f"--only {', '.join(self._study.only)} leaves out {others} more trials."))
+        if any(each.role == "dev" for trial in self._study.trials for each in trial.evaluations):
+            yield Text("Without test references, the scores are dev scores, on which settings and weights are chosen.")
         if self._running:
             yield progress_table(self._running)
         for name, run in self._runs.items():

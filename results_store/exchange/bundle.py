@@ -124,7 +124,8 @@ def _steps(study: Study) -> list[Step]:
 def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[Step, bool]]:
     """Yield each stored score, and whether its statistics are packed too. Others can be computed from the text.
 
-    A report needs a test score's statistics for significance, and a dev BLEU's to tell whether it is evidence.
+    A report needs a test score's statistics for significance, and a dev BLEU's to tell whether it is evidence. Those
+    of an imported score cannot be computed.
     """
     imported = definitions(view.workspace)
     for trial in finished:
@@ -135,12 +136,13 @@ def _scores(view: View, study: Study, finished: list[Trial]) -> Iterator[tuple[S
             for name, each in own.items():
                 if view.find(each):
                     yield each, name in study.shown_metrics and (step in tests or each.metric == "bleu")
-            yield from ((kept, step in tests) for name in imported if view.find(kept := ImportedScore(name, text)))
+            yield from ((kept, True) for name in imported if view.find(kept := ImportedScore(name, text)))
 
 
 def _frequencies(view: View, study: Study, finished: list[Trial]) -> Iterator[_File]:
-    """Yield the training frequencies of just the words that the test references and translations have."""
-    frequencies, tests = Frequencies(view, study), [(trial, each) for trial in finished for each in trial.evaluations]
+    """Yield the training frequencies of just the words that the scored references and translations have."""
+    frequencies = Frequencies(view, study)
+    tests = [(trial, each) for trial in finished for each in (*trial.scored, *trial.on_dev().scored)]
     for direction, own in grouped(tests, lambda pair: pair[1].direction).items():
         if (counts := frequencies.of(direction)) is None:
             continue

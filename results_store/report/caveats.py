@@ -13,10 +13,28 @@ from results_store.scoring.scorer import Scorer
 from results_store.storage.evaluations import reference_checksums, stored_references, unreferenced_lines
 from results_store.storage.records import ROUND_TRIP, ModelRecord
 
+_METHOD = (
+    "Settings are chosen on dev and compared on test. The 95% intervals allow for seeds and for test sentences, and "
+    "those of averages also for the spread among settings; p is Holm-corrected within each question. Best against best "
+    "on test is untested, since choosing on test flatters a side."
+)
+_ON_DEV = (
+    "Settings are chosen and compared on the same dev sentences, which favours a side with more settings. The 95% "
+    "intervals allow for seeds and for sentences, but not for that choice; p is Holm-corrected within each question."
+)
 _NOTABLE_SHARE = 0.01
 _INSPECTED: dict[object, tuple[float | None, bool, bool]] = {}
 """A cache by the references' checksums and the way of scoring, which many tables and findings share."""
 _ROUND_TRIPS: dict[object, float] = {}
+
+
+def method(results: Sequence[Result]) -> str:
+    """Say how these results are compared."""
+    if not any(result.is_dev for result in results):
+        return _METHOD
+    if all(result.is_dev for result in results):
+        return _ON_DEV
+    return f"{_METHOD} Without a test set, settings are compared on dev, which favours a side with more of them."
 
 
 def caveats(results: Sequence[Result]) -> list[str]:
@@ -115,16 +133,11 @@ def _finished(results: Sequence[Result]) -> _Finished:
     return [(result, result.evidence) for result in results if result.evidence]
 
 
-def dev_note(results: Sequence[Result]) -> str:
-    """Say which of the scores are dev scores, if any is."""
-    if not (on_dev := [each for each in results if each.is_dev]):
-        return ""
-    which = "These are" if len(on_dev) == len(results) else f"Those on dev, for {listed(map(pair_code, on_dev))}, are"
-    return f"{which} dev scores. Settings and weights were chosen on the same sentences, which flatters them."
-
-
 def _on_dev(finished: _Finished) -> str:
-    return dev_note([result for result, _ in finished])
+    if not (on_dev := [result for result, _ in finished if result.is_dev]):
+        return ""
+    which = "These are" if len(on_dev) == len(finished) else f"Those on dev, for {listed(map(pair_code, on_dev))}, are"
+    return f"{which} dev scores. Settings and weights were chosen on the same sentences, which flatters them."
 
 
 def _capped(finished: _Finished) -> str:

@@ -11,7 +11,8 @@ from results_store.analysis.seed_groups import SeedGroup, seed_groups, varying
 from results_store.errors import StoreError
 from results_store.grouping import grouped
 from results_store.published import Published
-from results_store.report.conclusions.findings import METHOD, UNTESTED, Finding, finding
+from results_store.report.caveats import method
+from results_store.report.conclusions.findings import UNTESTED, Finding, finding
 from results_store.report.conclusions.standings import Standings, summary
 from results_store.report.kinds import questions
 from results_store.report.methods.text import Methods, methods
@@ -23,6 +24,7 @@ from results_store.report.tables.published import beside_cosines, beside_scores,
 from results_store.report.tables.scores import score_table
 from results_store.report.tables.search import search_tables, skipped_note
 from results_store.report.tables.sharing import analyses, analysis_label, cosine_table, overlap_tables
+from results_store.report.wording import listed, quoted
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.storage.workspace import View
@@ -58,6 +60,13 @@ class Report:
     """The notes that stand under every table of scores."""
     is_metric_chosen: bool = False
     """Whether `metrics` were asked for, and so replace a table's own."""
+    prefix: str = ""
+    """What its files' names and its labels start with, so that it can share a folder and a paper with another."""
+
+    @property
+    def is_on_dev(self) -> bool:
+        """Whether all its scores are dev scores."""
+        return bool(self.results) and all(result.is_dev for result in self.results)
 
     @cached_property
     def _tabled(self) -> list[list[SeedGroup]]:
@@ -77,7 +86,7 @@ class Report:
 
     @property
     def method(self) -> str:
-        return METHOD if self.stored else UNTESTED
+        return method(self.results) if self.stored else UNTESTED
 
     @cached_property
     def methods(self) -> Methods:
@@ -111,7 +120,8 @@ class Report:
 
     @cached_property
     def main_tables(self) -> list[Table]:
-        return [table.with_notes(self.notes) for standings in self.standings for table in main_table(standings)]
+        tables = [table.with_notes(self.notes) for standings in self.standings for table in main_table(standings)]
+        return [*map(_titled_dev, tables)] if self.is_on_dev else tables
 
     @cached_property
     def shown_tables(self) -> list[Table]:
@@ -148,7 +158,7 @@ class Report:
             yield table.with_notes(self.notes, skipped_note(group[0].first.experiment, study, skipped))
             yield from beside_scores(table, group, file) if file else ()
         yield from search_tables(view, study, stored.search)
-        yield from unmatched_scores([*chain(*self._tabled)], file) if file else ()
+        yield from unmatched_scores([*chain(*self._tabled)], file) if file and not self.is_on_dev else ()
         for trials in analyses(view, stored.counted):
             table = cosine_table(view, trials, analysis_label(trials[0], study))
             yield from (table, *(beside_cosines(table, published) if published else ()))
@@ -160,6 +170,18 @@ def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: S
     notes = [*notes, *([] if metrics else awaited_scores(view, study))]
     stored = Stored(view, study)
     return Report(study.name, collect_results(view, stored.counted, shown), shown, stored, notes, bool(metrics))
+
+
+def dev_report(view: View, study: Study, metrics: Sequence[str], notes: Sequence[str]) -> Report:
+    """Make the same report of the dev sets."""
+    lacking = (trial for trial in study.shown_trials if not all(each.dev for each in trial.evaluations))
+    if names := listed(quoted(trial.experiment) for trial in lacking):
+        notes = [*notes, f"Where {names} has no translation of a dev set, it is left out."]
+    return replace(study_report(view, study.on_dev(), metrics, notes), name=f"{study.name}, on dev", prefix="dev-")
+
+
+def _titled_dev(table: Table) -> Table:
+    return replace(table, title=f"{table.title} on dev", worded=table.worded and _titled_dev(table.worded))
 
 
 def available_metrics(view: View, study: Study, metrics: Sequence[str]) -> Sequence[str]:

@@ -9,7 +9,8 @@ from results_store.report.table import Table
 
 
 def report_as_json(report: Report) -> str:
-    return json_text({"tables": [*map(table_data, report.tables)], "findings": [*map(finding_data, report.findings)]})
+    data = {"tables": [*map(table_data, report.tables)], "findings": [*map(finding_data, report.findings)]}
+    return json_text({"split": "dev", **data} if report.is_on_dev else data)
 
 
 def finding_data(finding: Finding) -> dict[str, Any]:

@@ -21,33 +21,34 @@ from results_store.studies.anonymity import resolved_grid
 
 def write_report(report: Report, path: Path) -> Mapping[str, str]:
     """Write the files. Return those that stay the user's, each with the name that the report's own has instead."""
-    folder = ReportFolder(path)
+    folder = ReportFolder(path, report.prefix)
     files = _files(report, folder.place)
     folder.write({name: content if isinstance(content, bytes) else content.encode() for name, content in files.items()})
     return folder.renamed
 
 
 def _files(report: Report, place: Callable[[str], str]) -> dict[str, str | bytes]:
-    tables = labelled([*report.tables, *(finding.table for finding in report.findings)])
+    tables = labelled([*report.tables, *(finding.table for finding in report.findings)], report.prefix)
     files: dict[str, str | bytes] = {f"tables/{table.label}.tex": tables_as_latex([table]) for table in tables}
     leading, pictures, figures, taken = list[Picture](), list[Picture](), [], set[str]()
     with mpl.rc_context(STYLE):
         for drawing in drawings(report):
-            stem, rendered = f"figures/{free_label(drawing.name, taken)}", drawing.rendered()
+            stem, rendered = f"figures/{free_label(report.prefix + drawing.name, taken)}", drawing.rendered()
             files |= {f"{stem}.{form}": content for form, content in rendered.items()}
             files[f"{stem}.tex"] = latex = figure_as_latex(place(f"{stem}.pdf"), drawing.caption)
             figures.append(latex)
             (leading if drawing.is_leading else pictures).append((rendered["png"], drawing.caption))
-    if report.stored:
-        files["results.csv"] = rows_as_csv(result_rows(report.stored.view, report.stored.study, whole_paths=False))
-        files["resolved-grid.yaml"] = resolved_grid(report.stored.study)
-    if report.methods:
-        files["methods.tex"] = methods_as_latex(report.methods)
-        files["methods.md"] = methods_as_markdown(report.methods)
-        files["refs.bib"] = bibliography(report.methods.values())
-    return files | {
+    whole = {
         "report.md": report_as_markdown(report),
         "report.json": report_as_json(report),
-        "report.tex": latex_document(report, figures, place("refs.bib").removesuffix(".bib")),
-        "index.html": page(report, leading, pictures),
+        "report.tex": latex_document(report, figures, place(f"{report.prefix}refs.bib").removesuffix(".bib")),
     }
+    if report.stored:
+        whole["results.csv"] = rows_as_csv(result_rows(report.stored.view, report.stored.study, whole_paths=False))
+        whole["resolved-grid.yaml"] = resolved_grid(report.stored.study)
+    if report.methods:
+        whole["methods.tex"] = methods_as_latex(report.methods)
+        whole["methods.md"] = methods_as_markdown(report.methods)
+        whole["refs.bib"] = bibliography(report.methods.values())
+    whole["index.html"] = page(report, leading, pictures)
+    return files | {report.prefix + name: content for name, content in whole.items()}

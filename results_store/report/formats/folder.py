@@ -10,7 +10,7 @@ from results_store.errors import StoreError
 from results_store.storage.artifact import new_id
 from results_store.storage.source_memory import file_sha256
 
-_LISTING = ".lexgrid-report"
+_LISTING = ".lexgrid-{}report"
 """Each file that a report wrote, with its checksum. Only a file that still has it is replaced or removed."""
 _YIELDING = ("methods.tex", "methods.md", "refs.bib", "resolved-grid.yaml")
 """The files that a paper's folder may have of its own. The report's then get a prefix."""
@@ -18,11 +18,13 @@ _PLACES = ("*", "tables/*", "figures/*")
 
 
 class ReportFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, prefix: str = "") -> None:
+        """Reports whose files have another `prefix` keep to their own."""
         if path.is_file():
             raise StoreError(f"{path} is a file; give --out a folder")
-        self._path, listing = path, path / _LISTING
-        lines = listing.read_text(encoding="utf-8").splitlines() if listing.is_file() else []
+        self._path, self._listing = path, path / _LISTING.format(prefix)
+        self._yielding = [prefix + name for name in _YIELDING]
+        lines = self._listing.read_text(encoding="utf-8").splitlines() if self._listing.is_file() else []
         present = {each.relative_to(path).as_posix() for place in _PLACES for each in path.glob(place)}
         self._listed = {name: mark for name, _, mark in (line.partition(" ") for line in lines) if name in present}
         self._ours = {name for name in self._listed if self._is_as_written(name)}
@@ -35,7 +37,7 @@ class ReportFolder:
             return name
         folder, slash, base = name.rpartition("/")
         prefixed = f"{folder}{slash}lexgrid-{base}"
-        if name not in (*self._listed, *_YIELDING) or self._is_theirs(prefixed):
+        if name not in (*self._listed, *self._yielding) or self._is_theirs(prefixed):
             theirs = self._path / (prefixed if self._is_theirs(prefixed) else name)
             raise StoreError(
                 f"{theirs} is not from a report, or was changed, and would be replaced; give another --out"
@@ -55,7 +57,7 @@ class ReportFolder:
             (self._path / name).unlink()
         listed = dict.fromkeys(self._listed.keys() - self._ours, "changed")
         listed |= {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        (self._path / _LISTING).write_text("".join(f"{name} {mark}\n" for name, mark in listed.items()), "utf-8")
+        self._listing.write_text("".join(f"{name} {mark}\n" for name, mark in listed.items()), "utf-8")
         for name, content in files.items():
             (self._path / name).parent.mkdir(exist_ok=True)
             (self._path / name).write_bytes(content)

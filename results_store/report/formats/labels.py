@@ -17,6 +17,6 @@ def free_label(name: str, taken: set[str]) -> str:
     return label
 
 
-def labelled(tables: Iterable[Table]) -> list[Table]:
+def labelled(tables: Iterable[Table], prefix: str = "") -> list[Table]:
     taken: set[str] = set()
-    return [table if table.label else replace(table, label=free_label(table.name, taken)) for table in tables]
+    return [each if each.label else replace(each, label=free_label(prefix + each.name, taken)) for each in tables]

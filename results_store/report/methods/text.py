@@ -32,7 +32,7 @@ _WORKS = {
     "ter": "snover-etal-2006-study",
 }
 _SIGNIFICANCE = (
-    "Settings are chosen on the dev set and compared on the test set. A difference has a 95% t interval, whose "
+    "A difference has a 95% t interval, whose "
     f"variance is that over seeds plus that of a paired bootstrap{cite('koehn-2004-statistical')} with {RESAMPLES:,} "
     "resamples of the test sentences. The degrees of freedom are Welch and Satterthwaite's; where few seeds decide "
     "them, each variance is taken at the upper quartile of its uncertainty. Systems that descend from the same model "
@@ -57,9 +57,21 @@ def methods(view: View, study: Study, scored: _Scored, skipped: Mapping[str, int
     if models:
         paragraphs |= {"Model": models.model_sentences(), "Training": models.training_sentences()}
         paragraphs["Decoding"] = models.decoding_sentences()
-    paragraphs |= {"Evaluation": _evaluation(scored), "Significance": [_SIGNIFICANCE]}
+    paragraphs |= {"Evaluation": _evaluation(scored), "Significance": _significance(results)}
     paragraphs |= {"Computation": models.computation_sentences()} if models else {}
     return {title: text for title, sentences in paragraphs.items() if (text := " ".join(sentences))}
+
+
+def _significance(results: Sequence[Result]) -> Iterator[str]:
+    on_dev = [result for result in results if result.is_dev]
+    if len(on_dev) == len(results):
+        yield "All scores are on the dev set, on which settings and weights were also chosen."
+        yield _SIGNIFICANCE.replace("test sentences", "dev sentences")
+        return
+    yield "Settings are chosen on the dev set and compared on the test set."
+    if on_dev:
+        yield f"For want of test references, some scores {ways_words(on_dev)} are on the dev set."
+    yield _SIGNIFICANCE
 
 
 def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str]:
@@ -163,13 +175,14 @@ def _evaluation(scored: _Scored) -> Iterator[str]:
             place += "" if name == label else f", a variant of {label},"
             yield f"The signature of {name}{place} is {signature}."
     every = [each for results, _ in scored for each in results]
+    split = "dev" if all(each.is_dev for each in every) else "test"
     if respelt := [each.labels.name(each.direction.target) for each in every if each.evidence and each.evidence.dev]:
         yield (
             f"Translations into {listed(respelt)} are given the Unicode form, quotes, dashes and spaces that the dev "
-            "set's references mostly have; the test references are used as they are."
+            f"set's references mostly have; the {split} references are used as they are."
         )
     if any(unreferenced_lines(each.evidence.translation) for each in every if each.evidence):
-        yield "Test lines without a reference are not scored."
+        yield f"{split.capitalize()} lines without a reference are not scored."
     if any(scorer.split_as for scorer in own.values()):
         yield (
             f"Where it names IndicNLP{cite('kunchukuttan-2020-indicnlp')}, that library normalises and splits both "
