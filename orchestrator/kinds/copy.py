@@ -76,13 +76,17 @@ class Copy(Experiment, frozen=True):
         return len(self.languages)
 
     def outside_trials(self, expansion: Expansion) -> Iterator[Trial]:
-        grid = expansion.data.grid
+        names = direction_names((grid := expansion.data.grid).target)
         for point in self._points(expansion):
             direction = self.direction or point.own.direction
+            if direction not in (None, *names):
+                keys = expansion.keys(*([] if self.direction else ["grid"]), "direction")
+                message = f"direction {direction} does not name the target, {grid.target}"
+                raise expansion.document.error(keys, f"{message}; choose from: {', '.join(names)}")
             axes = {"direction": direction} if direction else {}
             for language in self.languages:
                 expansion.refuse_only_helpers([language], "a copy needs a set to be scored on")
-                ways = directions(direction or direction_names(grid.target)[0], [language], grid.target)
+                ways = directions(direction or names[0], [language], grid.target)
                 evaluations = tuple(each for way in ways for each in _evaluations(expansion, point, way))
                 yield Trial(
                     name=trial_name(expansion.name, [language], axes, None),
