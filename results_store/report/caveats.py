@@ -136,8 +136,10 @@ def _finished(results: Sequence[Result]) -> _Finished:
 def _on_dev(finished: _Finished) -> str:
     if not (on_dev := [result for result, _ in finished if result.is_dev]):
         return ""
-    which = "These are" if len(on_dev) == len(finished) else f"Those on dev, for {listed(map(pair_code, on_dev))}, are"
-    return f"{which} dev scores. Settings and weights were chosen on the same sentences, which flatters them."
+    which = "These are dev scores"
+    if len(on_dev) < len(finished):
+        which = f"Some are dev scores ({listed(map(pair_code, on_dev))}), for want of test scores"
+    return f"{which}. Settings and weights were chosen on the same sentences, which flatters them."
 
 
 def _capped(finished: _Finished) -> str:

@@ -82,8 +82,9 @@ def _drawn(blocks: Sequence[_Block]) -> tuple[str, Figure]:
             _interval(axes, effect, place, low, high)
             place += 1
         place += 0.5
+    split = listed(("dev" if each.setting.first.is_dev else "test" for _, own in blocks for each in own), "or")
     caption = (
-        f"The effect of each choice on test {unit}, as the first alternative minus the second, averaged over the "
+        f"The effect of each choice on {split} {unit}, as the first alternative minus the second, averaged over the "
         f"settings in which both were tried. Points to the {better} of zero favour the first. Lines are 95% intervals, "
         "not corrected for multiple tests, and a filled point's interval leaves out zero."
     )

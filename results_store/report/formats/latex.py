@@ -52,7 +52,7 @@ def differences_as_latex(found: Differences) -> str:
 
 def latex_document(report: Report, figures: Sequence[str], bibliography: str) -> str:
     """Write a whole document, which opens with the main tables and the first of the `figures`."""
-    tables = labelled([*report.tables, *(each.table for each in report.findings)])
+    tables = labelled([*report.tables, *(each.table for each in report.findings)], report.prefix)
     hidden = {table.name for table in report.tables} - {table.name for table in report.shown_tables}
     lines = [r"\documentclass[twocolumn]{article}", r"\usepackage[margin=2cm]{geometry}", _PACKAGES, r"\sloppy"]
     main = [part for table in tables if table.is_main for part in _floats(table)]
