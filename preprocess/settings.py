@@ -16,6 +16,11 @@ class CleanSettings(BaseModel, frozen=True, extra="forbid"):
         description="Normalise quotes, dashes and other punctuation, as the Moses toolkit does. References are left "
         "as they are.",
     )
+    detokenise: bool = Field(
+        True,
+        description="Where a side of a training source, or a monolingual source, is tokenised and the dev set is not, "
+        "take out the spaces around its punctuation and apostrophes. Dev and test sets are left as they are.",
+    )
     drop_duplicates: bool = Field(True, description="Keep only the first of several identical training pairs.")
     min_words: int = Field(1, ge=1, description="Drop a training pair if either side has fewer words than this.")
     max_words: int = Field(100, ge=1, description="Drop a training pair if either side has more words than this.")

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.data.step import DataStep, destination, shards, summed
-from preprocess.corpus.cleaning import Cleaning, clean_training
+from preprocess.corpus.cleaning import Cleaning, StagedRows, clean
+from preprocess.corpus.detokenising import Guide
 from preprocess.corpus.filters import estimates_words
 from preprocess.corpus.leaks import HeldOutText
 from preprocess.corpus.rewriting import reverse_pairs, rewrite, rewrite_sources
-from preprocess.corpus.shards import Destination, Rows, Shard, Treatment
+from preprocess.corpus.shards import Destination, Rows, Treatment, paired_tag
 from preprocess.errors import DataError, EditedError
 from preprocess.ingest.downloads import local_path
-from preprocess.ingest.sources import Source
 from preprocess.ingest.staging import stage
 from preprocess.readers.base import Reading
 from preprocess.readers.registry import read, reading_options
@@ -25,6 +25,7 @@ from preprocess.text.languages import broad_language
 from preprocess.text.normalisation import normalise
 from preprocess.tokens.sampling import sample_corpus
 from preprocess.work import Work
+from results_store.analysis.corpus_counts import PAIRED_WITH
 from results_store.grouping import grouped
 from results_store.storage.artifact import Artifact, Attempt
 from results_store.storage.records import CorpusRecord
@@ -161,6 +162,24 @@ class Reversed(CorpusStep):
         return rewrite([(shard, change) for shard in shards(view.get(self.staged))], into)
 
 
+@dataclass(frozen=True)
+class DevSets:
+    """The dev sets, as they were given, whose spelling says what tokenised text should look like."""
+
+    sets: frozenset[Step]
+    language: str | None
+    """The language of their sources, unless they are other corpora's, which show only the target."""
+    target: str
+
+    def inputs(self) -> Inputs:
+        return {"own_dev" if self.language else "other_devs": self.sets}
+
+    def guide(self, view: View) -> Guide:
+        stored = sorted(map(view.get, self.sets), key=lambda each: each.digest)
+        own = [(self.language, "source")] if self.language else []
+        return Guide(tuple(shard for each in stored for shard in shards(each)), (*own, (self.target, "target")))
+
+
 @dataclass(frozen=True, eq=False)
 class Cleaned(CorpusStep):
     staged: tuple[Staged, ...] | frozenset[Staged]
@@ -172,41 +191,55 @@ class Cleaned(CorpusStep):
     clean: CleanSettings
     limit: int | None
     place: str
+    devs: DevSets | None
+    """None where nothing is to be detokenised."""
 
     def settings(self) -> Mapping[str, Any]:
         limit = {"limit": self.limit} if self.limit else {}
-        words = {"words": "estimated"} if estimates_words((self.language, self.target), self.clean) else {}
+        languages = (self.language, self.target, *(each.reading.languages[1] for each in self.staged))
+        words = {"words": "estimated"} if estimates_words(languages, self.clean) else {}
         return {"language": self.language, "target": self.target, "clean": changed(self.clean), **limit, **words}
 
     def inputs(self) -> Inputs:
-        """A source with a weight or a tag has a second role, which says so."""
-        treated = grouped(self.staged, lambda source: _role(source.reading.source))
-        return {**super().inputs(), **{role: frozenset(sources) for role, sources in treated.items() if role}}
+        """A source with a weight, a tag or a third language has a second role, which says so."""
+        treated = grouped(self.staged, lambda source: _role(source.reading))
+        roles = {role: frozenset[Step](sources) for role, sources in treated.items() if role}
+        return {**super().inputs(), **roles, **(self.devs.inputs() if self.devs else {})}
 
     def write(self, view: View, into: Destination) -> Work[Rows]:
         own = held_out_text(view, self.own_sets, self.target, self.clean)
         reserved = held_out_text(view, self.reserved_sets, self.target, self.clean)
-        cleaning = Cleaning(self.language, self.target, self.clean, own, reserved, self.limit)
-        return clean_training([(shard, treatment) for _, treatment, shard in self._shards(view)], cleaning, into)
+        sources = [
+            StagedRows(shards(stored), Cleaning(self.language, other, self.clean, own, reserved), treatment)
+            for stored, treatment, other in self._in_order(view)
+        ]
+        return clean([(sources, self.limit)], self.devs.guide(view) if self.devs else None, into)
 
     def facts(self, view: View, rows: Rows) -> Mapping[str, Any]:
-        return dropped_by_source((digest for digest, *_ in self._shards(view)), rows)
+        return facts_by_source((stored for stored, _, _ in self._in_order(view)), rows)
 
-    def _shards(self, view: View) -> list[tuple[str, Treatment, Shard]]:
-        """The sources' shards in order, each with its source's digest and treatment. That digest names its mark."""
+    def _in_order(self, view: View) -> list[tuple[Artifact, Treatment, str]]:
+        """Each source with its treatment and the language of its other side. A source's digest names its mark."""
         sources = []
         for step in self.staged:
             stored, written = view.get(step), step.reading.source
-            treatment = Treatment(float(written.weight), stored.digest if written.tag else "")
-            sources.append((stored.digest, treatment, shards(stored)))
+            tag, other = stored.digest if written.tag else "", _paired_with(step.reading)
+            treatment = Treatment(float(written.weight), paired_tag(other, tag) if other else tag)
+            sources.append((stored, treatment, other or self.target))
         if isinstance(self.staged, frozenset):
-            sources.sort(key=lambda source: source[:2])
-        return [(digest, treatment, shard) for digest, treatment, own in sources for shard in own]
+            sources.sort(key=lambda source: (source[0].digest, source[1]))
+        return sources
 
 
-def _role(source: Source) -> str:
+def _paired_with(reading: Reading) -> str | None:
+    return reading.languages[1] if reading.source.paired_with else None
+
+
+def _role(reading: Reading) -> str:
+    source, other = reading.source, _paired_with(reading)
     words = [f"weight {float(source.weight)}"] if source.weight != 1 else []
-    return ", ".join([*words, "tag"] if source.tag else words)
+    words += ["tag"] if source.tag else []
+    return ", ".join([*words, f"{PAIRED_WITH}{other}"] if other else words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,12 +263,14 @@ class Sampled(CorpusStep):
         return sample_corpus(shards(corpus), self.size, self.seed, into)
 
 
-def dropped_by_source(digests: Iterable[str], rows: Rows) -> Mapping[str, Any]:
-    """The facts of a cleaning, given the digest of the source of each shard that it read."""
-    by_source: dict[str, Counter[str]] = defaultdict(Counter)
-    for digest, dropped in zip(digests, rows.dropped_by_shard, strict=True):
-        by_source[digest].update(dropped)
-    return {"dropped_by_source": by_source}
+def facts_by_source(sources: Iterable[Artifact], rows: Rows) -> Mapping[str, Any]:
+    """The facts of a cleaning, given the sources in the order that it read them."""
+    dropped, detokenised = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
+    digests = (source.digest for source in sources for _ in shards(source))
+    for digest, lost, mended in zip(digests, rows.dropped_by_shard, rows.detokenised_by_shard, strict=True):
+        dropped[digest].update(lost)
+        detokenised[digest].update(mended)
+    return {"dropped_by_source": dropped, "detokenised": {digest: +own for digest, own in detokenised.items() if +own}}
 
 
 def held_out_text(view: View, sets: Iterable[Step], target: str, clean: CleanSettings) -> HeldOutText:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.data.corpus_steps import CorpusStep, Staged, Unvetted, dropped_by_source, held_out_text
+from orchestrator.data.corpus_steps import CorpusStep, DevSets, Staged, Unvetted, facts_by_source, held_out_text
 from orchestrator.data.plan import DataPlan, once
 from orchestrator.data.step import destination, shards
 from orchestrator.grid.document import Keys
+from preprocess.corpus.cleaning import StagedRows, clean
 from preprocess.corpus.filters import PAIR_SETTINGS
-from preprocess.corpus.monolingual import TextCleaning, clean_text
+from preprocess.corpus.monolingual import TextCleaning
 from preprocess.corpus.shards import Destination, Rows
 from preprocess.ingest.text_staging import stage_text
 from preprocess.readers.base import Reading
@@ -50,6 +51,7 @@ class MonolingualText(CorpusStep):
     target: str
     clean: CleanSettings
     place: str
+    devs: DevSets | None
 
     def settings(self) -> Mapping[str, Any]:
         clean = {f"clean.{key}": value for key, value in changed(self.clean).items() if key not in PAIR_SETTINGS}
@@ -58,14 +60,16 @@ class MonolingualText(CorpusStep):
     def inputs(self) -> Inputs:
         """A source's limit is part of its role, which ties the two together without a name."""
         roles = grouped(self.sources.values(), lambda each: f"limit {each.limit}" if each.limit else "staged")
-        return {"every_set": self.every_set, **{role: frozenset[Step](own) for role, own in roles.items()}}
+        sources = {role: frozenset[Step](own) for role, own in roles.items()}
+        return {"every_set": self.every_set, **sources, **(self.devs.inputs() if self.devs else {})}
 
     def write(self, view: View, into: Destination) -> Work[Rows]:
         cleaning = TextCleaning(self.language, self.clean, held_out_text(view, self.every_set, self.target, self.clean))
-        return clean_text([(shards(source), limit) for source, limit in self._in_order(view)], cleaning, into)
+        groups = [([StagedRows(shards(source), cleaning)], limit) for source, limit in self._in_order(view)]
+        return clean(groups, self.devs.guide(view) if self.devs else None, into)
 
     def facts(self, view: View, rows: Rows) -> Mapping[str, Any]:
-        return dropped_by_source((source.digest for source, _ in self._in_order(view) for _ in shards(source)), rows)
+        return facts_by_source((source for source, _ in self._in_order(view)), rows)
 
     def as_split(self) -> CorpusSplit:
         return CorpusSplit(language=self.language, name=MONOLINGUAL, cleaned=self, sources=self.sources)
@@ -82,7 +86,8 @@ def monolingual_text(data: DataPlan, language: str, clean: CleanSettings) -> Mon
     if language not in data.grid.monolingual:
         return None
     sets, place = data.every_set(clean.punctuation), data.document.place(_keys(data, language))
-    return MonolingualText(_sources(data, language), sets, language, data.grid.target, clean, place)
+    devs = data.dev_sets(language, clean)
+    return MonolingualText(_sources(data, language), sets, language, data.grid.target, clean, place, devs)
 
 
 @once

@@ -6,7 +6,7 @@ from functools import cache, wraps
 from pathlib import PurePosixPath
 from typing import Any, TypeVar, cast
 
-from orchestrator.data.corpus_steps import Cleaned, HeldOut, Reversed, Sampled, Staged
+from orchestrator.data.corpus_steps import Cleaned, DevSets, HeldOut, Reversed, Sampled, Staged
 from orchestrator.data.leak_steps import DevApart, Leaks, SplitOff, TrainingApart
 from orchestrator.data.output_steps import OutputFile
 from orchestrator.data.script_steps import Mixed, Romanised, Switched, Transliterated
@@ -16,7 +16,7 @@ from orchestrator.grid.schema import Grid
 from preprocess.ingest.sources import FORMS, Source, Split, opus_code
 from preprocess.readers.base import Reading
 from preprocess.settings import CleanSettings
-from preprocess.text.languages import script_code
+from preprocess.text.languages import canonical_language, fits, script_code
 from preprocess.text.scripts import ROMANISED, changes, garbles, native_script, written_in
 from preprocess.tokens.vocabulary_training import VocabularyRecipe
 from results_store.storage.step import Step
@@ -66,7 +66,15 @@ class DataPlan:
             clean=clean,
             limit=corpus.limit,
             place=self.document.place(self._keys(language, "train")),
+            devs=self.dev_sets(language, clean),
         )
+
+    def dev_sets(self, language: str, clean: CleanSettings) -> DevSets | None:
+        """The guide for detokenising a language's text: its own dev set, or else all of them."""
+        if not clean.detokenise:
+            return None
+        own = language if language in self.tested else None
+        return DevSets(frozenset(map(self._given_dev, [own] if own else sorted(self.tested))), own, self.grid.target)
 
     @once
     def sampled(self, corpus: Step, language: str, size: int, seed: int, keys: Keys) -> Step:
@@ -241,7 +249,11 @@ class DataPlan:
     @once
     def _split_off(self, language: str, split: Split) -> Step:
         size, place = getattr(self.grid.corpora[language].holdout, split), self._keys(language, "holdout")
-        sources = frozenset(self._train_sources(language).values())
+        given = self._train_sources(language).values()
+        sources = frozenset(each for each in given if not each.reading.source.paired_with)
+        if given and not sources:
+            message = f"no source of {language} is paired with {self.grid.target}, so none gives a {split} set"
+            raise self.document.error(place, f"{message}; add one, or give `dev` and `test`")
         tests = self._against_tests([language] if split == "dev" else [])
         return SplitOff(sources, split, size, language, self.document.place(place), **tests)
 
@@ -253,10 +265,15 @@ class DataPlan:
             raise self.document.error(keys, message)
         if split != "test" and source.only_side:
             raise self.document.error(keys, f"only a test set may have one side; {FORMS}")
-        if split != "train" and (stray := sorted({"weight", "tag"} & source.model_fields_set)):
+        if split != "train" and (stray := sorted({"weight", "tag", "paired_with"} & source.model_fields_set)):
             message = f'"{stray[0]}" is for training sources, and this is a {split} set; remove it'
             raise self.document.error((*keys, stray[0]), message)
-        written = self._written[language], self._written[self.grid.target]
+        if (other := source.paired_with) and canonical_language(other) == language:
+            message = f"paired_with: {other} is this corpus's own language; name that of the source's other side"
+            raise self.document.error((*keys, "paired_with"), message)
+        if other and fits(other, self.grid.target):
+            source = source.model_copy(update={"paired_with": None})
+        written = self._written[language], source.paired_with or self._written[self.grid.target]
         if source.opus and not source.opus_codes:
             source = source.model_copy(update={"opus_codes": tuple(map(opus_code, written))})
         reading = Reading(source, written, split, self._builtin_languages())

@@ -14,6 +14,7 @@ from results_store.studies.launches import launches
 from results_store.studies.trial import Lineage, Trial
 
 _LEAK_ROLES = ("own_sets", "reserved_sets", "sets")
+_GUIDE_ROLES = ("own_dev", "other_devs")
 _ADDED_STEPS = {"pairs": "data.pairs", "extend": "tokeniser.extend"}
 """Settings that put a step of their own between a model and its data, by their names there and in a grid."""
 _GRID_NAMES = {**_ADDED_STEPS, "type": "tokeniser.type", "auto_factor": "tokeniser.auto_factor"}
@@ -129,6 +130,12 @@ class _Differences:
         if isinstance(new, Cleaned) and is_stricter and (count := self._leaked(new) - self._leaked(old)) > 0:
             how = "in its dev or test sets but for case, spacing or punctuation"
             yield _Cause("clean.leaks", leak=f"{count:,} of {new.language}'s training pairs were {how}")
+        if isinstance(new, Cleaned) and was.get(key := "clean.detokenise") != now.get(key):
+            if count := self._detokenised(new):
+                kept = f"to keep the model, set {key}: false"
+                yield _Cause(key, kept, f"{count:,} lines of {new.language}'s training pairs were tokenised")
+            elif self._view.find(new) and not self._detokenised(old):
+                was[key] = now[key] = None
         differing = (key for key in was.keys() | now.keys() if was.get(key) != now.get(key))
         yield from (_Cause(_GRID_NAMES.get(key, key)) for key in differing)
         if old.budget() != new.budget():
@@ -142,7 +149,7 @@ class _Differences:
                     yield from self.between(*pair)
             elif role in _LEAK_ROLES:
                 yield from self._leak_sets(earlier, group) if role in old.inputs() else ()
-            elif {*map(self._content, earlier)} != {*map(self._content, group)}:
+            elif role not in _GUIDE_ROLES and {*map(self._content, earlier)} != {*map(self._content, group)}:
                 yield self._source(earlier, group)
 
     def _source(self, old: Iterable[Step], new: Iterable[Step]) -> _Cause:
@@ -173,6 +180,10 @@ class _Differences:
 
     def _leaked(self, step: Step) -> int:
         return self._dropped("leaked", step)
+
+    def _detokenised(self, step: Step) -> int:
+        by_source = found.manifest.facts.get("detokenised", {}) if (found := self._view.find(step)) else {}
+        return sum(sum(counts.values()) for counts in by_source.values())
 
     def _dropped(self, reason: str, *steps: Step) -> int:
         found = filter(None, map(self._view.find, steps))

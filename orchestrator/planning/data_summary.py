@@ -6,7 +6,7 @@ from orchestrator.data.monolingual import monolingual_text
 from orchestrator.planning.plan import Plan
 from preprocess.corpus.shards import SHARDS
 from preprocess.text.scripts import ORIGINAL
-from results_store.analysis.corpus_counts import count_split, kept_apart
+from results_store.analysis.corpus_counts import count_split, kept_apart, paired_languages
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from results_store.studies.study import CorpusSplit
@@ -31,11 +31,12 @@ def summary_as_json(plan: Plan, view: View) -> dict[str, Any]:
     for split in all_splits(plan):
         total, sources = count_split(view, split)
         shards = {script: view.get(step).folder.address(SHARDS) for script, step in _in_scripts(plan, split).items()}
-        by_name = {name: vars(counts) for name, counts in sources.items()}
+        others = {name: {"paired_with": language} for name, language in paired_languages(split).items()}
+        by_name = {name: vars(counts) | others.get(name, {}) for name, counts in sources.items()}
         holder, key = (texts, split.language) if split.is_monolingual else (corpora[split.language], split.name)
         holder[key] = {**vars(total), "shards": shards, "sources": by_name}
     further = [vars(each) | vars(each.counts) for each in kept_apart(view, plan.trials)]
-    apart = [{key: each[key] for key in each if key != "counts"} for each in further]
+    apart = [{key: each[key] for key in each if key not in ("counts", "detokenised")} for each in further]
     return {"corpora": corpora, "monolingual": texts, "kept_apart": apart}
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from preprocess.corpus.detokenising import Guide, Rules, detokenised, rules_for
 from preprocess.corpus.filters import REASONS, failed_filters
 from preprocess.corpus.leaks import HeldOutText, leaked
 from preprocess.corpus.shards import PLAIN, Destination, Rows, Shard, Treatment, row_hashes, rows_digest, text_table
@@ -28,6 +30,10 @@ class Sieve(Hashable, Protocol):
     @property
     def settings(self) -> CleanSettings: ...
 
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The language of each column."""
+
     def judged(self, given: pa.Table) -> tuple[pa.Table, Failures]:
         """Normalise rows, and judge each by itself."""
 
@@ -39,10 +45,14 @@ class Sieve(Hashable, Protocol):
 class Cleaning:
     language: str
     target: str
+    """The language of the pairs' other side."""
     settings: CleanSettings
     own_sets: HeldOutText
     reserved_sets: HeldOutText
-    limit: int | None
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return self.language, self.target
 
     def judged(self, given: pa.Table) -> tuple[pa.Table, Failures]:
         punctuation = self.settings.punctuation
@@ -50,40 +60,46 @@ class Cleaning:
             source=normalise(given["source"].to_pylist(), self.language, punctuation=punctuation),
             target=normalise(given["target"].to_pylist(), self.target, punctuation=punctuation),
         )
-        failures = dict(failed_filters(pairs, (self.language, self.target), self.settings))
+        failures = dict(failed_filters(pairs, self.languages, self.settings))
         return pairs, failures | {"leaked": leaked(pairs, self.own_sets, self.reserved_sets)}
 
     def nothing_left(self, reasons: str) -> str:
         return f"cleaning leaves no training pair for {self.language} ({reasons}); check the sources, or relax `clean`"
 
 
-def clean_training(
-    sources: Sequence[tuple[Shard, Treatment]], cleaning: Cleaning, destination: Destination
-) -> Work[Rows]:
-    return clean([(sources, cleaning.limit)], cleaning, destination)
+class StagedRows(NamedTuple):
+    """A source's rows, and what is done with them."""
+
+    shards: tuple[Shard, ...]
+    sieve: Sieve
+    treatment: Treatment = PLAIN
 
 
 def clean(
-    groups: Sequence[tuple[Sequence[tuple[Shard, Treatment]], int | None]], sieve: Sieve, destination: Destination
+    groups: Sequence[tuple[Sequence[StagedRows], int | None]], guide: Guide | None, destination: Destination
 ) -> Work[Rows]:
     """Workers screen the shards, the driver finds duplicates among their hashes, and workers write what is kept.
 
-    Each group of shards may have a limit on the rows that it keeps. Of equal rows, the one with the most weight is
-    kept, then one without a tag, and then the first.
+    Each group of sources may have a limit on the rows that it keeps. Of equal rows, the one with the most weight is
+    kept, then one without a tag, and then the first. Without a `guide`, nothing is detokenised.
     """
-    staged, treatments = zip(*(source for group, _ in groups for source in group), strict=True)
+    sources = [source for group, _ in groups for source in group]
+    rules = (yield [job(_rules, source, guide) for source in sources]) if guide else [()] * len(sources)
+    staged = [(shard, source, own) for source, own in zip(sources, rules, strict=True) for shard in source.shards]
+    sieve, treatments = sources[0].sieve, [source.treatment for _, source, _ in staged]
     screened = [destination.shard(number, "screened") for number in range(len(staged))]
-    results = yield [job(_screen, raw, sieve, normal) for raw, normal in zip(staged, screened, strict=True)]
-    verdicts = np.concatenate([verdict for verdict, _ in results])
-    hashes = np.frombuffer(b"".join(part for _, part in results), np.uint64).reshape(-1, 2)
-    ends = np.cumsum([len(verdict) for verdict, _ in results])
+    results = yield [job(_screen, raw, each.sieve, own, screened[n]) for n, (raw, each, own) in enumerate(staged)]
+    verdicts = np.concatenate([verdict for verdict, _, _ in results])
+    hashes = np.frombuffer(b"".join(part for _, part, _ in results), np.uint64).reshape(-1, 2)
+    mended = [counts for _, _, counts in results]
+    ends = np.cumsum([len(verdict) for verdict, _, _ in results])
     results.clear()
     if sieve.settings.drop_duplicates:
         passed = np.flatnonzero(verdicts == _KEPT)
         by_shard = zip(treatments, np.split(passed, passed.searchsorted(ends[:-1])), strict=True)
         passed = np.concatenate([rows for _, rows in sorted(by_shard, key=lambda each: _precedence(each[0]))])
         verdicts[_repeats(hashes, passed)] = REASONS.index("duplicate")
-    bounds = [0, *ends[np.cumsum([len(group) for group, _ in groups]) - 1]]
+    bounds = [0, *ends[np.cumsum([sum(len(each.shards) for each in group) for group, _ in groups]) - 1]]
     for (_, limit), (start, end) in zip(groups, pairwise(bounds), strict=True):
         if limit:  # by their hashes: a fixed random choice, which a higher limit only adds to
             left = start + np.flatnonzero(verdicts[start:end] == _KEPT)
@@ -101,7 +117,7 @@ def clean(
         anew or plain[part == _KEPT].tobytes()
         for anew, plain, part in zip(treated, np.split(hashes, ends[:-1]), parts, strict=True)
     )
-    return Rows(digest, len(verdicts), kept, dropped, [*map(_counts, parts)])
+    return Rows(digest, len(verdicts), kept, dropped, [*map(_counts, parts)], detokenised_by_shard=mended)
 
 
 def _precedence(treatment: Treatment) -> tuple[float, bool]:
@@ -113,10 +129,25 @@ def _counts(verdicts: NDArray[np.uint8]) -> dict[str, int]:
     return {reason: count for reason, count in zip(REASONS, counts, strict=True) if count}
 
 
-def _screen(raw: Shard, sieve: Sieve, normal: Shard) -> tuple[NDArray[np.uint8], bytes]:
-    rows, failures = sieve.judged(raw.read())
+def _rules(source: StagedRows, guide: Guide) -> tuple[Rules, ...]:
+    sides = zip(("source", "target"), source.sieve.languages, strict=False)
+    return tuple(rules_for(source.shards, column, language, guide) for column, language in sides)
+
+
+def _screen(
+    raw: Shard, sieve: Sieve, rules: tuple[Rules, ...], normal: Shard
+) -> tuple[NDArray[np.uint8], bytes, dict[str, int]]:
+    """Give each row's verdict and hash, and the number of lines in each language that were detokenised."""
+    given, mended = raw.read(), {}
+    for place, own in enumerate(rules):
+        if own:
+            lines = pa.array(detokenised(given[place].to_pylist(), own), pa.string())
+            mended[sieve.languages[place]] = int(pc.not_equal(given[place], lines).to_numpy().sum())
+            given = given.set_column(place, given.column_names[place], lines)
+    rows, failures = sieve.judged(given)
     normal.write(rows)
-    return np.select(list(failures.values()), [*map(REASONS.index, failures)], _KEPT).astype(np.uint8), row_hashes(rows)
+    verdicts = np.select(list(failures.values()), [*map(REASONS.index, failures)], _KEPT)
+    return verdicts.astype(np.uint8), row_hashes(rows), mended
 
 
 def _repeats(hashes: NDArray[np.uint64], among: NDArray[np.intp]) -> NDArray[np.intp]:

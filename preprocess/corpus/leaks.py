@@ -14,6 +14,7 @@ from preprocess.corpus.shards import (
     Destination,
     Rows,
     Shard,
+    has_other_target,
     read_all,
     row_hashes,
     rows_digest,
@@ -68,7 +69,17 @@ class HeldOutText:
 def leaked(pairs: pa.Table, own: HeldOutText, reserved: HeldOutText | None = None) -> _Mask:
     """The normalised pairs that share a side with the `own` sets, or a target with the `reserved` ones."""
     targets_only = [[sources[:0], *rest] for sources, *rest in (reserved.sides() if reserved else ())]
-    return _sharing([*map(own.keys, sentences_of(pairs).columns)], own.sides() + targets_only)
+    is_shared = _sharing(_training_keys(pairs, own), own.sides() + targets_only)
+    return np.logical_or(is_shared[: len(pairs)], is_shared[-len(pairs) :])
+
+
+def _training_keys(pairs: pa.Table, held_out: HeldOutText) -> list[pa.ChunkedArray]:
+    """The keys of both sides. A set has a third language as its source, so then the rows come twice."""
+    source, target = map(held_out.keys, sentences_of(pairs).columns)
+    if not pc.any(is_other := has_other_target(pairs)).as_py():
+        return [source, target]
+    turned = pc.if_else(is_other, target, None)
+    return [pa.chunked_array([*first.chunks, *second.chunks]) for first, second in ((source, turned), (target, target))]
 
 
 def without_shared(corpus: Sequence[Shard], held_out: HeldOutText, into: Destination) -> Work[Rows]:
@@ -108,7 +119,7 @@ def _write_unshared(shard: Shard, held_out: HeldOutText, into: Destination, numb
 
 
 def _shared_with_shard(shard: Shard, held_out: HeldOutText) -> list[_Mask]:
-    keys, sets = [*map(held_out.keys, sentences_of(shard.read()).columns)], held_out.sides()
+    keys, sets = _training_keys(shard.read(), held_out), held_out.sides()
     # Hashing the few held-out sentences, and not the shard, is what keeps this cheap.
     is_shared = _sharing(keys, sets)
     return [_sharing(sides, [[side.filter(is_shared) for side in keys]]) for sides in sets]

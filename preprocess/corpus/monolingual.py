@@ -10,13 +10,12 @@ import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
-from preprocess.corpus.cleaning import Failures, clean
+from preprocess.corpus.cleaning import Failures
 from preprocess.corpus.filters import failed_filters
 from preprocess.corpus.leaks import HeldOutText
-from preprocess.corpus.shards import PLAIN, Destination, Rows, Shard, read_all, text_table
+from preprocess.corpus.shards import read_all, text_table
 from preprocess.settings import CleanSettings
 from preprocess.text.normalisation import normalise
-from preprocess.work import Work
 
 _FEWEST_WORDS = 3
 """A shorter sentence, such as "Thank you.", is common property, and counts only where it is a whole line of both."""
@@ -37,21 +36,18 @@ class TextCleaning:
     settings: CleanSettings
     held_out: HeldOutText
 
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (self.language,)
+
     def judged(self, given: pa.Table) -> tuple[pa.Table, Failures]:
         lines = normalise(given["source"].to_pylist(), self.language, punctuation=self.settings.punctuation)
-        failures = dict(failed_filters(text := text_table(source=lines), (self.language,), self.settings))
+        failures = dict(failed_filters(text := text_table(source=lines), self.languages, self.settings))
         return text, failures | {"leaked": held_out_lines(lines, self.held_out)}
 
     def nothing_left(self, reasons: str) -> str:
         remedy = "add paragraphs: true to split long lines" if "too_long" in reasons else "check the sources"
         return f"cleaning leaves no monolingual text in {self.language} ({reasons}); {remedy}, or relax `clean`"
-
-
-def clean_text(
-    sources: Sequence[tuple[Sequence[Shard], int | None]], cleaning: TextCleaning, into: Destination
-) -> Work[Rows]:
-    """Clean the shards of each source, and keep no more than its limit."""
-    return clean([([(shard, PLAIN) for shard in shards], limit) for shards, limit in sources], cleaning, into)
 
 
 def held_out_lines(lines: Sequence[str], held_out: HeldOutText) -> NDArray[np.bool_]:

@@ -8,6 +8,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import fs
 
@@ -18,6 +19,7 @@ SHARDS = "shards"
 HASH_BYTES = 16
 WEIGHT, TAG = "weight", "tag"
 """The string columns that a training shard may have after its sentences. Shards of one corpus may differ in them."""
+_PAIRED = "paired-with-"
 
 
 class Treatment(NamedTuple):
@@ -37,6 +39,17 @@ class Treatment(NamedTuple):
 
 
 PLAIN = Treatment()
+
+
+def paired_tag(language: str, tag: str) -> str:
+    """The tag of pairs whose `target` column is in this language, and not in the grid's target."""
+    return f"{_PAIRED}{language}{tag and '-'}{tag}"
+
+
+def has_other_target(pairs: pa.Table) -> pa.ChunkedArray:
+    """Find the pairs that have a `paired_tag`."""
+    tags = pairs[TAG] if TAG in pairs.column_names else pa.chunked_array([pa.repeat("", len(pairs))])
+    return pc.starts_with(tags, _PAIRED).fill_null(False)
 
 
 @dataclass(frozen=True)
@@ -105,6 +118,7 @@ class Rows:
     dropped: Mapping[str, int] = field(default_factory=dict)
     dropped_by_shard: Sequence[Mapping[str, int]] = field(default=(), compare=False)
     notes: Sequence[str] = field(default=(), compare=False)
+    detokenised_by_shard: Sequence[Mapping[str, int]] = field(default=(), compare=False)
 
 
 def text_table(**columns: Sequence[str]) -> pa.Table:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from preprocess.corpus.leaks import LEAKED, HeldOutText
 from preprocess.corpus.monolingual import held_out_lines
@@ -16,6 +17,7 @@ from preprocess.corpus.shards import (
     Destination,
     Rows,
     Shard,
+    has_other_target,
     row_hashes,
     rows_digest,
     text_table,
@@ -41,7 +43,7 @@ def shuffle(corpus: Sequence[Shard], column: str, into: Destination) -> Work[tup
 
 
 def _shuffle(shards: tuple[Shard, ...], column: str, size: int, into: Destination, first: int) -> list[tuple[str, int]]:
-    text = pa.concat_tables(shard.read([column]) for shard in shards).rename_columns(["source"])
+    text = pa.concat_tables(_side(shard.read(), column) for shard in shards)
     hashes = np.frombuffer(b"".join(map(row_hashes, text.to_batches(size))), f"V{HASH_BYTES}")
     order, written = np.unique(hashes, return_index=True)[1], []
     text = text.combine_chunks()
@@ -49,6 +51,13 @@ def _shuffle(shards: tuple[Shard, ...], column: str, size: int, into: Destinatio
         into.shard(number).write(text.take(rows))
         written.append((rows_digest([hashes[rows].tobytes()]), len(rows)))
     return written
+
+
+def _side(pairs: pa.Table, column: str) -> pa.Table:
+    """A teacher that reads the target is given no text of a third language."""
+    if column == "target":
+        pairs = pairs.filter(pc.invert(has_other_target(pairs)))
+    return pa.table({"source": pairs[column]})
 
 
 class Pick(NamedTuple):

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 
 from preprocess.addresses import without_secrets
 from preprocess.ingest.formats import ARCHIVES, FORMATS, OTHER_SUFFIXES, SIDE_FORMATS, TABBED, UNREADABLE, Format
-from preprocess.text.languages import OFTEN_PLAIN, Tag, canonical_language, parsed
+from preprocess.text.languages import OFTEN_PLAIN, Tag, as_written, canonical_language, parsed
 
 Split = Literal["train", "dev", "test"]
 FORM_KEYS = ("source", "file", "opus", "builtin")
@@ -222,6 +222,11 @@ class Source(BaseModel, frozen=True, extra="forbid"):
         False,
         description="For a training source: put a token of its own before each of its source sentences, so that the "
         "model can tell these pairs from the others. Dev and test sentences get no such token.",
+    )
+    paired_with: Annotated[str, AfterValidator(as_written)] | None = Field(
+        None,
+        description="For a training source: the language of its other side, if that is not the grid's `target`. Its "
+        "pairs get a token that names this language, so that no model takes it for the target.",
     )
 
     @model_validator(mode="after")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from results_store.grouping import grouped
 from results_store.storage.artifact import Artifact
@@ -12,6 +12,8 @@ from results_store.storage.workspace import View
 from results_store.studies.study import CorpusSplit
 from results_store.studies.trial import Trial
 
+PAIRED_WITH = "paired with "
+"""It ends the role of a source whose other side is not in the target, followed by that side's language."""
 _DROPPED = "dropped"
 
 
@@ -22,6 +24,15 @@ class Counts:
     dropped: dict[str, int]
     dropped_lines: list[str]
     """The folders that hold the dropped lines."""
+    detokenised: dict[str, int] = field(default_factory=dict)
+    """The number of lines that were detokenised, by their language."""
+
+
+def paired_languages(split: CorpusSplit) -> dict[str, str]:
+    """By the name of each source that has `paired_with`: the language of its other side."""
+    roles = ((role.partition(PAIRED_WITH)[2], members(group)) for role, group in split.cleaned.inputs().items())
+    others = {step: language for language, steps in roles if language for step in steps}
+    return {name: others[step] for name, step in split.sources.items() if step in others}
 
 
 def count_split(view: View, split: CorpusSplit) -> tuple[Counts, dict[str, Counts]]:
@@ -34,10 +45,12 @@ def count_split(view: View, split: CorpusSplit) -> tuple[Counts, dict[str, Count
     sources = {}
     for name, artifact in staged.items():
         dropped = Counter(record.dropped_by_source.get(artifact.digest, {}) if digests[1:] else record.dropped)
-        if digests.count(artifact.digest) > 1:  # a source given twice was counted as one
-            dropped = Counter({reason: count // digests.count(artifact.digest) for reason, count in dropped.items()})
-        sources[name] = _counts([artifact], dropped, cleaned)
-    return _counts(list(staged.values()), Counter(record.dropped), cleaned), sources
+        times = digests.count(artifact.digest)  # a source given twice was counted as one
+        dropped = Counter({reason: count // times for reason, count in dropped.items()})
+        mended = {language: count // times for language, count in record.detokenised.get(artifact.digest, {}).items()}
+        sources[name] = replace(_counts([artifact], dropped, cleaned), detokenised=mended)
+    in_all = dict(sum(map(Counter, record.detokenised.values()), Counter[str]()))
+    return replace(_counts(list(staged.values()), Counter(record.dropped), cleaned), detokenised=in_all), sources
 
 
 @dataclass(frozen=True)

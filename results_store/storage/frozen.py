@@ -20,6 +20,7 @@ FROZEN: Mapping[str, Mapping[str, Any]] = {
         "drop_braces": False,
         "min_script_share": 0,
         "leaks": "exact",
+        "detokenise": False,
     },
     "DataSettings": {"pairs": "all", "without": "none", "denoise": 0},
     "TokeniserSettings": {"type": "bpe", "sampling": 0, "extend": 0, "auto_factor": 4},

@@ -24,6 +24,8 @@ class CorpusRecord(BaseModel, frozen=True):
     dropped: dict[str, int] = {}
     dropped_by_source: dict[str, dict[str, int]] = {}
     """What a training corpus dropped from each source, by the source's digest."""
+    detokenised: dict[str, dict[str, int]] = {}
+    """How many lines were detokenised, by the source's digest and then by their language."""
     notes: list[str] = []
     """Remarks on the stretches that were dropped from a source."""
     transliteration: int = 1

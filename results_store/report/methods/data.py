@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from preprocess.text.language_names import Labels
-from results_store.analysis.corpus_counts import count_split, kept_apart
+from results_store.analysis.corpus_counts import count_split, kept_apart, paired_languages
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
 from results_store.report.wording import listed, quoted, span
@@ -49,6 +49,7 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
     punctuation = {each["punctuation"] for each in cleanings}
     moses = f", and punctuation is normalised by the rules of Moses{cite('koehn-etal-2007-moses')}"
     moses += " in some settings" if len(punctuation) > 1 else ""
+    yield from _detokenising(view, study.corpora, labels)
     yield f"Text is put in Unicode NFC{moses if True in punctuation else ''}."
     flaws = ["are empty", *_filters(cleanings), "share a side with their dev or test sets"]
     yield f"Training pairs are dropped if they {listed(flaws, 'or')}."
@@ -73,9 +74,23 @@ def _treatments(split: CorpusSplit, labels: Labels) -> Iterator[str]:
         if role.startswith(("weight ", "tag")):
             weight = role.partition(",")[0].partition(" ")[2]
             how = [f"a weight of {float(weight):g}"] if weight else []
-            how += ["a token of their own before the source"] if role.endswith("tag") else []
+            how += ["a token of their own before the source"] if "tag" in role.split(", ") else []
             names = listed(name for name, step in split.sources.items() if step in members(group))
             yield f"The {labels.name(split.language)} pairs of {names} have {listed(how)}."
+    for language, own in grouped(others := paired_languages(split), others.__getitem__).items():
+        yield (
+            f"The pairs of {listed(own)} are {labels.name(split.language)}–{labels.name(language)}, and a token before "
+            "the source tells them from the others."
+        )
+
+
+def _detokenising(view: View, splits: Sequence[CorpusSplit], labels: Labels) -> Iterator[str]:
+    counts = (count_split(view, split)[0].detokenised for split in splits if view.find(split.cleaned))
+    if lines := sum(map(Counter, counts), Counter[str]()):
+        yield (
+            "Tokenised training text is detokenised, with the dev sets' spacing as the guide; that changes "
+            f"{listed(f'{count:,} lines in {labels.name(language)}' for language, count in lines.items())}."
+        )
 
 
 def _apart_sentences(

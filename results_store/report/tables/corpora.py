@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from preprocess.text.language_names import Labels
-from results_store.analysis.corpus_counts import Counts, count_split, kept_apart
+from results_store.analysis.corpus_counts import Counts, count_split, kept_apart, paired_languages
 from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.report.wording import listed
 from results_store.storage.workspace import View
 from results_store.studies.study import CorpusSplit, Study
 from results_store.studies.trial import Trial
@@ -24,7 +25,7 @@ def sizes_table(view: View, study: Study) -> list[Table]:
         sizes = [counts["train"].read if "train" in counts else None]
         sizes += [counts[name].kept if name in counts else None for name in names]
         cells = [Cell(DASH) if size is None else _number(size, language=language) for size in sizes]
-        sources = ", ".join(name for split in own if split.name == "train" for name in split.sources)
+        sources = ", ".join(name for split in own if split.name == "train" for name in _named(split, study.labels))
         lines.append(Line([f"{language}–{study.target}", sources], cells))
         spelt.append(Line([f"{study.labels.code(language)}–{study.labels.code(study.target)}", sources], cells))
     table = Table(
@@ -41,17 +42,30 @@ def sizes_table(view: View, study: Study) -> list[Table]:
     return [replace(table, worded=replace(table, sections=[Section("", spelt)]))] if lines else []
 
 
+def _named(split: CorpusSplit, labels: Labels) -> list[str]:
+    """The names of its sources, each with the language of its other side if that is not the target."""
+    others = paired_languages(split)
+    return [f"{name} (with {labels.code(others[name])})" if name in others else name for name in split.sources]
+
+
 def _text_size(view: View, split: CorpusSplit, labels: Labels) -> str:
     counts, sources = count_split(view, split)[0], ", ".join(split.sources)
     return f"Monolingual {labels.name(split.language)}: {counts.kept:,} of {counts.read:,} lines kept ({sources})."
 
 
 def dropped_table(view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial], labels: Labels) -> list[Table]:
-    lines = []
+    lines, mended = [], []
     for split in splits:
         if view.find(split.cleaned):
             total, sources = count_split(view, split)
-            parts = sources | ({"(all)": total} if len(sources) > 1 else {})
+            parts = dict(zip(_named(split, labels), sources.values(), strict=True))
+            mended += [
+                f"{labels.code(split.language)} {split.name}, {name}: detokenised "
+                f"{listed(f'{count:,} lines in {labels.code(code)}' for code, count in each.detokenised.items())}."
+                for name, each in sources.items()
+                if each.detokenised
+            ]
+            parts |= {"(all)": total} if len(sources) > 1 else {}
             lines += [
                 Line([f"{labels.code(split.language)} {split.name}", name], _cells(each))
                 for name, each in parts.items()
@@ -65,7 +79,7 @@ def dropped_table(view: View, splits: Sequence[CorpusSplit], trials: Sequence[Tr
     )
     table = Table(
         name="dropped",
-        notes=[note] if further else [],
+        notes=[*([note] if further else []), *mended],
         title="What cleaning kept and dropped",
         label_headings=["corpus", "source"],
         columns=[("read",), ("kept",), ("dropped",)],

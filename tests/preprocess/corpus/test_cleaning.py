@@ -5,10 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacremoses import MosesPunctNormalizer
 
-from preprocess.corpus.cleaning import Cleaning, clean_training
+from preprocess.corpus.cleaning import Cleaning, StagedRows, clean
 from preprocess.corpus.leaks import HeldOutText
 from preprocess.corpus.rewriting import rewrite_sources
-from preprocess.corpus.shards import PLAIN
 from preprocess.settings import CleanSettings
 from preprocess.text.normalisation import normalise
 from tests.support.toy import as_shards, finish, folder, toy_pairs, written_pairs
@@ -19,10 +18,8 @@ GOOD = ("घर जल", "house water")
 
 def cleaned(path, pairs, rows=1000, **options):
     own = HeldOutText((as_shards(path / "test", [("वन तट", "“forest”  shore")]),), "en", True, "near")
-    cleaning = Cleaning("hi", "en", CleanSettings(**options), own, HeldOutText((), "en", True, "near"), None)
-    return finish(
-        clean_training([(shard, PLAIN) for shard in as_shards(path / "raw", pairs, rows)], cleaning, folder(path))
-    )
+    cleaning = Cleaning("hi", "en", CleanSettings(**options), own, HeldOutText((), "en", True, "near"))
+    return finish(clean([([StagedRows(as_shards(path / "raw", pairs, rows), cleaning)], None)], None, folder(path)))
 
 
 @pytest.mark.parametrize(
