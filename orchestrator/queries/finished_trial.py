@@ -105,6 +105,11 @@ class FinishedTrial:
             return Direction(output.language, self._target).reversed()
         return Direction(self._named("--language", language) or "", self._target)
 
+    def likely_source(self, language: str | None, into: str | None) -> str:
+        """The language whose rules split lines into sentences. English has the rules that serve for an unknown one."""
+        source = self.direction(self.output(language, into), language).source
+        return source or ("en" if self._languages[1:] else self._languages[0])
+
     def typography(self, direction: Direction) -> Typography:
         """Learn the spelling of this direction's dev references, or else of all that are translated the same way."""
         if direction not in self._learnt:
