@@ -17,6 +17,7 @@ from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
+from typing import Literal
 
 _HOME = Path(__file__).parent
 
@@ -65,6 +66,7 @@ with _own_preprocess():
     from orchestrator.queries.exchanging import export_for_scoring, make_bundle, store_outside_scores
     from orchestrator.queries.finished_trial import FinishedTrial
     from orchestrator.queries.model import Model
+    from orchestrator.queries.outputs import write_outputs
     from orchestrator.queries.overview import Overview as Plan
     from orchestrator.queries.reporting import chosen_report, chosen_rows, finish_report
     from orchestrator.queries.studies import Query
@@ -91,6 +93,7 @@ __all__ = [
     "import_scores",
     "launch",
     "load_model",
+    "outputs",
     "plan",
     "report",
     "results",
@@ -162,14 +165,16 @@ def report(
     out: _Place | None = None,
     from_csv: _Place | None = None,
     metric: str | None = None,
+    split: Literal["test", "dev"] = "test",
     set: _Changes = (),
     workspace: _Place | None = None,
 ) -> Report:
     """Make the tables and findings of a grid, by default the one launched last, or those of a results file.
 
     `format` is what printing the report gives. `out` is a folder for every format, the figures and index.html.
+    With `split="dev"` the scores are those of the dev sets, and the files' names start with `dev-`.
     """
-    found = chosen_report(_query(grid, set, workspace), _path(from_csv), metric)
+    found = chosen_report(_query(grid, set, workspace), _path(from_csv), metric, split)
     answer = Report(found, format)
     finish_report(found, Path(out).expanduser() if out else None)
     return answer
@@ -194,6 +199,23 @@ def compare(
     `examples` is a number of sentences to show.
     """
     return compared(_query(grid, set, workspace), first, second, metric, pooled, _listed(by), examples, format)
+
+
+def outputs(
+    selection: str,
+    folder: _Place,
+    *,
+    name: str | None = None,
+    metric: str | None = None,
+    grid: _Place | None = None,
+    set: _Changes = (),
+    workspace: _Place | None = None,
+) -> list[Path]:
+    """Write the test sets' translations by the selection's best setting on dev, and return the files' paths.
+
+    `name` is their pattern, by default "{set}.{source}-{target}.txt".
+    """
+    return write_outputs(_query(grid, set, workspace), selection, Path(folder).expanduser(), name, metric)
 
 
 def bundle(file: _Place, *, grid: _Place | None = None, set: _Changes = (), workspace: _Place | None = None) -> None:

@@ -71,6 +71,7 @@ for _command in (
     reporting.results,
     reporting.report,
     reporting.compare,
+    reporting.outputs,
     exchanging.bundle,
     models.translate,
     models.export,
