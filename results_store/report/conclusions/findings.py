@@ -7,7 +7,7 @@ from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.analysis.significance import ALPHA
 from results_store.axes.registry import DIRECTION
 from results_store.grouping import grouped
-from results_store.report.caveats import caveats, signatures
+from results_store.report.caveats import caveats, method, signatures
 from results_store.report.conclusions.comparisons import OVERALL, Comparison, Tested, correct
 from results_store.report.conclusions.effects import Effect, effects
 from results_store.report.conclusions.questions import Question
@@ -15,11 +15,6 @@ from results_store.report.conclusions.sentences import comparison_sentence, effe
 from results_store.report.table import DASH, Cell, Line, Section, Table, interval_text, signed
 from results_store.report.wording import pair_label, set_words, setting_words, ways_words
 
-METHOD = (
-    "Settings are chosen on dev and compared on test. The 95% intervals allow for seeds and for test sentences, and "
-    "those of averages also for the spread among settings; p is Holm-corrected within each question. Best against best "
-    "on test is untested, since choosing on test flatters a side."
-)
 UNTESTED = "A results file holds no sentences, so nothing here is tested for significance."
 _COLUMNS = ("A", "B", "A − B", "95% interval", "p", "Holm p", "best on test")
 
@@ -63,7 +58,7 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
 
     conditions = {each: _conditions(each, axes) for each in comparisons}
     has_choice = any(len(side.candidates) > 1 for each in comparisons for side in each.sides)
-    columns = len(_COLUMNS) if has_choice else len(_COLUMNS) - 1
+    columns = len(_COLUMNS) if has_choice and not all(each.is_dev for each in results) else len(_COLUMNS) - 1
     lines: list[tuple[Tested, Line]] = [(each, _pooled_line(each, test_set(each))) for each in new]
     lines += [(each, _best_line(each, own, test_set(each))) for each, own in conditions.items()]
     sections = [
@@ -80,7 +75,11 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
         columns=[(heading,) for heading in _COLUMNS[:columns]],
         sections=sections,
         legend=f"{{bold}}: Holm p below {ALPHA}." if any(each.is_significant for each in (*comparisons, *new)) else "",
-        notes=[METHOD if candidates[0].finished[0].evidence else UNTESTED, *notes, *signatures(results, metric)],
+        notes=[
+            method(results) if candidates[0].finished[0].evidence else UNTESTED,
+            *notes,
+            *signatures(results, metric),
+        ],
         caveats=[*general, *signatures(results, metric)],
     )
     sentences = {each: comparison_sentence(each, own, test_set(each)) for each, own in conditions.items()}

@@ -98,11 +98,13 @@ def _need(tested: Tested) -> list[str]:
     point = tested.setting.scorer.measured_by.point
     size = "one point" if point == 1 else f"one point ({point})"
     has_seeds = any(len(side.scores) > 1 for pair in tested.pairs for side in pair)
+    anyway = ", however many seeds are run" if has_seeds else ""
     seeds = f"about {need.seeds}" if need.seeds else f"over {MOST_SEEDS}"
+    split = "dev" if tested.setting.first.is_dev else "test"
     sentences = {
         "none": f"A difference of {size} would most likely have been detected.",
         "unknown": f"One seed cannot tell how many would detect {size}.",
-        "test set": f"The test set is too small to detect {size}{', however many seeds are run' if has_seeds else ''}.",
+        "test set": f"The {split} set is too small to detect {size}{anyway}.",
         "settings": f"Detecting {size} would take more settings or, for just these, {seeds} seeds a side.",
         "seeds": f"Detecting {size} would take {seeds} seeds a side.",
     }
