@@ -3,13 +3,16 @@
 import time
 from collections.abc import Callable
 
+from preprocess.corpus.shards import row_hashes, rows_digest, text_table
 from preprocess.text.normalisation import normalise
 from preprocess.text.scripts import ORIGINAL
 from preprocess.text.spelling import respelt
+from results_store.storage.artifact import Artifact
 from results_store.storage.evaluations import commit_translation
-from results_store.storage.records import AS_WRITTEN, ROUND_TRIP, EvaluationRecord
+from results_store.storage.records import AS_WRITTEN, HYPOTHESES, ROUND_TRIP, EvaluationRecord
+from results_store.storage.step import Step
 from results_store.storage.workspace import View
-from trainables.decoding.translator import Translator
+from trainables.decoding.translator import Translation, Translator
 from trainables.settings import MAX_POSITIONS
 from trainables.steps import Translating
 from trainables.stored import load_sentences
@@ -18,7 +21,8 @@ from trainables.stored import load_sentences
 def evaluate(step: Translating, view: View, translator: Translator, log: Callable[[str], None]) -> None:
     sources, references = load_sentences(view.get(step.sentences))
     started, output = time.perf_counter(), step.output
-    translation = translator.translate(sources, step.direction, step.decode)
+    blind = _while_blind(step, view, sources)
+    translation = _stored(blind) if blind else translator.translate(sources, step.direction, step.decode)
     corpus_side, further = sources, {}
     if output:
         normal = normalise(references[0], output.language, punctuation=output.punctuation)
@@ -34,9 +38,23 @@ def evaluate(step: Translating, view: View, translator: Translator, log: Callabl
         unknown_characters=translator.unknown_share(corpus_side),
         seconds=time.perf_counter() - started,
     )
+    if blind:
+        record = blind.facts(EvaluationRecord).model_copy(update={"unknown_characters": record.unknown_characters})
     if record.truncated_sources:
         log(f"warning: {record.truncated_sources} sentences were cut to {MAX_POSITIONS} tokens")
     with view.attempt(step) as attempt:
         for name, lines in further.items():
             attempt.write_lines(name, lines)
         commit_translation(attempt, sources, translation.hypotheses, references, record)
+
+
+def _while_blind(step: Step, view: View, sources: list[str]) -> Artifact | None:
+    """Find the same system's translation of these sentences, from before their references came."""
+    recipe, blind = view.required_recipe(step), text_table(source=sources, target=[""] * len(sources))
+    inputs = recipe.inputs | {"sentences": [rows_digest([row_hashes(blind)])]}
+    return view.made_from(recipe.model_copy(update={"inputs": inputs}))
+
+
+def _stored(found: Artifact) -> Translation:
+    as_written = found.lines(AS_WRITTEN if found.names(AS_WRITTEN) else HYPOTHESES)
+    return Translation(found.lines(HYPOTHESES), as_written, [], [])
