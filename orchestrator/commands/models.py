@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, cast
@@ -35,21 +35,35 @@ def translate(
     into: Annotated[
         str | None, typer.Option(metavar="CODE", help="The language to write, if the model writes several.")
     ] = None,
+    document: Annotated[
+        bool, typer.Option("--document", help="Join wrapped lines, and write each paragraph as one line.")
+    ] = False,
+    whole: Annotated[
+        bool, typer.Option("--no-split", help="Translate each line whole, exactly as a test set's lines are.")
+    ] = False,
 ) -> None:
-    """Translate standard input with a trained model, one sentence a line.
+    """Translate standard input with a trained model, line for line.
 
-    Give it raw text. Each line is normalised, and rewritten in another script, just as the trial's test set was.
-    Translations come in their language's own script.
+    Give it raw text. A line is split into sentences, which are normalised, and rewritten in another script, just as
+    the trial's test set was. Blank lines, indentation and list markers stay. Translations come in their language's
+    own script.
     """
+    if document and (whole or tokens):
+        raise UsageError(f"{'--tokens' if tokens else '--no-split'} takes each line whole; leave out it or --document")
     from orchestrator.queries.finished_trial import FinishedTrial
     from orchestrator.queries.model import Model
 
     finished = FinishedTrial(query(grid, overrides, workspace), trial)
     finished.reader(language, into)  # a wrong language is refused before torch takes its seconds
     if tokens:
-        _answer_input(finished.tokeniser(language, into))
+        tokenise = finished.tokeniser(language, into)
+        answers = (tokenise(lines) for _, lines in _input())
     else:
-        _answer_input(partial(Model(finished).translate, language=language, beam=beam, into=into))
+        answer = partial(Model(finished).translate, language=language, beam=beam, into=into, split=not whole)
+        chunks = [(1, [line for _, lines in _input() for line in lines])] if document else _input()
+        answers = (answer(lines, document=document, first_line=first) for first, lines in chunks)
+    for lines in filter(None, answers):
+        print(*lines, sep="\n", flush=True)
 
 
 def export(
@@ -75,16 +89,17 @@ def export(
     tell(f"Exported {finished.name}; {folder / 'README.md'} says how to use it.")
 
 
-def _answer_input(answer: Callable[[list[str]], list[str]]) -> None:
-    done = 0
+def _input() -> Iterator[tuple[int, list[str]]]:
+    """Yield the lines of standard input as they come, with the number of the first."""
+    first = 1
     for chunk in _arrived_lines(cast(io.BufferedIOBase, sys.stdin.buffer)):
         try:
             lines = [line.decode() for line in chunk]
         except UnicodeDecodeError as error:
-            place = done + chunk.index(error.object) + 1
+            place = first + chunk.index(error.object)
             raise UsageError(f"standard input:{place}: this is not UTF-8; convert it, as with iconv") from None
-        print(*answer(lines), sep="\n", flush=True)
-        done += len(chunk)
+        yield first, lines
+        first += len(chunk)
 
 
 def _arrived_lines(stream: io.BufferedIOBase) -> Iterator[list[bytes]]:

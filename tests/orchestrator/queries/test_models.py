@@ -1,14 +1,19 @@
 """`translate` and `export`."""
 
 import os
+import random
 import select
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from orchestrator.commands.cli import app
 from tests.support.project import Project
+from trainables.decoding.engine_translator import EngineTranslator
 
 TRIAL = "together,script=devanagari,vocab=120,seed=1"
 
@@ -26,6 +31,44 @@ def test_translate_gives_the_stored_hypotheses_line_for_line(studied, texts):
     lines = studied.run("translate", TRIAL, text=f"{sources}\n{'કમ ' * 3000}").stdout.split("\n")
     assert lines[:40] == stored.split("\n")[:40]
     assert len(lines) == 43
+
+
+def test_translate_splits_lines_into_sentences_and_keeps_their_layout(studied, texts):
+    first, second = (f"{line}." for line in texts[0].split("\n")[:2])
+    a, b = studied.run("translate", TRIAL, "--no-split", text=f"{first}\n{second}").stdout.splitlines()
+    layout = "  - {0}  {1}\r\n\r\n* * *\n17\t{1}\n"
+    with chdir(studied.folder):  # the runner's `stdout` hides carriage returns
+        done = CliRunner().invoke(app, ["translate", TRIAL], input="\ufeff" + layout.format(first, second))
+    assert done.stdout_bytes.decode() == layout.format(a, b)
+    wrapped = f"1. {first} {second}".replace(" ", "\n   ").replace("\n  ", "", 1)
+    assert studied.run("translate", TRIAL, "--document", text=f"{wrapped}\n\n{first}").stdout == f"1. {a} {b}\n\n{a}\n"
+    assert "leave out" in studied.run("translate", TRIAL, "--document", "--no-split", status=2).stderr
+
+
+def test_all_of_an_overlong_line_reaches_the_model_unless_it_is_taken_whole(studied, monkeypatch):
+    read, translate = [], EngineTranslator.translate
+
+    def watched(self, sentences, *arguments):
+        found = translate(self, sentences, *arguments)
+        read.extend(each for place, each in enumerate(sentences) if place not in found.truncated)
+        return found
+
+    monkeypatch.setattr(EngineTranslator, "translate", watched)
+    word = "".join(random.Random(1).choices("कमपदरल", k=3000))
+    assert "too long" not in studied.run("translate", TRIAL, "--beam=1", text=f"\n{word}").stderr
+    assert sorted("".join(read)) == sorted(word)
+    whole = studied.run("translate", TRIAL, "--beam=1", "--no-split", text=f"\n{word}")
+    assert "warning: line 2: too long to be read whole" in whole.stderr
+
+
+def test_a_translation_that_runs_to_its_limit_is_reported_by_its_line(tmp_path, monkeypatch):
+    short = "train: {max_updates: 60}, decode: {max_length_ratio: 0.01, max_length_extra: 1}"
+    project = Project(tmp_path, f"experiments: {{a: {{kind: bilingual, languages: [gu], {short}}}}}", ["gu"])
+    project.work("experiments.a.grid.vocab=char")
+    monkeypatch.setattr("orchestrator.commands.models._BYTES_AT_ONCE", 16)
+    text = "\n" * 20 + "કમ પદ\nપદ કમ\n"
+    assert "warning: lines 21, 22: a translation ran to its length" in project.run("translate", "a", text=text).stderr
+    assert "warning: lines 21-22: " in project.run("translate", "a", "--document", text=text).stderr
 
 
 @pytest.mark.parametrize("form", ["fairseq", "ctranslate2"])
@@ -84,7 +127,7 @@ def test_a_name_that_two_grids_use_is_refused_and_grid_chooses(tmp_path):
         assert f"--grid {second.folder}/grid.yaml\n  --grid {first.folder}/grid.yaml" in refused.stderr
         assert (refused.stdout, (first.folder / "out").exists()) == ("", False)
     chosen = first.run("translate", "a", "--grid=grid.yaml", text=sources)
-    assert (chosen.stdout, chosen.stderr) == (stored, "")
+    assert chosen.stdout == stored
 
     log = first.run("logs", "a", "--grid=grid.yaml").stdout
     assert ("at update 100;" in log, "at update 1;" in log) == (True, False)
