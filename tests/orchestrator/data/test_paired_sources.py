@@ -5,6 +5,7 @@ import pytest
 from orchestrator.data.step import shards
 from orchestrator.data.synthetic_steps import Shuffled
 from preprocess.corpus.shards import PLAIN, Treatment, read_all, treatments
+from preprocess.errors import DataError
 from results_store.storage.records import ModelRecord
 from results_store.storage.step import closure
 from results_store.storage.workspace import Workspace
@@ -17,6 +18,7 @@ experiments:
   base: {kind: bilingual, languages: [gu], grid: {vocab: [100], direction: [both]}, train: {max_updates: 5}}
   small: {kind: distillation, parent: base, train: {max_updates: 1}, synthetic: {decode: greedy}}
 """
+TRILINGUAL = {"en": "ant ant", "gu": "કમ કમ", "hi": "कम कम"}
 HINDI = dict(toy_pairs(760, language="hi"))
 
 
@@ -85,5 +87,20 @@ def test_it_is_refused_where_it_makes_no_sense(tmp_path, keys, message):
 
 
 def test_its_other_side_is_vetted_as_that_language(tmp_path):
-    with pytest.raises(Exception, match="is in the script Deva, and bn is written in Beng"):
+    with pytest.raises(DataError, match="is in the script Deva, and bn is written in Beng"):
         with_extra(Project(tmp_path, ALONE, ["gu"]), keys="paired_with: bn").prepared()
+
+
+def test_a_file_of_several_languages_gives_that_language(tmp_path):
+    unit = "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in TRILINGUAL.items())
+    (tmp_path / "extra.tmx").write_text(f"<tmx><body><tu>{unit}</tu></body></tmx>", encoding="utf-8")
+    keys = "corpora.gu.train.extra=null", f"corpora.gu.train.more={{file: {tmp_path}/extra.tmx, paired_with: hi}}"
+    train = with_extra(Project(tmp_path, ALONE, ["gu"])).prepared(*keys).study.corpora[0].cleaned
+    kept = read_all(shards(Workspace(tmp_path / "lexgrid-workspace").view().get(train)))["target"].to_pylist()
+    assert [line for line in kept if not line.isascii()] == [TRILINGUAL["hi"]]
+
+
+def test_a_student_can_be_taught_a_language_that_has_no_pair_with_the_target(tmp_path):
+    project = with_extra(Project(tmp_path, FAMILY, ["gu"]), own="")
+    project.work()
+    assert set(project.states().values()) == {"done"}
