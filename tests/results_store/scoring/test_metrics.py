@@ -79,7 +79,8 @@ def test_a_variant_only_rescores_and_works_wherever_a_metric_does(bengali, tmp_p
     given, nfc = bengali.rows()
     assert nfc["bleu"] < 50 < 90 < nfc["plain"] == given["bleu"]
     assert nfc["chrf"] < nfc["chrf-n"] == given["chrf-n"]
-    assert list(given)[-7:-2] == ["sources", "plain", "plain_signature", "chrf-n", "chrf-n_signature"]
+    assert list(given)[-10:-5] == ["sources", "plain", "plain_signature", "chrf-n", "chrf-n_signature"]
+    assert list(given)[-3:] == ["dev_chrf", "dev_plain", "dev_chrf-n"]
     assert given["plain_signature"].endswith("|normalise:bn")
     compared = json.loads(bengali.run("compare", "a", "a", "--metric=chrf-n", "--json").stdout)["comparisons"]
     assert (compared[0]["first"]["scores"], compared[0]["p"]) == ([given["chrf-n"]], 1)
