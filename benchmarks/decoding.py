@@ -29,7 +29,7 @@ from trainables.stopping import never_stop
 
 _LANGUAGES = ("gu", "hi", "ne")
 _AXES = {"script": ["original"], "vocab": ["4k"], "temperature": [1.5]}
-_GRID = {
+GRID = {
     "seeds": [1],
     "resources": {"cpu": 1},
     "clean": {"max_words": 50},
@@ -58,7 +58,7 @@ _GRID = {
 
 
 def run(bench: Bench, overrides: Sequence[str] = ()) -> None:
-    grid = write_grid(bench.scratch, _GRID | {"corpora": {code: messages(bench, code) for code in _LANGUAGES}})
+    grid = write_grid(bench.scratch, GRID | {"corpora": {code: messages(bench, code) for code in _LANGUAGES}})
     workspace, flags = Workspace(bench.workspace or bench.scratch / "workspace"), [f"--set={o}" for o in overrides]
     print(run_quietly([*LEXGRID, "launch", grid, "--workspace", workspace.location, *flags]))
     (trial,) = last_launch(workspace).trials

@@ -41,7 +41,7 @@ class BareUpdates:
         self._scratch = bench.scratch
         self.workspace = Workspace(bench.scratch / "workspace")
         (self.trial,) = prepared(_news_grid(bench), self.workspace, overrides).trials
-        self._view, self._step = self.workspace.view(), self.trial.model
+        self._view, self._step = self.workspace.view(), self.trial.training
         self._vocabulary = load_vocabulary(self._view.get(self._step.vocabulary))
         self.operations_per_token = 0.0
         """The cost of the weights' matmuls, forward and backward, without padding."""

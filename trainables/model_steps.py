@@ -2,17 +2,18 @@
 
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from functools import lru_cache
+from functools import cache
 
 from results_store.storage.runs import Progress, Run
+from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from trainables.assignment import Assignment
-from trainables.decoding.engine_translator import EngineTranslator
+from trainables.decoding.translator import Translator
 from trainables.engines.engine import Engine
 from trainables.finished.embeddings import analyse_model
 from trainables.finished.evaluation import evaluate
 from trainables.finished.synthesis import translate_shard
-from trainables.finished.trained import load_engine
+from trainables.finished.trained import load_engine, load_translator
 from trainables.hardware.device import Device
 from trainables.steps import Analysing, ModelStep, Training, Translating
 from trainables.stopping import Check
@@ -36,9 +37,12 @@ def make_model_steps(
                     write_curves(view.workspace, trial.name, run.record.fingerprint, trainer.curve)
                 yield progress
 
-    @lru_cache(maxsize=1)
-    def loaded(model: Training) -> Engine:
+    @cache
+    def loaded(model: Step) -> Engine:
         return load_engine(view, model, device.torch, device.engine)
+
+    def translator(step: Translating) -> Translator:
+        return load_translator(view, step.model, [step.output], loaded, check)
 
     for step in steps:
         run.note(fingerprint=view.fingerprint(step))
@@ -50,10 +54,10 @@ def make_model_steps(
                     return
             case Translating():
                 yield run.record.progress.model_copy(update={"activity": "evaluating"})
-                evaluate(step, view, EngineTranslator(loaded(step.model), [step.output], check), run.log)
+                evaluate(step, view, translator(step), run.log)
             case TranslatingShard(whole):
                 yield Progress(activity="translating")
-                translate_shard(step, view, EngineTranslator(loaded(whole.model), [whole.output], check))
+                translate_shard(step, view, translator(whole))
             case Analysing():
                 analyse_model(step, view)
         view.get(step)  # a store that lost it would keep this loop going for ever

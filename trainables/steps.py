@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from preprocess.text.languages import broad_language, script_code
 from preprocess.text.spelling import restored
 from results_store.direction import Direction
 from results_store.scoring.scorer import BleuSettings
-from results_store.storage.step import Inputs, Step, Stored, changed
+from results_store.storage.step import CANDIDATES, ENSEMBLE, JUDGED, Inputs, Step, Stored, changed
 from results_store.storage.workspace import View
 from trainables.registry import TRANSFORMER
 from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
@@ -115,6 +115,13 @@ class Training(ModelStep):
     def budget(self) -> int:
         return self.train.max_updates
 
+    def as_input(self) -> Inputs:
+        """What a step reads in order to translate with it."""
+        return {"model": self, "vocabulary": self.vocabulary}
+
+    def has_vocabulary(self, other: Step) -> bool:
+        return (other.settings(), other.inputs()) == (self.vocabulary.settings(), self.vocabulary.inputs())
+
     @property
     def _stored_tags(self) -> list[str]:
         """The tags for a fingerprint. A region or variety counts only where it tells two tags apart."""
@@ -147,11 +154,77 @@ def _output_identity(pair: LanguagePair) -> dict[str, Any] | None:
     return {"language": broad_language(pair.output.language), "script": pair.output.script, "bleu": changed(pair.bleu)}
 
 
+Method = Literal["average", "mbr"]
+
+
+class Member(NamedTuple):
+    model: "Model"
+    script: str
+    tags: Mapping[str, int]
+    """The place of its tag for writing each of the corpora's languages."""
+    setting: int
+    """A number that is equal for the members that are chosen together or not at all."""
+
+    def spelling(self) -> dict[str, Any]:
+        return {"script": self.script, "tags": dict(self.tags)}
+
+
+class Choice(NamedTuple):
+    """An ensemble takes the `best` settings by this metric's score of these dev translations."""
+
+    best: int
+    metric: str
+    judged: tuple[Step, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ensembling(Step):
+    """Which models translate together. The launch stores this once it knows them, and it has no weights of its own."""
+
+    members: tuple[Member, ...]
+    """All that it may have. A search may skip some, and its `choice` may leave some out."""
+    method: Method
+    languages: tuple[str, ...]
+    script: str
+    """The script that it reads and writes: its members', or `original` if they differ."""
+    seed: int | None
+    choice: Choice | None
+    searches: Sequence[Any]
+    """The rules by which members may be skipped. Under other rules, it must wait for them."""
+
+    kind = ENSEMBLE
+    version = 1
+
+    def settings(self) -> Mapping[str, Any]:
+        settings = [each.setting for each in self.members]
+        return {
+            "method": self.method,
+            "languages": list(self.languages),
+            "script": self.script,
+            "members": [each.spelling() for each in self.members],
+            **({"best": self.choice.best, "metric": self.choice.metric, "settings": settings} if self.choice else {}),
+            **({"searches": list(self.searches)} if self.searches else {}),
+        }
+
+    def inputs(self) -> Inputs:
+        return {CANDIDATES: [each.model for each in self.members], JUDGED: self.choice.judged if self.choice else ()}
+
+    def as_input(self) -> Inputs:
+        return {"model": self}
+
+    def tag_for(self, language: str) -> int:
+        return self.members[0].model.tag_for(language)
+
+
+Model = Training | Ensembling
+"""What can translate: be evaluated, teach, or be a member of an ensemble."""
+
+
 @dataclass(frozen=True, eq=False)
 class Translating(ModelStep):
     """A model's translation of one dev or test set."""
 
-    model: Training
+    model: Model
     sentences: Step
     direction: Direction
     decode: DecodeSettings
@@ -165,7 +238,7 @@ class Translating(ModelStep):
         return {"decode": changed(self.decode), **({"output": output} if output else {})}
 
     def inputs(self) -> Inputs:
-        return {"model": self.model, "vocabulary": self.model.vocabulary, "sentences": self.sentences}
+        return {**self.model.as_input(), "sentences": self.sentences}
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,7 +257,7 @@ class Analysing(ModelStep):
         return {"scripts": list(self.scripts), "tokens": list(self.tokens)}
 
     def inputs(self) -> Inputs:
-        return {"model": self.model, "vocabulary": self.model.vocabulary}
+        return self.model.as_input()
 
 
 def ready_model_steps(view: View, steps: Iterable[Step]) -> list[ModelStep]:

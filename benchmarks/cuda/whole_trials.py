@@ -56,7 +56,7 @@ def _compare(bench: Bench, grid: Path, workspace: Workspace, trials: list[Planne
     baseline = _by_fairseq(bench, workspace.view(), trials[0], start)
     elapsed = seconds(lambda: run_quietly([*LEXGRID, "launch", grid, "--workspace", workspace.location]))
     records = [workspace.view().get(trial.model).facts(ModelRecord) for trial in trials]
-    if {record.updates for record in records} != {trials[0].model.train.max_updates}:
+    if {record.updates for record in records} != {trials[0].training.train.max_updates}:
         raise RuntimeError("a trial stopped early, so the two sides did not do the same work")
     each, logs = elapsed / len(trials), "".join(trial_log(workspace, trial.name) for trial in trials)
     updating, validating = fmean(r.train_seconds for r in records), fmean(r.validation_seconds for r in records)
@@ -70,7 +70,7 @@ def _compare(bench: Bench, grid: Path, workspace: Workspace, trials: list[Planne
 
 def _by_fairseq(bench: Bench, view: View, trial: PlannedTrial, start: list[str]) -> float:
     """Return the seconds of one trial, with the flags that make fairseq fastest."""
-    data, step, said = _binarised(bench.scratch / "stock", view, trial), trial.model, []
+    data, step, said = _binarised(bench.scratch / "stock", view, trial), trial.training, []
     hardware, saves = ["--cpu" if bench.rehearsal else "--fp16"], bench.scratch / "checkpoints"
     flags = [*stock.training_flags(step.model, step.train), *stock.whole_trial_flags(step.train), *hardware, *start]
     with environment({"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}):  # for the checkpoints that it has just written itself
@@ -91,7 +91,7 @@ def _by_fairseq(bench: Bench, view: View, trial: PlannedTrial, start: list[str])
 
 
 def _binarised(folder: Path, view: View, trial: PlannedTrial) -> Path:
-    step, vocabulary = trial.model, load_vocabulary(view.get(trial.model.vocabulary))
+    step, vocabulary = trial.training, load_vocabulary(view.get(trial.training.vocabulary))
     splits: dict[str, list[Step]] = {
         "train": [pair.train for pair in step.pairs],
         "valid": [pair.dev for pair in step.pairs if pair.dev],

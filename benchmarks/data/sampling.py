@@ -37,7 +37,7 @@ def run(bench: Bench) -> None:
         axes = {"vocab": ["auto"], "tokeniser.type": [kind], "tokeniser.sampling": [0, strength]}
         experiments = {"sampled": {"kind": "bilingual", "languages": [language], "grid": axes}}
         grid = write_grid(bench.scratch, {"corpora": corpora, "experiments": experiments, **_SETTINGS})
-        steps = [trial.model for trial in prepared(grid, workspace).trials]
+        steps = [trial.training for trial in prepared(grid, workspace).trials]
         for name, side in {"sampler": _sampler_alone, "training": _one_pass}.items():
             sides = {f"{name}, {kind}, sampling {step.sampling:g}": side(step, workspace.view()) for step in steps}
             bench.compare("target tokens/s", sides, lower_is_better=False)

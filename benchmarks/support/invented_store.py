@@ -75,7 +75,7 @@ def _model(trial: PlannedTrial) -> records.ModelRecord:
     ]
     spent = dict.fromkeys(("updates", "best_update", "train_tokens", "train_seconds", "validation_seconds"), 250_000)
     known = {
-        "settings": trial.settings.model_dump() | {"temperature": trial.model.temperature},
+        "settings": trial.settings.model_dump() | {"temperature": trial.training.temperature},
         "seed": trial.seed,
         "machine": _MACHINE,
         "shares": shares,

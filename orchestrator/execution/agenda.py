@@ -10,6 +10,7 @@ from orchestrator.data.prepare import ready_text_steps
 from orchestrator.data.step import DataStep
 from orchestrator.execution.forecast import Training, trainings_of
 from orchestrator.kinds.trial import PlannedTrial, with_models
+from orchestrator.planning.members import settle
 from orchestrator.planning.teaching import shards_of
 from results_store.errors import DamagedError
 from results_store.storage.checkpoints import update_reached
@@ -78,6 +79,7 @@ class Agenda:
         self._search = Search(view, study.trials, study.contests)
         self._trials = {trial.name: trial for trial in _longest_first(study.selected_trials(), self._search)}
         self._waiting = dict(self._trials)
+        self._ensembles = [trial for trial in with_models(study.trials) if trial.members and trial.name in self._trials]
         self._started: dict[str, Task] = {}
         self._shares: Counter[str] = Counter()
         self._lacking_text = set(self._trials)
@@ -118,6 +120,8 @@ class Agenda:
         self._view.look_again()
         runs = {key: run for key, run in current_runs(self._workspace).items() if run.log not in self._earlier_failures}
         self._search.update(runs, self.failures).store()
+        while any(map(self._settle, self._ensembles)):  # its results may be stored already, and decide a contest
+            self._search.update(runs, self.failures).store()
         revived = {name for name in self._skipped if not self._search.is_skipped(name)}
         self._skipped -= revived
         for name in (revived | self._search.rungs.keys()) & self._trials.keys():
@@ -126,6 +130,13 @@ class Agenda:
                 self._lacking_text.add(name)
         for trial in {task.trial for task in self._started.values() if task.shards}:
             self._tell_translated(trial)
+
+    def _settle(self, trial: PlannedTrial) -> bool:
+        if (record := settle(self._view, self._search, trial)) and len(record.members) == 1:
+            self._observer.put_back(
+                trial.name, f"has one member, {trial.members[record.members[0]]}, and is no ensemble"
+            )
+        return bool(record)
 
     def _tell_translated(self, trial: PlannedTrial) -> None:
         shards = shards_of(self._view, trial)

@@ -11,7 +11,7 @@ from results_store.errors import DamagedError, StoreError
 from results_store.storage.records import WEIGHTS
 from results_store.storage.step import closure
 from results_store.storage.workspace import View, Workspace
-from results_store.studies.retention import has_weights, needed_models
+from results_store.studies.retention import has_weights, kept_models, needed_models
 from results_store.studies.trial import Trial
 
 _MOST_REPAIRS = 3
@@ -53,8 +53,8 @@ def check_weights(view: View, trials: Sequence[Trial], *, retrain: bool) -> None
     """Refuse work that needs dropped weights. To `retrain`, those models count as damaged."""
     wanted = [(trial.name, model) for trial in trials for model in needed_models(view, trial)]
     if retrain:
-        kept = (trial for trial in trials if trial.trains and trial.keep != "results")
-        wanted += [(trial.name, model) for trial in kept if (model := view.find(trial.model))]
+        kept = (trial for trial in trials if trial.keep != "results")
+        wanted += [(trial.name, model) for trial in kept for model in kept_models(view, trial)]
     if not (dropped := {name: model for name, model in wanted if not has_weights(model)}):
         return
     if not retrain:

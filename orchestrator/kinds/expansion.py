@@ -15,7 +15,7 @@ from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Step
 from results_store.studies.naming import trial_name
 from results_store.studies.trial import DEV, Evaluation, Role
-from trainables.steps import Analysing, LanguagePair, Output, Training, Translating
+from trainables.steps import Analysing, LanguagePair, Model, Output, Training, Translating
 
 _HOLDOUT = "holdout: {dev: 500, test: 1000}"
 
@@ -67,7 +67,7 @@ class Expansion(Sweep):
 
     def evaluations(
         self,
-        model: Training,
+        model: Model,
         direction: Direction,
         settings: Settings,
         corpora: Mapping[str, Step],
@@ -104,7 +104,7 @@ class Expansion(Sweep):
         self,
         point: Point,
         languages: Sequence[str],
-        model: Training,
+        model: Model,
         script: str,
         corpora: Mapping[str, Step],
         *,
@@ -128,6 +128,7 @@ class Expansion(Sweep):
         counts = {
             language: data.token_counts(data.in_script(text, language, script), model.vocabulary)
             for language, text in {**corpora, **texts}.items()
+            if isinstance(model, Training)
         }
         return PlannedTrial(
             name=trial_name(self.name, languages, point.axes, model.seed),
@@ -139,7 +140,7 @@ class Expansion(Sweep):
             parent=parent.name if parent else None,
             bleu=settings.bleu,
             model=model,
-            trains=not parent or model is not parent.model,
+            trains=isinstance(model, Training) and (not parent or model is not parent.model),
             evaluations=tuple(evaluations),
             analysis=analysis,
             keep=self.experiment.keep or data.grid.keep,
@@ -159,7 +160,7 @@ class Expansion(Sweep):
 
     def _plain_evaluations(
         self,
-        model: Training,
+        model: Model,
         languages: Sequence[str],
         script: str,
         settings: Settings,

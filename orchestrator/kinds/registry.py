@@ -2,6 +2,7 @@
 
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.children.embeddings import Embeddings
+from orchestrator.kinds.children.ensemble import Ensemble
 from orchestrator.kinds.children.fewshot import Fewshot
 from orchestrator.kinds.children.script_switch import ScriptSwitch
 from orchestrator.kinds.children.students import BackTranslation, Distillation
@@ -16,6 +17,7 @@ KINDS: dict[str, type[Experiment]] = {
     "fewshot": Fewshot,
     "back_translation": BackTranslation,
     "distillation": Distillation,
+    "ensemble": Ensemble,
     "script_switch": ScriptSwitch,
     "embeddings": Embeddings,
     "outputs": Outputs,

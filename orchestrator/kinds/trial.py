@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from orchestrator.grid.schema import Settings
 from results_store.storage.step import Step
 from results_store.studies.trial import Trial
-from trainables.steps import Analysing, Training
+from trainables.steps import Analysing, Model, Training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PlannedTrial(Trial):
-    seed: int
-    model: Training
+    model: Model
     analysis: Analysing | None = None
     settings: Settings
     script: str
@@ -24,6 +23,20 @@ class PlannedTrial(Trial):
     """Whether this is a parent as seen in one of those scripts, and no trial of its own."""
     direction: str
     """The value of its `direction` axis, or of its parent's, also where the grid does not write one."""
+    first_member: "PlannedTrial | None" = None
+    """For an ensemble, the first of its `members`."""
+
+    @property
+    def template(self) -> "PlannedTrial":
+        """The trial whose data, script and vocabulary a student takes: itself, or an ensemble's first member."""
+        return self.first_member.template if self.first_member else self
+
+    @property
+    def training(self) -> Training:
+        """The training of its `template`."""
+        model = self.template.model
+        assert isinstance(model, Training)
+        return model
 
 
 def with_models(trials: Iterable[Trial]) -> list[PlannedTrial]:

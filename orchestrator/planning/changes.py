@@ -73,6 +73,9 @@ def _change(view: View, old: Trial, new: PlannedTrial, differences: "_Difference
         news = [f"{_listed(causes)} changed"] if causes else []
         news += [f"{added} is new"] if added else []
         return f"only evaluates: {'; '.join(news) or 'a test set changed'}"
+    if new.members:
+        is_same = old.model.settings().get("method") == new.model.settings()["method"]
+        return "translates again unless its members come out the same" if is_same else "only evaluates: method changed"
     causes, recipe = differences.between(old.model, new.model), view.recipe(new.model)
     reached = update_reached(view, new.model)
     action = f"continues from update {reached}" if reached else "restarts"

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from orchestrator.grid.document import Keys, suggestion
 from orchestrator.kinds.children.child import Child
+from orchestrator.kinds.children.ensemble import Ensemble
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.trial import PlannedTrial
 from results_store.axes.registry import DIRECTION, axis_of
 from results_store.grouping import grouped
-from results_store.scoring.registry import METRICS
 from results_store.studies.contests import Contest, Entrant, Halving
 from results_store.studies.naming import axes_text
 
@@ -21,24 +21,20 @@ _Setting = list[PlannedTrial]
 def contests(expansion: Expansion, trials: Sequence[PlannedTrial]) -> Iterator[Contest]:
     experiment = expansion.experiment
     if isinstance(experiment, Child):
-        if experiment.best:
-            yield from _of_parents(expansion, experiment, trials)
-        elif experiment.per:
+        if experiment.per and not experiment.best:
             raise expansion.document.error(expansion.keys("per"), "`per` goes with `best`; add that, or remove it")
+        if experiment.best and not isinstance(experiment, Ensemble):  # which chooses its members, and skips no trial
+            yield from _of_parents(expansion, experiment, trials)
     if experiment.halving:
         yield from _of_settings(expansion, experiment.halving, [trial for trial in trials if trial.trains])
 
 
 def _of_parents(expansion: Expansion, experiment: Child, trials: Sequence[PlannedTrial]) -> Iterator[Contest]:
-    parents, grid = experiment.parents(expansion, every_seed=True), expansion.data.grid
-    if not parents[0].evaluations:
-        message = f'"{experiment.parent}" has no dev score to choose by; choose another parent, or remove `best`'
-        raise expansion.document.error(expansion.keys("best"), message)
-    metric = next((name for name in grid.metric_names if name in METRICS or name in grid.variants), "bleu")
+    parents, metric = experiment.parents(expansion, every_seed=True), experiment.deciding_metric(expansion)
     children = grouped(trials, lambda trial: (trial.parent, trial.script))
 
     def entrant(label: str, seeds: _Setting) -> Entrant:
-        own = (child.name for parent in seeds for child in children.get((parent.name, parent.script), ()))
+        own = (child.name for parent in seeds for child in children.get((parent.name, parent.template.script), ()))
         return Entrant(label=label, judged=tuple(parent.name for parent in seeds), at_stake=tuple(own))
 
     for group, settings in _groups(expansion, parents, experiment.per, expansion.keys("per")).items():

@@ -13,7 +13,7 @@ from results_store.storage.runs import RunRecord
 from results_store.storage.workspace import View
 from results_store.studies.rates import costliest_course, duration_text, remaining
 from results_store.studies.study import Study
-from trainables.steps import Training, Translating
+from trainables.steps import Ensembling, Model, Training, Translating
 
 _GUESSED_PIECES = {"char": 300, "bytes": 261, "auto": 8000}
 _COPIES_IN_A_CHECKPOINT = 3  # the last weights and Adam's two moments, besides the best weights
@@ -82,13 +82,13 @@ def estimate(
     reached = waiting_checkpoints(view, every)
 
     def updates(trial: PlannedTrial, limit: int | None = None) -> int:
-        cap = trial.model.train.max_updates
+        cap = trial.training.train.max_updates
         return max(0, min(cap, cap if limit is None else limit) - reached.get(trial.name, 0))
 
     untrained = [trial for trial in every if trial.name not in limits or updates(trial, limits[trial.name])]
-    weights = {trial.name: 4 * trial.model.model.parameters(_tokens(trial.model)) for trial in untrained}
+    weights = {trial.name: 4 * trial.training.model.parameters(_tokens(trial.training)) for trial in untrained}
     checkpoints = {
-        each.name: weights[each.name] * (_COPIES_IN_A_CHECKPOINT + each.model.train.average) for each in untrained
+        each.name: weights[each.name] * (_COPIES_IN_A_CHECKPOINT + each.training.train.average) for each in untrained
     }
     models = sum(weights[each.name] for each in untrained if each.keep != "results" and each.name not in limits)
     paused = sum(checkpoints[each.name] for each in untrained if each.keep == "resumable" or each.name in limits)
@@ -141,17 +141,19 @@ def estimate(
 
 def operations(trial: PlannedTrial) -> float:
     """The arithmetic operations in one update with full batches."""
-    return _token_operations(trial.model) * trial.model.train.batch_tokens * trial.model.train.accumulate
+    return _token_operations(trial.model) * trial.training.train.batch_tokens * trial.training.train.accumulate
 
 
-def _token_operations(model: Training) -> float:
-    """Training on a token takes six for each weight that multiplies it."""
+def _token_operations(model: Model) -> float:
+    """Training on a token takes six for each weight that multiplies it. An ensemble counts all that it may have."""
+    if isinstance(model, Ensembling):
+        return sum(_token_operations(each.model) for each in model.members)
     return 6.0 * model.model.model_copy(update={"share_embeddings": True}).parameters(_tokens(model))
 
 
 def _sentence_seconds(student: PlannedTrial, whole: Translating, on_gpu: bool) -> float:
     """The time of a teacher's translation of one sentence. Each further hypothesis of a beam adds half as much."""
-    work, beam = _SENTENCE_TOKENS * _token_operations(whole.model), (1 + whole.decode.beam) / 2
+    work, beam = _SENTENCE_TOKENS * _token_operations(whole.model), (1 + (whole.decode.mbr or whole.decode.beam)) / 2
     if on_gpu:
         return beam * (work / _GPU_OPERATIONS + _GPU_SENTENCE)
     return beam * work / (_CORE_OPERATIONS * max(1, student.settings.resources.cpu))
@@ -174,9 +176,7 @@ def gpu_share(trial: PlannedTrial, memory: float = math.inf, crowd: float = math
     """The share of a GPU with so many bytes that a trial takes. By default, up to `crowd` small models share a card."""
     if (written := trial.settings.resources.gpu) is not None:
         return written
-    if (
-        trial.model.model.parameters(_tokens(trial.model)) > _SMALL_MODEL
-        or trial.model.train.batch_tokens > _SMALL_BATCH
-    ):
+    model = trial.training
+    if model.model.parameters(_tokens(model)) > _SMALL_MODEL or model.train.batch_tokens > _SMALL_BATCH:
         return 1
     return 1 / int(max(1, min(_SMALL_ON_A_CARD, memory / _SMALL_BYTES, crowd)))

@@ -17,7 +17,7 @@ def check_dev_sets(view: View, trials: Iterable[PlannedTrial], contests: Iterabl
     judged = {name for contest in contests if contest.best for each in contest.entrants for name in each.judged}
     is_empty = cache(lambda dev: (found := view.find(dev)) is not None and not found.facts(CorpusRecord).kept)
     for trial in trials:
-        sets = [(pair.direction.language, pair.dev) for pair in trial.model.pairs if pair.dev]
+        sets = [(pair.direction.language, pair.dev) for pair in trial.training.pairs if pair.dev]
         if trial.name in judged:
             sets += [(each.language, given_set(each.dev)) for each in trial.evaluations if each.dev]
         for language in (language for language, dev in sets if is_empty(dev)):
@@ -29,8 +29,8 @@ def check_dev_sets(view: View, trials: Iterable[PlannedTrial], contests: Iterabl
 
 
 def check_examples(view: View, trials: Iterable[PlannedTrial]) -> None:
-    for trial, pair in ((each, pair) for each in trials for pair in each.model.pairs):
-        examples = trial.model.examples
+    for trial, pair in ((each, pair) for each in trials for pair in each.training.pairs):
+        examples = trial.training.examples
         if examples and (corpus := view.find(pair.train)) and examples > (kept := corpus.facts(CorpusRecord).kept):
             raise DataError(
                 f'experiment "{trial.experiment}" asks for {examples} examples, but {pair.direction.language} has '

@@ -1,8 +1,9 @@
 """A finished trial's model, and the normalisation and change of script that its test sentences went through."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from orchestrator.errors import UsageError
 from orchestrator.queries.studies import Query
@@ -22,7 +23,7 @@ from results_store.direction import Direction
 from results_store.report.kinds import presentation_of
 from results_store.storage.evaluations import stored_references
 from results_store.storage.frozen import as_recorded
-from results_store.storage.step import Step, members
+from results_store.storage.step import CANDIDATES, ENSEMBLE, Step, members
 from results_store.studies.search import skipped_text
 from results_store.studies.sentences import corpus_columns
 from trainables.settings import DecodeSettings
@@ -42,6 +43,7 @@ class FinishedTrial:
             what = presentation_of(trial.kind).without_model
             raise UsageError(f"{trial.name} is {what}, and has no model; choose another trial")
         query.workspace.refuse_bundle("holds no weights")
+        self._members = trial.chosen_members(view)
         if not view.find(trial.model):
             if (stopped_at := study.search(view).skipped.get(trial.name)) is not None:
                 raise UsageError(f"{trial.name} was skipped, as {skipped_text(stopped_at)}; choose one that is done")
@@ -50,7 +52,9 @@ class FinishedTrial:
             )
         while not trial.evaluations:
             trial = next(other for other in study.trials if other.name == trial.parent)
-        self._languages, self._script, self._target = trial.languages, trial.axes["script"], trial.target
+        settings, self._languages, self._target = trial.model.settings(), trial.languages, trial.target
+        self._script = (settings if trial.members else trial.axes)["script"]
+        self._member_scripts = [each["script"] for each in settings.get("members", ())]
         self._punctuation = trial.evaluations[0].held_out.settings()["punctuation"]
         self.decode = as_recorded(DecodeSettings, trial.evaluations[0].test.settings()["decode"])
         self._outputs: dict[str, Output | None] = {}
@@ -58,18 +62,19 @@ class FinishedTrial:
         for each in trial.evaluations:
             recorded, language = each.test.settings().get("output"), each.direction.target
             self._outputs[language] = recorded and Output(**recorded | {"language": language})
-        self._outputs |= {each.language: each for each in self._helpers_written(trial.model.settings())}
+        self._outputs |= {each.language: each for each in self._helpers_written(trial.model)}
         self._devs = {each.direction: each.dev for each in trial.evaluations if each.dev}
         self._learnt: dict[Direction, Typography] = {}
 
     def translator(self) -> "Translator":
-        from trainables.decoding.engine_translator import EngineTranslator
-        from trainables.finished.trained import best_device, load_engine
+        from trainables.finished.trained import best_device, load_engine, load_translator
 
-        return EngineTranslator(load_engine(self._view, self._step, best_device()), self._outputs.values(), never_stop)
+        load = partial(load_engine, self._view, device=best_device())
+        return load_translator(self._view, self._step, [*self._outputs.values()], load, never_stop)
 
     def tokeniser(self, language: str | None, into: str | None) -> Callable[[list[str]], list[str]]:
         """Make a function that turns raw lines into the tokens that an export of the model reads."""
+        self._refuse_ensemble("has no tokens of its own", "give --tokens")
         as_read, output = self.reader(language, into), self.output(language, into)
         from trainables.finished.export import source_tokens
         from trainables.finished.trained import load_blueprint
@@ -78,6 +83,7 @@ class FinishedTrial:
         return lambda lines: source_tokens(blueprint, as_read(lines), output.tag if output else 0)
 
     def export(self, form: str, folder: Path) -> None:
+        self._refuse_ensemble("cannot be exported as one model", "export")
         from trainables.finished.export import export_model
         from trainables.finished.trained import load_engine
         from trainables.hardware.device import CPU
@@ -131,6 +137,10 @@ class FinishedTrial:
             normalise(lines, languages[0], punctuation=self._punctuation), languages, self._script
         )
 
+    def _refuse_ensemble(self, problem: str, action: str) -> None:
+        if self._members:
+            raise UsageError(f"{self.name} is an ensemble, and {problem}; {action} a member: {' '.join(self._members)}")
+
     def _rules(self) -> dict[str, object]:
         """Describe what `reader` does, by language. The entry "" serves all languages, if their rules agree."""
 
@@ -157,8 +167,11 @@ class FinishedTrial:
             found[language] |= {"typography": styles} if any(styles.values()) else {}
         return found
 
-    def _helpers_written(self, model: Mapping[str, Any]) -> Iterator[Output]:
+    def _helpers_written(self, step: Step) -> Iterator[Output]:
         """The languages that the model learnt to write, but that only helped to train and so have no evaluation."""
+        while step.kind == ENSEMBLE:
+            step = members(step.inputs()[CANDIDATES])[0]
+        model = step.settings()
         written = (model["outputs"][place] for place in model.get("only_helps", ()) if "outputs" in model)
         scripts = {each["language"]: each["script"] for each in written if each}
         for language in self._languages:
@@ -179,7 +192,7 @@ class FinishedTrial:
     def _differing_rules(self, languages: Sequence[str]) -> str:
         if self._punctuation and not normalised_alike(languages):
             return "punctuation"
-        return "romanisation" if self._script == UROMAN and len(languages) > 1 else ""
+        return "romanisation" if UROMAN in (self._script, *self._member_scripts) and len(languages) > 1 else ""
 
     def _named(self, flag: str, code: str | None) -> str | None:
         if code and not names_language(code):

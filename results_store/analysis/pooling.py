@@ -23,6 +23,7 @@ from results_store.analysis.significance import (
     estimate,
     margin,
     of_sentences,
+    opposed,
     welch,
 )
 from results_store.scoring.metric import Scores
@@ -56,7 +57,7 @@ class Pool:
             (place, sign / len(match), system)
             for place, match in enumerate(matches)
             for pair in match
-            for sign, system in zip((1, -1), pair, strict=True)
+            for sign, system in zip((1, -1), opposed(*pair), strict=True)
         ]
         self._sentences = min(system.sentences for *_, system in terms)
         self.effects: Scores = np.zeros(self.settings)

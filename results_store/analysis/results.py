@@ -20,7 +20,7 @@ from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from results_store.studies.sentences import given_set
 from results_store.studies.study import Study
-from results_store.studies.trial import Evaluation, Trial
+from results_store.studies.trial import Evaluation, Trial, trained_models
 
 
 class Evidence:
@@ -30,8 +30,12 @@ class Evidence:
         self._view, self._trial, self._steps, self._imported = view, trial, evaluation, imported
         self._written = delivered(view, trial.written(evaluation.test))
         self.stored_model, self.translation = view.get(trial.model), view.get(self._written)
-        self.model = self.stored_model.facts(ModelSummary) if trial.has_model else None
-        """None for another system's translations."""
+        self.model = self.stored_model.facts(ModelSummary) if trial.has_model and not trial.members else None
+        """None for another system's translations, and for an ensemble."""
+        self.members = trial.chosen_members(view)
+        """The trials that translate together, if it is an ensemble."""
+        self.weights = frozenset(view.get(each).digest for each in trained_models(view, trial.model))
+        """The digests of the trained models that translate for it."""
         self.evaluation = self.translation.facts(EvaluationRecord)
         self.punctuation: bool = evaluation.held_out.settings()["punctuation"]
         """Whether the model learnt Moses's punctuation."""
@@ -117,7 +121,7 @@ class Result:
     @property
     def is_outside(self) -> bool:
         """Whether it is of another system's translations, which have no seeds."""
-        return self.evidence is not None and self.evidence.model is None
+        return self.evidence is not None and self.evidence.model is None and not self.evidence.members
 
     def scorer(self, metric: str) -> Scorer:
         return self.scorers.get(metric) or Scorer.of(metric if metric in METRICS else "bleu", self.bleu, "en")

@@ -76,6 +76,11 @@ class SeedGroup:
         return len(self.scores) < 2 and not self.finished[0].is_outside
 
     @property
+    def joins_seeds(self) -> bool:
+        """Whether it is an ensemble of several seeds, which has one score however many seeds are run."""
+        return self.first.seed is None and any(each.members for each in self.evidence)
+
+    @property
     def evidence(self) -> list[Evidence]:
         """The stored records of each finished seed. A results file has none."""
         return [result.evidence for result in self.finished if result.evidence]
@@ -85,9 +90,8 @@ class SeedGroup:
         """Its scores as tests of significance need them, from the stored sentences."""
         seeds = [each.statistics(self.metric) for each in self.evidence]
         by_seed = resampled_by_seed(self.scorer.measured_by, seeds)
-        return System(
-            self.scores, by_seed.mean(1), len(seeds[0]), tuple(each.origin for each in self.evidence), by_seed
-        )
+        lineage, weights = tuple(each.origin for each in self.evidence), [each.weights for each in self.evidence]
+        return System(self.scores, by_seed.mean(1), len(seeds[0]), lineage, by_seed, weights)
 
     @property
     def unit(self) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, variance
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ class System:
     """A key that is equal for systems whose seeds, in order, descend from the same models. None equals no other."""
     by_seed: Scores | None = None
     """What `resampled` is the mean of, with a column for each seed."""
+    weights: Sequence[frozenset[str]] = ()
+    """The trained models behind each score. An ensemble has several."""
 
     def is_kin_of(self, other: "System") -> bool:
         return self.lineage is not None and self.lineage == other.lineage
@@ -48,11 +50,28 @@ class Noise(NamedTuple):
     freedom: float
 
 
+def opposed(first: System, second: System) -> tuple[System, System]:
+    """Two systems as they are tested against each other, which differs where one is an ensemble of the other."""
+    first = _against(first, second)
+    return first, _against(second, first)
+
+
+def _against(system: System, other: System) -> System:
+    """Members are no independent sample beside their ensemble: their luck in training is its luck too."""
+    ours, theirs = system.weights, other.weights
+    if len(theirs) == 1 and len(ours) > 1 and all(each <= theirs[0] for each in ours):
+        return System([fmean(system.scores)], system.resampled, system.sentences)
+    if ours and len(ours) == len(theirs) and all(own <= whole for own, whole in zip(ours, theirs, strict=True)):
+        return replace(system, lineage=other.lineage)
+    return system
+
+
 def difference(first: System, second: System) -> Estimate:
     """Estimate the first system minus the second, seed by seed if they descend from the same models.
 
     A side with one seed adds no seed variance, which its reader must be told.
     """
+    first, second = opposed(first, second)
     if first.is_kin_of(second):
         seeds = _of_seeds([ours - theirs for ours, theirs in zip(first.scores, second.scores, strict=True)])
     else:

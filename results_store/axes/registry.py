@@ -180,6 +180,20 @@ AXES: dict[str, Axis] = {
     "train.average": Axis(label="averaged checkpoints"),
     "train.stop_on": Axis(label="stopping metric"),
     "decode.beam": Axis(label="beam size"),
+    "decode.mbr": Axis(
+        label="MBR candidates",
+        plain="0",
+        question=AxisQuestion("Does MBR decoding help?"),
+        phrase="MBR among {} samples".format,
+        phrases={"0": "beam search"},
+    ),
+    "decode.no_repeat": Axis(
+        label="run that may not repeat",
+        plain="0",
+        question=AxisQuestion("Does forbidding repeats help?"),
+        phrase="no run of {} tokens repeated".format,
+        phrases={"0": "repeats allowed"},
+    ),
     "clean.punctuation": Axis(label="punctuation normalisation", shapes_vocabulary=True),
     "bleu.tokenize": Axis(label="BLEU tokeniser", changes_scoring=True),
 }

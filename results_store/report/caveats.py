@@ -223,6 +223,11 @@ def _cut_sentences(finished: _Finished) -> str:
     return " ".join(notes)
 
 
+def _lone_members(finished: _Finished) -> str:
+    lone = listed(result.trial for result, evidence in finished if len(evidence.members) == 1)
+    return f"Only one model was left to join in {lone}, so that score is not an ensemble's." if lone else ""
+
+
 def _outside(finished: _Finished) -> str:
     others = (result for result, _ in finished if result.is_outside and result.kind != "copy")
     names = listed((quoted(result.experiment) for result in others), "or")
@@ -240,5 +245,6 @@ _CHECKS = (
     _borrowed_tags,
     _cut_sentences,
     _overlong_pairs,
+    _lone_members,
     _outside,
 )

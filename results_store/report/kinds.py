@@ -103,6 +103,25 @@ class _Distillation(_BackTranslation):
     unasked_axes = (TEMPERATURE,)
 
 
+class _Ensemble(Presentation):
+    noun = "ensembles"
+
+    def study_questions(self, own: list[SeedGroup], others: list[SeedGroup]) -> Iterator[Question]:
+        for experiment, settings in grouped(own, lambda each: each.first.experiment).items():
+            contrasts = []
+            by_members = grouped(settings, lambda each: (_members(each), each.first.scope, each.first.language))
+            for (names, *place), ensembles in by_members.items():
+                alike = (each for each in (*others, *own) if [each.first.scope, each.first.language] == place)
+                parts = (([result for result in each.finished if result.trial in names], each.metric) for each in alike)
+                if members := [SeedGroup(*each) for each in parts if each[0]]:
+                    contrasts.append((Alternative("the ensemble", ensembles), Alternative("its members", members)))
+            yield Question(f"{experiment}/members", f"Does the ensemble beat its members? ({experiment})", contrasts)
+
+
+def _members(setting: SeedGroup) -> frozenset[str]:
+    return frozenset(name for each in setting.evidence for name in each.members)
+
+
 class _ScriptSwitch(Presentation):
     columns = (SHARE,)
     sections = ()
@@ -138,6 +157,7 @@ PRESENTATIONS: dict[str, Presentation] = {
     "fewshot": _Fewshot(),
     "back_translation": _BackTranslation(),
     "distillation": _Distillation(),
+    "ensemble": _Ensemble(),
     "script_switch": _ScriptSwitch(),
     "copy": _Copy(),
 }

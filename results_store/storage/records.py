@@ -117,6 +117,11 @@ class ModelRecord(ModelSummary, frozen=True):
     """The tags of training pairs that it has a token for, its parent's first. Their rows end the embeddings."""
 
 
+class EnsembleRecord(BaseModel, frozen=True):
+    members: list[int]
+    """The places of its members among its candidates, in the order in which they translate."""
+
+
 class EvaluationRecord(BaseModel, frozen=True):
     settings: dict[str, Any]
     machine: Machine | None

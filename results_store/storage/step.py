@@ -15,6 +15,12 @@ from results_store.storage.frozen import frozen_values
 Inputs = Mapping[str, "Step | Sequence[Step] | frozenset[Step]"]
 """A step's inputs by role. The order of a sequence counts; that of a frozenset does not."""
 
+ENSEMBLE = "ensemble"
+MODELS = ("model", ENSEMBLE)
+"""The kinds of step that stand for something that translates."""
+CANDIDATES, JUDGED = "candidates", "judged"
+"""The roles of an ensemble's possible members, and of their dev translations. A search may leave some unmade."""
+
 
 class Stored(Protocol):
     """What a step may ask of a workspace's view, to learn its derived inputs."""
@@ -68,6 +74,21 @@ def members(group: Step | Sequence[Step] | frozenset[Step]) -> list[Step]:
 def inputs_of(step: Step) -> list[Step]:
     """The steps that it reads, in any role."""
     return [member for group in step.inputs().values() for member in members(group)]
+
+
+def required_inputs(step: Step) -> list[Step]:
+    """The steps that must be stored before it can be."""
+    return [
+        each for role, group in step.inputs().items() if role not in (CANDIDATES, JUDGED) for each in members(group)
+    ]
+
+
+def outline(step: Step, known: dict[Step, str]) -> str:
+    """A digest of how a step would be made, which needs nothing to be stored. `known` collects those worked out."""
+    if step not in known:
+        inputs = {role: sorted(outline(each, known) for each in members(own)) for role, own in step.inputs().items()}
+        known[step] = digest_of([step.kind, step.version, step.settings(), step.budget(), inputs])
+    return known[step]
 
 
 def closure(steps: Iterable[Step]) -> list[Step]:

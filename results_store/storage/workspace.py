@@ -24,7 +24,7 @@ from results_store.storage.artifact import (
 from results_store.storage.bundled import MARKER, bundle_folder
 from results_store.storage.folder import Folder, Record
 from results_store.storage.outages import patient
-from results_store.storage.step import Step, digest_of, inputs_of, members
+from results_store.storage.step import CANDIDATES, JUDGED, MODELS, Step, digest_of, members, outline, required_inputs
 
 FORMAT = 1
 _S3_OPTIONS = ("region", "scheme", "endpoint_override")
@@ -130,14 +130,14 @@ class View:
                 self._absent.discard(step.kind)
 
     def recipe(self, step: Step) -> Recipe | None:
-        """The step with its inputs replaced by their digests, or None while an input is missing."""
-        inputs = {}
+        """The step with its inputs replaced by their digests, or None while an input that it requires is missing."""
+        inputs, outlines = {}, dict[Step, str]()
         for role, group in step.inputs().items():
             digests = []
             for member in members(group):
-                if not (artifact := self.find(member)):
+                if not (artifact := self.find(member)) and role not in (CANDIDATES, JUDGED):
                     return None
-                digests.append(artifact.digest)
+                digests.append(artifact.digest if artifact else outline(member, outlines))
             inputs[role] = sorted(digests) if isinstance(group, frozenset) else digests
         settings = dict(step.settings())
         return Recipe(kind=step.kind, version=step.version, settings=settings, inputs=inputs, budget=step.budget())
@@ -166,10 +166,10 @@ class View:
         def visit(step: Step) -> None:
             if step in found or self.find(step):
                 return
-            for each in (inputs := inputs_of(step)):
+            for each in (inputs := required_inputs(step)):
                 visit(each)
             # While text that it reads is missing, the step may yet prove to be stored.
-            if all(each.kind == "model" or self.find(each) for each in inputs):
+            if all(each.kind in MODELS or self.find(each) for each in inputs):
                 for each in step.derived_inputs(self):
                     visit(each)
             found[step] = None
@@ -180,7 +180,7 @@ class View:
 
     def is_ready(self, step: Step) -> bool:
         """Whether all that it reads is stored."""
-        return all(map(self.find, [*inputs_of(step), *step.derived_inputs(self)]))
+        return all(map(self.find, [*required_inputs(step), *step.derived_inputs(self)]))
 
     def made_from(self, recipe: Recipe) -> Artifact | None:
         return self._stored(recipe) or self._within_budget(recipe)

@@ -110,6 +110,8 @@ def study_as_record(study: Study) -> bytes:
             reverse = {_REVERSED: True, "bleu": value.bleu} if value.direction.is_reversed else {}
             role = {} if value.role == "test" else {"role": value.role}
             return {"language": value.language, **written, **reverse, **role}
+        if isinstance(value, Trial) and not value.members:
+            del written["members"]
         return written
 
     written = json.loads(json.dumps(confidential(study), default=plain))
@@ -169,6 +171,7 @@ def _study(launch: _LaunchRecord) -> Study:
     def trial(written: dict[str, Any]) -> Trial:
         typed = {
             "languages": tuple(written["languages"]),
+            "members": tuple(written.get("members", ())),
             "bleu": as_recorded(BleuSettings, written["bleu"]),
             "evaluations": tuple(map(evaluation, written["evaluations"])),
             **{name: study[name] for name in _FROM_THE_STUDY},

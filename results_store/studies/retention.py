@@ -11,17 +11,17 @@ from results_store.storage.checkpoints import CHECKPOINT, NUMBERED, courses
 from results_store.storage.folder import Folder
 from results_store.storage.records import WEIGHTS
 from results_store.storage.runs import current_runs
-from results_store.storage.step import inputs_of, members
+from results_store.storage.step import ENSEMBLE, MODELS, inputs_of, members
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import grid_identities, launches
 from results_store.studies.study import Study
-from results_store.studies.trial import Keep, Trial
+from results_store.studies.trial import Keep, Trial, trained_models
 
 ABANDONED_SECONDS = 6 * 3600
 """An attempt with no manifest may still be being written, until nothing in it has changed for this long."""
 _KINDS = (
     *("staged", "corpus", "leaks", "words", "vocabulary", "token_ids", "token_counts"),
-    *("model", "synthetic", "evaluation", "embeddings", "score", "rung", "decision"),
+    *("model", ENSEMBLE, "synthetic", "evaluation", "embeddings", "score", "rung", "decision"),
 )
 _LEVELS: tuple[Keep, ...] = ("results", "best", "resumable")
 
@@ -50,8 +50,15 @@ def needed_models(view: View, trial: Trial) -> list[Artifact]:
     missing = view.missing(trial.result_steps())
     # A synthetic corpus leaves the weights to its shards, once it knows them.
     readers = (step for step in missing if step.kind != "corpus" or not step.derived_inputs(view))
-    read = (each for step in readers for each in inputs_of(step) if each.kind == "model")
-    return [*filter(None, map(view.find, read))]
+    read = dict.fromkeys(each for step in readers for each in inputs_of(step) if each.kind in MODELS)
+    return [found for model in read for each in trained_models(view, model) if (found := view.find(each))]
+
+
+def kept_models(view: View, trial: Trial) -> list[Artifact]:
+    """The stored models that a trial's `keep` is about: the one that it trains, or an ensemble's members."""
+    if not (trial.trains or trial.members) or not view.find(trial.model):
+        return []
+    return [*map(view.get, trained_models(view, trial.model))]
 
 
 class Retention:
@@ -120,14 +127,17 @@ class Retention:
 
 
 def _keep_levels(view: View, studies: Sequence[Study]) -> dict[str, tuple[Artifact, Keep]]:
-    """Find, by each model's folder, the highest `keep` among the last launches of the grids that train it."""
+    """Find, by each model's folder, the highest `keep` among the last launches of the grids that train or join it."""
     by_grid: dict[tuple[str, str], tuple[Artifact, Keep]] = {}
     for study, grid in zip(reversed(studies), reversed(grid_identities(studies)), strict=True):
-        trials = sorted((trial for trial in study.trials if trial.trains), key=lambda trial: _LEVELS.index(trial.keep))
-        for trial in trials:
-            if model := view.find(trial.model):
-                by_grid[model.folder.path, grid] = (model, trial.keep)
+        for trial in sorted(study.trials, key=lambda trial: _LEVELS.index(_level(trial))):
+            by_grid |= {(model.folder.path, grid): (model, _level(trial)) for model in kept_models(view, trial)}
     return {path: kept for (path, _), kept in sorted(by_grid.items(), key=lambda item: _LEVELS.index(item[1][1]))}
+
+
+def _level(trial: Trial) -> Keep:
+    """An ensemble has no use for its members' checkpoints."""
+    return "best" if trial.members and trial.keep == "resumable" else trial.keep
 
 
 def _whole(what: Literal["checkpoints", "token ids"], artifact: Artifact) -> Garbage:

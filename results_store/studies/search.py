@@ -92,6 +92,8 @@ class Search:
         """Whether it or an ancestor lost, even if it is finished. A seed that owes a rung its score is tried again."""
         if not self._stopped or name in self.rungs:
             return False
+        if members := self._trials[name].members:  # an ensemble does without those that lost
+            return all(map(self.is_skipped, members))
         return name in self._stopped or any(map(self.is_skipped, self.lineage.parents(self._trials[name])))
 
     def must_wait(self, name: str) -> bool:
@@ -108,6 +110,9 @@ class Search:
 
     def awaited(self, trial: Trial) -> dict[str, Step]:
         """By the name of each trial that has yet to make something that this one reads: that step."""
+        if trial.members:
+            live = () if self._view.find(trial.model) else (name for name in trial.members if not self.is_skipped(name))
+            return {name: step for name in live if (step := self._trials[name].first_missing(self._view))}
         return {maker: step for step, maker in self.lineage.borrowed(trial).items() if not self._view.find(step)}
 
     def standing(self, trial: Trial) -> Standing:
@@ -125,6 +130,10 @@ class Search:
 
     def has_failed(self, name: str) -> bool:
         return name in self._failed or self.standing(self._trials[name]).state in ("failed", "blocked")
+
+    def dev_merit(self, name: str, metric: str) -> Merit | None:
+        """A finished trial's score on its dev sets."""
+        return score.merit if (score := self._score(name, None, metric)) else None
 
     def store(self) -> None:
         for decision in self.decisions:

@@ -8,7 +8,8 @@ from results_store.direction import Direction
 from results_store.scoring.respelling import Respelt
 from results_store.scoring.scorer import BleuSettings, MetricVariant
 from results_store.scoring.scores import Scoring
-from results_store.storage.step import Step, inputs_of, members
+from results_store.storage.records import EnsembleRecord
+from results_store.storage.step import CANDIDATES, ENSEMBLE, MODELS, Step, inputs_of, members
 from results_store.storage.workspace import View
 
 Keep = Literal["results", "best", "resumable"]
@@ -54,12 +55,12 @@ class Trial:
     languages: tuple[str, ...]
     axes: Mapping[str, Any]
     seed: int | None
-    """The seed, or None for another system's translations."""
+    """The seed, or None for another system's translations and for an ensemble of several seeds."""
     parent: str | None
     """The trial that it is named after. `Lineage` has all that it waits for."""
     bleu: BleuSettings
     model: Step
-    """The training, or for another system's translations the first of their files."""
+    """The training or the ensemble, or for another system's translations the first of their files."""
     trains: bool = True
     """Whether it trains a model, and does not just use its parent's."""
     evaluations: tuple[Evaluation, ...] = ()
@@ -67,6 +68,8 @@ class Trial:
     keep: Keep = "best"
     token_counts: Mapping[str, Step] = field(default_factory=dict)
     """The counts of each language's tokens under the model's vocabulary."""
+    members: tuple[str, ...] = ()
+    """For an ensemble, the trials that it is made of or chooses among, in the order of its step's candidates."""
     target: str
     variants: Mapping[str, MetricVariant]
     edition: int = EDITION
@@ -74,7 +77,12 @@ class Trial:
 
     @property
     def has_model(self) -> bool:
-        return self.model.kind == "model"
+        return self.model.kind in MODELS
+
+    def chosen_members(self, view: View) -> list[str]:
+        """The trials that translate in it, if it is an ensemble and they are settled."""
+        places = view.facts(self.model, EnsembleRecord).members if self.members and view.find(self.model) else []
+        return [self.members[place] for place in sorted(places)]
 
     @property
     def first_model(self) -> Step:
@@ -156,6 +164,16 @@ class Trial:
         return next((step for step in self.result_steps() if not view.find(step)), None)
 
 
+def trained_models(view: View, model: Step) -> list[Step]:
+    """The trainings whose weights translate for a model. An ensemble that is not settled may yet need any candidate."""
+    if model.kind != ENSEMBLE:
+        return [model]
+    found = members(model.inputs()[CANDIDATES])
+    if view.find(model):
+        found = [found[place] for place in view.facts(model, EnsembleRecord).members]
+    return [each for member in found for each in trained_models(view, member)]
+
+
 class Lineage:
     """Which trials each trial waits for, by the inputs of its steps."""
 
@@ -171,7 +189,7 @@ class Lineage:
         return {step: maker for step in steps if (maker := self._makers[step]) != trial.name}
 
     def parents(self, trial: Trial) -> set[str]:
-        return {*self.borrowed(trial).values(), *filter(None, [trial.parent])}
+        return {*self.borrowed(trial).values(), *filter(None, [trial.parent]), *trial.members}
 
     def _results_read(self, step: Step) -> frozenset[Step]:
         if step not in self._read:

@@ -82,11 +82,15 @@ class EngineTranslator:
     def candidates(
         self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings, sampling: Sampling | None
     ) -> list[list[Candidate]]:
-        found = self._hypotheses(self._vocabulary.encode(sentences), direction, settings, sampling)
-        return [
-            [Candidate(text, each.score) for text, each in zip(self._texts(own, direction), own, strict=True)]
-            for own in found
-        ]
+        def described(ids: Sequence[int], own: list[Hypothesis]) -> list[Candidate]:
+            limit, texts = _source(ids, settings).limit, self._texts(own, direction)
+            return [
+                Candidate(text, each.score, len(ids) > LONGEST_SOURCE, len(each.tokens) == limit)
+                for text, each in zip(texts, own, strict=True)
+            ]
+
+        encoded = self._vocabulary.encode(sentences)
+        return [*map(described, encoded, self._hypotheses(encoded, direction, settings, sampling))]
 
     def unknown_share(self, sentences: Sequence[str]) -> float:
         return self._vocabulary.unknown_share(sentences)

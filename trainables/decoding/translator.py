@@ -25,6 +25,10 @@ class Candidate(NamedTuple):
     text: str
     score: float
     """Its log probability, with the end mark, divided by its length to the power of `length_penalty`."""
+    is_truncated: bool = False
+    """Whether its source was too long, and was cut."""
+    is_unfinished: bool = False
+    """Whether it ran to the length limit."""
 
 
 class Sampling(NamedTuple):

@@ -1,6 +1,5 @@
 """What the kinds that start from another experiment's models have in common."""
 
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -18,6 +17,7 @@ from preprocess.text.language_names import names_language
 from preprocess.text.languages import fitting
 from preprocess.text.scripts import changes
 from results_store.axes.registry import START
+from results_store.scoring.registry import METRICS
 from results_store.studies.contests import Axes
 from results_store.studies.naming import axis_text, child_axes
 from results_store.studies.picking import offers, picked
@@ -40,17 +40,19 @@ class Child(Experiment, frozen=True):
 
     fixed: ClassVar[tuple[str, ...]] = ("data", "tokeniser", "model", "train")
     """The settings, or whole sections, that stay the parent's."""
+    takes_ensembles: ClassVar[bool] = False
+    """Whether it needs only its parent's translations, and not one model's weights."""
 
-    @abstractmethod
-    def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]: ...
+    def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
+        """The trials of one parent at one point. A kind that joins several parents overrides `trials` instead."""
+        yield from ()
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         self._refuse_fixed(expansion)
         parents = self.parents(expansion)
         groups = {parent.languages: self.languages_of(parent) for parent in parents}
         differ = len(served := [*filter(None, groups.values())]) > len(set(served))
-        overridden = [f"{section}.{name}" for section in Settings.model_fields for name in getattr(self, section)]
-        overridden.append(START)  # no child starts where its parent did
+        overridden = [*self._overridden(), START]  # no child starts where its parent did
         points: dict[int, list[Point]] = {}
         for parent in parents:
             if id(parent.settings) not in points:
@@ -62,6 +64,11 @@ class Child(Experiment, frozen=True):
     def languages_of(self, parent: PlannedTrial) -> tuple[str, ...]:
         """The languages of this parent's children."""
         return tuple(self.languages_used()) or parent.languages
+
+    def deciding_metric(self, expansion: Expansion) -> str:
+        """The metric that `best` goes by."""
+        grid = expansion.data.grid
+        return next((name for name in grid.metric_names if name in METRICS or name in grid.variants), "bleu")
 
     def parent_experiments(self) -> dict[str, str]:
         return {"parent": self.parent}
@@ -75,7 +82,14 @@ class Child(Experiment, frozen=True):
 
     def parents(self, expansion: Expansion, *, every_seed: bool = False) -> list[PlannedTrial]:
         chosen = self._candidates(expansion)
-        if self.seeds and not every_seed:
+        if chosen and chosen[0].members and not self.takes_ensembles:
+            message = f'a {self.kind} trial needs one model, and "{self.parent}" is an ensemble'
+            remedy = f"use parent: {chosen[0].template.experiment}, or distil it into one model first"
+            raise expansion.document.error(expansion.keys("parent"), f"{message}; {remedy}")
+        if self.best and chosen and not chosen[0].evaluations:
+            message = f'"{self.parent}" has no dev score to choose by; choose another parent, or remove `best`'
+            raise expansion.document.error(expansion.keys("best"), message)
+        if self.seeds and not every_seed and not (self.has_teacher and chosen[0].seed is None):
             chosen = self._pick(expansion, chosen, "seed", list(self.seeds), ("seeds",))
         for key, values in self.where.items():
             if key != "seed" or not every_seed:
@@ -83,6 +97,9 @@ class Child(Experiment, frozen=True):
         if not chosen:
             raise expansion.document.error(expansion.keys("where"), f'no trial of "{self.parent}" fits; loosen `where`')
         return chosen
+
+    def _overridden(self) -> list[str]:
+        return [f"{section}.{name}" for section in Settings.model_fields for name in getattr(self, section)]
 
     def _candidates(self, expansion: Expansion) -> list[PlannedTrial]:
         """A script that changed none of a parent's languages may change this experiment's. The parent stands in."""

@@ -34,6 +34,6 @@ class Embeddings(Child, frozen=True):
         tokens = self.tokens or tuple(
             _CONSONANTS if "devanagari" in self.scripts else transliterate(_CONSONANTS, "devanagari", second)
         )
-        analysis = Analysing(parent.model, (first, second), tokens)
-        known = (parent.languages, parent.model, parent.script, parent.corpora)
+        analysis = Analysing(parent.training, (first, second), tokens)
+        known = (parent.languages, parent.training, parent.script, parent.corpora)
         yield expansion.trial(point, *known, parent=parent, evaluations=(), analysis=analysis)

@@ -73,11 +73,11 @@ class Fewshot(Child, frozen=True):
         for languages in self._groups():
             if parent.stands_in and not any(changes(parent.script, each) for each in languages):
                 continue
-            model, corpora = parent.model, parent.corpora
+            model, corpora = parent.training, parent.corpora
             if point.own.examples:
                 tested = expansion.tested_on(languages)
                 own = {
-                    language: training_corpus(expansion, language, point.settings, parent.seed, tested)
+                    language: training_corpus(expansion, language, point.settings, parent.training.seed, tested)
                     for language in trained_languages(expansion, languages, point.settings)
                 }
                 model, corpora = _tuned(expansion, parent, point, own, tested), {**corpora, **own}
@@ -93,19 +93,19 @@ class Fewshot(Child, frozen=True):
 def _tuned(
     expansion: Expansion, parent: PlannedTrial, point: Point, corpora: Mapping[str, Step], tested: frozenset[str]
 ) -> Training:
-    data, settings, vocabulary, tags = expansion.data, point.settings, parent.model.vocabulary, parent.model.tags
+    data, settings, vocabulary, tags = expansion.data, point.settings, parent.training.vocabulary, parent.training.tags
     examples = None if point.own.examples == "all" else point.own.examples
     for language, corpus in corpora.items():
         if pieces := settings.tokeniser.extend:
             # These are the very pairs that the training will pick.
             keys = expansion.keys("grid", "examples")
-            seen = data.sampled(corpus, language, examples, parent.seed, keys) if examples else corpus
+            seen = data.sampled(corpus, language, examples, parent.training.seed, keys) if examples else corpus
             vocabulary = data.extended(vocabulary, data.in_script(seen, language, parent.script), pieces)
         if tags and language not in tags:
             tags = (*tags, language)
     return replace(
-        parent.model,
-        parent=parent.model,
+        parent.training,
+        parent=parent.training,
         pairs=expansion.pairs(corpora, parent.script, vocabulary, settings, parent.direction, tags, tested),
         vocabulary=vocabulary,
         temperature=(point.own.temperature or TEMPERATURE) if len(corpora) > 1 else 1.0,

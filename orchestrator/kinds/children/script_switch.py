@@ -52,7 +52,7 @@ class ScriptSwitch(Child, frozen=True):
         def evaluations(language: str) -> Iterator[Evaluation]:
             def as_read(held_out: Step) -> Step:
                 other = self._other_script(language)
-                return data.mixed(held_out, language, parent.script, other, point.own.share, parent.seed)
+                return data.mixed(held_out, language, parent.script, other, point.own.share, parent.training.seed)
 
             direction = Direction(language, parent.target)
             return expansion.evaluations(parent.model, direction, point.settings, parent.corpora, as_read)
@@ -65,7 +65,7 @@ class ScriptSwitch(Child, frozen=True):
 
     def _languages(self, parent: PlannedTrial) -> list[str]:
         """Those that it reads, and that the other script changes. A model that only writes them reads none."""
-        named = [language for language in parent.languages if language in self.into and parent.model.reads_corpora]
+        named = [language for language in parent.languages if language in self.into and parent.training.reads_corpora]
         return [each for each in named if _spelling(parent.script, each) != _spelling(self.into[each], each)]
 
     def _other_script(self, language: str) -> str:

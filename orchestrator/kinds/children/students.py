@@ -19,7 +19,7 @@ from orchestrator.kinds.training_data import learnt_vocabulary, sampling_of, wit
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.settings import VocabularySize
 from preprocess.text.languages import Language
-from results_store.axes.registry import DIRECTION
+from results_store.axes.registry import DIRECTION, SCRIPT
 from results_store.direction import Direction
 from results_store.storage.step import Step
 from trainables.settings import SHAPE, Decoding
@@ -50,6 +50,7 @@ class _Student(Child, frozen=True):
 
     defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"mix_lengths": True}}
     has_teacher: ClassVar[bool] = True
+    takes_ensembles: ClassVar[bool] = True
     decoding: ClassVar[Decoding]
     """The default of `synthetic.decode`."""
 
@@ -67,20 +68,24 @@ class _Student(Child, frozen=True):
         return [shuffled(expansion.data, text, "source")] if text else []
 
     def vocabulary(self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step]) -> Step:
-        return parent.model.vocabulary
+        return parent.training.vocabulary
 
     def languages_used(self) -> Sequence[str]:
         return self.languages or ()
 
     def languages_of(self, parent: PlannedTrial) -> tuple[str, ...]:
-        learnt = {pair.direction.language for pair in parent.model.pairs}
+        learnt = {pair.direction.language for pair in parent.training.pairs}
         return tuple(each for each in self._wanted(parent) if each in learnt)
 
     def _wanted(self, parent: PlannedTrial) -> Sequence[str]:
         return self.languages or [*dict.fromkeys(each.language for each in parent.evaluations)] or parent.languages
 
     def trials_per_point(self, expansion: Expansion) -> int:
-        return len(self.parents(expansion))
+        return sum(len(self._seeds(expansion, parent)) for parent in self.parents(expansion))
+
+    def _seeds(self, expansion: Expansion, parent: PlannedTrial) -> Sequence[int]:
+        """The students of a teacher without a seed take the grid's."""
+        return self.seeds or expansion.data.grid.seeds if parent.seed is None else [parent.seed]
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         parents = self.parents(expansion)
@@ -94,28 +99,34 @@ class _Student(Child, frozen=True):
         if parent.stands_in or not (languages := self.languages_of(parent)):
             return
         expansion.refuse_only_helpers(languages, "a student needs a dev set")
-        data, settings, teacher, direction = expansion.data, point.settings, parent.model, self.direction(parent)
+        for seed in self._seeds(expansion, parent):
+            yield self._student(expansion, parent, point, languages, seed)
+
+    def _student(
+        self, expansion: Expansion, parent: PlannedTrial, point: Point, languages: Sequence[str], seed: int
+    ) -> PlannedTrial:
+        data, settings, direction = expansion.data, point.settings, self.direction(parent)
+        like, script = parent.training, parent.template.script
         real = _real_pairs(expansion, parent)
         vocabulary = self.vocabulary(expansion, parent, point, real)
         continues = _continues(expansion, parent, point, direction, vocabulary)
-        tags = teacher.tags if continues else () if direction == direction_names(parent.target)[0] else tuple(real)
-        synthetic = self._synthetic(expansion, parent, point, real, languages)
+        tags = like.tags if continues else () if direction == direction_names(parent.target)[0] else tuple(real)
+        synthetic = self._synthetic(expansion, parent, point, real, languages, seed)
 
         def taught(pair: LanguagePair) -> LanguagePair:
             if pair.direction in synthetic and settings.synthetic.ratio:
                 language, made = pair.direction.language, synthetic[pair.direction]
                 tag = "synthetic" if settings.synthetic.tag and made.direction != pair.direction else ""
                 joined = Joined(real[language], made, settings.synthetic.share, tag)
-                train = data.in_script(joined, language, parent.script)
+                train = data.in_script(joined, language, script)
                 return replace(pair, train=train, token_ids=data.token_ids(train, vocabulary))
             return pair if pair.direction.language in languages else replace(pair, dev=None)
 
-        pairs = expansion.pairs(
-            real, parent.script, vocabulary, settings, direction, tags, expansion.tested_on(languages)
-        )
+        pairs = expansion.pairs(real, script, vocabulary, settings, direction, tags, expansion.tested_on(languages))
         model = replace(
-            teacher,
-            parent=teacher if continues else None,
+            like,
+            seed=seed,
+            parent=like if continues else None,
             pairs=tuple(map(taught, pairs)),
             vocabulary=vocabulary,
             model=settings.model,
@@ -125,21 +136,26 @@ class _Student(Child, frozen=True):
             tags=tags,
             sampling=sampling_of(expansion, settings, vocabulary.settings()["size"]),
         )
-        point = replace(
-            point, axes={axis: direction if axis == DIRECTION else each for axis, each in point.axes.items()}
-        )
+        axes = {axis: direction if axis == DIRECTION else each for axis, each in point.axes.items()}
+        point = replace(point, axes=axes if SCRIPT in axes else {SCRIPT: script, **axes})
         corpora = {**parent.corpora, **real}
-        yield expansion.trial(point, languages, model, parent.script, corpora, parent=parent, direction=direction)
+        return expansion.trial(point, languages, model, script, corpora, parent=parent, direction=direction)
 
     def _synthetic(
-        self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step], languages: Sequence[str]
+        self,
+        expansion: Expansion,
+        parent: PlannedTrial,
+        point: Point,
+        real: dict[str, Step],
+        languages: Sequence[str],
+        seed: int,
     ) -> dict[Direction, Synthetic]:
         """The synthetic pairs, by the direction in which the student learns them."""
         data, wanted, clean, found = expansion.data, point.settings.synthetic, parent.settings.clean, {}
         decoding, decode = wanted.decode or self.decoding, parent.settings.decode
         if decoding != "beam":
-            decode = decode.model_copy(update={"beam": 1, "length_penalty": 1.0})
-        for pair in (each for each in parent.model.pairs if each.direction.language in languages):
+            decode = decode.model_copy(update={"beam": 1, "length_penalty": 1.0, "mbr": 0})
+        for pair in (each for each in parent.training.pairs if each.direction.language in languages):
             way = pair.direction
             if texts := self.texts(expansion, parent, way, real[way.language]):
                 read = (each if way.is_reversed else data.in_script(each, way.source, parent.script) for each in texts)
@@ -149,7 +165,7 @@ class _Student(Child, frozen=True):
                     decoding=decoding,
                     ratio=wanted.ratio,
                     real=real[way.language],
-                    seed=parent.seed,
+                    seed=seed,
                     sets=data.every_set(clean.punctuation),
                     target=parent.target,
                     clean=clean,
@@ -207,31 +223,39 @@ class Distillation(_Student, frozen=True):
 
     def vocabulary(self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step]) -> Step:
         if point.own.vocab:
-            return learnt_vocabulary(expansion, point, real, parent.script, parent.model.temperature)
+            return learnt_vocabulary(expansion, point, real, parent.template.script, parent.training.temperature)
         for setting in filter(expansion.sets, ("tokeniser.type", "tokeniser.auto_factor", "model.byte_fallback")):
             message = f"{setting} shapes a vocabulary, and this student keeps its parent's; give it a `vocab` axis"
             raise expansion.document.error(expansion.keys_of(setting), message)
-        return parent.model.vocabulary
+        return parent.training.vocabulary
 
 
 def _real_pairs(expansion: Expansion, parent: PlannedTrial) -> dict[str, Step]:
     """The real pairs that the parent's own training read, by language. Of a few-shot parent, only its examples."""
-    corpora = {pair.direction.language: parent.corpora[pair.direction.language] for pair in parent.model.pairs}
-    if not (examples := parent.model.examples):
+    corpora = {pair.direction.language: parent.corpora[pair.direction.language] for pair in parent.training.pairs}
+    if not (examples := parent.training.examples):
         return corpora
     keys = expansion.keys("parent")
-    return {each: expansion.data.sampled(corpus, each, examples, parent.seed, keys) for each, corpus in corpora.items()}
+    return {
+        each: expansion.data.sampled(corpus, each, examples, parent.training.seed, keys)
+        for each, corpus in corpora.items()
+    }
 
 
 def _continues(expansion: Expansion, parent: PlannedTrial, point: Point, direction: str, vocabulary: Step) -> bool:
     """Whether the student starts from its parent's weights."""
+    if parent.members:
+        if point.own.start == "parent":
+            message = "an ensemble has no single model for a student to start from; use start: scratch"
+            raise expansion.document.error(expansion.keys("grid", "start"), message)
+        return False
     shapes = [
-        (each.depths, *(getattr(each, name) for name in SHAPE)) for each in (parent.model.model, point.settings.model)
+        (each.depths, *(getattr(each, name) for name in SHAPE))
+        for each in (parent.training.model, point.settings.model)
     ]
-    inherited = parent.model.vocabulary
     fits = {
         "direction": direction == parent.direction,
-        "vocabulary": (vocabulary.settings(), vocabulary.inputs()) == (inherited.settings(), inherited.inputs()),
+        "vocabulary": parent.training.has_vocabulary(vocabulary),
         "model": shapes[0] == shapes[1],
     }
     if point.own.start == "parent" and (unlike := [what for what, is_same in fits.items() if not is_same]):

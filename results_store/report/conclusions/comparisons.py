@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from results_store.analysis.pooling import Need, Pool
 from results_store.analysis.seed_groups import SeedGroup, best_on_dev, best_on_test, varying
-from results_store.analysis.significance import ALPHA, Estimate, System, difference, holm
+from results_store.analysis.significance import ALPHA, Estimate, System, difference, holm, opposed
 from results_store.grouping import grouped
 from results_store.report.wording import setting_words
 
@@ -62,6 +62,7 @@ class Tested:
         self.gain = self.means[0] - self.means[1]
         self.is_better = self.setting.scorer.sign * self.gain > 0
         self.has_one_seed = any(side.has_one_seed for pair in self.pairs for side in pair)
+        self.joins_seeds = any(side.joins_seeds for pair in self.pairs for side in pair)
 
     @cached_property
     def pool(self) -> Pool:
@@ -81,13 +82,16 @@ class Tested:
 
     @property
     def is_paired_by_seed(self) -> bool:
-        kin = (len(first.scores) > 1 and first.system.is_kin_of(second.system) for first, second in self.pairs)
+        kin = (len(a.scores) > 1 and System.is_kin_of(*opposed(a.system, b.system)) for a, b in self.pairs)
         return self.estimate is not None and all(kin)
 
     @cached_property
     def need(self) -> Need | None:
-        """What it would take to detect a difference of one point. None unless the test detected nothing."""
-        if not self.estimate or self.is_significant:
+        """What it would take to detect a difference of one point. None unless the test detected nothing.
+
+        More seeds would make another ensemble, and not a better measure of this one.
+        """
+        if not self.estimate or self.is_significant or self.joins_seeds:
             return None
         return Need("unknown") if self.has_one_seed else self.pool.need(self.setting.scorer.measured_by.point)
 

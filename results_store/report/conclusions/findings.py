@@ -51,7 +51,8 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
     chosen = dict.fromkeys(setting for each in (*comparisons, *new) for pair in each.pairs for setting in pair)
     results = [result for setting in chosen for result in setting.results]
     general, has_sets = caveats(results), len({each.first.test_set for each in candidates}) > 1
-    notes = [*_seed_caveats([*comparisons, *new], candidates), *_unequal_tuning([*comparisons, *new]), *general]
+    notes = [*_seed_caveats([*comparisons, *new], candidates), *_unequal_tuning([*comparisons, *new])]
+    notes += [*_unequal_decoding([*comparisons, *new]), *general]
 
     def test_set(each: Tested) -> str:
         return each.setting.first.test_set if has_sets else ""
@@ -95,10 +96,26 @@ def _conditions(comparison: Comparison, axes: Sequence[str]) -> dict[str, object
 
 
 def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> Iterator[str]:
-    if any(each.has_one_seed and each.estimate for each in tests):
+    sides = [side for each in tests if each.estimate for pair in each.pairs for side in pair]
+    if any(side.joins_seeds for side in sides):
+        yield (
+            "An ensemble has one score: the interval does not cover how it would change if its members were trained "
+            "again."
+        )
+    if any(side.has_one_seed and not side.joins_seeds for side in sides):
         yield "With one seed, seed variance is unknown: the interval covers the test sentences alone."
     if any(len(each.finished) < len(each.results) for each in candidates):
         yield "Some seeds have not finished."
+
+
+def _unequal_decoding(tests: Sequence[Tested]) -> Iterator[str]:
+    pairs = ((a.evidence[0], b.evidence[0]) for each in tests if each.estimate for a, b in each.pairs)
+    related = (pair for pair in pairs if pair[0].weights < pair[1].weights or pair[0].weights > pair[1].weights)
+    if any(
+        a.translation.manifest.recipe.settings["decode"] != b.translation.manifest.recipe.settings["decode"]
+        for a, b in related
+    ):
+        yield "The ensemble has other `decode` settings than its members, and the difference includes their effect."
 
 
 def _unequal_tuning(tests: Sequence[Tested]) -> Iterator[str]:

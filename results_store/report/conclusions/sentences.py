@@ -74,6 +74,8 @@ def _claim(tested: Tested) -> str:
         if estimate.p < ALPHA:
             return f"a {change} is not established, once corrected for multiple tests {figures}"
         return f"we find no detectable difference between {first} and {second} {figures}"
+    if tested.joins_seeds:
+        return f"we find a {change} with these trained models {figures}"
     if tested.has_one_seed:
         return f"we find a {change} in these runs, which another seed may undo {figures}"
     return f"we find a significant {change} {figures}"

@@ -4,15 +4,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from results_store.analysis.results import Result
+from results_store.axes.registry import axis_of
 from results_store.grouping import grouped
 from results_store.merit import WITHOUT_EVIDENCE
 from results_store.report.methods.citations import cite
-from results_store.report.wording import capitalised, counted, duration, listed, quoted, span
+from results_store.report.wording import capitalised, counted, duration, listed, quoted, span, ways_words
+from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import Scorer
 from results_store.storage.frozen import FROZEN
 from results_store.storage.records import EvaluationRecord, ModelSummary
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
+from results_store.studies.picking import offers
 from results_store.studies.trial import Trial
 
 _LIBRARIES = {
@@ -25,6 +29,12 @@ _LIBRARIES = {
 _SCHEDULES = {
     "inverse_sqrt": "falls with the inverse square root of their number",
     "cooldown": "stays there until it falls in a line to zero over the last two fifths of the training",
+}
+_MBR = cite("eikema-aziz-2020-map")
+_JOINING = {
+    "average": "Each token is written by the mean of the members' probabilities.",
+    "mbr": "Each member offers its candidates, and we keep the one with the highest mean chrF against all of them, as "
+    f"in minimum Bayes risk decoding{_MBR}.",
 }
 _WORKS = {"PyTorch": cite("paszke-etal-2019-pytorch"), "Ray": cite("moritz-etal-2018-ray", "liaw-etal-2018-tune")}
 
@@ -130,11 +140,21 @@ class Models:
 
     def decoding_sentences(self) -> Iterator[str]:
         steps = [(trial.experiment, each.test) for trial in self._trials for each in trial.evaluations]
-        said = _Stated([(name, {**FROZEN["DecodeSettings"], **step.settings()["decode"]}) for name, step in steps])
-        yield (
-            f"We decode with a beam of {said('beam')} and a length penalty of {said('length_penalty')}, up to "
-            f"{said('max_length_ratio')} times the source's tokens plus {said('max_length_extra')}."
-        )
+        every = [(name, {**FROZEN["DecodeSettings"], **step.settings()["decode"]}) for name, step in steps]
+        said, searched = _Stated(every), _Stated([each for each in every if not each[1]["mbr"]])
+        limit = f"up to {said('max_length_ratio')} times the source's tokens plus {said('max_length_extra')}"
+        if searched.every:
+            beam = f"a beam of {searched('beam')} and a length penalty of {searched('length_penalty')}"
+            yield f"We decode with {beam}, {limit}."
+        if drawn := [each for each in every if each[1]["mbr"]]:
+            yield (
+                f"{_where(drawn, every)} use minimum Bayes risk decoding{_MBR}: we draw {_Stated(drawn)('mbr')} "
+                "candidates by sampling, and keep the one with the highest mean chrF against all of them."
+            )
+            yield from [] if searched.every else [f"A translation has {limit}."]
+        if limited := [each for each in every if each[1]["no_repeat"]]:
+            run = _Stated(limited)("no_repeat")
+            yield f"{_where(limited, every)} forbid any run of {run} tokens to occur twice in a translation."
 
     def computation_sentences(self) -> Iterator[str]:
         records = [record for _, record in self._records]
@@ -161,6 +181,42 @@ class Models:
     def _stated(self, section: str, form: str) -> _Stated:
         """A record from before a setting existed had its frozen value."""
         return _Stated([(name, {**FROZEN[form], **record.settings[section]}) for name, record in self._records])
+
+
+def ensemble_sentences(own: Sequence[Trial], results: Sequence[Result], trials: Mapping[str, Trial]) -> Iterator[str]:
+    """Describe one experiment's ensembles, given their results and the finished trials by name."""
+    first, settings = own[0], own[0].model.settings()
+    groups = [[trials[name] for name in each.evidence.members if name in trials] for each in results if each.evidence]
+    sizes = span(len(each.evidence.members) for each in results if each.evidence)
+    parent = listed(quoted(member.experiment) for group in groups for member in group) or "its parent"
+    yield (
+        f"The experiment {quoted(first.experiment)} has {counted(len(own), 'ensemble')}, translating "
+        f"{ways_words(results)}, of {sizes} models of {parent}."
+    )
+    differences = [
+        "seed" if key == "seed" else axis_of(key).label
+        for group in filter(None, groups)
+        for key in ("seed", *group[0].axes)
+        if len({axis_text(offers(member)[key]) for member in group}) > 1
+    ]
+    if differences:
+        yield f"The members differ in their {listed(differences)}."
+    if best := settings.get("best"):
+        metric = Scorer(settings["metric"]).label if settings["metric"] in METRICS else settings["metric"]
+        among = span(len(set(each.model.settings()["settings"])) for each in own)
+        yield f"They are of the best {best} of {among} settings, by {metric} on dev."
+    yield _JOINING[settings["method"]]
+    if first.seed is None:
+        yield "An ensemble has one score, so its tests hold for these trained models only."
+
+
+def _where(some: Sequence[tuple[str, object]], every: Sequence[tuple[str, object]]) -> str:
+    """Start a sentence that may hold for only some experiments, or some of their settings."""
+    if len(some) == len(every):
+        return "We"
+    names = {name for name, _ in some}
+    part = "some settings of " if sum(name in names for name, _ in every) > len(some) else ""
+    return f"In {part}{listed(quoted(name) for name, _ in some)} we"
 
 
 def _validation_interval(train: Mapping[str, Any]) -> str:

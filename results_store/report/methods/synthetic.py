@@ -8,7 +8,7 @@ from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
 from results_store.report.wording import duration, listed, quoted, span
 from results_store.storage.records import SyntheticRecord
-from results_store.storage.step import Step, closure, members
+from results_store.storage.step import ENSEMBLE, Step, closure, members
 from results_store.storage.workspace import View
 from results_store.studies.study import MONOLINGUAL, Study
 from results_store.studies.trial import Trial
@@ -28,12 +28,14 @@ def synthetic_sentences(view: View, study: Study, trials: Sequence[Trial]) -> It
         if not (corpora := [each for trial in students for each in trial.synthetic_corpora()]):
             continue
         teachers = quoted(experiments.get(students[0].parent or "", "its parent"))
+        is_ensemble = members(corpora[0].inputs()["model"])[0].kind == ENSEMBLE
+        teacher = "an ensemble" if is_ensemble else "each seed's own model"
         for (reads, writes), own in grouped(corpora, lambda c: (c.settings()["reads"], c.settings()["writes"])).items():
             made = [*{view.get(each).folder.path: view.facts(each, SyntheticRecord) for each in own}.values()]
             seconds |= {shard: time for each in made for shard, time in each.seconds.items()}
-            how = listed((_DECODING[each.settings()["synthetic"]["decode"]] for each in own), "or")
+            how = listed(map(_decoding, own), "or")
             yield (
-                f"For {quoted(name)}, each seed's own model of {teachers} translates {span(e.read for e in made)} "
+                f"For {quoted(name)}, {teacher} of {teachers} translates {span(e.read for e in made)} "
                 f"sentences of {_origin(study, own[0], made)} into {study.labels.name(writes)}, {how}."
             )
             yield from _losses(made, study.labels.name(reads))
@@ -50,6 +52,12 @@ def synthetic_sentences(view: View, study: Study, trials: Sequence[Trial]) -> It
         yield f"The teachers' translating took {duration(sum(seconds.values()))}."
     if any(MONOLINGUAL in step.settings() for step in closure(trial.model for trial in trials)):
         yield "No sentence of a dev or test set is left in the monolingual text, or in any translation of it."
+
+
+def _decoding(corpus: Step) -> str:
+    if drawn := corpus.settings()["decode"].get("mbr"):
+        return f"by minimum Bayes risk among {drawn} samples"
+    return _DECODING[corpus.settings()["synthetic"]["decode"]]
 
 
 def _denoising(study: Study, trials: Sequence[Trial]) -> Iterator[str]:

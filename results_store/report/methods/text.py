@@ -10,7 +10,7 @@ from results_store.grouping import grouped
 from results_store.report.kinds import presentation_of
 from results_store.report.methods.citations import cite
 from results_store.report.methods.data import data_sentences, text_sentences
-from results_store.report.methods.models import Models
+from results_store.report.methods.models import Models, ensemble_sentences
 from results_store.report.methods.synthetic import synthetic_sentences
 from results_store.report.wording import counted, listed, quoted, setting_words, ways_words
 from results_store.scoring.scorer import Scorer
@@ -88,6 +88,10 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
         if not ways:
             whose = f" of {quoted(parent.experiment)}" if parent else ""
             yield f"The experiment {quoted(name)} analyses {counted(len(own), 'model')}{whose}."
+            continue
+        if first.members:
+            yield from ensemble_sentences(own, by_experiment[name], by_name)
+            yield from [f"It varies {listed(swept)}."] if (swept := _swept(own)) else []
             continue
         said = (DIRECTION, *(parent.axes if parent else ()))
         fixed = {axis: each[0] for axis, each in _values(own).items() if len(each) == 1 and axis not in said}
