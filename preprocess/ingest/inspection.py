@@ -30,9 +30,8 @@ def inspect(pairs: pa.Table, reading: Reading) -> Iterator[str]:
     if reading.source.only_side:
         return
     references = first_references([each.to_pylist() for each in pairs.columns[1:]])
-    for side, (name, lines) in enumerate({"source": sources, "reference": references}.items()):
+    for side, (code, lines) in enumerate(zip(reading.codes, (sources, references), strict=True)):
         if blank := [number for number, line in enumerate(lines, 1) if not line.strip()]:
             file = "" if reading.source.file else f" in {reading.source.locations[side].name}"
             more = f" and {len(blank) - 1} more" if blank[1:] else ""
-            effect = "; no blank reference is scored" if side else ""
-            yield f"the {name}{file} is blank in pair {blank[0]}{more}{effect}"
+            yield f"the {code} text{file} is blank in pair {blank[0]}{more}; no translation into {code} is scored there"
