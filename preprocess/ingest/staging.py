@@ -33,7 +33,7 @@ class Chunk(NamedTuple):
 
 def stage(reading: Reading, records: Records, destination: Destination) -> Rows:
     hashes, notes, dropped, read, kept = list[bytes](), list[str](), Counter[str](), 0, 0
-    for number, chunk in enumerate((_blind if reading.source.only_side else vetted)(reading, records)):
+    for number, chunk in enumerate(vetted(reading, records)):
         if len(chunk.pairs):
             destination.shard(len(hashes)).write(chunk.pairs)
             hashes.append(row_hashes(chunk.pairs))
@@ -45,6 +45,9 @@ def stage(reading: Reading, records: Records, destination: Destination) -> Rows:
 
 def vetted(reading: Reading, records: Records) -> Iterator[Chunk]:
     """Check a source and drop its flaws, for a launch and for `init`. It may be refused even after its last chunk."""
+    if reading.source.only_side:
+        yield from _blind(reading, records)
+        return
     is_trusted = reading.source.checked or reading.source.builtin
     stretches, dropped, filled, whole, before = list[Stretch](), Counter[str](), np.zeros(2, bool), 0, 0
     for pairs, skipped, read in _chunks(reading, records):
