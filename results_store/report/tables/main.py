@@ -149,7 +149,8 @@ def _marks_legend(standings: Standings, cells: Sequence[Cell]) -> list[str]:
     if not (tests := [test for cell in cells if (test := cell.data.get("against_baseline")) and test["p"] is not None]):
         return []
     baseline = str(standings.table.baseline).replace("{", "{{").replace("}", "}}")  # the legend is a format
-    how = f"(Holm-corrected p < {ALPHA}, allowing for seeds and test sentences)"
+    split = "dev" if all(each.is_dev for each in standings.results) else "test"
+    how = f"(Holm-corrected p < {ALPHA}, allowing for seeds and {split} sentences)"
     if any(cell.mark for cell in cells):
         legend = [f"{BETTER} and {WORSE}: significantly better and worse than {baseline} {how}."]
     else:
