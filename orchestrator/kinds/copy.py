@@ -11,6 +11,7 @@ from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.direction import DirectionName, direction_names, directions
 from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.outputs import refuse_keys_of_a_model, trial_without_model
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
@@ -22,11 +23,8 @@ from results_store.storage.evaluations import commit_translation
 from results_store.storage.records import EvaluationRecord
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
-from results_store.studies.naming import trial_name
 from results_store.studies.sentences import corpus_columns, given_sources
 from results_store.studies.trial import Evaluation, Trial
-
-_OF_A_MODEL = ("seeds", "keep", "halving", "data", "tokeniser", "model", "train", "decode", "resources")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,25 +86,10 @@ class Copy(Experiment, frozen=True):
                 expansion.refuse_only_helpers([language], "a copy needs a set to be scored on")
                 ways = directions(direction or names[0], [language], grid.target)
                 evaluations = tuple(each for way in ways for each in _evaluations(expansion, point, way))
-                yield Trial(
-                    name=trial_name(expansion.name, [language], axes, None),
-                    experiment=expansion.name,
-                    kind=self.kind,
-                    languages=(language,),
-                    axes=axes,
-                    seed=None,
-                    parent=None,
-                    bleu=point.settings.bleu,
-                    model=evaluations[0].test,
-                    trains=False,
-                    evaluations=evaluations,
-                    target=grid.target,
-                    variants=grid.variants,
-                )
+                yield trial_without_model(expansion, point, axes, evaluations[0].test, evaluations)
 
     def _points(self, expansion: Expansion) -> list[Point]:
-        for key in filter(self.model_fields_set.__contains__, _OF_A_MODEL):
-            raise expansion.document.error(expansion.keys(key), f"a copy has no model, and so no `{key}`; remove it")
+        refuse_keys_of_a_model(expansion, "a copy has")
         for axis in self.grid:
             if axis != "direction" or self.direction:
                 why = "is given twice" if axis == "direction" else "changes nothing in a copy"

@@ -1,6 +1,6 @@
 """Another system's translations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, ClassVar
 
@@ -16,7 +16,7 @@ from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
 from preprocess.text.scripts import ORIGINAL
 from results_store.direction import Direction
-from results_store.storage.step import members
+from results_store.storage.step import Step, members
 from results_store.studies.naming import trial_name
 from results_store.studies.trial import DEV, Evaluation, Trial
 
@@ -68,26 +68,12 @@ class Outputs(Experiment, frozen=True):
             raise expansion.document.error(expansion.keys(*([] if self.direction else ["grid"]), "direction"), message)
         axes = {"direction": direction} if direction else {}
         for way in directions(direction or into, self.files, grid.target):
-            language, evaluations = way.language, tuple(self._evaluations(expansion, point, way))
-            yield Trial(
-                name=trial_name(expansion.name, [language], axes, None),
-                experiment=expansion.name,
-                kind=self.kind,
-                languages=(language,),
-                axes=axes,
-                seed=None,
-                parent=None,
-                bleu=point.settings.bleu,
-                model=members(evaluations[0].test.inputs()["outputs"])[0],
-                trains=False,
-                evaluations=evaluations,
-                target=grid.target,
-                variants=grid.variants,
-            )
+            evaluations = tuple(self._evaluations(expansion, point, way))
+            first_file = members(evaluations[0].test.inputs()["outputs"])[0]
+            yield trial_without_model(expansion, point, axes, first_file, evaluations)
 
     def _point(self, expansion: Expansion) -> Point:
-        for key in filter(self.model_fields_set.__contains__, _OF_A_MODEL):
-            raise expansion.document.error(expansion.keys(key), f"outputs have no model, and so no `{key}`; remove it")
+        refuse_keys_of_a_model(expansion, "outputs have")
         points = expansion.points(expansion.data.grid)
         if len(points) > 1 or self.grid.keys() - {"direction"} or (self.grid and self.direction):
             message = "outputs have one file a set, and so nothing to vary; give each system or way an experiment"
@@ -131,3 +117,30 @@ class Outputs(Experiment, frozen=True):
             if name not in (known := dict.fromkeys([*scored, DEV])):
                 raise expansion.document.error((*keys, name), f'{code} has no set "{name}"; {suggestion(name, known)}')
         return {name: (file, (*keys, name)) for name, file in written.items()}
+
+
+def refuse_keys_of_a_model(expansion: Expansion, who_has: str) -> None:
+    for key in filter(expansion.experiment.model_fields_set.__contains__, _OF_A_MODEL):
+        raise expansion.document.error(expansion.keys(key), f"{who_has} no model, and so no `{key}`; remove it")
+
+
+def trial_without_model(
+    expansion: Expansion, point: Point, axes: Mapping[str, str], stand_in: Step, evaluations: tuple[Evaluation, ...]
+) -> Trial:
+    """Make the trial of one language. A step of its own stands in for the model."""
+    language, grid = evaluations[0].language, expansion.data.grid
+    return Trial(
+        name=trial_name(expansion.name, [language], axes, None),
+        experiment=expansion.name,
+        kind=expansion.experiment.kind,
+        languages=(language,),
+        axes=axes,
+        seed=None,
+        parent=None,
+        bleu=point.settings.bleu,
+        model=stand_in,
+        trains=False,
+        evaluations=evaluations,
+        target=grid.target,
+        variants=grid.variants,
+    )
