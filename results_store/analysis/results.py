@@ -1,7 +1,8 @@
 """A study's results: one for each trial, language and test set."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from preprocess.text.language_names import Labels
@@ -91,6 +92,12 @@ class Result:
     labels: Labels = field(default_factory=Labels)
     is_dev: bool = False
     """Whether the dev set stands in for a test set, so that `test` has dev scores too."""
+    study_metrics: Sequence[str] = ()
+    rescore: "Callable[[str], Result] | None" = None
+
+    def under(self, metric: str) -> "Result":
+        """The same result with the scores of another metric. One from a results file has all its scores already."""
+        return self.rescore(metric) if self.rescore else self
 
     @property
     def language(self) -> str:
@@ -160,7 +167,12 @@ def collect_results(view: View, study: Study, metrics: Sequence[str]) -> list[Re
             scorers={name: imported.get(name) or trial.scoring(evaluation.test, name).scorer for name in metrics},
             labels=study.labels,
             is_dev=evaluation.role == "dev",
+            study_metrics=study.metrics,
+            rescore=partial(rescored, trial, evaluation),
         )
+
+    def rescored(trial: Trial, evaluation: Evaluation, metric: str) -> Result:
+        return collect_results(view, replace(study, trials=[replace(trial, evaluations=(evaluation,))]), [metric])[0]
 
     def is_empty(each: Evaluation) -> bool:
         """A dev set may have lost all its pairs to the test sets."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from results_store.analysis.mbr_checks import RATIO, Check
 from results_store.analysis.results import Evidence, Result
 from results_store.axes.registry import SCRIPT
 from results_store.grouping import grouped
@@ -60,6 +61,19 @@ def score_notes(results: Sequence[Result], metric: str, *, named: bool) -> list[
         *reference_caveats(results, metric, named=named),
         *signatures(results, metric, named=named),
     ]
+
+
+def mbr_notes(checks: Sequence[Check]) -> list[str]:
+    """Say why a table has these figures, and give the signature of a metric among them."""
+    ratio = "the length ratio (translations over references, in BLEU's tokens)"
+    shown = listed(ratio if each.name == RATIO else each.label for each in checks)
+    notes = [f"MBR picks translations by chrF, which flatters chrF scores, so read them beside {shown}."]
+    for check in checks:
+        results = [result for setting in check.rescored.values() for result in setting.results]
+        if results and results[0].scorer(check.name).sign < 0:
+            notes.append(f"For {check.label}, lower is better.")
+        notes += signatures(results, check.name, named=True)
+    return notes if checks else []
 
 
 def unimported(results: Sequence[Result], metric: str) -> list[str]:

@@ -1,10 +1,12 @@
 """A table as every format sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
+from results_store.analysis.mbr_checks import Check
+from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import Estimate
 
 DASH, BETTER, WORSE = "–", "△", "▽"
@@ -80,6 +82,13 @@ class Table:
 
     def footnotes(self, bold: str = "Bold", italic: str = "Italics") -> list[str]:
         return [*([self.legend.format(bold=bold, italic=italic)] if self.legend else []), *self.notes]
+
+
+def check_cell(check: Check, settings: Collection[SeedGroup], place: Mapping[str, Any]) -> Cell:
+    """Make the cell of one setting's figure, or of the mean of several. `place` tells programs whose it is."""
+    if (mean := check.mean(settings)) is None:
+        return Cell(DASH)
+    return Cell(f"{mean:.{check.digits}f}", data={**place, "metric": check.name, "mean": mean})
 
 
 def signed(value: float, digits: int) -> str:

@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from results_store.analysis.mbr_checks import mbr_checks
 from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.analysis.significance import ALPHA
 from results_store.axes.registry import DIRECTION
 from results_store.grouping import grouped
-from results_store.report.caveats import caveats, method, signatures
+from results_store.report.caveats import caveats, mbr_notes, method, signatures
 from results_store.report.conclusions.comparisons import OVERALL, Comparison, Tested, correct
 from results_store.report.conclusions.effects import Effect, effects
 from results_store.report.conclusions.questions import Question
 from results_store.report.conclusions.sentences import comparison_sentence, effect_sentence, p_text
-from results_store.report.table import DASH, Cell, Line, Section, Table, interval_text, signed
-from results_store.report.wording import pair_label, set_words, setting_words, ways_words
+from results_store.report.table import DASH, Cell, Line, Section, Table, check_cell, interval_text, signed
+from results_store.report.wording import listed, pair_label, set_words, setting_words, ways_words
 
 UNTESTED = "A results file holds no sentences, so nothing here is tested for significance."
 _COLUMNS = ("A", "B", "A − B", "95% interval", "p", "Holm p", "best on test")
@@ -62,8 +63,14 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
     columns = len(_COLUMNS) if has_choice and not all(each.is_dev for each in results) else len(_COLUMNS) - 1
     lines: list[tuple[Tested, Line]] = [(each, _pooled_line(each, test_set(each))) for each in new]
     lines += [(each, _best_line(each, own, test_set(each))) for each, own in conditions.items()]
+    checks = mbr_checks(chosen)
+
+    def widened(test: Tested, line: Line) -> Line:
+        beside = [check_cell(check, side, {}) for check in checks for side in zip(*test.pairs, strict=True)]
+        return Line(line.labels, [*line.cells[:columns], *beside])
+
     sections = [
-        Section(f"A: {first}; B: {second}", [Line(line.labels, line.cells[:columns]) for _, line in own])
+        Section(f"A: {first}; B: {second}", [widened(*each) for each in own])
         for (first, second), own in grouped(lines, lambda each: tuple(side.name for side in each[0].sides)).items()
     ]
     title, unit = question.heading or question.text, candidates[0].unit
@@ -73,19 +80,25 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
         title=f"{title} Differences in {unit}",
         caption=f"{title} The {unit} of A and of B on {where}, with tests of their difference.",
         label_headings=["for", "setting"],
-        columns=[(heading,) for heading in _COLUMNS[:columns]],
+        columns=[
+            (heading,)
+            for heading in (*_COLUMNS[:columns], *(f"{each.label} of {side}" for each in checks for side in "AB"))
+        ],
         sections=sections,
         legend=f"{{bold}}: Holm p below {ALPHA}." if any(each.is_significant for each in (*comparisons, *new)) else "",
         notes=[
             method(results) if candidates[0].finished[0].evidence else UNTESTED,
             *notes,
+            *mbr_notes(checks),
             *signatures(results, metric),
         ],
         caveats=[*general, *signatures(results, metric)],
     )
     sentences = {each: comparison_sentence(each, own, test_set(each)) for each, own in conditions.items()}
     averaged = {each: effect_sentence(each, test_set(each)) for each in new}
-    return Finding(question.text, title, sentences, averaged, every, notes, table)
+    beside = listed(each.label for each in checks)
+    flattery = [f"MBR picks translations by chrF, which flatters it; check the result by {beside}."] if checks else []
+    return Finding(question.text, title, sentences, averaged, every, [*notes, *flattery], table)
 
 
 def _conditions(comparison: Comparison, axes: Sequence[str]) -> dict[str, object]:

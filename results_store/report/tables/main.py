@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from results_store.analysis.mbr_checks import Check, mbr_checks
 from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import ALPHA
 from results_store.grouping import grouped
 from results_store.merit import WITHOUT_EVIDENCE
-from results_store.report.caveats import caveats, reference_caveats, signatures, unimported
+from results_store.report.caveats import caveats, mbr_notes, reference_caveats, signatures, unimported
 from results_store.report.conclusions.comparisons import Tested
 from results_store.report.conclusions.standings import Place, Standings
-from results_store.report.table import BETTER, DASH, WORSE, Cell, Line, Section, Table
+from results_store.report.table import BETTER, DASH, WORSE, Cell, Line, Section, Table, check_cell
 from results_store.report.tables.scores import (
     ceiling_legend,
     lower_note,
@@ -33,7 +34,8 @@ def main_table(standings: Standings) -> list[Table]:
     shown = [one for entries in standings.rows.values() for each in entries.values() for one in each.by_metric.values()]
     if not shown:
         return []
-    columns, units = dict(_columns(standings, shown)), listed(each.unit for each in shown)
+    checks = mbr_checks(shown)
+    columns, units = dict(_columns(standings, shown, checks)), listed(each.unit for each in shown)
     lines = [Line([label], [column.get(label, Cell(DASH)) for column in columns.values()]) for label in standings.rows]
     cells = [cell for line in lines for cell in line.cells]
     results = list({id(result): result for setting in shown for result in setting.results}.values())
@@ -54,7 +56,12 @@ def main_table(standings: Standings) -> list[Table]:
         *dict.fromkeys(_average_note(standings, _result_at(shown))),
     ]
     marks = ["{bold}: best in its column."] if any(cell.bold for cell in cells) else []
-    notes = [*_chosen_settings(standings), *_untested(standings, lines), *_unequal_tuning(standings)]
+    notes = [
+        *_chosen_settings(standings),
+        *_untested(standings, lines),
+        *_unequal_tuning(standings),
+        *mbr_notes(checks),
+    ]
     table = Table(
         name=standings.table.name,
         title=f"{standings.table.name}: {units}",
@@ -72,7 +79,9 @@ def main_table(standings: Standings) -> list[Table]:
     return [replace(table, worded=replace(table, columns=headings))]
 
 
-def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple[tuple[str, ...], _Column]]:
+def _columns(
+    standings: Standings, shown: Sequence[SeedGroup], checks: Sequence[Check]
+) -> Iterator[tuple[tuple[str, ...], _Column]]:
     """Yield each column after its headings, which leave out the test set and the metric if there is just one."""
     metrics, result_at = standings.metrics, _result_at(shown)
     has_sets = len({each.test_set for each in result_at.values()}) > 1
@@ -87,19 +96,36 @@ def _columns(standings: Standings, shown: Sequence[SeedGroup]) -> Iterator[tuple
     def headings(place: Place, name: str, metric: str) -> tuple[str, ...]:
         own = [*standings.column(place, metric).values()] or [each for each in shown if each.metric == metric]
         unit = listed((_with_tokeniser(each) if has_tokenisers[metric] else each.unit for each in own), "or")
-        has_units = len(metrics) > 1 or any(has_tokenisers.values())
+        has_units = len(metrics) > 1 or checks or any(has_tokenisers.values())
         return *([result_at[place].test_set] if has_sets else []), name, *([unit] if has_units else [])
+
+    def checked(places: Sequence[Place], name: str) -> Iterator[tuple[tuple[str, ...], _Column]]:
+        rows = {label: standings.averageable(label, places, metrics[0]) for label in standings.rows}
+        for check in checks:
+            column = {label: check_cell(check, own, _whose(own)) for label, own in rows.items() if own}
+            yield (*headings(places[0], name, metrics[0])[:-1], check.label), column
 
     for scope, places in standings.places.items():
         for place in places:
             for metric in metrics:
                 column = _scores(standings, place, metric, tests[metric], seeds)
                 yield headings(place, pair_code(result_at[place]), metric), column
+            yield from checked([place], pair_code(result_at[place]))
         if averaged := standings.averaged(scope):
             name = f"{AVERAGE} {_way(result_at[averaged[0]])}" if has_ways else AVERAGE
             for metric in metrics:
                 if column := _averages(standings, averaged, metric, average_tests[metric], seeds):
                     yield headings(averaged[0], name, metric), column
+            yield from checked(averaged, name)
+
+
+def _whose(settings: Sequence[SeedGroup]) -> dict[str, object]:
+    """Tell programs which setting a cell is of, or which languages it averages."""
+    if len(settings) > 1:
+        return {"test_set": settings[0].first.test_set, "languages": [each.first.language for each in settings]}
+    first = settings[0].first
+    languages = {"source_language": first.direction.source, "target_language": first.direction.target}
+    return {"experiment": first.experiment, **settings[0].coordinates, "test_set": first.test_set, **languages}
 
 
 def _with_tokeniser(setting: SeedGroup) -> str:
@@ -113,9 +139,8 @@ def _scores(
     settings = standings.column(place, metric)
     best, column = printed_best(list(settings.values())) if standings.are_comparable(place, metric) else set(), {}
     for label, setting in settings.items():
-        cell, first = score_cell(setting, setting in best, False, seeds), setting.first
-        data = {"experiment": first.experiment, **cell.data, "metric": metric, "test_set": first.test_set}
-        data |= {"source_language": first.direction.source, "target_language": first.direction.target}
+        cell = score_cell(setting, setting in best, False, seeds)
+        data = {**_whose([setting]), **cell.data, "metric": metric}
         column[label] = _marked(replace(cell, data=data), tests.get((label, place)))
     return column
 
@@ -129,8 +154,7 @@ def _averages(
     for label, (setting, *_) in whole.items():
         best = max(means.values(), key=lambda mean: setting.scorer.sign * mean)
         text = setting.number(means[label])
-        data = {"mean": means[label], "metric": metric, "test_set": setting.first.test_set}
-        data["languages"] = [language for _, language in places]
+        data = {"mean": means[label], "metric": metric, **_whose(whole[label])}
         fewest = min(len(each.finished) for each in whole[label])
         count = f" ({fewest}/{seeds})" if fewest < seeds and setting.first.seed is not None else ""
         cell = Cell(text + count, bold=has_best and text == setting.number(best), data=data)

@@ -19,6 +19,7 @@ _Lookup = Callable[[Line, tuple[str, ...], Cell], float | None]
 def beside_scores(table: Table, settings: Sequence[SeedGroup], file: ResultsFile) -> Iterator[Table]:
     """A figure that fits several of the table's `settings` stands beside the one that is best on dev."""
     ours, digits = settings[0], settings[0].scorer.digits
+    table = _first_metric_alone(table)
     axes, every = list(ours.coordinates), [each for each in seed_groups(file.results, ours.metric) if each.finished]
     places = {_key(cell.data, axes): cell.data for line in table.lines for cell in line.cells if cell.data}
     by_place = {each.at(axes): each for each in settings}
@@ -35,6 +36,18 @@ def beside_scores(table: Table, settings: Sequence[SeedGroup], file: ResultsFile
         means |= dict.fromkeys(fitting, theirs.mean)
     for beside in _beside(table, file.name, lambda _, __, cell: means.get(_key(cell.data, axes)), "mean", digits):
         yield beside.with_notes(after=[*file.notes, *notes])
+
+
+def _first_metric_alone(table: Table) -> Table:
+    """Leave out the columns that stand beside chrF for MBR. Only their cells name a metric."""
+    if not any("metric" in cell.data for line in table.lines for cell in line.cells):
+        return table
+    step = len(table.groups(len(table.columns[0]) - 2)[0])
+    sections = [
+        Section(each.title, [Line(line.labels, line.cells[::step]) for line in each.lines]) for each in table.sections
+    ]
+    worded = table.worded and _first_metric_alone(table.worded)
+    return replace(table, columns=table.columns[::step], sections=sections, worded=worded)
 
 
 def unmatched_scores(ours: Sequence[SeedGroup], file: ResultsFile) -> Iterator[Table]:

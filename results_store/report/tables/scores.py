@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from results_store.analysis.mbr_checks import Check, mbr_checks
 from results_store.analysis.seed_groups import SeedGroup, best_on_test, varying
 from results_store.axes.registry import DIRECTION, axis_of
 from results_store.grouping import grouped
-from results_store.report.caveats import caveats, round_trip, score_notes
+from results_store.report.caveats import caveats, mbr_notes, round_trip, score_notes
 from results_store.report.kinds import presentation_of
-from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.report.table import DASH, Cell, Line, Section, Table, check_cell
 from results_store.report.wording import listed, opening, quoted, set_words, setting_words, ways_words
 
 
@@ -20,12 +21,13 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     across, apart = ([axis for axis in named if axis in axes] for named in (layout.columns, layout.sections))
     down = [axis for axis in axes if axis not in across + apart]
     results = [result for setting in settings for result in setting.results]
+    checks = mbr_checks(settings)
     general = [*caveats(results), *score_notes(results, metric, named=False)]
     known: dict[str, Any] = {
         "name": f"{first.stem}/{metric}",
         "title": f"{first.experiment}: {settings[0].unit} on {first.scope}",
         "caption": _caption(settings),
-        "notes": [*seed_note(settings), *lower_note(settings), *general],
+        "notes": [*seed_note(settings), *lower_note(settings), *mbr_notes(checks), *general],
         "caveats": general,
     }
     has_languages = "language" in across or len({each.first.language for each in settings}) > 1
@@ -33,8 +35,8 @@ def score_table(settings: list[SeedGroup], target: str) -> Table:
     columns, sections, lines = ([axis for axis in own if axis in swept] for own in (across, apart, down))
     if not lines:
         sections, lines = [], sections
-    worded = Table(**known, **_Layout(settings, columns, sections, lines, target, in_words=True).parts())
-    return Table(**known, **_Layout(settings, across, apart, down, target).parts(), worded=worded)
+    worded = Table(**known, **_Layout(settings, columns, sections, lines, target, checks, in_words=True).parts())
+    return Table(**known, **_Layout(settings, across, apart, down, target, checks).parts(), worded=worded)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class _Layout:
     apart: list[str]
     down: list[str]
     target: str
+    checks: Sequence[Check]
     in_words: bool = False
 
     def parts(self) -> dict[str, Any]:
@@ -53,8 +56,9 @@ class _Layout:
         columns, by_section = _ordered(settings, self.across), grouped(settings, lambda each: each.at(self.apart))
 
         def line(labels: tuple[str, ...], members: list[SeedGroup]) -> Line:
-            own = {setting.at(self.across): cells[setting] for setting in members}
-            return Line(tuple(map(self._value, self.down, labels)), [own.get(each, Cell(DASH)) for each in columns])
+            own = {each.at(self.across): [cells[each], *self._check_cells(each)] for each in members}
+            row = [cell for each in columns for cell in own.get(each, [Cell(DASH)] * (1 + len(self.checks)))]
+            return Line(tuple(map(self._value, self.down, labels)), row)
 
         sections = [
             Section(
@@ -64,9 +68,12 @@ class _Layout:
             for key in _ordered(settings, self.apart)
         ]
         headings = [tuple(map(self._heading, self.across, each)) for each in columns]
+        if self.checks or (self.in_words and not self.across):
+            units = [settings[0].unit, *(check.label for check in self.checks)]
+            headings = [(*each, unit) for each in headings for unit in units]
         return {
             "label_headings": [*map(self._axis, self.down)],
-            "columns": [(settings[0].unit,)] if self.in_words and not self.across else headings,
+            "columns": headings,
             "sections": sections,
             "legend": legend,
         }
@@ -83,6 +90,9 @@ class _Layout:
         marks = [f"{{bold}}: best in its {way}{where}."] if bold else []
         marks += ["{italic}: best for its language."] if italic else []
         return cells, " ".join([*marks, *ceiling_legend(cells.values())])
+
+    def _check_cells(self, setting: SeedGroup) -> list[Cell]:
+        return [check_cell(check, [setting], setting.coordinates) for check in self.checks]
 
     def _axis(self, axis: str) -> str:
         return axis_of(axis).label if self.in_words else axis

@@ -1,11 +1,16 @@
 """What `best` and `halving` decided: who stopped where, on which dev scores, and what that saved."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
+from results_store.analysis.mbr_checks import mbr_checks
+from results_store.analysis.results import collect_results
+from results_store.analysis.seed_groups import SeedGroup, seed_groups
 from results_store.grouping import grouped
 from results_store.merit import WITHOUT_EVIDENCE
-from results_store.report.table import DASH, Cell, Line, Section, Table
+from results_store.report.caveats import mbr_notes
+from results_store.report.table import DASH, Cell, Line, Section, Table, check_cell
 from results_store.report.wording import counted, listed, quoted
 from results_store.scoring.scores import metric_label
 from results_store.storage.records import ModelSummary
@@ -23,7 +28,7 @@ def search_tables(view: View, study: Study, search: Search) -> Iterator[Table]:
     trials = {trial.name: trial for trial in study.trials}
     by_key = grouped(search.decisions, lambda each: (each.contest.experiment, bool(each.contest.halving)))
     for decisions in by_key.values():
-        yield _Decisions(view, trials, search, decisions).table()
+        yield _Decisions(view, study, trials, search, decisions).table()
 
 
 def skipped_note(experiment: str, study: Study, skipped: Mapping[str, int]) -> list[str]:
@@ -33,10 +38,16 @@ def skipped_note(experiment: str, study: Study, skipped: Mapping[str, int]) -> l
 
 
 class _Decisions:
-    def __init__(self, view: View, trials: Mapping[str, Trial], search: Search, decisions: Sequence[Decision]) -> None:
+    def __init__(
+        self, view: View, study: Study, trials: Mapping[str, Trial], search: Search, decisions: Sequence[Decision]
+    ) -> None:
         self._view, self._trials, self._search, self._decisions = view, trials, search, decisions
         self._groups = list(grouped(decisions, lambda each: each.contest.group).values())
         self._contest, self._rungs = decisions[0].contest, sorted({each.updates or 0 for each in decisions})
+        # A rung's score is of greedy search.
+        chosen_among = [] if self._contest.halving else [entrant for each in decisions for entrant in each.merits]
+        self._on_dev = {entrant: self._dev_settings(study, entrant) for entrant in chosen_among}
+        self._checks = mbr_checks(setting for own in self._on_dev.values() for setting in own)
 
     def table(self) -> Table:
         name, unit = self._contest.experiment, listed([self._unit(own[0].contest) for own in self._groups], "or")
@@ -46,16 +57,25 @@ class _Decisions:
         else:
             key, title = "best", f"{name}: the choice of parents"
             shown = f"The dev {unit} of each parent setting"
+        scores = [f"update {each:,}" if each else f"dev {unit}" for each in self._rungs]
+        notes = ["Scores are means over seeds, and none is a test score.", *self._saving(), *self._doubts()]
         return Table(
             name=f"{name}/{key}",
             title=title,
             caption=f"{shown} of the experiment {quoted(name)}, and what became of it.",
             label_headings=["setting"],
-            columns=[*((f"update {each:,}" if each else f"dev {unit}",) for each in self._rungs), ("outcome",)],
+            columns=[(heading,) for heading in (*scores, *(each.label for each in self._checks), "outcome")],
             sections=[Section(own[0].contest.group, self._lines(own)) for own in self._groups],
             legend="{bold}: went on.",
-            notes=["Scores are means over seeds, and none is a test score.", *self._saving(), *self._doubts()],
+            notes=[*notes, *mbr_notes(self._checks)],
         )
+
+    def _dev_settings(self, study: Study, entrant: Entrant) -> list[SeedGroup]:
+        judged, metric = (
+            replace(study, trials=[self._trials[name].on_dev() for name in entrant.judged]),
+            self._contest.metric,
+        )
+        return seed_groups(collect_results(self._view, judged, [metric]), metric)
 
     def _unit(self, contest: Contest) -> str:
         trial = self._trials[contest.entrants[0].judged[0]]
@@ -66,6 +86,7 @@ class _Decisions:
 
         def line(entrant: Entrant) -> Line:
             cells = [_score_cell(by_rung.get(rung), entrant) for rung in self._rungs]
+            cells += [check_cell(check, self._on_dev[entrant], {}) for check in self._checks]
             return Line([entrant.label], [*cells, self._outcome(entrant, decisions[0].contest)])
 
         return [*map(line, decisions[0].merits)]
