@@ -84,7 +84,7 @@ def init(
         flags = {"train": train, "dev": dev, "test": test, "skip": skip, "checked": checked}
         naming = Naming(as_written(target or "en"), {name: code for name, code in codes.items() if name})
         patterns = {flag: own for flag, own in flags.items() if own}
-        options = SurveyOptions(naming, codes.get(""), patterns, _columns(columns), codec_name(encoding))
+        options = SurveyOptions(naming, codes.get(""), patterns, _columns(columns), codec_name(encoding), direction)
     except ValueError as error:
         raise UsageError(str(error)) from None
     if code_language(options.language or "") == options.target:
@@ -104,7 +104,7 @@ def init(
         )
     out.parent.mkdir(parents=True, exist_ok=True)
     beside = _schema_file(out, SCHEMA_FILE, text := schema_text().encode())
-    grid = starter_grid(result, direction, out.parent.resolve(), beside.name)
+    grid = starter_grid(result, out.parent.resolve(), beside.name)
     out.write_text(grid, encoding="utf-8")
     beside.write_bytes(text)
     where = [] if workspace == DEFAULT_WORKSPACE else ["--workspace", workspace]

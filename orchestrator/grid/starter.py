@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from preprocess.ingest.discovery.findings import Found, FoundText, Survey
+from preprocess.ingest.discovery.findings import Candidate, Found, FoundText, Survey
 from preprocess.ingest.sources import Location
 from preprocess.text.language_names import english_name
 from preprocess.text.languages import canonical_language
@@ -30,9 +30,9 @@ bleu: {tokenize: char}  # names are too short to count words
 train: {stop_on: chrf, max_updates: 1500}"""
 
 
-def starter_grid(survey: Survey, direction: str, folder: Path, schema: str) -> str:
+def starter_grid(survey: Survey, folder: Path, schema: str) -> str:
     """Write a grid whose paths start from `folder`. If nothing was found, it trains on built-in names."""
-    found, target = survey.found, survey.options.naming.written_target
+    found, target, direction = survey.found, survey.options.naming.written_target, survey.options.direction
     corpora = grouped(found, lambda each: each.code)
     languages = list(dict.fromkeys(each.code for each in found if each.split == "train")) if found else ["gu", "hi"]
     scripts = "original, devanagari" if any(changes("devanagari", language) for language in languages) else "original"
@@ -42,7 +42,7 @@ def starter_grid(survey: Survey, direction: str, folder: Path, schema: str) -> s
     if found:
         lines.append(_FIRST_LOOK)
     lines += ["", f"target: {_written(target)}", "corpora:  # by source language; paths are from this file's folder"]
-    lines += [line for own in corpora.values() for line in _corpus(own, folder)] or [_EXAMPLE, _FOR_NAMES]
+    lines += [line for own in corpora.values() for line in _corpus(own, survey, folder)] or [_EXAMPLE, _FOR_NAMES]
     if survey.texts:
         lines += ["", "monolingual:  # only experiments of kind back_translation or distillation learn from this"]
     for code, texts in grouped(survey.texts, lambda each: each.code).items():
@@ -53,6 +53,8 @@ def starter_grid(survey: Survey, direction: str, folder: Path, schema: str) -> s
     lines += _experiment("bilingual", languages, axes)
     if len(languages) > 1:
         lines += _experiment("multilingual", languages, f"{axes}, temperature: [1.5]")
+    lines += ["  copy:  # the source text as its own translation, which a model has to beat", "    kind: copy"]
+    lines += [f"    languages: [{', '.join(languages)}]", f"    direction: {axis}"]
     return "\n".join([*lines, ""])
 
 
@@ -73,7 +75,7 @@ def _experiment(kind: str, languages: list[str], axes: str) -> list[str]:
     return [f"  {kind}:", f"    kind: {kind}", f"    languages: [{', '.join(languages)}]", f"    grid: {{{axes}}}"]
 
 
-def _corpus(own: list[Found], folder: Path) -> Iterator[str]:
+def _corpus(own: list[Found], survey: Survey, folder: Path) -> Iterator[str]:
     train, devs, tests = ([each for each in own if each.split == split] for split in ("train", "dev", "test"))
     yield f"  {own[0].code}:"
     if not (name := language_name(own)):
@@ -83,6 +85,7 @@ def _corpus(own: list[Found], folder: Path) -> Iterator[str]:
     if train:
         yield "    train:"
     yield from (f"      - {_flow(each, folder)}" for each in train)
+    yield from (f"      # - {_flow(each, folder)}" for each in survey.with_third_language if each.code == own[0].code)
     yield from (f"    dev: {_flow(each, folder)}" for each in devs)
     if len(tests) == 1:
         yield f"    test: {_flow(tests[0], folder)}"
@@ -98,7 +101,7 @@ def _corpus(own: list[Found], folder: Path) -> Iterator[str]:
         yield f"    holdout: {{{written}}}  # split off train; or give {' and '.join(sizes)}"
 
 
-def _flow(found: Found | FoundText, folder: Path) -> str:
+def _flow(found: Candidate | FoundText, folder: Path) -> str:
     def relative(value: str | list[str]) -> object:
         if isinstance(value, list):
             return [*map(relative, value)]

@@ -54,8 +54,12 @@ def wrapped(paragraphs: Iterable[str], width: int, indent: str = "", hanging: in
 def _described(found: Found) -> str:
     details = [f"columns {', '.join(map(str, found.source['columns']))}"] if "columns" in found.source else []
     details += [f"{len(found.sample) - 1} references"] if found.sample[2:] else []
-    files = ", ".join(file.label for file in found.files)
-    return f"{_counted(found.pairs, 'pair')}: {files}" + (f" ({'; '.join(details)})" if details else "")
+    details += ["blind: translated, and never scored"] if found.is_blind else []
+    files, count = (
+        ", ".join(file.label for file in found.files),
+        _counted(found.pairs, "line" if found.is_blind else "pair"),
+    )
+    return f"{count}: {files}" + (f" ({'; '.join(details)})" if details else "")
 
 
 def _counted(count: int, noun: str) -> str:

@@ -24,7 +24,7 @@ def sets_of(grid):
         for split, given in corpus.items():
             if split == "train":
                 found[f"{language} train"] = "; ".join(map(short, given))
-            elif split == "test" and not given.keys() & {"file", "source"}:
+            elif split == "test" and not given.keys() & {"file", "source", "target"}:
                 found |= {f"{language} {name}": short(source) for name, source in given.items()}
             elif split not in ("holdout", "name"):
                 found[f"{language} {split}"] = short(given)

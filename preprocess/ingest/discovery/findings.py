@@ -31,6 +31,8 @@ class SurveyOptions:
     """The patterns of files that each flag was given. A flag is a split, `skip` or `checked`."""
     columns: Sequence[Column]
     encoding: str
+    direction: str
+    """`to`, `from` or `both`."""
 
     @property
     def target(self) -> str:
@@ -78,6 +80,10 @@ class Candidate:
     @property
     def label(self) -> str:
         return self.files[0].label
+
+    @property
+    def is_blind(self) -> bool:
+        return ("source" in self.source) != ("target" in self.source)
 
     def with_keys(self, **keys: Any) -> Self:
         return replace(self, source=self.source | keys)
@@ -127,6 +133,8 @@ class Survey:
     options: SurveyOptions
     found: list[Found] = field(default_factory=list)
     texts: list[FoundText] = field(default_factory=list)
+    with_third_language: list[Candidate] = field(default_factory=list)
+    """Training sets whose other side is not the target. They have not been read, and a grid only suggests them."""
     alone: list[File] = field(default_factory=list)
     """The files of one language that have no partner."""
     left_out: dict[str, str] = field(default_factory=dict)

@@ -138,12 +138,26 @@ def _candidate(sources: Sequence[_Parsed], targets: Sequence[_Parsed], options: 
         named, files = next(first.file.name.languages(options.target), None), _with_target_last(files, options)
     source, *references = (str(file.location) for file in files)
     written: dict[str, object] = {"source": source, "target": references if references[1:] else references[0]}
+    written |= side_keys(files)
+    return Candidate(files, written, named.code if named else "", files[0].lines, bool(named and named.in_folder))
+
+
+def side_keys(files: Sequence[MonolingualFile]) -> dict[str, object]:
+    """The keys that a source needs in order to read these files, beside their paths."""
+    keys: dict[str, object] = {}
+    source, *references = (str(file.location) for file in files)
     if columns := [file.table_column or 1 for file in files if any(each.table_column for each in files)]:
-        written["columns"] = columns if len({*columns}) > 1 else columns[:1]
+        keys["columns"] = columns if len({*columns}) > 1 else columns[:1]
     implied = Source.model_construct(source=source, target=(*references,), columns=(*columns,)).side_formats
     if unsaid := [file.format for file, form in zip(files, implied, strict=True) if file.format != form]:
-        written["format"] = unsaid[0]
-    return Candidate(files, written, named.code if named else "", files[0].lines, bool(named and named.in_folder))
+        keys["format"] = unsaid[0]
+    return keys
+
+
+def set_key(file: File) -> list[str]:
+    """What the names of two sides of one set have in common."""
+    own = named_language(file)
+    return [word.text for word in file.name.words if word is not own and word.text not in ROLE_WORDS]
 
 
 def _with_target_last(files: list[MonolingualFile], options: SurveyOptions) -> list[MonolingualFile]:

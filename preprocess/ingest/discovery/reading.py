@@ -118,6 +118,8 @@ def _read(candidate: Candidate, options: SurveyOptions) -> Found:
     for chunk in vetted(reading, read(reading)):
         rows = zip(*(side.to_pylist() for side in chunk.pairs.columns), strict=True)
         whole = [row for row in rows if row[0].strip() and any(map(str.strip, row[1:]))]
+        if source.only_side:
+            whole = [(line,) for line in chunk.pairs[source.only_side].to_pylist()]
         if whole and not sample:
             sample, notes = list(whole[len(whole) // 2]), [*inspect(chunk.pairs, reading)]
         texts = (unicodedata.normalize("NFC", html.unescape("\0".join(row))).casefold() for row in whole)

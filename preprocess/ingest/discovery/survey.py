@@ -10,6 +10,7 @@ from preprocess.ingest.discovery.candidates import candidates
 from preprocess.ingest.discovery.findings import Candidate, File, Survey, SurveyOptions
 from preprocess.ingest.discovery.inventory import inventory
 from preprocess.ingest.discovery.labelling import by_language, with_splits
+from preprocess.ingest.discovery.lone_sides import take_blind_sets, third_language_pairs
 from preprocess.ingest.discovery.names import Naming
 from preprocess.ingest.discovery.reading import read_sets, without_copies
 from preprocess.ingest.discovery.texts import take_texts
@@ -30,11 +31,13 @@ def survey(place: Path, options: SurveyOptions, *, is_target_given: bool) -> Sur
         )
     for own in languages:
         _take_sets(own, result)
+    take_blind_sets(result)
     for file in (file for each in result.found for file in each.files):  # it may be a side of several sets
         result.left_out.pop(file.label, None)
         result.lost.pop(file.label, None)
     if result.found:
         take_texts(result)
+        result.with_third_language += third_language_pairs(result)
     if not result.questions:
         _ask_before_holding_out(result)
     for flag, patterns in options.patterns.items():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from preprocess.ingest.discovery.findings import FoundText, Survey
-from preprocess.ingest.discovery.pairing import MonolingualFile, named_language
+from preprocess.ingest.discovery.pairing import MonolingualFile, named_language, set_key
 from preprocess.ingest.discovery.reading import MOST_COUNTED
 from preprocess.ingest.text_sources import TextSource
 from preprocess.ingest.text_staging import split_sentences, vetted_text
@@ -11,7 +11,7 @@ from preprocess.readers.base import Reading
 from preprocess.readers.tables.headers import ROLE_WORDS, word_set
 from preprocess.text.languages import canonical_language, fitting
 
-_SIDE_WORDS = ROLE_WORDS | word_set("hyp hypo hypotheses out output outputs pred predictions sys system")
+SIDE_WORDS = ROLE_WORDS | word_set("hyp hypo hypotheses out output outputs pred predictions sys system")
 """A file with such a word in its name is one side of a set, or a system's translation of one."""
 _SENTENCES_IN_PARAGRAPHS = 1.5
 
@@ -32,8 +32,9 @@ def take_texts(survey: Survey) -> None:
 
 def _is_part_of_a_set(file: MonolingualFile, survey: Survey) -> bool:
     is_held_out = {*file.name.splits()} - {"train"} or survey.flagged_splits(file)
-    is_side = any(word.text in _SIDE_WORDS for word in file.name.parts[-1])
-    return bool(is_held_out or is_side) or file.format not in ("text", "table")
+    is_side = any(word.text in SIDE_WORDS for word in file.name.parts[-1])
+    has_skipped_side = set_key(file) in map(set_key, survey.skipped) and not file.is_named_monolingual
+    return bool(is_held_out or is_side or has_skipped_side) or file.format not in ("text", "table")
 
 
 def _read(file: MonolingualFile, code: str, survey: Survey) -> FoundText:

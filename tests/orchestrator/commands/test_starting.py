@@ -44,6 +44,7 @@ def test_init_fills_a_grid_in_from_a_folder(tmp_path, files):
     (source,) = plan.data.grid.corpora["gu"].train
     assert list(read(Reading(source, ("gu", "en"), "train"))) == PAIRS
     assert len(plan.trials) == 4
+    assert plan.study.trials[-1].name == "copy/gu/direction=to-en"
     VALIDATOR.validate(YAML(typ="safe").load(tmp_path / "grids/new.yaml"))
 
 
@@ -51,7 +52,7 @@ def test_init_alone_writes_a_grid_that_plans_and_replaces_nothing(tmp_path):
     project = Project(tmp_path)
     assert "grid.yaml exists" in project.run("init", status=2).stderr
     project.run("init", "--out", "new.yaml")
-    assert "10 trials" in project.run("plan", "new.yaml").stdout
+    assert "12 trials" in project.run("plan", "new.yaml").stdout
 
 
 @pytest.mark.parametrize("name", shipped_grids())

@@ -135,7 +135,7 @@ def test_every_file_is_shown_with_its_use_or_with_the_real_reason(init, tmp_path
     shown = init({**TRAIN, "[bold]": GU, **{name: content for name, (content, _) in reasons.items()}}).said
     assert all(part in shown for part in ("gu: Gujarati train 40 pairs", TEXT["gu"][20], TEXT["en"][20], "[bold]"))
     said = survey(
-        tmp_path / "data", SurveyOptions(Naming("en", {}), None, {}, (), "utf-8"), is_target_given=True
+        tmp_path / "data", SurveyOptions(Naming("en", {}), None, {}, (), "utf-8", "to"), is_target_given=True
     ).left_out
     assert {name: said[name] for name, (_, why) in reasons.items() if why not in said[name]} == {}
 
