@@ -153,6 +153,13 @@ class Name:
     def words(self) -> list[Word]:
         return [word for part in self.parts for word in part]
 
+    @property
+    def ends_in_unknown_code(self) -> bool:
+        """Whether it ends as `train.wix` does."""
+        last = self.words[-1]
+        is_word = last.code or last.text in _NO_LANGUAGES or splits_among([last.text])
+        return last.joint == "." and last.text.isalpha() and len(last.text) in (2, 3) and not is_word
+
     def splits(self) -> list[Split]:
         """The splits that are named by the innermost part that names any."""
         named = (splits_among([word.text for word in part]) for part in reversed(self.parts[self.outer :]))

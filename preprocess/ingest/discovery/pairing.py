@@ -179,8 +179,9 @@ def _with_target_last(files: list[MonolingualFile], options: SurveyOptions) -> l
 
 
 def named_language(file: File) -> Word | None:
-    """The word that names the language of a file without a partner."""
-    return _own_language(file, _Rule.EVERYDAY) or _own_language(file, _Rule.PLAIN)
+    """The word that names the language of a file without a partner. No folder overrules the file's own code."""
+    word = _own_language(file, _Rule.EVERYDAY) or _own_language(file, _Rule.PLAIN)
+    return None if word and word.in_folder and file.name.ends_in_unknown_code else word
 
 
 def _why_alone(file: MonolingualFile, target: str) -> str:

@@ -67,3 +67,7 @@ def test_pairs_with_a_third_language_are_suggested_in_a_line_that_works(init, tm
 
 def test_the_other_side_of_a_skipped_file_is_no_monolingual_text(init):
     assert "Monolingual" not in init({**TRAIN, "words.gu": GU, "words.en": EN_1}, "--skip=words.gu").said
+
+
+def test_a_file_with_a_code_of_its_own_is_not_in_the_language_of_its_folder(init):
+    assert "Monolingual" not in init({**TRAIN, "wixarika-english/train.wix": DE}).said
