@@ -63,3 +63,17 @@ def test_the_second_metric_is_the_grids_own_and_other_metrics_need_none(drawn):
 def test_a_comparison_says_why_it_has_more_columns(drawn, form):
     said = drawn.run("compare", "drawn,decode.mbr=4", "plain", "--grid=grid.yaml", f"--format={form}").stdout
     assert all(part in said for part in (WHY, "BLEU of A", "length ratio of B"))
+
+
+def test_an_ensemble_gets_them_only_if_it_votes_by_mbr(tmp_path):
+    experiments = """\
+metrics: [chrf, bleu]
+experiments:
+  base: {kind: bilingual, languages: [gu], seeds: [1, 2], grid: {vocab: [100]}, train: {max_updates: 20}}
+  mean: {kind: ensemble, parent: base}
+  vote: {kind: ensemble, parent: base, method: mbr}
+"""
+    (project := Project(tmp_path, experiments, ["gu"])).work()
+    found = tables(project)
+    assert [WHY in str(found[f"{name}/test/chrf"]["notes"]) for name in ("mean", "vote")] == [False, True]
+    assert [each[-1] for each in found["summary"]["columns"]] == ["chrF", "BLEU", "length ratio"]
