@@ -81,6 +81,11 @@ class SeedGroup:
         return self.first.seed is None and any(each.members for each in self.evidence)
 
     @property
+    def decoding(self) -> object:
+        """The `decode` settings of its stored translations, which are equal where they decode alike."""
+        return [each.translation.manifest.recipe.settings.get("decode") for each in self.evidence[:1]]
+
+    @property
     def evidence(self) -> list[Evidence]:
         """The stored records of each finished seed. A results file has none."""
         return [result.evidence for result in self.finished if result.evidence]

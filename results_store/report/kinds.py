@@ -8,7 +8,7 @@ from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.axes.axis import Axis, AxisQuestion, Pairs
 from results_store.axes.registry import EXAMPLES, RATIO, SCRIPT, SHARE, TEMPERATURE, VOCAB
 from results_store.grouping import grouped
-from results_store.report.conclusions.comparisons import Alternative
+from results_store.report.conclusions.comparisons import Alternative, Contrast
 from results_store.report.conclusions.questions import Question, asked, axis_questions, comparable_groups
 
 
@@ -108,14 +108,20 @@ class _Ensemble(Presentation):
 
     def study_questions(self, own: list[SeedGroup], others: list[SeedGroup]) -> Iterator[Question]:
         for experiment, settings in grouped(own, lambda each: each.first.experiment).items():
-            contrasts = []
-            by_members = grouped(settings, lambda each: (_members(each), each.first.scope, each.first.language))
-            for (names, *place), ensembles in by_members.items():
-                alike = (each for each in (*others, *own) if [each.first.scope, each.first.language] == place)
-                parts = (([result for result in each.finished if result.trial in names], each.metric) for each in alike)
-                if members := [SeedGroup(*each) for each in parts if each[0]]:
-                    contrasts.append((Alternative("the ensemble", ensembles), Alternative("its members", members)))
+            alike = grouped(settings, lambda each: (_members(each), each.first.scope, each.first.language)).values()
+            contrasts = [sides for ensembles in alike for sides in _against_members(ensembles, [*others, *own])]
             yield Question(f"{experiment}/members", f"Does the ensemble beat its members? ({experiment})", contrasts)
+
+
+def _against_members(ensembles: Sequence[SeedGroup], every: Sequence[SeedGroup]) -> Iterator[Contrast]:
+    """The ensembles have the same members. One that decodes as they do shows what joining them gains by itself."""
+    first, names = ensembles[0].first, _members(ensembles[0])
+    alike = (each for each in every if (each.first.scope, each.first.language) == (first.scope, first.language))
+    parts = ([result for result in each.finished if result.trial in names] for each in alike)
+    if members := [SeedGroup(each, ensembles[0].metric) for each in parts if each]:
+        plain = [each for each in ensembles if each.decoding == members[0].decoding]
+        name = "its average member" if len(members) == 1 else "its best setting alone"
+        yield Alternative("the ensemble", plain or ensembles), Alternative(name, members)
 
 
 def _members(setting: SeedGroup) -> frozenset[str]:

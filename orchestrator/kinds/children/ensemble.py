@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from orchestrator.grid.document import suggestion
+from orchestrator.grid.schema import Settings
 from orchestrator.kinds.children.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.trial import PlannedTrial
@@ -38,8 +39,9 @@ class Ensemble(Child, frozen=True):
     )
     method: Method | None = Field(
         None,
-        description="`average` writes each token by the members' mean probability, and needs one vocabulary. `mbr` "
-        "keeps the candidate of any member that agrees best with all by chrF. Without it, the first that fits.",
+        description="With `average`, each token is written by the members' mean probability, which needs one "
+        "vocabulary. With `mbr`, the candidate of any member that agrees best with all by chrF is kept. Without it, "
+        "the first of these that fits is used.",
     )
 
     fixed: ClassVar[tuple[str, ...]] = (*Child.fixed, "clean")
@@ -63,10 +65,11 @@ class Ensemble(Child, frozen=True):
             expansion.data.warnings[message] = None
         method = self._method(expansion, several)
         for group in several:
-            model, first = self._model(expansion, group, method), group[0][0]
+            first = group[0][0]
             inherited = {axis: value for axis, value in first.axes.items() if axis not in joined}
-            for point in expansion.points(first.settings):
+            for point in expansion.points(_inherited(group)):
                 point = replace(point, axes=child_axes(inherited, point.axes, self._overridden(), ()))
+                model = self._model(expansion, group, method)
                 trial = expansion.trial(point, first.languages, model, model.script, first.corpora, parent=first)
                 names = tuple(each.name for setting in group for each in setting)
                 yield replace(trial, members=names, first_member=first, alike_scripts=())
@@ -136,6 +139,15 @@ class Ensemble(Child, frozen=True):
             found += [[key, experiments[name][key]] for key in ("halving", "best", "per") if experiments[name].get(key)]
             name = str(experiments[name].get("parent", ""))
         return found
+
+
+def _inherited(group: _Group) -> Settings:
+    """The first member's settings, with a length limit and an engine that suit all of them."""
+    first, *_ = every = [trial.settings for setting in group for trial in setting]
+    decode, resources = max((each.decode for each in every), key=lambda each: each.max_length_ratio), first.resources
+    if any(each.resources.engine != resources.engine for each in every):
+        resources = resources.model_copy(update={"engine": "auto"})
+    return first.model_copy(update={"decode": decode, "resources": resources})
 
 
 def _is_common(axis: str) -> bool:

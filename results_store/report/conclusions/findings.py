@@ -122,13 +122,13 @@ def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> I
 
 
 def _unequal_decoding(tests: Sequence[Tested]) -> Iterator[str]:
-    pairs = ((a.evidence[0], b.evidence[0]) for each in tests if each.estimate for a, b in each.pairs)
-    related = (pair for pair in pairs if pair[0].weights < pair[1].weights or pair[0].weights > pair[1].weights)
-    if any(
-        a.translation.manifest.recipe.settings["decode"] != b.translation.manifest.recipe.settings["decode"]
-        for a, b in related
-    ):
+    pairs = (sorted(pair, key=_size) for each in tests if each.estimate for pair in each.pairs)
+    if any(a.system.weights[0] < b.system.weights[0] and a.decoding != b.decoding for a, b in pairs):
         yield "The ensemble has other `decode` settings than its members, and the difference includes their effect."
+
+
+def _size(setting: SeedGroup) -> int:
+    return len(setting.system.weights[0])
 
 
 def _unequal_tuning(tests: Sequence[Tested]) -> Iterator[str]:

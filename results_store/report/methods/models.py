@@ -207,7 +207,7 @@ def ensemble_sentences(own: Sequence[Trial], results: Sequence[Result], trials: 
         yield f"They are of the best {best} of {among} settings, by {metric} on dev."
     yield _JOINING[settings["method"]]
     if first.seed is None:
-        yield "An ensemble has one score, so its tests hold for these trained models only."
+        yield "Each ensemble has one score, and its tests hold for these trained models only."
 
 
 def _where(some: Sequence[tuple[str, object]], every: Sequence[tuple[str, object]]) -> str:

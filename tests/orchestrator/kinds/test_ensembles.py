@@ -232,6 +232,13 @@ def test_planning_refuses(untrained, experiment, message):
         planned(untrained, f"experiments.bad={{kind: {experiment}}}")
 
 
+def test_a_member_that_writes_bytes_keeps_its_longer_limit(untrained):
+    *_, member, ensemble = planned(
+        untrained, "experiments.base.grid.vocab=[100, bytes]", "experiments.vote.over=[seed, vocab]"
+    ).trials
+    assert ensemble.settings.decode.max_length_ratio == member.settings.decode.max_length_ratio > 3
+
+
 def test_seeds_with_vocabularies_of_their_own_are_not_averaged(untrained):
     assert planned(untrained).trials[-1].model.method == "average"
     assert planned(untrained, "data.pairs=300").trials[-1].model.method == "mbr"

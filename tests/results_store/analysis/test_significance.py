@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU, CHRF
@@ -5,6 +7,7 @@ from sacrebleu.significance import PairedTest
 from scipy import stats
 
 from results_store.analysis.bootstrap import corpus_scores, resampled_by_seed
+from results_store.analysis.pooling import Pool
 from results_store.analysis.significance import System, difference, holm
 from results_store.scoring.registry import METRIC_BY_NAME
 from results_store.scoring.scorer import BleuSettings, Scorer
@@ -93,3 +96,16 @@ def test_true_ties_are_seldom_significant_and_a_clear_difference_is_found(seed_n
 
 def test_holms_correction():
     assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
+
+
+def test_members_add_no_seed_variance_against_their_own_ensemble_but_other_seeds_do():
+    def of(weights, *outputs):
+        return replace(system("chrf", *outputs), weights=[frozenset(each) for each in weights])
+
+    outputs, ensemble = [garbled(share, 1) for share in (0.2, 0.3, 0.4)], of(["abc"], garbled(0.25, 2))
+    members, strangers = of("abc", *outputs), of("abd", *outputs)
+    own = difference(ensemble, members)
+    spread = np.std(ensemble.resampled - members.resampled, ddof=1)
+    assert own.high - own.value == pytest.approx(1.96 * spread, rel=0.01)
+    assert own.p < 0.05 < difference(ensemble, strangers).p
+    assert Pool([[(members, ensemble)]]).estimate.p == pytest.approx(own.p)
