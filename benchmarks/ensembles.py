@@ -13,7 +13,7 @@ from results_store.direction import Direction
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
 from results_store.studies.trial import trained_models
-from trainables.decoding.translator import GREEDY, Translator
+from trainables.decoding.translator import GREEDY
 from trainables.finished.trained import load_engine, load_translator
 from trainables.hardware.device import open_device
 from trainables.settings import DecodeSettings
@@ -25,7 +25,7 @@ _EXPERIMENTS = {
         "kind": "bilingual",
         "languages": [_LANGUAGE],
         "grid": {"vocab": ["4k"]},
-        "train": {"max_updates": 800, "validate_every": 400},
+        "train": {"max_updates": 1200, "validate_every": 600},
     },
     "together": {"kind": "ensemble", "parent": "single"},
 }
@@ -49,30 +49,8 @@ def run(bench: Bench, overrides: Sequence[str] = ()) -> None:
         exports.append(str(folder / "model.pt"))
     vocabulary, models = engines[0].blueprint.vocabulary, Path(":".join(exports))
     data = stock.binarise(bench.scratch / "all", vocabulary, "test", sources, references)
-    translator = load_translator(view, ensemble.model, [], load, never_stop)
-    for name, decode in (("greedy", GREEDY), ("beam 5", DecodeSettings())):
-        print(f"{name}, {len(sources)} sentences")
-        ours, theirs = _timed(bench, translator, sources, Direction("", ensemble.target), data, models, decode)
-        differing = [place for place, line in enumerate(ours) if line != theirs[place]]
-        print(f"equal output: {1 - len(differing) / len(sources):.2%}")
-        if lines := [sources[place] for place in differing]:  # fairseq's length limit is that of a whole batch
-            alone = stock.binarise(bench.scratch / f"alone-{decode.beam}", vocabulary, "test", lines, lines)
-            _, again = stock.generate(alone, models, decode, ["--cpu", "--batch-size", "1"])
-            equal = sum(ours[place] == line for place, line in zip(differing, again, strict=True))
-            print(f"of the {len(lines)} that differ, {equal} are equal when fairseq takes each alone")
-
-
-def _timed(
-    bench: Bench,
-    translator: Translator,
-    sources: list[str],
-    direction: Direction,
-    data: Path,
-    models: Path,
-    decode: DecodeSettings,
-) -> tuple[list[str], list[str]]:
-    """Print the times, and give lexgrid's hypotheses and fairseq's."""
-    found: dict[str, list[str]] = {}
+    translator, decode = load_translator(view, ensemble.model, [], load, never_stop), DecodeSettings()
+    direction, found = Direction("", ensemble.target), dict[str, list[str]]()
 
     def baseline() -> float:
         elapsed, found["stock"] = stock.generate(data, models, decode, ["--cpu"])
@@ -81,5 +59,12 @@ def _timed(
     def own() -> float:
         return seconds(lambda: found.update(own=translator.translate(sources, direction, decode).hypotheses))
 
+    print(f"beam {decode.beam}, {len(sources)} sentences")
     bench.compare("s", {"fairseq-generate": baseline, "lexgrid": own}, lower_is_better=True)
-    return found["own"], found["stock"]
+    differing = [place for place, line in enumerate(found["own"]) if line != found["stock"][place]]
+    print(f"equal output: {1 - len(differing) / len(sources):.2%}")
+    if lines := [sources[place] for place in differing]:  # fairseq's length limit is that of a whole batch
+        alone = stock.binarise(bench.scratch / "alone", vocabulary, "test", lines, lines)
+        _, again = stock.generate(alone, models, decode, ["--cpu", "--batch-size", "1"])
+        equal = sum(found["own"][place] == line for place, line in zip(differing, again, strict=True))
+        print(f"of the {len(lines)} that differ, {equal} are equal when fairseq takes each alone")
