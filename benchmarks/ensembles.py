@@ -32,8 +32,8 @@ _EXPERIMENTS = {
 
 
 def run(bench: Bench, overrides: Sequence[str] = ()) -> None:
-    own = {"seeds": [1, 2, 3], "experiments": _EXPERIMENTS, "corpora": {_LANGUAGE: messages(bench, _LANGUAGE)}}
-    grid = write_grid(bench.scratch, GRID | own)
+    keys = {"seeds": [1, 2, 3], "experiments": _EXPERIMENTS, "corpora": {_LANGUAGE: messages(bench, _LANGUAGE)}}
+    grid = write_grid(bench.scratch, GRID | keys)
     workspace, flags = Workspace(bench.workspace or bench.scratch / "workspace"), [f"--set={o}" for o in overrides]
     run_quietly([*LEXGRID, "launch", grid, "--workspace", workspace.location, *flags])
     view, study = workspace.view(), last_launch(workspace)
