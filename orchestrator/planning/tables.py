@@ -67,7 +67,8 @@ def _guest(trial: Trial, prefix: str, host: Study) -> Trial:
 
 def _rival(trial: Trial, prefix: str) -> Trial:
     parent = trial.parent and f"{prefix}:{trial.parent}"
-    return replace(trial, name=f"{prefix}:{trial.name}", parent=parent, token_counts={})
+    members = tuple(f"{prefix}:{name}" for name in trial.members)
+    return replace(trial, name=f"{prefix}:{trial.name}", parent=parent, members=members, token_counts={})
 
 
 def _renamed(contest: Contest, prefix: str) -> Contest:

@@ -162,6 +162,15 @@ def test_an_ensemble_that_halving_leaves_one_model_says_so(untrained):
     assert "Only one model was left to join in vote/gu/" in untrained.run("report", "--format=markdown").stdout
 
 
+def test_another_grids_table_shows_an_ensemble_of_a_search(untrained):
+    search = "  base: {kind: bilingual, languages: [gu], grid: {vocab: [100, char]}, train: {max_updates: 4}, halving: {first: 2}}\n"  # noqa: E501
+    old = taught_project(untrained.folder / "old", f"{search}  vote: {{kind: ensemble, parent: base}}\nseeds: [1, 2]\n")
+    old.workspace = untrained.workspace
+    old.work()
+    table = f'tables.main.rows.Old="{old.folder}/grid.yaml:vote"'
+    assert "Old" in untrained.run("report", "grid.yaml", "--set", table, "--out", "report").stdout
+
+
 def test_a_failed_member_blocks_its_ensemble(untrained, monkeypatch):
     def trainer(step, *rest, real=model_steps.Trainer):
         if step.seed == 2:
