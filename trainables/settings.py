@@ -200,6 +200,11 @@ class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False
         description="In place of beam search, draw this many translations at random, and keep the one that agrees best "
         "with the others by chrF. It needs at least 3; try 32. With 0 it is off.",
     )
+    mbr_length: Annotated[float, Field(gt=0, le=100)] | Literal["dev"] | None = Field(
+        None,
+        description="Make MBR prefer translations with this many words for each word of the source, or with `dev` as "
+        "many as the language's dev set has. Without it, chrF alone chooses, and that favours long ones.",
+    )
 
     @model_validator(mode="after")
     def _has_a_choice(self) -> Self:

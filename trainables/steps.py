@@ -229,6 +229,8 @@ class Translating(ModelStep):
     direction: Direction
     decode: DecodeSettings
     output: Output | None = None
+    dev: Step | None = None
+    """The dev set of its direction, which is read only under `mbr_length: dev`."""
 
     kind = "evaluation"
     version = 1
@@ -238,7 +240,10 @@ class Translating(ModelStep):
         return {"decode": changed(self.decode), **({"output": output} if output else {})}
 
     def inputs(self) -> Inputs:
-        return {**self.model.as_input(), "sentences": self.sentences}
+        return {**self.model.as_input(), "sentences": self.sentences, **self.length_input()}
+
+    def length_input(self) -> dict[str, Step]:
+        return {"lengths": self.dev} if self.dev and self.decode.mbr_length == "dev" else {}
 
 
 @dataclass(frozen=True, eq=False)

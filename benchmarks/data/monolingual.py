@@ -69,7 +69,9 @@ def _against_bare(bench: Bench) -> None:
             raise RuntimeError(f"the launch ended with {launch.returncode}")
         return times[-1] - times[0]
 
-    sides = {"bare translator": lambda: seconds(lambda: translations_of(sentences, shard, translator))}
+    sides = {
+        "bare translator": lambda: seconds(lambda: translations_of(sentences, shard, shard.whole.decode, translator))
+    }
     bench.compare(f"s for {len(sentences):,} lines", sides | {"launch": in_a_launch}, lower_is_better=True)
 
 

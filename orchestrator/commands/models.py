@@ -24,7 +24,7 @@ def translate(
         typer.Option(metavar="CODE", help="The language of the input. Without it, any of the trial's is accepted."),
     ] = None,
     beam: Annotated[
-        int | None, typer.Option(min=1, max=100, metavar="N", help="The beam size. The default is the trial's own.")
+        int | None, typer.Option(min=1, max=100, metavar="N", help="Use this beam, and not the trial's own search.")
     ] = None,
     tokens: Annotated[
         bool, typer.Option("--tokens", help="Do not translate, but print the tokens that an exported model would read.")

@@ -88,7 +88,7 @@ class Synthetic(DerivedStep):
     def inputs(self) -> Inputs:
         teacher, read = self.translations[0].model, [each.sentences for each in self.translations]
         text: Inputs = {"texts": self.texts, "sentences": read, "real": self.real, "sets": self.sets}
-        return {**teacher.as_input(), **text}
+        return {**teacher.as_input(), **text, **self.translations[0].length_input()}
 
     def derived_inputs(self, view: Stored) -> list[TranslatingShard]:
         return [*self._shards(view).values()]

@@ -80,8 +80,9 @@ class Expansion(Sweep):
         leaks = {trained: data.leaks(corpus, language, punctuation) for trained, corpus in corpora.items()}
         if leaks and (in_dev := data.leaks(data.dev(language, punctuation), language, punctuation)).inputs()["sets"]:
             leaks[f"{language}'s dev set"] = in_dev
+        dev = as_read(data.dev(language, punctuation))
         return self.translated(
-            direction, settings, lambda each: Translating(model, as_read(each), direction, decode, output), leaks
+            direction, settings, lambda each: Translating(model, as_read(each), direction, decode, output, dev), leaks
         )
 
     def translated(

@@ -23,9 +23,11 @@ from results_store.direction import Direction
 from results_store.report.kinds import presentation_of
 from results_store.storage.evaluations import stored_references
 from results_store.storage.frozen import as_recorded
+from results_store.storage.records import SOURCES
 from results_store.storage.step import CANDIDATES, ENSEMBLE, Step, members
 from results_store.studies.search import skipped_text
 from results_store.studies.sentences import corpus_columns
+from trainables.decoding.mbr import with_dev_length
 from trainables.settings import DecodeSettings
 from trainables.steps import Output
 from trainables.stopping import never_stop
@@ -117,13 +119,16 @@ class FinishedTrial:
         return source or ("en" if self._languages[1:] else self._languages[0])
 
     def typography(self, direction: Direction) -> Typography:
-        """Learn the spelling of this direction's dev references, or else of all that are translated the same way."""
+        """Learn the spelling of this direction's dev references."""
         if direction not in self._learnt:
-            alike = [each for each in self._devs if each.is_reversed == direction.is_reversed]
-            chosen = [direction] if direction in alike else sorted(alike, key=lambda each: each.language)
-            references = [line for each in chosen for line in first_references(self._references(self._devs[each]))]
+            _, references = self._dev_text(direction)
             self._learnt[direction] = typography_of([references], direction.target, punctuation=self._punctuation)
         return self._learnt[direction]
+
+    def search_settings(self, direction: Direction) -> DecodeSettings:
+        if self.decode.mbr_length != "dev":
+            return self.decode
+        return with_dev_length(self.decode, *self._dev_text(direction), direction)
 
     def reader(self, language: str | None, into: str | None) -> Callable[[list[str]], list[str]]:
         """Make a function that spells raw lines for the model. Scripts do not overlap, so languages may be mixed."""
@@ -183,11 +188,18 @@ class FinishedTrial:
     def _reads_corpora(self) -> bool:
         return self._target in self._outputs
 
-    def _references(self, dev: Step) -> list[list[str]]:
-        """Read the references from the stored translation, as a copied workspace may lack corpora, or else the set."""
+    def _dev_text(self, direction: Direction) -> tuple[list[str], list[str]]:
+        """The sources and references of this direction's dev set, or else of all that are translated the same way."""
+        alike = [each for each in self._devs if each.is_reversed == direction.is_reversed]
+        chosen = [direction] if direction in alike else sorted(alike, key=lambda each: each.language)
+        sets = [self._columns(self._devs[each]) for each in chosen]
+        return [line for own in sets for line in own[0]], [line for own in sets for line in first_references(own[1:])]
+
+    def _columns(self, dev: Step) -> list[list[str]]:
+        """Read them from the stored translation, as a copied workspace may lack corpora, or else from the set."""
         if translation := self._view.find(dev):
-            return stored_references(translation)
-        return corpus_columns(self._view.get(members(dev.inputs()["sentences"])[0]))[1:]
+            return [translation.lines(SOURCES), *stored_references(translation)]
+        return corpus_columns(self._view.get(members(dev.inputs()["sentences"])[0]))
 
     def _differing_rules(self, languages: Sequence[str]) -> str:
         if self._punctuation and not normalised_alike(languages):

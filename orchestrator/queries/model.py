@@ -11,6 +11,7 @@ from orchestrator.messages import tell
 from orchestrator.queries.documents import halves, is_translatable, joined, paragraphs, sentences
 from orchestrator.queries.finished_trial import FinishedTrial
 from preprocess.text.typography import with_typography
+from results_store.direction import Direction
 from trainables.settings import DecodeSettings
 
 
@@ -45,7 +46,7 @@ class Model:
     ) -> list[str]:
         """Translate each line sentence by sentence, with the trial's own normalisation and script, and keep its layout.
 
-        `language` is that of the lines; by default they may be in any of the trial's. `beam` defaults to the trial's.
+        `language` is that of the lines; by default they may be in any of the trial's. A `beam` replaces its search.
         `into` is the language to write, for a model that writes several. It comes in its own script.
         With `document`, wrapped lines are joined, and each paragraph gives one line. With `split=False`, each line is
         translated whole, as a test set's is. Messages count the lines from `first_line`.
@@ -57,7 +58,8 @@ class Model:
         for number, line in enumerate(lines := list(lines), first_line):
             if not isinstance(line, str):
                 raise UsageError(f"line {number} is {line!r}, not text; give an empty string for a missing sentence")
-        translate = partial(self._whole, language, into, self._decoding(beam))
+        direction = self._trial.direction(self._trial.output(language, into), language)
+        translate = partial(self._whole, self._trial.reader(language, into), direction, self._decoding(direction, beam))
         if split:
             source = self._trial.likely_source(language, into)
             by_line = _in_sentences(lines, first_line, source, translate, unwrap=document)
@@ -69,10 +71,9 @@ class Model:
         return [each.text for each in by_line.values()]
 
     def _whole(
-        self, language: str | None, into: str | None, decode: DecodeSettings, texts: list[str]
+        self, as_read: Callable[[list[str]], list[str]], direction: Direction, decode: DecodeSettings, texts: list[str]
     ) -> list[_Translated]:
-        direction = self._trial.direction(self._trial.output(language, into), language)
-        translation = self._translator.translate(self._trial.reader(language, into)(texts), direction, decode)
+        translation = self._translator.translate(as_read(texts), direction, decode)
         typography = self._trial.typography(direction)
         truncated, unfinished = set(translation.truncated), set(translation.unfinished)
         return [
@@ -80,9 +81,10 @@ class Model:
             for place, text in enumerate(translation.hypotheses)
         ]
 
-    def _decoding(self, beam: int | None) -> DecodeSettings:
+    def _decoding(self, direction: Direction, beam: int | None) -> DecodeSettings:
+        own = self._trial.search_settings(direction)
         try:
-            return self._trial.decode if beam is None else DecodeSettings(**dict(self._trial.decode) | {"beam": beam})
+            return own if beam is None else DecodeSettings(**dict(own) | {"beam": beam, "mbr": 0})
         except ValidationError as error:
             raise UsageError(f"beam: {error.errors()[0]['msg'].lower()}, not {beam!r}") from None
 

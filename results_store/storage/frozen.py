@@ -67,6 +67,7 @@ FROZEN: Mapping[str, Mapping[str, Any]] = {
         "max_length_extra": 10,
         "no_repeat": 0,
         "mbr": 0,
+        "mbr_length": None,
     },
     "SyntheticSettings": {"ratio": "all", "decode": None, "share": 0.5, "tag": True},
     "BleuSettings": {"tokenize": "13a", "lowercase": False, "normalise": False},

@@ -7,11 +7,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from results_store.direction import Direction
 from results_store.storage.records import Machine
-from trainables.decoding.mbr import agreed
+from trainables.decoding.mbr import CANDIDATES_AT_ONCE, agreed, mbr_sampling
 from trainables.decoding.search import Hypothesis, beam_search, greedy_search, sampled
 from trainables.decoding.translator import Candidate, Sampling, Translation
 from trainables.engines.engine import Decoder, Engine
@@ -22,8 +23,6 @@ from trainables.steps import Output
 from trainables.stopping import Check
 
 LONGEST_SOURCE = MAX_POSITIONS - SOURCE_MARKS
-_MBR_TOP = 10
-_DRAWS_AT_ONCE = 100_000
 _Found = TypeVar("_Found")
 
 
@@ -31,8 +30,8 @@ class _Source(NamedTuple):
     ids: Ids
     limit: int
     """The most tokens that its translation may have."""
-    draw: int = 0
-    """Which of the sentence's samples it is for."""
+    noise: NDArray[np.float32] | None = None
+    """For a sample, a number from 0 to 1 for each token that it may have."""
 
 
 class _WithoutMarks(NamedTuple):
@@ -63,8 +62,8 @@ class EngineTranslator:
         encoded = self._vocabulary.encode(sentences)
         sources = [_source(ids, settings) for ids in encoded]
         if settings.mbr:
-            step = max(1, _DRAWS_AT_ONCE // settings.mbr)
-            parts = (encoded[start : start + step] for start in range(0, len(encoded), step))
+            step = max(1, CANDIDATES_AT_ONCE // settings.mbr)
+            parts = (sentences[start : start + step] for start in range(0, len(sentences), step))
             searched = [tokens for part in parts for tokens in self._most_agreed(part, direction, settings)]
         elif settings.beam == 1:
             searched = self._search_all(sources, direction, 1, greedy)
@@ -105,18 +104,19 @@ class EngineTranslator:
         settings: DecodeSettings,
         sampling: Sampling | None,
     ) -> list[list[Hypothesis]]:
-        sampling = sampling or (Sampling(settings.mbr, 0, _MBR_TOP) if settings.mbr else None)
+        sampling = sampling or mbr_sampling(settings, 0)
 
         def search(decoder: Decoder, limits: Tensor, batch: list[_Source]) -> list[list[Hypothesis]]:
             if not sampling:
                 return beam_search(decoder, limits, settings, self._check)
-            chances = (np.random.default_rng([sampling.seed, each.draw, *each.ids]) for each in batch)
-            steps = int(limits.max()) + 1
-            noise = torch.from_numpy(np.stack([chance.random(steps, np.float32) for chance in chances]))
-            return [[each] for each in sampled(decoder, limits, noise, sampling.top, settings, self._check)]
+            noise = np.zeros((len(batch), int(limits.max()) + 1), np.float32)
+            for row, each in zip(noise, batch, strict=True):
+                row[: each.limit + 1] = each.noise
+            drawn = sampled(decoder, limits, torch.from_numpy(noise), sampling.top, settings, self._check)
+            return [[each] for each in drawn]
 
         draws = sampling.samples if sampling else 1
-        sources = [_source(ids, settings, draw) for ids in encoded for draw in range(draws)]
+        sources = [each for ids in encoded for each in _draws(_source(ids, settings), sampling)]
         searched = self._search_all(sources, direction, 1 if sampling else settings.beam, search)
         return [
             [*chain(*searched[number * draws : (number + 1) * draws])] if ids else [Hypothesis([], 0)] * draws
@@ -124,11 +124,12 @@ class EngineTranslator:
         ]
 
     def _most_agreed(
-        self, encoded: Sequence[Sequence[int]], direction: Direction, settings: DecodeSettings
-    ) -> list[list[int]]:
-        drawn = self._hypotheses(encoded, direction, settings, None)
-        places = agreed([self._texts(own, direction) for own in drawn])
-        return [own[place].tokens for own, place in zip(drawn, places, strict=True)]
+        self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings
+    ) -> Iterator[list[int]]:
+        drawn = self._hypotheses(self._vocabulary.encode(sentences), direction, settings, None)
+        for sentence, own in zip(sentences, drawn, strict=True):
+            self._check()
+            yield own[agreed(sentence, self._texts(own, direction), direction, settings)].tokens
 
     def _texts(self, hypotheses: Sequence[Hypothesis], direction: Direction) -> list[str]:
         return self._restored(self._vocabulary.decode([each.tokens for each in hypotheses]), direction)
@@ -192,8 +193,18 @@ class EngineTranslator:
             torch.set_num_threads(threads)
 
 
-def _source(ids: Sequence[int], settings: DecodeSettings, draw: int = 0) -> _Source:
+def _source(ids: Sequence[int], settings: DecodeSettings) -> _Source:
     """Its limit is what fairseq allows a sentence that has a batch to itself."""
     kept = np.array(ids[:LONGEST_SOURCE], np.int64)
     ratio, extra = (min(each, MAX_POSITIONS) for each in (settings.max_length_ratio, settings.max_length_extra))
-    return _Source(kept, min(int(ratio * (len(kept) + SOURCE_MARKS) + extra), MAX_POSITIONS - TARGET_MARKS), draw)
+    return _Source(kept, min(int(ratio * (len(kept) + SOURCE_MARKS) + extra), MAX_POSITIONS - TARGET_MARKS))
+
+
+def _draws(source: _Source, sampling: Sampling | None) -> list[_Source]:
+    """The source once for each of its samples, or just once for a beam."""
+    if not sampling:
+        return [source]
+    noise = np.random.default_rng([sampling.seed, 0, *source.ids]).random(
+        (sampling.samples, source.limit + 1), np.float32
+    )
+    return [_Source(source.ids, source.limit, row) for row in noise]

@@ -8,12 +8,10 @@ from zlib import crc32
 from preprocess.text.spelling import respelt, respelt_among
 from results_store.direction import Direction
 from results_store.storage.records import Machine
-from trainables.decoding.mbr import agreed
+from trainables.decoding.mbr import CANDIDATES_AT_ONCE, agreed, mbr_sampling
 from trainables.decoding.translator import Candidate, Sampling, Translation, Translator
 from trainables.settings import DecodeSettings
 from trainables.stopping import Check
-
-_CANDIDATES_AT_ONCE = 100_000
 
 
 class Voter(NamedTuple):
@@ -31,11 +29,12 @@ class VotingTranslator:
 
     def translate(self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings) -> Translation:
         chosen: list[Candidate] = []
-        step = max(1, _CANDIDATES_AT_ONCE // (len(self._voters) * (settings.mbr or settings.beam)))
+        step = max(1, CANDIDATES_AT_ONCE // (len(self._voters) * (settings.mbr or settings.beam)))
         for start in range(0, len(sentences), step):
-            for own in self.candidates(sentences[start : start + step], direction, settings, None):
+            part = sentences[start : start + step]
+            for sentence, own in zip(part, self.candidates(part, direction, settings, None), strict=True):
                 self._check()
-                chosen.append(own[agreed([[each.text for each in own]])[0]])
+                chosen.append(own[agreed(sentence, [each.text for each in own], direction, settings)])
         texts = [each.text for each in chosen]
         return Translation(
             texts,
@@ -49,8 +48,11 @@ class VotingTranslator:
     ) -> list[list[Candidate]]:
         """All voters' candidates, the likeliest first. With `sampling`, the voters take turns to give a sample."""
         offers = [
-            each.translator.candidates(self._as_read(sentences, direction, each), direction, settings, sampling)
-            for each in self._voters
+            # Under one seed, voters that are alike would draw much the same.
+            each.translator.candidates(
+                self._as_read(sentences, direction, each), direction, settings, sampling or mbr_sampling(settings, seed)
+            )
+            for seed, each in enumerate(self._voters)
         ]
         by_sentence = zip(*offers, strict=True)
         if not sampling:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from preprocess.corpus.shards import row_hashes, rows_digest, text_table
-from preprocess.text.normalisation import normalise
+from preprocess.text.normalisation import first_references, normalise
 from preprocess.text.scripts import ORIGINAL
 from preprocess.text.spelling import respelt
 from results_store.storage.artifact import Artifact
@@ -12,8 +12,9 @@ from results_store.storage.evaluations import commit_translation
 from results_store.storage.records import AS_WRITTEN, HYPOTHESES, ROUND_TRIP, EvaluationRecord
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
+from trainables.decoding.mbr import with_dev_length
 from trainables.decoding.translator import Translation, Translator
-from trainables.settings import MAX_POSITIONS
+from trainables.settings import MAX_POSITIONS, DecodeSettings
 from trainables.steps import Translating
 from trainables.stored import load_sentences
 
@@ -21,8 +22,9 @@ from trainables.stored import load_sentences
 def evaluate(step: Translating, view: View, translator: Translator, log: Callable[[str], None]) -> None:
     sources, references = load_sentences(view.get(step.sentences))
     started, output = time.perf_counter(), step.output
+    decode = search_settings(step, view)
     blind = _while_blind(step, view, sources)
-    translation = _stored(blind) if blind else translator.translate(sources, step.direction, step.decode)
+    translation = _stored(blind) if blind else translator.translate(sources, step.direction, decode)
     corpus_side, further = sources, {}
     if output:
         normal = normalise(references[0], output.language, punctuation=output.punctuation)
@@ -30,7 +32,7 @@ def evaluate(step: Translating, view: View, translator: Translator, log: Callabl
         if output.script != ORIGINAL:
             further = {AS_WRITTEN: translation.as_written, ROUND_TRIP: output.restored(corpus_side)}
     record = EvaluationRecord(
-        settings={**step.settings(), "decode": step.decode.model_dump(mode="json")},
+        settings={**step.settings(), "decode": decode.model_dump(mode="json")},
         machine=translator.machine(),
         sentences=len(sources),
         truncated_sources=len(translation.truncated),
@@ -46,6 +48,14 @@ def evaluate(step: Translating, view: View, translator: Translator, log: Callabl
         for name, lines in further.items():
             attempt.write_lines(name, lines)
         commit_translation(attempt, sources, translation.hypotheses, references, record)
+
+
+def search_settings(step: Translating, view: View) -> DecodeSettings:
+    """Its `decode`, with the dev set's value for `mbr_length: dev`."""
+    for dev in step.length_input().values():
+        sources, references = load_sentences(view.get(dev))
+        return with_dev_length(step.decode, sources, first_references(references), step.direction)
+    return step.decode
 
 
 def _while_blind(step: Step, view: View, sources: list[str]) -> Artifact | None:

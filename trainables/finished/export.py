@@ -50,6 +50,8 @@ def export_model(
     if as_pieces:
         undo = f"{tokenise} --undo < pieces.txt"
         text += f"\nLast, turn the pieces into text in the language's own script and spelling:\n\n```sh\n{undo}\n```\n"
+    if lacking := " and ".join(f"`decode.{name}`" for name in ("mbr", "no_repeat") if getattr(decode, name)):
+        text += f"\nThe trial has {lacking}. This is plain beam search, and so gives other translations than its own.\n"
     (folder / "README.md").write_text(text, encoding="utf-8")
 
 

@@ -97,6 +97,7 @@ def peak_memory(device: torch.device) -> str:
 def open_device(*, gpu: float, threads: int) -> torch.device:
     """`gpu` is the share of a GPU's memory that this process is held to. With 0 it opens the CPU."""
     torch.set_num_threads(threads)
+    os.environ["RAYON_NUM_THREADS"] = str(threads)  # fastchrf would take every core
     for name in _ONEDNN_CACHES:
         os.environ.setdefault(name, str(ONEDNN_SHAPES))
     if not gpu:

@@ -39,9 +39,9 @@ class Ensemble(Child, frozen=True):
     )
     method: Method | None = Field(
         None,
-        description="With `average`, each token is written by the members' mean probability, which needs one "
-        "vocabulary. With `mbr`, the candidate of any member that agrees best with all by chrF is kept. Without it, "
-        "the first of these that fits is used.",
+        description="How the members translate together. With `average`, each token is written by their mean "
+        "probability, which needs one vocabulary. With `mbr`, the candidate of any member that agrees best with all by "
+        "chrF is kept. Without it, the first of these that fits is used.",
     )
 
     fixed: ClassVar[tuple[str, ...]] = (*Child.fixed, "clean")

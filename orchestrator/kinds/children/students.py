@@ -154,14 +154,16 @@ class _Student(Child, frozen=True):
         data, wanted, clean, found = expansion.data, point.settings.synthetic, parent.settings.clean, {}
         decoding, decode = wanted.decode or self.decoding, parent.settings.decode
         if decoding != "beam":
-            decode = decode.model_copy(update={"beam": 1, "length_penalty": 1.0, "mbr": 0})
+            decode = decode.model_copy(update={"beam": 1, "length_penalty": 1.0, "mbr": 0, "mbr_length": None})
         for pair in (each for each in parent.training.pairs if each.direction.language in languages):
             way = pair.direction
             if texts := self.texts(expansion, parent, way, real[way.language]):
                 read = (each if way.is_reversed else data.in_script(each, way.source, parent.script) for each in texts)
                 found[self.learnt_as(way)] = Synthetic(
                     texts=tuple(texts),
-                    translations=tuple(Translating(parent.model, each, way, decode, pair.output) for each in read),
+                    translations=tuple(
+                        Translating(parent.model, each, way, decode, pair.output, pair.dev) for each in read
+                    ),
                     decoding=decoding,
                     ratio=wanted.ratio,
                     real=real[way.language],

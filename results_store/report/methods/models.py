@@ -152,6 +152,9 @@ class Models:
                 "candidates by sampling, and keep the one with the highest mean chrF against all of them."
             )
             yield from [] if searched.every else [f"A translation has {limit}."]
+        if fitted := [each for each in every if each[1]["mbr_length"]]:
+            words = _Stated(fitted)("mbr_length").replace("dev", "the dev set's number of")
+            yield f"{_where(fitted, every)} prefer candidates with {words} words for each word of the source."
         if limited := [each for each in every if each[1]["no_repeat"]]:
             run = _Stated(limited)("no_repeat")
             yield f"{_where(limited, every)} forbid any run of {run} tokens to occur twice in a translation."

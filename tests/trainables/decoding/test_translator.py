@@ -99,7 +99,7 @@ def test_no_token_comes_twice_under_no_repeat_1(trained, vocabulary, search, mon
 
 
 def test_mbr_keeps_the_sample_that_agrees_best_by_sacrebleus_chrf(trained, monkeypatch):
-    monkeypatch.setattr("trainables.decoding.engine_translator._DRAWS_AT_ONCE", 20)
+    monkeypatch.setattr("trainables.decoding.engine_translator.CANDIDATES_AT_ONCE", 20)
     engine, sources = trained(40), ["", *SOURCES[:6]]
     drawn = translator_of(engine).candidates(sources, INTO_ENGLISH, DecodeSettings(mbr=8), None)
     texts = [[each.text for each in own] for own in drawn]
