@@ -6,7 +6,7 @@ metrics: [chrf, bleu]
 published: vazquez-etal-2021
 clean: {max_words: 40}
 model: {layers: 3, dim: 192, ffn: 512, dropout: 0.15}
-train: {batch_tokens: 4096, mix_lengths: true, max_updates: 20k, validate_every: 2500, stop_on: chrf}
+train: {batch_tokens: 4096, mix_lengths: true, max_updates: 22k, validate_every: 2750, stop_on: chrf}
 decode: {no_repeat: 3}
 
 experiments:
