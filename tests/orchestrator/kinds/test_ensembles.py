@@ -121,6 +121,20 @@ def test_an_ensemble_sweeps_its_own_decoding_and_its_members_translate_nothing_a
     assert "In some settings of “vote” we use minimum Bayes risk decoding (Eikema and Aziz, 2020)" in report
 
 
+@pytest.mark.parametrize("method", ["average", "mbr"])
+def test_mbr_length_is_the_dev_sets_in_evaluations_and_in_translate(project, method):
+    dev = project.folder / "dev.gu-en"
+    read, written = (len(Path(f"{dev}.{language}").read_text().split()) for language in ("gu", "en"))
+    lengths = f"{{decode.mbr_length: [0.2, {written / read}, dev, 5]}}"
+    project.work(f"experiments.vote={{method: {method}, decode: {{mbr: 4}}, grid: {lengths}}}")
+    short, given, by_dev, long = map(text_of, rows := rows_of(project, "vote"))
+    assert given == by_dev
+    assert len(short.split()) < len(by_dev.split()) < len(long.split())
+    text = (project.folder / "test.gu-en.gu").read_text()
+    assert project.run("translate", rows[2]["trial"], "--into", "en", "--language", "gu", text=text).stdout == by_dev
+    assert "the dev set's number of" in methods_of(project)
+
+
 def test_the_report_tests_an_ensemble_against_its_members_and_asks_for_no_more_seeds(project):
     project.work()
     report = json.loads(project.run("report", "--format=json").stdout)
