@@ -1,6 +1,7 @@
 """The same work done by fairseq's own code, for the engine to be compared with, and models to do it on."""
 
 from types import SimpleNamespace
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -60,7 +61,10 @@ def stock_hypotheses(engine, sources, settings):
         blocker.forward = lambda tokens, *rest: block(tokens[:, : rest[-1] + 1], *rest)
     found = (generator.generate([model], stock_sample(model, [(ids, [])]))[0] for ids in vocabulary.encode(sources))
     return [
-        [(*vocabulary.decode([each["tokens"].tolist()]), pytest.approx(each["score"].item(), abs=1e-4)) for each in own]
+        [
+            (*vocabulary.decode([each["tokens"].tolist()]), pytest.approx(each["score"].item(), abs=1e-4), ANY, ANY)
+            for each in own
+        ]
         for own in found
     ]
 

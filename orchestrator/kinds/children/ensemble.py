@@ -19,6 +19,7 @@ from results_store.studies.naming import axes_text, axis_text, child_axes
 from trainables.steps import Choice, Ensembling, Member, Method, Training
 
 _SEED = "seed"
+_SEARCH_KEYS = ("halving", "best", "per", "grid", "where", "seeds")
 _Group = list[list[PlannedTrial]]
 """The trials that one ensemble is made of or chooses among, by setting."""
 
@@ -133,12 +134,12 @@ class Ensemble(Child, frozen=True):
         )
 
     def _searches(self, expansion: Expansion) -> list[Any]:
-        """What its ancestors write under the keys that may skip their trials."""
-        found, experiments, name = [], expansion.data.grid.experiments, self.parent
-        while name in experiments:
-            found += [[key, experiments[name][key]] for key in ("halving", "best", "per") if experiments[name].get(key)]
-            name = str(experiments[name].get("parent", ""))
-        return found
+        """If an ancestor's search may skip its candidates: the rules, and the keys that say who else competes."""
+        ancestors, grid, name = [], expansion.data.grid, self.parent
+        while name in grid.experiments:
+            ancestors.append({key: grid.experiments[name].get(key) for key in _SEARCH_KEYS})
+            name = str(grid.experiments[name].get("parent", ""))
+        return [list(grid.seeds), *ancestors] if any(each["halving"] or each["best"] for each in ancestors) else []
 
 
 def _inherited(group: _Group) -> Settings:

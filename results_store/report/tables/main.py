@@ -180,7 +180,7 @@ def _marks_legend(standings: Standings, cells: Sequence[Cell]) -> list[str]:
     else:
         legend = [f"No difference from {baseline} is significant {how}."]
     is_unsure = any(test["significant"] and not test["seed_variance_known"] for test in tests)
-    return [*legend, "Where a side has one seed, another may undo the mark."] if is_unsure else legend
+    return [*legend, "Where a side has one score, other seeds may undo the mark."] if is_unsure else legend
 
 
 def _choice_note(standings: Standings) -> Iterator[str]:

@@ -168,6 +168,15 @@ def test_an_ensemble_does_without_what_halving_stopped_but_waits_for_it_once_hal
     assert untrained.states("--set", base, "--set", vote)[ensemble.name] == "pending"
 
 
+def test_an_ensemble_takes_a_member_back_once_the_rival_that_beat_it_is_gone(untrained):
+    vote = "experiments.vote={where: {script: null, train.lr: [1.0e-7, 1.0e-8]}, over: [seed, train.lr]}"
+    search = ("metrics=[chrf]", vote, "experiments.base={train: {max_updates: 80}, halving: {first: 60, keep: 2}}")
+    beaten = untrained.work(QUICK % "[0.01, 1.0e-7, 1.0e-8]", *search).trials[-1]
+    assert len(members_of(untrained, beaten)) == 2
+    whole = untrained.work(QUICK % "[1.0e-7, 1.0e-8]", *search).trials[-1]
+    assert len(members_of(untrained, whole)) == 4
+
+
 def test_an_ensemble_that_halving_leaves_one_model_says_so(untrained):
     base = QUICK % "[0.01, 0.001]"
     untrained.work(
