@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 from sacrebleu import sentence_chrf
 
 from benchmarks.support import stock
@@ -276,3 +277,21 @@ def test_seeds_with_vocabularies_of_their_own_are_not_averaged(untrained):
     assert planned(untrained, "data.pairs=300").trials[-1].model.method == "mbr"
     with pytest.raises(UsageError, match="their vocabularies differ; use method: mbr"):
         planned(untrained, "data.pairs=300", "experiments.vote.method=average")
+
+
+def test_the_shared_tasks_grid_runs_on_other_corpora_and_shows_the_published_scores(tmp_path):
+    project, shipped = taught_project(tmp_path, lines=40), read_grid("americasnlp-2021").data
+    toy = yaml.safe_load((tmp_path / "grid.yaml").read_text())["corpora"]["gu"]
+    languages, checked = ["aym", "gn"], {split: each | {"checked": True} for split, each in toy.items()}
+    own = {
+        "corpora": dict.fromkeys(shipped["corpora"]) | dict.fromkeys(languages, checked),
+        "monolingual": dict.fromkeys(shipped["corpora"]) | {"aym": {"file": toy["train"]["source"], "checked": True}},
+        "experiments": {"base": {"languages": languages, "grid": {"vocab": [100]}}, "copy": {"languages": languages}},
+    }
+    (tmp_path / "grid.yaml").write_text(yaml.safe_dump({"extends": "americasnlp-2021", **own}))
+    shrunk = ["model={dim: 16, layers: 1}", "train.max_updates=2", "decode={beam: 1, max_length_ratio: 0}"]
+    trials = project.work(*shrunk, "experiments.entry.decode.mbr=3").trials
+    assert members_of(project, trials[2]) == [each.name for each in trials[:2]]
+    assert re.search(r"28\.30 \(.*\| 33\.60 \(", project.run("report", "--format=markdown").stdout)
+    project.run("outputs", "entry", "submission")
+    assert [each.name for each in sorted(tmp_path.glob("submission/*.txt"))] == ["test.es-aym.txt", "test.es-gn.txt"]
