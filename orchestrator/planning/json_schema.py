@@ -20,6 +20,7 @@ def schema_text() -> str:
     sections = {name: parts[type(section).__name__] for name, section in Settings()}
     dotted = {f"{name}.{key}": value for name, part in sections.items() for key, value in part["properties"].items()}
     parts["DottedAxes"] = {"properties": {axis: _axis(value) for axis, value in dotted.items()}}
+    parts["TextSource"] = {"anyOf": [{"type": "string"}, parts["TextSource"]]}  # a path alone will do
     grid = parts.pop("Grid")
     for name, kind in KINDS.items():
         own, axes = parts[kind.__name__]["properties"], parts[kind.Axes.__name__]["properties"]

@@ -88,7 +88,7 @@ def _detokenising(view: View, splits: Sequence[CorpusSplit], labels: Labels) -> 
     counts = (count_split(view, split)[0].detokenised for split in splits if view.find(split.cleaned))
     if lines := sum(map(Counter, counts), Counter[str]()):
         yield (
-            "Tokenised training text is detokenised, with the dev sets' spacing as the guide; that changes "
+            "Tokenised text is detokenised, with the dev sets' spacing as the guide. Over all sources, that changes "
             f"{listed(f'{count:,} lines in {labels.name(language)}' for language, count in lines.items())}."
         )
 

@@ -114,8 +114,8 @@ class Models:
         further += [f"weight decay is {said('weight_decay')}"] if said.differs("weight_decay") else []
         if said.differs("clip_norm"):
             further += [f"gradients are clipped to a norm of {said(lambda each: each['clip_norm'] or 'any size')}"]
-        lengths = said(lambda each: "any length" if each["mix_lengths"] else "like length")
-        yield f"An update has up to {batch} tokens, padding included, from pairs of {lengths}."
+        lengths = said(lambda each: "any length" if each["mix_lengths"] else "like length, padding included")
+        yield f"An update has up to {batch} tokens, from pairs of {lengths}."
         yield f"{capitalised(listed(further))}."
         if mixed := [(name, record.settings) for name, record in self._records if len(record.shares) > 1]:
             yield f"Languages are sampled with a temperature of {_Stated(mixed)('temperature')}."
@@ -149,7 +149,7 @@ class Models:
         if drawn := [each for each in every if each[1]["mbr"]]:
             yield (
                 f"{_where(drawn, every)} use minimum Bayes risk decoding{_MBR}: we draw {_Stated(drawn)('mbr')} "
-                "candidates by sampling, and keep the one with the highest mean chrF against all of them."
+                "samples from each model, and keep the one with the highest mean chrF against all of them."
             )
             yield from [] if searched.every else [f"A translation has {limit}."]
         if fitted := [each for each in every if each[1]["mbr_length"]]:

@@ -27,7 +27,11 @@ def seed_group(by_sentence, language, axes, model):
             ScoreRecord(score=scores.mean(), signature=""),
         )
         evidence = SimpleNamespace(
-            model=model, origin=f"{model}/{seed}", reference_checksums=(), statistics=lambda _: statistics
+            model=model,
+            origin=f"{model}/{seed}",
+            weights=frozenset([f"{axes}/{seed}"]),
+            reference_checksums=(),
+            statistics=lambda _: statistics,
         )
         known = {
             "experiment": "a",

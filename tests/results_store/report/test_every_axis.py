@@ -55,7 +55,7 @@ def test_every_score_is_sacrebleus_on_the_stored_hypotheses_and_the_untouched_re
         hypotheses = Path(row["hypotheses"]).read_text().split("\n")[:-1]
         assert row["bleu"] == BLEU().corpus_score(hypotheses, [references.splitlines()]).score
         assert ("indicnlp" in row["bleu-indic_signature"]) == (row["target_language"] != "en")
-        assert list(row)[-2:] == ["source_language", "target_language"]
+        assert list(row)[-4:] == ["source_language", "target_language", "dev_chrf", "dev_bleu-indic"]
 
 
 def test_validation_undoes_the_script_and_covers_each_way_at_its_share(varied):
