@@ -1,6 +1,7 @@
 """Who is working on what, and what failed. This saves duplicate work; no result depends on it."""
 
 import os
+import re
 import socket
 import threading
 import time
@@ -20,6 +21,8 @@ STALE_SECONDS = 45
 WARNING = "warning: "
 """A line of a log that starts so is also shown by the launch."""
 _MADE = ".of."
+_SPARE = "~"
+"""What ends the name of a running log's second copy. A kill in mid-write leaves one of the two whole."""
 
 
 class Progress(BaseModel, frozen=True):
@@ -119,6 +122,8 @@ class Run:
     def __exit__(self, *error: object) -> None:
         self._ended.set()
         self._heart.join()
+        with suppress(OSError):
+            self._root.remove_file(self.record.log + _SPARE)
         if self.record.failure:
             self._beat()
         else:
@@ -135,7 +140,8 @@ class Run:
         if self._echo:
             print(line, flush=True)
         with suppress(OSError):  # on a full disk it is the result's own write that reports
-            self._root.write(self.record.log, "".join(self._lines).encode())
+            for name in (self.record.log + _SPARE, self.record.log):
+                self._root.write(name, "".join(self._lines).encode())
 
     def _beat(self) -> None:
         with suppress(OSError):
@@ -166,11 +172,18 @@ def forget_failures(workspace: Workspace, fingerprints: set[str]) -> None:
 
 def trial_log(workspace: Workspace, trial: str, fingerprints: Collection[str | None] | None = None) -> str:
     """Join a trial's logs, oldest first. With `fingerprints`, leave out runs known to have made other artifacts."""
-    folder = workspace.root / "logs"
-    names = [name for name in folder.names() if name.startswith(_log_prefix(trial))]
+    names = (workspace.root / "logs").names(rf"{re.escape(_log_prefix(trial))}.*\.log")
     if fingerprints is not None:
         names = [name for name in names if name.removesuffix(".log").partition(_MADE)[2] in ("", *fingerprints)]
-    return "".join(folder.read(name).decode(errors="replace") for name in names)
+    return "".join(read_log(workspace, name) for name in names)
+
+
+def read_log(workspace: Workspace, name: str) -> str:
+    copies = [b""]
+    for each in (name, name + _SPARE):
+        with suppress(FileNotFoundError):
+            copies.append(workspace.root.read(f"logs/{each}"))
+    return max(copies, key=len).decode(errors="replace")
 
 
 class StopRequest:

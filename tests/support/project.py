@@ -14,7 +14,7 @@ import psutil
 from typer.testing import CliRunner
 
 from orchestrator.commands.cli import app
-from results_store.storage.runs import current_runs
+from results_store.storage.runs import current_runs, read_log
 from results_store.storage.workspace import Workspace
 from tests.support import in_process
 from tests.support.toy import toy_pairs
@@ -143,7 +143,7 @@ class Project:
         }
 
     def logs(self):
-        return "".join(path.read_text() for path in self.workspace.glob("logs/*.log"))
+        return "".join(read_log(Workspace(self.workspace), path.name) for path in self.workspace.glob("logs/*.log"))
 
     def weights(self):
         return self.digests("model")
