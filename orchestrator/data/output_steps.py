@@ -12,8 +12,8 @@ from preprocess.errors import DataError
 from preprocess.readers.files import read_lines
 from preprocess.work import Work
 from results_store.storage.artifact import Attempt
-from results_store.storage.evaluations import commit_translation
-from results_store.storage.records import HYPOTHESES, EvaluationRecord
+from results_store.storage.evaluations import commit_translation, record_without_model
+from results_store.storage.records import HYPOTHESES
 from results_store.storage.step import Inputs, Step, digest_of
 from results_store.storage.workspace import View
 from results_store.studies.sentences import corpus_columns
@@ -58,8 +58,7 @@ class GivenTranslation(DerivedStep):
                 f"{self.file.reading.file} has {len(lines)} lines, and {self.set_name} has {len(sources)} "
                 "sentences; give one translation a line, in the set's order"
             )
-        unknown = dict.fromkeys(("truncated_sources", "unfinished_hypotheses", "unknown_characters", "seconds"), 0)
-        record = EvaluationRecord(settings={}, machine=None, sentences=len(sources), **unknown)
+        record = record_without_model({}, len(sources))
         commit_translation(attempt, sources, lines[: len(sources)], references, record)
         yield from ()
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from orchestrator.data.corpus_steps import DerivedStep, HeldOut
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Experiment
-from orchestrator.kinds.direction import DirectionName, direction_names, directions
+from orchestrator.kinds.direction import DirectionName, directions
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.outputs import refuse_keys_of_a_model, trial_without_model
 from orchestrator.kinds.sweep import Point
@@ -19,8 +19,7 @@ from preprocess.text.scripts import ORIGINAL
 from preprocess.work import Work
 from results_store.direction import Direction
 from results_store.storage.artifact import Attempt
-from results_store.storage.evaluations import commit_translation
-from results_store.storage.records import EvaluationRecord
+from results_store.storage.evaluations import commit_translation, record_without_model
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from results_store.studies.sentences import corpus_columns, given_sources
@@ -42,8 +41,7 @@ class Copied(DerivedStep):
 
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         sources, *references = corpus_columns(view.get(self.sentences))
-        unknown = dict.fromkeys(("truncated_sources", "unfinished_hypotheses", "unknown_characters", "seconds"), 0)
-        record = EvaluationRecord(settings=self.settings(), machine=None, sentences=len(sources), **unknown)
+        record = record_without_model(self.settings(), len(sources))
         commit_translation(attempt, sources, given_sources(view.get(self.given), self.direction), references, record)
         yield from ()
 
@@ -74,17 +72,13 @@ class Copy(Experiment, frozen=True):
         return len(self.languages)
 
     def outside_trials(self, expansion: Expansion) -> Iterator[Trial]:
-        names = direction_names((grid := expansion.data.grid).target)
+        keys = ["direction"] if self.direction else ["grid", "direction"]
         for point in self._points(expansion):
-            direction = self.direction or point.own.direction
-            if direction not in (None, *names):
-                keys = expansion.keys(*([] if self.direction else ["grid"]), "direction")
-                message = f"direction {direction} does not name the target, {grid.target}"
-                raise expansion.document.error(keys, f"{message}; choose from: {', '.join(names)}")
-            axes = {"direction": direction} if direction else {}
+            written = self.direction or point.own.direction
+            direction, axes = expansion.checked_direction(written, *keys), {"direction": written} if written else {}
             for language in self.languages:
                 expansion.refuse_only_helpers([language], "a copy needs a set to be scored on")
-                ways = directions(direction or names[0], [language], grid.target)
+                ways = directions(direction, [language], expansion.data.grid.target)
                 evaluations = tuple(each for way in ways for each in _evaluations(expansion, point, way))
                 yield trial_without_model(expansion, point, axes, evaluations[0].test, evaluations)
 

@@ -50,6 +50,14 @@ class Expansion(Sweep):
             found.append(LanguagePair(way, train, token_ids, dev, output, bleu, punctuation))
         return tuple(found)
 
+    def checked_direction(self, written: str | None, *keys: str) -> str:
+        """The direction that the experiment has under these keys, or else the one into the target."""
+        names = direction_names(target := self.data.grid.target)
+        if (direction := written or names[0]) not in names:
+            message = f"direction {direction} does not name the target, {target}; choose from: {', '.join(names)}"
+            raise self.document.error(self.keys(*keys), message)
+        return direction
+
     def refuse_only_helpers(
         self, languages: Collection[str], need: str, key: str = "languages", way_out: str = ""
     ) -> None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Experiment
-from orchestrator.kinds.direction import DirectionName, direction_names
+from orchestrator.kinds.direction import DirectionName
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.training_data import (
@@ -88,7 +88,7 @@ class _FromScratch(Experiment, frozen=True):
         self, expansion: Expansion, languages: tuple[str, ...], point: Point, other_scripts: Sequence[str]
     ) -> Iterator[PlannedTrial]:
         data, settings, script = expansion.data, point.settings, point.own.script
-        direction = _direction(expansion, point)
+        direction = expansion.checked_direction(point.own.direction, "grid", "direction")
         writes_them = direction != f"to-{data.grid.target}"
         trained = trained_languages(expansion, languages, settings)
         temperature = point.own.temperature if len(trained) > 1 else 1.0
@@ -113,14 +113,6 @@ class _FromScratch(Experiment, frozen=True):
             yield expansion.trial(
                 point, languages, model, script, corpora, other_scripts=other_scripts, direction=direction
             )
-
-
-def _direction(expansion: Expansion, point: Point) -> str:
-    names = direction_names(target := expansion.data.grid.target)
-    if (direction := point.own.direction or names[0]) not in names:
-        message = f"direction {direction} does not name the target, {target}; choose from: {', '.join(names)}"
-        raise expansion.document.error(expansion.keys("grid", "direction"), message)
-    return direction
 
 
 class Bilingual(_FromScratch, frozen=True):

@@ -67,6 +67,7 @@ class FinishedTrial:
         self._outputs |= {each.language: each for each in self._helpers_written(trial.model)}
         self._devs = {each.direction: each.dev for each in trial.evaluations if each.dev}
         self._learnt: dict[Direction, Typography] = {}
+        self._fitted: dict[Direction, DecodeSettings] = {}
 
     def translator(self) -> "Translator":
         from trainables.finished.trained import best_device, load_engine, load_translator
@@ -128,7 +129,9 @@ class FinishedTrial:
     def search_settings(self, direction: Direction) -> DecodeSettings:
         if self.decode.mbr_length != "dev":
             return self.decode
-        return with_dev_length(self.decode, *self._dev_text(direction), direction)
+        if direction not in self._fitted:  # `translate` asks for each line that it is given
+            self._fitted[direction] = with_dev_length(self.decode, *self._dev_text(direction), direction)
+        return self._fitted[direction]
 
     def reader(self, language: str | None, into: str | None) -> Callable[[list[str]], list[str]]:
         """Make a function that spells raw lines for the model. Scripts do not overlap, so languages may be mixed."""

@@ -7,7 +7,12 @@ from typing import Any
 from preprocess.text.normalisation import typography_of
 from preprocess.text.typography import Typography, with_typography
 from results_store.storage.artifact import Artifact
-from results_store.storage.evaluations import commit_translation, reference_checksums, stored_references
+from results_store.storage.evaluations import (
+    commit_translation,
+    reference_checksums,
+    stored_as_written,
+    stored_references,
+)
 from results_store.storage.records import AS_WRITTEN, HYPOTHESES, ROUND_TRIP, SOURCES, EvaluationRecord
 from results_store.storage.step import Inputs, Step
 from results_store.storage.workspace import View
@@ -48,7 +53,7 @@ def delivered(view: View, step: Step) -> Step:
         return [with_typography(line, rules) for line in plain.lines(name)]
 
     with view.attempt(step) as attempt:
-        attempt.write_lines(AS_WRITTEN, plain.lines(AS_WRITTEN if plain.names(AS_WRITTEN) else HYPOTHESES))
+        attempt.write_lines(AS_WRITTEN, stored_as_written(plain))
         if plain.names(ROUND_TRIP):
             attempt.write_lines(ROUND_TRIP, respelt(ROUND_TRIP))
         references, record = stored_references(plain), plain.facts(EvaluationRecord)

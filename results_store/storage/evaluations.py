@@ -1,8 +1,11 @@
 """How a translation of a dev or test set is stored, whoever made it."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from preprocess.text.normalisation import first_references
 from results_store.storage.artifact import Artifact, Attempt
-from results_store.storage.records import HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
+from results_store.storage.records import AS_WRITTEN, HYPOTHESES, REFERENCES, SOURCES, EvaluationRecord
 from results_store.storage.step import digest_of
 
 _UNREFERENCED: dict[tuple[str, ...], list[int]] = {}
@@ -17,6 +20,17 @@ def commit_translation(
     for number, reference in enumerate(references, 1):
         attempt.write_lines(f"{REFERENCES}.{number}.txt", reference)
     return attempt.commit(digest_of([hypotheses, references]), record)
+
+
+def record_without_model(settings: Mapping[str, Any], sentences: int) -> EvaluationRecord:
+    """The record of a translation that no model here made, of which nothing was measured."""
+    unknown = dict.fromkeys(("truncated_sources", "unfinished_hypotheses", "unknown_characters", "seconds"), 0)
+    return EvaluationRecord(settings=settings, machine=None, sentences=sentences, **unknown)
+
+
+def stored_as_written(evaluation: Artifact) -> list[str]:
+    """The hypotheses in the script and spelling that the model wrote. Only if that differs do they have a file."""
+    return evaluation.lines(AS_WRITTEN if evaluation.names(AS_WRITTEN) else HYPOTHESES)
 
 
 def stored_references(evaluation: Artifact) -> list[list[str]]:

@@ -62,9 +62,7 @@ class EngineTranslator:
         encoded = self._vocabulary.encode(sentences)
         sources = [_source(ids, settings) for ids in encoded]
         if settings.mbr:
-            step = max(1, CANDIDATES_AT_ONCE // settings.mbr)
-            parts = (sentences[start : start + step] for start in range(0, len(sentences), step))
-            searched = [tokens for part in parts for tokens in self._most_agreed(part, direction, settings)]
+            searched = [*self._most_agreed(sentences, encoded, direction, settings)]
         elif settings.beam == 1:
             searched = self._search_all(sources, direction, 1, greedy)
         else:
@@ -124,12 +122,14 @@ class EngineTranslator:
         ]
 
     def _most_agreed(
-        self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings
+        self, sentences: Sequence[str], encoded: Sequence[Sequence[int]], direction: Direction, settings: DecodeSettings
     ) -> Iterator[list[int]]:
-        drawn = self._hypotheses(self._vocabulary.encode(sentences), direction, settings, None)
-        for sentence, own in zip(sentences, drawn, strict=True):
-            self._check()
-            yield own[agreed(sentence, self._texts(own, direction), direction, settings)].tokens
+        step = max(1, CANDIDATES_AT_ONCE // settings.mbr)
+        for start in range(0, len(sentences), step):
+            drawn = self._hypotheses(encoded[start : start + step], direction, settings, None)
+            for sentence, own in zip(sentences[start : start + step], drawn, strict=True):
+                self._check()
+                yield own[agreed(sentence, self._texts(own, direction), direction, settings)].tokens
 
     def _texts(self, hypotheses: Sequence[Hypothesis], direction: Direction) -> list[str]:
         return self._restored(self._vocabulary.decode([each.tokens for each in hypotheses]), direction)

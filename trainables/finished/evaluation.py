@@ -8,7 +8,7 @@ from preprocess.text.normalisation import first_references, normalise
 from preprocess.text.scripts import ORIGINAL
 from preprocess.text.spelling import respelt
 from results_store.storage.artifact import Artifact
-from results_store.storage.evaluations import commit_translation
+from results_store.storage.evaluations import commit_translation, stored_as_written
 from results_store.storage.records import AS_WRITTEN, HYPOTHESES, ROUND_TRIP, EvaluationRecord
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
@@ -52,10 +52,10 @@ def evaluate(step: Translating, view: View, translator: Translator, log: Callabl
 
 def search_settings(step: Translating, view: View) -> DecodeSettings:
     """Its `decode`, with the dev set's value for `mbr_length: dev`."""
-    for dev in step.length_input().values():
-        sources, references = load_sentences(view.get(dev))
-        return with_dev_length(step.decode, sources, first_references(references), step.direction)
-    return step.decode
+    if not step.dev or step.decode.mbr_length != "dev":
+        return step.decode
+    sources, references = load_sentences(view.get(step.dev))
+    return with_dev_length(step.decode, sources, first_references(references), step.direction)
 
 
 def _while_blind(step: Step, view: View, sources: list[str]) -> Artifact | None:
@@ -66,5 +66,4 @@ def _while_blind(step: Step, view: View, sources: list[str]) -> Artifact | None:
 
 
 def _stored(found: Artifact) -> Translation:
-    as_written = found.lines(AS_WRITTEN if found.names(AS_WRITTEN) else HYPOTHESES)
-    return Translation(found.lines(HYPOTHESES), as_written, [], [])
+    return Translation(found.lines(HYPOTHESES), stored_as_written(found), [], [])
