@@ -33,8 +33,8 @@ _SCHEDULES = {
 _MBR = cite("eikema-aziz-2020-map")
 _JOINING = {
     "average": "Each token is written by the mean of the members' probabilities.",
-    "mbr": "Each member offers its candidates, and we keep the one with the highest mean chrF against all of them, as "
-    f"in minimum Bayes risk decoding{_MBR}.",
+    "mbr": "Each member decodes by itself and offers all its candidates. We keep the one with the highest mean chrF "
+    f"against all of them, as in minimum Bayes risk decoding{_MBR}.",
 }
 _WORKS = {"PyTorch": cite("paszke-etal-2019-pytorch"), "Ray": cite("moritz-etal-2018-ray", "liaw-etal-2018-tune")}
 
@@ -149,7 +149,7 @@ class Models:
         if drawn := [each for each in every if each[1]["mbr"]]:
             yield (
                 f"{_where(drawn, every)} use minimum Bayes risk decoding{_MBR}: we draw {_Stated(drawn)('mbr')} "
-                "samples from each model, and keep the one with the highest mean chrF against all of them."
+                "samples, and keep the one with the highest mean chrF against all of them."
             )
             yield from [] if searched.every else [f"A translation has {limit}."]
         if fitted := [each for each in every if each[1]["mbr_length"]]:
