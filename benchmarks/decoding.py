@@ -18,10 +18,10 @@ from results_store.studies.trial import Trial
 from trainables.decoding.engine_translator import EngineTranslator
 from trainables.decoding.translator import GREEDY
 from trainables.engines.choice import open_engine
-from trainables.engines.engine import Engine
+from trainables.engines.engine import ScratchEngine
 from trainables.engines.weights import copy_weights, set_weights
 from trainables.finished.export import source_tokens
-from trainables.finished.trained import load_engine
+from trainables.finished.trained import load_scratch_engine
 from trainables.hardware.device import CPU, Device, open_device
 from trainables.hardware.node import has_native_bf16
 from trainables.settings import DecodeSettings
@@ -66,7 +66,7 @@ def run(bench: Bench, overrides: Sequence[str] = ()) -> None:
 
 
 def compare_decoding(bench: Bench, view: View, trial: Trial, device: torch.device) -> None:
-    model, folder = load_engine(view, trial.model, CPU), bench.scratch / "decoding"
+    model, folder = load_scratch_engine(view, trial.model, CPU), bench.scratch / "decoding"
     sources, references = sentences_of(view, (each.held_out for each in trial.evaluations))
     data = stock.binarise(folder, model.blueprint.vocabulary, "test", sources, references)
     model.export("fairseq", GREEDY, folder, as_pieces=False)
@@ -77,7 +77,7 @@ def compare_decoding(bench: Bench, view: View, trial: Trial, device: torch.devic
 
 def _compare(
     bench: Bench,
-    model: Engine,
+    model: ScratchEngine,
     sources: list[str],
     direction: Direction,
     data: Path,
@@ -128,7 +128,7 @@ def _compare(
 
 
 def _ctranslate2(
-    model: Engine, sources: list[str], decode: DecodeSettings, folder: Path, found: dict[str, list[str]]
+    model: ScratchEngine, sources: list[str], decode: DecodeSettings, folder: Path, found: dict[str, list[str]]
 ) -> float:
     """Time an engine in C++ on the same cores, as a yardstick. It has one length limit for all sentences."""
     import ctranslate2

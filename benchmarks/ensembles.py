@@ -14,7 +14,7 @@ from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
 from results_store.studies.trial import trained_models
 from trainables.decoding.translator import GREEDY
-from trainables.finished.trained import load_engine, load_translator
+from trainables.finished.trained import load_scratch_engine, load_translator
 from trainables.hardware.device import open_device
 from trainables.settings import DecodeSettings
 from trainables.stopping import never_stop
@@ -40,7 +40,7 @@ def run(bench: Bench, overrides: Sequence[str] = ()) -> None:
     for result in collect_results(view, study, ["bleu", "chrf"]):
         print(result.trial, *(f"{name} {record.score:.2f}" for name, record in result.test.items()))
 
-    ensemble, load = study.trials[-1], partial(load_engine, view, device=open_device(gpu=0, threads=CORES))
+    ensemble, load = study.trials[-1], partial(load_scratch_engine, view, device=open_device(gpu=0, threads=CORES))
     sources, references = sentences_of(view, (each.held_out for each in ensemble.evaluations))
     engines, exports = [*map(load, trained_models(view, ensemble.model))], []
     for number, engine in enumerate(engines):

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from functools import cache
 
+from results_store.storage.records import PinRecord
 from results_store.storage.runs import Progress, Run
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
@@ -15,6 +16,7 @@ from trainables.finished.evaluation import evaluate
 from trainables.finished.synthesis import translate_shard
 from trainables.finished.trained import load_engine, load_translator
 from trainables.hardware.device import Device
+from trainables.pretrained.steps import Pretrained
 from trainables.steps import Analysing, ModelStep, Training, Translating
 from trainables.stopping import Check
 from trainables.teaching import TranslatingShard
@@ -52,6 +54,9 @@ def make_model_steps(
                 yield from train(step)
                 if assignment.rung:
                     return
+            case Pretrained(files):
+                with view.attempt(step) as attempt:
+                    attempt.commit(view.get(files).digest, view.facts(files, PinRecord))
             case Translating():
                 yield run.record.progress.model_copy(update={"activity": "evaluating"})
                 evaluate(step, view, translator(step), run.log)

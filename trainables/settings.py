@@ -166,6 +166,17 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False)
         return math.floor(updates / (1 - COOLDOWN_SHARE)) + 1 if self.schedule == "cooldown" else updates
 
 
+class LoraSettings(BaseModel, frozen=True, extra="forbid"):
+    rank: int = Field(
+        0,
+        ge=0,
+        le=1024,
+        strict=True,
+        description="For a child of a pretrained model, train adapters of this rank beside each layer's matrices, and "
+        "store only those. Try 16. With 0 all weights are trained.",
+    )
+
+
 class DecodeSettings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     beam: int = Field(
         5,

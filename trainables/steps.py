@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from preprocess.text.languages import broad_language, script_code
 from preprocess.text.spelling import restored
@@ -16,6 +16,27 @@ from trainables.settings import DecodeSettings, ModelSettings, TrainSettings
 
 class ModelStep(Step):
     """A step that a trial's worker makes. All others are text steps."""
+
+
+class Model(Step):
+    """What can translate: be evaluated, teach, or be a member of an ensemble."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def seed(self) -> int | None: ...
+
+    def as_input(self) -> Inputs:
+        """What a step reads in order to translate with it."""
+        return {"model": self}
+
+    def tag_for(self, language: str) -> int:
+        """The place of its tag for writing this language."""
+        return 0
+
+    def naming(self, direction: Direction) -> object:
+        """All that decides how a pretrained model is told this direction, for a fingerprint."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -57,7 +78,7 @@ class LanguagePair:
 
 
 @dataclass(frozen=True, eq=False)
-class Training(ModelStep):
+class Training(ModelStep, Model):
     pairs: tuple[LanguagePair, ...]
     """The pairs into the target come first. Within that they are sorted by language, however the grid lists them."""
     vocabulary: Step
@@ -66,7 +87,7 @@ class Training(ModelStep):
     model: ModelSettings
     train: TrainSettings
     bleu: BleuSettings
-    parent: "Training | None" = None
+    parent: Model | None = None
     """The model whose best weights this one starts from."""
     examples: int | None = None
     """Train on this many pairs of each corpus, chosen by the seed."""
@@ -116,7 +137,6 @@ class Training(ModelStep):
         return self.train.max_updates
 
     def as_input(self) -> Inputs:
-        """What a step reads in order to translate with it."""
         return {"model": self, "vocabulary": self.vocabulary}
 
     def has_vocabulary(self, other: Step) -> bool:
@@ -158,7 +178,7 @@ Method = Literal["average", "mbr"]
 
 
 class Member(NamedTuple):
-    model: "Model"
+    model: Model
     script: str
     tags: Mapping[str, int]
     """The place of its tag for writing each of the corpora's languages."""
@@ -178,7 +198,7 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Ensembling(Step):
+class Ensembling(Model):
     """Which models translate together. The launch stores this once it knows them, and it has no weights of its own."""
 
     members: tuple[Member, ...]
@@ -209,15 +229,12 @@ class Ensembling(Step):
     def inputs(self) -> Inputs:
         return {CANDIDATES: [each.model for each in self.members], JUDGED: self.choice.judged if self.choice else ()}
 
-    def as_input(self) -> Inputs:
-        return {"model": self}
-
     def tag_for(self, language: str) -> int:
         return self.members[0].model.tag_for(language)
 
-
-Model = Training | Ensembling
-"""What can translate: be evaluated, teach, or be a member of an ensemble."""
+    def naming(self, direction: Direction) -> object:
+        each_own = [each.model.naming(direction) for each in self.members]
+        return each_own if any(each_own) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -237,7 +254,8 @@ class Translating(ModelStep):
 
     def settings(self) -> Mapping[str, Any]:
         output = self.output and asdict(self.output) | {"language": broad_language(self.output.language)}
-        return {"decode": changed(self.decode), **({"output": output} if output else {})}
+        optional = {"output": output, "naming": self.model.naming(self.direction)}
+        return {"decode": changed(self.decode), **{key: value for key, value in optional.items() if value}}
 
     def inputs(self) -> Inputs:
         return {**self.model.as_input(), "sentences": self.sentences, **self.length_input()}

@@ -21,7 +21,7 @@ from results_store.storage.records import ModelRecord
 from results_store.storage.runs import trial_log
 from results_store.storage.step import Step
 from results_store.storage.workspace import View, Workspace
-from trainables.finished.trained import load_engine
+from trainables.finished.trained import load_scratch_engine
 from trainables.hardware.device import CPU
 from trainables.stored import load_vocabulary
 
@@ -46,7 +46,7 @@ def tunings(bench: Bench) -> None:
     grid = shrunk_paper(bench, _TRAINING, _PARENT | {"fewshot": tuning}, seeds=1)
     parent, *children = prepared(grid, workspace := Workspace(bench.scratch / "workspace")).trials
     run_quietly([*LEXGRID, "launch", grid, "--only=multilingual", "--workspace", workspace.location])
-    load_engine(workspace.view(), parent.model, CPU).export(
+    load_scratch_engine(workspace.view(), parent.model, CPU).export(
         "fairseq", parent.settings.decode, bench.scratch, as_pieces=False
     )
     _compare(bench, grid, workspace, children, ["--finetune-from-model", str(bench.scratch / "model.pt")])

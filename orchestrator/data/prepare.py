@@ -7,11 +7,13 @@ from orchestrator.data.step import DataStep, naming_damage
 from preprocess.errors import DataError
 from preprocess.work import Runner, Work, run_together
 from results_store.storage.outages import patient
-from results_store.storage.step import Step, closure
+from results_store.storage.step import MODEL_FILES, PIN, Step, closure
 from results_store.storage.workspace import View
 
 _STAGES = {
     "staged": "reading sources",
+    PIN: "fetching pretrained models",
+    MODEL_FILES: "storing pretrained models",
     "corpus": "cleaning and transliterating",
     "leaks": "counting leaks",
     "words": "counting words",

@@ -164,7 +164,11 @@ class Placement:
 
 
 def _takes_kernels(trial: PlannedTrial) -> bool:
-    return trial.settings.resources.engine in ("auto", "cpu") and not unsupported(trial.settings.model)
+    return (
+        not trial.pretrained
+        and trial.settings.resources.engine in ("auto", "cpu")
+        and not unsupported(trial.settings.model)
+    )
 
 
 def _size(cpu: float, gpu: float) -> str:

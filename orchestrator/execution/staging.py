@@ -1,23 +1,26 @@
 """Reading a plan's sources into the workspace. Only then are the fingerprints of its steps known."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 
 from orchestrator.data.editions import upgrade
-from orchestrator.data.prepare import sources_of
+from orchestrator.data.prepare import make_steps, sources_of
+from orchestrator.data.pretrained.file_steps import ModelFiles, folder_digest
 from orchestrator.data.raw_files import KnownDigests, RawFiles
 from orchestrator.errors import UsageError
 from orchestrator.execution.display import Display
+from orchestrator.planning.needs import check_languages
 from orchestrator.planning.plan import Plan
 from orchestrator.planning.warnings import data_warnings
 from preprocess.errors import EditedError
-from results_store.storage.step import Step
+from results_store.storage.source_memory import SourceMemory
+from results_store.storage.step import Step, closure
 from results_store.studies.staleness import awaited_scores
 
 _MOST_EDITS = 2
 
 
-def read_sources(plan: Plan, steps: Iterable[Step], digests: KnownDigests, display: Display, *, verify: bool) -> None:
+def read_sources(plan: Plan, steps: Sequence[Step], digests: KnownDigests, display: Display, *, verify: bool) -> None:
     """Read the sources of these steps, and warn of what looks wrong. The plan was made with `digests`."""
     workspace, sources = digests.workspace, sources_of(steps)
     if "/runtime_resources/working_dir_files/" in workspace.location:
@@ -41,5 +44,24 @@ def read_sources(plan: Plan, steps: Iterable[Step], digests: KnownDigests, displ
             break
     else:
         read(verify=True)
+    _fetch_pretrained(steps, digests, display, verify=verify)
+    check_languages(
+        workspace.view(), [trial for trial in plan.trials if trial.name in plan.study.selected()], plan.data.document
+    )
     for warning in data_warnings(workspace.view(), sources, plan.trials):
         display.warn(warning)
+
+
+def _fetch_pretrained(steps: Sequence[Step], digests: KnownDigests, display: Display, *, verify: bool) -> None:
+    """Pin and store the pretrained models among these steps' inputs, before Ray starts."""
+    wanted, memory = [step for step in closure(steps) if isinstance(step, ModelFiles)], SourceMemory(digests.workspace)
+    for pin in (step.pin for step in wanted):
+        if pin.folder and pin.folder.is_dir() and (verify or not pin.content[0]):
+            display.stage(f"reading {pin.name}")
+            memory.learn(str(pin.folder), pin.folder, folder_digest)
+            digests.renew()
+    view = digests.workspace.view()
+    for files in (each for each in wanted if not view.look_again().find(each)):
+        display.stage(f"fetching {files.pin.name}")
+        for step in (files.pin, files):
+            make_steps(view, [step], list)

@@ -52,6 +52,12 @@ class GridDocument:
         """Where the value, or else the nearest one around it, was written."""
         return next(self.origins[keys[:n]] for n in range(len(keys), -1, -1) if keys[:n] in self.origins)
 
+    def path(self, keys: Keys, written: str) -> Path:
+        """A path under these keys, as seen from the file that has it, or for `--set` from the current folder."""
+        place = self.place(keys)
+        folder = Path() if place.startswith("--set ") else Path(place.rpartition(":")[0]).parent
+        return Path(os.path.normpath(folder.resolve() / os.path.expanduser(written)))  # noqa: PTH111
+
     def error(self, keys: Keys, message: str) -> UsageError:
         return UsageError(f"{self.place(keys)}: {message}")
 

@@ -42,6 +42,7 @@ class ExperimentKeys(BaseModel, frozen=True, extra="forbid"):
     tokeniser: Overrides = {}
     model: Overrides = {}
     train: Overrides = {}
+    lora: Overrides = {}
     decode: Overrides = {}
     synthetic: Overrides = {}
     bleu: Overrides = {}

@@ -26,7 +26,7 @@ from results_store.scoring.imported import name_problem
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import RESULT_COLUMNS, BleuSettings, MetricVariant
 from results_store.studies.trial import Keep
-from trainables.settings import DecodeSettings, ModelSettings, Resources, SyntheticSettings, TrainSettings
+from trainables.settings import DecodeSettings, LoraSettings, ModelSettings, Resources, SyntheticSettings, TrainSettings
 
 _Item = TypeVar("_Item", bound=Hashable)
 
@@ -187,6 +187,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     tokeniser: TokeniserSettings = TokeniserSettings()
     model: ModelSettings = ModelSettings()
     train: TrainSettings = TrainSettings()
+    lora: LoraSettings = LoraSettings()
     decode: DecodeSettings = DecodeSettings()
     synthetic: SyntheticSettings = SyntheticSettings()
     bleu: BleuSettings = BleuSettings()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from orchestrator.data.corpus_steps import HeldOut
+from orchestrator.data.pretrained.token_steps import token_ids
 from orchestrator.grid.schema import Settings
 from orchestrator.kinds.direction import direction_names, directions
 from orchestrator.kinds.sweep import Point, Sweep
@@ -14,7 +15,8 @@ from results_store.direction import Direction
 from results_store.scoring.scorer import BleuSettings
 from results_store.storage.step import Step
 from results_store.studies.naming import trial_name
-from results_store.studies.trial import DEV, Evaluation, Role
+from results_store.studies.trial import DEV, Evaluation, Role, is_pretrained
+from trainables.pretrained.steps import FineTuning
 from trainables.steps import Analysing, LanguagePair, Model, Output, Training, Translating
 
 _HOLDOUT = "holdout: {dev: 500, test: 1000}"
@@ -46,8 +48,8 @@ class Expansion(Sweep):
             has_dev = language in data.tested
             dev = self.as_read(way, script, data.dev(language, punctuation, tested)) if has_dev else None
             output = self._output(language, script, 1 + tags.index(language), settings) if way.is_reversed else None
-            token_ids, bleu = data.token_ids(train, vocabulary), own_bleu(way, settings)
-            found.append(LanguagePair(way, train, token_ids, dev, output, bleu, punctuation))
+            ids, bleu = token_ids(data, train, vocabulary, way), own_bleu(way, settings)
+            found.append(LanguagePair(way, train, ids, dev, output, bleu, punctuation))
         return tuple(found)
 
     def checked_direction(self, written: str | None, *keys: str) -> str:
@@ -122,10 +124,12 @@ class Expansion(Sweep):
         analysis: Analysing | None = None,
         other_scripts: Sequence[str] = (),
         direction: str | None = None,
+        seed: int | None = None,
     ) -> PlannedTrial:
         """Unless other `evaluations` are given, the trial evaluates `model` on `languages` in `script`.
 
-        Without a `direction` it has its parent's, or else translates into the target.
+        Without a `direction` it has its parent's, or else translates into the target. Without a `seed` it has
+        the model's.
         """
         data, settings = self.data, point.settings
         direction = direction or (parent.direction if parent else direction_names(data.grid.target)[0])
@@ -137,15 +141,19 @@ class Expansion(Sweep):
         counts = {
             language: data.token_counts(data.in_script(text, language, script), model.vocabulary)
             for language, text in {**corpora, **texts}.items()
-            if isinstance(model, Training)
+            if isinstance(model, Training) and not isinstance(model, FineTuning)
         }
+        if self.sets("lora.rank") and settings.lora.rank and not is_pretrained(model):
+            message = "lora.rank adapts a pretrained model, and this one is trained from scratch; remove it"
+            raise self.document.error(self.keys_of("lora.rank"), message)
+        seed = model.seed if seed is None else seed
         return PlannedTrial(
-            name=trial_name(self.name, languages, point.axes, model.seed),
+            name=trial_name(self.name, languages, point.axes, seed),
             experiment=self.name,
             kind=self.experiment.kind,
             languages=tuple(languages),
             axes=point.axes,
-            seed=model.seed,
+            seed=seed,
             parent=parent.name if parent else None,
             bleu=settings.bleu,
             model=model,

@@ -21,7 +21,7 @@ from results_store.studies.naming import trial_name
 from results_store.studies.trial import DEV, Evaluation, Trial
 
 _File = Annotated[str, Field(min_length=1)]
-_OF_A_MODEL = ("seeds", "keep", "halving", "data", "tokeniser", "model", "train", "decode", "resources")
+_OF_A_MODEL = ("seeds", "keep", "halving", "data", "tokeniser", "model", "train", "lora", "decode", "resources")
 
 
 class OutputsAxes(BaseModel, frozen=True, extra="forbid"):

@@ -9,11 +9,13 @@ from orchestrator.kinds.children.students import BackTranslation, Distillation
 from orchestrator.kinds.copy import Copy
 from orchestrator.kinds.from_scratch import Bilingual, Multilingual
 from orchestrator.kinds.outputs import Outputs
+from orchestrator.kinds.pretrained import AsPublished
 from results_store.report.kinds import PRESENTATIONS
 
 KINDS: dict[str, type[Experiment]] = {
     "bilingual": Bilingual,
     "multilingual": Multilingual,
+    "pretrained": AsPublished,
     "fewshot": Fewshot,
     "back_translation": BackTranslation,
     "distillation": Distillation,

@@ -83,8 +83,8 @@ def denoising(
 def learnt_vocabulary(
     expansion: Expansion, point: Point, corpora: dict[str, Step], script: str, temperature: float
 ) -> Step:
-    """The vocabulary of the point's `vocab`, learnt on these corpora once they are in `script`."""
-    data, size, tokeniser = expansion.data, point.own.vocab, point.settings.tokeniser
+    """The vocabulary of the point's `vocab`, or else `auto`, learnt on these corpora once they are in `script`."""
+    data, size, tokeniser = expansion.data, getattr(point.own, "vocab", None) or "auto", point.settings.tokeniser
     unigram = size not in _UNMERGED and tokeniser.type == "unigram"
     factor = tokeniser.auto_factor if size == "auto" else AUTO_FACTOR  # so that equal steps are one
     recipe = VocabularyRecipe(size, temperature, point.settings.model.byte_fallback, unigram, factor)

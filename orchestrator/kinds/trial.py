@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from orchestrator.grid.schema import Settings
 from results_store.storage.step import Step
-from results_store.studies.trial import Trial
-from trainables.steps import Analysing, Model, Training
+from results_store.studies.trial import Trial, root_of
+from trainables.pretrained.steps import Pretrained
+from trainables.steps import Analysing, LanguagePair, Model, Training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,6 +31,17 @@ class PlannedTrial(Trial):
     def template(self) -> "PlannedTrial":
         """The trial whose data, script and vocabulary a student takes: itself, or an ensemble's first member."""
         return self.first_member.template if self.first_member else self
+
+    @property
+    def pretrained(self) -> Pretrained | None:
+        """The pretrained model that its `template` is, or fine-tunes."""
+        found = root_of(self.template.model)
+        return found if isinstance(found, Pretrained) else None
+
+    @property
+    def pairs(self) -> tuple[LanguagePair, ...]:
+        """What its `template` was last trained on. A pretrained model as it is has nothing."""
+        return self.training.pairs if isinstance(self.template.model, Training) else ()
 
     @property
     def training(self) -> Training:

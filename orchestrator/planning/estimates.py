@@ -13,9 +13,10 @@ from results_store.storage.runs import RunRecord
 from results_store.storage.workspace import View
 from results_store.studies.rates import costliest_course, duration_text, remaining
 from results_store.studies.study import Study
+from results_store.studies.trial import is_pretrained
 from trainables.steps import Ensembling, Model, Training, Translating
 
-_GUESSED_PIECES = {"char": 300, "bytes": 261, "auto": 8000}
+_GUESSED_PIECES = {"pretrained": 0, "char": 300, "bytes": 261, "auto": 8000}
 _COPIES_IN_A_CHECKPOINT = 3  # the last weights and Adam's two moments, besides the best weights
 _CORE_OPERATIONS, _GPU_OPERATIONS, _GPU_LATENCY = 65e9, 40e12, 0.008
 """Operations per second, and the seconds that any update takes on a GPU. docs/performance.md gives their source."""
@@ -148,6 +149,8 @@ def _token_operations(model: Model) -> float:
     """Training on a token takes six for each weight that multiplies it. An ensemble counts all that it may have."""
     if isinstance(model, Ensembling):
         return sum(_token_operations(each.model) for each in model.members)
+    if not isinstance(model, Training) or is_pretrained(model):
+        return 6.0 * 600e6
     return 6.0 * model.model.model_copy(update={"share_embeddings": True}).parameters(_tokens(model))
 
 
@@ -176,6 +179,8 @@ def gpu_share(trial: PlannedTrial, memory: float = math.inf, crowd: float = math
     """The share of a GPU with so many bytes that a trial takes. By default, up to `crowd` small models share a card."""
     if (written := trial.settings.resources.gpu) is not None:
         return written
+    if trial.pretrained:
+        return 1
     model = trial.training
     if model.model.parameters(_tokens(model)) > _SMALL_MODEL or model.train.batch_tokens > _SMALL_BATCH:
         return 1

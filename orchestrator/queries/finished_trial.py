@@ -88,10 +88,10 @@ class FinishedTrial:
     def export(self, form: str, folder: Path) -> None:
         self._refuse_ensemble("cannot be exported as one model", "export")
         from trainables.finished.export import export_model
-        from trainables.finished.trained import load_engine
+        from trainables.finished.trained import load_scratch_engine
         from trainables.hardware.device import CPU
 
-        engine = load_engine(self._view, self._step, CPU)
+        engine = load_scratch_engine(self._view, self._step, CPU)
         script = f" in the {self._script} script" if self._reads_corpora else ""
         text = f"NFC text{script}, with Moses's punctuation" if self._punctuation else f"NFC text{script}"
         export_model(engine, form, self.decode, self._rules(), self._output_rules(), self._labels, text, folder)

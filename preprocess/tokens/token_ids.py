@@ -5,7 +5,8 @@ in 32. `offsets.bin` holds, as 64-bit integers, where each of those sentences st
 If some pairs have a weight or a tag, `STRETCHES` has a row for each stretch of pairs that are treated alike.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -22,6 +23,8 @@ from preprocess.work import Work, job
 IDS = "ids.bin"
 OFFSETS = "offsets.bin"
 STRETCHES = f"{SHARDS}/000000.parquet"
+Encode = Callable[[pa.Table], tuple[NDArray[np.integer], NDArray[np.int64]]]
+"""Gives the ids of some pairs as they are stored, and each sentence's length."""
 
 
 class TokenIds:
@@ -54,8 +57,12 @@ class TokenIds:
 
 
 def write_token_ids(corpus: Sequence[Shard], vocabulary: bytes, into: Destination) -> Work[None]:
+    return write_encoded(corpus, partial(_in_pieces, vocabulary), into)
+
+
+def write_encoded(corpus: Sequence[Shard], encode: Encode, into: Destination) -> Work[None]:
     parts = tuple(into.shard(number, "parts") for number in range(len(corpus)))
-    found = yield [job(_encode, shard, vocabulary, part) for shard, part in zip(corpus, parts, strict=True)]
+    found = yield [job(_encode, shard, encode, part) for shard, part in zip(corpus, parts, strict=True)]
     yield [job(_join, parts, into)]
     if any(treatment != PLAIN for treatment, _ in chain(*found)):
         rows = [{**treatment._asdict(), "pairs": count} for treatment, count in chain(*found)]
@@ -64,12 +71,16 @@ def write_token_ids(corpus: Sequence[Shard], vocabulary: bytes, into: Destinatio
         part.remove()
 
 
-def _encode(shard: Shard, model: bytes, part: Shard) -> list[tuple[Treatment, int]]:
-    pairs, vocabulary = shard.read(), Vocabulary(model)
+def _in_pieces(model: bytes, pairs: pa.Table) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
+    vocabulary = Vocabulary(model)
     both = pa.concat_arrays([*pairs["source"].chunks, *pairs["target"].chunks, pa.array([], pa.string())])
     ids, lengths = vocabulary.encode_array(both.take(np.arange(len(both)).reshape(2, -1).T.ravel()))
-    narrow = ids.astype("<u2" if len(vocabulary.pieces) <= 1 << 16 else "<u4")
-    part.write(pa.table({"ids": [narrow.tobytes()], "lengths": [lengths.astype("<i8").tobytes()]}))
+    return ids.astype("<u2" if len(vocabulary.pieces) <= 1 << 16 else "<u4"), lengths
+
+
+def _encode(shard: Shard, encode: Encode, part: Shard) -> list[tuple[Treatment, int]]:
+    ids, lengths = encode(pairs := shard.read())
+    part.write(pa.table({"ids": [ids.tobytes()], "lengths": [lengths.astype("<i8").tobytes()]}))
     return treatments(pairs)
 
 

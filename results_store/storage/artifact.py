@@ -23,7 +23,7 @@ RECORD = rf"({ID}|\d+)\.json"
 _OWN_FILE = re.compile(
     r"(shards|screened|parts|words|lexicon)/\d{6}\.parquet|dropped/\d{6}\.txt|(ids|offsets)\.bin|(weights|state)\.pt"
     r"|(sources|hypotheses|references\.\d+|as-written|round-trip)\.txt|(manifest|counts|pca)\.json"
-    r"|sentencepiece\.model|statistics\.npy"
+    r"|sentencepiece\.model|statistics\.npy|files/[\w.-]+"
 )
 _SMALL_FILE_BYTES = 1 << 20
 

@@ -70,6 +70,7 @@ FROZEN: Mapping[str, Mapping[str, Any]] = {
         "mbr_length": None,
     },
     "SyntheticSettings": {"ratio": "all", "decode": None, "share": 0.5, "tag": True},
+    "LoraSettings": {"rank": 0},
     "BleuSettings": {"tokenize": "13a", "lowercase": False, "normalise": False},
 }
 _Settings = TypeVar("_Settings", bound=BaseModel)

@@ -16,6 +16,8 @@ ROUND_TRIP = "round-trip.txt"
 """The references, moved into the model's script and back: what a perfect model would give."""
 TOKEN_COUNTS = "counts.json"
 COORDINATES = "pca.json"
+FILES = "files/"
+"""The folder of a pretrained model's own files."""
 
 
 class CorpusRecord(BaseModel, frozen=True):
@@ -115,6 +117,41 @@ class ModelRecord(ModelSummary, frozen=True):
     curve: list[Validation]
     marks: list[str] = []
     """The tags of training pairs that it has a token for, its parent's first. Their rows end the embeddings."""
+
+
+class PinRecord(BaseModel, frozen=True):
+    """A pretrained model, as it was when the workspace first used it."""
+
+    name: str | None
+    """Its name on the hub. A folder has none, and no `commit`."""
+    commit: str | None
+    files: dict[str, str]
+    """The SHA-256 of each file that lexgrid reads."""
+    family: str
+    parameters: int
+    dim: int
+    positions: int | None
+    """The most tokens that it can read or write, if it has a limit."""
+    codes: list[str]
+    """The codes that it has a token for."""
+    reads: list[str]
+    writes: list[str]
+    """The codes of the languages that it is known to read and to write. Without any, it is not known."""
+
+
+class AdditionsRecord(BaseModel, frozen=True):
+    """What fine-tuning has settled and added to a pretrained model's vocabulary, with what its parents did."""
+
+    reads: dict[str, str] = {}
+    writes: dict[str, str] = {}
+    """The code for each language that it was trained to read, and to write."""
+    prompt: str | None = None
+    codes: dict[str, str] = {}
+    """Each code that got a new token, with the code whose token that started as, or else with ""."""
+    pieces: list[str] = []
+    """The new characters."""
+    stretch: dict[str, int] = {}
+    """About how many tokens a translation has for each of its source's, by `SOURCE>TARGET`."""
 
 
 class EnsembleRecord(BaseModel, frozen=True):

@@ -1,7 +1,7 @@
 """The workspace's memory of raw files, so that planning reads no corpus."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -28,10 +28,9 @@ class SourceMemory:
         if not seen:
             return None
         try:
-            now = Path(name).stat()
+            return seen.sha256 if _stamp(Path(name)) == (seen.size, seen.modified_ns) else None
         except OSError:
             return seen.sha256
-        return seen.sha256 if (now.st_size, now.st_mtime_ns) == (seen.size, seen.modified_ns) else None
 
     def has_changed(self, name: str, digests: Collection[str | None]) -> bool:
         """Whether a file that was once read now has none of these digests. Only a touched file is read."""
@@ -40,11 +39,11 @@ class SourceMemory:
             return False
         return (self.recall(name) or file_sha256(Path(name))) not in digests
 
-    def learn(self, name: str, path: Path) -> str:
-        """Read the file that `name` stands for, and give its digest."""
-        before = path.stat()  # taken first, so that a file edited meanwhile is read again next time
-        sha256 = file_sha256(path)
-        seen = _Seen(size=before.st_size, modified_ns=before.st_mtime_ns, sha256=sha256)
+    def learn(self, name: str, path: Path, digest: Callable[[Path], str] | None = None) -> str:
+        """Read the file that `name` stands for, and give its digest. A folder needs a `digest` of its own."""
+        size, modified = _stamp(path)  # taken first, so that a file edited meanwhile is read again next time
+        sha256 = (digest or file_sha256)(path)
+        seen = _Seen(size=size, modified_ns=modified, sha256=sha256)
         self._folder.write_record(_record_name(name), seen)
         return sha256
 
@@ -55,6 +54,12 @@ class SourceMemory:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    """A file's size and time, or their sums over a folder's files."""
+    found = [each.stat() for each in path.iterdir() if each.is_file()] if path.is_dir() else [path.stat()]
+    return sum(each.st_size for each in found), sum(each.st_mtime_ns for each in found)
 
 
 def _record_name(name: str) -> str:

@@ -15,9 +15,11 @@ from results_store.storage.frozen import frozen_values
 Inputs = Mapping[str, "Step | Sequence[Step] | frozenset[Step]"]
 """A step's inputs by role. The order of a sequence counts; that of a frozenset does not."""
 
-ENSEMBLE = "ensemble"
-MODELS = ("model", ENSEMBLE)
+ENSEMBLE, PRETRAINED = "ensemble", "pretrained"
+MODELS = ("model", ENSEMBLE, PRETRAINED)
 """The kinds of step that stand for something that translates."""
+PIN, MODEL_FILES = "pin", "model_files"
+"""The kinds of step that say which content a pretrained model's name stands for, and that hold this content."""
 CANDIDATES, JUDGED = "candidates", "judged"
 """The roles of an ensemble's possible members, and of their dev translations. A search may leave some unmade."""
 

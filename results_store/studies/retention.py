@@ -11,7 +11,7 @@ from results_store.storage.checkpoints import CHECKPOINT, NUMBERED, courses
 from results_store.storage.folder import Folder
 from results_store.storage.records import WEIGHTS
 from results_store.storage.runs import current_runs
-from results_store.storage.step import ENSEMBLE, MODELS, inputs_of, members
+from results_store.storage.step import ENSEMBLE, MODEL_FILES, MODELS, PIN, PRETRAINED, inputs_of, members
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import grid_identities, launches
 from results_store.studies.study import Study
@@ -22,6 +22,7 @@ ABANDONED_SECONDS = 6 * 3600
 _KINDS = (
     *("staged", "corpus", "leaks", "words", "vocabulary", "token_ids", "token_counts"),
     *("model", ENSEMBLE, "synthetic", "evaluation", "embeddings", "score", "rung", "decision"),
+    *(PIN, MODEL_FILES, PRETRAINED),
 )
 _LEVELS: tuple[Keep, ...] = ("results", "best", "resumable")
 

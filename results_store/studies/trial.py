@@ -8,8 +8,8 @@ from results_store.direction import Direction
 from results_store.scoring.respelling import Respelt
 from results_store.scoring.scorer import BleuSettings, MetricVariant
 from results_store.scoring.scores import Scoring
-from results_store.storage.records import EnsembleRecord
-from results_store.storage.step import CANDIDATES, ENSEMBLE, MODELS, Step, inputs_of, members
+from results_store.storage.records import EnsembleRecord, PinRecord
+from results_store.storage.step import CANDIDATES, ENSEMBLE, MODELS, PRETRAINED, Step, inputs_of, members
 from results_store.storage.workspace import View
 
 Keep = Literal["results", "best", "resumable"]
@@ -86,11 +86,7 @@ class Trial:
 
     @property
     def first_model(self) -> Step:
-        """The model that it descends from, and that was trained from scratch."""
-        model = self.model
-        while parents := members(model.inputs().get("parent", ())):
-            model = parents[0]
-        return model
+        return root_of(self.model)
 
     @property
     def starting_model(self) -> Step:
@@ -164,10 +160,39 @@ class Trial:
         return next((step for step in self.result_steps() if not view.find(step)), None)
 
 
+def parent_of(model: Step) -> Step:
+    return members(model.inputs()["parent"])[0]
+
+
+def root_of(model: Step) -> Step:
+    """The model that it descends from, and that was trained from scratch or is pretrained."""
+    return root_of(parent_of(model)) if "parent" in model.inputs() else model
+
+
+def is_pretrained(model: Step) -> bool:
+    """Whether it is a pretrained model, as it is or fine-tuned."""
+    return root_of(model).kind == PRETRAINED
+
+
+def files_of(model: Step) -> Step:
+    """The step that holds the files of the pretrained model that this one is, or descends from."""
+    return members(root_of(model).inputs()["files"])[0]
+
+
+def pin_of(view: View, model: Step) -> PinRecord:
+    """What is known of that pretrained model. It is there once its `files_of` are."""
+    return view.facts(members(files_of(model).inputs()["pin"])[0], PinRecord)
+
+
 def trained_models(view: View, model: Step) -> list[Step]:
-    """The trainings whose weights translate for a model. An ensemble that is not settled may yet need any candidate."""
+    """The trainings whose weights translate for a model. An ensemble that is not settled may yet need any candidate.
+
+    Adapters need the weights that they were trained on. A pretrained model as it is has no training.
+    """
+    if model.kind == PRETRAINED:
+        return []
     if model.kind != ENSEMBLE:
-        return [model]
+        return [model, *trained_models(view, parent_of(model))] if "lora" in model.settings() else [model]
     found = members(model.inputs()[CANDIDATES])
     if view.find(model):
         found = [found[place] for place in view.facts(model, EnsembleRecord).members]

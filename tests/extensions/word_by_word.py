@@ -6,10 +6,10 @@ from torch import nn
 from torch.nn import functional
 
 from preprocess.tokens.vocabulary import EOS
-from trainables.engines.engine import Engine
+from trainables.engines.engine import ScratchEngine
 
 
-class WordByWord(Engine):
+class WordByWord(ScratchEngine):
     by_token = ("weight",)
 
     def build(self):

@@ -18,17 +18,15 @@ class AveragingEngine(Engine):
 
     def __init__(self, members: Sequence[Engine]) -> None:
         self._members, first = members, members[0]
-        super().__init__("+".join(sorted({each.name for each in members})), first.blueprint, first.device, first.log)
-
-    def build(self) -> nn.Module:
-        return nn.ModuleList(each.network for each in self._members)
+        name = "+".join(sorted({each.name for each in members}))
+        super().__init__(name, first.tokens, nn.ModuleList(each.network for each in members), first.device, first.log)
 
     def gradients(self, batches: Batches, objective: Objective) -> tuple[Tensor, Gradients]:
         raise TrialError("an ensemble cannot be trained; train its members")
 
     def decoder(self, sources: Sequence[Ids], tag: int, beam: int, steps: int) -> Decoder:
         decoders = [each.decoder(sources, tag, beam, steps) for each in self._members]
-        return _AveragingDecoder(decoders, self.blueprint.first_mark)
+        return _AveragingDecoder(decoders, self.tokens.first_mark)
 
     def rows_at_once(self, length: int, steps: int) -> int:
         return min(each.rows_at_once(length, steps) for each in self._members) // len(self._members)

@@ -18,11 +18,10 @@ from trainables.decoding.translator import Candidate, Sampling, Translation
 from trainables.engines.engine import Decoder, Engine
 from trainables.engines.pairs import SOURCE_MARKS, TARGET_MARKS, Ids
 from trainables.hardware.memory import is_shortage
-from trainables.settings import MAX_POSITIONS, DecodeSettings
+from trainables.settings import DecodeSettings
 from trainables.steps import Output
 from trainables.stopping import Check
 
-LONGEST_SOURCE = MAX_POSITIONS - SOURCE_MARKS
 _Found = TypeVar("_Found")
 
 
@@ -52,15 +51,16 @@ class _WithoutMarks(NamedTuple):
 class EngineTranslator:
     def __init__(self, engine: Engine, outputs: Iterable[Output | None], check: Check) -> None:
         """`outputs` say how the model writes the languages other than the grid's target."""
-        self._engine, self._vocabulary, self._check = engine, engine.blueprint.vocabulary, check
+        self._engine, self._tokens, self._check = engine, engine.tokens, check
+        self._longest = engine.tokens.positions - SOURCE_MARKS
         self._outputs = {output.language: output for output in outputs if output}
 
     def translate(self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings) -> Translation:
         def greedy(decoder: Decoder, limits: Tensor, _: list[_Source]) -> list[list[int]]:
-            return greedy_search(decoder, limits, settings, self._check)
+            return greedy_search(decoder, limits, settings, self._check, self._tokens.specials)
 
-        encoded = self._vocabulary.encode(sentences)
-        sources = [_source(ids, settings) for ids in encoded]
+        encoded = self._tokens.encode(sentences, direction)
+        sources = [self._source(ids, direction, settings) for ids in encoded]
         if settings.mbr:
             searched = [*self._most_agreed(sentences, encoded, direction, settings)]
         elif settings.beam == 1:
@@ -68,11 +68,11 @@ class EngineTranslator:
         else:
             searched = [each[0].tokens for each in self._hypotheses(encoded, direction, settings, None)]
         found = [tokens if ids else [] for ids, tokens in zip(encoded, searched, strict=True)]
-        written = self._vocabulary.decode(found)
+        written = self._tokens.decode(found)
         return Translation(
             self._restored(written, direction),
             written,
-            truncated=[place for place, ids in enumerate(encoded) if len(ids) > LONGEST_SOURCE],
+            truncated=[place for place, ids in enumerate(encoded) if len(ids) > self._longest],
             unfinished=[place for place, each in enumerate(sources) if len(found[place]) == each.limit],
         )
 
@@ -80,20 +80,27 @@ class EngineTranslator:
         self, sentences: Sequence[str], direction: Direction, settings: DecodeSettings, sampling: Sampling | None
     ) -> list[list[Candidate]]:
         def described(ids: Sequence[int], own: list[Hypothesis]) -> list[Candidate]:
-            limit, texts = _source(ids, settings).limit, self._texts(own, direction)
+            limit, texts = self._source(ids, direction, settings).limit, self._texts(own, direction)
             return [
-                Candidate(text, each.score, len(ids) > LONGEST_SOURCE, len(each.tokens) == limit)
+                Candidate(text, each.score, len(ids) > self._longest, len(each.tokens) == limit)
                 for text, each in zip(texts, own, strict=True)
             ]
 
-        encoded = self._vocabulary.encode(sentences)
+        encoded = self._tokens.encode(sentences, direction)
         return [*map(described, encoded, self._hypotheses(encoded, direction, settings, sampling))]
 
     def unknown_share(self, sentences: Sequence[str]) -> float:
-        return self._vocabulary.unknown_share(sentences)
+        return self._tokens.unknown_share(sentences)
 
     def machine(self) -> Machine:
         return self._engine.device.for_search().describe(self._engine.name)
+
+    def _source(self, ids: Sequence[int], direction: Direction, settings: DecodeSettings) -> _Source:
+        """Its limit is what fairseq allows a sentence that has a batch to itself."""
+        kept, most = np.array(ids[: self._longest], np.int64), self._tokens.positions
+        ratio, extra = (min(each, most) for each in (settings.max_length_ratio, settings.max_length_extra))
+        length = self._tokens.stretch(direction) * (len(kept) + SOURCE_MARKS)
+        return _Source(kept, min(int(ratio * length + extra), most - TARGET_MARKS))
 
     def _hypotheses(
         self,
@@ -106,15 +113,17 @@ class EngineTranslator:
 
         def search(decoder: Decoder, limits: Tensor, batch: list[_Source]) -> list[list[Hypothesis]]:
             if not sampling:
-                return beam_search(decoder, limits, settings, self._check)
+                return beam_search(decoder, limits, settings, self._check, self._tokens.specials)
             noise = np.zeros((len(batch), int(limits.max()) + 1), np.float32)
             for row, each in zip(noise, batch, strict=True):
                 row[: each.limit + 1] = each.noise
-            drawn = sampled(decoder, limits, torch.from_numpy(noise), sampling.top, settings, self._check)
+            drawn = sampled(
+                decoder, limits, torch.from_numpy(noise), sampling.top, settings, self._check, self._tokens.specials
+            )
             return [[each] for each in drawn]
 
         draws = sampling.samples if sampling else 1
-        sources = [each for ids in encoded for each in _draws(_source(ids, settings), sampling)]
+        sources = [each for ids in encoded for each in _draws(self._source(ids, direction, settings), sampling)]
         searched = self._search_all(sources, direction, 1 if sampling else settings.beam, search)
         return [
             [*chain(*searched[number * draws : (number + 1) * draws])] if ids else [Hypothesis([], 0)] * draws
@@ -132,7 +141,7 @@ class EngineTranslator:
                 yield own[agreed(sentence, self._texts(own, direction), direction, settings)].tokens
 
     def _texts(self, hypotheses: Sequence[Hypothesis], direction: Direction) -> list[str]:
-        return self._restored(self._vocabulary.decode([each.tokens for each in hypotheses]), direction)
+        return self._restored(self._tokens.decode([each.tokens for each in hypotheses]), direction)
 
     def _restored(self, written: list[str], direction: Direction) -> list[str]:
         return self._outputs[direction.target].restored(written) if direction.is_reversed else written
@@ -146,7 +155,7 @@ class EngineTranslator:
     ) -> list[_Found]:
         """Search in batches, and give what is found for each source in its place."""
         engine = self._engine
-        tag = engine.blueprint.first_tag + (self._outputs[direction.target].tag if direction.is_reversed else 0)
+        tag = engine.tokens.tag(direction, self._outputs[direction.target].tag if direction.is_reversed else 0)
 
         def run(places: list[int]) -> list[_Found]:
             self._check()
@@ -157,8 +166,8 @@ class EngineTranslator:
                     limits, ids = [each.limit for each in batch], [each.ids for each in batch]
                     on_device = torch.tensor(limits, device=engine.device.torch)
                     decoder = engine.decoder(ids, tag, beam, max(limits) + 1)
-                    if engine.blueprint.marks:
-                        decoder = _WithoutMarks(decoder, engine.blueprint.first_mark)
+                    if engine.tokens.marks:
+                        decoder = _WithoutMarks(decoder, engine.tokens.first_mark)
                     return search(decoder, on_device, batch)
             except Exception as error:
                 if len(places) == 1 or not is_shortage(error):
@@ -191,13 +200,6 @@ class EngineTranslator:
                 return [*pool.map(run, batches)]
         finally:
             torch.set_num_threads(threads)
-
-
-def _source(ids: Sequence[int], settings: DecodeSettings) -> _Source:
-    """Its limit is what fairseq allows a sentence that has a batch to itself."""
-    kept = np.array(ids[:LONGEST_SOURCE], np.int64)
-    ratio, extra = (min(each, MAX_POSITIONS) for each in (settings.max_length_ratio, settings.max_length_extra))
-    return _Source(kept, min(int(ratio * (len(kept) + SOURCE_MARKS) + extra), MAX_POSITIONS - TARGET_MARKS))
 
 
 def _draws(source: _Source, sampling: Sampling | None) -> list[_Source]:

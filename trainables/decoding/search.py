@@ -10,8 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from preprocess.tokens.vocabulary import EOS, PAD
-from trainables.engines.engine import Decoder
+from trainables.engines.engine import Decoder, Specials
 from trainables.settings import DecodeSettings
 from trainables.stopping import Check
 
@@ -29,62 +28,75 @@ class Hypothesis(NamedTuple):
         return cls(tokens, log_probability / (len(tokens) + 1) ** settings.length_penalty)
 
 
-def greedy_search(decoder: Decoder, limits: Tensor, settings: DecodeSettings, check: Check) -> list[list[int]]:
-    return _one_each(decoder, limits, lambda logits, past, _: _best_tokens(_forbid(logits, past, settings)), check)
+def greedy_search(
+    decoder: Decoder, limits: Tensor, settings: DecodeSettings, check: Check, specials: Specials
+) -> list[list[int]]:
+    def best(logits: Tensor, past: Tensor, _: Tensor) -> Tensor:
+        return _best_tokens(_forbid(logits, past, settings, specials))
+
+    return _one_each(decoder, limits, best, check, specials.end)
 
 
 def sampled(
-    decoder: Decoder, limits: Tensor, noise: Tensor, top: int | None, settings: DecodeSettings, check: Check
+    decoder: Decoder,
+    limits: Tensor,
+    noise: Tensor,
+    top: int | None,
+    settings: DecodeSettings,
+    check: Check,
+    specials: Specials,
 ) -> list[Hypothesis]:
     """Draw one hypothesis for each sentence. `noise` has a number from 0 to 1 for each sentence and step."""
     noise, totals = noise.to(limits.device) * _BELOW_ONE, torch.zeros(len(limits), device=limits.device)
 
     def draw(logits: Tensor, past: Tensor, live: Tensor) -> Tensor:
         step = past.size(1)
-        log_probs = _allowed_log_probs(logits, past, limits[live] == step, settings)
+        log_probs = _allowed_log_probs(logits, past, limits[live] == step, settings, specials)
         likeliest, tokens = log_probs.topk(min(top, log_probs.size(1))) if top else (log_probs, None)
         bounds = likeliest.softmax(1).cumsum(1)
         places = torch.searchsorted(bounds, noise[live, step, None] * bounds[:, -1:], right=True)
         totals[live] += likeliest.gather(1, places)[:, 0]
         return (places if tokens is None else tokens.gather(1, places))[:, 0]
 
-    found = _one_each(decoder, limits + 1, draw, check)  # one more, for the end mark
+    found = _one_each(decoder, limits + 1, draw, check, specials.end)  # one more, for the end mark
     return [Hypothesis.of(tokens, total, settings) for tokens, total in zip(found, totals.tolist(), strict=True)]
 
 
 def _one_each(
-    decoder: Decoder, limits: Tensor, choose: Callable[[Tensor, Tensor, Tensor], Tensor], check: Check
+    decoder: Decoder, limits: Tensor, choose: Callable[[Tensor, Tensor, Tensor], Tensor], check: Check, end: int
 ) -> list[list[int]]:
     """`choose` gets the logits, the tokens so far, and the numbers of the sentences that are still going."""
-    chosen = limits.new_full((len(limits), int(limits.max())), EOS)
+    chosen = limits.new_full((len(limits), int(limits.max())), end)
     live = torch.arange(len(limits), device=limits.device)
-    tokens = torch.full_like(live, EOS)
+    tokens = torch.full_like(live, end)
     for step in range(chosen.size(1)):
         check()
         chosen[live, step] = tokens = choose(decoder.step(tokens), chosen[live, :step], live)
-        going = ((tokens != EOS) & (limits[live] > step + 1)).nonzero()[:, 0]
+        going = ((tokens != end) & (limits[live] > step + 1)).nonzero()[:, 0]
         if not len(going):
             break
         if len(going) < len(live):
             live, tokens = live[going], tokens[going]
             decoder.follow(going, going)
-    return [row[: row.index(EOS)] if EOS in row else row for row in chosen.tolist()]
+    return [row[: row.index(end)] if end in row else row for row in chosen.tolist()]
 
 
-def beam_search(decoder: Decoder, limits: Tensor, settings: DecodeSettings, check: Check) -> list[list[Hypothesis]]:
+def beam_search(
+    decoder: Decoder, limits: Tensor, settings: DecodeSettings, check: Check, specials: Specials
+) -> list[list[Hypothesis]]:
     """Search until `beam` hypotheses of a sentence have ended, and give them best first."""
-    count, device, beam = len(limits), limits.device, settings.beam
+    count, device, beam, end = len(limits), limits.device, settings.beam, specials.end
     live, ended = torch.arange(count, device=device), torch.zeros_like(limits)
-    history = limits.new_full((count, 1), EOS)  # a row for each hypothesis, and at first one for each sentence
+    history = limits.new_full((count, 1), end)  # a row for each hypothesis, and at first one for each sentence
     scores, endings = torch.zeros(count, device=device), []
     for step in range(int(limits.max()) + 1):
         check()
         width, at_limit = len(history) // len(live), limits[live] == step
         logits = decoder.step(history[:, -1])
-        log_probs = _allowed_log_probs(logits, history[:, 1:], at_limit.repeat_interleave(width), settings)
+        log_probs = _allowed_log_probs(logits, history[:, 1:], at_limit.repeat_interleave(width), settings, specials)
         totals, parents, tokens = _candidates(log_probs, scores, width, 2 * beam)
 
-        ending = (tokens[:, :beam] == EOS) & totals[:, :beam].isfinite()
+        ending = (tokens[:, :beam] == end) & totals[:, :beam].isfinite()
         places = ending.nonzero(as_tuple=True)
         endings.append((live[places[0]], history[parents[places], 1:], totals[places]))
         ended = ended + ending.sum(1)
@@ -92,7 +104,7 @@ def beam_search(decoder: Decoder, limits: Tensor, settings: DecodeSettings, chec
         going = ((ended < beam) & ~at_limit).nonzero()[:, 0]
         if not len(going):
             break
-        totals = totals.masked_fill(tokens == EOS, -math.inf)[going]
+        totals = totals.masked_fill(tokens == end, -math.inf)[going]
         kept = totals.argsort(dim=1, descending=True, stable=True)[:, :beam]
         scores, parents, tokens = (part.gather(1, kept).flatten() for part in (totals, parents[going], tokens[going]))
         history = torch.cat([history[parents], tokens[:, None]], 1)
@@ -106,11 +118,13 @@ def beam_search(decoder: Decoder, limits: Tensor, settings: DecodeSettings, chec
     return [sorted(each[:beam], key=lambda one: -one.score) or [Hypothesis([], -math.inf)] for each in found]
 
 
-def _allowed_log_probs(logits: Tensor, past: Tensor, at_limit: Tensor, settings: DecodeSettings) -> Tensor:
+def _allowed_log_probs(
+    logits: Tensor, past: Tensor, at_limit: Tensor, settings: DecodeSettings, specials: Specials
+) -> Tensor:
     """Turn the logits into log probabilities, in place. The rows that are `at_limit` can only end."""
-    log_probs = _forbid(torch.log_softmax(logits, 1, out=logits), past, settings)
+    log_probs = _forbid(torch.log_softmax(logits, 1, out=logits), past, settings, specials)
     if at_limit.any():
-        log_probs[at_limit, :EOS] = log_probs[at_limit, EOS + 1 :] = -math.inf
+        log_probs[at_limit, : specials.end] = log_probs[at_limit, specials.end + 1 :] = -math.inf
     return log_probs
 
 
@@ -142,13 +156,13 @@ def _best_tokens(logits: Tensor) -> Tensor:
     return logits.topk(1).indices[:, 0] if logits.is_cuda else torch.from_numpy(logits.numpy().argmax(1))
 
 
-def _forbid(scores: Tensor, past: Tensor, settings: DecodeSettings) -> Tensor:
+def _forbid(scores: Tensor, past: Tensor, settings: DecodeSettings, specials: Specials) -> Tensor:
     """Rule out padding, an empty translation, and any token that would repeat a run of a row's `past` tokens."""
-    scores[:, PAD] = -math.inf
+    scores[:, specials.padding] = -math.inf
     if not past.size(1):
-        scores[:, EOS] = -math.inf
+        scores[:, specials.end] = -math.inf
     if 0 < settings.no_repeat <= past.size(1):
         runs = past.unfold(1, settings.no_repeat, 1)
         is_begun = (runs[:, :, :-1] == runs[:, -1:, 1:]).all(2)
-        scores.scatter_(1, runs[:, :, -1].where(is_begun, PAD), -math.inf)
+        scores.scatter_(1, runs[:, :, -1].where(is_begun, specials.padding), -math.inf)
     return scores

@@ -4,18 +4,18 @@ from importlib import import_module
 
 import torch
 
-from trainables.engines.engine import Blueprint, Engine, Log
+from trainables.engines.engine import Blueprint, Log, ScratchEngine
 from trainables.errors import TrialError
 from trainables.hardware.device import Device
 from trainables.registry import ENGINES
 
 
-def open_engine(blueprint: Blueprint, device: Device, seed: int, log: Log) -> Engine:
+def open_engine(blueprint: Blueprint, device: Device, seed: int, log: Log) -> ScratchEngine:
     """Build the model, with the engine that the device asks for or else the fastest that can run it."""
     problem: str | None = f"it builds no {blueprint.architecture} model"
     for name, listing in ENGINES.items():
         if listing.architecture == blueprint.architecture and device.engine in ("auto", name):
-            engine: type[Engine] = getattr(import_module(listing.module), listing.engine)
+            engine: type[ScratchEngine] = getattr(import_module(listing.module), listing.engine)
             if not (problem := engine.problem(blueprint, device)):
                 with torch.random.fork_rng(devices=[]):  # a program that loads a model keeps its own random numbers
                     torch.default_generator.manual_seed(seed)

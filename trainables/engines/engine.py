@@ -9,12 +9,13 @@ from typing import NamedTuple, Protocol
 from numpy.random import SeedSequence
 from torch import Tensor, nn
 
-from preprocess.tokens.vocabulary import Vocabulary
+from preprocess.tokens.vocabulary import EOS, PAD, Vocabulary
+from results_store.direction import Direction
 from trainables.engines.pairs import Ids, Pair
 from trainables.errors import TrialError
 from trainables.hardware.device import Device
 from trainables.registry import TRANSFORMER
-from trainables.settings import DecodeSettings, ModelSettings
+from trainables.settings import MAX_POSITIONS, DecodeSettings, ModelSettings
 
 TAG = "__target__"
 """The tag before a source that is to be translated into the grid's target."""
@@ -25,9 +26,41 @@ Gradients = Sequence[Tensor | None]
 Log = Callable[[str], None]
 
 
+class Specials(NamedTuple):
+    end: int = EOS
+    padding: int = PAD
+
+
+class Tokens(Protocol):
+    """How a model's text becomes ids, and back."""
+
+    @property
+    def pieces(self) -> Sequence[str]: ...
+    @property
+    def marks(self) -> Sequence[str]: ...
+    @property
+    def first_mark(self) -> int: ...
+    @property
+    def specials(self) -> Specials: ...
+    @property
+    def positions(self) -> int:
+        """The most tokens of a sentence, with its tag and end mark."""
+
+    def encode(self, sentences: Sequence[str], direction: Direction) -> list[list[int]]:
+        """The ids of sources, without an end mark. An empty sentence has none."""
+
+    def decode(self, sentences: Sequence[Sequence[int]]) -> list[str]: ...
+    def unknown_share(self, sentences: Sequence[str]) -> float: ...
+    def tag(self, direction: Direction, place: int) -> int:
+        """The id that an engine needs in order to write the target, whose tag has this place."""
+
+    def stretch(self, direction: Direction) -> int:
+        """The factor on the length limit, where a target is spelt in much smaller pieces than its source."""
+
+
 @dataclass(frozen=True)
 class Blueprint:
-    """What a model is built from."""
+    """What a model is built from, if it is trained from scratch."""
 
     settings: ModelSettings
     vocabulary: Vocabulary
@@ -36,6 +69,12 @@ class Blueprint:
     architecture: str = TRANSFORMER
     marks: Sequence[str] = ()
     """The tags of training pairs. Each has a token that stands before such a pair's source, and is never written."""
+
+    specials, positions = Specials(), MAX_POSITIONS
+
+    @property
+    def pieces(self) -> list[str]:
+        return self.vocabulary.pieces
 
     @property
     def tags(self) -> list[str]:
@@ -53,6 +92,21 @@ class Blueprint:
     @property
     def first_mark(self) -> int:
         return self.first_tag + len(self.tags)
+
+    def encode(self, sentences: Sequence[str], direction: Direction) -> list[list[int]]:
+        return self.vocabulary.encode(sentences)
+
+    def decode(self, sentences: Sequence[Sequence[int]]) -> list[str]:
+        return self.vocabulary.decode(sentences)
+
+    def unknown_share(self, sentences: Sequence[str]) -> float:
+        return self.vocabulary.unknown_share(sentences)
+
+    def tag(self, direction: Direction, place: int) -> int:
+        return self.first_tag + place
+
+    def stretch(self, direction: Direction) -> int:
+        return 1
 
 
 class Objective(NamedTuple):
@@ -79,10 +133,30 @@ class Engine(ABC):
     by_token: tuple[str, ...] = ()
     """The names of the weights that have a row for each token."""
 
+    def __init__(self, name: str, tokens: Tokens, network: nn.Module, device: Device, log: Log) -> None:
+        self.name, self.tokens, self.device, self.log = name, tokens, device, log
+        self.network = network
+        """The weights that are trained, in fp32. The optimiser changes them in place, and checkpoints store them."""
+
+    @abstractmethod
+    def gradients(self, batches: Batches, objective: Objective) -> tuple[Tensor, Gradients]:
+        """The loss and its gradients, summed over all target tokens. The next call may overwrite the gradients."""
+
+    @abstractmethod
+    def decoder(self, sources: Sequence[Ids], tag: int, beam: int, steps: int) -> Decoder:
+        """Encode the sources for the token `tag`. The search will have at most so many hypotheses and steps."""
+
+    def rows_at_once(self, length: int, steps: int) -> int:
+        """How many hypotheses to decode together, where sources have this many tokens."""
+        return 18_000 // length
+
+
+class ScratchEngine(Engine):
+    """An engine whose model is built from settings, and trained from scratch."""
+
     def __init__(self, name: str, blueprint: Blueprint, device: Device, log: Log) -> None:
-        self.name, self.blueprint, self.device, self.log = name, blueprint, device, log
-        self.network = self.build().to(device.torch)
-        """The weights, in fp32. The optimiser changes them in place, and checkpoints store them by name."""
+        self.blueprint, self.device = blueprint, device
+        super().__init__(name, blueprint, self.build().to(device.torch), device, log)
 
     @classmethod
     def problem(cls, blueprint: Blueprint, device: Device) -> str | None:
@@ -92,18 +166,6 @@ class Engine(ABC):
     @abstractmethod
     def build(self) -> nn.Module:
         """Make the model on the CPU, with first weights from torch's generator."""
-
-    @abstractmethod
-    def gradients(self, batches: Batches, objective: Objective) -> tuple[Tensor, Gradients]:
-        """The loss and its gradients, summed over all target tokens. The next call may overwrite the gradients."""
-
-    @abstractmethod
-    def decoder(self, sources: Sequence[Ids], tag: int, beam: int, steps: int) -> Decoder:
-        """Encode the sources after the token `tag`. The search will have at most so many hypotheses and steps."""
-
-    def rows_at_once(self, length: int, steps: int) -> int:
-        """How many hypotheses to decode together, where sources have this many tokens."""
-        return 18_000 // length
 
     def export(self, form: str, decode: DecodeSettings, folder: Path, as_pieces: bool) -> str:
         """Write files for another tool, and give its command for `tokens.txt`: into text, or else `pieces.txt`."""

@@ -14,7 +14,7 @@ from results_store.storage.step import Step
 from results_store.storage.workspace import View
 from trainables.decoding.mbr import with_dev_length
 from trainables.decoding.translator import Translation, Translator
-from trainables.settings import MAX_POSITIONS, DecodeSettings
+from trainables.settings import DecodeSettings
 from trainables.steps import Translating
 from trainables.stored import load_sentences
 
@@ -43,7 +43,7 @@ def evaluate(step: Translating, view: View, translator: Translator, log: Callabl
     if blind:
         record = blind.facts(EvaluationRecord).model_copy(update={"unknown_characters": record.unknown_characters})
     if record.truncated_sources:
-        log(f"warning: {record.truncated_sources} sentences were cut to {MAX_POSITIONS} tokens")
+        log(f"warning: {record.truncated_sources} sentences were too long to be read whole, and were cut")
     with view.attempt(step) as attempt:
         for name, lines in further.items():
             attempt.write_lines(name, lines)

@@ -9,14 +9,16 @@ from typing import Any
 from preprocess.text import romanisers, typography
 from preprocess.text.language_names import Labels
 from preprocess.tokens.vocabulary import MODEL_FILE
-from trainables.decoding.engine_translator import LONGEST_SOURCE
-from trainables.engines.engine import TAG, Blueprint, Engine
+from trainables.engines.engine import TAG, Blueprint, ScratchEngine
+from trainables.engines.pairs import SOURCE_MARKS
 from trainables.finished import exported_tokeniser
-from trainables.settings import DecodeSettings
+from trainables.settings import MAX_POSITIONS, DecodeSettings
+
+LONGEST_SOURCE = MAX_POSITIONS - SOURCE_MARKS
 
 
 def export_model(
-    engine: Engine,
+    engine: ScratchEngine,
     form: str,
     decode: DecodeSettings,
     rules: Mapping[str, object],

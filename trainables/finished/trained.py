@@ -10,12 +10,13 @@ from results_store.storage.frozen import as_recorded
 from results_store.storage.records import EnsembleRecord, ModelRecord
 from results_store.storage.step import CANDIDATES, ENSEMBLE, Step, members
 from results_store.storage.workspace import View
+from results_store.studies.trial import is_pretrained
 from trainables.decoding.averaging import AveragingEngine
 from trainables.decoding.engine_translator import EngineTranslator
 from trainables.decoding.translator import Translator
 from trainables.decoding.voting import Voter, VotingTranslator
 from trainables.engines.choice import open_engine
-from trainables.engines.engine import Blueprint, Engine
+from trainables.engines.engine import Blueprint, Engine, ScratchEngine
 from trainables.engines.weights import set_weights
 from trainables.hardware.device import Device, open_device
 from trainables.hardware.node import cuda_problem
@@ -38,10 +39,16 @@ def load_blueprint(view: View, model: Step) -> Blueprint:
 
 
 def load_engine(view: View, model: Step, device: torch.device, engine: str = "auto") -> Engine:
-    """It computes in fp32 whatever the training's precision, so that hypotheses hardly depend on the hardware.
+    """It computes in fp32 whatever the training's precision, so that hypotheses hardly depend on the hardware."""
+    if not is_pretrained(model):
+        return load_scratch_engine(view, model, device, engine)
+    from trainables.pretrained.loading import load_pretrained
 
-    Only training reads marks, so their rows are left out, and not even an exported model can write one.
-    """
+    return load_pretrained(view, model, Device(device, "fp32"))
+
+
+def load_scratch_engine(view: View, model: Step, device: torch.device, engine: str = "auto") -> ScratchEngine:
+    """Only training reads marks, so their rows are left out, and not even an exported model can write one."""
     loaded = open_engine(load_blueprint(view, model), Device(device, "fp32", engine=engine), 0, print)
     weights, rows = load_weights(view.get(model)), loaded.blueprint.first_mark
     unmarked = {name: weights[name][:rows] for name in loaded.by_token if name in weights}

@@ -111,6 +111,7 @@ class Sampler:
         resegmenter: Resegmenter | None,
         marks: Mapping[str, int] = MappingProxyType({}),
         mix_lengths: bool = False,
+        positions: int = MAX_POSITIONS,
     ) -> None:
         """`marks` has the id of the token for each tag that the corpora's pairs have."""
         self._corpora, self._resegmenter = corpora, resegmenter
@@ -118,9 +119,9 @@ class Sampler:
         self._marks = [np.array([marks[tag] if tag else 0 for _, tag in corpus.treatments]) for corpus in corpora]
         self._batch_tokens, self._mix_lengths = batch_tokens, mix_lengths
         self._seed = seed
-        usable = [_usable(corpus, subset(len(corpus), examples, seed)) for corpus in corpora]
+        usable = [_usable(corpus, subset(len(corpus), examples, seed), positions) for corpus in corpora]
         if not all(map(len, usable)):
-            raise TrialError(f"every training pair of a language is over {MAX_POSITIONS} tokens; lower clean.max_words")
+            raise TrialError(f"every training pair of a language is over {positions} tokens; lower clean.max_words")
         self.overlong_pairs = sum(examples or len(corpus) for corpus in corpora) - sum(map(len, usable))
         self._passes = [_Passes(corpus, usable[number], seed, number) for number, corpus in enumerate(corpora)]
         sizes = [passes.size for passes in self._passes]
@@ -202,6 +203,6 @@ def _lengths(corpus: Corpus, pairs: NDArray[np.integer]) -> NDArray[np.int64]:
     return lengths
 
 
-def _usable(corpus: Corpus, pairs: NDArray[np.int32]) -> NDArray[np.int32]:
+def _usable(corpus: Corpus, pairs: NDArray[np.int32], positions: int) -> NDArray[np.int32]:
     parts = np.array_split(pairs, len(pairs) // ROUND_PAIRS + 1)
-    return np.concatenate([part[_lengths(corpus, part).max(1) <= MAX_POSITIONS] for part in parts])
+    return np.concatenate([part[_lengths(corpus, part).max(1) <= positions] for part in parts])

@@ -10,15 +10,33 @@ from preprocess.tokens.resegmenting import Resegmenter
 from preprocess.tokens.vocabulary import SPECIALS
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import View
-from trainables.engines.engine import Blueprint, Engine
-from trainables.engines.weights import Weights
+from trainables.engines.choice import open_engine
+from trainables.engines.engine import Blueprint, Engine, Log, ScratchEngine, Tokens
+from trainables.engines.weights import Weights, set_weights
 from trainables.errors import TrialError
 from trainables.hardware.device import Device
+from trainables.pretrained.steps import FineTuning
 from trainables.steps import Training
 from trainables.stored import load_token_ids, load_vocabulary, load_weights
 from trainables.training.sampler import Corpus, ReversedCorpus, Sampler
 
 _BYTES_PER_PARAMETER = 16  # a weight, its gradient and Adam's two moments
+
+
+def starting_engine(
+    step: Training, view: View, marks: Sequence[str], device: Device, log: Log, *, is_resumed: bool
+) -> Engine:
+    """Its weights are new or the parent's, unless it `is_resumed` and they are to be overwritten."""
+    if isinstance(step, FineTuning):
+        from trainables.pretrained.loading import start_fine_tuning
+
+        return start_fine_tuning(step, view, marks, device, log)
+    blueprint = Blueprint(step.model, load_vocabulary(view.get(step.vocabulary)), step.tags, step.architecture, marks)
+    check_room(blueprint, device)
+    engine = open_engine(blueprint, device, step.seed, log)
+    if isinstance(step.parent, Training) and not is_resumed:
+        set_weights(engine.network, inherited_weights(step, step.parent, view, engine))
+    return engine
 
 
 def check_room(blueprint: Blueprint, device: Device) -> None:
@@ -39,19 +57,21 @@ def corpora_of(step: Training, view: View) -> list[Corpus]:
 
 def marks_of(step: Training, view: View, corpora: Sequence[Corpus]) -> list[str]:
     """The parent's marks, and then those that only the model's own data has."""
-    inherited = view.get(step.parent).facts(ModelRecord).marks if step.parent else []
+    inherited = view.get(step.parent).facts(ModelRecord).marks if isinstance(step.parent, Training) else []
     own = {treatment.tag for corpus in corpora for treatment in corpus.treatments if treatment.tag}
     return [*inherited, *sorted(own.difference(inherited))]
 
 
-def sampler_of(step: Training, corpora: Sequence[Corpus], blueprint: Blueprint) -> Sampler:
-    resegmenter = Resegmenter(blueprint.vocabulary, step.sampling) if step.sampling else None
-    marks = {mark: number for number, mark in enumerate(blueprint.marks, blueprint.first_mark)}
-    tokens, mix_lengths = step.train.batch_tokens, step.train.mix_lengths
-    return Sampler(corpora, step.temperature, tokens, step.seed, step.examples, resegmenter, marks, mix_lengths)
+def sampler_of(step: Training, corpora: Sequence[Corpus], tokens: Tokens) -> Sampler:
+    resegmenter = (
+        Resegmenter(tokens.vocabulary, step.sampling) if step.sampling and isinstance(tokens, Blueprint) else None
+    )
+    marks = {mark: number for number, mark in enumerate(tokens.marks, tokens.first_mark)}
+    drawing = (step.temperature, step.train.batch_tokens, step.seed, step.examples)
+    return Sampler(corpora, *drawing, resegmenter, marks, step.train.mix_lengths, tokens.positions)
 
 
-def inherited_weights(step: Training, parent: Training, view: View, engine: Engine) -> Weights:
+def inherited_weights(step: Training, parent: Training, view: View, engine: ScratchEngine) -> Weights:
     old, tags = load_vocabulary(view.get(parent.vocabulary)), step.tags[len(parent.tags) :]
     weights, sources = load_weights(view.get(parent)), origins(old, engine.blueprint.vocabulary)
     marks = len(view.get(parent).facts(ModelRecord).marks), len(engine.blueprint.marks)

@@ -18,8 +18,6 @@ from results_store.storage.step import digest_of
 from results_store.storage.workspace import View
 from trainables.decoding.engine_translator import EngineTranslator
 from trainables.decoding.translator import Translator
-from trainables.engines.choice import open_engine
-from trainables.engines.engine import Blueprint
 from trainables.engines.pairs import target_tokens
 from trainables.engines.weights import (
     Weights,
@@ -33,13 +31,13 @@ from trainables.engines.weights import (
 from trainables.errors import Stopped, TrialError
 from trainables.hardware.device import Device
 from trainables.hardware.node import has_native_bf16
+from trainables.pretrained.steps import FineTuning
 from trainables.steps import Training
 from trainables.stopping import Check, never_stop
-from trainables.stored import load_vocabulary
 from trainables.training.checkpointing import CheckpointWriter
 from trainables.training.history import History
 from trainables.training.sampler import Position
-from trainables.training.start import check_room, corpora_of, inherited_weights, marks_of, sampler_of
+from trainables.training.start import corpora_of, marks_of, sampler_of, starting_engine
 from trainables.training.updater import Updater
 from trainables.training.validation import Validator
 
@@ -76,14 +74,12 @@ class Trainer:
             why = ", as its checkpoint does" if state else ""
             log(f"{WARNING}it trains in {precision}{why}, which this node emulates many times more slowly; {remedy}")
 
-        vocabulary = load_vocabulary(view.get(step.vocabulary))
         corpora = corpora_of(step, view)
-        blueprint = Blueprint(step.model, vocabulary, step.tags, step.architecture, marks_of(step, view, corpora))
-        self._sampler, self._validator = sampler_of(step, corpora, blueprint), Validator(step, view)
+        marks = marks_of(step, view, corpora)
+        self._engine = starting_engine(step, view, marks, self._device, log, is_resumed=bool(state))
+        self._sampler, self._validator = sampler_of(step, corpora, self._engine.tokens), Validator(step, view)
         epoch = max(SHORTEST_EPOCH, math.ceil(self._sampler.epoch_batches / step.train.accumulate))
         self._every = epoch if step.train.validate_every == "epoch" else step.train.validate_every
-        check_room(blueprint, self._device)
-        self._engine = open_engine(blueprint, self._device, step.seed, log)
         self._model = self._engine.network
         self._updater = Updater(self._engine, step.train, step.seed, self._history.loss_scale)
         self._loss = torch.zeros((), dtype=torch.float64, device=device.torch)
@@ -92,8 +88,6 @@ class Trainer:
         """The weights of the best validations, as many as are to be averaged, best first."""
         if state:
             self._restore(state)
-        elif step.parent:
-            set_weights(self._model, inherited_weights(step, step.parent, view, self._engine))
         self._writer = CheckpointWriter(self._checkpoints, eager=was_lost)
 
     def _latest_state(self) -> dict[str, Any] | None:
@@ -123,8 +117,7 @@ class Trainer:
 
     def run(self) -> Generator[Progress, None, None]:
         """Train and commit, pausing about once a second. Stopped or closed early, it leaves a checkpoint."""
-        pieces = len(self._engine.blueprint.vocabulary.pieces)
-        self._log(f"training with {pieces} pieces, on the {self._engine.name} engine")
+        self._log(f"training with {len(self._engine.tokens.pieces)} pieces, on the {self._engine.name} engine")
         try:
             yield from self._train()
         except (GeneratorExit, Stopped):
@@ -272,7 +265,9 @@ class Trainer:
         merit = max(filter(None, [best.merit, of_mean]), key=lambda each: rank([each]))
         averaged = sorted(history.leaders(step.train.average)) if merit is of_mean else []
         weights = mean if averaged else self._leaders[0]
-        settings = {"model": step.model, "train": step.train, "bleu": step.bleu}
+        settings = {"train": step.train, "bleu": step.bleu} | (
+            {} if isinstance(step, FineTuning) else {"model": step.model}
+        )
         record = ModelRecord(
             settings={**step.settings(), **{name: part.model_dump(mode="json") for name, part in settings.items()}},
             seed=step.seed,
@@ -282,7 +277,7 @@ class Trainer:
             overlong_pairs=self._sampler.overlong_pairs,
             dev_signature=history.dev_signature,
             curve=history.curve,
-            marks=list(self._engine.blueprint.marks),
+            marks=list(self._engine.tokens.marks),
             stopped_by=stopped_by,
             updates=history.updates,
             best_update=best.updates,

@@ -47,9 +47,13 @@ class Validator:
         return scores, records[0].signature
 
     def _hypotheses(self, translator: Translator) -> dict[LanguagePair, list[str]]:
-        """Translate the dev sets. All that go into the target go together, which fills the batches better."""
+        """Translate the dev sets. Those into the target go together, for fuller batches, unless they must be named."""
         found, into_target = {}, Direction("", self._step.target)
-        for way, pairs in grouped(self._dev, lambda pair: pair.direction if pair.output else into_target).items():
+
+        def direction(pair: LanguagePair) -> Direction:
+            return pair.direction if pair.output or self._step.naming(pair.direction) else into_target
+
+        for way, pairs in grouped(self._dev, direction).items():
             sources = [source for pair in pairs for source in self._dev[pair].sources]
             written = iter(translator.translate(sources, way, GREEDY).hypotheses)
             for pair in pairs:

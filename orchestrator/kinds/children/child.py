@@ -38,10 +38,12 @@ class Child(Experiment, frozen=True):
     )
     per: Axes = Field((), description="The parent's axes whose values each have their own `best`, such as `[script]`.")
 
-    fixed: ClassVar[tuple[str, ...]] = ("data", "tokeniser", "model", "train")
+    fixed: ClassVar[tuple[str, ...]] = ("data", "tokeniser", "model", "train", "lora")
     """The settings, or whole sections, that stay the parent's."""
     takes_ensembles: ClassVar[bool] = False
     """Whether it needs only its parent's translations, and not one model's weights."""
+    draws: ClassVar[bool] = False
+    """Whether it draws random numbers of its own, and so has seeds where its parent has none."""
 
     def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
         """The trials of one parent at one point. A kind that joins several parents overrides `trials` instead."""
@@ -56,10 +58,17 @@ class Child(Experiment, frozen=True):
         points: dict[int, list[Point]] = {}
         for parent in parents:
             if id(parent.settings) not in points:
-                points[id(parent.settings)] = expansion.points(parent.settings)
+                points[id(parent.settings)] = self.points(expansion, parent)
             for point in points[id(parent.settings)]:
                 axes = child_axes(parent.axes, point.axes, overridden, parent.languages if differ else ())
                 yield from self.children(expansion, parent, replace(point, axes=axes))
+
+    def points(self, expansion: Expansion, parent: PlannedTrial) -> list[Point]:
+        return expansion.points(parent.settings)
+
+    def seeds_of(self, expansion: Expansion, parent: PlannedTrial) -> Sequence[int]:
+        """The children of a parent without a seed take the grid's."""
+        return self.seeds or expansion.data.grid.seeds if parent.seed is None else [parent.seed]
 
     def languages_of(self, parent: PlannedTrial) -> tuple[str, ...]:
         """The languages of this parent's children."""
@@ -78,7 +87,11 @@ class Child(Experiment, frozen=True):
         return not wanted or any(fitting(names_language(str(each)) or "", languages) for each in wanted)
 
     def trials_per_point(self, expansion: Expansion) -> int:
-        return len(self.parents(expansion)) * max(1, len(self.languages_used()))
+        return self.seeded_parents(expansion) * max(1, len(self.languages_used()))
+
+    def seeded_parents(self, expansion: Expansion) -> int:
+        """The number of parents, each counted once for each seed of its children."""
+        return sum(len(self.seeds_of(expansion, parent)) for parent in self.parents(expansion))
 
     def parents(self, expansion: Expansion, *, every_seed: bool = False) -> list[PlannedTrial]:
         chosen = self._candidates(expansion)
@@ -89,7 +102,7 @@ class Child(Experiment, frozen=True):
         if self.best and chosen and not chosen[0].evaluations:
             message = f'"{self.parent}" has no dev score to choose by; choose another parent, or remove `best`'
             raise expansion.document.error(expansion.keys("best"), message)
-        if self.seeds and not every_seed and not (self.has_teacher and chosen[0].seed is None):
+        if self.seeds and not every_seed and not (self.draws and all(each.seed is None for each in chosen)):
             chosen = self._pick(expansion, chosen, "seed", list(self.seeds), ("seeds",))
         for key, values in self.where.items():
             if key != "seed" or not every_seed:

@@ -30,6 +30,9 @@ class Embeddings(Child, frozen=True):
     )
 
     def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
+        if parent.pretrained:
+            message = f'embeddings are analysed for models trained from scratch, and "{self.parent}" is pretrained'
+            raise expansion.document.error(expansion.keys("parent"), f"{message}; choose another parent")
         first, second = self.scripts
         tokens = self.tokens or tuple(
             _CONSONANTS if "devanagari" in self.scripts else transliterate(_CONSONANTS, "devanagari", second)

@@ -159,8 +159,10 @@ def _is_common(axis: str) -> bool:
 def _unlike(first: PlannedTrial, other: PlannedTrial) -> str:
     """Say why two trials' probabilities are not of the same tokens, if they are not."""
     one, two = first.model, other.model
-    if not (isinstance(one, Training) and isinstance(two, Training)):
+    if first.members or other.members:
         return "they are ensembles themselves"
     if first.script != other.script:
         return "their scripts differ"
+    if not (isinstance(one, Training) and isinstance(two, Training)):
+        return "their vocabularies differ"
     return "" if one.has_vocabulary(two.vocabulary) and one.tags == two.tags else "their vocabularies differ"

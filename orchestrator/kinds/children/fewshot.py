@@ -1,7 +1,6 @@
 """A parent model evaluated on, or tuned to, another language."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
@@ -9,9 +8,10 @@ from pydantic import BaseModel, Field
 from orchestrator.grid.experiment import Overrides
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.children.child import Child
+from orchestrator.kinds.continuing import Course, tags_with, training_of, vocabulary_for
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
-from orchestrator.kinds.training_data import TEMPERATURE, sampling_of, trained_languages, training_corpus
+from orchestrator.kinds.training_data import TEMPERATURE, trained_languages, training_corpus
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Language
 from preprocess.text.scripts import changes
@@ -19,6 +19,8 @@ from preprocess.text.sizes import size_or
 from results_store.storage.step import Step
 from trainables.settings import SHAPE
 from trainables.steps import Training
+
+_NOTHING_TO_ADD = "has no text to learn from with 0 examples, and adds nothing there"
 
 
 class FewshotAxes(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -46,6 +48,7 @@ class Fewshot(Child, frozen=True):
     )
 
     Axes: ClassVar[type[BaseModel]] = FewshotAxes
+    draws: ClassVar[bool] = True
     defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"validate_every": "epoch", "patience": 10}}
     fixed: ClassVar[tuple[str, ...]] = (
         "data.denoise",
@@ -57,7 +60,7 @@ class Fewshot(Child, frozen=True):
         return self.languages
 
     def trials_per_point(self, expansion: Expansion) -> int:
-        return len(self.parents(expansion)) * len(self._groups())
+        return self.seeded_parents(expansion) * len(self._groups())
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         if "temperature" in self.grid and not self.together:
@@ -73,17 +76,17 @@ class Fewshot(Child, frozen=True):
         for languages in self._groups():
             if parent.stands_in and not any(changes(parent.script, each) for each in languages):
                 continue
-            model, corpora = parent.training, parent.corpora
-            if point.own.examples:
-                tested = expansion.tested_on(languages)
-                own = {
-                    language: training_corpus(expansion, language, point.settings, parent.training.seed, tested)
-                    for language in trained_languages(expansion, languages, point.settings)
-                }
-                model, corpora = _tuned(expansion, parent, point, own, tested), {**corpora, **own}
-            elif point.settings.tokeniser.extend:
-                expansion.warn("tokeniser.extend", "has no text to learn from with 0 examples, and adds nothing there")
-            yield expansion.trial(point, languages, model, parent.script, corpora, parent=parent)
+            if not point.own.examples:
+                if point.settings.tokeniser.extend:
+                    expansion.warn("tokeniser.extend", _NOTHING_TO_ADD)
+                known = (languages, parent.model, parent.script, parent.corpora)
+                yield expansion.trial(point, *known, parent=parent)
+                continue
+            tested, trained = expansion.tested_on(languages), trained_languages(expansion, languages, point.settings)
+            for seed in self.seeds_of(expansion, parent):
+                own = {each: training_corpus(expansion, each, point.settings, seed, tested) for each in trained}
+                model = _tuned(expansion, parent, point, own, tested, seed)
+                yield expansion.trial(point, languages, model, parent.script, {**parent.corpora, **own}, parent=parent)
 
     def _groups(self) -> list[tuple[str, ...]]:
         """The languages of each model."""
@@ -91,28 +94,24 @@ class Fewshot(Child, frozen=True):
 
 
 def _tuned(
-    expansion: Expansion, parent: PlannedTrial, point: Point, corpora: Mapping[str, Step], tested: frozenset[str]
+    expansion: Expansion,
+    parent: PlannedTrial,
+    point: Point,
+    corpora: Mapping[str, Step],
+    tested: frozenset[str],
+    seed: int,
 ) -> Training:
-    data, settings, vocabulary, tags = expansion.data, point.settings, parent.training.vocabulary, parent.training.tags
+    data, settings, keys = expansion.data, point.settings, expansion.keys("grid", "examples")
     examples = None if point.own.examples == "all" else point.own.examples
-    for language, corpus in corpora.items():
-        if pieces := settings.tokeniser.extend:
-            # These are the very pairs that the training will pick.
-            keys = expansion.keys("grid", "examples")
-            seen = data.sampled(corpus, language, examples, parent.training.seed, keys) if examples else corpus
-            vocabulary = data.extended(vocabulary, data.in_script(seen, language, parent.script), pieces)
-        if tags and language not in tags:
-            tags = (*tags, language)
-    return replace(
-        parent.training,
-        parent=parent.training,
-        pairs=expansion.pairs(corpora, parent.script, vocabulary, settings, parent.direction, tags, tested),
-        vocabulary=vocabulary,
-        temperature=(point.own.temperature or TEMPERATURE) if len(corpora) > 1 else 1.0,
-        model=settings.model,
-        train=settings.train,
-        bleu=settings.bleu,
-        examples=examples,
-        tags=tags,
-        sampling=sampling_of(expansion, settings, vocabulary.settings()["size"]),
-    )
+    temperature = (point.own.temperature or TEMPERATURE) if len(corpora) > 1 else 1.0
+    # These are the very pairs that the training will pick.
+    seen = {each: data.sampled(own, each, examples, seed, keys) if examples else own for each, own in corpora.items()}
+    tags = tags_with(parent, parent.direction, corpora)
+    if parent.pretrained:
+        vocabulary = vocabulary_for(expansion, parent, seen, parent.direction)
+    else:
+        vocabulary = parent.training.vocabulary
+        for language, corpus in seen.items() if (pieces := settings.tokeniser.extend) else ():
+            vocabulary = data.extended(vocabulary, data.in_script(corpus, language, parent.script), pieces)
+    pairs = expansion.pairs(corpora, parent.script, vocabulary, settings, parent.direction, tags, tested)
+    return training_of(expansion, parent, settings, Course(pairs, vocabulary, tags, seed, temperature, examples))

@@ -1,7 +1,6 @@
 """A parent model tested on sentences that mix two scripts."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import ClassVar
 
 from pydantic import BaseModel, Field
@@ -34,6 +33,7 @@ class ScriptSwitch(Child, frozen=True):
     )
 
     Axes: ClassVar[type[BaseModel]] = SwitchAxes
+    draws: ClassVar[bool] = True
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         for language in self.into.keys() & expansion.data.grid.corpora.keys():
@@ -49,23 +49,23 @@ class ScriptSwitch(Child, frozen=True):
     def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
         data = expansion.data
 
-        def evaluations(language: str) -> Iterator[Evaluation]:
+        def evaluations(language: str, seed: int) -> Iterator[Evaluation]:
             def as_read(held_out: Step) -> Step:
                 other = self._other_script(language)
-                return data.mixed(held_out, language, parent.script, other, point.own.share, parent.training.seed)
+                return data.mixed(held_out, language, parent.script, other, point.own.share, seed)
 
             direction = Direction(language, parent.target)
             return expansion.evaluations(parent.model, direction, point.settings, parent.corpora, as_read)
 
-        if languages := self._languages(parent):
-            every = chain(*map(evaluations, languages))
-            yield expansion.trial(
-                point, languages, parent.model, parent.script, parent.corpora, parent=parent, evaluations=every
-            )
+        for seed in self.seeds_of(expansion, parent) if (languages := self._languages(parent)) else ():
+            known = (languages, parent.model, parent.script, parent.corpora)
+            every = [each for language in languages for each in evaluations(language, seed)]
+            yield expansion.trial(point, *known, parent=parent, evaluations=every, seed=seed)
 
     def _languages(self, parent: PlannedTrial) -> list[str]:
         """Those that it reads, and that the other script changes. A model that only writes them reads none."""
-        named = [language for language in parent.languages if language in self.into and parent.training.reads_corpora]
+        reads = parent.direction != f"from-{parent.target}"
+        named = [language for language in parent.languages if language in self.into and reads]
         return [each for each in named if _spelling(parent.script, each) != _spelling(self.into[each], each)]
 
     def _other_script(self, language: str) -> str:

@@ -8,14 +8,22 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, Field
 
 from orchestrator.data.monolingual import monolingual_text
+from orchestrator.data.pretrained.token_steps import token_ids
 from orchestrator.data.synthetic_steps import Joined, Shuffled, Synthetic, shuffled
 from orchestrator.grid.experiment import Overrides
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.children.child import Child
+from orchestrator.kinds.continuing import Course, tags_with, training_of, vocabulary_for, with_recipe
 from orchestrator.kinds.direction import BOTH, direction_names, directions
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
-from orchestrator.kinds.training_data import learnt_vocabulary, sampling_of, with_room_for_bytes
+from orchestrator.kinds.training_data import (
+    TEMPERATURE,
+    learnt_vocabulary,
+    trained_languages,
+    training_corpus,
+    with_room_for_bytes,
+)
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.settings import VocabularySize
 from preprocess.text.languages import Language
@@ -23,21 +31,23 @@ from results_store.axes.registry import DIRECTION, SCRIPT
 from results_store.direction import Direction
 from results_store.storage.step import Step
 from trainables.settings import SHAPE, Decoding
-from trainables.steps import LanguagePair, Translating
+from trainables.steps import LanguagePair, Output, Translating
 
 
 class StudentAxes(BaseModel, frozen=True, extra="forbid"):
     start: Literal["parent", "scratch"] | None = Field(
         None,
         description="Whether the student starts from the `parent`'s weights or from `scratch`. Without it, it starts "
-        "from the parent if that has the student's direction, vocabulary and shape.",
+        "from the parent if that has the student's direction, vocabulary and shape. A pretrained model is "
+        "distilled into one from scratch.",
     )
 
 
 class DistillationAxes(StudentAxes, frozen=True):
     vocab: VocabularySize | None = Field(
         None,
-        description="The size of a vocabulary of the student's own, learnt on the real pairs, or else the parent's.",
+        description="The size of a vocabulary of the student's own, learnt on the real pairs. Without it, "
+        "the student has its parent's, or `auto` if it starts from scratch and its parent is pretrained.",
     )
 
 
@@ -51,6 +61,7 @@ class _Student(Child, frozen=True):
     defaults: ClassVar[Mapping[str, Overrides]] = {"train": {"mix_lengths": True}}
     has_teacher: ClassVar[bool] = True
     takes_ensembles: ClassVar[bool] = True
+    draws: ClassVar[bool] = True
     decoding: ClassVar[Decoding]
     """The default of `synthetic.decode`."""
 
@@ -68,30 +79,49 @@ class _Student(Child, frozen=True):
         return [shuffled(expansion.data, text, "source")] if text else []
 
     def vocabulary(self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step]) -> Step:
+        """That of a student who does not fine-tune a pretrained model."""
+        if parent.pretrained or getattr(point.own, "vocab", None):
+            return learnt_vocabulary(expansion, point, real, parent.template.script, _temperature(parent, real))
+        for setting in filter(expansion.sets, ("tokeniser.type", "tokeniser.auto_factor", "model.byte_fallback")):
+            message = f"{setting} shapes a vocabulary, and this student keeps its parent's; give it a `vocab` axis"
+            raise expansion.document.error(expansion.keys_of(setting), message)
         return parent.training.vocabulary
+
+    def points(self, expansion: Expansion, parent: PlannedTrial) -> list[Point]:
+        """A student from scratch of a pretrained teacher has the grid's recipe."""
+        inherited = super().points(expansion, parent)
+        if not parent.pretrained:
+            return inherited
+        fresh = expansion.points(with_recipe(parent.settings, expansion.data.grid))
+        return [own if self._fine_tunes(parent, own) else new for own, new in zip(inherited, fresh, strict=True)]
+
+    def _fine_tunes(self, parent: PlannedTrial, point: Point) -> bool:
+        """Whether the student is its pretrained parent, trained further. That may learn any direction."""
+        if not parent.pretrained or parent.members or point.own.start:
+            return bool(parent.pretrained) and not parent.members and point.own.start == "parent"
+        own = [*self.grid, *self._overridden()]
+        has_own_model = any(each.startswith("model.") and each != "model.dropout" for each in own)
+        return isinstance(self, BackTranslation) and parent.direction == BOTH and not has_own_model
 
     def languages_used(self) -> Sequence[str]:
         return self.languages or ()
 
     def languages_of(self, parent: PlannedTrial) -> tuple[str, ...]:
-        learnt = {pair.direction.language for pair in parent.training.pairs}
+        learnt = {way.language for way, _, _ in _taught(parent)}
         return tuple(each for each in self._wanted(parent) if each in learnt)
 
     def _wanted(self, parent: PlannedTrial) -> Sequence[str]:
         return self.languages or [*dict.fromkeys(each.language for each in parent.evaluations)] or parent.languages
 
     def trials_per_point(self, expansion: Expansion) -> int:
-        return sum(len(self._seeds(expansion, parent)) for parent in self.parents(expansion))
-
-    def _seeds(self, expansion: Expansion, parent: PlannedTrial) -> Sequence[int]:
-        """The students of a teacher without a seed take the grid's."""
-        return self.seeds or expansion.data.grid.seeds if parent.seed is None else [parent.seed]
+        return self.seeded_parents(expansion)
 
     def trials(self, expansion: Expansion) -> Iterator[PlannedTrial]:
         parents = self.parents(expansion)
         served = {language for parent in parents for language in self.languages_of(parent)}
         for language in (each for each in self._wanted(parents[0]) if each not in served):
-            message = f'"{self.parent}" has no model that was trained on {language}, so none can teach it'
+            how = "trained" if parents[0].pairs else "tested"
+            message = f'"{self.parent}" has no model that was {how} on {language}, so none can teach it'
             raise expansion.document.error(expansion.keys("languages"), f"{message}; choose another parent or language")
         return super().trials(expansion)
 
@@ -99,18 +129,24 @@ class _Student(Child, frozen=True):
         if parent.stands_in or not (languages := self.languages_of(parent)):
             return
         expansion.refuse_only_helpers(languages, "a student needs a dev set")
-        for seed in self._seeds(expansion, parent):
+        for seed in self.seeds_of(expansion, parent):
             yield self._student(expansion, parent, point, languages, seed)
 
     def _student(
         self, expansion: Expansion, parent: PlannedTrial, point: Point, languages: Sequence[str], seed: int
     ) -> PlannedTrial:
         data, settings, direction = expansion.data, point.settings, self.direction(parent)
-        like, script = parent.training, parent.template.script
-        real = _real_pairs(expansion, parent)
-        vocabulary = self.vocabulary(expansion, parent, point, real)
-        continues = _continues(expansion, parent, point, direction, vocabulary)
-        tags = like.tags if continues else () if direction == direction_names(parent.target)[0] else tuple(real)
+        script, real = parent.template.script, _real_pairs(expansion, parent, languages, seed)
+        if continues := self._fine_tunes(parent, point):
+            if getattr(point.own, "vocab", None):
+                message = "a student that starts from a pretrained model keeps its vocabulary; use start: scratch"
+                raise expansion.document.error(expansion.keys("grid", "vocab"), message)
+            vocabulary = vocabulary_for(expansion, parent, real, direction)
+        else:
+            vocabulary = self.vocabulary(expansion, parent, point, real)
+            continues = _continues(expansion, parent, point, direction, vocabulary)
+        own_tags = () if direction == direction_names(parent.target)[0] else tuple(real)
+        tags = tags_with(parent, direction, real) if continues else own_tags
         synthetic = self._synthetic(expansion, parent, point, real, languages, seed)
 
         def taught(pair: LanguagePair) -> LanguagePair:
@@ -119,23 +155,12 @@ class _Student(Child, frozen=True):
                 tag = "synthetic" if settings.synthetic.tag and made.direction != pair.direction else ""
                 joined = Joined(real[language], made, settings.synthetic.share, tag)
                 train = data.in_script(joined, language, script)
-                return replace(pair, train=train, token_ids=data.token_ids(train, vocabulary))
+                return replace(pair, train=train, token_ids=token_ids(data, train, vocabulary, pair.direction))
             return pair if pair.direction.language in languages else replace(pair, dev=None)
 
         pairs = expansion.pairs(real, script, vocabulary, settings, direction, tags, expansion.tested_on(languages))
-        model = replace(
-            like,
-            seed=seed,
-            parent=like if continues else None,
-            pairs=tuple(map(taught, pairs)),
-            vocabulary=vocabulary,
-            model=settings.model,
-            train=settings.train,
-            bleu=settings.bleu,
-            examples=None,
-            tags=tags,
-            sampling=sampling_of(expansion, settings, vocabulary.settings()["size"]),
-        )
+        course = Course(tuple(map(taught, pairs)), vocabulary, tags, seed, _temperature(parent, real), examples=None)
+        model = training_of(expansion, parent, settings, course, continues=continues)
         axes = {axis: direction if axis == DIRECTION else each for axis, each in point.axes.items()}
         point = replace(point, axes=axes if SCRIPT in axes else {SCRIPT: script, **axes})
         corpora = {**parent.corpora, **real}
@@ -155,15 +180,12 @@ class _Student(Child, frozen=True):
         decoding, decode = wanted.decode or self.decoding, parent.settings.decode
         if decoding != "beam":
             decode = decode.model_copy(update={"beam": 1, "length_penalty": 1.0, "mbr": 0, "mbr_length": None})
-        for pair in (each for each in parent.training.pairs if each.direction.language in languages):
-            way = pair.direction
+        for way, output, dev in (each for each in _taught(parent) if each[0].language in languages):
             if texts := self.texts(expansion, parent, way, real[way.language]):
                 read = (each if way.is_reversed else data.in_script(each, way.source, parent.script) for each in texts)
                 found[self.learnt_as(way)] = Synthetic(
                     texts=tuple(texts),
-                    translations=tuple(
-                        Translating(parent.model, each, way, decode, pair.output, pair.dev) for each in read
-                    ),
+                    translations=tuple(Translating(parent.model, each, way, decode, output, dev) for each in read),
                     decoding=decoding,
                     ratio=wanted.ratio,
                     real=real[way.language],
@@ -223,18 +245,30 @@ class Distillation(_Student, frozen=True):
     def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
         return super().children(expansion, parent, with_room_for_bytes(point))
 
-    def vocabulary(self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step]) -> Step:
-        if point.own.vocab:
-            return learnt_vocabulary(expansion, point, real, parent.template.script, parent.training.temperature)
-        for setting in filter(expansion.sets, ("tokeniser.type", "tokeniser.auto_factor", "model.byte_fallback")):
-            message = f"{setting} shapes a vocabulary, and this student keeps its parent's; give it a `vocab` axis"
-            raise expansion.document.error(expansion.keys_of(setting), message)
-        return parent.training.vocabulary
+
+def _taught(parent: PlannedTrial) -> list[tuple[Direction, Output | None, Step | None]]:
+    """The directions that the parent can teach, each with its output and dev set: those that it was trained on.
+
+    For a pretrained model as it is, they are those that it is tested on.
+    """
+    tested = dict.fromkeys(each.dev for each in parent.evaluations if isinstance(each.dev, Translating))
+    return [(each.direction, each.output, each.dev) for each in parent.pairs or tested]
 
 
-def _real_pairs(expansion: Expansion, parent: PlannedTrial) -> dict[str, Step]:
-    """The real pairs that the parent's own training read, by language. Of a few-shot parent, only its examples."""
-    corpora = {pair.direction.language: parent.corpora[pair.direction.language] for pair in parent.training.pairs}
+def _temperature(parent: PlannedTrial, real: Mapping[str, Step]) -> float:
+    return parent.training.temperature if parent.pairs else TEMPERATURE if len(real) > 1 else 1.0
+
+
+def _real_pairs(expansion: Expansion, parent: PlannedTrial, languages: Sequence[str], seed: int) -> dict[str, Step]:
+    """The real pairs that the parent's own training read, by language. Of a few-shot parent, only its examples.
+
+    A pretrained model as it is has read none, and its student has all those of its `languages`.
+    """
+    if not parent.pairs:
+        tested, settings = expansion.tested_on(languages), parent.settings
+        trained = trained_languages(expansion, languages, settings)
+        return {each: training_corpus(expansion, each, settings, seed, tested) for each in trained}
+    corpora = {pair.direction.language: parent.corpora[pair.direction.language] for pair in parent.pairs}
     if not (examples := parent.training.examples):
         return corpora
     keys = expansion.keys("parent")
@@ -245,11 +279,11 @@ def _real_pairs(expansion: Expansion, parent: PlannedTrial) -> dict[str, Step]:
 
 
 def _continues(expansion: Expansion, parent: PlannedTrial, point: Point, direction: str, vocabulary: Step) -> bool:
-    """Whether the student starts from its parent's weights."""
-    if parent.members:
-        if point.own.start == "parent":
-            message = "an ensemble has no single model for a student to start from; use start: scratch"
-            raise expansion.document.error(expansion.keys("grid", "start"), message)
+    """Whether the student starts from the weights of a parent that was trained from scratch."""
+    if parent.members and point.own.start == "parent":
+        message = "an ensemble has no single model for a student to start from; use start: scratch"
+        raise expansion.document.error(expansion.keys("grid", "start"), message)
+    if parent.members or parent.pretrained:
         return False
     shapes = [
         (each.depths, *(getattr(each, name) for name in SHAPE))

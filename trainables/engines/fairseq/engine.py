@@ -14,7 +14,7 @@ from fairseq.utils import apply_to_sample
 from torch import Tensor
 
 from preprocess.tokens.vocabulary import EOS, PAD
-from trainables.engines.engine import Batches, Decoder, Engine, Gradients, Objective
+from trainables.engines.engine import Batches, Decoder, Gradients, Objective, ScratchEngine
 from trainables.engines.fairseq.decoder import FairseqDecoder
 from trainables.engines.fairseq.export import EXPORTERS
 from trainables.engines.fairseq.model import build_model
@@ -27,7 +27,7 @@ _GPU_CACHE_BYTES, _GPU_CACHE_SHARE = 6e9, 0.3  # of all keys and values; the sec
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, of fairseq's attention
 
 
-class FairseqEngine(Engine):
+class FairseqEngine(ScratchEngine):
     network: TransformerModel
     by_token = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "decoder.output_projection.weight")
 

@@ -1,0 +1,1 @@
+"""Models from the Hugging Face hub. Planning imports `steps` and `naming`, which need no torch or transformers."""

@@ -1,0 +1,99 @@
+"""A pretrained model's own tokeniser, and the pieces and language tokens that fine-tuning adds to it.
+
+They go into its vocabulary proper. transformers' `add_tokens` would put a space after each new character.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import transformers
+from sentencepiece import sentencepiece_model_pb2 as proto
+
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # it would take every core
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+Tokeniser = Any
+_BELOW_THE_RAREST = 1.0
+
+
+def read_tokeniser(folder: Path) -> Tokeniser:
+    return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False, local_files_only=True)
+
+
+def tokens_of(tokeniser: Tokeniser) -> list[str]:
+    """Every token, in the order of their ids."""
+    return [*map(str, tokeniser.convert_ids_to_tokens(range(len(tokeniser))))]
+
+
+def lacking_pieces(tokeniser: Tokeniser, words: Iterable[str], *, as_target: bool) -> set[str]:
+    """What the vocabulary needs in order to spell these words: characters, and pieces that it has no id for."""
+    if backend := getattr(tokeniser, "backend_tokenizer", None):
+        text = " ".join({character for word in words for character in _normalised(backend, word)})
+        return {each for each in text.split() if backend.token_to_id(each) is None and not _has_bytes(backend)}
+    if not (models := _piece_models(tokeniser)):
+        return set()
+    model, known = models[-1 if as_target else 0], tokeniser.get_vocab()
+    pieces = {piece for word in model.encode(list(words), out_type=str, num_threads=1) for piece in word}
+    unknown = {character for piece in pieces if model.piece_to_id(piece) == model.unk_id() for character in piece}
+    return unknown | {piece for piece in pieces if piece not in known and model.piece_to_id(piece) != model.unk_id()}
+
+
+def extended(tokeniser: Tokeniser, pieces: Sequence[str], languages: Sequence[str]) -> Tokeniser:
+    """A tokeniser of the same class with these pieces and language tokens. The ids of its special tokens may move."""
+    if not pieces and not languages:
+        return tokeniser
+    with TemporaryDirectory() as name:
+        tokeniser.save_pretrained(folder := Path(name))
+        if hasattr(tokeniser, "backend_tokenizer"):
+            _extend_json(folder / "tokenizer.json", tokens_of(tokeniser), [*pieces, *languages])
+        else:
+            _extend_sentencepiece(folder, pieces, languages)
+        return read_tokeniser(folder)
+
+
+def _normalised(backend: Any, word: str) -> str:
+    return backend.normalizer.normalize_str(word) if backend.normalizer else word
+
+
+def _has_bytes(backend: Any) -> bool:
+    return backend.model.tokenize("\U000f0000")[0].value.startswith("<0x")
+
+
+def _piece_models(tokeniser: Tokeniser) -> list[Any]:
+    """Its SentencePiece models, the source's first."""
+    return [getattr(tokeniser, name) for name in ("spm_source", "sp_model", "spm_target") if hasattr(tokeniser, name)]
+
+
+def _extend_json(path: Path, old: list[str], new: list[str]) -> None:
+    """Special tokens that follow the model's pieces join them first, and so keep their ids."""
+    content = json.loads(path.read_bytes())
+    vocabulary, tokens = content["model"]["vocab"], [*old, *new]
+    if isinstance(vocabulary, dict):
+        vocabulary |= {token: number for number, token in enumerate(tokens)}
+    else:
+        lowest = min(score for _, score in vocabulary) - _BELOW_THE_RAREST
+        vocabulary += [[token, lowest if len(token) == 1 else 0.0] for token in tokens[len(vocabulary) :]]
+    path.write_text(json.dumps(content), encoding="utf-8")
+
+
+def _extend_sentencepiece(folder: Path, pieces: Sequence[str], languages: Sequence[str]) -> None:
+    for path in (*folder.glob("*.spm"), *folder.glob("*.model")):
+        model = proto.ModelProto.FromString(path.read_bytes())
+        known, lowest = {each.piece for each in model.pieces}, min(each.score for each in model.pieces)
+        for piece in (each for each in pieces if len(each) == 1 and each not in known):
+            model.pieces.add(piece=piece, score=lowest - _BELOW_THE_RAREST)
+        path.write_bytes(model.SerializeToString())
+    ids, config = (json.loads((folder / name).read_bytes()) for name in ("vocab.json", "tokenizer_config.json"))
+    old = sorted(ids, key=ids.get)
+    last = old[-1:] if old[-1] == "<pad>" else []  # CTranslate2 expects OPUS-MT's padding to stay last
+    tokens = dict.fromkeys([*old[: len(old) - len(last)], *pieces, *languages, *last])
+    ids = {token: number for number, token in enumerate(tokens)}
+    config.pop("added_tokens_decoder", None)  # it would hold the special tokens to their old ids
+    (folder / "added_tokens.json").unlink(missing_ok=True)
+    for name, content in (("vocab.json", ids), ("tokenizer_config.json", config)):
+        (folder / name).write_text(json.dumps(content), encoding="utf-8")
