@@ -26,8 +26,9 @@ def read_tokeniser(folder: Path) -> Tokeniser:
 
 
 def tokens_of(tokeniser: Tokeniser) -> list[str]:
-    """Every token, in the order of their ids."""
-    return [*map(str, tokeniser.convert_ids_to_tokens(range(len(tokeniser))))]
+    """Every token, in the order of their ids. M2M-100's may not count its languages."""
+    count = max(len(tokeniser), 1 + max(getattr(tokeniser, "id_to_lang_token", [0])))
+    return [*map(str, tokeniser.convert_ids_to_tokens(range(count)))]
 
 
 def lacking_pieces(tokeniser: Tokeniser, words: Iterable[str], *, as_target: bool) -> set[str]:

@@ -11,6 +11,7 @@ import sentencepiece
 import torch
 import transformers
 from sentencepiece import sentencepiece_model_pb2 as proto
+from transformers.models.m2m_100.tokenization_m2m_100 import FAIRSEQ_LANGUAGE_CODES as M2M_CODES
 from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
 
 from tests.support.toy import toy_pairs
@@ -72,7 +73,8 @@ def _nllb(folder):
 def _m2m100(folder):
     pieces = _sentencepiece(model := folder / "sentencepiece.bpe.model", "bpe")
     _numbered([*_FAIRSEQS_SPECIALS, *(piece for piece, _ in pieces)], vocabulary := folder / "vocab.json")
-    tokeniser = transformers.M2M100Tokenizer(str(vocabulary), str(model))
+    languages = [f"__{code}__" for code in M2M_CODES["m2m100"]]
+    tokeniser = transformers.M2M100Tokenizer(str(vocabulary), str(model), extra_special_tokens=languages)
     config = transformers.M2M100Config(vocab_size=len(tokeniser) + 8, **_BART, **_FAIRSEQS_IDS)
     return tokeniser, transformers.M2M100ForConditionalGeneration(config)
 
