@@ -17,11 +17,11 @@ from results_store.scoring.scorer import BleuSettings, Scorer
 from results_store.scoring.scores import dev_merit, score, sentence_statistics
 from results_store.storage.evaluations import reference_checksums
 from results_store.storage.records import EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
-from results_store.storage.step import Step
+from results_store.storage.step import PRETRAINED, Step
 from results_store.storage.workspace import View
 from results_store.studies.sentences import given_set
 from results_store.studies.study import Study
-from results_store.studies.trial import Evaluation, Trial, trained_models
+from results_store.studies.trial import Evaluation, Trial, draws_on_pretrained, is_pretrained, root_of, single_models
 
 
 class Evidence:
@@ -31,12 +31,18 @@ class Evidence:
         self._view, self._trial, self._steps, self._imported = view, trial, evaluation, imported
         self._written = delivered(view, trial.written(evaluation.test))
         self.stored_model, self.translation = view.get(trial.model), view.get(self._written)
-        self.model = self.stored_model.facts(ModelSummary) if trial.has_model and not trial.members else None
-        """None for another system's translations, and for an ensemble."""
+        self.model = self.stored_model.facts(ModelSummary) if trial.model.kind == "model" else None
+        """None for another system's translations, for a pretrained model as it is, and for an ensemble."""
+        self.is_outside = not trial.has_model
+        self.pretrained = root_of(trial.model) if is_pretrained(trial.model) else None
+        """The pretrained model that it is, or fine-tunes."""
         self.members = trial.chosen_members(view)
         """The trials that translate together, if it is an ensemble."""
-        self.weights = frozenset(view.get(each).digest for each in trained_models(view, trial.model))
-        """The digests of the trained models that translate for it."""
+        models = single_models(view, trial.model)
+        self.weights = frozenset(view.get(each).digest for each in models)
+        """The digests of the models that translate for it."""
+        self.is_fixed = trial.seed is None and (self.is_outside or all(each.kind == PRETRAINED for each in models))
+        """Whether no seed has a part in it, so that its one score has no seed variance."""
         self.evaluation = self.translation.facts(EvaluationRecord)
         self.punctuation: bool = evaluation.held_out.settings()["punctuation"]
         """Whether the model learnt Moses's punctuation."""
@@ -93,6 +99,8 @@ class Result:
     is_dev: bool = False
     """Whether the dev set stands in for a test set, so that `test` has dev scores too."""
     study_metrics: Sequence[str] = ()
+    draws_on_pretrained: bool = False
+    """Whether a pretrained model is behind it, whose own training data is not known."""
     rescore: "Callable[[str], Result] | None" = None
 
     def under(self, metric: str) -> "Result":
@@ -128,7 +136,7 @@ class Result:
     @property
     def is_outside(self) -> bool:
         """Whether it is of another system's translations, which have no seeds."""
-        return self.evidence is not None and self.evidence.model is None and not self.evidence.members
+        return self.evidence is not None and self.evidence.is_outside
 
     def scorer(self, metric: str) -> Scorer:
         return self.scorers.get(metric) or Scorer.of(metric if metric in METRICS else "bleu", self.bleu, "en")
@@ -168,6 +176,7 @@ def collect_results(view: View, study: Study, metrics: Sequence[str]) -> list[Re
             labels=study.labels,
             is_dev=evaluation.role == "dev",
             study_metrics=study.metrics,
+            draws_on_pretrained=draws_on_pretrained(trial.model),
             rescore=partial(rescored, trial, evaluation),
         )
 

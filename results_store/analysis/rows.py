@@ -63,6 +63,7 @@ def _row(result: Result, axes: Sequence[str], imported: Sequence[str], root: str
     model, translation = result.evidence.model, result.evidence.translation
     last = {name: result.test.get(name) for name in (*_LATER_METRICS, *imported) if name in result.scorers}
     first = {name: record for name, record in result.test.items() if name not in last}
+    is_one_model = model or result.evidence.pretrained
     row = {
         "experiment": result.experiment,
         "trial": result.trial,
@@ -79,7 +80,7 @@ def _row(result: Result, axes: Sequence[str], imported: Sequence[str], root: str
         "stopped_by": model and model.stopped_by,
         "precision": model and model.machine.precision,
         "device": model and model.machine.device,
-        "unknown_characters": model and result.evidence.evaluation.unknown_characters,
+        "unknown_characters": result.evidence.evaluation.unknown_characters if is_one_model else None,
         "signature": result.test["bleu"].signature,
         "hypotheses": translation.folder.address(HYPOTHESES).removeprefix(root),
         "references": translation.folder.address(translation.names(REFERENCES)[0]).removeprefix(root),

@@ -72,13 +72,13 @@ class SeedGroup:
 
     @property
     def has_one_seed(self) -> bool:
-        """Whether its seed variance is unknown. Another system's translations have no such variance."""
-        return len(self.scores) < 2 and not self.finished[0].is_outside
+        """Whether its seed variance is unknown. Outside translations and a model as it is have no such variance."""
+        return len(self.scores) < 2 and not any(each.is_fixed for each in self.evidence)
 
     @property
     def joins_seeds(self) -> bool:
         """Whether it is an ensemble of several seeds, which has one score however many seeds are run."""
-        return self.first.seed is None and any(each.members for each in self.evidence)
+        return self.first.seed is None and any(each.members and not each.is_fixed for each in self.evidence)
 
     @property
     def decoding(self) -> object:

@@ -28,7 +28,7 @@ class System:
     by_seed: Scores | None = None
     """What `resampled` is the mean of, with a column for each seed."""
     weights: Sequence[frozenset[str]] = ()
-    """The trained models behind each score. An ensemble has several."""
+    """The models behind each score. An ensemble has several."""
 
     def is_kin_of(self, other: "System") -> bool:
         return self.lineage is not None and self.lineage == other.lineage

@@ -9,6 +9,7 @@ from results_store.axes.axis import Axis, AxisQuestion, Pairs, Plot, against_pre
 SCRIPT, VOCAB, TEMPERATURE, DIRECTION = "script", "vocab", "temperature", "direction"
 EXAMPLES, SHARE, PAIRS, WITHOUT, EXTEND = "examples", "share", "data.pairs", "data.without", "tokeniser.extend"
 PARENT_LANGUAGES, RATIO, START, DENOISE = "parent.languages", "synthetic.ratio", "start", "data.denoise"
+CHECKPOINT, LORA_RANK = "checkpoint", "lora.rank"
 
 
 def _against_one_way(axis: Axis, values: Sequence[str]) -> Pairs:
@@ -24,7 +25,7 @@ AXES: dict[str, Axis] = {
     SCRIPT: Axis(
         label="script",
         plain="original",
-        question=AxisQuestion("Does transliteration help?", name="transliteration", within=(EXAMPLES,)),
+        question=AxisQuestion("Does transliteration help?", name="transliteration", within=(EXAMPLES, CHECKPOINT)),
         phrase=lambda value: f"the {value.title()} script",
         phrases={"original": "the original script", "uroman": "uroman's romanisation"},
         cell=lambda value: value if value in ("original", "uroman") else value.title(),
@@ -49,12 +50,12 @@ AXES: dict[str, Axis] = {
         label="examples",
         plain="0",
         order=magnitude,
-        question=AxisQuestion("What does each few-shot size buy?", against_previous, within=(SCRIPT,)),
+        question=AxisQuestion("What does each few-shot size buy?", against_previous, within=(SCRIPT, CHECKPOINT)),
         plot=Plot(
             name="fewshot",
             caption="against the number of examples of a new language",
             lines=VOCAB,
-            panels=(SCRIPT, EXTEND),
+            panels=(SCRIPT, EXTEND, CHECKPOINT),
             chooses_whole_lines=True,
             is_curve=True,
         ),
@@ -71,7 +72,7 @@ AXES: dict[str, Axis] = {
         plot=Plot(
             name="switching",
             caption="as a growing share of each sentence is in another script",
-            panels=(SCRIPT, VOCAB, TEMPERATURE),
+            panels=(SCRIPT, VOCAB, TEMPERATURE, CHECKPOINT),
             scale="linear",
             chooses_whole_lines=True,
             is_curve=True,
@@ -145,6 +146,25 @@ AXES: dict[str, Axis] = {
         question=AxisQuestion("Do noised copies of monolingual text help?", within=(SCRIPT,)),
         phrase="noised copies at a rate of {}".format,
         phrases={"0": "no noised copies"},
+    ),
+    CHECKPOINT: Axis(
+        label="checkpoint",
+        question=AxisQuestion("Which checkpoint suits each language?", pairs=None),
+        phrase="the checkpoint {}".format,
+    ),
+    LORA_RANK: Axis(
+        label="LoRA rank",
+        plain="0",
+        order=magnitude,
+        question=AxisQuestion(
+            "How does LoRA compare with fine-tuning all weights?",
+            name="lora",
+            within=(EXAMPLES, CHECKPOINT),
+            needs_training=True,
+        ),
+        phrase="LoRA of rank {}".format,
+        phrases={"0": "full fine-tuning"},
+        cell=lambda value: "none" if value == "0" else value,
     ),
     START: Axis(label="start", phrases={"parent": "starting from the parent", "scratch": "starting from scratch"}),
     "synthetic.decode": Axis(label="teacher's decoding"),

@@ -21,7 +21,7 @@ from results_store.storage.records import HYPOTHESES, REFERENCES
 from results_store.storage.runs import current_runs
 from results_store.storage.step import Step, closure
 from results_store.storage.workspace import View
-from results_store.studies.anonymity import anonymous, anonymous_failure, resolved_grid
+from results_store.studies.anonymity import FolderNames, anonymous, anonymous_failure, resolved_grid
 from results_store.studies.launches import study_as_record
 from results_store.studies.sentences import SHARDS, given_set
 from results_store.studies.staleness import DOUBTS
@@ -73,15 +73,19 @@ def _pack(archive: tarfile.TarFile, files: Iterator[_File]) -> None:
 
 
 def _files(view: View, study: Study, finished: list[Trial], doubts: Sequence[str]) -> Iterator[_File]:
-    root = view.workspace.root
+    root, folders = view.workspace.root, FolderNames(study)
+
+    def manifest(artifact: Artifact) -> bytes:
+        """A decision's facts have the names of trials."""
+        facts = (
+            {"facts": folders.put_in(artifact.manifest.facts)} if artifact.manifest.recipe.kind == "decision" else {}
+        )
+        return artifact.manifest.model_copy(update=facts).model_dump_json().encode()
 
     def stored(artifact: Artifact, *names: str) -> Iterator[_File]:
         folder = artifact.folder.path.removeprefix(f"{root.path}/")
         for name in names:
-            yield (
-                f"{folder}/{name}",
-                artifact.manifest.model_dump_json().encode() if name == MANIFEST else artifact.read(name),
-            )
+            yield f"{folder}/{name}", manifest(artifact) if name == MANIFEST else artifact.read(name)
 
     yield MARKER, root.read(MARKER)
     yield "resolved-grid.yaml", resolved_grid(study).encode()
@@ -90,7 +94,7 @@ def _files(view: View, study: Study, finished: list[Trial], doubts: Sequence[str
     yield from ((each.file, root.read(each.file)) for each in definitions(view.workspace).values())
     failed = [run for run in study.runs_by_trial(view, current_runs(view.workspace)).values() if run.failure]
     for number, run in enumerate(failed):
-        yield f"runs/{number}.json", anonymous_failure(run, view.workspace.location).model_dump_json().encode()
+        yield f"runs/{number}.json", anonymous_failure(run, view.workspace.location, folders).model_dump_json().encode()
     scores = dict(_scores(view, study, finished))
     searches = [*study.search(view).steps(), *study.guest_search(view).steps()]
     contests = [each for each in (*study.contests, *study.guest_contests) if each.best]

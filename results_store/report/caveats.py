@@ -1,6 +1,6 @@
 """What a reader must know before trusting a table's numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from results_store.analysis.mbr_checks import RATIO, Check
 from results_store.analysis.results import Evidence, Result
@@ -40,7 +40,7 @@ def method(results: Sequence[Result]) -> str:
 
 def caveats(results: Sequence[Result]) -> list[str]:
     finished = _finished(results)
-    return [note for check in _CHECKS if (note := check(finished))]
+    return [*(note for check in _CHECKS if (note := check(finished))), *pretrained_note(results)]
 
 
 def study_caveats(results: Sequence[Result]) -> list[str]:
@@ -52,7 +52,18 @@ def study_caveats(results: Sequence[Result]) -> list[str]:
             affected = [name for name, own in experiments.items() if check(own)]
             is_named = check is _outside or len(affected) in (0, len(experiments))
             notes.append(note if is_named else f"{note} This concerns {listed(map(quoted, affected))}.")
-    return notes
+    return [*notes, *pretrained_note(results)]
+
+
+def pretrained_note(results: Iterable[Result]) -> list[str]:
+    return pretrained_warning(each.experiment for each in results if each.draws_on_pretrained and each.test)
+
+
+def pretrained_warning(experiments: Iterable[str]) -> list[str]:
+    """Warn of what a pretrained model has seen, which its fine-tunings, students and ensembles have from it."""
+    names = listed(map(quoted, experiments))
+    note = f"A pretrained model is behind {names}, and its own training data may hold the test and dev sets."
+    return [note] if names else []
 
 
 def score_notes(results: Sequence[Result], metric: str, *, named: bool) -> list[str]:
@@ -216,7 +227,8 @@ def _borrowed_tags(finished: _Finished) -> str:
     asked = {
         (result.language, evidence.model.settings["tags"][evidence.evaluation.settings["output"]["tag"] - 1])
         for result, evidence in finished
-        if result.direction.is_reversed and evidence.model and result.language not in evidence.leaks
+        if result.direction.is_reversed and result.language not in evidence.leaks
+        if evidence.model and not evidence.pretrained
     }
     found = [f"{tag}'s for {language}" for language, tag in sorted(asked) if tag != language]
     return f"A model that never learnt to write a language is given another's tag: {', '.join(found)}." if found else ""

@@ -28,6 +28,7 @@ from results_store.report.wording import listed, quoted
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.storage.workspace import View
+from results_store.studies.anonymity import FolderNames
 from results_store.studies.search import Search
 from results_store.studies.staleness import awaited_scores
 from results_store.studies.study import Study
@@ -168,7 +169,7 @@ def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: S
     """Report on a study under these metrics, or else under the grid's own."""
     shown = available_metrics(view, study, metrics or study.metrics)
     notes = [*notes, *([] if metrics else awaited_scores(view, study))]
-    stored = Stored(view, study)
+    stored = Stored(view, FolderNames(study).study())
     return Report(study.name, collect_results(view, stored.counted, shown), shown, stored, notes, bool(metrics))
 
 

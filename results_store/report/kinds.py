@@ -1,15 +1,17 @@
 """What a report shows of each kind of experiment. It is here so that a results file needs no planner."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import ClassVar, Literal
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Literal
 
 from preprocess.text.sizes import magnitude
 from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.axes.axis import Axis, AxisQuestion, Pairs
-from results_store.axes.registry import EXAMPLES, RATIO, SCRIPT, SHARE, TEMPERATURE, VOCAB
+from results_store.axes.registry import DIRECTION, EXAMPLES, RATIO, SCRIPT, SHARE, TEMPERATURE, VOCAB
 from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Alternative, Contrast
 from results_store.report.conclusions.questions import Question, asked, axis_questions, comparable_groups
+from results_store.report.conclusions.tuning import tuning_questions
 
 
 class Presentation:
@@ -30,6 +32,10 @@ class Presentation:
     """Whether it reads the test sentences as they are, so that its translations can stand beside others'."""
     without_model: ClassVar[str] = "another system's translations"
     """What a trial is, if it has no model."""
+
+    def noun_for(self, points: Iterable[Mapping[str, Any]]) -> str:
+        """Say what to call an experiment's trials, given the axes of each."""
+        return self.noun
 
     def questions(self, experiment: str, settings: list[SeedGroup]) -> Iterator[Question]:
         """Yield the questions about one experiment of this kind, given its finished settings."""
@@ -86,9 +92,26 @@ class _Fewshot(Presentation):
     noun = "few-shot models"
     own_axis = EXAMPLES
 
+    def noun_for(self, points: Iterable[Mapping[str, Any]]) -> str:
+        return "fine-tuned models" if any(axes.get(EXAMPLES) == "all" for axes in points) else self.noun
+
+    def questions(self, experiment: str, settings: list[SeedGroup]) -> Iterator[Question]:
+        has_all = any(each.value(EXAMPLES) == "all" for each in settings)
+        for question in super().questions(experiment, settings):
+            is_misworded = has_all and question.name == f"{experiment}/{EXAMPLES}"
+            yield replace(question, heading=f"What do more examples buy? ({experiment})") if is_misworded else question
+
     def against_overlap(self, settings: Sequence[SeedGroup]) -> tuple[Sequence[SeedGroup], str]:
         fewest = min((each.value(EXAMPLES) for each in settings), key=magnitude)
         return [each for each in settings if each.value(EXAMPLES) == fewest], f" with {fewest} examples"
+
+
+class _Pretrained(Presentation):
+    noun = "pretrained models as they are"
+    unasked_axes = (DIRECTION,)
+
+    def study_questions(self, own: list[SeedGroup], others: list[SeedGroup]) -> Iterator[Question]:
+        return tuning_questions([*own, *others])
 
 
 class _BackTranslation(Presentation):
@@ -160,6 +183,7 @@ def _against_smallest(axis: Axis, values: Sequence[str]) -> Pairs:
 PRESENTATIONS: dict[str, Presentation] = {
     "bilingual": _Bilingual(),
     "multilingual": _Multilingual(),
+    "pretrained": _Pretrained(),
     "fewshot": _Fewshot(),
     "back_translation": _BackTranslation(),
     "distillation": _Distillation(),

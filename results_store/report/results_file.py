@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from preprocess.text.language_names import names_language
 from preprocess.text.sizes import format_size, parse_size
 from preprocess.text.tables import MOST_TITLE_ROWS, SEPARATORS, Row, TableError, csv_rows, with_decimal_point
 from results_store.analysis.results import Result
-from results_store.axes.registry import AXES
+from results_store.axes.registry import AXES, CHECKPOINT
 from results_store.direction import Direction
 from results_store.errors import StoreError
 from results_store.report.kinds import likely_kind
@@ -18,6 +19,7 @@ from results_store.scoring.imported import Definition
 from results_store.scoring.registry import METRICS
 from results_store.scoring.scorer import DEV_COLUMN, RESULT_COLUMNS, SIGNATURE, BleuSettings, Scorer
 from results_store.storage.records import ScoreRecord
+from results_store.storage.step import PRETRAINED
 from results_store.studies.naming import axis_text
 from results_store.studies.trial import DEV
 
@@ -53,6 +55,10 @@ class ResultsFile:
             key = (result.experiment, result.language, result.scope, str(axes), result.seed)
             if seen.setdefault(key, place) != place:
                 raise StoreError(f"{place}: this repeats {seen[key]}; remove one, or add a seed column")
+        if published := {each.axes.get(CHECKPOINT) for each in self.results if each.kind == PRETRAINED} - {None}:
+            self.results = [
+                replace(each, draws_on_pretrained=each.axes.get(CHECKPOINT) in published) for each in self.results
+            ]
 
     def refuse_unclear_scale(self) -> None:
         """A BLEU under 1 is common among higher ones. Otherwise so low a figure may be points or a fraction."""

@@ -18,6 +18,8 @@ TOKEN_COUNTS = "counts.json"
 COORDINATES = "pca.json"
 FILES = "files/"
 """The folder of a pretrained model's own files."""
+STARTS = "starts"
+"""The key, in a translation's settings, of what a pretrained model got before each source and before each output."""
 
 
 class CorpusRecord(BaseModel, frozen=True):
@@ -137,6 +139,8 @@ class PinRecord(BaseModel, frozen=True):
     reads: list[str]
     writes: list[str]
     """The codes of the languages that it is known to read and to write. Without any, it is not known."""
+    model_type: str = ""
+    """As its configuration has it, which tells mT5 from T5."""
 
 
 class AdditionsRecord(BaseModel, frozen=True):

@@ -3,23 +3,76 @@
 import getpass
 import io
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import BaseModel
 from ruamel.yaml import YAML
 
 from preprocess.addresses import without_secrets
+from results_store.axes.registry import CHECKPOINT
 from results_store.storage.runs import RunRecord
 from results_store.studies.study import Study
+from results_store.studies.trial import Trial
 
 _SERVERS = ("mirror", "also_at")
 
 _IN_QUOTES = re.compile(r"""(?<=["'])/[^"'\n]*/""")
 _FOLDERS = re.compile(r"""(?:\w+://|(?<![^\s"'(=,;])/(?=\w|\.))(?:[^\s"',;]*/|[\w.:-]+(?![^\s"',;]))?""")
 _NUMERIC_HOST = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")
+_Record = TypeVar("_Record", bound=BaseModel)
+
+
+class FolderNames:
+    """Short names for the folders of pretrained models that lie outside the grid's own, as trial names hold them."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        trials = (*study.shown_trials, *study.rivals)
+        paths = {each: PurePosixPath(each) for trial in trials if isinstance(each := trial.axes.get(CHECKPOINT), str)}
+        ends = [path.name for path in paths.values()]
+        self._names: dict[str, str] = {}
+        for written, path in paths.items():
+            if written.startswith(("/", "~")) or ".." in path.parts:
+                has_namesake = ends.count(path.name) > 1 and path.parent.name not in ("", Path.home().name)
+                name = f"{path.parent.name}/{path.name}" if has_namesake else path.name
+                while not name or name in (*paths, *self._names.values()):
+                    name += "+"
+                self._names[written] = name
+        longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
+        self._written = re.compile(rf"(?:^|(?<={CHECKPOINT}=))(?:{longest_first})(?=$|,|/seed=)")
+
+    def put_in(self, written: Any) -> Any:
+        """Return a text, or a copy of nested lists and mappings, with the short names."""
+        if not self._names:
+            return written
+        return _rewritten(written, lambda text: self._written.sub(lambda path: self._names[path[0]], text), ())
+
+    def study(self) -> Study:
+        """Return the study with the short names. Its steps are the same, and so are its results."""
+        if not self._names:
+            return self._study
+        study = self._study
+        return replace(
+            study,
+            grid=self.put_in(study.grid),
+            trials=[*map(self._trial, study.trials)],
+            guests=[*map(self._trial, study.guests)],
+            rivals=[*map(self._trial, study.rivals)],
+            tables=self._records(study.tables),
+            contests=self._records(study.contests),
+            guest_contests=self._records(study.guest_contests),
+        )
+
+    def _trial(self, trial: Trial) -> Trial:
+        name, parent, axes, members = self.put_in([trial.name, trial.parent, dict(trial.axes), trial.members])
+        return replace(trial, name=name, parent=parent, axes=axes, members=tuple(members))
+
+    def _records(self, records: Iterable[_Record]) -> list[_Record]:
+        return [type(each)(**self.put_in(each.model_dump())) for each in records]
 
 
 def confidential(study: Study) -> Study:
@@ -30,7 +83,7 @@ def confidential(study: Study) -> Study:
 
 def anonymous(study: Study) -> Study:
     """Make paths relative to the grid's folder. A file outside it, and a download, keeps only its name."""
-    folder = PurePosixPath(study.origin or "").parent
+    study, folder = FolderNames(study).study(), PurePosixPath(study.origin or "").parent
     holds_homes = len(folder.parts) < 2 or Path.home().parent.is_relative_to(folder)
 
     def named(text: str) -> str:
@@ -57,16 +110,17 @@ def resolved_grid(study: Study) -> str:
     )
 
 
-def anonymous_failure(run: RunRecord, workspace: str) -> RunRecord:
+def anonymous_failure(run: RunRecord, workspace: str, folders: FolderNames) -> RunRecord:
     """Remove paths, hosts and the user from a failed run. Its cause may be any library's text, so it is searched."""
-    cause = unplaced((run.failure or "").replace(workspace, "the workspace"))
+    cause = unplaced(folders.put_in(run.failure or "").replace(workspace, "the workspace"))
     cause = _NUMERIC_HOST.sub("HOST", cause)
     names = {run.host: "HOST", (run.driver or (run.host,))[0]: "HOST"}
     with suppress(KeyError, OSError):  # a container may have no name for its user
         names[getpass.getuser()] = "USER"
     for name, stand_in in names.items():
         cause = re.sub(rf"\b{re.escape(name)}\b", stand_in, cause)
-    return RunRecord(trial=run.trial, fingerprint=run.fingerprint, host="", pid=0, beat=0, log=run.log, failure=cause)
+    trial = folders.put_in(run.trial)
+    return RunRecord(trial=trial, fingerprint=run.fingerprint, host="", pid=0, beat=0, log=run.log, failure=cause)
 
 
 def unplaced(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from preprocess.text.language_names import names_language
 from preprocess.text.languages import code_language, fitting
 from preprocess.text.sizes import parse_size
-from results_store.axes.registry import axis_of
+from results_store.axes.registry import CHECKPOINT, axis_of
 from results_store.studies.naming import axis_text
 from results_store.studies.trial import Trial
 
@@ -22,10 +22,15 @@ def offers(trial: Trial) -> dict[str, list[Any]]:
 
 
 def picked(key: str, value: object, trials: Iterable[Trial]) -> list[Trial]:
-    """Return the trials with a value, however it is spelt. `pt` picks every Portuguese, unless one is just `pt`."""
+    """Return the trials with a value, however it is spelt. `pt` picks every Portuguese, unless one is just `pt`.
+
+    In the same way, the end of a checkpoint's name or path picks it.
+    """
     offered = {trial: [_spelling(key, each) for each in offers(trial).get(key, ())] for trial in trials}
     wanted, every = _spelling(key, value), [each for own in offered.values() for each in own]
     meant = {wanted} if key != "language" or wanted in every else set(fitting(wanted, every))
+    if key == CHECKPOINT and wanted not in every:
+        meant = {each for each in every if each.endswith(f"/{wanted}")}
     return [trial for trial, own in offered.items() if meant.intersection(own)]
 
 
@@ -33,6 +38,8 @@ def _spelling(key: str, value: object) -> str:
     """Spell a value in one way: the same for `4k`, `4K` and `4000`, and for `from-spa` and `from-es`."""
     if key == "language":
         return names_language(str(value)) or str(value)
+    if key == CHECKPOINT:
+        return str(value).lower().rstrip("/")
     if axis_of(key).has_language_codes:
         return _CODES.sub(lambda code: code_language(code[0]) or code[0], str(value)).lower()
     with suppress(ValueError):

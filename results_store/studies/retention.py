@@ -106,7 +106,7 @@ class Retention:
                     yield _whole("checkpoints", checkpoint)
 
     def _token_ids(self) -> Iterator[Garbage]:
-        steps = (step for model in self._untrained for step in members(model.inputs()["vocabulary"]))
+        steps = (step for model in self._untrained for step in members(model.inputs().get("vocabulary", ())))
         vocabularies = {found.digest for found in map(self._view.find, steps) if found}
         for _, artifact in self._workspace.each_artifact("token_ids"):
             if not vocabularies.intersection(artifact.manifest.recipe.inputs["vocabulary"]):

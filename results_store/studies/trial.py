@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 from results_store.direction import Direction
@@ -86,7 +87,11 @@ class Trial:
 
     @property
     def first_model(self) -> Step:
-        return root_of(self.model)
+        """The first training that it descends from. Fine-tunings of one pretrained model share no luck."""
+        model = self.model
+        while "parent" in model.inputs() and parent_of(model).kind != PRETRAINED:
+            model = parent_of(model)
+        return model
 
     @property
     def starting_model(self) -> Step:
@@ -174,6 +179,17 @@ def is_pretrained(model: Step) -> bool:
     return root_of(model).kind == PRETRAINED
 
 
+@lru_cache(maxsize=10_000)
+def draws_on_pretrained(step: Step) -> bool:
+    """Whether a pretrained model is behind it in any way: as itself, an ancestor, a teacher or a member."""
+    return step.kind == PRETRAINED or any(map(draws_on_pretrained, inputs_of(step)))
+
+
+def lora_rank(model: Step) -> int:
+    """The rank of the adapters that it trains, or 0."""
+    return int(model.settings().get("lora", {}).get("rank", 0))
+
+
 def files_of(model: Step) -> Step:
     """The step that holds the files of the pretrained model that this one is, or descends from."""
     return members(root_of(model).inputs()["files"])[0]
@@ -184,19 +200,23 @@ def pin_of(view: View, model: Step) -> PinRecord:
     return view.facts(members(files_of(model).inputs()["pin"])[0], PinRecord)
 
 
-def trained_models(view: View, model: Step) -> list[Step]:
-    """The trainings whose weights translate for a model. An ensemble that is not settled may yet need any candidate.
-
-    Adapters need the weights that they were trained on. A pretrained model as it is has no training.
-    """
-    if model.kind == PRETRAINED:
-        return []
+def single_models(view: View, model: Step) -> list[Step]:
+    """The model itself, or an ensemble's members. One that is not settled may yet need any candidate."""
     if model.kind != ENSEMBLE:
-        return [model, *trained_models(view, parent_of(model))] if "lora" in model.settings() else [model]
+        return [model]
     found = members(model.inputs()[CANDIDATES])
     if view.find(model):
         found = [found[place] for place in view.facts(model, EnsembleRecord).members]
-    return [each for member in found for each in trained_models(view, member)]
+    return [each for member in found for each in single_models(view, member)]
+
+
+def trained_models(view: View, model: Step) -> list[Step]:
+    """The trainings whose weights translate for a model.
+
+    Adapters need the weights that they were trained on. A pretrained model as it is has no training.
+    """
+    own = [each for each in single_models(view, model) if each.kind != PRETRAINED]
+    return [*own, *(below for each in own if lora_rank(each) for below in trained_models(view, parent_of(each)))]
 
 
 class Lineage:

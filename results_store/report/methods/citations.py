@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 _CITATION = re.compile(r" \0cite:([a-z0-9,-]+)\0")
-_SPELLINGS = {"Popovic": "Popović"}
+_SPELLINGS = {"Popovic": "Popović", "Nllb": "NLLB Team"}
 
 
 def cite(*keys: str) -> str:

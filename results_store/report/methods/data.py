@@ -10,7 +10,7 @@ from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
 from results_store.report.wording import listed, quoted, span
 from results_store.storage.frozen import FROZEN
-from results_store.storage.step import Step, closure, members
+from results_store.storage.step import PRETRAINED, Step, closure, members
 from results_store.storage.workspace import View
 from results_store.studies.study import CorpusSplit, Study
 from results_store.studies.trial import Trial
@@ -155,13 +155,16 @@ def text_sentences(view: View, trials: Sequence[Trial]) -> Iterator[str]:
     if any(output.get("script", "original") != "original" for output in outputs):
         yield "Translations are moved back into the language's own script before they are scored."
     vocabularies = [step for step in steps if step.kind == "vocabulary" and view.find(step)]
+    has_pretrained = any(step.kind == PRETRAINED for step in steps)
+    vocabularies = [step for step in vocabularies if step.settings().get("size") != PRETRAINED]
     learnt = [step for step in vocabularies if "extend" not in step.settings()]
     if kinds := grouped(learnt, _vocabulary_kind):
         named = [
             kind if kind in ("characters", "bytes") else f"{_sizes(view, own)} {kind}" for kind, own in kinds.items()
         ]
+        whose = "In a model that is trained from scratch," if has_pretrained else "A model's"
         yield (
-            "A model's source and target share one SentencePiece "
+            f"{whose} source and target share one SentencePiece "
             f"vocabulary{cite('kudo-richardson-2018-sentencepiece')} of {listed(named, 'or')}."
         )
     if any(step.settings().get("bytes") for step in learnt):

@@ -17,13 +17,15 @@ from results_store.storage.records import EvaluationRecord, ModelSummary
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.picking import offers
-from results_store.studies.trial import Trial
+from results_store.studies.trial import Trial, is_pretrained, single_models
 
 _LIBRARIES = {
     "lexgrid": "lexgrid",
     "torch": "PyTorch",
     "ve_fairseq": "fairseq",
     "fairseq_fixed": "fairseq",
+    "transformers": "Transformers",
+    "peft": "PEFT",
     "ray": "Ray",
 }
 _SCHEDULES = {
@@ -73,17 +75,19 @@ class Models:
             (each.experiment, view.get(each.model).facts(ModelSummary)) for each in reversed(stored.values())
         ]
         translations = {view.get(step).folder.path: view.get(step) for each in trials for step in each.translations()}
-        self._decoding_seconds = sum(each.facts(EvaluationRecord).seconds for each in translations.values())
+        self._translations = [each.facts(EvaluationRecord) for each in translations.values()]
+        sorts = [is_pretrained(model) for each in trials for model in single_models(view, each.model)]
+        self._has_pretrained, self._has_own = any(sorts), not all(sorts)
 
     def __bool__(self) -> bool:
         return bool(self._records)
 
-    def model_sentences(self) -> Iterator[str]:
+    def model_sentences(self, subject: str) -> Iterator[str]:
         said, counts = self._stated("model", "ModelSettings"), [record.parameters for _, record in self._records]
         encoder = said(lambda each: each["encoder_layers"] or each["layers"])
         decoder = said(lambda each: each["decoder_layers"] or each["layers"])
         yield (
-            f"The models are Transformers{cite('vaswani-etal-2017-attention')} as "
+            f"{subject} are Transformers{cite('vaswani-etal-2017-attention')} as "
             f"fairseq{cite('ott-etal-2019-fairseq')} builds them, "
             f"with {encoder} encoder and {decoder} decoder layers, a width of {said('dim')}, a feed-forward width of "
             f"{said('ffn')} and {said('heads')} attention heads."
@@ -169,17 +173,24 @@ class Models:
                 f"Training and validating {counted(len(own), 'model')} in {precision}, on {where}, took {hours}, "
                 "summed over the models."
             )
-        yield f"Translating the dev and test sets took {duration(self._decoding_seconds)}."
+        yield f"Translating the dev and test sets took {duration(sum(each.seconds for each in self._translations))}."
+        machines = [each.machine for each in records]
+        machines += [each.machine for each in self._translations if each.machine and self._has_pretrained]
+        has_adapters = any("lora" in each.settings for each in records)
+        is_used = {"fairseq": self._has_own, "Transformers": self._has_pretrained, "PEFT": has_adapters}
         versions: dict[str, dict[str, None]] = {}
-        for name, version in (item for each in records for item in each.machine.versions.items()):
-            if name in _LIBRARIES:
+        for name, version in (item for each in machines for item in each.versions.items()):
+            if name in _LIBRARIES and is_used.get(_LIBRARIES[name], True):
                 versions.setdefault(_LIBRARIES[name], {})[version] = None
         if named := [f"{name} {'/'.join(own)}{_WORKS.get(name, '')}" for name, own in versions.items()]:
             yield f"We used {listed(named)}."
         if stock := sum("fairseq" in each.machine.engine for each in records):
             yield f"The training loop is lexgrid's; {counted(stock, 'model')} ran fairseq's own forward pass and loss."
         else:
-            yield "The training loop and the beam search are lexgrid's own, over fairseq's modules."
+            own = "The training loop and the beam search are" if records else "The beam search is"
+            modules = ["fairseq's modules"] if self._has_own else []
+            modules += ["the models of Transformers"] if self._has_pretrained else []
+            yield f"{own} lexgrid's own, over {listed(modules)}."
 
     def _stated(self, section: str, form: str) -> _Stated:
         """A record from before a setting existed had its frozen value."""
@@ -209,7 +220,7 @@ def ensemble_sentences(own: Sequence[Trial], results: Sequence[Result], trials: 
         among = span(len(set(each.model.settings()["settings"])) for each in own)
         yield f"They are of the best {best} of {among} settings, by {metric} on dev."
     yield _JOINING[settings["method"]]
-    if first.seed is None:
+    if first.seed is None and not any(each.evidence and each.evidence.is_fixed for each in results):
         yield "Each ensemble has one score, and its tests hold for these trained models only."
 
 

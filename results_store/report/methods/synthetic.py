@@ -8,7 +8,7 @@ from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
 from results_store.report.wording import duration, listed, quoted, span
 from results_store.storage.records import SyntheticRecord
-from results_store.storage.step import ENSEMBLE, Step, closure, members
+from results_store.storage.step import ENSEMBLE, PRETRAINED, Step, closure, members
 from results_store.storage.workspace import View
 from results_store.studies.study import MONOLINGUAL, Study
 from results_store.studies.trial import Trial
@@ -18,6 +18,7 @@ _LEARNING = {
     "back_translation": f"the other way round, as back-translations{cite('sennrich-etal-2016-improving')}",
     "distillation": f"in the same direction, as in distillation{cite('kim-rush-2016-sequence')}",
 }
+_TEACHERS = {ENSEMBLE: "an ensemble", PRETRAINED: "a pretrained model"}
 _FLAWS = {"empty": "empty", "copied": "copied", "looping": "looping", "leaked": "with a dev or test sentence"}
 
 
@@ -28,8 +29,7 @@ def synthetic_sentences(view: View, study: Study, trials: Sequence[Trial]) -> It
         if not (corpora := [each for trial in students for each in trial.synthetic_corpora()]):
             continue
         teachers = quoted(experiments.get(students[0].parent or "", "its parent"))
-        is_ensemble = members(corpora[0].inputs()["model"])[0].kind == ENSEMBLE
-        teacher = "an ensemble" if is_ensemble else "each seed's own model"
+        teacher = _TEACHERS.get(members(corpora[0].inputs()["model"])[0].kind, "each seed's own model")
         for (reads, writes), own in grouped(corpora, lambda c: (c.settings()["reads"], c.settings()["writes"])).items():
             made = [*{view.get(each).folder.path: view.facts(each, SyntheticRecord) for each in own}.values()]
             seconds |= {shard: time for each in made for shard, time in each.seconds.items()}

@@ -11,6 +11,7 @@ from results_store.report.kinds import presentation_of
 from results_store.report.methods.citations import cite
 from results_store.report.methods.data import data_sentences, text_sentences
 from results_store.report.methods.models import Models, ensemble_sentences
+from results_store.report.methods.pretrained import length_sentences, pretrained_sentences, tuning_sentences
 from results_store.report.methods.synthetic import synthetic_sentences
 from results_store.report.wording import counted, listed, quoted, setting_words, ways_words
 from results_store.scoring.scorer import Scorer
@@ -19,7 +20,7 @@ from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.rates import duration_text, seconds_until
 from results_store.studies.study import Study
-from results_store.studies.trial import Trial
+from results_store.studies.trial import Trial, is_pretrained
 
 Methods = dict[str, str]
 """Paragraphs by their headings. Read them through `with_citations`."""
@@ -54,11 +55,17 @@ def methods(view: View, study: Study, scored: _Scored, skipped: Mapping[str, int
         "Synthetic data": synthetic_sentences(view, study, own),
         "Search": _search(view, study, skipped),
     }
-    if models:
-        paragraphs |= {"Model": models.model_sentences(), "Training": models.training_sentences()}
-        paragraphs["Decoding"] = models.decoding_sentences()
+    pretrained = [trial for trial in own if is_pretrained(trial.model)]
+    if scratch := Models(view, [trial for trial in own if not is_pretrained(trial.model)]) if pretrained else models:
+        subject = "The models that are trained from scratch" if pretrained else "The models"
+        paragraphs |= {"Model": scratch.model_sentences(subject), "Training": scratch.training_sentences()}
+    paragraphs["Pretrained models"] = pretrained_sentences(view, pretrained, study.labels)
+    if tuned := Models(view, pretrained):
+        paragraphs["Fine-tuning"] = chain(tuning_sentences(view, pretrained, study.labels), tuned.training_sentences())
+    if models or pretrained:
+        paragraphs["Decoding"] = chain(models.decoding_sentences(), length_sentences(view, pretrained))
     paragraphs |= {"Evaluation": _evaluation(scored), "Significance": _significance(results)}
-    paragraphs |= {"Computation": models.computation_sentences()} if models else {}
+    paragraphs |= {"Computation": models.computation_sentences()} if models or pretrained else {}
     return {title: text for title, sentences in paragraphs.items() if (text := " ".join(sentences))}
 
 
@@ -67,11 +74,13 @@ def _significance(results: Sequence[Result]) -> Iterator[str]:
     if len(on_dev) == len(results):
         yield "All scores are on the dev set, on which settings and weights were also chosen."
         yield _SIGNIFICANCE.replace("test sentences", "dev sentences")
-        return
-    yield "Settings are chosen on the dev set and compared on the test set."
-    if on_dev:
-        yield f"For want of test references, some scores {ways_words(on_dev)} are on the dev set."
-    yield _SIGNIFICANCE
+    else:
+        yield "Settings are chosen on the dev set and compared on the test set."
+        if on_dev:
+            yield f"For want of test references, some scores {ways_words(on_dev)} are on the dev set."
+        yield _SIGNIFICANCE
+    if any(result.evidence and result.evidence.pretrained for result in results):
+        yield "A pretrained model as it is has no variance over seeds, and descent from it alone pairs no seeds."
 
 
 def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str]:
@@ -95,13 +104,15 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
             continue
         said = (DIRECTION, *(parent.axes if parent else ()))
         fixed = {axis: each[0] for axis, each in _values(own).items() if len(each) == 1 and axis not in said}
-        parts = [presentation_of(first.kind).noun, f"translating {ways}"]
+        parts = [presentation_of(first.kind).noun_for(each.axes for each in own), f"translating {ways}"]
         parts += [_start(own, parent.experiment)] if parent else []
         parts += [f"with {setting_words(fixed)}"] if fixed else []
         yield f"The experiment {quoted(name)} has {', '.join(parts)}."
-        varies = f"varies {listed(swept)}, with" if (swept := _swept(own)) else "has"
-        seeds = counted(len({each.seed for each in own}), "seed")
-        yield f"It {varies} {seeds}, which makes {counted(len(own), 'run')}."
+        swept, runs = listed(_swept(own)), counted(len(own), "run")
+        if seeds := len({each.seed for each in own} - {None}):
+            yield f"It {f'varies {swept}, with' if swept else 'has'} {counted(seeds, 'seed')}, which makes {runs}."
+        elif swept:
+            yield f"It varies {swept}, which makes {runs}."
     if any(
         axis_of(key).is_sample and value not in ("all", "0") for trial in trials for key, value in trial.axes.items()
     ):

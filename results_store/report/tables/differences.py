@@ -5,6 +5,7 @@ from typing import Any
 
 from results_store.analysis.breakdown import Band, Breakdown, Example, Marked
 from results_store.analysis.frequencies import Frequencies
+from results_store.report.caveats import pretrained_note
 from results_store.report.conclusions.comparisons import Alternative, Comparison
 from results_store.report.table import DASH, Cell, Line, Section, Table, interval_text, signed
 from results_store.report.wording import pair_code, pair_label, pair_words, set_words
@@ -30,6 +31,7 @@ class Differences:
         self.examples_title = f"The sentences whose {setting.unit} differs most"
         if any(len(side.scores) > 1 for side in comparison.pair):
             self.examples_title += ", as each side's first seed translates them"
+        self._caveats = pretrained_note(each.finished[0] for each in comparison.pair)
         self.tables = [*self._length_table(setting.unit, breakdown.length_unit), *self._frequency_table()]
 
     def example_rows(self, example: Example) -> list[tuple[str, Marked]]:
@@ -78,7 +80,8 @@ class Differences:
                 label_headings=headings[:1],
                 columns=[(heading,) for heading in headings[1:]],
                 sections=[Section("", lines)],
-                notes=[note],
+                notes=[note, *self._caveats],
+                caveats=self._caveats,
             )
 
 

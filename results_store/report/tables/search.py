@@ -9,7 +9,7 @@ from results_store.analysis.results import collect_results
 from results_store.analysis.seed_groups import SeedGroup, seed_groups
 from results_store.grouping import grouped
 from results_store.merit import WITHOUT_EVIDENCE
-from results_store.report.caveats import mbr_notes
+from results_store.report.caveats import mbr_notes, pretrained_warning
 from results_store.report.table import DASH, Cell, Line, Section, Table, check_cell
 from results_store.report.wording import counted, listed, quoted
 from results_store.scoring.scores import metric_label
@@ -18,7 +18,7 @@ from results_store.storage.workspace import View
 from results_store.studies.contests import Contest, Entrant, setting_rank
 from results_store.studies.search import Decision, Search
 from results_store.studies.study import Study
-from results_store.studies.trial import Trial
+from results_store.studies.trial import Trial, draws_on_pretrained
 
 _MOST_NAMED = 8
 
@@ -59,6 +59,8 @@ class _Decisions:
             shown = f"The dev {unit} of each parent setting"
         scores = [f"update {each:,}" if each else f"dev {unit}" for each in self._rungs]
         notes = ["Scores are means over seeds, and none is a test score.", *self._saving(), *self._doubts()]
+        judged = (self._trials[name] for each in self._decisions for own in each.merits for name in own.judged)
+        general = pretrained_warning(each.experiment for each in judged if draws_on_pretrained(each.model))
         return Table(
             name=f"{name}/{key}",
             title=title,
@@ -67,7 +69,8 @@ class _Decisions:
             columns=[(heading,) for heading in (*scores, *(each.label for each in self._checks), "outcome")],
             sections=[Section(own[0].contest.group, self._lines(own)) for own in self._groups],
             legend="{bold}: went on.",
-            notes=[*notes, *mbr_notes(self._checks)],
+            notes=[*notes, *mbr_notes(self._checks), *general],
+            caveats=general,
         )
 
     def _dev_settings(self, study: Study, entrant: Entrant) -> list[SeedGroup]:
