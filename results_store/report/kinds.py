@@ -99,7 +99,7 @@ class _Fewshot(Presentation):
         has_all = any(each.value(EXAMPLES) == "all" for each in settings)
         for question in super().questions(experiment, settings):
             is_misworded = has_all and question.name == f"{experiment}/{EXAMPLES}"
-            yield replace(question, heading=f"What do more examples buy? ({experiment})") if is_misworded else question
+            yield replace(question, text=f"What do more examples buy? ({experiment})") if is_misworded else question
 
     def against_overlap(self, settings: Sequence[SeedGroup]) -> tuple[Sequence[SeedGroup], str]:
         fewest = min((each.value(EXAMPLES) for each in settings), key=magnitude)

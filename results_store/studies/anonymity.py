@@ -27,7 +27,7 @@ _Record = TypeVar("_Record", bound=BaseModel)
 
 
 class FolderNames:
-    """Short names for the folders of pretrained models that lie outside the grid's own, as trial names hold them."""
+    """Short names for the folders of pretrained models whose paths would show in a grid and in its trials' names."""
 
     def __init__(self, study: Study) -> None:
         self._study = study
@@ -38,7 +38,7 @@ class FolderNames:
         for written, path in paths.items():
             if written.startswith(("/", "~")) or ".." in path.parts:
                 has_namesake = ends.count(path.name) > 1 and path.parent.name not in ("", Path.home().name)
-                name = f"{path.parent.name}/{path.name}" if has_namesake else path.name
+                name = f"{path.parent.name}/{path.name}" if has_namesake else _from_grid(study, path)
                 while not name or name in (*paths, *self._names.values()):
                     name += "+"
                 self._names[written] = name
@@ -83,8 +83,7 @@ def confidential(study: Study) -> Study:
 
 def anonymous(study: Study) -> Study:
     """Make paths relative to the grid's folder. A file outside it, and a download, keeps only its name."""
-    study, folder = FolderNames(study).study(), PurePosixPath(study.origin or "").parent
-    holds_homes = len(folder.parts) < 2 or Path.home().parent.is_relative_to(folder)
+    study = FolderNames(study).study()
 
     def named(text: str) -> str:
         if not (found := re.fullmatch(r"(?s)((?:/|\w+://).*?)(::.*|(?:(?<=\.yaml)|(?<=\.yml)):.*)?", text)):
@@ -92,8 +91,7 @@ def anonymous(study: Study) -> Study:
         path = PurePosixPath(without_secrets(found[1]))
         if not path.name:  # a table's separator may be a slash
             return text
-        is_inside = not holds_homes and path.is_relative_to(folder)
-        return f"{path.relative_to(folder) if is_inside else path.name}{found[2] or ''}"
+        return f"{_from_grid(study, path)}{found[2] or ''}"
 
     published = study.published and study.published.model_copy(update={"scores": unplaced(study.published.scores)})
     return replace(study, grid=_rewritten(study.grid, named, _SERVERS), origin=None, overrides=(), published=published)
@@ -126,6 +124,14 @@ def anonymous_failure(run: RunRecord, workspace: str, folders: FolderNames) -> R
 def unplaced(text: str) -> str:
     """Cut each path and address in the text down to its last name."""
     return _FOLDERS.sub("", _IN_QUOTES.sub("", without_secrets(text)))
+
+
+def _from_grid(study: Study, path: PurePosixPath) -> str:
+    """Name a path from the grid's folder if it lies in it, and otherwise by its last part."""
+    folder = PurePosixPath(study.origin or "").parent
+    holds_homes = len(folder.parts) < 2 or Path.home().parent.is_relative_to(folder)
+    is_inside = not holds_homes and path.is_relative_to(folder) and ".." not in path.parts
+    return str(path.relative_to(folder)) if is_inside else path.name
 
 
 def _rewritten(written: Any, change: Callable[[str], str], left_out: Collection[str]) -> Any:

@@ -25,7 +25,7 @@ def _contrast(tuned: Sequence[SeedGroup], plain: Sequence[SeedGroup]) -> Contras
     decodings = [each.decoding for each in tuned]
     own = [each for each in plain if each.decoding in decodings] or plain
     distinct = [same[0] for same in grouped(own, lambda each: str(each.decoding)).values()]
-    return Alternative(_how(tuned[0]), tuned), Alternative("the model as it is", distinct)
+    return Alternative(_how(tuned[0]), tuned), Alternative("the untuned model", distinct)
 
 
 def _place(setting: SeedGroup) -> tuple[object, ...]:
@@ -35,7 +35,9 @@ def _place(setting: SeedGroup) -> tuple[object, ...]:
 
 def _how(setting: SeedGroup) -> str:
     """Name the fine-tuning by its record, as its rank need not be an axis."""
-    record = setting.evidence[0].model
-    assert record
-    how = axis_of(LORA_RANK).words(str(record.settings.get("lora", {}).get("rank", 0)))
-    return f"{how} on {axis_of(EXAMPLES).words(setting.value(EXAMPLES))}" if "examples" in record.settings else how
+    evidence = setting.evidence[0]
+    assert evidence.model
+    how = axis_of(LORA_RANK).words(str(evidence.model.settings.get("lora", {}).get("rank", 0)))
+    if "examples" in evidence.model.settings:
+        how += f" on {axis_of(EXAMPLES).words(setting.value(EXAMPLES))}"
+    return how if evidence.origin == evidence.stored_model.digest else f"{how} after an earlier fine-tuning"

@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +30,7 @@ STYLE: Any = {
 }
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's
 _MARKERS = "os^Dv<>P"
-_LEGEND_CHARACTERS = 50
+_LEGEND_CHARACTERS, _TITLE_CHARACTERS = 50, 60
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ def panels(titles: Sequence[str], x_label: str, y_label: str, height: float = 1.
     across = min(2, len(titles))
     down = math.ceil(len(titles) / across)
     figure = Figure(figsize=(COLUMN_INCHES, 0.6 + down * (height if across > 1 else 1.8)), layout="constrained")
+    width = _TITLE_CHARACTERS // across
+    titles = ["\n".join(textwrap.fill(line, width) for line in title.split("\n")) for title in titles]
     axes = [figure.add_subplot(down, across, number + 1, title=title) for number, title in enumerate(titles)]
     for number, each in enumerate(axes):
         each.set(xlabel=x_label if number >= len(axes) - across else "", ylabel="" if number % across else y_label)

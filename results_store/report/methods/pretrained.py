@@ -14,7 +14,7 @@ from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.trial import Trial, files_of, lora_rank, pin_of
 
-LORA_ALPHA = 32
+_LORA_ALPHA = 32
 _WORKS = {
     "NLLB": "nllb-etal-2022-language",
     "M2M-100": "fan-etal-2021-beyond",
@@ -55,7 +55,7 @@ def tuning_sentences(view: View, trials: Sequence[Trial], labels: Labels) -> Ite
         yield f"In {listed(map(quoted, names))} we train {trained}."
     if adapted := [view.facts(each.model, ModelSummary) for each in tuned if lora_rank(each.model)]:
         yield (
-            f"The adapters are LoRA's{cite('hu-etal-2022-lora')}, with an alpha of {LORA_ALPHA}, on every linear layer "
+            f"The adapters are LoRA's{cite('hu-etal-2022-lora')}, with an alpha of {_LORA_ALPHA}, on every linear layer "
             f"but the output. With the embeddings of any added tokens, they have "
             f"{span(each.parameters for each in adapted)} parameters."
         )
