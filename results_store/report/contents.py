@@ -37,7 +37,11 @@ from results_store.studies.study import Study
 @dataclass(frozen=True)
 class Stored:
     view: View
-    study: Study
+    folders: FolderNames
+
+    @cached_property
+    def study(self) -> Study:
+        return self.folders.study()
 
     @cached_property
     def search(self) -> Search:
@@ -169,7 +173,7 @@ def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: S
     """Report on a study under these metrics, or else under the grid's own."""
     shown = available_metrics(view, study, metrics or study.metrics)
     notes = [*notes, *([] if metrics else awaited_scores(view, study))]
-    stored = Stored(view, FolderNames(study).study())
+    stored = Stored(view, FolderNames(study))
     return Report(study.name, collect_results(view, stored.counted, shown), shown, stored, notes, bool(metrics))
 
 

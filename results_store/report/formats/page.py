@@ -134,5 +134,5 @@ def _failures(stored: Stored) -> Iterator[str]:
     yield tag("p", f"{'' if 'failed' in states else 'None. '}Trials: {counts}.")
     for name, run in study.runs_by_trial(view, runs).items():
         if run.failure:
-            cause = anonymous_failure(run, view.workspace.location).failure
+            cause = anonymous_failure(run, view.workspace.location, stored.folders).failure
             yield tag("p", f"{name}: {cause} (log: {run.log})", "caveat")

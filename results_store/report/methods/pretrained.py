@@ -55,8 +55,8 @@ def tuning_sentences(view: View, trials: Sequence[Trial], labels: Labels) -> Ite
         yield f"In {listed(map(quoted, names))} we train {trained}."
     if adapted := [view.facts(each.model, ModelSummary) for each in tuned if lora_rank(each.model)]:
         yield (
-            f"The adapters are LoRA's{cite('hu-etal-2022-lora')}, with an alpha of {_LORA_ALPHA}, on every linear layer "
-            f"but the output. With the embeddings of any added tokens, they have "
+            f"The adapters are LoRA's{cite('hu-etal-2022-lora')}, with an alpha of {_LORA_ALPHA}, on every linear "
+            f"layer but the output. With the embeddings of any added tokens, they have "
             f"{span(each.parameters for each in adapted)} parameters."
         )
     for own in _by_model(view, trials):
