@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -99,3 +100,26 @@ def varied(tmp_path_factory):
         return project
 
     return made_once("varied", tmp_path_factory, make)
+
+
+@pytest.fixture(scope="session")
+def pretrained_extra():
+    if not (find_spec("transformers") and find_spec("peft")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("lexgrid[pretrained] is not installed")
+
+
+@pytest.fixture(scope="session")
+def tiny_nllb(pretrained_extra, tmp_path_factory):
+    """A folder with a tiny random NLLB. Do not change it."""
+    from tests.support.pretrained.tiny_models import tiny_model
+
+    return tiny_model("nllb", tmp_path_factory.mktemp("pretrained") / "nllb")
+
+
+@pytest.fixture
+def hub(pretrained_extra, tmp_path, monkeypatch):
+    """An empty hub on loopback, which this process and its commands take for the real one."""
+    from tests.support.pretrained.mock_hub import mock_hub
+
+    with mock_hub(tmp_path / "hf-home", monkeypatch) as started:
+        yield started

@@ -11,13 +11,15 @@ from results_store.errors import DamagedError, StoreError
 from results_store.scoring.scores import score
 from results_store.storage.rungs import is_owed
 from results_store.storage.runs import Progress, Run, RunRecord, StopRequest, current_runs
+from results_store.storage.step import Step
 from results_store.storage.workspace import View, Workspace
 from trainables.assignment import Assignment
 from trainables.errors import Stopped, TrialError
-from trainables.hardware.memory import is_shortage
+from trainables.hardware.memory import is_shortage, way_to_fit
 from trainables.hardware.node import lexgrid_build
-from trainables.steps import ModelStep, ready_model_steps
+from trainables.steps import ModelStep, Training, ready_model_steps
 from trainables.stopping import Check, listening
+from trainables.teaching import TranslatingShard
 
 
 def run_trial(assignment: Assignment) -> Generator[RunRecord, None, None]:
@@ -73,6 +75,13 @@ def _failure(error: Exception, workspace: Workspace) -> dict[str, object]:
     return {"failure": str(error) if is_plain else f"{type(error).__name__}: {error}"}
 
 
+def _way_to_fit(failed: ModelStep | None, model: Step) -> str:
+    """A student's worker also runs its teacher."""
+    if isinstance(failed, TranslatingShard):
+        return way_to_fit(failed.whole.model, trains=False)
+    return way_to_fit(model, trains=isinstance(failed, Training))
+
+
 def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generator[Progress, None, None]:
     # Imported only now, so that the heartbeat covers the seconds that torch takes, and a broken one is reported.
     gc.disable()  # all that they make stays, and searching it for garbage would add a fifth to their time
@@ -99,7 +108,8 @@ def _work(assignment: Assignment, view: View, run: Run, check: Check) -> Generat
         )
     except Exception as error:
         if is_shortage(error) and device.has_its_memory():
-            raise TrialError(f"it runs out of memory even with the smallest batch, as {device.lack()}") from error
+            lack = device.lack(_way_to_fit(_next_step(assignment, view), trial.model))
+            raise TrialError(f"it runs out of memory even with the smallest batch, as {lack}") from error
         raise
     if not assignment.rung and not assignment.shards and not trial.first_missing(view):
         for scoring in trial.scorings(assignment.metrics):

@@ -23,7 +23,7 @@ def trainings_of(view: View, trials: Sequence[PlannedTrial]) -> dict[str, Traini
     untrained = list({trial.model: trial for trial in trials if trial.trains and not view.find(trial.model)}.values())
     reached = waiting_checkpoints(view, untrained)
     return {
-        each.name: Training(max(0, each.training.train.max_updates - reached.get(each.name, 0)), operations(each))
+        each.name: Training(max(0, each.training.train.max_updates - reached.get(each.name, 0)), operations(view, each))
         for each in untrained
     }
 

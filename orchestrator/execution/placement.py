@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,9 +14,12 @@ from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.preflight import Node, answers, check_nodes, live_nodes, node_name
 from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.estimates import gpu_share
+from orchestrator.planning.sizes import Demand, demands, pretrained_models
 from results_store.storage.workspace import Workspace
+from results_store.studies.trial import pin_of
 from trainables.engines.precision import Ability, ability_here, automatic
 from trainables.engines.tuned.support import unsupported
+from trainables.hardware.node import room_for_pretrained
 from trainables.settings import Precision
 
 _WATCH_SECONDS = 5.0
@@ -44,6 +47,10 @@ class Placement:
         self._requests: set[Request] = set()
         self._deciding: dict[Request, dict[str, Ability]] = {}
         """The nodes by which `auto` is decided."""
+        self._for_pretrained: set[Request] = set()
+        self._memories: dict[str, int] = {}
+        """The bytes of memory of each node that is known to have the libraries for pretrained models."""
+        self._view = workspace.view()
         self._said: set[str] = set()
         self._watched = time.monotonic()
         self._nodes()
@@ -54,10 +61,14 @@ class Placement:
         Under `--wait-for-nodes` it waits for such a node instead, and an autoscaler sees the demand.
         """
         settings, request = trial.settings, self.request(trial)
-        needs = (request, settings.resources.engine, settings.model, settings.train.precision, trial.trains)
+        wanted = tuple(demands(self._view.look_again(), trial)) if pretrained_models(trial) else ()
+        needs = (request, settings.resources.engine, settings.model, settings.train.precision, trial.trains, wanted)
         if needs in self._admitted:
             return
         nodes = self._fitting(request, trial.experiment)
+        if wanted:
+            self._for_pretrained.add(request)
+            self._refuse_too_large(nodes, request, wanted, trial.experiment)
         if trial.trains:
             self.precision(trial)
             self._warn_without_kernels(nodes if _takes_kernels(trial) and not request.cuda else [])
@@ -87,9 +98,8 @@ class Placement:
         request = self.request(trial)
         while not self._deciding.get(request):  # they may all leave before they answer
             self._deciding[request] = self._ask(self._fitting(request, trial.experiment), request.cuda)
-        precision, why = automatic(
-            self._deciding[request], request.cuda, trial.settings.model.dim, _takes_kernels(trial)
-        )
+        dim = pin_of(self._view.look_again(), trial.model).dim if trial.pretrained else trial.settings.model.dim
+        precision, why = automatic(self._deciding[request], request.cuda, dim, _takes_kernels(trial))
         if (line := f"Training on {'GPUs' if request.cuda else 'the CPU'} in {precision}{why}.") not in self._said:
             self._said.add(line)
             self._display.say(line)
@@ -101,6 +111,8 @@ class Placement:
             nodes = self._nodes()
             for request in self._requests:
                 self._refuse_without_cuda([*filter(request.fits, nodes)], request)
+            for request in self._for_pretrained:
+                self._ask_memories([*filter(request.fits, nodes)])
             self._watched = time.monotonic()
 
     def _nodes(self) -> list[Node]:
@@ -146,6 +158,34 @@ class Placement:
         for name, ability in self._ask(nodes, cuda=True).items() if request.cuda else ():
             if ability.problem:
                 raise UsageError(f"{name} cannot use its GPU: {ability.problem}, or set resources.gpu to 0")
+
+    def _refuse_too_large(self, nodes: Sequence[Node], request: Request, wanted: Sequence[Demand], name: str) -> None:
+        """If some node has the room, or one may yet join, those that lack it are only named."""
+        room: Mapping[str, float] = self._ask_memories(nodes)
+        if request.cuda:
+            room = {node: request.gpu * each.gpu_memory for node, each in self._ask(nodes, cuda=True).items()}
+        for demand in wanted:
+            if small := sorted((node for node in room if room[node] < demand.bytes), key=room.__getitem__):
+                is_share = request.cuda and request.gpu < 1
+                where = "its share of the GPU of " if is_share else "the GPU of " if request.cuda else ""
+                message = (
+                    f'experiment "{name}": {demand.work} takes over {demand.bytes / 1e9:,.1f} GB, and '
+                    f"{where}{small[-1]} has {room[small[-1]] / 1e9:,.1f} GB; "
+                    f"{'raise resources.gpu, or ' if is_share else ''}{demand.remedy}"
+                )
+                if len(small) == len(room) and not self._options.wait_for_nodes:
+                    raise UsageError(message)
+                self._display.warn(message)
+
+    def _ask_memories(self, nodes: Sequence[Node]) -> dict[str, int]:
+        """The bytes of each node's memory. It refuses one that cannot run pretrained models."""
+        new = [node for node in nodes if node["NodeID"] not in self._memories]
+        for node, answer in answers(new, room_for_pretrained):
+            if isinstance(answer, Exception) or not answer[0]:
+                remedy = 'there, run: pip install "lexgrid[pretrained]"'
+                raise UsageError(f"{node_name(node)} lacks the libraries for pretrained models; {remedy}")
+            self._memories[node["NodeID"]] = answer[1]
+        return {node_name(node): found for node in nodes if (found := self._memories.get(node["NodeID"]))}
 
     def _warn_without_kernels(self, nodes: Sequence[Node]) -> None:
         """Asking builds them, in bf16 where the node has it and else in fp32."""

@@ -5,19 +5,28 @@ from typing import Any, NamedTuple
 
 from orchestrator.data.corpus_steps import Cleaned, HeldOut, Staged
 from orchestrator.data.leak_steps import DevApart, SplitOff, TrainingApart
+from orchestrator.data.pretrained.file_steps import Pin
+from orchestrator.data.pretrained.token_steps import FittedVocabulary
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.ingest.staging import FLAWS
 from results_store.storage.checkpoints import Checkpoints, courses, update_reached
-from results_store.storage.step import Step, members
+from results_store.storage.step import PRETRAINED, Step, members
 from results_store.storage.workspace import View, fingerprint, unbudgeted
 from results_store.studies.launches import launches
 from results_store.studies.trial import Lineage, Trial
+from trainables.pretrained.steps import Pretrained
 
 _LEAK_ROLES = ("own_sets", "reserved_sets", "sets")
 _GUIDE_ROLES = ("own_dev", "other_devs")
 _ADDED_STEPS = {"pairs": "data.pairs", "extend": "tokeniser.extend"}
 """Settings that put a step of their own between a model and its data, by their names there and in a grid."""
-_GRID_NAMES = {**_ADDED_STEPS, "type": "tokeniser.type", "auto_factor": "tokeniser.auto_factor"}
+_GRID_NAMES = {
+    **_ADDED_STEPS,
+    **{key: f"tokeniser.{key}" for key in ("type", "auto_factor")},
+    **{f"naming.{key}": key for key in ("codes", "prompt")},
+}
+_DECISIVE = ("model.", "train.", "lora.", "tokeniser.sampling")
+"""Settings that restart a training, whatever its data comes to."""
 
 
 class _Cause(NamedTuple):
@@ -34,7 +43,8 @@ def changes(view: View, trials: Sequence[PlannedTrial], origin: str | None = Non
     differences, lineage = _Differences(view.workspace.view()), Lineage(trials if before else ())
     for trial in trials:
         if old := before.get(trial.name):
-            if any(maker in found and not view.find(step) for step, maker in lineage.borrowed(trial).items()):
+            trained = {step: maker for step, maker in lineage.borrowed(trial).items() if step.kind != PRETRAINED}
+            if any(maker in found and not view.find(step) for step, maker in trained.items()):
                 found[trial.name] = "restarts, after its parent"
             else:
                 found[trial.name] = _change(view, old, trial, differences)
@@ -77,9 +87,11 @@ def _change(view: View, old: Trial, new: PlannedTrial, differences: "_Difference
         is_same = old.model.settings().get("method") == new.model.settings()["method"]
         return "translates again unless its members come out the same" if is_same else "only evaluates: method changed"
     causes, recipe = differences.between(old.model, new.model), view.recipe(new.model)
+    if new.model.kind == PRETRAINED:
+        return f"translates again what this affects: {_listed(causes) or 'the checkpoint'} changed"
     reached = update_reached(view, new.model)
     action = f"continues from update {reached}" if reached else "restarts"
-    is_sure = any(cause.leak or cause.text.startswith(("model.", "train.", "tokeniser.sampling")) for cause in causes)
+    is_sure = any(cause.leak or cause.text.startswith(_DECISIVE) for cause in causes)
     if not recipe and not is_sure:
         action = "restarts unless its prepared data comes out the same"
     notes = sorted({cause.leak for cause in causes} - {""}) + sorted({cause.way_out for cause in causes} - {""})
@@ -125,6 +137,14 @@ class _Differences:
         if old.kind == "staged":
             yield self._source([old], [new])
             return
+        if isinstance(new, Pin):
+            yield _Cause("the checkpoint's folder" if new.folder else "revision")
+            return
+        if isinstance(new, Pretrained):
+            yield from (_Cause(key) for key, value in new.settings().items() if value != old.settings()[key])
+            was = now
+        if isinstance(new, FittedVocabulary):  # its settings follow from its corpora and the pretrained model's
+            was = now
         if isinstance(new, SplitOff):
             was, now = ({key: each[key] for key in each if key in ("size", "target")} for each in (was, now))
             if "sets" not in old.inputs() and (count := self._leaked(new)):

@@ -8,15 +8,14 @@ from rich.filesize import decimal
 
 from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.changes import waiting_checkpoints
+from orchestrator.planning.sizes import is_sized, pretrained_models, token_operations, tokens, trained_parameters
 from orchestrator.planning.teaching import sentences_left
 from results_store.storage.runs import RunRecord
 from results_store.storage.workspace import View
 from results_store.studies.rates import costliest_course, duration_text, remaining
 from results_store.studies.study import Study
-from results_store.studies.trial import is_pretrained
-from trainables.steps import Ensembling, Model, Training, Translating
+from trainables.steps import Translating
 
-_GUESSED_PIECES = {"pretrained": 0, "char": 300, "bytes": 261, "auto": 8000}
 _COPIES_IN_A_CHECKPOINT = 3  # the last weights and Adam's two moments, besides the best weights
 _CORE_OPERATIONS, _GPU_OPERATIONS, _GPU_LATENCY = 65e9, 40e12, 0.008
 """Operations per second, and the seconds that any update takes on a GPU. docs/performance.md gives their source."""
@@ -47,6 +46,8 @@ class Estimate:
     """The sentences that teachers have yet to translate."""
     translating_hours: float
     """The part of `hours` that they take, which is a guess from the teachers' sizes."""
+    unsized: int
+    """The trials that all of this leaves out, as they need a pretrained model that no launch has fetched yet."""
 
     def lines(self) -> list[str]:
         disk = (
@@ -65,7 +66,11 @@ class Estimate:
                 f"Search: at most {self.trainings} trainings and {self.most_updates:,} updates, against "
                 f"{self.updates_without_search:,} without `best` and `halving`. Disk and time are for that most."
             )
-        return lines if self.trainings else []
+        unknown = (
+            f"{self.unsized} trials need a pretrained model that is not in the workspace yet. Their size and time are "
+            "unknown until the first launch, or `lexgrid prepare`, has fetched it."
+        )
+        return [*(lines if self.trainings else ()), *([unknown] if self.unsized else ())]
 
 
 def estimate(
@@ -79,7 +84,8 @@ def estimate(
     """Estimate the costliest course that `best` and `halving` may take."""
     gpu = True if gpus else False if cpus else None
     limits = costliest_course(view, study, runs, gpu)
-    every = [trial for trial in trials if trial.trains and not view.find(trial.model)]
+    unsized = {trial.name for trial in trials if not is_sized(view, trial)}
+    every = [trial for trial in trials if trial.trains and not view.find(trial.model) and trial.name not in unsized]
     reached = waiting_checkpoints(view, every)
 
     def updates(trial: PlannedTrial, limit: int | None = None) -> int:
@@ -87,7 +93,7 @@ def estimate(
         return max(0, min(cap, cap if limit is None else limit) - reached.get(trial.name, 0))
 
     untrained = [trial for trial in every if trial.name not in limits or updates(trial, limits[trial.name])]
-    weights = {trial.name: 4 * trial.training.model.parameters(_tokens(trial.training)) for trial in untrained}
+    weights = {trial.name: 4 * trained_parameters(view, trial.training) for trial in untrained}
     checkpoints = {
         each.name: weights[each.name] * (_COPIES_IN_A_CHECKPOINT + each.training.train.average) for each in untrained
     }
@@ -106,13 +112,13 @@ def estimate(
     unmeasured = {each.model: each for each in untrained if each.model not in measured}
     on_gpu = {each.name: bool(gpus or (not cpus and each.settings.resources.gpu)) for each in untrained}
     seconds = left.seconds | {
-        each.name: updates(each, limits.get(each.name)) * _guessed_pace(each, on_gpu[each.name])
+        each.name: updates(each, limits.get(each.name)) * _guessed_pace(view, each, on_gpu[each.name])
         for each in unmeasured.values()
     }
     total = sum(seconds.get(trial.name, 0) * min(1, share(trial)) for trial in untrained)
     teaching = [*sentences_left(view, untrained)]
     translating = sum(
-        count * _sentence_seconds(trial, whole, on_gpu[trial.name]) * min(1, share(trial))
+        count * _sentence_seconds(view, trial, whole, on_gpu[trial.name]) * min(1, share(trial))
         for trial, whole, count in teaching
     )
     hardware = " and ".join(f"{count} {unit}" for count, unit in ((gpus, "GPUs"), (cpus, "cores")) if count)
@@ -137,51 +143,40 @@ def estimate(
         translating_hours=translating / 3600,
         most_updates=sum(updates(trial, limits.get(trial.name)) for trial in untrained) if limits else None,
         updates_without_search=sum(map(updates, every)) if limits else None,
+        unsized=len(unsized),
     )
 
 
-def operations(trial: PlannedTrial) -> float:
+def operations(view: View, trial: PlannedTrial) -> float:
     """The arithmetic operations in one update with full batches."""
-    return _token_operations(trial.model) * trial.training.train.batch_tokens * trial.training.train.accumulate
+    return token_operations(view, trial.model) * trial.training.train.batch_tokens * trial.training.train.accumulate
 
 
-def _token_operations(model: Model) -> float:
-    """Training on a token takes six for each weight that multiplies it. An ensemble counts all that it may have."""
-    if isinstance(model, Ensembling):
-        return sum(_token_operations(each.model) for each in model.members)
-    if not isinstance(model, Training) or is_pretrained(model):
-        return 6.0 * 600e6
-    return 6.0 * model.model.model_copy(update={"share_embeddings": True}).parameters(_tokens(model))
-
-
-def _sentence_seconds(student: PlannedTrial, whole: Translating, on_gpu: bool) -> float:
+def _sentence_seconds(view: View, student: PlannedTrial, whole: Translating, on_gpu: bool) -> float:
     """The time of a teacher's translation of one sentence. Each further hypothesis of a beam adds half as much."""
-    work, beam = _SENTENCE_TOKENS * _token_operations(whole.model), (1 + (whole.decode.mbr or whole.decode.beam)) / 2
+    work, beam = (
+        _SENTENCE_TOKENS * token_operations(view, whole.model),
+        (1 + (whole.decode.mbr or whole.decode.beam)) / 2,
+    )
     if on_gpu:
         return beam * (work / _GPU_OPERATIONS + _GPU_SENTENCE)
     return beam * work / (_CORE_OPERATIONS * max(1, student.settings.resources.cpu))
 
 
-def _guessed_pace(trial: PlannedTrial, on_gpu: bool) -> float:
+def _guessed_pace(view: View, trial: PlannedTrial, on_gpu: bool) -> float:
     """The seconds of an update, with its share of the validations."""
     if on_gpu:
-        return operations(trial) / _GPU_OPERATIONS + _GPU_LATENCY
-    return operations(trial) / (_CORE_OPERATIONS * max(1, trial.settings.resources.cpu))
-
-
-def _tokens(model: Training) -> int:
-    settings = model.vocabulary.settings()
-    pieces = _GUESSED_PIECES.get(settings["size"], settings["size"]) + settings.get("extend", 0)
-    return pieces + 1 + len(model.tags)
+        return operations(view, trial) / _GPU_OPERATIONS + _GPU_LATENCY
+    return operations(view, trial) / (_CORE_OPERATIONS * max(1, trial.settings.resources.cpu))
 
 
 def gpu_share(trial: PlannedTrial, memory: float = math.inf, crowd: float = math.inf) -> float:
     """The share of a GPU with so many bytes that a trial takes. By default, up to `crowd` small models share a card."""
     if (written := trial.settings.resources.gpu) is not None:
         return written
-    if trial.pretrained:
+    if pretrained_models(trial):
         return 1
     model = trial.training
-    if model.model.parameters(_tokens(model)) > _SMALL_MODEL or model.train.batch_tokens > _SMALL_BATCH:
+    if model.model.parameters(tokens(model)) > _SMALL_MODEL or model.train.batch_tokens > _SMALL_BATCH:
         return 1
     return 1 / int(max(1, min(_SMALL_ON_A_CARD, memory / _SMALL_BYTES, crowd)))

@@ -8,15 +8,16 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
+from results_store.storage.artifact import Recipe
 from results_store.storage.checkpoints import update_reached
 from results_store.storage.records import ModelSummary
 from results_store.storage.rungs import Rung, RungRecord
 from results_store.storage.runs import RunRecord
-from results_store.storage.step import Step
+from results_store.storage.step import PRETRAINED, Step
 from results_store.storage.workspace import View
 from results_store.studies.search import Search
 from results_store.studies.study import Study
-from results_store.studies.trial import Trial
+from results_store.studies.trial import Trial, files_of, is_pretrained
 
 
 @dataclass
@@ -62,28 +63,36 @@ def remaining(
             if when >= newest[size]:
                 newest[size], last_device[size] = when, device
 
+    published = _published_by_vocabulary(view) if any(map(is_pretrained, untrained)) else {}
+
+    def base(recipe: Recipe) -> str | None:
+        return published.get(recipe.inputs["vocabulary"][0])
+
     for _, rung in view.workspace.each_artifact("rung") if untrained else ():
         paused, manifest = rung.facts(RungRecord), rung.manifest
-        note(_size(manifest.recipe.settings["model"]), paused.device, paused.seconds_per_update, manifest.committed)
+        size = _size(manifest.recipe.settings["model"], base(manifest.recipe))
+        note(size, paused.device, paused.seconds_per_update, manifest.committed)
     for _, model in view.workspace.each_artifact("model") if untrained else ():
         record, recipe = model.facts(ModelSummary), model.manifest.recipe
         pace = (record.train_seconds + record.validation_seconds) / record.updates
-        note(_size(recipe.settings), record.machine.device, pace, model.manifest.committed)
+        note(_size(recipe.settings, base(recipe)), record.machine.device, pace, model.manifest.committed)
         # One that ran into its cap would have gone on.
         length = record.updates if record.stopped_by == "patience" else math.inf
-        lengths[_course(recipe.settings, recipe.inputs)].append(length)
+        lengths[_course(recipe.settings, recipe.inputs, base(recipe))].append(length)
 
     left = Remaining()
     for model_step, trial in untrained.items():
         settings, cap = model_step.settings(), limits.get(trial.name, model_step.budget() or 0)
-        if not (device := last_device.get(_size(settings), "")):
+        files = view.find(files_of(model_step)) if is_pretrained(model_step) else None
+        size = _size(settings, digest := files.digest if files else None)
+        if not (device := last_device.get(size, "")) or (is_pretrained(model_step) and not files):
             left.unmeasured += 1
             continue
-        known = lengths.get(_course(settings, model_step.inputs()))
+        known = lengths.get(_course(settings, model_step.inputs(), digest))
         run = runs.get(view.fingerprint(model_step) or "")
         done = run.progress.updates if run else update_reached(view, model_step)
         updates = max(0, min(cap, median(known) if known else cap) - done)
-        left.seconds[trial.name] = updates * median(paces[_size(settings)][device])
+        left.seconds[trial.name] = updates * median(paces[size][device])
         if trial.name not in limits:
             left.to_cap += not known
             left.capped += bool(known and median(known) == math.inf)
@@ -123,13 +132,20 @@ def duration_text(seconds: float) -> str:
     return f"{seconds / 3600:,.1f} hours" if seconds >= 5400 else f"{seconds / 60:.{seconds < 600:d}f} minutes"
 
 
-def _size(settings: Mapping[str, Any]) -> str:
-    """Make a key of the settings that decide the cost of an update."""
+def _published_by_vocabulary(view: View) -> dict[str, str]:
+    """For the digest of each fine-tuning's vocabulary, the digest of the pretrained model."""
+    recipes = {each.digest: each.manifest.recipe for _, each in view.workspace.each_artifact("vocabulary")}
+    return {digest: recipe.inputs["files"][0] for digest, recipe in recipes.items() if "files" in recipe.inputs}
+
+
+def _size(settings: Mapping[str, Any], base: str | None) -> str:
+    """Make a key of what decides the cost of an update. `base` is the digest of the pretrained model, if any."""
     shape = [settings["model"].get(name) for name in ("layers", "decoder_layers", "dim", "ffn")]
-    return json.dumps([*shape, *(settings["train"].get(name) for name in ("batch_tokens", "accumulate", "optimiser"))])
+    batch = [settings["train"].get(name) for name in ("batch_tokens", "accumulate", "optimiser")]
+    return json.dumps([*shape, *batch, settings.get("architecture") == PRETRAINED, base, settings.get("lora")])
 
 
-def _course(settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> str:
+def _course(settings: Mapping[str, Any], inputs: Mapping[str, Any], base: str | None) -> str:
     """Make a key that is equal for trainings that stop at about the same update."""
     recipe = [settings["model"], settings["train"], settings.get("examples"), settings.get("tokeniser")]
-    return json.dumps([*recipe, len(inputs["train"]), "parent" in inputs], sort_keys=True)
+    return json.dumps([*recipe, _size(settings, base), len(inputs["train"]), "parent" in inputs], sort_keys=True)

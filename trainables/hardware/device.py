@@ -13,7 +13,8 @@ from torch import dtype
 
 from results_store.storage.records import Machine
 from trainables.errors import TrialError
-from trainables.hardware.node import cuda_problem
+from trainables.hardware.memory import SMALLER_MODEL
+from trainables.hardware.node import EXTRA, cuda_problem
 from trainables.settings import Precision
 
 CPU = torch.device("cpu")
@@ -53,9 +54,10 @@ class Device:
         """Whether a GPU has room for all of this process's share, so that no other process is to blame for a lack."""
         return self.is_cuda and torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() >= self.memory
 
-    def lack(self) -> str:
+    def lack(self, smaller: str = SMALLER_MODEL) -> str:
         """Say how much memory there is, and what to do about a model that needs more."""
-        smaller = "lower model.dim, model.ffn, model.layers or vocab"
+        if self.is_cuda and torch.cuda.get_per_process_memory_fraction() >= 1:
+            return f"the GPU has {self.memory / 1e9:.1f} GB; {smaller}"
         if self.is_cuda:
             return f"its share of the GPU has {self.memory / 1e9:.1f} GB; raise resources.gpu, or {smaller}"
         return f"the machine has {self.memory / 1e9:.1f} GB; {smaller}"
@@ -75,7 +77,8 @@ class Device:
         return torch.autocast(self.torch.type, self.dtype)
 
     def describe(self, engine: str) -> Machine:
-        versions = {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
+        libraries = (*_LIBRARIES, *(EXTRA if "transformers" in engine.split("+") else ()))
+        versions = {name: found.version for name in libraries for found in distributions(name=name)}
         cpu = f"cpu ({platform.machine()}, {torch.backends.cpu.get_cpu_capability()})"
         return Machine(
             device=torch.cuda.get_device_name() if self.is_cuda else cpu,

@@ -4,8 +4,13 @@ import hashlib
 import re
 import warnings
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
+import psutil
+
+EXTRA = ("transformers", "peft")
+"""The libraries of `lexgrid[pretrained]` that compute."""
 _CUDA_12 = "pip install --force-reinstall torch=={} --index-url https://download.pytorch.org/whl/cu126"
 
 
@@ -17,6 +22,11 @@ def lexgrid_build() -> str:
         for path in sorted(path for path in (root / package).rglob("*") if path.suffix in (".py", ".c", ".h")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
+
+
+def room_for_pretrained() -> tuple[bool, int]:
+    """Whether this node has the libraries for pretrained models, and the bytes of its memory."""
+    return all(map(find_spec, EXTRA)), psutil.virtual_memory().total
 
 
 def has_native_bf16(cuda: bool) -> bool:
