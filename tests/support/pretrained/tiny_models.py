@@ -17,7 +17,14 @@ from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
 from tests.support.toy import toy_pairs
 
 FAMILIES = ("nllb", "m2m100", "mbart50", "opus", "opus-multi", "t5", "mt5", "byt5", "madlad")
-_BART = {"d_model": 32, "max_position_embeddings": 128, "scale_embedding": True, "dropout": 0.05, "init_std": 0.1} | {
+_BART = {
+    "d_model": 32,
+    "max_position_embeddings": 128,
+    "scale_embedding": True,
+    "dropout": 0.05,
+    "init_std": 0.1,
+    "attention_dropout": 0.0,
+} | {
     f"{side}_{name}": value
     for side in ("encoder", "decoder")
     for name, value in {"layers": 1, "attention_heads": 2, "ffn_dim": 64, "layerdrop": 0.0}.items()
