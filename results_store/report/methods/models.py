@@ -187,10 +187,10 @@ class Models:
         if stock := sum("fairseq" in each.machine.engine for each in records):
             yield f"The training loop is lexgrid's; {counted(stock, 'model')} ran fairseq's own forward pass and loss."
         else:
-            own = "The training loop and the beam search are" if records else "The beam search is"
+            subject = "The training loop and the beam search are" if records else "The beam search is"
             modules = ["fairseq's modules"] if self._has_own else []
             modules += ["the models of Transformers"] if self._has_pretrained else []
-            yield f"{own} lexgrid's own, over {listed(modules)}."
+            yield f"{subject} lexgrid's own, over {listed(modules)}."
 
     def _stated(self, section: str, form: str) -> _Stated:
         """A record from before a setting existed had its frozen value."""

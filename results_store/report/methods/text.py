@@ -108,11 +108,11 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
         parts += [_start(own, parent.experiment)] if parent else []
         parts += [f"with {setting_words(fixed)}"] if fixed else []
         yield f"The experiment {quoted(name)} has {', '.join(parts)}."
-        swept, runs = listed(_swept(own)), counted(len(own), "run")
+        varied, runs = listed(_swept(own)), counted(len(own), "run")
         if seeds := len({each.seed for each in own} - {None}):
-            yield f"It {f'varies {swept}, with' if swept else 'has'} {counted(seeds, 'seed')}, which makes {runs}."
-        elif swept:
-            yield f"It varies {swept}, which makes {runs}."
+            yield f"It {f'varies {varied}, with' if varied else 'has'} {counted(seeds, 'seed')}, which makes {runs}."
+        elif varied:
+            yield f"It varies {varied}, which makes {runs}."
     if any(
         axis_of(key).is_sample and value not in ("all", "0") for trial in trials for key, value in trial.axes.items()
     ):
