@@ -54,14 +54,19 @@ class Child(Experiment, frozen=True):
         parents = self.parents(expansion)
         groups = {parent.languages: self.languages_of(parent) for parent in parents}
         differ = len(served := [*filter(None, groups.values())]) > len(set(served))
-        overridden = [*self._overridden(), START]  # no child starts where its parent did
         points: dict[int, list[Point]] = {}
         for parent in parents:
             if id(parent.settings) not in points:
                 points[id(parent.settings)] = self.points(expansion, parent)
             for point in points[id(parent.settings)]:
-                axes = child_axes(parent.axes, point.axes, overridden, parent.languages if differ else ())
+                axes = child_axes(
+                    parent.axes, point.axes, self.not_inherited(parent), parent.languages if differ else ()
+                )
                 yield from self.children(expansion, parent, replace(point, axes=axes))
+
+    def not_inherited(self, parent: PlannedTrial) -> list[str]:
+        """The axes whose values need not hold for a child. None starts where its parent did."""
+        return [*self._overridden(), START]
 
     def points(self, expansion: Expansion, parent: PlannedTrial) -> list[Point]:
         return expansion.points(parent.settings)

@@ -13,7 +13,7 @@ from orchestrator.data.synthetic_steps import Joined, Shuffled, Synthetic, shuff
 from orchestrator.grid.experiment import Overrides
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.children.child import Child
-from orchestrator.kinds.continuing import Course, tags_with, training_of, vocabulary_for, with_recipe
+from orchestrator.kinds.continuing import RECIPE, Course, tags_with, training_of, vocabulary_for, with_recipe
 from orchestrator.kinds.direction import BOTH, direction_names, directions
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
@@ -94,6 +94,10 @@ class _Student(Child, frozen=True):
             return inherited
         fresh = expansion.points(with_recipe(parent.settings, expansion.data.grid))
         return [own if self._fine_tunes(parent, own) else new for own, new in zip(inherited, fresh, strict=True)]
+
+    def not_inherited(self, parent: PlannedTrial) -> list[str]:
+        of_recipe = (axis for axis in parent.axes if parent.pretrained and axis.partition(".")[0] in RECIPE)
+        return [*super().not_inherited(parent), *of_recipe]
 
     def _fine_tunes(self, parent: PlannedTrial, point: Point) -> bool:
         """Whether the student is its pretrained parent, trained further. That may learn any direction."""

@@ -105,3 +105,9 @@ def test_what_does_not_apply_is_refused_in_one_line(plan, override, said):
         plan(BASE + TUNED, f"experiments.{override}")
     assert said in str(refusal.value)
     assert "\n" not in str(refusal.value)
+
+
+def test_a_students_name_does_not_claim_its_teachers_recipe(plan):
+    written = f"{BASE}{TUNED}  small: {{kind: distillation, parent: tuned}}\n"
+    *_, small = plan(written, "experiments.tuned.grid={lora.rank: [8], train.lr: [0.5]}")
+    assert small.name.endswith("parent.lora.rank=8,parent.train.lr=0.5/seed=1")

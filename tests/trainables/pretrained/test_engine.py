@@ -104,3 +104,13 @@ def test_new_rows_leave_what_the_model_gives_for_its_old_tokens(tiny, tokens, fa
     torch.testing.assert_close({each: after[each] for each in before}, before)
     torch.testing.assert_close({new: after[new] for new in starts}, {new: before[old] for new, old in starts.items()})
     assert family == "byt5" or not torch.allclose(after["ક"], after["મ"])
+
+
+def test_a_source_and_a_translation_may_fill_all_positions_and_no_more(tiny, tokens, family):
+    tokens.positions = min(tokens.positions, 128)  # that is all that the families with a limit have here
+    engine = engine_of(tiny(family), tokens, torch.device("cpu"))
+    engine.model.get_output_embeddings().register_forward_hook(
+        lambda module, read, logits: logits.index_fill(-1, torch.tensor(tokens.specials.end), -1e4)
+    )
+    found = EngineTranslator(engine, [], never_stop).translate([" ".join(SOURCES * 3)], WAY, DecodeSettings(beam=2))
+    assert found.truncated == found.unfinished == [0]

@@ -1,7 +1,9 @@
 """Whole trials on tiny pretrained models, without Ray."""
 
 import json
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -12,11 +14,12 @@ from results_store.storage.records import HYPOTHESES, WEIGHTS, AdditionsRecord, 
 from results_store.storage.workspace import Workspace
 from tests.support.pretrained.tiny_models import FAMILIES
 from tests.support.project import Project, taught_project
+from tests.support.toy import toy_pairs
 from trainables.engines.weights import deserialise
 from trainables.trial import run_trial
 
 SHORT = "{lr: 1e-2, warmup: 5, batch_tokens: 256, accumulate: 1, validate_every: 10, max_updates: 20}"
-BRIEF = "decode: {beam: 2, max_length_ratio: 0.2}"
+BRIEF = "decode: {beam: 2, max_length_ratio: 0.1}"
 
 
 def experiments(folder, direction="from-en", tuned=f"train: {SHORT}", languages="gu"):
@@ -58,7 +61,8 @@ def test_every_family_is_tested_as_it_is_and_learns_a_script_that_it_lacks(tmp_p
 def test_a_new_language_in_a_new_script_is_learnt_and_adapters_then_keep_it(tmp_path, tiny):
     """Assamese is spelt as the toy Bengali is, and M2M-100 has neither its code nor, here, its letters."""
     tuned = "train: {lr: 1e-2, warmup: 30, batch_tokens: 512, accumulate: 1, validate_every: 200, max_updates: 600}"
-    again = f"  again: {{kind: fewshot, parent: tuned, languages: [as], lora: {{rank: 2}}, train: {SHORT}}}\n"
+    axes = "{examples: [50], lora.rank: [2]}"
+    again = f"  again: {{kind: fewshot, parent: tuned, languages: [as], grid: {axes}, train: {SHORT}}}\n"
     written = experiments(tiny("m2m100"), tuned=f"{tuned}, decode: {{max_length_ratio: 1.5}}", languages="as")
     project = Project(
         tmp_path, f"metrics: [chrf]\nexperiments:\n{written}{again.replace('1e-2', '1e-4')}", ("hi", "as")
@@ -106,19 +110,19 @@ def test_another_language_or_its_code_costs_only_its_own_results(tmp_path, tiny)
     assert len(project.made("evaluation") - evaluations) == 4
 
 
-def test_languages_are_tuned_together_with_examples_and_halving_and_the_seeds_are_averaged(tmp_path, tiny):
-    keys = (
-        "together: true, seeds: [1, 2], grid: {examples: [all], train.lr: [1e-9, 1e-2]}, halving: {first: 10, keep: 1}"
-    )
+def test_languages_are_tuned_together_under_halving_and_the_seeds_are_averaged(tmp_path, tiny):
+    keys = "together: true, seeds: [1, 2], grid: {train.lr: [1e-9, 1e-2]}, halving: {first: 10, keep: 1}"
     written = experiments(tiny("mbart50"), "to-en", f"{keys}, train: {SHORT}", "gu, hi")
     vote = "  vote: {kind: ensemble, parent: tuned, best: 1}\n"
     project = Project(tmp_path, f"experiments:\n{written}{vote}")
     plan = project.work()
     states = project.states()
-    assert [state for name, state in states.items() if "lr=1e-09" in name] == ["skipped"] * 2
+    tuned = [each for each in plan.trials if each.experiment == "tuned"]
+    assert sorted(states[each.name] for each in tuned) == ["done", "done", "skipped", "skipped"]
     assert states[(ensemble := plan.trials[-1]).name] == "done"
     assert ensemble.model.method == "average"
-    assert record(project, plan.trials[-2]).shares == pytest.approx({"gu": 0.5, "hi": 0.5})
+    kept = next(each for each in tuned if states[each.name] == "done")
+    assert record(project, kept).shares == pytest.approx({"gu": 0.5, "hi": 0.5})
 
 
 def test_it_teaches_students_and_votes_with_another_family(tmp_path, tiny):
@@ -139,3 +143,19 @@ def test_it_teaches_students_and_votes_with_another_family(tmp_path, tiny):
     assert (back.machine.engine, back.marks, back.settings["lora"]) == ("transformers", ["synthetic"], {"rank": 2})
     assert (small.settings["model"]["dim"], small.settings["train"]["warmup"]) == (32, 20)
     assert "transformers" not in json.dumps([small.machine.engine, record(project, trials["voted"]).machine.engine])
+
+
+def test_the_manuals_recipes_run(tmp_path, tiny):
+    project, manual = Project(tmp_path, languages=()), (Path(__file__).parents[3] / "docs/pretrained.md").read_text()
+    for name, recipe in re.findall(r"(?s)```yaml\n# (\S+)\n(.*?)```", manual):
+        (tmp_path / name).write_text(recipe.replace("facebook/nllb-200-distilled-600M", str(tiny("nllb"))))
+    assert len((tmp_path / "nllb.yaml").read_text().splitlines()) <= 10
+    (tmp_path / "grid.yaml").write_text("extends: small.yaml")
+    (tmp_path / "pairs.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in toy_pairs(120)))
+    (tmp_path / "news.en").write_text("".join(f"{target}\n" for _, target in toy_pairs(20, seed=5)))
+    small = ["corpora.bgc.holdout={dev: 20, test: 20}", "experiments.small.grid.vocab=[100]", "train.max_updates=2"]
+    plan = project.work(*small, "experiments.tuned.train.max_updates=2", "decode={beam: 1, max_length_ratio: 0}")
+    view = Workspace(project.workspace).view()
+    (student,) = (each for each in plan.trials if each.experiment == "small" and view.find(each.model))
+    assert record(project, student).settings["model"]["dim"] == 256
+    assert view.facts(plan.trials[1].model.vocabulary, AdditionsRecord).codes == {"bgc_Deva": "hin_Deva"}
