@@ -7,6 +7,7 @@ from typing import Any
 from orchestrator.messages import tell
 from orchestrator.planning.changes import changes, waiting_checkpoints
 from orchestrator.planning.estimates import estimate
+from orchestrator.planning.needs import check_languages
 from orchestrator.queries.studies import Query
 from results_store.printable import printable
 from results_store.storage.runs import current_runs
@@ -18,6 +19,7 @@ class Overview:
 
     def __init__(self, query: Query, gpus: int | None, cpus: int | None) -> None:
         plan, view, runs = query.plan, query.view, current_runs(query.workspace)
+        check_languages(view, plan.trials, plan.data.document)
         states, changed = plan.study.states(view, runs), changes(view, plan.trials, plan.study.origin)
         saved = waiting_checkpoints(view, plan.trials)
         self._cost = estimate(view, plan.trials, runs, gpus, cpus, plan.study)
