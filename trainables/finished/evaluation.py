@@ -9,11 +9,13 @@ from preprocess.text.scripts import ORIGINAL
 from preprocess.text.spelling import respelt
 from results_store.storage.artifact import Artifact
 from results_store.storage.evaluations import commit_translation, stored_as_written
-from results_store.storage.records import AS_WRITTEN, HYPOTHESES, ROUND_TRIP, EvaluationRecord
+from results_store.storage.records import AS_WRITTEN, HYPOTHESES, ROUND_TRIP, STARTS, EvaluationRecord
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
+from results_store.studies.trial import is_pretrained
 from trainables.decoding.mbr import with_dev_length
 from trainables.decoding.translator import Translation, Translator
+from trainables.pretrained.naming import Naming
 from trainables.settings import DecodeSettings
 from trainables.steps import Translating
 from trainables.stored import load_sentences
@@ -32,7 +34,7 @@ def evaluate(step: Translating, view: View, translator: Translator, log: Callabl
         if output.script != ORIGINAL:
             further = {AS_WRITTEN: translation.as_written, ROUND_TRIP: output.restored(corpus_side)}
     record = EvaluationRecord(
-        settings={**step.settings(), "decode": decode.model_dump(mode="json")},
+        settings={**step.settings(), "decode": decode.model_dump(mode="json"), **_starts(step, view)},
         machine=translator.machine(),
         sentences=len(sources),
         truncated_sources=len(translation.truncated),
@@ -48,6 +50,13 @@ def evaluate(step: Translating, view: View, translator: Translator, log: Callabl
         for name, lines in further.items():
             attempt.write_lines(name, lines)
         commit_translation(attempt, sources, translation.hypotheses, references, record)
+
+
+def _starts(step: Translating, view: View) -> dict[str, list[str]]:
+    """How a pretrained model is told this direction, for the methods."""
+    if not is_pretrained(step.model):
+        return {}
+    return {STARTS: list(Naming.of(view, step.model, getattr(step.model, "vocabulary", None)).start(step.direction))}
 
 
 def search_settings(step: Translating, view: View) -> DecodeSettings:
