@@ -13,10 +13,18 @@ from results_store.studies.picking import offers, picked
 from results_store.studies.study import Study
 from results_store.studies.trial import Trial
 
+_TERM = re.compile(r"(\s*checkpoint=(?:[^,/]|/(?![\w.]+=))*)|((?:[^,/]|,(?=[^\[]*\]))+)")
+
 
 def terms(selection: str) -> list[tuple[str, str]]:
-    """Split a selection into keys and values. `multilingual/gu,vocab=4k` has three, and a bare word's key is empty."""
-    parts = (part.strip().rpartition("=") for part in re.split(r"/|,(?![^\[]*\])", selection))
+    """Split a selection into keys and values. `multilingual/gu,vocab=4k` has three, and a bare word's key is empty.
+
+    A checkpoint may hold slashes, and so runs up to a comma, or to a slash before another key.
+    """
+    parts = (
+        checkpoint.strip().partition("=") if checkpoint else other.strip().rpartition("=")
+        for checkpoint, other in _TERM.findall(selection)
+    )
     return [(key, value) for key, _, value in parts if value]
 
 
