@@ -12,8 +12,9 @@ from orchestrator.kinds.children.child import Child
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.scripts import ORIGINAL
-from results_store.axes.registry import DIRECTION, axis_of
+from results_store.axes.registry import CHECKPOINT, DIRECTION, axis_of
 from results_store.grouping import grouped
+from results_store.storage.step import digest_of
 from results_store.studies.contests import Axes
 from results_store.studies.naming import axes_text, axis_text, child_axes
 from trainables.steps import Choice, Ensembling, Member, Method, Training
@@ -138,6 +139,9 @@ class Ensemble(Child, frozen=True):
         ancestors, grid, name = [], expansion.data.grid, self.parent
         while name in grid.experiments:
             ancestors.append({key: grid.experiments[name].get(key) for key in _SEARCH_KEYS})
+            for key in (key for key in ("grid", "where") if CHECKPOINT in (ancestors[-1][key] or {})):
+                own = ancestors[-1][key]  # a folder's path must not be stored, as a bundle would show it
+                ancestors[-1][key] = {**own, CHECKPOINT: digest_of(own[CHECKPOINT])}
             name = str(grid.experiments[name].get("parent", ""))
         return [list(grid.seeds), *ancestors] if any(each["halving"] or each["best"] for each in ancestors) else []
 
