@@ -68,6 +68,7 @@ def described(folder: Path, name: str) -> dict[str, Any]:
     reads, writes = _languages(family, config, tokeniser) if family in (OPUS, T5, BYT5) else (codes, codes)
     return {
         "family": family,
+        "model_type": config.model_type,
         "parameters": parameters,
         "dim": config.d_model,
         "positions": getattr(config, "max_position_embeddings", None),
