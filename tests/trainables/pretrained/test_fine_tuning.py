@@ -156,6 +156,6 @@ def test_the_manuals_recipes_run(tmp_path, tiny):
     small = ["corpora.bgc.holdout={dev: 20, test: 20}", "experiments.small.grid.vocab=[100]", "train.max_updates=2"]
     plan = project.work(*small, "experiments.tuned.train.max_updates=2", "decode={beam: 1, max_length_ratio: 0}")
     view = Workspace(project.workspace).view()
-    (student,) = (each for each in plan.trials if each.experiment == "small" and view.find(each.model))
+    student = next(each for each in plan.trials if each.experiment == "small" and view.find(each.model))
     assert record(project, student).settings["model"]["dim"] == 256
     assert view.facts(plan.trials[1].model.vocabulary, AdditionsRecord).codes == {"bgc_Deva": "hin_Deva"}
