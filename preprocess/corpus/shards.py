@@ -46,6 +46,11 @@ def paired_tag(language: str, tag: str) -> str:
     return f"{_PAIRED}{language}{tag and '-'}{tag}"
 
 
+def paired_language(tag: str | None) -> str:
+    """The language of a `paired_tag`, and nothing for any other."""
+    return tag.removeprefix(_PAIRED).partition("-")[0] if tag and tag.startswith(_PAIRED) else ""
+
+
 def has_other_target(pairs: pa.Table) -> pa.ChunkedArray:
     """Find the pairs that have a `paired_tag`."""
     tags = pairs[TAG] if TAG in pairs.column_names else pa.chunked_array([pa.repeat("", len(pairs))])

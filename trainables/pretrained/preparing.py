@@ -10,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from preprocess.corpus.shards import Shard
+from preprocess.corpus.shards import TAG, Shard, paired_language
+from preprocess.text.languages import code_language
 from results_store.direction import Direction
+from results_store.grouping import grouped
 from results_store.storage.records import AdditionsRecord
 from trainables.pretrained.naming import Naming
 from trainables.pretrained.tokeniser import Tokeniser, lacking_pieces, read_tokeniser
@@ -35,12 +37,14 @@ class Packed:
 
 
 def additions(packed: Packed, corpora: tuple[tuple[Direction, tuple[Shard, ...]], ...]) -> AdditionsRecord:
-    """Add the characters of these corpora that are lacking, and measure how their two sides compare in length."""
-    original, added, lacking = packed.original(), packed.naming.added, set[str]()
+    """Add the languages and characters of these corpora that are lacking, and compare their two sides in length."""
+    original, lacking, others = packed.original(), set[str](), list[Direction]()
     for direction, shards in corpora:
-        for shard in shards:
-            for lines, as_target in zip(_sides(shard.read(), direction), (False, True), strict=True):
+        for pairs in map(Shard.read, shards):
+            others += _by_direction(pairs, direction)
+            for lines, as_target in zip(_sides(pairs, direction), (False, True), strict=True):
                 lacking |= lacking_pieces(original, set(" ".join(lines).split()), as_target=as_target)
+    added = packed.naming.trained_on([direction for direction, _ in corpora]).trained_on(others).added
     added = added.model_copy(update={"pieces": sorted(lacking.union(added.pieces))})
     tokens, stretch = PretrainedTokens(original, replace(packed.naming, added=added)), dict(added.stretch)
     for direction, shards in corpora:
@@ -53,9 +57,23 @@ def additions(packed: Packed, corpora: tuple[tuple[Direction, tuple[Shard, ...]]
 def encoded(packed: Packed, direction: Direction, pairs: pa.Table) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
     """The ids of each pair's two columns, end to end, and each sentence's length."""
     tokens, (sources, targets) = PretrainedTokens(packed.original(), packed.naming), _sides(pairs, direction)
-    columns = [tokens.encode(sources, direction), tokens.encode_targets(targets, direction)]
-    sentences = [*chain(*zip(*(columns[::-1] if direction.is_reversed else columns), strict=True))]
+    ids: dict[int, Sequence[list[int]]] = {}
+    for way, rows in _by_direction(pairs, direction).items():
+        read = tokens.encode([sources[row] for row in rows], way)
+        written = tokens.encode_targets([targets[row] for row in rows], way)
+        ids |= zip(rows, zip(*((written, read) if way.is_reversed else (read, written)), strict=True), strict=True)
+    sentences = [side for row in range(len(pairs)) for side in ids[row]]
     return np.fromiter(chain(*sentences), "<u4"), np.fromiter(map(len, sentences), np.int64)
+
+
+def _by_direction(pairs: pa.Table, direction: Direction) -> Mapping[Direction, list[int]]:
+    """The rows of each direction, as a source under `paired_with` has another language than the target."""
+    tags = pairs[TAG].to_pylist() if TAG in pairs.column_names else [""] * len(pairs)
+    side = "source" if direction.is_reversed else "target"
+    by_language = grouped(
+        range(len(pairs)), lambda row: code_language(paired_language(tags[row])) or getattr(direction, side)
+    )
+    return {replace(direction, **{side: language}): rows for language, rows in by_language.items()}
 
 
 def _sides(pairs: pa.Table, direction: Direction) -> Sequence[list[str]]:

@@ -41,7 +41,7 @@ class FittedVocabulary(DataStep):
     def make(self, view: View, attempt: Attempt) -> Work[None]:
         from trainables.pretrained.preparing import additions
 
-        naming = Naming.of(view, self.pretrained, self.parent).trained_on([way for way, _ in self.corpora])
+        naming = Naming.of(view, self.pretrained, self.parent)
         text = tuple((way, shards(view.get(corpus))) for way, corpus in self.corpora)
         (added,) = yield [job(additions, self.packed(view, naming), text)]
         attempt.commit(digest_of([view.get(self.pretrained.files).digest, added.model_dump(mode="json")]), added)

@@ -1,6 +1,8 @@
 """Every engine of the Transformer against fairseq's own classes: loss, gradients, updates and hypotheses."""
 
 import copy
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -176,3 +178,8 @@ def test_auto_takes_the_fastest_engine_that_has_every_setting(vocabulary, device
 def test_an_engine_that_is_asked_for_and_cannot_run_the_model_says_why(vocabulary):
     with pytest.raises(TrialError, match=r"resources\.engine is tuned, but it lacks model\.layerdrop"):
         new_engine(tiny(layerdrop=0.1), vocabulary, Device(CPU, "fp32", engine="tuned"))
+
+
+def test_a_program_that_loads_a_model_keeps_its_own_logging():
+    program = "import logging, trainables.engines.cpu.engine; print(logging.root.level, logging.root.handlers)"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "30 []\n"

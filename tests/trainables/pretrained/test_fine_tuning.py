@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,9 +15,11 @@ from results_store.analysis.rows import result_rows
 from results_store.storage.records import HYPOTHESES, WEIGHTS, AdditionsRecord, ModelRecord
 from results_store.storage.workspace import Workspace
 from tests.support.pretrained.tiny_models import FAMILIES
-from tests.support.project import Project, taught_project
+from tests.support.project import Project, taught_project, write_pairs
 from tests.support.toy import toy_pairs
 from trainables.engines.weights import deserialise
+from trainables.pretrained.loading import load_tokens
+from trainables.stored import load_token_ids
 from trainables.trial import run_trial
 
 SHORT = "{lr: 1e-2, warmup: 5, batch_tokens: 256, accumulate: 1, validate_every: 10, max_updates: 20}"
@@ -159,3 +163,16 @@ def test_the_manuals_recipes_run(tmp_path, tiny):
     student = next(each for each in plan.trials if each.experiment == "small" and view.find(each.model))
     assert record(project, student).settings["model"]["dim"] == 256
     assert view.facts(plan.trials[1].model.vocabulary, AdditionsRecord).codes == {"bgc_Deva": "hin_Deva"}
+
+
+def test_a_source_that_is_paired_with_another_language_is_given_that_languages_token(tmp_path, tiny):
+    project = project_of(tmp_path, tiny("nllb"))
+    write_pairs(tmp_path / "other", "gu", [(source, target.upper()) for source, target in toy_pairs(90, 3, "gu")[60:]])
+    own, other = "{source: train.gu-en.gu, target: train.gu-en.en}", "{source: other.gu, target: other.en"
+    with chdir(tmp_path):
+        model = project.prepared(f"corpora.gu.train=[{own}, {other}, paired_with: pt-BR}}]").trials[1].model
+    view = Workspace(project.workspace).view()
+    pieces, ids = load_tokens(view, model).pieces, load_token_ids(view.get(model.pairs[0].token_ids))
+    starts = Counter(tuple(pieces[side[0]] for side in ids.pair(number)) for number in range(len(ids)))
+    assert starts.keys() == {("guj_Gujr", "eng_Latn"), ("guj_Gujr", "por_Latn")}
+    assert 20 < starts["guj_Gujr", "por_Latn"] <= 30
