@@ -181,5 +181,8 @@ def test_an_engine_that_is_asked_for_and_cannot_run_the_model_says_why(vocabular
 
 
 def test_a_program_that_loads_a_model_keeps_its_own_logging():
-    program = "import logging, trainables.engines.cpu.engine; print(logging.root.level, logging.root.handlers)"
+    program = (
+        "import logging, trainables.finished.trained; from trainables.engines.choice import ENGINES, engine_class;"
+        "engine_class(ENGINES['cpu']); print(logging.root.level, logging.root.handlers)"
+    )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "30 []\n"
