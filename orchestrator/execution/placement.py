@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import ray
 
@@ -181,10 +182,10 @@ class Placement:
         """The bytes of each node's memory. It refuses one that cannot run pretrained models."""
         new = [node for node in nodes if node["NodeID"] not in self._memories]
         for node, answer in answers(new, room_for_pretrained):
-            if isinstance(answer, Exception) or not answer[0]:
-                remedy = 'there, run: pip install "lexgrid[pretrained]"'
-                raise UsageError(f"{node_name(node)} lacks the libraries for pretrained models; {remedy}")
-            self._memories[node["NodeID"]] = answer[1]
+            problem, memory = _unless_failed(node, answer)
+            if problem:
+                raise UsageError(f"{node_name(node)} {problem}")
+            self._memories[node["NodeID"]] = memory
         return {node_name(node): found for node in nodes if (found := self._memories.get(node["NodeID"]))}
 
     def _warn_without_kernels(self, nodes: Sequence[Node]) -> None:
@@ -197,10 +198,14 @@ class Placement:
         """What each node can do, by the names of those that answer."""
         new = [node for node in nodes if (node["NodeID"], cuda) not in self._abilities]
         for node, answer in answers(new, ability_here, cuda):
-            if isinstance(answer, Exception):
-                raise UsageError(f"{node_name(node)} cannot run lexgrid ({answer}); install the same one there")
-            self._abilities[node["NodeID"], cuda] = answer
+            self._abilities[node["NodeID"], cuda] = _unless_failed(node, answer)
         return {node_name(node): found for node in nodes if (found := self._abilities.get((node["NodeID"], cuda)))}
+
+
+def _unless_failed(node: Node, answer: Any) -> Any:
+    if isinstance(answer, Exception):
+        raise UsageError(f"{node_name(node)} cannot run lexgrid ({answer}); install the same one there")
+    return answer
 
 
 def _takes_kernels(trial: PlannedTrial) -> bool:

@@ -133,7 +133,7 @@ def test_another_error_is_a_failure(tmp_path, monkeypatch):
 def test_a_model_that_can_never_fit_fails_at_once_with_its_size(tmp_path, device):
     *_, last = run_trial(assignment(tmp_path, "model={dim: 65536, ffn: 262144, layers: 6}", gpu=device.type == "cuda"))
     assert last.failure.startswith("training 721,587 million parameters takes over 11,545.4 GB")
-    assert ("lower model.dim" in last.failure, "raise resources.gpu" in last.failure) == (True, device.type == "cuda")
+    assert " GB; lower model.dim" in last.failure  # it has a whole GPU already, or none
 
 
 def test_on_cuda_a_share_that_is_too_small_is_a_failure_and_a_full_card_is_not(tmp_path, gpu, monkeypatch):

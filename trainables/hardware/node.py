@@ -4,13 +4,13 @@ import hashlib
 import re
 import warnings
 from functools import cache
-from importlib.util import find_spec
+from importlib.metadata import distributions
 from pathlib import Path
 
 import psutil
 
-EXTRA = ("transformers", "peft")
-"""The libraries of `lexgrid[pretrained]` that compute."""
+EXTRA = {"transformers": (5, 27), "peft": (0, 22)}
+"""The libraries of `lexgrid[pretrained]` that compute, with their oldest releases. Many have older ones installed."""
 _CUDA_12 = "pip install --force-reinstall torch=={} --index-url https://download.pytorch.org/whl/cu126"
 
 
@@ -24,9 +24,19 @@ def lexgrid_build() -> str:
     return digest.hexdigest()[:12]
 
 
-def room_for_pretrained() -> tuple[bool, int]:
-    """Whether this node has the libraries for pretrained models, and the bytes of its memory."""
-    return all(map(find_spec, EXTRA)), psutil.virtual_memory().total
+def extra_problem() -> str | None:
+    """Why this node cannot run pretrained models, with the remedy."""
+    for name, oldest in EXTRA.items():
+        found = next((each.version for each in distributions(name=name)), "")
+        if tuple(map(int, re.findall(r"\d+", found))) < oldest:
+            has = f"has {name} {found}, which is too old" if found else f"lacks {name}"
+            return f'{has} for pretrained models; run there: pip install "lexgrid[pretrained]"'
+    return None
+
+
+def room_for_pretrained() -> tuple[str | None, int]:
+    """This node's `extra_problem`, and the bytes of its memory."""
+    return extra_problem(), psutil.virtual_memory().total
 
 
 def has_native_bf16(cuda: bool) -> bool:

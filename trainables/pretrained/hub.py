@@ -68,16 +68,15 @@ def download(name: str, commit: str, file: str, *, afresh: bool = False) -> Path
 @contextmanager
 def _plain_errors(name: str, revision: str | None) -> Iterator[None]:
     """The library's own messages and warnings have addresses and headers, and so are not shown."""
-    logger = logging.getLogger("huggingface_hub")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
+    level = logging.root.manager.disable
+    logging.disable()
     try:
         with warnings.catch_warnings(action="ignore"), disable_progress_bars():
             yield
     except (OSError, ValueError, RuntimeError, httpx2.HTTPError) as error:
         raise _explained(error, name, revision) from None
     finally:
-        logger.setLevel(level)
+        logging.disable(level)
 
 
 def _explained(error: BaseException, name: str, revision: str | None) -> DataError:

@@ -133,6 +133,8 @@ class ModelFiles(DerivedStep):
 def model_files(data: DataPlan, name: str, revision: str | None, keys: Keys) -> ModelFiles:
     """`name` is a folder if there is or was one, as seen from the file that has it, or if it cannot be the hub's."""
     place, folder = data.document.place(keys), data.document.path(keys, name)
+    if "::" in str(folder):
+        raise data.document.error(keys, f'"::" names a part of an archive; give {name} as a folder without it')
     content = data.file_digests(Reading(Source(source=str(folder)), (data.grid.target,) * 2, "train"))
     is_folder = folder.exists() or content[0] or not re.fullmatch(_HUB_NAME, name)
     if is_folder and revision:

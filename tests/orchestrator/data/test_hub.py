@@ -34,6 +34,7 @@ def commits(project):
 
 
 def test_each_failure_of_the_hub_is_one_line_with_its_remedy(project, hub, monkeypatch, capfd, caplog):
+    caplog.set_level("INFO")
     assert "no model lab/typo, and there is no such folder; correct the name" in refusal(
         pretrained_project(project.folder.with_name("other"), "lab/typo")
     )

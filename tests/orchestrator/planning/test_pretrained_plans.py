@@ -1,6 +1,7 @@
 """What `plan` says of pretrained models, and where their trials are admitted."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -13,12 +14,15 @@ from orchestrator.errors import UsageError
 from orchestrator.execution import placement
 from orchestrator.execution.options import LaunchOptions
 from orchestrator.execution.placement import Placement
+from orchestrator.grid.document import read_grid
+from orchestrator.launch import launch
 from orchestrator.planning import sizes
 from results_store.storage.workspace import Workspace
 from tests.support import in_process
 from tests.support.once import made_once
-from tests.support.pretrained.projects import SMALL, TUNED, edit_json, pretrained_project
+from tests.support.pretrained.projects import SMALL, TUNED, edit_json, pretrained_project, refusal
 from trainables.engines.precision import Ability, ability_here
+from trainables.hardware.node import EXTRA, extra_problem
 
 _COMMANDS = """
 import sys
@@ -92,9 +96,9 @@ def admit(tiny_nllb, tmp_path, monkeypatch):
     for module, name in ((sizes, "known_pin"), (placement, "pin_of")):
         monkeypatch.setattr(module, name, lambda *given: known_pin(*given).model_copy(update=large))
 
-    def admitted(place, gigabytes, *overrides, gpus=1, has_extra=True):
+    def admitted(place, gigabytes, *overrides, gpus=1):
         node = {"NodeID": "1", "NodeManagerHostname": "a", "Resources": {"CPU": 16, "GPU": gpus}}
-        ability, room = Ability(None, True, None, gigabytes * 1e9), (has_extra, 1e12 if gpus else gigabytes * 1e9)
+        ability, room = Ability(None, True, None, gigabytes * 1e9), (extra_problem(), 1e12 if gpus else gigabytes * 1e9)
         monkeypatch.setattr(placement, "live_nodes", lambda: [node])
         monkeypatch.setattr(
             placement,
@@ -132,9 +136,25 @@ def test_a_model_that_is_too_large_is_refused_with_the_remedy_that_fits(admit, g
         admit(*given, gpus=gpus)
 
 
-def test_a_node_without_the_extra_is_named(admit):
-    with pytest.raises(UsageError, match=r'node a \(1\) lacks .* pip install "lexgrid\[pretrained\]"'):
-        admit(STUDENT, 80, has_extra=False)
+def test_a_node_without_the_extra_is_named(admit, monkeypatch):
+    monkeypatch.setattr("orchestrator.execution.staging.extra_problem", lambda: None)
+    monkeypatch.setitem(EXTRA, "absent-library", (1, 0))
+    with pytest.raises(UsageError, match=r'node a \(1\) lacks absent-library .* pip install "lexgrid\[pretrained\]"'):
+        admit(STUDENT, 80)
+
+
+def test_an_old_transformers_is_refused_before_it_is_used(finished, monkeypatch):
+    monkeypatch.setitem(EXTRA, "transformers", (99, 0))
+    assert re.search(r"this Python has transformers \S+, which is too old .* pip install", refusal(finished))
+
+
+def test_a_launch_of_one_experiment_fetches_no_other_ones_model(tiny_nllb, hub, tmp_path):
+    other = "  other: {kind: pretrained, languages: [hi], grid: {checkpoint: [lab/absent]}}\n"
+    project = pretrained_project(tmp_path / "study", tiny_nllb, children=other + TUNED.replace("base", "other"))
+    project.work(f"experiments.other.grid.checkpoint=[{tiny_nllb}]", "experiments.tuned.grid={lora.rank: [2]}")
+    grid = read_grid(str(project.folder / "grid.yaml"))
+    _, failures = launch(grid, Workspace(project.workspace), Mock(), LaunchOptions(only=["base"]))
+    assert (failures, hub.requests, planned(project)["estimate"]["unsized"]) == ([], [], 3)
 
 
 def test_a_worker_that_runs_out_of_memory_names_what_applies_to_its_model(tiny_nllb, tmp_path, monkeypatch):
