@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from tests.support.network.bucket import served_bucket
 from tests.support.network.privacy import can_isolate, watched
 from tests.support.once import made_once
 from tests.support.project import LEXGRID, Project
@@ -30,9 +29,3 @@ def launched(undisturbed, tmp_path):
     project = Project(tmp_path)
     project.run("launch", "grid.yaml")
     return project
-
-
-@pytest.fixture
-def bucket(tmp_path):
-    with served_bucket(tmp_path) as served:
-        yield served

@@ -1,14 +1,63 @@
 """A workspace in a real S3 server."""
 
+import json
 import os
 import re
+import socket
+import subprocess
 import time
+from contextlib import suppress
+from pathlib import Path
 
+import pytest
 from pyarrow import fs
 
-from tests.support.network.bucket import KEY, SECRET
+from tests.support.cluster import TEST_ENVIRONMENT
 from tests.support.network.relay import Relay
-from tests.support.project import Project
+from tests.support.pretrained.projects import SMALL, TUNED, pretrained_project
+from tests.support.programs import program
+from tests.support.project import Project, wait_for
+
+KEY, SECRET = TEST_ENVIRONMENT["AWS_ACCESS_KEY_ID"], TEST_ENVIRONMENT["AWS_SECRET_ACCESS_KEY"]
+
+
+def free_ports():
+    """Below those that the system hands out, or another test's Ray could get one before the server does."""
+    for port in range(20_000, 32_768):
+        with suppress(OSError):
+            socket.create_server(("127.0.0.1", port)).close()
+            yield port
+
+
+@pytest.fixture
+def bucket(tmp_path):
+    identity = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
+    (home := tmp_path / "server").mkdir()
+    (home / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
+    ports = dict(zip(names, free_ports(), strict=False))
+    flags = "-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir=. -s3 -s3.config=s3.json -s3.port.iceberg=0 -master.telemetry=false"
+    command = [program("weed"), "server", *flags.split(), "-master.volumeSizeLimitMB=16", "-volume.max=30"]
+    endpoint = f"127.0.0.1:{ports['s3.port']}"
+    store = fs.S3FileSystem(endpoint_override=endpoint, scheme="http", region="here", allow_bucket_creation=True)
+
+    def is_up():
+        try:
+            store.create_dir("studies")
+            store.open_output_stream("studies/probe").close()
+        except OSError:
+            time.sleep(1)
+            return False
+        return True
+
+    with (home / "log").open("w") as log:
+        server = subprocess.Popen([*command, *(f"-{k}={v}" for k, v in ports.items())], cwd=home, stderr=log)
+    try:
+        wait_for(is_up, 180)
+        yield store, f"s3://studies/toy?endpoint_override={endpoint}&scheme=http&region=here"
+    finally:
+        server.kill()
+        server.wait()
 
 
 def launched_through_outages(project, address, *options):
@@ -45,3 +94,30 @@ def test_a_grid_runs_in_a_bucket_as_in_a_folder_and_waits_out_outages(undisturbe
     assert SECRET.encode() not in everything
     refused = project.run("status", "--workspace", address.replace("//", f"//{KEY}:{SECRET}@"), status=2).stderr
     assert SECRET not in refused
+
+
+def test_a_gated_model_is_tested_tuned_and_distilled_in_a_bucket(hub, tiny_nllb, bucket, tmp_path, monkeypatch):
+    from tests.support.pretrained.mock_hub import TOKEN
+
+    hub.publish("lab/tiny", tiny_nllb)
+    hub.gated.add("lab/tiny")
+    children = TUNED.replace("[0, 2]", "[2]") + SMALL.replace("parent: base", "parent: tuned")
+    (store, address), project = bucket, pretrained_project(tmp_path / "study", "lab/tiny", children=children)
+    monkeypatch.setenv("LEXGRID_WORKSPACE", address)
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    launch, said, rays_logs = project.start("launch", "grid.yaml", "--reuse-workers"), "", b""
+    for line in launch.stderr:
+        said += line
+        if "starting Ray" in line:
+            hub.requests.clear()
+        if "tuned" in line and ": started" in line:
+            logs = Path(re.search(r"cat (\S+)/token", said)[1], "ray/session_latest/logs")
+            rays_logs = b"".join(each.read_bytes() for each in logs.iterdir() if each.is_file())
+    assert (launch.wait(), hub.requests) == (0, []), said
+    assert [row["experiment"] for row in project.rows()] == ["base", "tuned", "small"]
+    assert not re.search(r"Warning|it/s|B/s", said), said
+
+    stored = [info.path for info in store.get_file_info(fs.FileSelector("studies/toy", recursive=True)) if info.is_file]
+    everything = b"".join(store.open_input_stream(path).read() for path in stored) + said.encode() + rays_logs
+    assert (b"env_vars" in rays_logs, TOKEN.encode() in everything) == (True, False)
+    assert sum(path.endswith("model.safetensors") for path in stored) == 1

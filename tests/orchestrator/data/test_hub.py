@@ -1,4 +1,4 @@
-"""Fetching pretrained models by name, from a hub on loopback."""
+"""Fetching pretrained models by name, from a hub on loopback, and once from the real one."""
 
 import errno
 import json
@@ -11,8 +11,10 @@ import pytest
 from orchestrator.execution.options import LaunchOptions
 from orchestrator.grid.document import read_grid
 from orchestrator.launch import launch
+from preprocess.errors import DataError
 from results_store.storage.workspace import Workspace
 from tests.support.pretrained.projects import edit_json, pretrained_project, refusal
+from tests.support.project import Project, write_pairs
 
 NAME, WEIGHTS = "lab/tiny", "model.safetensors"
 
@@ -106,3 +108,27 @@ def test_a_model_that_cannot_translate_is_refused_before_its_weights_are_fetched
     hub.publish(NAME, variant)
     assert "is a gpt2 model, and no encoder-decoder; choose an NLLB" in refusal(project)
     assert hub.sent == ["config.json"]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("pretrained_extra")
+def test_t5_small_is_fetched_by_name_and_translates(tmp_path):
+    pairs = [
+        ("Das Haus ist wunderbar.", "The house is wonderful."),
+        ("Ich habe einen Hund.", "I have a dog."),
+        ("Vielen Dank für Ihre Hilfe.", "Thank you very much for your help."),
+    ]
+    grid = "{checkpoint: [google-t5/t5-small], direction: [from-en]}"
+    project = Project(tmp_path, f"experiments:\n  t5: {{kind: pretrained, languages: [de], grid: {grid}}}\n", ())
+    files = {"train": [("Guten Morgen.", "Good morning.")], "dev": [("Gute Nacht.", "Good night.")], "test": pairs}
+    for split, part in files.items():
+        write_pairs(tmp_path / split, "de", part)
+    corpus = ", ".join(f"{split}: {{source: {tmp_path / split}.de, target: {tmp_path / split}.en}}" for split in files)
+    try:
+        project.work(f"corpora={{de: {{{corpus}}}}}")
+    except DataError as error:
+        if "the hub " in str(error) and not os.environ.get("CI"):
+            pytest.skip(str(error))
+        raise
+    written = [(each.parent / "hypotheses.txt").read_text().splitlines() for each in project.made("evaluation")]
+    assert max(written, key=len)[:2] == [german for german, _ in pairs[:2]]
