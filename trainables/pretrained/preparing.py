@@ -69,11 +69,10 @@ def encoded(packed: Packed, direction: Direction, pairs: pa.Table) -> tuple[NDAr
 def _by_direction(pairs: pa.Table, direction: Direction) -> Mapping[Direction, list[int]]:
     """The rows of each direction, as a source under `paired_with` has another language than the target."""
     tags = pairs[TAG].to_pylist() if TAG in pairs.column_names else [""] * len(pairs)
-    side = "source" if direction.is_reversed else "target"
-    by_language = grouped(
-        range(len(pairs)), lambda row: code_language(paired_language(tags[row])) or getattr(direction, side)
-    )
-    return {replace(direction, **{side: language}): rows for language, rows in by_language.items()}
+    usual = direction.source if direction.is_reversed else direction.target
+    by_language = grouped(range(len(pairs)), lambda row: code_language(paired_language(tags[row])) or usual)
+    into = {Direction(direction.language, other): rows for other, rows in by_language.items()}
+    return {way.reversed() if direction.is_reversed else way: rows for way, rows in into.items()}
 
 
 def _sides(pairs: pa.Table, direction: Direction) -> Sequence[list[str]]:

@@ -138,12 +138,15 @@ class Ensemble(Child, frozen=True):
         """If an ancestor's search may skip its candidates: the rules, and the keys that say who else competes."""
         ancestors, grid, name = [], expansion.data.grid, self.parent
         while name in grid.experiments:
-            ancestors.append({key: grid.experiments[name].get(key) for key in _SEARCH_KEYS})
-            for key in (key for key in ("grid", "where") if CHECKPOINT in (ancestors[-1][key] or {})):
-                own = ancestors[-1][key]  # a folder's path must not be stored, as a bundle would show it
-                ancestors[-1][key] = {**own, CHECKPOINT: digest_of(own[CHECKPOINT])}
+            ancestors.append({key: _without_paths(grid.experiments[name].get(key)) for key in _SEARCH_KEYS})
             name = str(grid.experiments[name].get("parent", ""))
         return [list(grid.seeds), *ancestors] if any(each["halving"] or each["best"] for each in ancestors) else []
+
+
+def _without_paths(written: Any) -> Any:
+    """A checkpoint may be a folder's path, which a bundle must not show."""
+    has_one = isinstance(written, dict) and CHECKPOINT in written
+    return written | {CHECKPOINT: digest_of(written[CHECKPOINT])} if has_one else written
 
 
 def _inherited(group: _Group) -> Settings:
