@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Literal, cast
 
 import typer
@@ -21,7 +22,11 @@ def translate(
     trial: TrialArgument,
     language: Annotated[
         str | None,
-        typer.Option(metavar="CODE", help="The language of the input. Without it, any of the trial's is accepted."),
+        typer.Option(
+            metavar="CODE",
+            help="The language of the input. Without it, any of the trial's is accepted, but a pretrained "
+            "model that reads several must be told.",
+        ),
     ] = None,
     beam: Annotated[
         int | None, typer.Option(min=1, max=100, metavar="N", help="Use this beam, and not the trial's own search.")
@@ -70,13 +75,18 @@ def export(
     trial: TrialArgument,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write. It must be new or empty.")],
     form: Annotated[
-        Literal["fairseq", "ctranslate2"], typer.Option("--format", help="The tool that is to load the model.")
-    ] = "fairseq",
+        Literal["fairseq", "transformers", "ctranslate2"] | None,
+        typer.Option(
+            "--format",
+            help="The tool that is to load the model. Without it, that is transformers for a pretrained model, and "
+            "fairseq for any other.",
+        ),
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     grid: GridOption = None,
     overrides: SetOption = None,
 ) -> None:
-    """Write a trained model as files for fairseq or CTranslate2.
+    """Write a trained model as files for fairseq, transformers or CTranslate2.
 
     The folder also gets a tokeniser, and a README with the commands to run. It works without lexgrid.
     """
@@ -85,7 +95,12 @@ def export(
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{folder} is in use; give a new or empty folder")
     finished = FinishedTrial(query(grid, overrides, workspace), trial)
-    finished.export(form, folder)
+    nearest = next(each for each in (folder, *folder.parents) if each.exists())
+    with TemporaryDirectory(dir=nearest, prefix=".export-") as unfinished:  # so that a failure leaves nothing
+        finished.export(form, Path(unfinished))
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in [*Path(unfinished).iterdir()]:
+            file.rename(folder / file.name)
     tell(f"Exported {finished.name}; {folder / 'README.md'} says how to use it.")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ from results_store.storage.records import SOURCES
 from results_store.storage.step import CANDIDATES, ENSEMBLE, Step, members
 from results_store.studies.search import skipped_text
 from results_store.studies.sentences import corpus_columns
+from results_store.studies.trial import is_pretrained
 from trainables.decoding.mbr import with_dev_length
 from trainables.settings import DecodeSettings
 from trainables.steps import Output
@@ -34,6 +36,8 @@ from trainables.stopping import never_stop
 
 if TYPE_CHECKING:
     from trainables.decoding.translator import Translator
+
+_INSTALL = 'pip install "lexgrid[pretrained]"'
 
 
 class FinishedTrial:
@@ -52,6 +56,9 @@ class FinishedTrial:
             raise UsageError(
                 f"{trial.name} has no model yet; `lexgrid status` says why, and `lexgrid launch` trains it"
             )
+        self._is_pretrained = _has_pretrained(trial.model)
+        if self._is_pretrained and not (find_spec("transformers") and find_spec("peft")):
+            raise UsageError(f"{trial.name} needs the extra for pretrained models; run: {_INSTALL}")
         while not trial.evaluations:
             trial = next(other for other in study.trials if other.name == trial.parent)
         settings, self._languages, self._target = trial.model.settings(), trial.languages, trial.target
@@ -79,22 +86,40 @@ class FinishedTrial:
         """Make a function that turns raw lines into the tokens that an export of the model reads."""
         self._refuse_ensemble("has no tokens of its own", "give --tokens")
         as_read, output = self.reader(language, into), self.output(language, into)
+        if self._is_pretrained:
+            from trainables.finished import pretrained_export
+            from trainables.pretrained.loading import load_tokens
+
+            tokens, direction = load_tokens(self._view, self._step), self.direction(output, language)
+            return lambda lines: pretrained_export.source_tokens(tokens, as_read(lines), direction)
         from trainables.finished.export import source_tokens
         from trainables.finished.trained import load_blueprint
 
         blueprint = load_blueprint(self._view, self._step)
         return lambda lines: source_tokens(blueprint, as_read(lines), output.tag if output else 0)
 
-    def export(self, form: str, folder: Path) -> None:
+    def export(self, form: str | None, folder: Path) -> None:
+        """Write the model into an empty folder. Without a `form`, it is for the library that ran it."""
         self._refuse_ensemble("cannot be exported as one model", "export")
-        from trainables.finished.export import export_model
+        own, origin = ("transformers", "pretrained") if self._is_pretrained else ("fairseq", "trained from scratch")
+        if (form := form or own) not in (own, "ctranslate2"):
+            raise UsageError(f"{self.name} is {origin}, and {form} cannot load it; give --format {own} or ctranslate2")
+        if form == "ctranslate2" and not find_spec(form):
+            raise UsageError("this format needs CTranslate2; run: pip install ctranslate2")
+        from trainables.finished.export import Spelling, export_model
         from trainables.finished.trained import load_scratch_engine
         from trainables.hardware.device import CPU
 
-        engine = load_scratch_engine(self._view, self._step, CPU)
         script = f" in the {self._script} script" if self._reads_corpora else ""
         text = f"NFC text{script}, with Moses's punctuation" if self._punctuation else f"NFC text{script}"
-        export_model(engine, form, self.decode, self._rules(), self._output_rules(), self._labels, text, folder)
+        spelling = Spelling(self._rules(), self._output_rules(), self._labels, text)
+        if self._is_pretrained:
+            from trainables.finished.pretrained_export import export_pretrained
+
+            directions = [way for each in self._outputs.values() for way in self._directions(each)]
+            export_pretrained(self._view, self._step, form, self.decode, spelling, directions, folder)
+        else:
+            export_model(load_scratch_engine(self._view, self._step, CPU), form, self.decode, spelling, folder)
 
     def output(self, language: str | None, into: str | None) -> Output | None:
         """Find the script and tag for writing `into`, which may be left out where only one language is possible."""
@@ -109,10 +134,13 @@ class FinishedTrial:
         return self._outputs[choices[0]]
 
     def direction(self, output: Output | None, language: str | None) -> Direction:
-        """Its source is empty where the lines may be in any of the trial's languages."""
-        if output:
-            return Direction(output.language, self._target).reversed()
-        return Direction(self._named("--language", language) or "", self._target)
+        """Its source is empty where the lines may be in any of the trial's languages. A pretrained model needs one."""
+        if not output and ((source := self._named("--language", language)) or not self._is_pretrained):
+            return Direction(source or "", self._target)
+        if len(found := self._directions(output)) > 1:
+            choices = ", ".join(map(self._labels.code, self._languages))
+            raise UsageError(f"{self.name} must be told which language it reads; give --language, one of {choices}")
+        return found[0]
 
     def likely_source(self, language: str | None, into: str | None) -> str:
         """The language whose rules split lines into sentences. English has the rules that serve for an unknown one."""
@@ -136,7 +164,7 @@ class FinishedTrial:
     def reader(self, language: str | None, into: str | None) -> Callable[[list[str]], list[str]]:
         """Make a function that spells raw lines for the model. Scripts do not overlap, so languages may be mixed."""
         source = self._named("--language", language)
-        if self.output(language, into) and source in (None, self._target):
+        if self.direction(self.output(language, into), language).is_reversed and source in (None, self._target):
             return lambda lines: normalise(lines, self._target, punctuation=self._punctuation)
         languages = [source] if source else self._languages
         if differing := self._differing_rules(languages):
@@ -144,6 +172,12 @@ class FinishedTrial:
         return lambda lines: respelt_among(
             normalise(lines, languages[0], punctuation=self._punctuation), languages, self._script
         )
+
+    def _directions(self, output: Output | None) -> list[Direction]:
+        """The trial's directions that write this output, or else the grid's target."""
+        if output:
+            return [Direction(output.language, self._target).reversed()]
+        return [Direction(each, self._target) for each in self._languages]
 
     def _refuse_ensemble(self, problem: str, action: str) -> None:
         if self._members:
@@ -169,8 +203,9 @@ class FinishedTrial:
         found: dict[str, dict[str, object]] = {}
         for language, each in self._outputs.items():
             way = {"tag": each.tag, "from": self._target} if each else {"tag": 0, "from": ""}
-            sources = ("", *(() if each else self._languages))
-            styles = {read: self.typography(self.direction(each, read)) for read in sources}
+            ways = self._directions(each)
+            by_source = {"": ways[0]} if each else {"": Direction("", self._target)} | {w.source: w for w in ways}
+            styles = {read: self.typography(direction) for read, direction in by_source.items()}
             found[language] = way | (restoring_rules(language, each.script) if each else {})
             found[language] |= {"typography": styles} if any(styles.values()) else {}
         return found
@@ -216,3 +251,10 @@ class FinishedTrial:
             return code and meant_language(str(names_language(code)), [*self._languages, self._target])
         except ValueError as error:
             raise UsageError(f"{flag}: {error}") from None
+
+
+def _has_pretrained(model: Step) -> bool:
+    """Whether it is a pretrained model, as it is or fine-tuned, or an ensemble that may hold one."""
+    if model.kind == ENSEMBLE:
+        return any(map(_has_pretrained, members(model.inputs()[CANDIDATES])))
+    return is_pretrained(model)

@@ -14,8 +14,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import sentencepiece
-
 
 def spelt(line: str, rules: dict[str, Any]) -> str:
     """Spell a line as the training text was: NFC, single spaces, plain punctuation, and in the model's script."""
@@ -47,14 +45,20 @@ def restored(line: str, rules: dict[str, Any]) -> str:
     return " ".join(line.split())
 
 
+def finished(line: str, output: dict[str, Any], language: str | None) -> str:
+    """Give a translation from `language` its own script, and the spelling of the trial's dev set."""
+    line, styles = restored(line, output), output.get("typography")
+    return beside("typography.py")["with_typography"](line, styles.get(language, styles[""])) if styles else line
+
+
 @cache
 def beside(name: str) -> dict[str, Any]:
     return runpy.run_path(str(Path(__file__).with_name(name)))
 
 
-def main() -> None:
-    folder, parser = Path(__file__).parent, argparse.ArgumentParser(usage=__doc__)
-    text = json.loads((folder / "text.json").read_bytes())
+def request(parser: argparse.ArgumentParser) -> tuple[dict[str, Any], argparse.Namespace]:
+    """Read the rules, and the command line with its languages."""
+    text = json.loads(Path(__file__).with_name("text.json").read_bytes())
     outputs = text["outputs"]
 
     def language(code: str) -> str:
@@ -63,18 +67,26 @@ def main() -> None:
     parser.add_argument("language", nargs="?", type=language)
     first = next(iter(outputs))
     parser.add_argument("--into", type=language, choices=list(outputs), default=first, required=len(outputs) > 1)
+    return text, parser.parse_args()
+
+
+def main() -> None:
+    import sentencepiece
+
+    folder, parser = Path(__file__).parent, argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--undo", action="store_true")
-    options = parser.parse_args()
-    output = outputs[options.into]
+    text, options = request(parser)
+    if "model" in text:
+        sys.exit("this model has a tokeniser of its own; run translate.py")
+    output = text["outputs"][options.into]
     if not (rules := text["languages"].get(options.language or output["from"])) and not options.undo:
         sys.exit(f"give the language of the input: {', '.join(filter(None, text['languages']))}")
     pieces = sentencepiece.SentencePieceProcessor(model_proto=(folder / "sentencepiece.model").read_bytes())
     for line in map(bytes.decode, sys.stdin.buffer):
         if options.undo:
             ids = pieces.piece_to_id(line.split())
-            answer = restored(pieces.decode([each for each in ids if each > pieces.unk_id()]) or "", output)
-            if styles := output.get("typography"):
-                answer = beside("typography.py")["with_typography"](answer, styles.get(options.language, styles[""]))
+            line = pieces.decode([each for each in ids if each > pieces.unk_id()]) or ""
+            answer = finished(line, output, options.language)
         else:
             ids = pieces.encode(spelt(line, rules))[: text["longest"]]
             answer = " ".join([output["tag"], *map(pieces.id_to_piece, ids)])
