@@ -19,7 +19,6 @@ MODEL_CLASSES = {
     "marian": "MarianMTModel",
     "t5": "T5ForConditionalGeneration",
     "mt5": "MT5ForConditionalGeneration",
-    "umt5": "UMT5ForConditionalGeneration",
 }
 """transformers' own classes, by `model_type`. No class is ever taken from a model's files."""
 _CHOOSES_CODE = ("_", "auto_map", "attn_implementation", "experts_implementation", "transformers_weights")
