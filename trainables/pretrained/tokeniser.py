@@ -3,17 +3,22 @@
 They go into its vocabulary proper. transformers' `add_tokens` would put a space after each new character.
 """
 
+import base64
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import sentencepiece
 import transformers
 from sentencepiece import sentencepiece_model_pb2 as proto
 
+from preprocess.tokens.vocabulary import SPACE
+
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # it would take every core
+sentencepiece.set_min_log_level(2)
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
@@ -31,17 +36,25 @@ def tokens_of(tokeniser: Tokeniser) -> list[str]:
     return [*map(str, tokeniser.convert_ids_to_tokens(range(count)))]
 
 
-def lacking_pieces(tokeniser: Tokeniser, words: Iterable[str], *, as_target: bool) -> set[str]:
-    """What the vocabulary needs in order to spell these words: characters, and pieces that it has no id for."""
+def lacking_pieces(tokeniser: Tokeniser, words: Collection[str], *, as_target: bool) -> set[str]:
+    """What the vocabulary needs in order to spell these words: characters, and pieces that it has no id for.
+
+    A target also needs those that the tokeniser would replace, such as a joiner or a raised tone mark.
+    """
+    characters = set("".join(words))
     if backend := getattr(tokeniser, "backend_tokenizer", None):
-        text = " ".join({character for word in words for character in _normalised(backend, word)})
-        return {each for each in text.split() if backend.token_to_id(each) is None and not _has_bytes(backend)}
-    if not (models := _piece_models(tokeniser)):
+        normalise = backend.normalizer.normalize_str if backend.normalizer else str
+        read = set("".join(map(normalise, words))) - {" "}
+        lacking = set() if _has_bytes(backend) else {each for each in read if backend.token_to_id(each) is None}
+    elif models := _piece_models(tokeniser):
+        model, known = models[-1 if as_target else 0], tokeniser.get_vocab()
+        normalise, unknown = model.normalize, model.unk_id()
+        pieces = {piece for word in model.encode(list(words), out_type=str, num_threads=1) for piece in word}
+        lacking = {character for piece in pieces if model.piece_to_id(piece) == unknown for character in piece}
+        lacking |= {piece for piece in pieces if piece not in known and model.piece_to_id(piece) != unknown}
+    else:
         return set()
-    model, known = models[-1 if as_target else 0], tokeniser.get_vocab()
-    pieces = {piece for word in model.encode(list(words), out_type=str, num_threads=1) for piece in word}
-    unknown = {character for piece in pieces if model.piece_to_id(piece) == model.unk_id() for character in piece}
-    return unknown | {piece for piece in pieces if piece not in known and model.piece_to_id(piece) != model.unk_id()}
+    return lacking | {each for each in characters if as_target and normalise(each).lstrip(SPACE) != each}
 
 
 def extended(tokeniser: Tokeniser, pieces: Sequence[str], languages: Sequence[str]) -> Tokeniser:
@@ -57,10 +70,6 @@ def extended(tokeniser: Tokeniser, pieces: Sequence[str], languages: Sequence[st
         return read_tokeniser(folder)
 
 
-def _normalised(backend: Any, word: str) -> str:
-    return backend.normalizer.normalize_str(word) if backend.normalizer else word
-
-
 def _has_bytes(backend: Any) -> bool:
     return backend.model.tokenize("\U000f0000")[0].value.startswith("<0x")
 
@@ -73,7 +82,14 @@ def _piece_models(tokeniser: Tokeniser) -> list[Any]:
 def _extend_json(path: Path, old: list[str], new: list[str]) -> None:
     """Special tokens that follow the model's pieces join them first, and so keep their ids."""
     content = json.loads(path.read_bytes())
-    vocabulary, tokens = content["model"]["vocab"], [*old, *new]
+    vocabulary, tokens, normaliser = (
+        content["model"]["vocab"],
+        [*old, *sorted({*new} - {*old})],
+        content["normalizer"] or {},
+    )
+    for part in (each for each in normaliser.get("normalizers", [normaliser]) if each.get("precompiled_charsmap")):
+        rules = _sparing(base64.b64decode(part["precompiled_charsmap"]), new)
+        part["precompiled_charsmap"] = base64.b64encode(rules).decode()
     if isinstance(vocabulary, dict):
         vocabulary |= {token: number for number, token in enumerate(tokens)}
     else:
@@ -88,6 +104,7 @@ def _extend_sentencepiece(folder: Path, pieces: Sequence[str], languages: Sequen
         known, lowest = {each.piece for each in model.pieces}, min(each.score for each in model.pieces)
         for piece in (each for each in pieces if len(each) == 1 and each not in known):
             model.pieces.add(piece=piece, score=lowest - _BELOW_THE_RAREST)
+        model.normalizer_spec.precompiled_charsmap = _sparing(model.normalizer_spec.precompiled_charsmap, pieces)
         path.write_bytes(model.SerializeToString())
     ids, config = (json.loads((folder / name).read_bytes()) for name in ("vocab.json", "tokenizer_config.json"))
     old = sorted(ids, key=ids.get)
@@ -98,3 +115,15 @@ def _extend_sentencepiece(folder: Path, pieces: Sequence[str], languages: Sequen
     (folder / "added_tokens.json").unlink(missing_ok=True)
     for name, content in (("vocab.json", ids), ("tokenizer_config.json", config)):
         (folder / name).write_text(json.dumps(content), encoding="utf-8")
+
+
+def _sparing(rules: bytes, characters: Sequence[str]) -> bytes:
+    """SentencePiece's rules of normalisation, less those that replace one of these characters."""
+    spec = proto.NormalizerSpec(precompiled_charsmap=rules, add_dummy_prefix=False)
+    normaliser = sentencepiece.SentencePieceNormalizer(normalizer_spec=spec.SerializeToString())
+    if not (spared := {each for each in characters if len(each) == 1 and normaliser.normalize(each) != each}):
+        return rules
+    kept = sentencepiece.SentencePieceNormalizer(
+        norm_map=[rule for rule in normaliser.decompile() if rule[0] not in spared]
+    )
+    return proto.NormalizerSpec.FromString(kept.serialized_normalizer_spec()).precompiled_charsmap

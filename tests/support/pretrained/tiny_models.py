@@ -61,6 +61,12 @@ def _sentencepiece(path=None, kind="unigram"):
     return [(each.piece, each.score) for each in proto.ModelProto.FromString(model.getvalue()).pieces[3:]]
 
 
+def _normalising():
+    """The rules that SentencePiece has by default, and so all these models."""
+    spec = sentencepiece.SentencePieceNormalizer(rule_name="nmt_nfkc").serialized_normalizer_spec()
+    return {"_spm_precompiled_charsmap": proto.NormalizerSpec.FromString(spec).precompiled_charsmap}
+
+
 def _numbered(tokens, path=None):
     ids = {token: number for number, token in enumerate(tokens)}
     if path:
@@ -72,7 +78,7 @@ def _nllb(folder):
     pieces = [piece for piece, _ in _sentencepiece(kind="bpe")]
     merges = [(each[:n], each[n:]) for each in pieces for n in range(1, len(each)) if {each[:n], each[n:]} <= {*pieces}]
     vocabulary = _numbered([*_FAIRSEQS_SPECIALS, *pieces, *FAIRSEQ_LANGUAGE_CODES, "<mask>"])
-    tokeniser = transformers.NllbTokenizer(vocabulary, merges)
+    tokeniser = transformers.NllbTokenizer(vocabulary, merges, **_normalising())
     config = transformers.M2M100Config(vocab_size=len(tokeniser) + 2, **_BART, **_FAIRSEQS_IDS)
     return tokeniser, transformers.M2M100ForConditionalGeneration(config)
 
@@ -87,7 +93,9 @@ def _m2m100(folder):
 
 
 def _mbart50(folder):
-    tokeniser = transformers.MBart50Tokenizer([("<unk>", 0), ("<s>", 0), ("</s>", 0), *_sentencepiece()])
+    tokeniser = transformers.MBart50Tokenizer(
+        [("<unk>", 0), ("<s>", 0), ("</s>", 0), *_sentencepiece()], **_normalising()
+    )
     config = transformers.MBartConfig(vocab_size=len(tokeniser), **_BART, **_FAIRSEQS_IDS)
     return tokeniser, transformers.MBartForConditionalGeneration(config)
 
@@ -111,7 +119,7 @@ def _opus_multi(folder):
 def _t5_tokeniser(*more):
     sentinels = [(f"<extra_id_{number}>", 0.0) for number in (1, 0)]
     pieces = [("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *more, *_sentencepiece(), *sentinels]
-    return transformers.T5Tokenizer(pieces, extra_ids=2)
+    return transformers.T5Tokenizer(pieces, extra_ids=2, **_normalising())
 
 
 def _t5(folder):

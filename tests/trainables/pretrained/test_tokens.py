@@ -38,7 +38,7 @@ def test_the_ids_of_both_sides_are_the_tokenisers_own(tiny, published, family):
 def test_added_characters_are_written_back_without_stray_spaces_and_old_text_is_split_as_before(
     tiny, published, family
 ):
-    original, line, way = read_tokeniser(tiny(family)), "કમ antપદ ફલ, ŋeŋ", Direction("en", "mag")
+    original, line, way = read_tokeniser(tiny(family)), "કમ antપદ ફ\u200cલ, ŋeŋ³ kʷa", Direction("en", "mag")
     plain, naming = PretrainedTokens(original, published(family)), published(family).trained_on([way])
     pieces = sorted(lacking_pieces(original, line.split(), as_target=True))
     tokens = PretrainedTokens(original, replace(naming, added=naming.added.model_copy(update={"pieces": pieces})))
