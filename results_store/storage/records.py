@@ -121,6 +121,21 @@ class ModelRecord(ModelSummary, frozen=True):
     """The tags of training pairs that it has a token for, its parent's first. Their rows end the embeddings."""
 
 
+class AdditionsRecord(BaseModel, frozen=True):
+    """What fine-tuning has settled and added to a pretrained model's vocabulary, with what its parents did."""
+
+    reads: dict[str, str] = {}
+    writes: dict[str, str] = {}
+    """The code for each language that it was trained to read, and to write."""
+    prompt: str | None = None
+    codes: dict[str, str] = {}
+    """Each code that got a new token, with the code whose token that started as, or else with ""."""
+    pieces: list[str] = []
+    """The new characters."""
+    stretch: dict[str, int] = {}
+    """About how many tokens a translation has for each of its source's, by `SOURCE>TARGET`."""
+
+
 class PinRecord(BaseModel, frozen=True):
     """A pretrained model, as it was when the workspace first used it."""
 
@@ -141,21 +156,8 @@ class PinRecord(BaseModel, frozen=True):
     """The codes of the languages that it is known to read and to write. Without any, it is not known."""
     model_type: str = ""
     """As its configuration has it, which tells mT5 from T5."""
-
-
-class AdditionsRecord(BaseModel, frozen=True):
-    """What fine-tuning has settled and added to a pretrained model's vocabulary, with what its parents did."""
-
-    reads: dict[str, str] = {}
-    writes: dict[str, str] = {}
-    """The code for each language that it was trained to read, and to write."""
-    prompt: str | None = None
-    codes: dict[str, str] = {}
-    """Each code that got a new token, with the code whose token that started as, or else with ""."""
-    pieces: list[str] = []
-    """The new characters."""
-    stretch: dict[str, int] = {}
-    """About how many tokens a translation has for each of its source's, by `SOURCE>TARGET`."""
+    learnt: AdditionsRecord = AdditionsRecord()
+    """For a folder that lexgrid has exported, the codes, prompt and stretch of its trial."""
 
 
 class EnsembleRecord(BaseModel, frozen=True):

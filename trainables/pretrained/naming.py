@@ -58,8 +58,15 @@ class Naming:
     @classmethod
     def of(cls, view: View, model: Step, vocabulary: Step | None) -> Self:
         """That of the pretrained model behind `model`, with what a fine-tuning's `vocabulary` has added."""
-        added = view.facts(vocabulary, AdditionsRecord) if vocabulary else AdditionsRecord()
-        return cls(pin_of(view, model), **root_of(model).settings(), added=added)
+        pin, settings = pin_of(view, model), root_of(model).settings()
+        codes, learnt = settings["codes"], pin.learnt
+        if vocabulary:
+            added = view.facts(vocabulary, AdditionsRecord)
+        else:  # the grid's own codes come before those that an exported folder brings
+            sides = {"reads": learnt.reads, "writes": learnt.writes}
+            kept = {side: {each: own[each] for each in own if each not in codes} for side, own in sides.items()}
+            added = AdditionsRecord(**kept, stretch=learnt.stretch)
+        return cls(pin, codes, settings["prompt"] or learnt.prompt, added)
 
     @property
     def family(self) -> Family:

@@ -14,6 +14,7 @@ import transformers
 
 from preprocess.errors import DataError
 from preprocess.text.languages import parsed
+from results_store.storage.records import AdditionsRecord
 from trainables.pretrained.hub import CONFIG
 from trainables.pretrained.naming import BYT5, FAMILIES, M2M, MADLAD, MBART, NLLB, OPUS, T5
 from trainables.pretrained.network import MODEL_CLASSES, read_config
@@ -55,6 +56,7 @@ def described(folder: Path, name: str) -> dict[str, Any]:
         with warnings.catch_warnings(action="ignore"):
             config, tokeniser = read_config(folder), read_tokeniser(folder)
         parameters, tokens = _skeleton(config).num_parameters(), tokens_of(tokeniser)
+        learnt = AdditionsRecord.model_validate(getattr(config, "lexgrid", {}))
     except Exception as error:
         reason = str(error).strip().partition("\n")[0]
         raise DataError(f"{name}: its configuration or tokeniser cannot be read ({reason}); restore them") from None
@@ -75,6 +77,7 @@ def described(folder: Path, name: str) -> dict[str, Any]:
         "codes": codes,
         "reads": reads,
         "writes": codes or writes,
+        "learnt": learnt,
     }
 
 
