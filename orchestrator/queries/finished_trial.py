@@ -30,14 +30,13 @@ from results_store.studies.search import skipped_text
 from results_store.studies.sentences import corpus_columns
 from results_store.studies.trial import is_pretrained
 from trainables.decoding.mbr import with_dev_length
+from trainables.hardware.node import extra_problem
 from trainables.settings import DecodeSettings
 from trainables.steps import Output
 from trainables.stopping import never_stop
 
 if TYPE_CHECKING:
     from trainables.decoding.translator import Translator
-
-_INSTALL = 'pip install "lexgrid[pretrained]"'
 
 
 class FinishedTrial:
@@ -57,8 +56,8 @@ class FinishedTrial:
                 f"{trial.name} has no model yet; `lexgrid status` says why, and `lexgrid launch` trains it"
             )
         self._is_pretrained = _has_pretrained(trial.model)
-        if self._is_pretrained and not (find_spec("transformers") and find_spec("peft")):
-            raise UsageError(f"{trial.name} needs the extra for pretrained models; run: {_INSTALL}")
+        if self._is_pretrained and (problem := extra_problem()):
+            raise UsageError(f"{trial.name}: this Python {problem}")
         while not trial.evaluations:
             trial = next(other for other in study.trials if other.name == trial.parent)
         settings, self._languages, self._target = trial.model.settings(), trial.languages, trial.target
