@@ -113,6 +113,15 @@ def test_an_export_of_every_family_gives_the_translations_that_were_scored(tuned
     assert not [file for file in folder.iterdir() if b"/tmp" in file.read_bytes()]
 
 
+@pytest.mark.slow
+def test_an_export_of_every_family_is_a_checkpoint_that_knows_its_new_language(tuned, tmp_path):
+    experiment = f"  again: {{kind: pretrained, languages: [{NEW}], grid: {{checkpoint: [out], direction: [both]}}}}"
+    again = grid(tmp_path, experiment, [NEW])
+    tuned.run("export", "tuned", tmp_path / "out")
+    again.work()
+    assert stored(again, "again") == stored(tuned, "tuned")
+
+
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     """NLLB as it is, fine-tuned in another script, as a student's start, and in ensembles."""
