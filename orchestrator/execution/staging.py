@@ -16,7 +16,6 @@ from preprocess.errors import EditedError
 from results_store.storage.source_memory import SourceMemory
 from results_store.storage.step import Step, closure
 from results_store.studies.staleness import awaited_scores
-from trainables.hardware.node import extra_problem
 
 _MOST_EDITS = 2
 
@@ -57,8 +56,6 @@ def _fetch_pretrained(steps: Sequence[Step], digests: KnownDigests, display: Dis
     """Pin and store the pretrained models among these steps' inputs, before Ray starts."""
     wanted, memory = [step for step in closure(steps) if isinstance(step, ModelFiles)], SourceMemory(digests.workspace)
     for pin in (step.pin for step in wanted):
-        if problem := extra_problem():
-            raise UsageError(f"{pin.place}: this Python {problem}")
         if pin.folder and pin.folder.is_dir() and (verify or not pin.content[0]):
             display.stage(f"reading {pin.name}")
             memory.learn(str(pin.folder), pin.folder, folder_digest)

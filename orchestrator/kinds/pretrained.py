@@ -1,7 +1,6 @@
 """A pretrained model, tested as it is."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.util import find_spec
 from string import Formatter
 from typing import Annotated, ClassVar
 
@@ -17,6 +16,7 @@ from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Code, Language, meant_language
 from preprocess.text.scripts import ORIGINAL, Script, changes
+from trainables.hardware.node import extra_problem
 from trainables.pretrained.naming import PROMPT
 from trainables.pretrained.steps import Pretrained
 
@@ -110,10 +110,8 @@ class AsPublished(Experiment, frozen=True):
 
     def _refuse_unusable(self, expansion: Expansion) -> None:
         error = expansion.document.error
-        if not (find_spec("transformers") and find_spec("peft")):
-            raise error(
-                expansion.keys("kind"), 'pretrained models need an extra; run: pip install "lexgrid[pretrained]"'
-            )
+        if problem := extra_problem():
+            raise error(expansion.keys("kind"), f"this Python {problem}")
         if "checkpoint" not in self.grid:
             message = "name the model, as with grid: {checkpoint: [facebook/nllb-200-distilled-600M]}"
             raise error(expansion.keys("grid"), message)

@@ -28,8 +28,8 @@ from results_store.storage.records import SOURCES
 from results_store.storage.step import CANDIDATES, ENSEMBLE, Step, members
 from results_store.studies.search import skipped_text
 from results_store.studies.sentences import corpus_columns
-from results_store.studies.trial import is_pretrained
 from trainables.decoding.mbr import with_dev_length
+from trainables.hardware.memory import pretrained_in
 from trainables.hardware.node import extra_problem
 from trainables.settings import DecodeSettings
 from trainables.steps import Output
@@ -55,7 +55,7 @@ class FinishedTrial:
             raise UsageError(
                 f"{trial.name} has no model yet; `lexgrid status` says why, and `lexgrid launch` trains it"
             )
-        self._is_pretrained = _has_pretrained(trial.model)
+        self._is_pretrained = bool(pretrained_in(trial.model))
         if self._is_pretrained and (problem := extra_problem()):
             raise UsageError(f"{trial.name}: this Python {problem}")
         while not trial.evaluations:
@@ -250,10 +250,3 @@ class FinishedTrial:
             return code and meant_language(str(names_language(code)), [*self._languages, self._target])
         except ValueError as error:
             raise UsageError(f"{flag}: {error}") from None
-
-
-def _has_pretrained(model: Step) -> bool:
-    """Whether it is a pretrained model, as it is or fine-tuned, or an ensemble that may hold one."""
-    if model.kind == ENSEMBLE:
-        return any(map(_has_pretrained, members(model.inputs()[CANDIDATES])))
-    return is_pretrained(model)

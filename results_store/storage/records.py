@@ -16,6 +16,8 @@ ROUND_TRIP = "round-trip.txt"
 """The references, moved into the model's script and back: what a perfect model would give."""
 TOKEN_COUNTS = "counts.json"
 COORDINATES = "pca.json"
+LORA_ALPHA = 32
+"""Stored adapters are scaled by this over their rank, so that their first steps hardly depend on the rank."""
 FILES = "files/"
 """The folder of a pretrained model's own files."""
 STARTS = "starts"

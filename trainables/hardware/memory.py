@@ -3,7 +3,7 @@
 import re
 
 from results_store.storage.step import CANDIDATES, ENSEMBLE, Step, members
-from results_store.studies.trial import is_pretrained
+from results_store.studies.trial import is_pretrained, lora_rank
 
 SMALLER_MODEL = "lower model.dim, model.ffn, model.layers or vocab"
 _SHORTAGE = re.compile("out of memory|can't allocate memory|ALLOC_FAILED|CUBLAS_STATUS_NOT_INITIALIZED")
@@ -27,6 +27,6 @@ def way_to_fit(model: Step, *, trains: bool) -> str:
     """How to make a model need less memory to train, or to translate."""
     if not pretrained_in(model):
         return SMALLER_MODEL
-    if trains and "lora" not in model.settings():
+    if trains and not lora_rank(model):
         return "set lora.rank, such as 16, or choose a smaller checkpoint"
     return "choose a smaller checkpoint" + (", or fewer members" if model.kind == ENSEMBLE else "")

@@ -6,11 +6,10 @@ import torch
 from peft import LoraConfig, LoraModel
 from torch import nn
 
+from results_store.storage.records import LORA_ALPHA
 from trainables.engines.engine import Gradients
 from trainables.pretrained.network import Network
 
-_ALPHA = 32
-"""Adapters are scaled by this over their rank, under which one learning rate suits all ranks."""
 _USUAL_SPREAD = 1 / 64
 """The standard deviation of weights that Adam's usual rates suit. That of T5's embeddings is 1,000 times as much."""
 
@@ -24,7 +23,7 @@ class Adaptation:
             weight.requires_grad_(name not in network.fixed)
         head = model.get_output_embeddings()
         layers = [name for name, each in model.named_modules() if isinstance(each, nn.Linear) and each is not head]
-        config = LoraConfig(r=rank, lora_alpha=_ALPHA, target_modules=layers)
+        config = LoraConfig(r=rank, lora_alpha=LORA_ALPHA, target_modules=layers)
         self._adapters = LoraModel(model, config, "default") if rank else None
         named = {name: each for name, each in model.to(device).named_parameters() if each.requires_grad}
         self._new = [place for place, each in enumerate(network.tokens) if each not in network.published]

@@ -20,7 +20,6 @@ _LOADERS = {
     "marian": "MarianMTLoader",
     "t5": "T5Loader",
     "mt5": "MT5Loader",
-    "umt5": "UMT5Loader",
 }
 """CTranslate2's classes, by `model_type`."""
 

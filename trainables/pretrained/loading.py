@@ -11,7 +11,7 @@ import torch
 from results_store.storage.records import FILES, ModelRecord
 from results_store.storage.step import PRETRAINED, Step, members
 from results_store.storage.workspace import View
-from results_store.studies.trial import files_of, parent_of, root_of
+from results_store.studies.trial import files_of, lora_rank, parent_of, root_of
 from trainables.engines.engine import Log
 from trainables.engines.weights import set_weights
 from trainables.hardware.device import CPU, Device
@@ -54,7 +54,7 @@ def _finished(view: View, model: Step, tokens: PretrainedTokens, dropout: float 
     if model.kind == PRETRAINED:
         with _folder(view, model, tokens.naming.pin.files) as folder:
             return Network(folder, tokens_of(tokens.original), dropout)
-    stored, rank = view.get(model), model.settings().get("lora", {}).get("rank", 0)
+    stored, rank = view.get(model), lora_rank(model)
     network = _finished(view, parent_of(model) if rank else root_of(model), tokens, dropout)
     naming, marks = _naming(view, model), stored.facts(ModelRecord).marks
     is_same = (naming, marks) == (tokens.naming, list(tokens.marks))

@@ -8,13 +8,12 @@ from results_store.direction import Direction
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
 from results_store.report.wording import counted, listed, quoted, span
-from results_store.storage.records import STARTS, AdditionsRecord, EvaluationRecord, ModelSummary, PinRecord
+from results_store.storage.records import LORA_ALPHA, STARTS, AdditionsRecord, EvaluationRecord, ModelSummary, PinRecord
 from results_store.storage.step import PRETRAINED, members
 from results_store.storage.workspace import View
 from results_store.studies.naming import axis_text
 from results_store.studies.trial import Trial, files_of, lora_rank, pin_of
 
-_LORA_ALPHA = 32
 _WORKS = {
     "NLLB": "nllb-etal-2022-language",
     "M2M-100": "fan-etal-2021-beyond",
@@ -55,7 +54,7 @@ def tuning_sentences(view: View, trials: Sequence[Trial], labels: Labels) -> Ite
         yield f"In {listed(map(quoted, names))} we train {trained}."
     if adapted := [view.facts(each.model, ModelSummary) for each in tuned if lora_rank(each.model)]:
         yield (
-            f"The adapters are LoRA's{cite('hu-etal-2022-lora')}, with an alpha of {_LORA_ALPHA}, on every linear "
+            f"The adapters are LoRA's{cite('hu-etal-2022-lora')}, with an alpha of {LORA_ALPHA}, on every linear "
             f"layer but the output. With the embeddings of any added tokens, they have "
             f"{span(each.parameters for each in adapted)} parameters."
         )

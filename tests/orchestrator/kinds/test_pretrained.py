@@ -16,7 +16,7 @@ TUNED = "  tuned: {kind: fewshot, parent: base, languages: [gu]}\n"
 
 @pytest.fixture
 def plan(tmp_path, monkeypatch):
-    monkeypatch.setattr(pretrained, "find_spec", bool)  # planning only asks whether the extra is there
+    monkeypatch.setattr(pretrained, "extra_problem", lambda: None)  # planning only asks whether the extra is there
 
     def planned(experiments, *overrides):
         taught_project(tmp_path, experiments, lines=5, texts=("en", "gu"))

@@ -137,7 +137,7 @@ def test_a_model_that_is_too_large_is_refused_with_the_remedy_that_fits(admit, g
 
 
 def test_a_node_without_the_extra_is_named(admit, monkeypatch):
-    monkeypatch.setattr("orchestrator.execution.staging.extra_problem", lambda: None)
+    monkeypatch.setattr("orchestrator.kinds.pretrained.extra_problem", lambda: None)
     monkeypatch.setitem(EXTRA, "absent-library", (1, 0))
     with pytest.raises(UsageError, match=r'node a \(1\) lacks absent-library .* pip install "lexgrid\[pretrained\]"'):
         admit(STUDENT, 80)

@@ -147,8 +147,6 @@ def test_captions_call_neither_all_the_data_few_shot_nor_a_student_an_adapter(wo
 
 
 def test_the_methods_describe_each_sort_of_model(worked, stored):
-    from trainables.pretrained.adaptation import _ALPHA
-
     said = methods_of(*stored, "base", "tuned", "again", "small")
     for digest in worked.digests("model_files"):
         assert f"a folder whose content has the digest {digest}" in said["Pretrained models"]
@@ -161,7 +159,7 @@ def test_the_methods_describe_each_sort_of_model(worked, stored):
         assert words in said["Pretrained models"]
     for words in (
         "In “tuned” we train all weights or adapters of rank 4.",
-        f"(Hu et al., 2022), with an alpha of {_ALPHA}",
+        "(Hu et al., 2022), with an alpha of 32",
         "a token for the language code bgc_Deva (which starts as that of hin_Deva)",
     ):
         assert words in said["Fine-tuning"]
