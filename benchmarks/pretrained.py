@@ -15,7 +15,7 @@ from trainables.stopping import never_stop
 from trainables.stored import load_sentences
 
 _MODEL, _PROMPT = "google-t5/t5-small", "translate English to German: "
-_BATCH = 16  # the fastest of 8, 16, 32 and 64 for `generate`
+_BATCH = 32  # the fastest of 8, 16, 32 and 64 for `generate`
 _PARTS = 4
 """The sides take turns on so many parts of the text, so that both meet the same load on the machine."""
 

@@ -13,15 +13,13 @@ from orchestrator.data.synthetic_steps import Joined, Shuffled, Synthetic, shuff
 from orchestrator.grid.experiment import Overrides
 from orchestrator.grid.schema import Several
 from orchestrator.kinds.children.child import Child
+from orchestrator.kinds.children.teachers import real_pairs, starts_from, taught_by, temperature_after
 from orchestrator.kinds.continuing import RECIPE, Course, tags_with, training_of, vocabulary_for, with_recipe
 from orchestrator.kinds.direction import BOTH, direction_names, directions
 from orchestrator.kinds.expansion import Expansion
 from orchestrator.kinds.sweep import Point
 from orchestrator.kinds.training_data import (
-    TEMPERATURE,
     learnt_vocabulary,
-    trained_languages,
-    training_corpus,
     with_room_for_bytes,
 )
 from orchestrator.kinds.trial import PlannedTrial
@@ -30,8 +28,8 @@ from preprocess.text.languages import Language
 from results_store.axes.registry import DIRECTION, SCRIPT
 from results_store.direction import Direction
 from results_store.storage.step import Step
-from trainables.settings import SHAPE, Decoding
-from trainables.steps import LanguagePair, Output, Translating
+from trainables.settings import Decoding
+from trainables.steps import LanguagePair, Translating
 
 
 class StudentAxes(BaseModel, frozen=True, extra="forbid"):
@@ -81,7 +79,7 @@ class _Student(Child, frozen=True):
     def vocabulary(self, expansion: Expansion, parent: PlannedTrial, point: Point, real: dict[str, Step]) -> Step:
         """That of a student who does not fine-tune a pretrained model."""
         if parent.pretrained or getattr(point.own, "vocab", None):
-            return learnt_vocabulary(expansion, point, real, parent.template.script, _temperature(parent, real))
+            return learnt_vocabulary(expansion, point, real, parent.template.script, temperature_after(parent, real))
         for setting in filter(expansion.sets, ("tokeniser.type", "tokeniser.auto_factor", "model.byte_fallback")):
             message = f"{setting} shapes a vocabulary, and this student keeps its parent's; give it a `vocab` axis"
             raise expansion.document.error(expansion.keys_of(setting), message)
@@ -101,8 +99,10 @@ class _Student(Child, frozen=True):
 
     def _fine_tunes(self, parent: PlannedTrial, point: Point) -> bool:
         """Whether the student is its pretrained parent, trained further. That may learn any direction."""
-        if not parent.pretrained or parent.members or point.own.start:
-            return bool(parent.pretrained) and not parent.members and point.own.start == "parent"
+        if not parent.pretrained or parent.members:
+            return False
+        if point.own.start:
+            return point.own.start == "parent"
         own = [*self.grid, *self._overridden()]
         has_own_model = any(each.startswith("model.") and each != "model.dropout" for each in own)
         return isinstance(self, BackTranslation) and parent.direction == BOTH and not has_own_model
@@ -111,7 +111,7 @@ class _Student(Child, frozen=True):
         return self.languages or ()
 
     def languages_of(self, parent: PlannedTrial) -> tuple[str, ...]:
-        learnt = {way.language for way, _, _ in _taught(parent)}
+        learnt = {way.language for way, _, _ in taught_by(parent)}
         return tuple(each for each in self._wanted(parent) if each in learnt)
 
     def _wanted(self, parent: PlannedTrial) -> Sequence[str]:
@@ -140,7 +140,7 @@ class _Student(Child, frozen=True):
         self, expansion: Expansion, parent: PlannedTrial, point: Point, languages: Sequence[str], seed: int
     ) -> PlannedTrial:
         data, settings, direction = expansion.data, point.settings, self.direction(parent)
-        script, real = parent.template.script, _real_pairs(expansion, parent, languages, seed)
+        script, real = parent.template.script, real_pairs(expansion, parent, languages, seed)
         if continues := self._fine_tunes(parent, point):
             if getattr(point.own, "vocab", None):
                 message = "a student that starts from a pretrained model keeps its vocabulary; use start: scratch"
@@ -148,7 +148,7 @@ class _Student(Child, frozen=True):
             vocabulary = vocabulary_for(expansion, parent, real, direction)
         else:
             vocabulary = self.vocabulary(expansion, parent, point, real)
-            continues = _continues(expansion, parent, point, direction, vocabulary)
+            continues = starts_from(expansion, parent, point, direction, vocabulary)
         own_tags = () if direction == direction_names(parent.target)[0] else tuple(real)
         tags = tags_with(parent, direction, real) if continues else own_tags
         synthetic = self._synthetic(expansion, parent, point, real, languages, seed)
@@ -163,7 +163,9 @@ class _Student(Child, frozen=True):
             return pair if pair.direction.language in languages else replace(pair, dev=None)
 
         pairs = expansion.pairs(real, script, vocabulary, settings, direction, tags, expansion.tested_on(languages))
-        course = Course(tuple(map(taught, pairs)), vocabulary, tags, seed, _temperature(parent, real), examples=None)
+        course = Course(
+            tuple(map(taught, pairs)), vocabulary, tags, seed, temperature_after(parent, real), examples=None
+        )
         model = training_of(expansion, parent, settings, course, continues=continues)
         axes = {axis: direction if axis == DIRECTION else each for axis, each in point.axes.items()}
         point = replace(point, axes=axes if SCRIPT in axes else {SCRIPT: script, **axes})
@@ -184,7 +186,7 @@ class _Student(Child, frozen=True):
         decoding, decode = wanted.decode or self.decoding, parent.settings.decode
         if decoding != "beam":
             decode = decode.model_copy(update={"beam": 1, "length_penalty": 1.0, "mbr": 0, "mbr_length": None})
-        for way, output, dev in (each for each in _taught(parent) if each[0].language in languages):
+        for way, output, dev in (each for each in taught_by(parent) if each[0].language in languages):
             if texts := self.texts(expansion, parent, way, real[way.language]):
                 read = (each if way.is_reversed else data.in_script(each, way.source, parent.script) for each in texts)
                 found[self.learnt_as(way)] = Synthetic(
@@ -248,57 +250,3 @@ class Distillation(_Student, frozen=True):
 
     def children(self, expansion: Expansion, parent: PlannedTrial, point: Point) -> Iterator[PlannedTrial]:
         return super().children(expansion, parent, with_room_for_bytes(point))
-
-
-def _taught(parent: PlannedTrial) -> list[tuple[Direction, Output | None, Step | None]]:
-    """The directions that the parent can teach, each with its output and dev set: those that it was trained on.
-
-    For a pretrained model as it is, they are those that it is tested on.
-    """
-    tested = dict.fromkeys(each.dev for each in parent.evaluations if isinstance(each.dev, Translating))
-    return [(each.direction, each.output, each.dev) for each in parent.pairs or tested]
-
-
-def _temperature(parent: PlannedTrial, real: Mapping[str, Step]) -> float:
-    return parent.training.temperature if parent.pairs else TEMPERATURE if len(real) > 1 else 1.0
-
-
-def _real_pairs(expansion: Expansion, parent: PlannedTrial, languages: Sequence[str], seed: int) -> dict[str, Step]:
-    """The real pairs that the parent's own training read, by language. Of a few-shot parent, only its examples.
-
-    A pretrained model as it is has read none, and its student has all those of its `languages`.
-    """
-    if not parent.pairs:
-        tested, settings = expansion.tested_on(languages), parent.settings
-        trained = trained_languages(expansion, languages, settings)
-        return {each: training_corpus(expansion, each, settings, seed, tested) for each in trained}
-    corpora = {pair.direction.language: parent.corpora[pair.direction.language] for pair in parent.pairs}
-    if not (examples := parent.training.examples):
-        return corpora
-    keys = expansion.keys("parent")
-    return {
-        each: expansion.data.sampled(corpus, each, examples, parent.training.seed, keys)
-        for each, corpus in corpora.items()
-    }
-
-
-def _continues(expansion: Expansion, parent: PlannedTrial, point: Point, direction: str, vocabulary: Step) -> bool:
-    """Whether the student starts from the weights of a parent that was trained from scratch."""
-    if parent.members and point.own.start == "parent":
-        message = "an ensemble has no single model for a student to start from; use start: scratch"
-        raise expansion.document.error(expansion.keys("grid", "start"), message)
-    if parent.members or parent.pretrained:
-        return False
-    shapes = [
-        (each.depths, *(getattr(each, name) for name in SHAPE))
-        for each in (parent.training.model, point.settings.model)
-    ]
-    fits = {
-        "direction": direction == parent.direction,
-        "vocabulary": parent.training.has_vocabulary(vocabulary),
-        "model": shapes[0] == shapes[1],
-    }
-    if point.own.start == "parent" and (unlike := [what for what, is_same in fits.items() if not is_same]):
-        message = f"the student has another {unlike[0]} than its parent, and cannot start from it; use start: scratch"
-        raise expansion.document.error(expansion.keys("grid", "start"), message)
-    return all(fits.values()) and point.own.start != "scratch"

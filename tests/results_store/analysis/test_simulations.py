@@ -28,6 +28,7 @@ def seed_group(by_sentence, language, axes, model):
         )
         evidence = SimpleNamespace(
             model=model,
+            is_fixed=False,
             origin=f"{model}/{seed}",
             weights=frozenset([f"{axes}/{seed}"]),
             reference_checksums=(),
