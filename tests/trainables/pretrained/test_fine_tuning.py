@@ -158,7 +158,12 @@ def test_the_manuals_recipes_run(tmp_path, tiny):
     (tmp_path / "pairs.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in toy_pairs(120)))
     (tmp_path / "news.en").write_text("".join(f"{target}\n" for _, target in toy_pairs(20, seed=5)))
     small = ["corpora.bgc.holdout={dev: 20, test: 20}", "experiments.small.grid.vocab=[100]", "train.max_updates=2"]
-    plan = project.work(*small, "experiments.tuned.train.max_updates=2", "decode={beam: 1, max_length_ratio: 0}")
+    small += [f"experiments.tuned.train={SHORT}", "decode={beam: 1, max_length_ratio: 0}"]
+    assert len(project.staged(*small, "experiments.nllb.grid.script=[original, latin]").trials) == 10
+    plan = project.work(*small)
+    export = re.search(r"lexgrid (export .*) --grid", manual)[1].split()
+    project.run(*export)
+    assert (tmp_path / "laptop/model.bin").exists()
     view = Workspace(project.workspace).view()
     student = next(each for each in plan.trials if each.experiment == "small" and view.find(each.model))
     assert record(project, student).settings["model"]["dim"] == 256
