@@ -106,7 +106,8 @@ class Naming:
         is_vouched_for = language in self.codes or (self.prompt and not self.family.token)
         if not known or (is_vouched_for and not self._has_token(writes=writes)):
             return wanted
-        model, closest = self.pin.name or f"this {self.pin.family} model", _closest(language, known)
+        model = self.pin.name or f"this {self.pin.family} model"
+        closest = _closest(language, known) if self.family.token else english_name(language)
         if language in self.codes:
             raise DataError(f'{model} has no code "{wanted}"; give one of its own under `codes`, such as {closest}')
         others = f" (it {'writes' if writes else 'reads'} {', '.join(known)})" if len(known) < 6 else ""

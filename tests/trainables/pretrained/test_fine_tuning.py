@@ -23,6 +23,7 @@ from trainables.stored import load_token_ids
 from trainables.trial import run_trial
 
 SHORT = "{lr: 1e-2, warmup: 5, batch_tokens: 256, accumulate: 1, validate_every: 10, max_updates: 20}"
+LONGER = "{lr: 1e-2, warmup: 5, batch_tokens: 256, accumulate: 1, max_updates: 120}"
 BRIEF = "decode: {beam: 2, max_length_ratio: 0.1}"
 
 
@@ -158,7 +159,8 @@ def test_the_manuals_recipes_run(tmp_path, tiny):
     (tmp_path / "pairs.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in toy_pairs(120)))
     (tmp_path / "news.en").write_text("".join(f"{target}\n" for _, target in toy_pairs(20, seed=5)))
     small = ["corpora.bgc.holdout={dev: 20, test: 20}", "experiments.small.grid.vocab=[100]", "train.max_updates=2"]
-    small += [f"experiments.tuned.train={SHORT}", "decode={beam: 1, max_length_ratio: 0}"]
+    # They must learn enough to differ, or neither is the better.
+    small += [f"experiments.tuned.train={LONGER}", "decode={beam: 1, max_length_ratio: 0}"]
     assert len(project.staged(*small, "experiments.nllb.grid.script=[original, latin]").trials) == 10
     plan = project.work(*small)
     export = re.search(r"lexgrid (export .*) --grid", manual)[1].split()

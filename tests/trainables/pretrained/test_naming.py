@@ -65,7 +65,7 @@ def test_t5_is_held_to_the_languages_that_it_lists_unless_the_grid_vouches_for_o
         return replace(naming, pin=naming.pin.model_copy(update={"reads": ["en"], "writes": ["de", "fr"]}))
 
     for way in ways("de>en", "en>gu"):
-        with pytest.raises(DataError, match="codes"):
+        with pytest.raises(DataError, match=r"`codes: \{(de: German|gu: Gujarati)\}`"):
             listing().start(way)
     assert listing(codes={"gu": "Gujarati"}).start(*ways("en>gu")).source == "translate English to Gujarati: "
     assert listing(prompt="{target} {{please}}:").start(*ways("en>gu")).source == "Gujarati {please}: "
