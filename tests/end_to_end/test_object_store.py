@@ -22,8 +22,12 @@ KEY, SECRET = TEST_ENVIRONMENT["AWS_ACCESS_KEY_ID"], TEST_ENVIRONMENT["AWS_SECRE
 
 
 def free_ports():
-    """Below those that the system hands out, or another test's Ray could get one before the server does."""
-    for port in range(20_000, 32_768):
+    """Below those that the system hands out, or another test's Ray could get one before the server does.
+
+    Each of pytest's workers starts elsewhere, since two servers that start together would find the same ports free.
+    """
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    for port in range(20_000 + 100 * worker, 32_768):
         with suppress(OSError):
             socket.create_server(("127.0.0.1", port)).close()
             yield port
