@@ -9,6 +9,7 @@ from orchestrator.data.pretrained.file_steps import ModelFiles, folder_digest
 from orchestrator.data.raw_files import KnownDigests, RawFiles
 from orchestrator.errors import UsageError
 from orchestrator.execution.display import Display
+from orchestrator.kinds.trial import with_models
 from orchestrator.planning.needs import check_languages
 from orchestrator.planning.plan import Plan
 from orchestrator.planning.warnings import data_warnings
@@ -45,9 +46,7 @@ def read_sources(plan: Plan, steps: Sequence[Step], digests: KnownDigests, displ
     else:
         read(verify=True)
     _fetch_pretrained(steps, digests, display, verify=verify)
-    check_languages(
-        workspace.view(), [trial for trial in plan.trials if trial.name in plan.study.selected()], plan.data.document
-    )
+    check_languages(workspace.view(), with_models(plan.study.selected_trials()), plan.data.document)
     for warning in data_warnings(workspace.view(), sources, plan.trials):
         display.warn(warning)
 
