@@ -10,7 +10,7 @@ from orchestrator.grid.schema import Several
 from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.direction import DirectionName
 from orchestrator.kinds.expansion import Expansion
-from orchestrator.kinds.sweep import Point
+from orchestrator.kinds.sweep import Point, in_distinct_scripts
 from orchestrator.kinds.training_data import (
     TEMPERATURE,
     denoising,
@@ -23,7 +23,7 @@ from orchestrator.kinds.training_data import (
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.settings import VocabularySize
 from preprocess.text.languages import Language
-from preprocess.text.scripts import ORIGINAL, Script, changes
+from preprocess.text.scripts import ORIGINAL, Script
 from trainables.registry import architecture_of
 from trainables.steps import Training
 
@@ -76,13 +76,9 @@ class _FromScratch(Experiment, frozen=True):
             message = "tokeniser.extend adds to a parent's vocabulary; set it on a fewshot experiment instead"
             raise expansion.document.error(expansion.keys_of("tokeniser.extend"), message)
         points = [*map(with_room_for_bytes, expansion.points(expansion.data.grid))]
-        scripts = dict.fromkeys(point.own.script for point in points)
-        has_original, others = ORIGINAL in scripts, [script for script in scripts if script != ORIGINAL]
         for languages in self._groups():
-            for point in points:
-                script = point.own.script
-                if script == ORIGINAL or not has_original or any(changes(script, each) for each in languages):
-                    yield from self._seeds(expansion, languages, point, others if script == ORIGINAL else [])
+            for point, others in in_distinct_scripts(points, languages):
+                yield from self._seeds(expansion, languages, point, others)
 
     def _seeds(
         self, expansion: Expansion, languages: tuple[str, ...], point: Point, other_scripts: Sequence[str]

@@ -13,9 +13,10 @@ from orchestrator.kinds.base import Experiment
 from orchestrator.kinds.continuing import DEFAULTS, RECIPE, without_recipe
 from orchestrator.kinds.direction import DirectionName
 from orchestrator.kinds.expansion import Expansion
+from orchestrator.kinds.sweep import in_distinct_scripts
 from orchestrator.kinds.trial import PlannedTrial
 from preprocess.text.languages import Code, Language, meant_language
-from preprocess.text.scripts import ORIGINAL, Script, changes
+from preprocess.text.scripts import ORIGINAL, Script
 from trainables.hardware.node import extra_problem
 from trainables.pretrained.naming import PROMPT
 from trainables.pretrained.steps import Pretrained
@@ -85,15 +86,10 @@ class AsPublished(Experiment, frozen=True):
             name: Pretrained(model_files(data, name, self.revision, keys), codes, self.prompt)
             for name in dict.fromkeys(point.own.checkpoint for point in points)
         }
-        scripts = dict.fromkeys(point.own.script for point in points)
-        for point in points:
+        for point, others in in_distinct_scripts(points, self.languages):
             script, model = point.own.script, models[point.own.checkpoint]
-            if script == ORIGINAL or ORIGINAL not in scripts or any(changes(script, each) for each in self.languages):
-                direction = expansion.checked_direction(point.own.direction, "grid", "direction")
-                others = [each for each in scripts if script == ORIGINAL != each]
-                yield expansion.trial(
-                    point, self.languages, model, script, {}, other_scripts=others, direction=direction
-                )
+            direction = expansion.checked_direction(point.own.direction, "grid", "direction")
+            yield expansion.trial(point, self.languages, model, script, {}, other_scripts=others, direction=direction)
 
     def _codes(self, expansion: Expansion) -> dict[str, str]:
         known, found = [*expansion.data.grid.corpora, expansion.data.grid.target], {}

@@ -1,6 +1,6 @@
 """From one experiment's axes to its points."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from operator import attrgetter
@@ -11,6 +11,7 @@ from orchestrator.grid.document import GridDocument, Keys, suggestion
 from orchestrator.grid.experiment import ExperimentKeys
 from orchestrator.grid.schema import Settings
 from orchestrator.grid.validation import validate
+from preprocess.text.scripts import ORIGINAL, changes
 from preprocess.text.sizes import format_size
 from results_store.axes.registry import axis_of
 from results_store.studies.naming import axis_text
@@ -102,6 +103,19 @@ class Sweep:
 
         settings = validate(Settings, merged, self.document, locate)
         return settings.model_copy(update={"bleu": settings.bleu.for_language(self.data.grid.target)})
+
+
+def in_distinct_scripts(points: Sequence[Point], languages: Sequence[str]) -> Iterator[tuple[Point, list[str]]]:
+    """Leave out the points whose script changes none of these languages, if the original script is among them.
+
+    Each point comes with the scripts that it may stand in for.
+    """
+    scripts = dict.fromkeys(point.own.script for point in points)
+    for point in points:
+        if (script := point.own.script) == ORIGINAL:
+            yield point, [each for each in scripts if each != ORIGINAL]
+        elif ORIGINAL not in scripts or any(changes(script, each) for each in languages):
+            yield point, []
 
 
 def _printed(axis: str, value: Any) -> Any:

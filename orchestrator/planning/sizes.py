@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from orchestrator.data.pretrained.file_steps import known_pin
 from orchestrator.kinds.trial import PlannedTrial
 from orchestrator.planning.teaching import corpora_of
 from results_store.storage.step import Step
 from results_store.storage.workspace import View
-from results_store.studies.trial import is_pretrained
+from results_store.studies.trial import is_pretrained, known_pin
 from trainables.hardware.memory import pretrained_in, way_to_fit
 from trainables.pretrained.steps import FineTuning
 from trainables.steps import Ensembling, Model, Training

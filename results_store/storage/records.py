@@ -156,9 +156,9 @@ class PinRecord(BaseModel, frozen=True):
     reads: list[str]
     writes: list[str]
     """The codes of the languages that it is known to read and to write. Without any, it is not known."""
-    model_type: str = ""
+    model_type: str
     """As its configuration has it, which tells mT5 from T5."""
-    learnt: AdditionsRecord = AdditionsRecord()
+    learnt: AdditionsRecord
     """For a folder that lexgrid has exported, the codes, prompt and stretch of its trial."""
 
 

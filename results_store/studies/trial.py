@@ -197,7 +197,16 @@ def files_of(model: Step) -> Step:
 
 def pin_of(view: View, model: Step) -> PinRecord:
     """What is known of that pretrained model. It is there once its `files_of` are."""
-    return view.facts(members(files_of(model).inputs()["pin"])[0], PinRecord)
+    return view.facts(_pin_step(model), PinRecord)
+
+
+def known_pin(view: View, model: Step) -> PinRecord | None:
+    """The same, or None before the first launch."""
+    return pin_of(view, model) if view.find(_pin_step(model)) else None
+
+
+def _pin_step(model: Step) -> Step:
+    return members(files_of(model).inputs()["pin"])[0]
 
 
 def single_models(view: View, model: Step) -> list[Step]:

@@ -14,7 +14,8 @@ from trainables.engines.engine import Decoder, Specials
 from trainables.settings import DecodeSettings
 from trainables.stopping import Check
 
-_BLOCK = 64
+BLOCK = 64
+"""On a CPU, beam search is faster on logits of a multiple of this."""
 _BELOW_ONE = 1 - 1e-6  # so that rounding never takes a draw past the last token that is possible
 
 
@@ -131,7 +132,7 @@ def _allowed_log_probs(
 def _candidates(log_probs: Tensor, scores: Tensor, width: int, count: int) -> tuple[Tensor, Tensor, Tensor]:
     """Each sentence's best continuations, best first: their scores, the rows they continue, and their tokens."""
     size = log_probs.size(1)
-    if log_probs.is_cuda or size % _BLOCK or width * size < 4 * count * _BLOCK:
+    if log_probs.is_cuda or size % BLOCK or width * size < 4 * count * BLOCK:
         totals, places = log_probs.add_(scores[:, None]).view(-1, width * size).topk(min(count, width * size))
     else:
         totals, places = _highest_by_blocks(log_probs, scores, width, count)
@@ -141,14 +142,14 @@ def _candidates(log_probs: Tensor, scores: Tensor, width: int, count: int) -> tu
 
 def _highest_by_blocks(log_probs: Tensor, scores: Tensor, width: int, count: int) -> tuple[Tensor, Tensor]:
     """The best totals lie in the blocks with the highest maxima, which a CPU finds with vector code."""
-    sentences, per_row = len(log_probs) // width, log_probs.size(1) // _BLOCK
-    blocks = log_probs.view(-1, _BLOCK)
+    sentences, per_row = len(log_probs) // width, log_probs.size(1) // BLOCK
+    blocks = log_probs.view(-1, BLOCK)
     maxima = blocks.amax(1).view(-1, per_row).add_(scores[:, None])
     chosen = maxima.view(sentences, -1).topk(count).indices
     numbers = (chosen + torch.arange(0, len(blocks), width * per_row)[:, None]).flatten()
     totals = blocks.index_select(0, numbers).add_(scores[numbers // per_row, None])
     totals, ranks = totals.view(sentences, -1).topk(count)
-    return totals, chosen.gather(1, ranks // _BLOCK) * _BLOCK + ranks % _BLOCK
+    return totals, chosen.gather(1, ranks // BLOCK) * BLOCK + ranks % BLOCK
 
 
 def _best_tokens(logits: Tensor) -> Tensor:

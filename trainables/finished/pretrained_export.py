@@ -62,11 +62,9 @@ def source_tokens(tokens: PretrainedTokens, sentences: list[str], direction: Dir
 
 def _facts(tokens: PretrainedTokens, decode: DecodeSettings) -> dict[str, Any]:
     """What `translate.py` needs in order to leave out what is no text, and to limit a translation's length."""
-    naming = tokens.naming
-    languages = [*map(naming.family.token.format, (*naming.pin.codes, *naming.added.codes))]
     return {
         "tokens": len(tokens.pieces),
-        "language_ids": tokens.tokeniser.convert_tokens_to_ids(languages),
+        "language_ids": tokens.language_ids,
         "ratio": min(decode.max_length_ratio, tokens.positions),
         "extra": decode.max_length_extra,
         "longest": tokens.positions - TARGET_MARKS,

@@ -22,6 +22,7 @@ _DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 _LIBRARIES = ("lexgrid", "torch", "ve_fairseq", "fairseq_fixed", "sentencepiece", "sacrebleu", "numpy", "ray")
 _ONEDNN_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")  # its own, and torch's around it
 ONEDNN_SHAPES = 256  # holds all that a training in bf16 has, and the default of 1,024 doubles a small trial's memory
+_SEARCH_BYTES, _SEARCH_SHARE = 6e9, 0.3  # the second is of the trial's memory
 _CONTEXT_BYTES = 1e9  # what a process takes of a GPU beside torch's allocator: CUDA's code, and recorded graphs
 
 
@@ -49,6 +50,11 @@ class Device:
             return psutil.virtual_memory().total
         total = torch.cuda.get_device_properties().total_memory
         return min(torch.cuda.get_per_process_memory_fraction() * total, total - _CONTEXT_BYTES)
+
+    @property
+    def room_for_search(self) -> float:
+        """The bytes of a GPU that the caches and logits of one search may take."""
+        return min(_SEARCH_BYTES, _SEARCH_SHARE * self.memory)
 
     def has_its_memory(self) -> bool:
         """Whether a GPU has room for all of this process's share, so that no other process is to blame for a lack."""

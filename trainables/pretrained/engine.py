@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 from transformers.modeling_outputs import BaseModelOutput
 
+from trainables.decoding.search import BLOCK
 from trainables.engines.engine import Batches, Decoder, Engine, Gradients, Log, Objective
 from trainables.engines.pairs import Ids, unzipped
 from trainables.hardware.device import Device
@@ -18,8 +19,7 @@ from trainables.pretrained.network import Network
 from trainables.pretrained.tokens import NO_TAG, PretrainedTokens
 
 _NO_LABEL = -100
-_BLOCK = 64  # beam search is faster on logits of a multiple of this
-_CPU_BYTES, _GPU_BYTES, _GPU_SHARE = 1e9, 6e9, 0.3  # of the caches and logits of the hypotheses decoded together
+_CPU_BYTES = 1e9  # of the caches and logits of the hypotheses that are decoded together
 
 
 class PretrainedEngine(Engine):
@@ -73,7 +73,7 @@ class PretrainedEngine(Engine):
         width = config.num_heads * config.d_kv if hasattr(config, "d_kv") else config.d_model
         # A cache is copied as it grows, and a search holds a few copies of the logits.
         per_row = 2 * layers * width * device.dtype.itemsize * (length + steps) + 12 * config.vocab_size
-        return int((min(_GPU_BYTES, _GPU_SHARE * device.memory) if device.is_cuda else _CPU_BYTES) // per_row)
+        return int((device.room_for_search if device.is_cuda else _CPU_BYTES) // per_row)
 
     def _padded(self, sentences: Sequence[Ids]) -> Tensor:
         """A row for each sentence with its end mark, filled up with `_NO_LABEL`."""
@@ -87,12 +87,8 @@ class _Decoder:
     """The target's language token is a step of the search, and so counts in a hypothesis's length, as in `generate`."""
 
     def __init__(self, engine: PretrainedEngine, sources: Tensor, tag: int) -> None:
-        self._engine, self._model, self._device, self._tag = (
-            engine,
-            engine.model.eval(),
-            engine.device.for_search(),
-            tag,
-        )
+        self._engine, self._tag = engine, tag
+        self._model, self._device = engine.model.eval(), engine.device.for_search()
         self._mask, self._steps = sources != _NO_LABEL, 0
         self._cache: Any = None
         with self._device.autocast():
@@ -119,7 +115,7 @@ class _Decoder:
         if self._tag != NO_TAG and self._steps == 1:
             logits[:, specials.end] = -torch.inf
         self._steps += 1
-        lacking = -logits.size(1) % _BLOCK
+        lacking = -logits.size(1) % BLOCK
         return functional.pad(logits, (0, lacking), value=-torch.inf) if lacking else logits
 
     def follow(self, parents: Tensor, sentences: Tensor | None) -> None:

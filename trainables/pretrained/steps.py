@@ -42,10 +42,6 @@ class FineTuning(Training):
     """Without it, that is the pretrained model's own."""
     architecture: str = PRETRAINED
 
-    @property
-    def pretrained(self) -> Pretrained:
-        return self.parent.pretrained if isinstance(self.parent, FineTuning) else self.parent
-
     def settings(self) -> Mapping[str, Any]:
         return {
             **super().settings(),
@@ -55,4 +51,4 @@ class FineTuning(Training):
         }
 
     def naming(self, direction: Direction) -> object:
-        return self.pretrained.naming(direction)
+        return self.parent.naming(direction)

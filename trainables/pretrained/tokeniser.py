@@ -82,11 +82,8 @@ def _piece_models(tokeniser: Tokeniser) -> list[Any]:
 def _extend_json(path: Path, old: list[str], new: list[str]) -> None:
     """Special tokens that follow the model's pieces join them first, and so keep their ids."""
     content = json.loads(path.read_bytes())
-    vocabulary, tokens, normaliser = (
-        content["model"]["vocab"],
-        [*old, *sorted({*new} - {*old})],
-        content["normalizer"] or {},
-    )
+    vocabulary, normaliser = content["model"]["vocab"], content["normalizer"] or {}
+    tokens = [*old, *sorted({*new} - {*old})]
     for part in (each for each in normaliser.get("normalizers", [normaliser]) if each.get("precompiled_charsmap")):
         rules = _sparing(base64.b64decode(part["precompiled_charsmap"]), new)
         part["precompiled_charsmap"] = base64.b64encode(rules).decode()

@@ -22,8 +22,9 @@ class PretrainedTokens:
         self.pieces = tokens_of(self.tokeniser)
         self.first_mark, self.positions = len(self.pieces), min(naming.pin.positions or MAX_POSITIONS, MAX_POSITIONS)
         self.specials = Specials(self.tokeniser.eos_token_id, self.tokeniser.pad_token_id)
-        languages = map(naming.family.token.format, (*naming.pin.codes, *naming.added.codes))
-        self._no_text = {*self.tokeniser.all_special_ids, *map(self.tokeniser.convert_tokens_to_ids, languages)}
+        languages = [*map(naming.family.token.format, (*naming.pin.codes, *naming.added.codes))]
+        self.language_ids: list[int] = self.tokeniser.convert_tokens_to_ids(languages)
+        self._no_text = {*self.tokeniser.all_special_ids, *self.language_ids}
 
     @property
     def names(self) -> list[str]:

@@ -21,9 +21,8 @@ from results_store.storage.artifact import Attempt, FileEntry
 from results_store.storage.folder import Folder
 from results_store.storage.records import FILES, PinRecord
 from results_store.storage.source_memory import file_sha256
-from results_store.storage.step import MODEL_FILES, PIN, Step, digest_of, members
+from results_store.storage.step import MODEL_FILES, PIN, digest_of
 from results_store.storage.workspace import View
-from results_store.studies.trial import files_of
 
 _HUB_NAME = r"\w[\w.-]*(/\w[\w.-]*)?"
 
@@ -140,12 +139,6 @@ def model_files(data: DataPlan, name: str, revision: str | None, keys: Keys) -> 
     if is_folder and revision:
         raise data.document.error(keys, f"{name} is a folder, and has no revisions; remove `revision`")
     return ModelFiles(Pin(name, revision, folder if is_folder else None, content, place), place)
-
-
-def known_pin(view: View, model: Step) -> PinRecord | None:
-    """What is known of the pretrained model behind this one. Before the first launch, nothing is."""
-    (pin,) = members(files_of(model).inputs()["pin"])
-    return view.facts(pin, PinRecord) if view.find(pin) else None
 
 
 def folder_digest(folder: Path) -> str:

@@ -170,6 +170,11 @@ def _unlike(first: PlannedTrial, other: PlannedTrial) -> str:
         return "they are ensembles themselves"
     if first.script != other.script:
         return "their scripts differ"
-    if not (isinstance(one, Training) and isinstance(two, Training)):
-        return "their vocabularies differ"
-    return "" if one.has_vocabulary(two.vocabulary) and one.tags == two.tags else "their vocabularies differ"
+    if (
+        isinstance(one, Training)
+        and isinstance(two, Training)
+        and one.has_vocabulary(two.vocabulary)
+        and one.tags == two.tags
+    ):
+        return ""
+    return "their vocabularies differ"

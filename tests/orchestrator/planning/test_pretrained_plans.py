@@ -9,7 +9,6 @@ from unittest.mock import Mock
 
 import pytest
 
-from orchestrator.data.pretrained.file_steps import known_pin
 from orchestrator.errors import UsageError
 from orchestrator.execution import placement
 from orchestrator.execution.options import LaunchOptions
@@ -18,6 +17,7 @@ from orchestrator.grid.document import read_grid
 from orchestrator.launch import launch
 from orchestrator.planning import sizes
 from results_store.storage.workspace import Workspace
+from results_store.studies.trial import known_pin
 from tests.support import in_process
 from tests.support.once import made_once
 from tests.support.pretrained.projects import SMALL, TUNED, edit_json, pretrained_project, refusal

@@ -22,7 +22,6 @@ from trainables.engines.pairs import Ids, Pair, unzipped
 from trainables.settings import DecodeSettings
 
 _CPU_SOURCE_BYTES = 300_000_000  # of the keys and values of the sources that a core decodes together
-_GPU_CACHE_BYTES, _GPU_CACHE_SHARE = 6e9, 0.3  # of all keys and values; the second is of the trial's memory
 
 warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, of fairseq's attention
 
@@ -56,7 +55,7 @@ class FairseqEngine(ScratchEngine):
         if not device.is_cuda:
             return min(super().rows_at_once(length, steps), _CPU_SOURCE_BYTES // per_token // length)
         logits = 3 * torch.float32.itemsize * self.blueprint.first_tag  # a search holds a few copies of them
-        return int(min(_GPU_CACHE_BYTES, _GPU_CACHE_SHARE * device.memory) // (per_token * (length + steps) + logits))
+        return int(device.room_for_search // (per_token * (length + steps) + logits))
 
     def export(self, form: str, decode: DecodeSettings, folder: Path, as_pieces: bool) -> str:
         return EXPORTERS[form](self.network, self.blueprint, decode, folder, as_pieces)

@@ -8,7 +8,6 @@ from fairseq.models.transformer import TransformerModel
 from preprocess.tokens.vocabulary import MODEL_FILE, SPECIALS
 from trainables.engines.engine import Blueprint
 from trainables.engines.fairseq.model import fairseq_arguments
-from trainables.errors import TrialError
 from trainables.settings import DecodeSettings
 
 
@@ -43,11 +42,8 @@ def _for_fairseq(
 def _for_ctranslate2(
     model: TransformerModel, blueprint: Blueprint, decode: DecodeSettings, folder: Path, as_pieces: bool
 ) -> str:
-    try:
-        from ctranslate2.converters.fairseq import set_transformer_decoder, set_transformer_encoder
-        from ctranslate2.specs import Activation, TransformerSpec
-    except ModuleNotFoundError:
-        raise TrialError("this format needs CTranslate2; run: pip install ctranslate2") from None
+    from ctranslate2.converters.fairseq import set_transformer_decoder, set_transformer_encoder
+    from ctranslate2.specs import Activation, TransformerSpec
 
     settings = blueprint.settings
     activations = {"relu": "RELU", "gelu": "GELU", "gelu_accurate": "GELUTanh", "tanh": "Tanh"}
