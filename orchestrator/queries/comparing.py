@@ -16,6 +16,7 @@ from results_store.analysis.seed_groups import SeedGroup, seed_groups
 from results_store.grouping import grouped
 from results_store.report.conclusions import comparisons
 from results_store.report.conclusions.comparisons import Alternative, are_paired
+from results_store.report.conclusions.effects import effects
 from results_store.report.conclusions.findings import finding
 from results_store.report.conclusions.questions import Question
 from results_store.report.contents import available_metrics
@@ -44,12 +45,12 @@ def compared(
     view, study, doubts = query.view, query.study, query.tell_doubts()
     metric = known_metric(query, metric or available_metrics(view, study, study.metrics)[0])
     question = _question(query, first, second, metric)
-    found = finding(question, best=not pooled, pooled=pooled)
-    if pooled and not found.pooled:
+    if pooled and not any(effect for sides in question.pooled_contrasts() for effect in effects(sides)):
         raise UsageError(
             f'"{first}" and "{second}" have no setting in common that was scored alike; narrow them, or leave out '
             "--pooled"
         )
+    found = finding(question, best=not pooled, pooled=pooled)
     details, frequencies = [], Frequencies(view, study)
     if wanted or examples:
         for comparison in map(comparisons.Comparison, question.contrasts) if pooled else found.comparisons:

@@ -42,10 +42,10 @@ _Term = tuple[int, float, System]
 class Need:
     """What it takes to detect a difference of some size, without correction for multiple tests."""
 
-    limit: Literal["seeds", "test set", "settings", "none", "unknown"]
+    limit: Literal["seeds", "test set", "none", "unknown"]
     """What stands in the way. With `unknown`, one seed cannot tell."""
     seeds: int | None = None
-    """The seeds that each side needs, or None over `MOST_SEEDS`. Under `settings`, they serve only those tried."""
+    """The seeds that each side needs, or None over `MOST_SEEDS`."""
 
 
 class Pool:
@@ -60,6 +60,7 @@ class Pool:
             for sign, system in zip((1, -1), opposed(*pair), strict=True)
         ]
         self._sentences = min(system.sentences for *_, system in terms)
+        self._widest_gap = terms[0][2].widest_gap
         self.effects: Scores = np.zeros(self.settings)
         self._resampled: Scores = np.zeros((self.settings, len(terms[0][2].resampled)))
         lineages: dict[Hashable, list[_Term]] = {}
@@ -76,25 +77,22 @@ class Pool:
             Noise(float(each.mean(0).var(ddof=1)) / each.shape[1], each.shape[1] - 1) for each in self._families
         ]
         self._sentence_noise = of_sentences(self._resampled.mean(0), self._sentences)
-        self._spread = float(self.effects.var(ddof=1)) / self.settings if self.settings > 1 else 0
-        """The variance of the mean, as the spread among the settings gives it."""
-        traces = sum(float(np.trace(_centred(family))) for family in self._families)
-        self._unshared_variance = traces / (self.settings * max(1, self.settings - 1))
-        """How much of that spread the seeds would cause."""
         noise = combined(self._seed_noises, self._sentence_noise)
-        self.within = estimate(float(self.effects.mean()), noise, self._sentences)
+        self.within = estimate(float(self.effects.mean()), noise, self._sentences, self._widest_gap)
         """The estimate for just these settings. It allows for seeds and sentences, but not for which were tried."""
 
     @cached_property
-    def estimate(self) -> Estimate:
+    def beyond(self) -> Estimate:
         """The estimate for settings like these: the wider of `within` and the interval that their spread gives."""
         if self.settings < 2:
             return self.within
         # The spread misses whatever noise the settings have in common.
         seed_variance = sum(each.variance for each in self._seed_noises)
-        shared = Noise(max(0.0, seed_variance - self._unshared_variance), welch(self._seed_noises).freedom)
-        noises = [Noise(self._spread, self.settings - 1), shared, self._sentence_noise]
-        among, within = estimate(self.within.value, cautious(noises), self._sentences), self.within
+        unshared = sum(float(np.trace(_centred(each))) for each in self._families) / self.settings / (self.settings - 1)
+        shared = Noise(max(0.0, seed_variance - unshared), welch(self._seed_noises).freedom)
+        spread = Noise(float(self.effects.var(ddof=1)) / self.settings, self.settings - 1)
+        noises = [spread, shared, self._sentence_noise]
+        among, within = estimate(self.within.value, cautious(noises), self._sentences, self._widest_gap), self.within
         return Estimate(within.value, min(among.low, within.low), max(among.high, within.high), max(among.p, within.p))
 
     @cached_property
@@ -121,23 +119,15 @@ class Pool:
         return self.p_of_spread is not None and self.p_of_spread < ALPHA
 
     def need(self, size: float) -> Need:
-        if self._detects(size, None, among=True):
+        if self._detects(size, None):
             return Need("none")
-        if not self._detects(size, _ENDLESS, among=False):
+        if not self._detects(size, _ENDLESS):
             return Need("test set")
         now = min((family.shape[1] for family in self._families), default=MOST_SEEDS)
+        return Need("seeds", next((n for n in range(now + 1, MOST_SEEDS + 1) if self._detects(size, n)), None))
 
-        def fewest(start: int, *, among: bool) -> int | None:
-            return next((n for n in range(start, MOST_SEEDS + 1) if self._detects(size, n, among=among)), None)
-
-        within = fewest(now, among=False)
-        if not within:
-            return Need("seeds")
-        seeds = fewest(max(within, now + 1), among=True)
-        return Need("seeds", seeds) if seeds else Need("settings", within)
-
-    def _detects(self, size: float, seeds: int | None, *, among: bool) -> bool:
-        """Whether so many seeds a side (None: the present ones) would do. With `among`, for other settings too."""
+    def _detects(self, size: float, seeds: int | None) -> bool:
+        """Whether so many seeds a side (None: the present ones) would do."""
         noises, sentences = self._seed_noises, self._sentence_noise
         if seeds:
             noises = [Noise(each.variance * (each.freedom + 1) / seeds, seeds - 1) for each in noises]
@@ -145,9 +135,6 @@ class Pool:
             lasting = max(0.0, sentences.variance - sum(variance / count for variance, count in self._luck))
             sentences = sentences._replace(variance=lasting + fading)
         variance, reach = welch(noises).variance, margin(combined(noises, sentences))
-        if among and self.settings > 1:
-            variance += max(0.0, self._spread - self._unshared_variance)
-            reach = max(reach, margin(cautious([Noise(variance, self.settings - 1), sentences])))
         return reach + _Z_POWER * math.sqrt(variance + sentences.variance) <= size
 
     def _family(self, terms: Sequence[_Term]) -> Scores:

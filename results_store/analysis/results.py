@@ -16,7 +16,7 @@ from results_store.scoring.respelling import delivered
 from results_store.scoring.scorer import BleuSettings, Scorer
 from results_store.scoring.scores import dev_merit, score, sentence_statistics
 from results_store.storage.evaluations import reference_checksums
-from results_store.storage.records import EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
+from results_store.storage.records import HYPOTHESES, EvaluationRecord, LeakRecord, ModelSummary, ScoreRecord
 from results_store.storage.step import PRETRAINED, Step
 from results_store.storage.workspace import View
 from results_store.studies.sentences import given_set
@@ -64,6 +64,10 @@ class Evidence:
     @property
     def reference_checksums(self) -> tuple[str, ...]:
         return reference_checksums(self.translation)
+
+    @property
+    def output_checksum(self) -> str:
+        return self.translation.manifest.files[HYPOTHESES].sha256
 
     def statistics(self, metric: str) -> Statistics:
         """Return the statistics of each test sentence."""

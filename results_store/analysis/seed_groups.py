@@ -9,7 +9,7 @@ from typing import Any
 from results_store.analysis.bootstrap import resampled_by_seed
 from results_store.analysis.results import Evidence, Result
 from results_store.analysis.significance import System
-from results_store.axes.registry import axis_of
+from results_store.axes.registry import EXAMPLES, axis_of
 from results_store.errors import StoreError
 from results_store.grouping import grouped
 from results_store.merit import Merit, rank
@@ -81,6 +81,17 @@ class SeedGroup:
         return self.first.seed is None and any(each.members and not each.is_fixed for each in self.evidence)
 
     @property
+    def is_zero_shot(self) -> bool:
+        """Whether it is tested on a language that it never trained on. A pretrained model may have seen any."""
+        has_seen = (each.pretrained or self.first.language in each.leaks for each in self.evidence)
+        return self.value(EXAMPLES) == "0" and not any(has_seen)
+
+    @property
+    def outputs(self) -> set[str]:
+        """The checksums of its seeds' translations."""
+        return {each.output_checksum for each in self.evidence}
+
+    @property
     def decoding(self) -> object:
         """The `decode` settings of its stored translations, which are equal where they decode alike."""
         return [each.translation.manifest.recipe.settings.get("decode") for each in self.evidence[:1]]
@@ -96,7 +107,8 @@ class SeedGroup:
         seeds = [each.statistics(self.metric) for each in self.evidence]
         by_seed = resampled_by_seed(self.scorer.measured_by, seeds)
         lineage, weights = tuple(each.origin for each in self.evidence), [each.weights for each in self.evidence]
-        return System(self.scores, by_seed.mean(1), len(seeds[0]), lineage, by_seed, weights)
+        widest_gap = self.scorer.measured_by.widest_gap
+        return System(self.scores, by_seed.mean(1), len(seeds[0]), lineage, by_seed, weights, widest_gap)
 
     @property
     def unit(self) -> str:

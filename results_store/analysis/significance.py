@@ -29,6 +29,8 @@ class System:
     """What `resampled` is the mean of, with a column for each seed."""
     weights: Sequence[frozenset[str]] = ()
     """The models behind each score. An ensemble has several."""
+    widest_gap: float = math.inf
+    """The most that two scores of its metric can differ by."""
 
     def is_kin_of(self, other: "System") -> bool:
         return self.lineage is not None and self.lineage == other.lineage
@@ -60,7 +62,7 @@ def _against(system: System, other: System) -> System:
     """Members are no independent sample beside their ensemble: their luck in training is its luck too."""
     ours, theirs = system.weights, other.weights
     if len(theirs) == 1 and len(ours) > 1 and all(each <= theirs[0] for each in ours):
-        return System([fmean(system.scores)], system.resampled, system.sentences)
+        return System([fmean(system.scores)], system.resampled, system.sentences, widest_gap=system.widest_gap)
     if ours and len(ours) == len(theirs) and all(own <= whole for own, whole in zip(ours, theirs, strict=True)):
         return replace(system, lineage=other.lineage)
     return system
@@ -77,14 +79,16 @@ def difference(first: System, second: System) -> Estimate:
     else:
         seeds = [*_of_seeds(first.scores), *_of_seeds(second.scores)]
     noise = combined(seeds, of_sentences(first.resampled - second.resampled, first.sentences))
-    return estimate(fmean(first.scores) - fmean(second.scores), noise, first.sentences)
+    return estimate(fmean(first.scores) - fmean(second.scores), noise, first.sentences, first.widest_gap)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Return the p-values under Holm's correction, in the order given."""
+def holm(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:
+    """Return the p-values under Holm's correction, in the order given. The tests share `ALPHA` by their weights."""
     corrected, highest = [0.0] * len(p_values), 0.0
-    for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        corrected[place] = highest = min(1.0, max(highest, (len(p_values) - rank) * p_values[place]))
+    order = sorted(range(len(p_values)), key=lambda place: p_values[place] / weights[place])
+    for rank, place in enumerate(order):
+        share = weights[place] / sum(weights[each] for each in order[rank:])
+        corrected[place] = highest = min(1.0, max(highest, p_values[place] / share))
     return corrected
 
 
@@ -125,13 +129,13 @@ def margin(noise: Noise) -> float:
     return float(stdtrit(noise.freedom, 1 - ALPHA / 2)) * math.sqrt(noise.variance)
 
 
-def estimate(value: float, noise: Noise, sentences: int) -> Estimate:
+def estimate(value: float, noise: Noise, sentences: int, widest_gap: float) -> Estimate:
     from scipy.special import stdtr
 
     if noise.variance < NOTHING:  # every seed and every sentence gives this difference, which leaves a sign test
         return Estimate(value, value, value, min(1.0, 2.0 ** (1 - sentences)) if value**2 >= NOTHING else 1.0)
     p = 2 * float(stdtr(noise.freedom, -abs(value) / math.sqrt(noise.variance)))
-    return Estimate(value, value - margin(noise), value + margin(noise), p)
+    return Estimate(value, max(-widest_gap, value - margin(noise)), min(widest_gap, value + margin(noise)), p)
 
 
 def _of_seeds(scores: Sequence[float]) -> list[Noise]:

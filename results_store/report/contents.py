@@ -87,7 +87,14 @@ class Report:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return [*map(finding, questions([setting for group in self.groups for setting in group]))]
+        settings = [setting for group in self.groups for setting in group]
+        has_several = len({each.first.experiment for each in settings}) > 1
+        return [finding(question, named=has_several) for question in questions(settings)]
+
+    @property
+    def leading(self) -> list[Finding]:
+        """The findings, with those that matter most first."""
+        return sorted(self.findings, key=lambda each: each.weight, reverse=True)
 
     @property
     def method(self) -> str:

@@ -9,6 +9,7 @@ _ORDER = 4
 
 class Bleu(Metric):
     has_tokeniser = True
+    widest_gap = 100
 
     def label(self, tokenize: Tokeniser | None) -> str:
         return "character BLEU" if tokenize == "char" else "BLEU"

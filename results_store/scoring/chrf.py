@@ -8,6 +8,8 @@ _BETA = 2
 
 
 class Chrf(Metric):
+    widest_gap = 100
+
     def __init__(self, word_order: int = 0) -> None:
         self._word_order = word_order
 

@@ -1,5 +1,6 @@
 """What every metric has. A new one is a module beside this, and an entry in `registry.METRIC_BY_NAME`."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
@@ -24,6 +25,8 @@ class Metric(ABC):
     lower_is_better: bool = False
     point: float = 1
     """The difference that papers call one point."""
+    widest_gap: float = math.inf
+    """The most that two scores can differ by. TER has no highest score, and an imported metric none that is known."""
 
     def defaults(self, language: str) -> dict[str, Any]:
         """The metric's `tokenize` and `lowercase` for references in this language, unless a variant gives others."""

@@ -1,5 +1,6 @@
 """Two alternatives set against each other, and the test of their difference."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +10,11 @@ from typing import Any, NamedTuple
 from results_store.analysis.pooling import Need, Pool
 from results_store.analysis.seed_groups import SeedGroup, best_on_dev, best_on_test, varying
 from results_store.analysis.significance import ALPHA, Estimate, System, difference, holm, opposed
+from results_store.axes.registry import AXES, DIRECTION, EXAMPLES, axis_of
 from results_store.grouping import grouped
-from results_store.report.wording import setting_words
+from results_store.report.wording import counted, listed, pair_words, setting_words
 
-OVERALL = "overall"
+OVERALL, ZERO_SHOT = "overall", "zero-shot"
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,23 @@ class Match(NamedTuple):
     pair: tuple[SeedGroup, SeedGroup]
 
 
+class Place(NamedTuple):
+    """Where a test holds, in phrases such as `for Hindi to English`, `on flores` and `with 500 examples`."""
+
+    pair: str
+    over: str
+    """What it averages over."""
+    test_set: str
+    conditions: str
+
+    def words(self, beside: "Place | None" = None, *, brief: bool = False) -> str:
+        """Leave out what it has in common with the place `beside` it."""
+        pair, over, *others = (each if each not in (beside or ()) else "" for each in self)
+        over = over and (f"across {over.replace('matched ', '')}" if brief else f"averaged over {over}")
+        text = " ".join(filter(None, [pair, over, *others] if brief else [over, pair, *others]))
+        return text.replace(f" {ZERO_SHOT}", f", {ZERO_SHOT}") or "with the best settings"
+
+
 class Tested:
     """The first side's score minus the second's, as the mean over their matches."""
 
@@ -50,6 +69,10 @@ class Tested:
     corrected_p: float | None = None
     """It is set by `correct`, once the whole family of tests is known."""
     chosen_on = "dev"
+    test_set = ""
+    """The test set's name, where the question has several."""
+    axes: Sequence[str] = ()
+    """The axes that vary in the question."""
 
     def __init__(self, sides: Contrast, matches: Sequence[Match]) -> None:
         self.sides, self.matches, self.pairs = sides, matches, [match.pair for match in matches]
@@ -60,6 +83,8 @@ class Tested:
         self.is_overall = len(self.languages) > 1
         self.means = fmean(self._scores(0)), fmean(self._scores(1))
         self.gain = self.means[0] - self.means[1]
+        self.size, self.names = abs(self.gain), (sides[0].name, sides[1].name)
+        self.scope = scope(self.setting)
         self.is_better = self.setting.scorer.sign * self.gain > 0
         self.has_one_seed = any(side.has_one_seed for pair in self.pairs for side in pair)
         self.joins_seeds = any(side.joins_seeds for pair in self.pairs for side in pair)
@@ -67,6 +92,40 @@ class Tested:
     @cached_property
     def pool(self) -> Pool:
         return Pool([[(self._system(a), self._system(b)) for _, _, (a, b) in own] for own in self.by_setting])
+
+    @cached_property
+    def conditions(self) -> dict[str, object]:
+        """The values that all candidates of both sides have here, and not everywhere in the question."""
+        candidates = [each for match in self.matches for side in match.candidates for each in side]
+        own, free = self.setting.first.axes, varying(candidates)
+        return {axis: own[axis] for axis in self.axes if axis in own and axis not in (*free, DIRECTION)}
+
+    @cached_property
+    def place(self) -> Place:
+        result, count = self.setting.first, len(self.by_setting)
+        over = [f"{count} matched settings"] if count > 1 else []
+        if self.is_overall:
+            over += [counted(len(self.languages), "language") + (" written" if result.direction.is_reversed else "")]
+        pair = "" if self.is_overall else f"for {pair_words(result)}"
+        is_zero_shot = all(side.is_zero_shot for pair in self.pairs for side in pair)
+        own = setting_words({key: each for key, each in self.conditions.items() if key != EXAMPLES or not is_zero_shot})
+        conditions = " ".join(filter(None, [is_zero_shot and ZERO_SHOT, own and f"with {own}"]))
+        return Place(pair, listed(over), self.test_set and f"on {self.test_set}", conditions)
+
+    @property
+    def mixes_amounts(self) -> bool:
+        """Whether it averages over several amounts of data."""
+        return any(_amounts(self.setting) != _amounts(first) for first, _ in self.pairs)
+
+    @property
+    def is_expected(self) -> bool:
+        """Whether one side simply has more data."""
+        return any(_amounts(first) != _amounts(second) for first, second in self.pairs)
+
+    @cached_property
+    def is_identical(self) -> bool:
+        """Whether both sides wrote the very same translations."""
+        return self.estimate is not None and all(first.outputs == second.outputs for first, second in self.pairs)
 
     @property
     def gain_on_test(self) -> float:
@@ -91,7 +150,7 @@ class Tested:
 
         More seeds would make another ensemble, and not a better measure of this one.
         """
-        if not self.estimate or self.is_significant or self.joins_seeds:
+        if not self.estimate or self.is_significant or self.joins_seeds or self.is_identical:
             return None
         return Need("unknown") if self.has_one_seed else self.pool.need(self.setting.scorer.measured_by.point)
 
@@ -108,6 +167,7 @@ class Tested:
     def further_data(self) -> dict[str, Any]:
         return {
             "better": self.is_better,
+            "identical": self.is_identical,
             "paired_by_seed": self.is_paired_by_seed,
             "limited_by": self.need.limit if self.need else None,
             "seeds_needed": self.need.seeds if self.need else None,
@@ -161,11 +221,23 @@ class Comparison(Tested):
 
 
 def correct(tests: Iterable[Tested]) -> None:
-    """Apply Holm's correction. The overall effects are one family of tests, and those of single languages another."""
-    for family in grouped(tests, lambda test: test.is_overall).values():
-        p_values = {test: test.estimate.p for test in family if test.estimate}
-        for test, p in zip(p_values, holm(list(p_values.values())), strict=True):
-            test.corrected_p = p
+    """Apply Holm's correction to all these tests together, so that any claim among them is wrong 5% of the time.
+
+    The best settings, the pooled effects of single languages and the overall effects each have an equal share.
+    """
+    p_values = {test: test.estimate.p for test in tests if test.estimate}
+    sizes = Counter(sorts := [(type(test), test.is_overall) for test in p_values])
+    for test, p in zip(p_values, holm(list(p_values.values()), [1 / sizes[each] for each in sorts]), strict=True):
+        test.corrected_p = p
+
+
+def scope(setting: SeedGroup) -> tuple[str, ...]:
+    """Return what scores must have in common to be averaged."""
+    return setting.first.scope, *setting.at(axis for axis in setting.first.axes if axis_of(axis).changes_scoring)
+
+
+def _amounts(setting: SeedGroup) -> tuple[str, ...]:
+    return setting.at(key for key, axis in AXES.items() if axis.is_amount)
 
 
 def are_paired(first: SeedGroup, second: SeedGroup) -> bool:

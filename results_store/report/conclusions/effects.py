@@ -6,9 +6,9 @@ from typing import Any
 
 from results_store.analysis.seed_groups import SeedGroup, best_on_dev, varying
 from results_store.analysis.significance import Estimate, System
-from results_store.axes.registry import AXES, axis_of
+from results_store.axes.registry import AXES
 from results_store.grouping import grouped
-from results_store.report.conclusions.comparisons import Alternative, Contrast, Match, Tested, are_paired
+from results_store.report.conclusions.comparisons import Alternative, Contrast, Match, Tested, are_paired, scope
 
 
 class Effect(Tested):
@@ -16,9 +16,8 @@ class Effect(Tested):
 
     def __init__(self, sides: Contrast, matches: Sequence[Match]) -> None:
         super().__init__(sides, matches)
-        self.scope = _scope(self.setting)
         self._samples_differ = any(_sample(first) != _sample(second) for first, second in self.pairs)
-        self.estimate = self.pool.estimate
+        self.estimate = self.pool.within
 
     def setting_axes(self, number: int) -> dict[str, str]:
         """Return the values that set one setting apart from the others."""
@@ -26,6 +25,7 @@ class Effect(Tested):
         return {axis: value for axis, value in own.items() if any(each.axes[axis] != value for each in self.matches)}
 
     def as_data(self) -> dict[str, Any]:
+        is_several = len(self.by_setting) > 1
         return super().as_data() | {
             "settings": len(self.by_setting),
             "languages": self.languages,
@@ -34,6 +34,8 @@ class Effect(Tested):
                 for number, each in enumerate(self.pool.effects)
             ],
             "interval_these_settings": [self.pool.within.low, self.pool.within.high],
+            "interval_other_settings": [self.pool.beyond.low, self.pool.beyond.high] if is_several else None,
+            "p_other_settings": self.pool.beyond.p if is_several else None,
             "p_settings_differ": self.pool.p_of_spread,
         }
 
@@ -46,7 +48,7 @@ class Effect(Tested):
 
 def effects(sides: Contrast) -> Iterator[Effect]:
     """Yield those of each test set and direction, not yet corrected for multiple tests."""
-    for matches in grouped(_matches(*sides), lambda match: _scope(match.pair[0])).values():
+    for matches in grouped(_matches(*sides), lambda match: scope(match.pair[0])).values():
         for own in grouped(matches, lambda match: match.pair[0].first.language).values():
             yield Effect(sides, own)
         for alike in grouped(matches, lambda match: match.pair[0].scorer.tokenize).values():
@@ -74,8 +76,3 @@ def _matches(first: Alternative, second: Alternative) -> Iterator[Match]:
 
 def _sample(setting: SeedGroup) -> tuple[str, ...]:
     return setting.at(key for key, axis in AXES.items() if axis.is_sample)
-
-
-def _scope(setting: SeedGroup) -> tuple[str, ...]:
-    """Return what scores must have in common to be averaged."""
-    return setting.first.scope, *setting.at(axis for axis in setting.first.axes if axis_of(axis).changes_scoring)

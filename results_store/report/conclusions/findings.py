@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from results_store.analysis.mbr_checks import mbr_checks
 from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.analysis.significance import ALPHA
-from results_store.axes.registry import DIRECTION
 from results_store.grouping import grouped
 from results_store.report.caveats import caveats, mbr_notes, method, signatures
 from results_store.report.conclusions.comparisons import OVERALL, Comparison, Tested, correct
 from results_store.report.conclusions.effects import Effect, effects
+from results_store.report.conclusions.headlines import headline, lead
 from results_store.report.conclusions.questions import Question
-from results_store.report.conclusions.sentences import comparison_sentence, effect_sentence, p_text
+from results_store.report.conclusions.sentences import advice, comparison_sentence, effect_sentence, p_text
 from results_store.report.table import DASH, Cell, Line, Section, Table, check_cell, interval_text, signed
-from results_store.report.wording import listed, pair_label, set_words, setting_words, ways_words
+from results_store.report.wording import listed, pair_label, quoted, set_words, setting_words, ways_words
 
 UNTESTED = "A results file holds no sentences, so nothing here is tested for significance."
 _COLUMNS = ("A", "B", "A − B", "95% interval", "p", "Holm p", "best on test")
@@ -25,6 +25,10 @@ class Finding:
     question: str
     title: str
     """The question for people, without keys of the grid."""
+    headline: str
+    """The answer in one line."""
+    lead: Tested
+    """The test that the headline is about."""
     comparisons: Mapping[Comparison, str]
     pooled: Mapping[Effect, str]
     """The tests of the best settings and the pooled tests, each with its sentence."""
@@ -34,35 +38,49 @@ class Finding:
     table: Table
 
     @property
+    def is_found(self) -> bool:
+        """Whether the headline states a significant effect."""
+        return self.lead.is_significant
+
+    @property
+    def advice(self) -> list[str]:
+        """What it would take to find an effect, if none was found. It is not for a paper."""
+        return list(advice(self.lead))
+
+    @property
+    def weight(self) -> tuple[float, ...]:
+        """How much it matters: most if it was found, holds over seeds, and is not just that more data helps."""
+        test = self.lead
+        return self.is_found, not test.is_identical, not test.has_one_seed, not test.is_expected, test.size
+
+    @property
     def sentences(self) -> list[str]:
         """The pooled tests come first, as they have the most power."""
         return [*self.pooled.values(), *self.comparisons.values()]
 
 
-def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Finding:
-    """Answer a question by testing the `best` settings of each side, those `pooled` over matched settings, or both."""
+def finding(question: Question, *, best: bool = True, pooled: bool = True, named: bool = False) -> Finding:
+    """Answer a question by testing the `best` settings of each side, those `pooled` over matched settings, or both.
+
+    With `named`, the headline says which experiment it is about.
+    """
     comparisons = [*map(Comparison, question.contrasts)] if best else []
     every = [effect for sides in question.pooled_contrasts() if pooled for effect in effects(sides)]
     tested = {frozenset(each.pair) for each in comparisons}
     new = [each for each in every if len(each.pairs) > 1 or frozenset(each.pairs[0]) not in tested]
-    correct(comparisons)
-    correct(new)
+    correct(tests := [*comparisons, *new])
     candidates = [each for sides in question.contrasts for side in sides for each in side.candidates]
     metric, axes = candidates[0].metric, varying(candidates)
-    chosen = dict.fromkeys(setting for each in (*comparisons, *new) for pair in each.pairs for setting in pair)
+    chosen = dict.fromkeys(setting for each in tests for pair in each.pairs for setting in pair)
     results = [result for setting in chosen for result in setting.results]
     general, has_sets = caveats(results), len({each.first.test_set for each in candidates}) > 1
-    notes = [*_seed_caveats([*comparisons, *new], candidates), *_unequal_tuning([*comparisons, *new])]
-    notes += [*_unequal_decoding([*comparisons, *new]), *general]
-
-    def test_set(each: Tested) -> str:
-        return each.setting.first.test_set if has_sets else ""
-
-    conditions = {each: _conditions(each, axes) for each in comparisons}
+    notes = [*_seed_caveats(tests, candidates), *_unequal_tuning(tests), *_unequal_decoding(tests), *general]
+    for each in tests:
+        each.axes, each.test_set = axes, each.setting.first.test_set if has_sets else ""
     has_choice = any(len(side.candidates) > 1 for each in comparisons for side in each.sides)
     columns = len(_COLUMNS) if has_choice and not all(each.is_dev for each in results) else len(_COLUMNS) - 1
-    lines: list[tuple[Tested, Line]] = [(each, _pooled_line(each, test_set(each))) for each in new]
-    lines += [(each, _best_line(each, own, test_set(each))) for each, own in conditions.items()]
+    lines: list[tuple[Tested, Line]] = [(each, _pooled_line(each)) for each in new]
+    lines += [(each, _best_line(each)) for each in comparisons]
     checks = mbr_checks(chosen)
 
     def widened(test: Tested, line: Line) -> Line:
@@ -71,7 +89,7 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
 
     sections = [
         Section(f"A: {first}; B: {second}", [widened(*each) for each in own])
-        for (first, second), own in grouped(lines, lambda each: tuple(side.name for side in each[0].sides)).items()
+        for (first, second), own in grouped(lines, lambda each: each[0].names).items()
     ]
     title, unit = question.heading or question.text, candidates[0].unit
     where = f"{set_words(each.first.test_set for each in candidates)}, {ways_words(each.first for each in candidates)}"
@@ -85,7 +103,7 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
             for heading in (*_COLUMNS[:columns], *(f"{each.label} of {side}" for each in checks for side in "AB"))
         ],
         sections=sections,
-        legend=f"{{bold}}: Holm p below {ALPHA}." if any(each.is_significant for each in (*comparisons, *new)) else "",
+        legend=f"{{bold}}: Holm p below {ALPHA}." if any(each.is_significant for each in tests) else "",
         notes=[
             method(results) if candidates[0].finished[0].evidence else UNTESTED,
             *notes,
@@ -94,18 +112,15 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True) -> Fi
         ],
         caveats=[*general, *signatures(results, metric)],
     )
-    sentences = {each: comparison_sentence(each, own, test_set(each)) for each, own in conditions.items()}
-    averaged = {each: effect_sentence(each, test_set(each)) for each in new}
+    sentences = {each: comparison_sentence(each) for each in comparisons}
+    averaged = {each: effect_sentence(each) for each in new}
     beside = listed(each.label for each in checks)
     flattery = [f"MBR picks translations by chrF, which flatters it; check the result by {beside}."] if checks else []
-    return Finding(question.text, title, sentences, averaged, every, [*notes, *flattery], table)
-
-
-def _conditions(comparison: Comparison, axes: Sequence[str]) -> dict[str, object]:
-    """Return the values of these axes that all candidates of both sides have."""
-    candidates = [each for side in comparison.sides for each in side.candidates]
-    own, free = comparison.setting.first.axes, varying(candidates)
-    return {axis: own[axis] for axis in axes if axis in own and axis not in (*free, DIRECTION)}
+    first = lead(tests)
+    names = {side.first.experiment for pair in first.pairs for side in pair}
+    is_named = named and len(names) == 1 and not first.setting.is_zero_shot
+    answer = headline(first, tests, f"in {quoted(*names)}" if is_named else "")
+    return Finding(question.text, title, answer, first, sentences, averaged, every, [*notes, *flattery], table)
 
 
 def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> Iterator[str]:
@@ -145,7 +160,8 @@ def _unequal_tuning(tests: Sequence[Tested]) -> Iterator[str]:
         )
 
 
-def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: str) -> Line:
+def _best_line(comparison: Comparison) -> Line:
+    test_set, conditions = comparison.test_set, comparison.conditions
     place = ", ".join(filter(None, [pair_label(comparison.setting.first), test_set, setting_words(conditions)]))
     first, second = comparison.choices
     setting = (
@@ -155,8 +171,10 @@ def _best_line(comparison: Comparison, conditions: dict[str, object], test_set: 
     return Line([place, setting], [*(Cell(each.text()) for each in comparison.pair), *_test_cells(comparison), on_test])
 
 
-def _pooled_line(effect: Effect, test_set: str) -> Line:
-    place = ", ".join(filter(None, [OVERALL if effect.is_overall else pair_label(effect.setting.first), test_set]))
+def _pooled_line(effect: Effect) -> Line:
+    place = ", ".join(
+        filter(None, [OVERALL if effect.is_overall else pair_label(effect.setting.first), effect.test_set])
+    )
     cells = [*(Cell(effect.setting.number(mean)) for mean in effect.means), *_test_cells(effect), Cell(DASH)]
     return Line([place, f"mean of {count}" if (count := len(effect.by_setting)) > 1 else ""], cells)
 

@@ -1,15 +1,13 @@
 """Tests as sentences for a paper, worded no more strongly than their intervals allow."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 from results_store.analysis.pooling import MOST_SEEDS
 from results_store.analysis.significance import ALPHA
 from results_store.report.conclusions.comparisons import Comparison, Tested
 from results_store.report.conclusions.effects import Effect
 from results_store.report.table import interval_text, signed
-from results_store.report.wording import capitalised, counted, listed, pair_words, setting_words
-
-_FEW_SETTINGS, _NOTABLY_NARROWER = 4, 0.7
+from results_store.report.wording import capitalised, setting_words
 
 
 def p_text(p: float) -> str:
@@ -17,10 +15,8 @@ def p_text(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{int(p * 1000) / 1000:.3f}"
 
 
-def comparison_sentence(comparison: Comparison, conditions: Mapping[str, object], test_set: str) -> str:
-    """`conditions` are what both sides have here, and not elsewhere. `test_set` is empty if there is just one."""
-    under = f" with {setting_words(conditions)}" if conditions else ""
-    opening = f"For {pair_words(comparison.setting.first)}{_on(test_set)}{under}"
+def comparison_sentence(comparison: Comparison) -> str:
+    opening = capitalised(comparison.place.words())
     parts = [f"{opening}, {_claim(comparison)}." if comparison.estimate else _untested(opening, comparison)]
     chosen, basis, digits = comparison.choices, comparison.chosen_on, comparison.setting.scorer.digits
     if chosen[0] and chosen[0] == chosen[1]:
@@ -30,40 +26,31 @@ def comparison_sentence(comparison: Comparison, conditions: Mapping[str, object]
         parts.append(f"Best on {basis} is {', and '.join(named)}.")
     if (on_test := signed(comparison.gain_on_test, digits)) != signed(comparison.gain, digits):
         parts.append(f"Best against best on test, the difference is {on_test}.")
-    return " ".join([*parts, *_need(comparison)])
+    return " ".join(parts)
 
 
-def effect_sentence(effect: Effect, test_set: str) -> str:
-    result, count = effect.setting.first, len(effect.by_setting)
-    over = [f"{count} matched settings"] if count > 1 else []
-    if effect.is_overall:
-        over += [counted(len(effect.languages), "language") + (" written" if result.direction.is_reversed else "")]
-    place = "" if effect.is_overall else f"for {pair_words(result)}"
-    opening = " ".join(filter(None, [f"averaged over {listed(over)}" if over else "", place])) + _on(test_set)
-    parts = [f"{capitalised(opening)}, {_claim(effect)}."]
-    within, digits = effect.pool.within, effect.setting.scorer.digits
-    is_narrower = within.high - within.value < _NOTABLY_NARROWER * (effect.estimate.high - within.value)
-    if count <= _FEW_SETTINGS and is_narrower and not effect.has_one_seed:
-        parts.append(
-            f"So few settings say little about others; for just these {count}, the interval is "
-            f"{interval_text(within, digits)}."
-        )
+def effect_sentence(effect: Effect) -> str:
+    """The verdict is about the settings that were run. Whether it carries to others is said after it."""
+    parts, digits = [f"{capitalised(effect.place.words())}, {_claim(effect)}."], effect.setting.scorer.digits
+    if effect.is_significant and len(effect.by_setting) > 1 and not effect.mixes_amounts:
+        if (beyond := effect.pool.beyond).p < ALPHA:
+            parts.append(f"It should carry to settings like these (95% interval {interval_text(beyond, digits)}).")
+        else:
+            parts.append("These settings do not show whether it carries to others.")
     if effect.pool.differs:
         low, high = (
             f"{signed(effect.pool.effects[n], digits)} with {setting_words(effect.setting_axes(n))}"
             for n in (int(effect.pool.effects.argmin()), int(effect.pool.effects.argmax()))
         )
         parts.append(f"The effect differs among the settings, from {low} to {high}.")
-    return " ".join([*parts, *_need(effect)])
-
-
-def _on(test_set: str) -> str:
-    return f" on {test_set}" if test_set else ""
+    return " ".join(parts)
 
 
 def _claim(tested: Tested) -> str:
     assert tested.estimate and tested.corrected_p is not None
-    (first, second), setting, estimate = (side.name for side in tested.sides), tested.setting, tested.estimate
+    (first, second), setting, estimate = tested.names, tested.setting, tested.estimate
+    if tested.is_identical:
+        return f"{first} and {second} give identical translations ({setting.number(tested.means[0])} {setting.unit})"
     gain, bounds = signed(tested.gain, setting.scorer.digits), interval_text(estimate, setting.scorer.digits)
     p = p_text(tested.corrected_p)
     test = f"95% interval {bounds}, p {'= ' if p[0].isdigit() else ''}{p}"
@@ -82,7 +69,7 @@ def _claim(tested: Tested) -> str:
 
 
 def _untested(opening: str, comparison: Comparison) -> str:
-    (first, second), setting = (side.name for side in comparison.sides), comparison.setting
+    (first, second), setting = comparison.names, comparison.setting
     gap = f"{signed(comparison.gain, setting.scorer.digits)} {setting.unit} for {first} against {second}"
     if comparison.chosen_on == "test":
         return f"{opening}, best against best on test, the difference is {gap} ({_means(comparison)})."
@@ -94,20 +81,22 @@ def _means(tested: Tested) -> str:
     return " against ".join(map(tested.setting.number, tested.means))
 
 
-def _need(tested: Tested) -> list[str]:
+def advice(tested: Tested) -> Iterator[str]:
+    """Say what it would take to detect one point or, if it is larger, the difference that was seen."""
     if not (need := tested.need):
-        return []
-    point = tested.setting.scorer.measured_by.point
+        return
+    setting, point = tested.setting, tested.setting.scorer.measured_by.point
     size = "one point" if point == 1 else f"one point ({point})"
+    if is_larger := tested.size > point and not tested.has_one_seed:
+        need, size = tested.pool.need(tested.size), f"a true difference of {setting.number(tested.size)} {setting.unit}"
     has_seeds = any(len(side.scores) > 1 for pair in tested.pairs for side in pair)
     anyway = ", however many seeds are run" if has_seeds else ""
     seeds = f"about {need.seeds}" if need.seeds else f"over {MOST_SEEDS}"
-    split = "dev" if tested.setting.first.is_dev else "test"
-    sentences = {
-        "none": f"A difference of {size} would most likely have been detected.",
+    yield {
+        "none": f"More {'seeds' if has_seeds else 'sentences'} may establish it."
+        if is_larger
+        else f"A difference of {size} would most likely have been detected.",
         "unknown": f"One seed cannot tell how many would detect {size}.",
-        "test set": f"The {split} set is too small to detect {size}{anyway}.",
-        "settings": f"Detecting {size} would take more settings or, for just these, {seeds} seeds a side.",
+        "test set": f"The {'dev' if setting.first.is_dev else 'test'} set is too small to detect {size}{anyway}.",
         "seeds": f"Detecting {size} would take {seeds} seeds a side.",
-    }
-    return [sentences[need.limit]]
+    }[need.limit]

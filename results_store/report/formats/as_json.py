@@ -20,6 +20,7 @@ def finding_data(finding: Finding) -> dict[str, Any]:
         for tests in (finding.comparisons, finding.pooled)
     )
     data = {"question": finding.question, "comparisons": best or pooled, "caveats": finding.caveats}
+    data |= {"headline": finding.headline, "found": finding.is_found, "advice": finding.advice}
     return data | {"pooled": pooled} if best else data
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from results_store.printable import printable
+from results_store.report.conclusions.findings import Finding
 from results_store.report.contents import Report
 from results_store.report.methods.citations import with_citations
 from results_store.report.methods.text import Methods
@@ -14,11 +15,15 @@ from results_store.report.tables.differences import Differences, joined
 def report_as_markdown(report: Report) -> str:
     parts = [tables_as_markdown(report.shown_tables)]
     parts += [f"## Findings\n\n{report.method}\n"] if report.findings else []
-    for finding in report.findings:
-        sentences = "".join(f"- {escape(sentence)}\n" for sentence in finding.sentences)
-        caveats = f"\n{escape(' '.join(finding.caveats))}\n" if finding.caveats else ""
-        parts.append(f"### {escape(finding.title)}\n\n{sentences}{caveats}")
-    return "\n".join(parts)
+    return "\n".join([*parts, *map(_finding, report.leading)])
+
+
+def _finding(finding: Finding) -> str:
+    tests = "".join(f"- {escape(sentence)}\n" for sentence in finding.sentences)
+    tests += "".join(f"\n{escape(each)}\n" for each in finding.advice)
+    caveats = f"\n{escape(' '.join(finding.caveats))}\n" if finding.caveats else ""
+    folded = f"<details><summary>Each test</summary>\n\n{tests}\n</details>\n"
+    return f"### {escape(finding.title)}\n\n{escape(finding.headline)}\n{caveats}\n{folded}"
 
 
 def tables_as_markdown(tables: Sequence[Table]) -> str:

@@ -31,6 +31,7 @@ def seed_group(by_sentence, language, axes, model):
             is_fixed=False,
             origin=f"{model}/{seed}",
             weights=frozenset([f"{axes}/{seed}"]),
+            output_checksum=scores.tobytes(),
             reference_checksums=(),
             statistics=lambda _: statistics,
         )
