@@ -50,7 +50,7 @@ def from_wheel(tmp_path_factory):
 def test_the_quick_start_runs_outside_the_checkout_beside_a_users_preprocess_py(from_wheel, tmp_path):
     (tmp_path / "preprocess.py").write_text("raise SystemExit('the wrong preprocess')")
     assert "character BLEU" in run(from_wheel, tmp_path, "lexgrid", "launch", "quickstart", *SHRUNK)
-    assert run(from_wheel, tmp_path, "python", "-c", "import lexgrid; print(len(lexgrid.results()))") == "2\n"
+    assert run(from_wheel, tmp_path, "python", "-c", "import lexgrid; print(len(lexgrid.results()))") == "1\n"
 
 
 def test_git_installs_the_very_same_files(from_wheel, tmp_path):
@@ -66,4 +66,4 @@ def test_git_installs_the_very_same_files(from_wheel, tmp_path):
     from_git = installed("git", tmp_path)
     assert files(from_git) == files(from_wheel)
     assert {"lexgrid.py", "lexgrid-stubs/__init__.pyi", "orchestrator/py.typed"} < files(from_git).keys()
-    assert "16 trials" in run(from_git, tmp_path, "lexgrid", "plan", "quickstart")
+    assert "33 trials" in run(from_git, tmp_path, "lexgrid", "plan", "quickstart")
