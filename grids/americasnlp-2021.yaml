@@ -1,5 +1,9 @@
 # An entry to AmericasNLP 2021, from Spanish into nine Indigenous languages, on a laptop; see docs/shared-task.md.
 # Its addresses are untried. The task's repository names the sources to cite, and states no licence.
+#
+# What each choice changed in dev chrF, from one seed of a bare training loop: 16k pieces in place of 4k +1.6 (32k lost
+# 0.3 of that), 12k updates in place of 4k +1.3, `max_words` +0.3. English-Aymara pairs (-0.1), `direction: both` (-0.9)
+# and subword sampling (-1.6) lost. The model with noised copies is 1.5 behind the other, and averaging the two loses.
 extends: low-resource.yaml
 target: es
 metrics: [chrf, bleu]

@@ -1,8 +1,10 @@
 # A recipe for a few thousand sentence pairs, on a laptop. It has no corpora: extend it, and give an experiment
-# `vocab: [auto]`. It was tuned on Magahi into English; see docs/example.md. A model takes 25 to 40 minutes of one core.
+# `vocab: [auto]`. It was tuned on Magahi into English; see docs/synthetic.md. A model takes under 40 minutes of a core.
 # A change to this file retrains every study that extends it, so a better recipe needs a new name.
 metrics: [chrf++, bleu]
-tokeniser: {auto_factor: 16}  # longer pieces than the default's, which a small model learns much sooner
+# Longer pieces than the default's, which a small model learns much sooner. In a search by halving, 4, 8 and unigram
+# pieces fell behind, and 24 ended level and was slower. Subword sampling, R-Drop and source word dropout lost.
+tokeniser: {auto_factor: 16}
 model: {layers: 2, dim: 128, ffn: 384, heads: 4, dropout: 0.1, attention_dropout: 0, share_embeddings: true}
 train:
   optimiser: muon

@@ -8,7 +8,7 @@ experiments:
     where: {script: original, vocab: [8k, 16k], temperature: 1.5}
     into: {gu: devanagari, hi: gujarati, ne: gujarati}
     grid: {share: [0, 0.1, 0.2, 0.3, 0.4, 0.5]}
-  embeddings:  # Table 3 and Figure 4
+  embeddings:  # Table 3, of bare pieces and not word-initial ones, and Figure 4, which is also said to be at T=1
     kind: embeddings
     parent: multilingual
     where: {script: original, vocab: 16k, temperature: 1.5}

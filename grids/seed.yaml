@@ -1,5 +1,7 @@
 # The bilingual study of Maillard et al. (2023) for five Indian languages, on a laptop. Its addresses are untried.
 # Seed and FLORES-200 are by the NLLB Team, under CC BY-SA 4.0. Any source can be replaced by a local file with --set.
+# That paper's 1k and 3k subsets are its own, and `data.pairs` draws others. A launch drops the misaligned stretches of
+# two files: 599 Meitei pairs, and 295 of Kashmiri in Devanagari.
 extends: low-resource.yaml
 target: en
 published: maillard-etal-2023

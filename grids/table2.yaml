@@ -1,5 +1,9 @@
 # Table 2 of Sannigrahi and Bawden (2023): 36 bilingual and 90 multilingual trainings. See docs/paper.md.
 # The model and its training are lexgrid's defaults. Any source can be replaced by a local file with --set.
+# From the authors' scripts, where the paper is silent: pre-norm layers, an embedding layer norm, untied embeddings,
+# dropout, Adam's settings, the schedule, label smoothing, the batch and beam sizes, and the cleaning rules. A source has
+# a tag for the target language and none for its own, which lets a model read an unseen language.
+# The addresses come from those scripts and from public indexes.
 target: en
 seeds: [1, 2, 3]
 clean: {min_words: 2, max_ratio: 3.3333, drop_identical: true, drop_braces: true, min_script_share: 0.5}
@@ -15,7 +19,7 @@ corpora:
       govin: {<<: *wmt19, file: "http://data.statmt.org/wmt19/translation-task/govin-clean.gu-en.tsv.gz"}
       localisation: {<<: *wmt19, file: "http://data.statmt.org/wmt19/translation-task/opus.gu-en.tsv.gz"}
       wikititles: {<<: *wmt19, file: "http://data.statmt.org/wikititles/v1/wikititles-v1.gu-en.tsv.gz"}
-    dev:
+    dev:  # Table 1 names WMT19's sets, but its sizes and the scripts are FLORES-101's
       source: https://dl.fbaipublicfiles.com/flores101/dataset/flores101_dataset.tar.gz::flores101_dataset/dev/guj.dev
       target: https://dl.fbaipublicfiles.com/flores101/dataset/flores101_dataset.tar.gz::flores101_dataset/dev/eng.dev
     test:
@@ -26,7 +30,7 @@ corpora:
       iitb:
         source: https://www.cfilt.iitb.ac.in/~parallelcorp/iitb_en_hi_parallel/iitb_corpus_download/parallel.zip::parallel-n/IITB.en-hi.hi
         target: https://www.cfilt.iitb.ac.in/~parallelcorp/iitb_en_hi_parallel/iitb_corpus_download/parallel.zip::parallel-n/IITB.en-hi.en
-      hindencorp:
+      hindencorp:  # its repository has changed the form of its addresses
         file: https://lindat.mff.cuni.cz/repository/server/api/core/bitstreams/handle/11858/00-097C-0000-0023-625F-0/hindencorp05.plaintext.gz
         also_at: https://lindat.mff.cuni.cz/repository/xmlui/bitstream/handle/11858/00-097C-0000-0023-625F-0/hindencorp05.plaintext.gz
         format: tsv
@@ -46,7 +50,7 @@ corpora:
       ted2020: {opus: TED2020/v1}
       qed: {opus: QED/v2.0a}
       globalvoices: {opus: GlobalVoices/v2018q4}
-      gnome: {opus: GNOME/v1}
+      gnome: {opus: GNOME/v1}  # the scripts seem to add none of it; --set corpora.ne.train.gnome=null
       kde: {opus: KDE4/v2}
     dev:
       source: https://dl.fbaipublicfiles.com/flores101/dataset/flores101_dataset.tar.gz::flores101_dataset/dev/npi.dev

@@ -1,5 +1,6 @@
 # Table 4 and Figure 7: each model of Table 2b on Marathi and Bengali; 180 evaluations and 720 fine-tunings.
 # It includes table2, whose models it reuses; `--only fewshot` skips the bilingual ones. JW300 is no longer distributed.
+# The paper names no versions of the OPUS corpora. Each `limit` is the size in its text, which differs from Table 1's.
 extends: table2.yaml
 
 corpora:
@@ -15,7 +16,7 @@ corpora:
         header: false
         skip_ragged: true
         min_score: {column: 1, value: 1.04}  # lexgrid's choice; the paper names no threshold
-      pib:
+      pib:  # reported to be misaligned, and not checked; --set corpora.mr.train.pib=null leaves it out
         source: http://preon.iiit.ac.in/~jerin/resources/datasets/pib-v0.tar::pib/en-mr/train.mr
         target: http://preon.iiit.ac.in/~jerin/resources/datasets/pib-v0.tar::pib/en-mr/train.en
     dev:
@@ -24,7 +25,7 @@ corpora:
     test:
       source: https://dl.fbaipublicfiles.com/flores101/dataset/flores101_dataset.tar.gz::flores101_dataset/devtest/mar.devtest
       target: https://dl.fbaipublicfiles.com/flores101/dataset/flores101_dataset.tar.gz::flores101_dataset/devtest/eng.devtest
-  bn:
+  bn:  # Table 1 writes `be`
     limit: 75k
     train:
       alt: {opus: ALT/v20191206}

@@ -1,4 +1,8 @@
-"""A user's folder: toy corpora, a grid, a workspace, and the `lexgrid` command run in it."""
+"""A user's folder: toy corpora, a grid, a workspace, and the `lexgrid` command run in it.
+
+Starting Ray or importing torch costs more than a tiny model does. So a test takes the cheapest of these that shows its
+point: the finished `studied` workspace, `Project.work` without Ray, the shared `cluster`, and then a Ray of its own.
+"""
 
 import io
 import json

@@ -12,6 +12,7 @@ from trainables.settings import DecodeSettings
 
 CANDIDATES_AT_ONCE = 100_000
 _TOP = 10
+"""A candidate draws each token from so many of the likeliest."""
 _STRICTNESS = 0.7
 """Under `mbr_length`, a candidate's agreement is divided by this power of the factor by which its length is off."""
 

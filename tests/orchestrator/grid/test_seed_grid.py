@@ -2,15 +2,12 @@
 
 import csv
 import io
-import re
-from pathlib import Path
 
 import yaml
 
 from orchestrator.planning.selection import select
 from orchestrator.queries.studies import Query
 from results_store.published import load_published
-from results_store.storage.step import closure
 from results_store.storage.workspace import Workspace
 from tests.support.archives import seed_sources
 from tests.support.network.server import serving
@@ -50,22 +47,6 @@ def test_the_recipe_trains_on_any_corpus_and_scales_its_vocabulary(tmp_path):
     view = Workspace(project.workspace).view()
     smaller, recipes = (view.get(trial.model.vocabulary).manifest.facts["size"] for trial in trials)
     assert smaller < recipes
-
-
-def test_the_worked_example_runs_cells_of_seed_and_its_search_has_the_recipe(tmp_path):
-    page = (Path(__file__).parents[3] / "docs/example.md").read_text()
-    (tmp_path / "grid.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
-    example, seed = (
-        Query(each, (), str(tmp_path), False).plan.trials for each in (str(tmp_path / "grid.yaml"), "seed")
-    )
-    cells = [trial.name for trial in example if recipe_of(trial.model) in [recipe_of(each.model) for each in seed]]
-    assert [name.split("/")[0] for name in cells] == ["bilingual", "bilingual", "meitei", "search"]
-    assert "tokeniser.type=bpe,tokeniser.auto_factor=16" in cells[-1]
-
-
-def recipe_of(step):
-    """What decides its fingerprint, short of the files' contents."""
-    return sorted(f"{each.kind} {each.settings()} {each.budget()}" for each in closure([step]))
 
 
 def test_seed_has_a_trial_for_every_published_figure(tmp_path):

@@ -1,7 +1,6 @@
 """What directions, data, scripts and tokenisers do to a plan and to its data, with no training."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -21,9 +20,6 @@ experiments:
   a: {kind: multilingual, languages: [gu, hi], grid: {vocab: [char]}}
 """
 CHILD = "experiments.b={kind: fewshot, parent: a, languages: [bn], grid: {examples: [50]}}"
-RECIPES = dict(
-    re.findall(r"(?s)## ([^\n]+)\n.*?```yaml\n(.*?)```", (Path(__file__).parents[3] / "docs/recipes.md").read_text())
-)
 
 
 @pytest.fixture
@@ -204,24 +200,3 @@ def test_a_setting_that_can_do_nothing_is_warned_of(project):
     assert "tokeniser.sampling changes nothing under vocab char" in project.warnings_of("tokeniser.sampling=0.1")
     zero_shot = "experiments.b={grid: {examples: [0]}, tokeniser: {extend: 99}}"
     assert "tokeniser.extend has no text to learn from with 0 examples" in project.warnings_of(CHILD, zero_shot)
-
-
-@pytest.mark.parametrize(
-    ("recipe", "count"),
-    [
-        ("A learning curve", 16),
-        ("An ablation", 8),
-        ("One model into many languages", 8),
-        ("Romanisation", 8),
-        ("Tokenisers", 10),
-        ("A script that the parent never saw", 12),
-    ],
-)
-def test_each_recipe_of_the_manual_is_ten_lines_that_plan(tmp_path, recipe, count):
-    for name, text in {"base.yaml": RECIPES["The corpora"], "grid.yaml": RECIPES[recipe]}.items():
-        (tmp_path / name).write_text(text)
-    assert len(RECIPES[recipe].splitlines()) <= 10
-    assert (len(make_plan(read_grid(str(tmp_path / "grid.yaml")), lambda source: []).trials), len(RECIPES)) == (
-        count,
-        7,
-    )

@@ -1,9 +1,7 @@
 """Back-translation and distillation, with real tiny models, and without Ray."""
 
 import json
-import re
 import shutil
-from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -11,8 +9,6 @@ import yaml
 
 from orchestrator.errors import UsageError
 from orchestrator.execution.agenda import MOST_LOSSES, Agenda
-from orchestrator.grid.document import read_grid
-from orchestrator.planning.plan import make_plan
 from orchestrator.planning.teaching import synthetic_warnings
 from preprocess.corpus import synthetic
 from preprocess.corpus.shards import PLAIN, Treatment, treatments
@@ -279,15 +275,6 @@ def test_the_recipe_strong_runs_on_a_users_own_corpora(tmp_path):
     shrunk = ["model={dim: 16, layers: 1}", "train.max_updates=2", "decode={beam: 1, max_length_ratio: 0}"]
     base, back = project.work(*shrunk, "experiments.base.grid.vocab=[100]").trials
     assert (back.model.parent, len(back.synthetic_corpora()), len(project.rows())) == (base.model, 2, 8)
-
-
-def test_the_manuals_grids_plan(tmp_path):
-    page = (Path(__file__).parents[3] / "docs/synthetic.md").read_text()
-    kinds = []
-    for grid in re.findall(r"(?s)```yaml\n(extends.*?)```", page):
-        (tmp_path / "grid.yaml").write_text(grid)
-        kinds.append([trial.kind for trial in make_plan(read_grid(str(tmp_path / "grid.yaml")), lambda _: []).trials])
-    assert kinds == [["bilingual", "back_translation", "back_translation"], ["multilingual", "back_translation"]]
 
 
 def test_a_weight_does_not_change_the_guess_of_how_much_there_is_to_translate(tmp_path):

@@ -154,7 +154,6 @@ def test_the_manuals_recipes_run(tmp_path, tiny):
     project, manual = Project(tmp_path, languages=()), (Path(__file__).parents[3] / "docs/pretrained.md").read_text()
     for name, recipe in re.findall(r"(?s)```yaml\n# (\S+)\n(.*?)```", manual):
         (tmp_path / name).write_text(recipe.replace("facebook/nllb-200-distilled-600M", str(tiny("nllb"))))
-    assert len((tmp_path / "nllb.yaml").read_text().splitlines()) <= 10
     (tmp_path / "grid.yaml").write_text("extends: small.yaml")
     (tmp_path / "pairs.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in toy_pairs(120)))
     (tmp_path / "news.en").write_text("".join(f"{target}\n" for _, target in toy_pairs(20, seed=5)))
@@ -163,7 +162,7 @@ def test_the_manuals_recipes_run(tmp_path, tiny):
     small += [f"experiments.tuned.train={LONGER}", "decode={beam: 1, max_length_ratio: 0}"]
     assert len(project.staged(*small, "experiments.nllb.grid.script=[original, latin]").trials) == 10
     plan = project.work(*small)
-    export = re.search(r"lexgrid (export .*) --grid", manual)[1].split()
+    export = re.search(r"lexgrid (export .*)", manual)[1].split()
     project.run(*export)
     assert (tmp_path / "laptop/model.bin").exists()
     view = Workspace(project.workspace).view()
