@@ -15,15 +15,23 @@ from typer.main import get_command
 
 import lexgrid
 from orchestrator.commands.cli import app
-from tests.grid_reference import key_tables
+from orchestrator.kinds.registry import KINDS
+from tests.grid_reference import PAGE, key_tables, kind_rows, renewed
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
+TOPS = ("orchestrator", "preprocess", "results_store", "trainables", "benchmarks", "tests")
 
 
 def test_the_grid_reference_has_exactly_the_schemas_keys_defaults_and_meanings():
-    written = [line for line in (ROOT / "docs/grid.md").read_text().split("\n") if line.startswith("| `")]
-    assert written == [row for table in key_tables().values() for row in table]
+    assert PAGE.read_text() == renewed(PAGE.read_text()), "run python -m tests.grid_reference"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_manual_gives_a_kind_exactly_its_own_keys_and_axes(kind):
+    keys, axes = re.search(rf"(?m)^\| `{kind}` \|[^|]+\|([^|]+)\|([^|]+)\|$", PAGE.read_text()).groups()
+    written = {*re.findall(r"`(\w+)`", keys), *(f"grid.{axis}" for axis in re.findall(r"`(\w+)`", axes))}
+    assert written | ({"where", "best", "per"} if "parent" in written else set()) == set(kind_rows(KINDS[kind]))
 
 
 def commands(group=None, prefix=""):
@@ -38,15 +46,14 @@ def commands(group=None, prefix=""):
 def test_the_manual_gives_a_command_exactly_its_own_flags(name):
     manual = (ROOT / "docs/commands.md").read_text()
     described = re.search(rf"(?m)^\| `{name}[ `].*", manual)[0]
-    if section := re.search(rf"(?s)## Options of `{name}`.*?\n## ", manual):
-        described += section[0]
     flags = {flag for each in commands()[name].params for flag in each.opts if flag.startswith("-")}
     assert set(re.findall(r"`(--[a-z-]+)", described)) == flags - {"--workspace", "--set"}
 
 
 def test_every_command_argument_and_key_is_explained_in_whole_sentences():
     texts = [each.help for command in commands().values() for each in (command, *command.params)]
-    texts += [row.split(" | ")[-1].removesuffix(" |") for table in key_tables().values() for row in table]
+    tables = [*key_tables().values(), *(kind_rows(kind).values() for kind in KINDS.values())]
+    texts += [row.split(" | ")[-1].removesuffix(" |") for table in tables for row in table]
     assert [
         text for text in texts if not (text and text[0].isupper() and text.endswith(".") and len(text.split()) > 3)
     ] == []
@@ -60,15 +67,33 @@ def test_every_public_name_and_keyword_of_the_python_interface_is_in_the_manual(
 
 
 def test_no_folder_has_more_than_about_a_dozen_modules():
-    tops = ("orchestrator", "preprocess", "results_store", "trainables", "benchmarks", "tests")
-    counts = Counter(path.parent for top in tops for path in (ROOT / top).rglob("*.py") if path.stem[0] != "_")
+    counts = Counter(path.parent for top in TOPS for path in (ROOT / top).rglob("*.py") if path.stem[0] != "_")
     assert [folder for folder, count in counts.items() if count > 13] == []
 
 
-def test_links_lead_somewhere():
-    links = [page.parent / link for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
-    assert links
-    assert [link for link in links if not link.exists()] == []
+def leads_somewhere(folder, link):
+    name, _, anchor = link.partition("#")
+    if not anchor or not (folder / name).exists():
+        return (folder / name).exists()
+    headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?s)```.*?```", "", (folder / name).read_text()))
+    return anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_a_file_and_to_its_heading():
+    links = [
+        (page, page.name + link if link.startswith("#") else link)
+        for page in PAGES
+        for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', page.read_text())
+    ]
+    assert any("#" in link for _, link in links)
+    assert [(page.name, link) for page, link in links if not leads_somewhere(page.parent, link)] == []
+
+
+def test_code_and_grids_name_only_pages_that_exist():
+    files = [path for top in (*TOPS, "grids") for end in ("py", "yaml") for path in (ROOT / top).rglob(f"*.{end}")]
+    named = {link for path in files for link in re.findall(r"docs/[\w-]+\.md[#\w-]*", path.read_text())}
+    assert "docs/paper.md" in named
+    assert [link for link in named if not leads_somewhere(ROOT, link)] == []
 
 
 def test_the_architecture_names_only_files_that_exist():
@@ -79,7 +104,7 @@ def test_the_architecture_names_only_files_that_exist():
 
 @pytest.mark.parametrize("runs_out", [True, False])
 def test_the_slurm_recipe_saves_and_requeues_at_the_time_limit_and_only_then(tmp_path, runs_out):
-    recipe = re.search(r"(?s)```sh\n(#!/bin/bash.*?)```", (ROOT / "docs/cluster.md").read_text())[1]
+    recipe = re.search(r"(?s)```bash\n(#!/bin/bash.*?)```", (ROOT / "docs/cluster.md").read_text())[1]
     saving = "trap 'sleep 0.3; echo saved >> calls; exit 130' TERM; sleep 0.5; kill -USR1 $PPID; sleep 9 & wait"
     for name in ("ray", "srun", "scontrol", "openssl", "lexgrid"):
         rest = (saving if runs_out else "sleep 0.5") if name == "lexgrid" else ""

@@ -1,4 +1,14 @@
-"""The text that benchmarks read: real with `--shared`, and otherwise generated with the same statistics."""
+"""The text that benchmarks read: real with `--shared`, and otherwise generated with the same statistics.
+
+`--shared DIR` reads these from `DIR/data`, for Hindi and likewise for Gujarati, Nepali, Marathi and Bengali:
+
+- Debian's messages: `l10n/hi-en/train.hi.gz`, `train.en.gz`, `dev.hi`, `dev.en`, `test.hi` and `test.en`.
+- NTREX's news: `ntrex/newstest2019-src.eng.txt` and `newstest2019-ref.hin.txt`.
+- FLORES-200: `flores200/dev/hin_Deva.dev`, `flores200/devtest/eng_Latn.devtest` and so on.
+- Seed, for `sampling` and the GPU's stages: `seed/mag_Deva.gz`, `seed/eng_Latn.gz` and so on.
+
+Larger corpora are words of the messages and the news, drawn at their frequencies into distinct pairs.
+"""
 
 import gzip
 import json

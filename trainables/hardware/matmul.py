@@ -2,6 +2,7 @@
 
 torch gives fp32 matmuls to MKL, which on an AMD processor with AVX-512 reaches half the rate of oneDNN. The choice
 follows from the processor and the shapes, never from a timing, so that a trial repeats exactly.
+With AVX2 alone oneDNN would gain about 5%, but its memory grows as batches change shape.
 """
 
 import math

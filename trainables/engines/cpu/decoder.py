@@ -1,4 +1,8 @@
-"""The incremental decoder for a CPU, where copying the caches would cost as much as attending to them."""
+"""The incremental decoder for a CPU, where copying the caches would cost as much as attending to them.
+
+CTranslate2 is 1.0 to 1.5 times as fast, but has one length limit for a whole batch, and no single step to give to
+sampling or to an ensemble.
+"""
 
 import math
 

@@ -1,4 +1,9 @@
-"""Muon (Jordan et al., 2024), with steps scaled to the size of Adam's, so that one learning rate serves both."""
+"""Muon (Jordan et al., 2024), with steps scaled to the size of Adam's, so that one learning rate serves both.
+
+It teaches a small model sooner. On Seed's 6,193 Magahi pairs, in about eight minutes of one core, FLORES-200's dev
+chrF++ was 23.9 with Muon and 24.3 with a cool-down too. Adam reached 17.2, and 23.2 with a cool-down and weight decay.
+Those are of one seed and untuned rates. Schedule-free AdamW (21.7) and a running mean of weights gain too little.
+"""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
