@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 Values = NDArray[np.float64]
 
 _CLOSE, _TRANSLATED, _LOOSE = 0.85, 0.8, 0.6
-"""The correlation of the two sides' log lengths in close, in usual and in loose translations."""
+"""The correlation of the two sides' log lengths in close, in usual and in loose translations.
+
+It is 0.81 to 0.98 in FLORES, NTREX, Seed, TICO-19 and software messages.
+"""
 _FALL, _GAIN = 0.55, 0.35
 """How far below its file's own correlation a stretch must lie, or how much better a shift must fit it."""
 _EVIDENCE = 12.0

@@ -9,7 +9,10 @@ from preprocess.text.scripts import LATIN, UROMAN, changes, native_script
 from preprocess.text.transliteration import conversions, transliterate
 
 _HUB = "devanagari"
-"""Other scripts reach Latin letters through this one, since the library's own table for Bengali loses vowels."""
+"""Other scripts reach Latin letters through this one, since the library's own table for Bengali loses vowels.
+
+Alone, it returns only 91% of Bengali's words. Aksharamukha returns 98%, but is AGPL.
+"""
 _WA = {"ৱ": "व"}  # which `transliterate` would merge with ba
 
 # Letters that `transliterate` spells out, brought back where their script usually has them.

@@ -8,7 +8,10 @@ from trainables.hardware.node import cuda_problem, has_native_bf16, smallest_gpu
 from trainables.settings import Precision
 
 _NARROWEST_WITH_KERNELS, _NARROWEST_WITHOUT = 128, 512
-"""The least `dim` that gains from bf16 on a CPU. Without kernels, each batch has a new shape and each matmul a cast."""
+"""The least `dim` that gains from bf16 on a CPU. Without kernels, each batch has a new shape and each matmul a cast.
+
+Both rest on timings of single matmuls with AMX.
+"""
 
 
 @dataclass(frozen=True)
