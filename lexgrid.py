@@ -58,7 +58,7 @@ with _own_preprocess():
 
     from orchestrator import __version__ as __version__
     from orchestrator.errors import UsageError
-    from orchestrator.execution.display import Display, NotebookDisplay, failure_lines, unfinished_note
+    from orchestrator.execution.display import failure_lines, unfinished_note
     from orchestrator.execution.options import DEFAULT_WORKSPACE, LaunchOptions
     from orchestrator.launch_process import launch_apart
     from orchestrator.queries.answers import Comparison, Report, TextFormat
@@ -144,12 +144,10 @@ def launch(
         retrain=retrain,
         verify=verify,
     )
-    console = Console(stderr=True)
-    with NotebookDisplay() if console.is_jupyter else Display(console) as display:
+    with query.display(Console(stderr=True)) as display:
         study, failures = launch_apart(query.document, query.workspace, display, options)
     if failures:
-        causes = [line for failure in failures for line in failure_lines(failure)]
-        raise TrialError(printable("\n".join([unfinished_note(failures), *causes])))
+        raise TrialError(printable("\n".join([unfinished_note(failures), *failure_lines(failures)])))
     return Report(study_report(query.view, study))
 
 

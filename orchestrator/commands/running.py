@@ -45,7 +45,6 @@ def prepare(
 
     It shows how many pairs were dropped from each corpus, and why. A launch does these steps by itself too.
     """
-    from orchestrator.execution.display import Display
     from orchestrator.launch import prepare_only
     from orchestrator.planning.data_summary import all_splits, summary_as_json
     from results_store.analysis.corpus_counts import count_split, kept_apart
@@ -54,7 +53,7 @@ def prepare(
     from results_store.report.tables.corpora import dropped_table
 
     asked = query(grid, overrides, workspace)
-    with Display(Console(stderr=True)) as display:
+    with asked.display(Console(stderr=True)) as display:
         prepared = prepare_only(asked.document, asked.workspace, display, address)
     if as_json:
         show(json_text(summary_as_json(prepared, asked.view)))
@@ -105,14 +104,12 @@ def launch(
     overrides: SetOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Run a grid: prepare its data, train and test its models, and print its tables.
+    """Run a grid: prepare its data, train and test its models, and print the main results.
 
     Only what the workspace lacks is run. So after an interruption, or a change to the grid, just launch again.
     """
     from orchestrator import launch as launching
-    from orchestrator.execution.display import Display, failure_lines, unfinished_note
-    from results_store.report.contents import study_report
-    from results_store.report.formats.terminal import print_tables
+    from orchestrator.queries.reporting import print_ending
 
     asked = query(grid, overrides, workspace)
     options = LaunchOptions(
@@ -123,14 +120,8 @@ def launch(
         retrain=retrain,
         verify=verify,
     )
-    with Display(Console(stderr=True)) as display:
+    with asked.display(Console(stderr=True)) as display:
         study, failures = launching.launch(asked.document, asked.workspace, display, options)
-    print_tables(study_report(asked.view, study).shown_tables, Console())
-    for failure in failures:
-        display.say("\n".join(failure_lines(failure)), "red")
+    print_ending(asked, study, failures)
     if failures:
-        display.say(unfinished_note(failures))
         raise typer.Exit(1)
-    display.say("`lexgrid report` adds the findings; with --out DIR, LaTeX, figures and a page.")
-    if any(each.role == "blind" for trial in study.trials for each in trial.evaluations):
-        display.say("`lexgrid outputs EXPERIMENT DIR` writes the translations of the blind sets.")

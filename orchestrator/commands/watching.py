@@ -19,6 +19,7 @@ from orchestrator.commands.options import (
     WorkspaceOption,
     query,
 )
+from orchestrator.errors import UsageError
 from orchestrator.execution.options import DEFAULT_WORKSPACE
 from orchestrator.messages import show, tell
 from results_store.printable import printable
@@ -38,6 +39,9 @@ def status(
         list[str] | None,
         typer.Option(metavar="EXPERIMENT", help="Count only this experiment. The default is what the last launch ran."),
     ] = None,
+    warnings: Annotated[
+        bool, typer.Option("--warnings", help="Show in full the warnings of the grid's launches, and nothing else.")
+    ] = False,
 ) -> None:
     """Show which trials are running, waiting or failed, and the time left.
 
@@ -47,6 +51,11 @@ def status(
     from orchestrator.queries.status import Status
 
     asked, console = query(grid, overrides, workspace, brief=True), Console()
+    if warnings:
+        if as_json or watch:
+            raise UsageError("--warnings prints text once; leave out --json and --watch")
+        show(str(asked.shown_warnings))
+        return
     study = confined(asked.study, only or asked.study.only)
     now = Status(asked.view, study)
     asked.tell_doubts()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Protocol
 
@@ -14,6 +15,7 @@ from orchestrator.execution.agenda import Agenda, Outcome, Task
 from orchestrator.execution.damage import check_files, check_weights
 from orchestrator.execution.display import Display
 from orchestrator.execution.options import LaunchOptions
+from orchestrator.execution.staging import READING
 from orchestrator.interruptions import handling
 from orchestrator.kinds.trial import PlannedTrial, with_models
 from orchestrator.planning.needs import check_dev_sets, check_examples
@@ -116,10 +118,10 @@ class Loop:
 
     def _make_text(self, steps: Sequence[DataStep], *, beside_trials: bool) -> None:
         if sources := [step for step in steps if isinstance(step, Staged)]:
-            RawFiles(self._workspace, self._plan.data.grid.mirror, self._display.stage).stage(sources)
+            RawFiles(self._workspace, self._plan.data.grid.mirror, partial(self._display.stage, READING)).stage(sources)
             return
         workers = self._started_workers() if any(step.needs_workers for step in steps) else None
-        self._display.stage(stage_name(steps))
+        self._display.stage("preparing the data", stage_name(steps))
         if workers and beside_trials:
             workers.start_text(steps)
             self._is_making_text = True

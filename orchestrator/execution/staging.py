@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from orchestrator.data.editions import upgrade
 from orchestrator.data.prepare import make_steps, sources_of
@@ -18,6 +19,7 @@ from results_store.storage.source_memory import SourceMemory
 from results_store.storage.step import Step, closure
 from results_store.studies.staleness import awaited_scores
 
+READING = "reading the sources"
 _MOST_EDITS = 2
 
 
@@ -26,12 +28,12 @@ def read_sources(plan: Plan, steps: Sequence[Step], digests: KnownDigests, displ
     workspace, sources = digests.workspace, sources_of(steps)
     if "/runtime_resources/working_dir_files/" in workspace.location:
         raise UsageError(f"{workspace.location} is in a Ray job's folder, which Ray deletes; give another --workspace")
+    workspace.create()
     for warning in (*plan.data.warnings, *awaited_scores(workspace.view(), plan.study)):
         display.warn(warning)
-    workspace.create()
 
     def read(*, verify: bool) -> None:
-        files = RawFiles(workspace, plan.data.grid.mirror, display.stage)
+        files = RawFiles(workspace, plan.data.grid.mirror, partial(display.stage, READING))
         if verify or any(None in source.files for source in sources):
             files.verify(sources if verify else ())
             files.learn(sources)

@@ -61,7 +61,7 @@ class Status:
         if any(each.role == "dev" for trial in self._study.trials for each in trial.evaluations):
             yield Text("Without test references, the scores are dev scores, on which settings and weights are chosen.")
         if self._running:
-            yield progress_table(self._running)
+            yield from progress_table(self._running, options.max_width)
         for name, run in self._runs.items():
             if run.failure and name in self._states:
                 yield Text(printable(f"{name} failed: {run.failure}\n  log: {self._root.address(run.log)}"), "red")

@@ -1,17 +1,25 @@
 """Which study or trial is meant, and why its results may not be the expected ones."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from rich.console import Console
+
 from orchestrator.data.editions import upgrade
 from orchestrator.data.raw_files import KnownDigests, unread_files
 from orchestrator.errors import UsageError
+from orchestrator.execution.display import Display, NotebookDisplay
+from orchestrator.execution.options import DEFAULT_WORKSPACE
 from orchestrator.grid.document import GridDocument, read_grid
 from orchestrator.messages import tell
 from orchestrator.planning.plan import Plan, make_plan
 from orchestrator.planning.selection import select
+from orchestrator.shown_warnings import ShownWarnings
+from preprocess.addresses import without_secrets
+from results_store.printable import printable
 from results_store.storage.workspace import View, Workspace
 from results_store.studies.launches import grid_identities, last_launch, launches
 from results_store.studies.staleness import bundled_doubts, edited_sources, unreadable_manifests
@@ -65,6 +73,23 @@ class Query:
         if self.overrides and not self.grid:
             raise UsageError("--set changes a grid; name the grid too")
         return self.plan.study if self.grid else last_launch(self.workspace)
+
+    @property
+    def shown_warnings(self) -> ShownWarnings:
+        return ShownWarnings(self.workspace, self.document.file if self.grid else self.study.origin)
+
+    def command(self, *words: str, grid_flag: bool = False) -> str:
+        """Write a command on this study, to be pasted. Without its grid, a command means the one launched last."""
+        study = [*(["--grid"] if grid_flag else []), self.grid or "", *_as_flags(self.overrides or ())]
+        is_showable = self.grid and all(each == printable(without_secrets(each)) for each in study)
+        is_usual = self.location == DEFAULT_WORKSPACE == os.environ.get("LEXGRID_WORKSPACE", DEFAULT_WORKSPACE)
+        place = [] if is_usual else ["--workspace", self.location]
+        return shlex.join(["lexgrid", words[0], *(study if is_showable else ()), *words[1:], *place])
+
+    def display(self, console: Console) -> Display:
+        """Make the display of a launch of this grid."""
+        shown, command = self.shown_warnings, self.command("status", "--warnings")
+        return NotebookDisplay(shown, command) if console.is_jupyter else Display(console, shown, command)
 
     def tell_doubts(self) -> list[str]:
         """Warn of why the results may not be the expected ones, and return the warnings as notes for a table."""
@@ -124,5 +149,8 @@ def _has_any(study: Study, selection: str) -> bool:
 
 
 def _as_arguments(study: Study) -> str:
-    changes = (part for each in study.overrides for part in ("--set", each))
-    return shlex.join([study.origin or f"{study.name}.yaml", *changes])
+    return shlex.join([study.origin or f"{study.name}.yaml", *_as_flags(study.overrides)])
+
+
+def _as_flags(overrides: Sequence[str]) -> list[str]:
+    return [part for each in overrides for part in ("--set", each)]

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,14 +10,19 @@ from tests.support.project import Project, live_runs, make_way, wait_for, write_
 from tests.support.toy import toy_pairs, written_pairs
 
 
-def test_a_launch_trains_and_prints_its_tables(undisturbed):
+def test_a_launch_trains_and_ends_with_one_screen(undisturbed):
     assert "Ray dashboard: http://127.0.0.1:" in undisturbed.launch.stderr
-    assert "greedy dev BLEU" in undisturbed.launch.stderr
+    progress, ending = undisturbed.launch.stderr.split("\n\n", 1)
+    assert progress.count(": started") == progress.count("/3 done)") == 3
+    assert progress.splitlines().count("preparing the data") == 1
+    assert ending.endswith("\n  lexgrid report grid.yaml --out report\n")
+    assert len((undisturbed.launch.stdout + ending).splitlines()) < 24
+    assert f"{undisturbed.rows()[0]['bleu']:.2f}" in undisturbed.launch.stdout
     rows = undisturbed.rows()
     assert [row["language"] for row in rows] == ["gu", "gu", "hi", "gu", "hi"]
     assert max(row["bleu"] for row in rows) > 15
     for row in rows:
-        assert f"{row['bleu']:.2f}" in undisturbed.launch.stdout
+        assert re.search(rf"{re.escape(row['trial'])}: BLEU .*{row['bleu']:.2f} for {row['language']}", progress)
         assert (row["updates"], row["precision"]) == (150, "fp32")
 
 
@@ -97,7 +103,8 @@ def test_a_failed_trial_does_not_stop_the_others(launched, cluster):
     assert "the loss diverged" in Path(done.stderr.split("log: ")[1].split()[0]).read_text()
     assert done.stderr.count("lr=1e+30/seed=1: started") == 1
     assert list(launched.states(*changes).values()) == ["failed", "done", "done", "done"]
-    assert "(0/1)" in done.stdout
+    assert "1 of 4 trials have no score" in done.stdout
+    assert "(0/1)" in launched.run("report").stdout
 
 
 def test_prepare_counts_what_it_drops_and_keeps_the_order(tmp_path, cluster):

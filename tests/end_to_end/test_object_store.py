@@ -66,7 +66,7 @@ def bucket(tmp_path):
 
 def launched_through_outages(project, address, *options):
     """What the launch said. The store is cut off once in preparation, and once in training."""
-    port, said, moments = re.search(r":(\d+)", address)[1], [], ["cleaning", ": started"]
+    port, said, moments = re.search(r":(\d+)", address)[1], [], ["preparing the data", ": started"]
     with Relay(int(port)) as relay:
         launch = project.start("launch", "grid.yaml", "--workspace", address.replace(port, str(relay.port)), *options)
         for line in launch.stderr:

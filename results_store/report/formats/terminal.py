@@ -1,18 +1,19 @@
-"""Tables for a terminal."""
+"""Tables and findings for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 import rich.table
 from rich.cells import cell_len
-from rich.console import Console
+from rich.console import Console, Group
 from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
 from results_store.printable import printable
 from results_store.report.conclusions.findings import Finding
+from results_store.report.contents import Report
 from results_store.report.table import Cell, Table
 from results_store.report.tables.differences import Differences
 
@@ -22,32 +23,47 @@ _HEADING, _SECTION = Style(bold=True), Style(color="cyan")
 _BOLD_MARK, _ITALIC_MARK = "*", "†"  # they survive a pipe, which bold and italics do not
 
 
+def print_report(report: Report, console: Console) -> None:
+    """Print the main tables and the answers first, and then all that they rest on."""
+    print_tables(report.main_tables, console)
+    if report.findings:
+        console.print(paragraph("Findings", "bold"), bullets(each.headline for each in report.leading), "", sep="\n")
+    print_tables([table for table in report.shown_tables if not table.is_main], console)
+    print_findings(report.leading, report.method, console)
+
+
 def print_tables(tables: Sequence[Table], console: Console) -> None:
     for table in (each.for_readers for each in tables):
-        console.print(Text(printable(table.title), "bold"))
-        for part in _parts(table, console.width):
-            console.print(Segments(_drawn(*part)))
-        for note in filter(None, [table.caption, *table.footnotes(_BOLD_MARK, _ITALIC_MARK)]):
-            console.print(Text(printable(note), "dim"))
-        console.print()
+        notes = (paragraph(note, "dim") for note in footnotes(table))
+        console.print(Group(paragraph(table.title, "bold"), *table_parts(table, console.width), *notes, ""))
 
 
 def print_findings(findings: Sequence[Finding], method: str, console: Console) -> None:
     for finding in findings:
-        console.print(Text(printable(finding.title), "bold"))
-        sentences = rich.table.Table.grid(padding=(0, 1))
-        sentences.add_column()
-        sentences.add_column(overflow="fold")
-        for sentence in finding.sentences:
-            sentences.add_row("-", Text(printable(sentence)))
-        console.print(sentences, *(Text(printable(caveat), "yellow") for caveat in finding.caveats), sep="\n")
-        console.print()
+        caveats = (paragraph(caveat, "yellow") for caveat in finding.caveats)
+        console.print(Group(paragraph(finding.title, "bold"), bullets(finding.sentences), *caveats, ""))
     if findings:
-        console.print(Text(method, "dim"))
+        advice = dict.fromkeys(each for finding in findings for each in finding.advice)
+        console.print(Group(*(paragraph(note, "dim") for note in (*advice, method))))
+
+
+def footnotes(table: Table) -> list[str]:
+    return [*filter(None, [table.caption, *table.footnotes(_BOLD_MARK, _ITALIC_MARK)])]
+
+
+def paragraph(text: str, style: str = "") -> Text:
+    return Text(printable(text), style, overflow="fold")
+
+
+def bullets(items: Iterable[str]) -> rich.table.Table:
+    grid = rich.table.Table.grid(padding=(0, 1))
+    for item in items:
+        grid.add_row("-", paragraph(item))
+    return grid
 
 
 def print_differences(found: Differences, console: Console) -> None:
-    console.print(Text(printable(found.title), "bold"))
+    console.print(paragraph(found.title, "bold"))
     print_tables([replace(table, caption="") for table in found.tables], console)
     if found.examples:
         console.print(Text(f"{found.examples_title}. What the other side lacks is in ⟦brackets⟧.", "bold"))
@@ -61,8 +77,8 @@ def print_differences(found: Differences, console: Console) -> None:
         console.print(rows, "")
 
 
-def _parts(table: Table, room: int) -> Iterator[tuple[list[_Row], list[int]]]:
-    """Split a table into parts that fit, by groups if possible. Each has rows, headings first, and column widths."""
+def table_parts(table: Table, room: int) -> Iterator[Segments]:
+    """Split a table into parts that fit, by groups if possible."""
     labels = table.label_headings or [""]
     rows = [[Segment(heading, _HEADING) for heading in (*labels, *map("\n".join, table.columns))]]
     for section in table.sections:
@@ -88,7 +104,7 @@ def _parts(table: Table, room: int) -> Iterator[tuple[list[_Row], list[int]]]:
         narrowed = [widths[n] for n in part]
         while sum(narrowed) + _GAP * (len(part) - 1) > room and max(narrowed) > 2:
             narrowed[narrowed.index(max(narrowed))] -= 1
-        yield [[row[n] for n in part] for row in rows], narrowed
+        yield Segments(_drawn([[row[n] for n in part] for row in rows], narrowed))
 
 
 def _drawn(rows: Sequence[_Row], widths: Sequence[int]) -> Iterator[Segment]:

@@ -25,7 +25,7 @@ def test_a_killed_search_goes_on_and_a_finished_one_starts_no_ray(tmp_path, clus
         *("skipped", "done", "skipped", "blocked"),
     ]
     assert "skipped, as halving stopped it at update 40" in done.stderr
-    assert "where halving stopped each setting" in done.stdout
+    assert "where halving stopped each setting" in project.run("report").stdout
     again = project.run("launch", "grid.yaml", "--set", "experiments.sweep.grid.train.lr=[1e-6, 1e-2, 1e-3]")
     assert "6 trials: 3 done, 3 skipped, 0 to run" in again.stderr
     assert "starting Ray" not in again.stderr

@@ -50,7 +50,7 @@ def test_loss_and_time_left_show_before_the_first_validation(tmp_path, monkeypat
         display.progress(record)
         if record.progress.updates:
             running.close()
-    console.print(display._render() if is_live else "")
+    console.print(display._render()) if is_live else display.tick(math.inf)
     shown = console.file.getvalue()
     assert (record.progress.updates, record.progress.validations) == (1, 0)
     assert record.progress.recent_loss == pytest.approx(math.log(100), abs=1)  # of 100 pieces that are equally likely
