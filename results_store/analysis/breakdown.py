@@ -2,7 +2,6 @@
 
 import bisect
 import difflib
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from itertools import chain
 from statistics import fmean
 
 import numpy as np
+import regex
 
 from preprocess.text.languages import characters_per_word
 from preprocess.text.normalisation import first_references
@@ -18,6 +18,7 @@ from results_store.analysis.frequencies import words
 from results_store.analysis.results import Evidence
 from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import Estimate, System, difference
+from results_store.scoring.chrf import Chrf
 from results_store.scoring.metric import Statistics
 from results_store.storage.evaluations import stored_references, unreferenced_lines
 from results_store.storage.records import HYPOTHESES, SOURCES
@@ -25,6 +26,11 @@ from results_store.studies.sentences import given_sources, has_text
 
 _MOST_LENGTHS, _FEWEST_SENTENCES = 5, 10
 _FREQUENCIES = (0, 1, 5, 20, 100, 1000)
+_WORD = r"\s*\S+|\s+"
+_JOINED = r"(?=[\p{jt=D}\p{jt=L}\p{jt=C}])\X(?<!\u200c)(?=[\p{jt=D}\p{jt=R}\p{jt=C}])"
+_CONJUNCT = r"\X(?<=\p{ccc=Virama}\u200d?)(?<!\u0bcd)(?=\p{L})"  # Tamil's virama joins nothing
+_CHARACTER = rf"(?:{_JOINED}|{_CONJUNCT})*\X"
+"""What is drawn as one shape: a grapheme cluster, a conjunct, or a run of joined letters as in Arabic."""
 
 Marked = list[tuple[str, bool]]
 """A sentence in pieces, each with whether the other system lacks it."""
@@ -113,28 +119,31 @@ class Breakdown:
         ours, theirs = (corpus_scores(metric, metric.smoothed(each)) for each in statistics)
         differing = [n for n in np.argsort(-np.abs(ours - theirs), kind="stable").tolist() if first[n] != second[n]]
         differing = [n for n in differing if self._references[n]]
+        scorer = self.pair[0].scorer
+        counts_characters = scorer.tokenize == "char" or isinstance(metric, Chrf)
+        by_character = counts_characters or bool(characters_per_word(self._writes))
         return [
             Example(
                 n + 1,
                 self._sources[n],
                 self._references[n],
-                marked(first[n], second[n], self._writes),
+                marked(first[n], second[n], by_character=by_character),
                 (float(ours[n]), float(theirs[n])),
             )
             for n in differing[:count]
         ]
 
 
-def marked(first: str, second: str, language: str) -> tuple[Marked, Marked]:
-    """Mark the words in which two sentences differ, or the characters where the language has no spaces."""
-    pattern = r"(?s)." if characters_per_word(language) else r"\s*\S+|\s+"
-    sides, pieces = [re.findall(pattern, text) for text in (first, second)], (Marked(), Marked())
+def marked(first: str, second: str, *, by_character: bool) -> tuple[Marked, Marked]:
+    """Mark the words or the characters in which two sentences differ. Spaces around them are pieces of their own."""
+    sides = [regex.findall(_CHARACTER if by_character else _WORD, text) for text in (first, second)]
     ours, theirs = ([token.strip() for token in side] for side in sides)
+    pieces = Marked(), Marked()
     for change, *bounds in difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
         for own, tokens, start, end in zip(pieces, sides, bounds[::2], bounds[1::2], strict=True):
             text = "".join(tokens[start:end])
-            gap = text[: len(text) - len(text.lstrip())]
-            own += [piece for piece in ((gap, False), (text[len(gap) :], change != "equal")) if piece[0]]
+            parts = text.partition(text.strip() or text or " ")
+            own += [(part, change != "equal" and place == 1) for place, part in enumerate(parts) if part]
     return pieces
 
 

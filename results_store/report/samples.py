@@ -47,6 +47,11 @@ def _samples(rivals: list[list[SeedGroup]], sentences: int) -> Samples:
     columns += [each.lines(HYPOTHESES) for each in stored]
     count, result = len(columns[0]), chosen[0].first
     lines = sorted({(2 * number + 1) * count // (2 * sentences) for number in range(sentences)})
-    names = [Alternative(each.first.experiment, experiments[each.first.experiment]).full_name(each) for each in chosen]
+    names = [_heading(each, experiments[each.first.experiment]) for each in chosen]
     rows = {line + 1: [each[line] for each in columns] for line in lines}
     return Samples(f"{pair_words(result)}, {result.test_set}", ["source", "reference", *names], rows)
+
+
+def _heading(setting: SeedGroup, experiment: Sequence[SeedGroup]) -> str:
+    name, seed = Alternative(setting.first.experiment, experiment).full_name(setting), setting.finished[0].seed
+    return name if seed is None else f"{name}, seed {seed}"

@@ -1,6 +1,7 @@
 """A report in every format, written to a folder."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib as mpl
@@ -14,8 +15,9 @@ from results_store.report.formats.folder import ReportFolder
 from results_store.report.formats.labels import free_label, labelled
 from results_store.report.formats.latex import figure_as_latex, latex_document, methods_as_latex, tables_as_latex
 from results_store.report.formats.markdown import methods_as_markdown, report_as_markdown
-from results_store.report.formats.page import Picture, page
+from results_store.report.formats.page import Files, Picture, page
 from results_store.report.methods.citations import bibliography
+from results_store.report.table import Table
 from results_store.studies.anonymity import resolved_grid
 
 
@@ -28,16 +30,25 @@ def write_report(report: Report, path: Path) -> Mapping[str, str]:
 
 
 def _files(report: Report, place: Callable[[str], str]) -> dict[str, str | bytes]:
-    tables = labelled([*report.tables, *(finding.table for finding in report.findings)], report.prefix)
-    files: dict[str, str | bytes] = {f"tables/{table.label}.tex": tables_as_latex([table]) for table in tables}
-    leading, pictures, figures, taken = list[Picture](), list[Picture](), [], set[str]()
+    tables = [*report.tables, *(finding.table for finding in report.findings)]
+    labels = {id(table): own.label for table, own in zip(tables, labelled(tables, report.prefix), strict=True)}
+    table_labels = set(labels.values())
+
+    def table_files(table: Table) -> Files:
+        """A table that only the page shows gets a label that no other has."""
+        label = labels.get(id(table)) or free_label(report.prefix + table.name, table_labels)
+        return {f"tables/{label}.tex": tables_as_latex([replace(table, label=label)])}
+
+    files = {name: content for table in tables for name, content in table_files(table).items()}
+    pictures, figures, taken = [], [], set[str]()
     with mpl.rc_context(STYLE):
         for drawing in drawings(report):
             stem, rendered = f"figures/{free_label(report.prefix + drawing.name, taken)}", drawing.rendered()
             files |= {f"{stem}.{form}": content for form, content in rendered.items()}
             files[f"{stem}.tex"] = latex = figure_as_latex(place(f"{stem}.pdf"), drawing.caption)
             figures.append(latex)
-            (leading if drawing.is_leading else pictures).append((rendered["png"], drawing.caption))
+            own: Files = {place(f"{stem}.pdf"): rendered["pdf"], f"{stem}.tex": latex}
+            pictures.append(Picture(rendered["png"], drawing.caption, own, drawing.is_leading))
     whole = {
         "report.md": report_as_markdown(report),
         "report.json": report_as_json(report),
@@ -50,5 +61,6 @@ def _files(report: Report, place: Callable[[str], str]) -> dict[str, str | bytes
         whole["methods.tex"] = methods_as_latex(report.methods)
         whole["methods.md"] = methods_as_markdown(report.methods)
         whole["refs.bib"] = bibliography(report.methods.values())
-    whole["index.html"] = page(report, leading, pictures)
+    methods = {report.prefix + name: whole[name] for name in ("methods.tex", "refs.bib") if name in whole}
+    whole["index.html"] = page(report, pictures, table_files, methods)
     return files | {report.prefix + name: content for name, content in whole.items()}

@@ -72,8 +72,31 @@ def test_every_format_marks_the_differences_and_keeps_the_rest_as_text(found):
     assert ("<mark>no such words</mark>" in found._repr_html_(), "<script>" in found._repr_html_()) == (True, False)
 
 
-def test_text_without_spaces_goes_by_characters():
-    assert marked("猫坐着", "猫站着", "zh")[1] == [("猫", False), ("站", True), ("着", False)]
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Be[z]a", "Be[j]a"),
+        ("猫[坐]着", "猫[站]着"),
+        ("New[ ]York", "NewYork"),
+        ("a [big] cat", "a cat"),
+        ("caf[e\u0301]", "caf[e]"),
+        ("[कि]ताब", "[की]ताब"),
+        ("प[क्ष]", "प[क्त]"),
+        ("ಅ[ಕ್ಕ]", "ಅ[ಕ್ಷ]"),
+        ("அக்[க]", "அக்[ச]"),
+        ("[👩\u200d🔬]!", "[👩\u200d🚀]!"),
+        ("ا[ير]ان", "ا[يو]ان"),
+        ("[كِتَا]ب", "[كُتَا]ب"),
+        ("می\u200c[شو]د", "می\u200c[رو]د"),
+        ("של[ו]ם", "שלם"),
+    ],
+)
+def test_characters_are_marked_in_whole_clusters_conjuncts_and_joined_runs(first, second):
+    sides = marked(*(text.replace("[", "").replace("]", "") for text in (first, second)), by_character=True)
+    assert ["".join(f"[{text}]" if differs else text for text, differs in side) for side in sides] == [first, second]
+
+
+def test_words_in_text_without_spaces_are_characters():
     assert (words("猫，坐", "zh"), words("Don't, हिन्दी!", "hi")) == (["猫", "坐"], ["don", "t", "हिन्दी"])
 
 
