@@ -6,7 +6,7 @@ from dataclasses import replace
 from orchestrator.errors import UsageError
 from orchestrator.grid.document import suggestion
 from orchestrator.messages import tell
-from orchestrator.planning.selection import named_languages, select
+from orchestrator.planning.selection import named_languages, select, terms
 from orchestrator.queries.answers import Comparison, TextFormat
 from orchestrator.queries.reporting import known_metric
 from orchestrator.queries.studies import Query
@@ -16,11 +16,11 @@ from results_store.analysis.seed_groups import SeedGroup, seed_groups
 from results_store.grouping import grouped
 from results_store.report.conclusions import comparisons
 from results_store.report.conclusions.comparisons import Alternative, are_paired
-from results_store.report.conclusions.effects import effects
 from results_store.report.conclusions.findings import finding
 from results_store.report.conclusions.questions import Question
 from results_store.report.contents import available_metrics
 from results_store.report.tables.differences import BREAKDOWNS, Differences
+from results_store.report.wording import setting_words
 from results_store.storage.workspace import View
 from results_store.studies.study import Study
 
@@ -45,7 +45,7 @@ def compared(
     view, study, doubts = query.view, query.study, query.tell_doubts()
     metric = known_metric(query, metric or available_metrics(view, study, study.metrics)[0])
     question = _question(query, first, second, metric)
-    if pooled and not any(effect for sides in question.pooled_contrasts() for effect in effects(sides)):
+    if pooled and not question.tests(best=False)[1]:
         raise UsageError(
             f'"{first}" and "{second}" have no setting in common that was scored alike; narrow them, or leave out '
             "--pooled"
@@ -75,8 +75,16 @@ def _question(query: Query, first: str, second: str, metric: str) -> Question:
     if not (common := [place for place in ours if place in theirs]):
         have = (f'"{name}" has {", ".join(side)}' for name, side in ((first, ours), (second, theirs)))
         raise UsageError(f"{' and '.join(have)}; choose two selections with a test set in common")
-    contrasts = [(Alternative(first, ours[place]), Alternative(second, theirs[place])) for place in common]
-    return Question("compare", f"Is {first} better than {second}?", contrasts)
+    one, other = map(_in_words, (first, second))
+    contrasts = [(Alternative(one, ours[place]), Alternative(other, theirs[place])) for place in common]
+    return Question("compare", f"Is {first} better than {second}?", contrasts, f"Is {one} better than {other}?")
+
+
+def _in_words(selection: str) -> str:
+    """Return `multilingual with the Devanagari script`, which can stand in a paper."""
+    names = [value for key, value in terms(selection) if key in ("", "experiment", "language")]
+    axes = {key: value for key, value in terms(selection) if key not in ("", "experiment", "language")}
+    return " with ".join(filter(None, ["/".join(names), setting_words(axes)]))
 
 
 def _by_test_set(view: View, study: Study, selection: str, metric: str) -> dict[str, list[SeedGroup]]:

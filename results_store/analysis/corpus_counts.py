@@ -35,12 +35,18 @@ def paired_languages(split: CorpusSplit) -> dict[str, str]:
     return {name: others[step] for name, step in split.sources.items() if step in others}
 
 
+def is_counted(view: View, split: CorpusSplit) -> bool:
+    """A dev or test set loses no pair in its last step, which a study that only turns the set round never runs."""
+    is_set = "held_out" in split.cleaned.settings()
+    return bool(view.find(split.cleaned)) or (is_set and all(map(view.find, inputs_of(split.cleaned))))
+
+
 def count_split(view: View, split: CorpusSplit) -> tuple[Counts, dict[str, Counts]]:
     """Count a split's pairs, in all and by source. Some are dropped when a source is read, and others in cleaning."""
-    cleaned, staged = view.get(split.cleaned), {name: view.get(step) for name, step in split.sources.items()}
+    cleaned, staged = view.find(split.cleaned), {name: view.get(step) for name, step in split.sources.items()}
     for given in members(split.cleaned.inputs().get("staged", ()))[:1]:
         cleaned = view.get(given) if "apart" in given.settings() else cleaned  # a dev set loses pairs there
-    record = cleaned.facts(CorpusRecord)
+    record = cleaned.facts(CorpusRecord) if cleaned else CorpusRecord(read=0, kept=0)
     digests = [artifact.digest for artifact in staged.values()]
     sources = {}
     for name, artifact in staged.items():
@@ -88,9 +94,11 @@ def _for_other_languages(reader: Step) -> Iterator[Step]:
             yield from _for_other_languages(text)
 
 
-def _counts(staged: list[Artifact], in_cleaning: Counter[str], *cleaned: Artifact) -> Counts:
+def _counts(staged: list[Artifact], in_cleaning: Counter[str], cleaned: Artifact | None = None) -> Counts:
     records = [artifact.facts(CorpusRecord) for artifact in staged]
     read, dropped = sum(each.read for each in records), sum((Counter(each.dropped) for each in records), Counter[str]())
     dropped += in_cleaning
-    folders = [artifact.folder.address(_DROPPED) for artifact in (*staged, *cleaned) if artifact.names(_DROPPED)]
+    folders = [
+        artifact.folder.address(_DROPPED) for artifact in (*staged, cleaned) if artifact and artifact.names(_DROPPED)
+    ]
     return Counts(read, read - dropped.total(), dict(dropped), folders)

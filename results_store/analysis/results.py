@@ -7,6 +7,7 @@ from typing import Any
 
 from preprocess.text.language_names import Labels
 from results_store.analysis.imported_scores import ImportedScore, imported_score, imported_statistics
+from results_store.axes.registry import EXAMPLES
 from results_store.direction import Direction
 from results_store.merit import Merit
 from results_store.scoring.imported import Definition, definitions
@@ -141,6 +142,12 @@ class Result:
     def is_outside(self) -> bool:
         """Whether it is of another system's translations, which have no seeds."""
         return self.evidence is not None and self.evidence.is_outside
+
+    @property
+    def is_zero_shot(self) -> bool:
+        """Whether its model never trained on the language. A pretrained model may have seen any."""
+        has_seen = self.draws_on_pretrained or (self.evidence and self.language in self.evidence.leaks)
+        return str(self.axes.get(EXAMPLES)) == "0" and not has_seen
 
     def scorer(self, metric: str) -> Scorer:
         return self.scorers.get(metric) or Scorer.of(metric if metric in METRICS else "bleu", self.bleu, "en")

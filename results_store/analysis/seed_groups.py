@@ -9,7 +9,7 @@ from typing import Any
 from results_store.analysis.bootstrap import resampled_by_seed
 from results_store.analysis.results import Evidence, Result
 from results_store.analysis.significance import System
-from results_store.axes.registry import EXAMPLES, axis_of
+from results_store.axes.registry import axis_of
 from results_store.errors import StoreError
 from results_store.grouping import grouped
 from results_store.merit import Merit, rank
@@ -79,12 +79,6 @@ class SeedGroup:
     def joins_seeds(self) -> bool:
         """Whether it is an ensemble of several seeds, which has one score however many seeds are run."""
         return self.first.seed is None and any(each.members and not each.is_fixed for each in self.evidence)
-
-    @property
-    def is_zero_shot(self) -> bool:
-        """Whether it is tested on a language that it never trained on. A pretrained model may have seen any."""
-        has_seen = (each.pretrained or self.first.language in each.leaks for each in self.evidence)
-        return self.value(EXAMPLES) == "0" and not any(has_seen)
 
     @property
     def outputs(self) -> set[str]:

@@ -7,7 +7,7 @@ from results_store.analysis.results import Evidence, Result
 from results_store.axes.registry import SCRIPT
 from results_store.grouping import grouped
 from results_store.merit import LOWEST_BLEU
-from results_store.report.wording import counted, listed, pair_code, quoted
+from results_store.report.wording import Aside, advised, counted, listed, pair_code, quoted
 from results_store.scoring.references import ceiling, finds_no_words, has_no_4_grams, looks_tokenised
 from results_store.scoring.respelling import dev_typography
 from results_store.scoring.scorer import Scorer
@@ -15,9 +15,9 @@ from results_store.storage.evaluations import reference_checksums, stored_refere
 from results_store.storage.records import ROUND_TRIP, ModelRecord
 
 _METHOD = (
-    "Settings are chosen on dev and compared on test. The 95% intervals allow for seeds and for test sentences, and "
-    "those of averages also for the spread among settings; p is Holm-corrected within each question. Best against best "
-    "on test is untested, since choosing on test flatters a side."
+    "Settings are chosen on dev and compared on test. The 95% intervals allow for seeds and for test sentences, and an "
+    "average is about the settings that were run; p is Holm-corrected within each question. Best against best on test "
+    "is untested, since choosing on test flatters a side."
 )
 _ON_DEV = (
     "Settings are chosen and compared on the same dev sentences, which favours a side with more settings. The 95% "
@@ -78,7 +78,8 @@ def mbr_notes(checks: Sequence[Check]) -> list[str]:
     """Say why a table has these figures, and give the signature of a metric among them."""
     ratio = "the length ratio (translations over references, in BLEU's tokens)"
     shown = listed(ratio if each.name == RATIO else each.label for each in checks)
-    notes = [f"MBR picks translations by chrF, which flatters chrF scores, so read them beside {shown}."]
+    why = "MBR picks translations by chrF, which flatters chrF scores"
+    notes: list[str] = [Aside(f"{why}, so read them beside {shown}.", f"{why}, so we also give {shown}.")]
     for check in checks:
         results = [result for setting in check.rescored.values() for result in setting.results]
         if results and results[0].scorer(check.name).sign < 0:
@@ -91,8 +92,8 @@ def unimported(results: Sequence[Result], metric: str) -> list[str]:
     scored = [metric in result.test for result in results if result.evidence]
     if all(scored):
         return []
-    how = f"`lexgrid scores export DIR --lacking {metric}`"
-    return [f"{scored.count(False)} of {len(scored)} translations have no {metric} score yet; {how} hands them out."]
+    how = f"`lexgrid scores export DIR --lacking {metric}` hands them out"
+    return [advised(f"{scored.count(False)} of {len(scored)} translations have no {metric} score yet", how)]
 
 
 def signatures(results: Sequence[Result], metric: str, *, named: bool = False) -> list[str]:
@@ -119,7 +120,7 @@ def reference_caveats(results: Sequence[Result], metric: str, *, named: bool) ->
             "references are not all spelt as the translations are."
         )
     if short:
-        yield f"No reference for {_each_once(short)} has four words, so BLEU is 0 for any system; use chrF."
+        yield advised(f"No reference for {_each_once(short)} has four words, so BLEU is 0 for any system", "use chrF")
     if tokenised:
         yield f"The references for {_each_once(tokenised)} look tokenised, so others' scores may not compare."
     for target, tokenize in dict.fromkeys(wordless):
@@ -168,9 +169,14 @@ def _on_dev(finished: _Finished) -> str:
 
 
 def _capped(finished: _Finished) -> str:
-    stops = {result.trial: evidence.model.stopped_by for result, evidence in finished if evidence.model}
-    capped = sum(stop == "max_updates" for stop in stops.values())
-    return f"{capped} of {len(stops)} trials stopped at max_updates, and may not have converged." if capped else ""
+    """A cool-down is planned to end at the limit."""
+    models = {result.trial: evidence.model for result, evidence in finished if evidence.model}.values()
+    capped = sum(
+        each.stopped_by == "max_updates" and each.settings["train"].get("schedule") != "cooldown" for each in models
+    )
+    note = f"{capped} of {len(models)} trials stopped at max_updates, and may not have converged."
+    fact = f"Training reached the limit on updates for {capped} of {counted(len(models), 'model')}."
+    return Aside(note, fact) if capped else ""
 
 
 def _mixed_precision(finished: _Finished) -> str:
@@ -207,7 +213,7 @@ def _chosen_blindly(finished: _Finished) -> str:
     curves = (model.facts(ModelRecord).curve for model in unsaid.values())
     count = sum(len(curve) > 1 and all(point.merit.chrf is not None for point in curve) for curve in curves)
     note = f"The weights of {counted(count, 'trial')} were chosen by a dev BLEU under {LOWEST_BLEU}"
-    return f"{note}, which is no evidence; `train.stop_on: chrf` trains them again." if count else ""
+    return advised(f"{note}, which is no evidence", "`train.stop_on: chrf` trains them again") if count else ""
 
 
 def _unknown_characters(finished: _Finished) -> str:
@@ -250,8 +256,10 @@ def _cut_sentences(finished: _Finished) -> str:
 
 
 def _lone_members(finished: _Finished) -> str:
-    lone = listed(result.trial for result, evidence in finished if len(evidence.members) == 1)
-    return f"Only one model was left to join in {lone}, so that score is not an ensemble's." if lone else ""
+    lone = [result for result, evidence in finished if len(evidence.members) == 1]
+    note = "Only one model was left to join in {}, so that score is not an ensemble's.".format
+    where = f"a setting of {listed(quoted(each.experiment) for each in lone)}"
+    return Aside(note(listed(each.trial for each in lone)), note(where)) if lone else ""
 
 
 def _outside(finished: _Finished) -> str:

@@ -24,7 +24,7 @@ from results_store.report.tables.published import beside_cosines, beside_scores,
 from results_store.report.tables.scores import score_table
 from results_store.report.tables.search import search_tables, skipped_note
 from results_store.report.tables.sharing import analyses, analysis_label, cosine_table, overlap_tables
-from results_store.report.wording import listed, quoted
+from results_store.report.wording import Aside, listed, quoted
 from results_store.scoring.imported import definitions
 from results_store.scoring.registry import METRICS
 from results_store.storage.workspace import View
@@ -179,7 +179,7 @@ class Report:
 def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: Sequence[str] = ()) -> Report:
     """Report on a study under these metrics, or else under the grid's own."""
     shown = available_metrics(view, study, metrics or study.metrics)
-    notes = [*notes, *([] if metrics else awaited_scores(view, study))]
+    notes = [*map(Aside, [*notes, *([] if metrics else awaited_scores(view, study))])]
     stored = Stored(view, FolderNames(study))
     return Report(study.name, collect_results(view, stored.counted, shown), shown, stored, notes, bool(metrics))
 
@@ -187,9 +187,9 @@ def study_report(view: View, study: Study, metrics: Sequence[str] = (), notes: S
 def dev_report(view: View, study: Study, metrics: Sequence[str], notes: Sequence[str]) -> Report:
     """Make the same report of the dev sets."""
     lacking = (trial for trial in study.shown_trials if not all(each.dev for each in trial.evaluations))
-    if names := listed(quoted(trial.experiment) for trial in lacking):
-        notes = [*notes, f"Where {names} has no translation of a dev set, it is left out."]
-    return replace(study_report(view, study.on_dev(), metrics, notes), name=f"{study.name}, on dev", prefix="dev-")
+    report, names = study_report(view, study.on_dev(), metrics, notes), listed(quoted(t.experiment) for t in lacking)
+    left = [f"Where {names} has no translation of a dev set, it is left out."] if names else []
+    return replace(report, name=f"{study.name}, on dev", prefix="dev-", notes=[*report.notes, *left])
 
 
 def _titled_dev(table: Table) -> Table:

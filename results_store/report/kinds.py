@@ -1,13 +1,13 @@
 """What a report shows of each kind of experiment. It is here so that a results file needs no planner."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, ClassVar, Literal
+from collections.abc import Collection, Iterator, Sequence
+from typing import ClassVar, Literal
 
 from preprocess.text.sizes import magnitude
+from results_store.analysis.results import Result
 from results_store.analysis.seed_groups import SeedGroup, varying
 from results_store.axes.axis import Axis, AxisQuestion, Pairs
-from results_store.axes.registry import DIRECTION, EXAMPLES, RATIO, SCRIPT, SHARE, TEMPERATURE, VOCAB
+from results_store.axes.registry import DIRECTION, EXAMPLES, RATIO, SCRIPT, SHARE, TEMPERATURE, VOCAB, axis_of
 from results_store.grouping import grouped
 from results_store.report.conclusions.comparisons import Alternative, Contrast
 from results_store.report.conclusions.questions import Question, asked, axis_questions, comparable_groups
@@ -33,8 +33,8 @@ class Presentation:
     without_model: ClassVar[str] = "another system's translations"
     """What a trial is, if it has no model."""
 
-    def noun_for(self, points: Iterable[Mapping[str, Any]]) -> str:
-        """Say what to call an experiment's trials, given the axes of each."""
+    def noun_for(self, results: Sequence[Result]) -> str:
+        """Say what to call an experiment's trials, given their results."""
         return self.noun
 
     def questions(self, experiment: str, settings: list[SeedGroup]) -> Iterator[Question]:
@@ -89,21 +89,18 @@ class _Fewshot(Presentation):
     columns = (EXAMPLES, TEMPERATURE)
     sections = (SCRIPT, "language")
     bold = "row"
-    noun = "few-shot models"
     own_axis = EXAMPLES
 
-    def noun_for(self, points: Iterable[Mapping[str, Any]]) -> str:
-        return "fine-tuned models" if any(axes.get(EXAMPLES) == "all" for axes in points) else self.noun
-
-    def questions(self, experiment: str, settings: list[SeedGroup]) -> Iterator[Question]:
-        has_all = any(each.value(EXAMPLES) == "all" for each in settings)
-        for question in super().questions(experiment, settings):
-            is_misworded = has_all and question.name == f"{experiment}/{EXAMPLES}"
-            yield replace(question, text=f"What do more examples buy? ({experiment})") if is_misworded else question
+    def noun_for(self, results: Sequence[Result]) -> str:
+        sizes = {str(each.axes.get(EXAMPLES, "all")) for each in results}
+        if sizes == {"0"}:
+            return "zero-shot models" if all(each.is_zero_shot for each in results) else "models without fine-tuning"
+        tuned = "fine-tuned models" if "all" in sizes else "few-shot models"
+        return f"{tuned} and their untuned parents" if "0" in sizes else tuned
 
     def against_overlap(self, settings: Sequence[SeedGroup]) -> tuple[Sequence[SeedGroup], str]:
         fewest = min((each.value(EXAMPLES) for each in settings), key=magnitude)
-        return [each for each in settings if each.value(EXAMPLES) == fewest], f" with {fewest} examples"
+        return [each for each in settings if each.value(EXAMPLES) == fewest], f" with {axis_of(EXAMPLES).words(fewest)}"
 
 
 class _Pretrained(Presentation):

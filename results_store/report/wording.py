@@ -10,6 +10,25 @@ from results_store.studies.naming import axis_text
 from results_store.studies.trial import DEV
 
 
+class Aside(str):
+    """A note for the user, which may name keys and commands, or give advice. A paper gets only its `fact`, if any."""
+
+    fact: str
+
+    def __new__(cls, text: str, fact: str = "") -> "Aside":
+        note = super().__new__(cls, text)
+        note.fact = fact
+        return note
+
+
+def advised(fact: str, advice: str) -> Aside:
+    return Aside(f"{fact}; {advice}.", f"{fact}.")
+
+
+def for_paper(notes: Iterable[str]) -> list[str]:
+    return [*filter(None, (note.fact if isinstance(note, Aside) else note for note in notes))]
+
+
 def quoted(name: str) -> str:
     return f"“{name}”"
 

@@ -107,9 +107,9 @@ class Tested:
         if self.is_overall:
             over += [counted(len(self.languages), "language") + (" written" if result.direction.is_reversed else "")]
         pair = "" if self.is_overall else f"for {pair_words(result)}"
-        is_zero_shot = all(side.is_zero_shot for pair in self.pairs for side in pair)
+        is_zero_shot = all(side.finished[0].is_zero_shot for pair in self.pairs for side in pair)
         own = setting_words({key: each for key, each in self.conditions.items() if key != EXAMPLES or not is_zero_shot})
-        conditions = " ".join(filter(None, [is_zero_shot and ZERO_SHOT, own and f"with {own}"]))
+        conditions = " ".join(filter(None, [ZERO_SHOT if is_zero_shot else "", own and f"with {own}"]))
         return Place(pair, listed(over), self.test_set and f"on {self.test_set}", conditions)
 
     @property

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from results_store.analysis.mbr_checks import mbr_checks
-from results_store.analysis.seed_groups import SeedGroup, varying
+from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import ALPHA
 from results_store.grouping import grouped
 from results_store.report.caveats import caveats, mbr_notes, method, signatures
-from results_store.report.conclusions.comparisons import OVERALL, Comparison, Tested, correct
-from results_store.report.conclusions.effects import Effect, effects
+from results_store.report.conclusions.comparisons import OVERALL, Comparison, Tested
+from results_store.report.conclusions.effects import Effect
 from results_store.report.conclusions.headlines import headline, lead
 from results_store.report.conclusions.questions import Question
 from results_store.report.conclusions.sentences import advice, comparison_sentence, effect_sentence, p_text
 from results_store.report.table import DASH, Cell, Line, Section, Table, check_cell, interval_text, signed
-from results_store.report.wording import listed, pair_label, quoted, set_words, setting_words, ways_words
+from results_store.report.wording import advised, listed, pair_label, quoted, set_words, setting_words, ways_words
 
 UNTESTED = "A results file holds no sentences, so nothing here is tested for significance."
 _COLUMNS = ("A", "B", "A − B", "95% interval", "p", "Holm p", "best on test")
@@ -64,19 +64,12 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True, named
 
     With `named`, the headline says which experiment it is about.
     """
-    comparisons = [*map(Comparison, question.contrasts)] if best else []
-    every = [effect for sides in question.pooled_contrasts() if pooled for effect in effects(sides)]
-    tested = {frozenset(each.pair) for each in comparisons}
-    new = [each for each in every if len(each.pairs) > 1 or frozenset(each.pairs[0]) not in tested]
-    correct(tests := [*comparisons, *new])
-    candidates = [each for sides in question.contrasts for side in sides for each in side.candidates]
-    metric, axes = candidates[0].metric, varying(candidates)
+    comparisons, new, every = question.tests(best=best, pooled=pooled)
+    tests, candidates = [*comparisons, *new], question.candidates
     chosen = dict.fromkeys(setting for each in tests for pair in each.pairs for setting in pair)
     results = [result for setting in chosen for result in setting.results]
-    general, has_sets = caveats(results), len({each.first.test_set for each in candidates}) > 1
+    general, metric = caveats(results), candidates[0].metric
     notes = [*_seed_caveats(tests, candidates), *_unequal_tuning(tests), *_unequal_decoding(tests), *general]
-    for each in tests:
-        each.axes, each.test_set = axes, each.setting.first.test_set if has_sets else ""
     has_choice = any(len(side.candidates) > 1 for each in comparisons for side in each.sides)
     columns = len(_COLUMNS) if has_choice and not all(each.is_dev for each in results) else len(_COLUMNS) - 1
     lines: list[tuple[Tested, Line]] = [(each, _pooled_line(each)) for each in new]
@@ -114,11 +107,11 @@ def finding(question: Question, *, best: bool = True, pooled: bool = True, named
     )
     sentences = {each: comparison_sentence(each) for each in comparisons}
     averaged = {each: effect_sentence(each) for each in new}
-    beside = listed(each.label for each in checks)
-    flattery = [f"MBR picks translations by chrF, which flatters it; check the result by {beside}."] if checks else []
+    remedy = f"check the result by {listed(each.label for each in checks)}"
+    flattery = [advised("MBR picks translations by chrF, which flatters it", remedy)] if checks else []
     first = lead(tests)
     names = {side.first.experiment for pair in first.pairs for side in pair}
-    is_named = named and len(names) == 1 and not first.setting.is_zero_shot
+    is_named = named and len(names) == 1 and not first.setting.finished[0].is_zero_shot
     answer = headline(first, tests, f"in {quoted(*names)}" if is_named else "")
     return Finding(question.text, title, answer, first, sentences, averaged, every, [*notes, *flattery], table)
 
@@ -139,7 +132,7 @@ def _seed_caveats(tests: Sequence[Tested], candidates: Sequence[SeedGroup]) -> I
 def _unequal_decoding(tests: Sequence[Tested]) -> Iterator[str]:
     pairs = (sorted(pair, key=_size) for each in tests if each.estimate for pair in each.pairs)
     if any(a.system.weights[0] < b.system.weights[0] and a.decoding != b.decoding for a, b in pairs):
-        yield "The ensemble has other `decode` settings than its members, and the difference includes their effect."
+        yield "The ensemble has other decoding settings than its members, and the difference includes their effect."
 
 
 def _size(setting: SeedGroup) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from results_store.report.conclusions.comparisons import Comparison, Tested
 from results_store.report.table import interval_text, signed
-from results_store.report.wording import capitalised, counted, listed
+from results_store.report.wording import capitalised, listed
 
 
 def lead(tests: Sequence[Tested]) -> Tested:
@@ -42,7 +42,7 @@ def headline(test: Tested, tests: Sequence[Tested], experiment: str) -> str:
         return capitalised(f"{who} gave identical translations {where if is_alone else 'throughout'}.")
     if test.is_significant:
         bounds = " to ".join(map(setting.number, sorted([abs(found.low), abs(found.high)])))
-        hedge = "with one seed, which another may undo, " if test.has_one_seed else ""
+        hedge = "with one seed only, " if test.has_one_seed else ""
         return capitalised(
             f"{'with these trained models, ' if test.joins_seeds else hedge}{first} "
             f"{'beat' if test.is_better else 'trailed'} {second} by {setting.number(test.size)} {setting.unit} {where} "
@@ -79,6 +79,9 @@ def _elsewhere(test: Tested, tests: Sequence[Tested]) -> str:
         return f", but {'trailed' if test.is_better else 'led'} {where}"
     if not (rivals := _rivals(test, tests)):
         return ""
+    # Where it names a condition, such as zero-shot, the other languages under that condition say the most.
+    peers = [each for each in rivals if (each.names, each.conditions) == (test.names, test.conditions)]
+    rivals = peers if peers and test.conditions else rivals
     found = [each for each in rivals if each.is_significant]
     if test.is_overall and all(_covers(test, each) for each in rivals):
         if len(found) == len(rivals):
@@ -88,4 +91,5 @@ def _elsewhere(test: Tested, tests: Sequence[Tested]) -> str:
     if len(rivals) == 1 and rivals[0].names == test.names:
         where = rivals[0].place.words(test.place, brief=True)
         return f", and by {test.setting.number(found[0].size)} {where}" if found else f"; not established {where}"
-    return f"; a difference is established in {len(found) or 'none'} of {counted(len(rivals), 'other comparison')}"
+    count = f"{len(found) + 1} of {len(rivals) + 1} {'such ' if rivals is peers else ''}comparisons"
+    return f"; {count} {'are' if found else 'is'} significant"

@@ -7,7 +7,8 @@ from results_store.analysis.seed_groups import SeedGroup, best_of, by_value, var
 from results_store.axes.axis import AxisQuestion
 from results_store.axes.registry import AXES, EXAMPLES, axis_of
 from results_store.grouping import grouped
-from results_store.report.conclusions.comparisons import Alternative, Contrast
+from results_store.report.conclusions.comparisons import Alternative, Comparison, Contrast, correct
+from results_store.report.conclusions.effects import Effect, effects
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,23 @@ class Question:
     pooled: Sequence[Contrast] = ()
     """The sides to compare over all matched settings, if they are not those of `contrasts`."""
 
-    def pooled_contrasts(self) -> Sequence[Contrast]:
+    @property
+    def candidates(self) -> list[SeedGroup]:
+        return [each for sides in self.contrasts for side in sides for each in side.candidates]
+
+    def tests(self, *, best: bool = True, pooled: bool = True) -> tuple[list[Comparison], list[Effect], list[Effect]]:
+        """Return the comparisons and the effects that repeat none of them, corrected together, and then all effects."""
+        comparisons = [*map(Comparison, self.contrasts)] if best else []
+        every = [effect for sides in self._pooled_contrasts() if pooled for effect in effects(sides)]
+        tested = {frozenset(each.pair) for each in comparisons}
+        new = [each for each in every if len(each.pairs) > 1 or frozenset(each.pairs[0]) not in tested]
+        correct(tests := [*comparisons, *new])
+        axes, has_sets = varying(self.candidates), len({each.first.test_set for each in self.candidates}) > 1
+        for each in tests:
+            each.axes, each.test_set = axes, each.setting.first.test_set if has_sets else ""
+        return comparisons, new, every
+
+    def _pooled_contrasts(self) -> Sequence[Contrast]:
         """Return each two sides once, with the settings of all languages and test sets."""
 
         def whole(sides: Sequence[Alternative]) -> Alternative:

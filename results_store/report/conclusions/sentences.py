@@ -32,7 +32,7 @@ def comparison_sentence(comparison: Comparison) -> str:
 def effect_sentence(effect: Effect) -> str:
     """The verdict is about the settings that were run. Whether it carries to others is said after it."""
     parts, digits = [f"{capitalised(effect.place.words())}, {_claim(effect)}."], effect.setting.scorer.digits
-    if effect.is_significant and len(effect.by_setting) > 1 and not effect.mixes_amounts:
+    if effect.is_significant and len(effect.by_setting) > 1 and not (effect.mixes_amounts or effect.has_one_seed):
         if (beyond := effect.pool.beyond).p < ALPHA:
             parts.append(f"It should carry to settings like these (95% interval {interval_text(beyond, digits)}).")
         else:

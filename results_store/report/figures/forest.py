@@ -85,7 +85,7 @@ def _drawn(blocks: Sequence[_Block]) -> tuple[str, Figure]:
     split = listed(("dev" if each.setting.first.is_dev else "test" for _, own in blocks for each in own), "or")
     caption = (
         f"The effect of each choice on {split} {unit}, as the first alternative minus the second, averaged over the "
-        f"settings in which both were tried. Points to the {better} of zero favour the first. Lines are 95% intervals, "
+        f"settings in which both were run. Points to the {better} of zero favour the first. Lines are 95% intervals, "
         "not corrected for multiple tests, and a filled point's interval leaves out zero."
     )
     if any(each.is_overall for each in shown):
@@ -100,7 +100,10 @@ def _drawn(blocks: Sequence[_Block]) -> tuple[str, Figure]:
 def _limits(effects: Sequence[Effect]) -> tuple[float, float]:
     """Return x limits that hold zero, every value, and the intervals as far as that leaves the others legible."""
     values = [0, *(effect.gain for effect in effects)]
-    reach = max(0.3 * (max(values) - min(values)), 1.5 * median(each.estimate.high - each.gain for each in effects))
+    reach = max(
+        0.3 * (max(values) - min(values)),
+        1.5 * median((each.estimate.high - each.estimate.low) / 2 for each in effects),
+    )
     low = max(min(values) - reach, min(0, *(each.estimate.low for each in effects)))
     high = min(max(values) + reach, max(0, *(each.estimate.high for each in effects)))
     room = 0.04 * (high - low) or effects[0].setting.scorer.measured_by.point

@@ -19,8 +19,8 @@ def finding_data(finding: Finding) -> dict[str, Any]:
         [test.as_data() | {"sentence": sentence} for test, sentence in tests.items()]
         for tests in (finding.comparisons, finding.pooled)
     )
-    data = {"question": finding.question, "comparisons": best or pooled, "caveats": finding.caveats}
-    data |= {"headline": finding.headline, "found": finding.is_found, "advice": finding.advice}
+    answer = {"headline": finding.headline, "found": finding.is_found, "advice": finding.advice}
+    data = {"question": finding.question, **answer, "comparisons": best or pooled, "caveats": finding.caveats}
     return data | {"pooled": pooled} if best else data
 
 

@@ -12,6 +12,7 @@ from results_store.report.methods.citations import with_citations
 from results_store.report.methods.text import Methods
 from results_store.report.table import Cell, Line, Section, Table
 from results_store.report.tables.differences import Differences, joined
+from results_store.report.wording import for_paper
 
 _PACKAGES = r"\usepackage{booktabs,graphicx}"
 _MOST_LINES = 44  # a float cannot cross a page
@@ -58,10 +59,10 @@ def latex_document(report: Report, figures: Sequence[str], bibliography: str) ->
     main = [part for table in tables if table.is_main for part in _floats(table)]
     lines += [r"\begin{document}", *main, *figures[:1]]
     lines += [rf"\section*{{{escape(report.name)}}}", escape(report.method) if report.findings else ""]
-    for finding in report.findings:
+    for finding in report.leading:
         items = [rf"\item {escape(_with_minus(sentence))}" for sentence in finding.sentences]
-        lines += [rf"\subsection*{{{escape(finding.title)}}}", r"\begin{itemize}", *items, r"\end{itemize}"]
-        lines += map(escape, finding.caveats)
+        lines += [rf"\subsection*{{{escape(finding.title)}}}", escape(_with_minus(finding.headline))]
+        lines += [r"\begin{itemize}", *items, r"\end{itemize}", *map(escape, for_paper(finding.caveats))]
     if report.methods:
         lines += [r"\section*{Experimental setup}", methods_as_latex(report.methods)]
         lines += [r"\bibliographystyle{plain}", rf"\bibliography{{{bibliography}}}"]
@@ -83,8 +84,8 @@ def _floats(whole: Table) -> Iterator[str]:
                 pages, used = [*pages, []], 0
             pages[-1].append(_tabular(part, rows))
             used += len(rows) + 3
-    legend, *notes = [escape(each) for each in table.footnotes()] if table.legend else ["", *map(escape, table.notes)]
-    small_print = " ".join(f"{note.removesuffix('.')}." for note in notes)
+    legend = escape(table.footnotes()[0]) if table.legend else ""
+    small_print = " ".join(f"{escape(note).removesuffix('.')}." for note in for_paper(table.notes))
     caption = f"{escape(table.caption or f'{table.title}.')} {legend}".strip()
     for number, page in enumerate(pages):
         lines = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from preprocess.text.language_names import Labels
-from results_store.analysis.corpus_counts import count_split, kept_apart, paired_languages
+from results_store.analysis.corpus_counts import count_split, is_counted, kept_apart, paired_languages
 from results_store.grouping import grouped
 from results_store.report.methods.citations import cite
 from results_store.report.wording import listed, quoted, span
@@ -28,7 +28,7 @@ _UNIGRAM, _BPE = cite("kudo-2018-subword"), cite("sennrich-etal-2016-neural")
 
 
 def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterator[str]:
-    prepared = [split for split in study.corpora if not split.is_monolingual and view.find(split.cleaned)]
+    prepared = [split for split in study.corpora if not split.is_monolingual and is_counted(view, split)]
     labels, tested = study.labels, {split.language for split in study.corpora if split.name == "dev"}
     for language, own in grouped(prepared, lambda split: split.language).items():
         yield f"For {labels.name(language)}–{labels.name(study.target)}, {listed(_split(view, each) for each in own)}."
@@ -65,7 +65,7 @@ def data_sentences(view: View, study: Study, trials: Sequence[Trial]) -> Iterato
         some = ", in some settings" if len(likeness) > 1 else ""
         yield f"Sentences that differ only in case, spacing or punctuation count as shared{some}."
     if "exclude_leaks" in forms:
-        yield "For a test set marked so in the grid, shared sentences are counted but kept."
+        yield "For some test sets, shared sentences are counted but kept."
 
 
 def _treatments(split: CorpusSplit, labels: Labels) -> Iterator[str]:

@@ -37,9 +37,9 @@ _SIGNIFICANCE = (
     f"variance is that over seeds plus that of a paired bootstrap{cite('koehn-2004-statistical')} with {RESAMPLES:,} "
     "resamples of the test sentences. The degrees of freedom are Welch and Satterthwaite's; where few seeds decide "
     "them, each variance is taken at the upper quartile of its uncertainty. Systems that descend from the same model "
-    "are paired by seed. The interval of an effect averaged over matched settings also covers its spread among them. "
-    "The p-values of one question, or of one metric in a table, are corrected by Holm's "
-    f"method{cite('holm-1979-simple')}."
+    "are paired by seed. An effect averaged over matched settings is tested for those settings; where we say that it "
+    "should carry to others, the interval also covers its spread among them. The p-values of one question, or of one "
+    f"metric in a table, are corrected by Holm's method{cite('holm-1979-simple')}."
 )
 
 
@@ -104,7 +104,7 @@ def _systems(trials: Sequence[Trial], results: Sequence[Result]) -> Iterator[str
             continue
         said = (DIRECTION, *(parent.axes if parent else ()))
         fixed = {axis: each[0] for axis, each in _values(own).items() if len(each) == 1 and axis not in said}
-        parts = [presentation_of(first.kind).noun_for(each.axes for each in own), f"translating {ways}"]
+        parts = [presentation_of(first.kind).noun_for(by_experiment[name]), f"translating {ways}"]
         parts += [_start(own, parent.experiment)] if parent else []
         parts += [f"with {setting_words(fixed)}"] if fixed else []
         yield f"The experiment {quoted(name)} has {', '.join(parts)}."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from preprocess.text.language_names import Labels
-from results_store.analysis.corpus_counts import Counts, count_split, kept_apart, paired_languages
+from results_store.analysis.corpus_counts import Counts, count_split, is_counted, kept_apart, paired_languages
 from results_store.grouping import grouped
 from results_store.report.table import DASH, Cell, Line, Section, Table
 from results_store.report.wording import listed
@@ -15,7 +15,7 @@ from results_store.studies.trial import Trial
 
 def sizes_table(view: View, study: Study) -> list[Table]:
     """The paper's Table 1."""
-    prepared = [split for split in study.corpora if view.find(split.cleaned)]
+    prepared = [split for split in study.corpora if is_counted(view, split)]
     texts = [_text_size(view, split, study.labels) for split in prepared if split.is_monolingual]
     prepared = [split for split in prepared if not split.is_monolingual]
     names = list(dict.fromkeys(["train", *(split.name for split in prepared)]))
@@ -56,7 +56,7 @@ def _text_size(view: View, split: CorpusSplit, labels: Labels) -> str:
 def dropped_table(view: View, splits: Sequence[CorpusSplit], trials: Sequence[Trial], labels: Labels) -> list[Table]:
     lines, mended = [], []
     for split in splits:
-        if view.find(split.cleaned):
+        if is_counted(view, split):
             total, sources = count_split(view, split)
             parts = dict(zip(_named(split, labels), sources.values(), strict=True))
             mended += [

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from preprocess.text.language_names import names_language
 from results_store.analysis.seed_groups import SeedGroup, best_on_dev, seed_groups
+from results_store.axes.registry import axis_of
 from results_store.grouping import grouped
 from results_store.published import Published
 from results_store.report.results_file import ResultsFile
@@ -29,7 +30,7 @@ def beside_scores(table: Table, settings: Sequence[SeedGroup], file: ResultsFile
         given = _given(theirs).items()
         fitting = [place for place, data in places.items() if all(axis_text(data.get(a)) == v for a, v in given)]
         if len(fitting) > 1:
-            open_axes = [axis for n, axis in enumerate(axes) if len({place[n] for place in fitting}) > 1]
+            open_axes = [axis_of(axis).label for n, axis in enumerate(axes) if len({place[n] for place in fitting}) > 1]
             notes[f"A figure that gives no {' or '.join(open_axes)} stands beside our setting best on dev."] = None
             best = best_on_dev(each for place in fitting if (each := by_place.get(place)) and each.finished)
             fitting = [best.at(axes)] if best else []
@@ -69,7 +70,7 @@ def unmatched_scores(ours: Sequence[SeedGroup], file: ResultsFile) -> Iterator[T
             return f"{first.experiment} has BLEU of another kind, by words or by characters"
         for axis, value in _given(theirs).items():
             if not (candidates := [each for each in candidates if each.get(axis) == value]):
-                return f"{first.experiment} has no such setting with {axis} {value}"
+                return f"{first.experiment} has no such setting with {axis_of(axis).words(value)}"
         return ""
 
     left: dict[str, list[str]] = {}

@@ -114,7 +114,7 @@ class _Layout:
 def _caption(settings: list[SeedGroup]) -> str:
     first, swept = settings[0].first, varying(settings)
     fixed = {axis: value for axis, value in first.axes.items() if axis not in (*swept, DIRECTION)}
-    noun = presentation_of(first.kind).noun_for(each.first.axes for each in settings)
+    noun = presentation_of(first.kind).noun_for([each.first for each in settings])
     systems = f"the experiment {quoted(first.experiment)} ({noun})"
     ways = ways_words(each.first for each in settings)
     text = f"{opening(settings[0].unit)} on {set_words([first.test_set])} for {systems}, {ways}"

@@ -11,7 +11,7 @@ from results_store.grouping import grouped
 from results_store.merit import WITHOUT_EVIDENCE
 from results_store.report.caveats import mbr_notes, pretrained_warning
 from results_store.report.table import DASH, Cell, Line, Section, Table, check_cell
-from results_store.report.wording import counted, listed, quoted
+from results_store.report.wording import Aside, counted, listed, quoted, setting_words
 from results_store.scoring.scores import metric_label
 from results_store.storage.records import ModelSummary
 from results_store.storage.workspace import View
@@ -34,7 +34,8 @@ def search_tables(view: View, study: Study, search: Search) -> Iterator[Table]:
 def skipped_note(experiment: str, study: Study, skipped: Mapping[str, int]) -> list[str]:
     """Say, under a table of its scores, how many of an experiment's trials were skipped."""
     count = sum(trial.experiment == experiment and trial.name in skipped for trial in study.trials)
-    return [f"Not shown: {counted(count, 'trial')} that `best` or `halving` left out."] if count else []
+    note = f"Not shown: {counted(count, 'trial')} that {{}} left out.".format
+    return [Aside(note("`best` or `halving`"), note("the search"))] if count else []
 
 
 class _Decisions:
@@ -61,7 +62,7 @@ class _Decisions:
         notes = ["Scores are means over seeds, and none is a test score.", *self._saving(), *self._doubts()]
         judged = (self._trials[name] for each in self._decisions for own in each.merits for name in own.judged)
         general = pretrained_warning(each.experiment for each in judged if draws_on_pretrained(each.model))
-        return Table(
+        table = Table(
             name=f"{name}/{key}",
             title=title,
             caption=f"{shown} of the experiment {quoted(name)}, and what became of it.",
@@ -72,6 +73,26 @@ class _Decisions:
             notes=[*notes, *mbr_notes(self._checks), *general],
             caveats=general,
         )
+        worded = [
+            Section(
+                self._group_words(own[0].contest),
+                [
+                    replace(line, labels=[self._words(each.label, each)])
+                    for line, each in zip(section.lines, own[0].merits, strict=True)
+                ],
+            )
+            for section, own in zip(table.sections, self._groups, strict=True)
+        ]
+        return replace(table, worded=replace(table, sections=worded))
+
+    def _words(self, label: str, entrant: Entrant) -> str:
+        """Word the axes that a label names."""
+        axes = self._trials[entrant.judged[0]].axes
+        return setting_words({key: each for key, each in axes.items() if f",{key}=" in f",{label}"})
+
+    def _group_words(self, contest: Contest) -> str:
+        languages, _, axes = contest.group.partition("/")
+        return " with ".join(filter(None, [languages, self._words(axes, contest.entrants[0])]))
 
     def _dev_settings(self, study: Study, entrant: Entrant) -> list[SeedGroup]:
         judged, metric = (
@@ -129,16 +150,17 @@ class _Decisions:
     def _doubts(self) -> Iterator[str]:
         if names := list(dict.fromkeys(name for each in self._decisions for name in each.without_score())):
             more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-            yield (
-                f"No score, as it failed or was not validated there: {'; '.join(names[:_MOST_NAMED])}{more}. A setting "
-                "is judged by its other seeds, and is never stopped without any."
+            rule = "A setting is judged by its other seeds, and is never stopped without any."
+            yield Aside(
+                f"No score, as it failed or was not validated there: {'; '.join(names[:_MOST_NAMED])}{more}. {rule}",
+                f"A score is missing for {counted(len(names), 'run')}. {rule}",
             )
         merits = [merit for each in self._decisions for seeds in each.merits.values() for merit in filter(None, seeds)]
         if any(each.chrf for each in merits):
             yield f"A BLEU that {WITHOUT_EVIDENCE} counts as 0, and chrF breaks the tie."
         for decision in filter(_is_tied, self._decisions):
             at = f" at update {decision.updates:,}" if decision.updates else ""
-            yield f"For {decision.contest.group}, settings tied{at}, and the first in the grid went on."
+            yield f"For {self._group_words(decision.contest)}, settings tied{at}, and the first listed went on."
 
 
 def _score_cell(decision: Decision | None, entrant: Entrant) -> Cell:

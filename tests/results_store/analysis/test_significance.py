@@ -95,7 +95,8 @@ def test_true_ties_are_seldom_significant_and_a_clear_difference_is_found(seed_n
 
 
 def test_holms_correction():
-    assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
+    assert holm([0.01, 0.04, 0.03, 0.005, 0.9], [1] * 5) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
+    assert holm([0.02, 0.02, 0.5], [2, 1, 1]) == pytest.approx([0.04, 0.04, 0.5])
 
 
 def test_members_add_no_seed_variance_against_their_own_ensemble_but_other_seeds_do():
@@ -108,4 +109,4 @@ def test_members_add_no_seed_variance_against_their_own_ensemble_but_other_seeds
     spread = np.std(ensemble.resampled - members.resampled, ddof=1)
     assert own.high - own.value == pytest.approx(1.96 * spread, rel=0.01)
     assert own.p < 0.05 < difference(ensemble, strangers).p
-    assert Pool([[(members, ensemble)]]).estimate.p == pytest.approx(own.p)
+    assert Pool([[(members, ensemble)]]).within.p == pytest.approx(own.p)

@@ -43,7 +43,7 @@ def test_outputs_are_scored_like_any_trial_and_need_no_ray(extended):
 def test_a_file_has_no_seed_that_could_undo_a_difference(extended):
     (found,) = lexgrid.compare("theirs,gu", "poor", metric="ter", workspace=extended.workspace).comparisons
     assert (found["difference"] < 0, found["better"], found["seed_variance_known"]) == (True, True, True)
-    assert "a significant gain for theirs,gu over poor" in found["sentence"]
+    assert "a significant gain for theirs/gu over poor" in found["sentence"]
 
 
 def test_ter_chooses_the_setting_with_the_fewest_edits(extended):

@@ -33,6 +33,6 @@ def test_rows_that_match_nothing_are_listed_with_the_reason(beside):
     assert {row["labels"]["why"]: [cell["text"] for cell in row["cells"]] for row in table["rows"]} == {
         'no experiment "togehter"': ["1", "2"],
         "together has no such setting with language ta": ["1", "3"],
-        "together has no such setting with vocab 8k": ["2", "4"],
+        "together has no such setting with 8k vocabulary pieces": ["2", "4"],
         "no score in bleu": ["1", "6"],
     }

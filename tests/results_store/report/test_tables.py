@@ -3,11 +3,17 @@
 import json
 import re
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 
 import lexgrid
-from tests.support.project import MARKUP
+from results_store.report.caveats import caveats
+from results_store.report.contents import study_report
+from results_store.report.kinds import presentation_of
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import last_launch
+from tests.support.project import MARKUP, Project
 
 SIDES = "together,script=devanagari", "together,script=original"
 
@@ -130,24 +136,30 @@ def test_the_pooled_effect_is_the_mean_over_matched_settings_for_each_language_a
 
 def test_children_of_one_model_are_paired_by_seed_and_others_are_not(report):
     paired = {each["question"]: {one["paired_by_seed"] for one in each["comparisons"]} for each in report["findings"]}
-    assert paired["What does each few-shot size buy? (transfer)"] == {True}
+    assert paired["What do more examples buy? (transfer)"] == {True}
     assert paired["How far does switching scripts hurt? (switching)"] == {True}
     assert paired["Does transliteration help? (transfer)"] == {False}
 
 
-def test_whatever_is_not_detected_says_what_one_point_would_take(report):
-    every = [each for finding in report["findings"] for each in (*finding["comparisons"], *finding["pooled"])]
-    assert {("one point" in each["sentence"], each["significant"]) for each in every} == {(True, False), (False, True)}
+def test_a_question_has_one_headline_and_advice_only_if_nothing_was_found(extended, report):
+    markdown = (extended.folder / "out/report.md").read_text()
+    for finding in report["findings"]:
+        tests = [*finding["comparisons"], *finding["pooled"]]
+        assert finding["found"] == any(each["significant"] for each in tests)
+        assert len(finding["advice"]) == (not finding["found"] and not all(each["identical"] for each in tests))
+        assert not any("seeds a side" in each["sentence"] for each in tests)
+    shown = re.sub(r"(?s)<details>.*?</details>", "", markdown.partition("## Findings")[2])
+    assert (shown.count("###"), "we find" in shown, "we find" in markdown) == (len(report["findings"]), False, True)
 
 
 def test_unequal_tuning_is_named(studied):
-    def caveats(*sides):
+    def said(*sides):
         return " ".join(lexgrid.compare(*sides, workspace=studied.workspace).caveats)
 
-    assert "favours together: it is the best of 4 settings, and gu,vocab=100 has just one" in caveats(
+    assert "favours together: it is the best of 4 settings, and gu with 100 vocabulary pieces has just one" in said(
         "together", "gu,vocab=100"
     )
-    assert "Tuning" not in caveats(*SIDES)
+    assert "Tuning" not in said(*SIDES)
 
 
 def test_scores_that_were_counted_in_another_way_are_neither_bold_nor_tested(extended):
@@ -155,3 +167,39 @@ def test_scores_that_were_counted_in_another_way_are_neither_bold_nor_tested(ext
     theirs = cells(table)["Theirs", "gu→en", "BLEU (13a) or character BLEU"]
     assert (theirs["bold"], theirs["mark"], cells(table)["Theirs", "gu→en", "TER"]["bold"]) == (False, "", True)
     assert "Theirs was scored on other sentences or in another way" in " ".join(table["notes"])
+
+
+def test_what_was_found_leads_and_zero_shot_is_called_so(extended):
+    workspace = Workspace(extended.workspace)
+    first, *others = study_report(workspace.view(), last_launch(workspace)).leading
+    assert re.match(r"The Devanagari script beat the original script by .* to English, zero-shot", first.headline)
+    assert [each.is_found for each in (first, *others)] == sorted(
+        (each.is_found for each in (first, *others)), reverse=True
+    )
+
+
+def test_a_cool_down_that_ran_to_its_end_is_no_caveat(studied):
+    workspace = Workspace(studied.workspace)
+    results = study_report(workspace.view(), last_launch(workspace)).results
+    assert "max_updates" in " ".join(caveats(results))
+    for model in filter(None, (each.evidence.model for each in results)):
+        model.settings["train"]["schedule"] = "cooldown"
+    assert "max_updates" not in " ".join(caveats(results))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "noun"),
+    [(["0"], "zero-shot models"), (["500"], "few-shot models"), (["500", "all"], "fine-tuned models")],
+)
+def test_only_a_few_examples_are_called_few_shot(sizes, noun):
+    results = [SimpleNamespace(axes={"examples": each}, is_zero_shot=each == "0") for each in sizes]
+    assert presentation_of("fewshot").noun_for(results) == noun
+
+
+def test_a_dev_set_that_is_only_read_turned_round_has_its_size(tmp_path):
+    files = "{hi: {test: test.hi-en.hi, dev: dev.hi-en.hi}}"
+    grid = f"experiments:\n  back: {{kind: outputs, direction: from-en, files: {files}}}\n"
+    (project := Project(tmp_path, grid, ("hi",))).work()
+    (table,) = (each for each in project.tables() if each["name"] == "corpora")
+    assert [cell["text"] for cell in table["rows"][0]["cells"]][-2:] == ["20", "40"]
+    assert table["columns"][-2:] == [["dev"], ["test"]]
