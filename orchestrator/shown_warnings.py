@@ -42,5 +42,5 @@ class ShownWarnings:
 
     def __str__(self) -> str:
         latest, earlier = ([f"warning: {each}" for each in own] for own in (self._stored.latest, self._stored.earlier))
-        lines = latest or ["The last launch had no warning."]
+        lines = latest or ["No warning is recorded for the last launch."]
         return "\n".join([*lines, *(["Earlier launches also had:", *earlier] if earlier else []), ""])

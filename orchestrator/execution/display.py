@@ -215,7 +215,7 @@ def failure_lines(failures: Sequence[Outcome]) -> list[str]:
 
 
 def unfinished_note(failures: Sequence[Outcome]) -> str:
-    return f"{len(failures)} trials did not finish. Launch again to retry them; the rest are kept."
+    return f"{capitalised(counted(len(failures), 'trial'))} did not finish. Launch again to retry; the rest are kept."
 
 
 def progress_table(records: Iterable[RunRecord], room: int) -> Iterator[Text]:

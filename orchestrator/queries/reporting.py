@@ -66,9 +66,10 @@ def finish_report(report: Report, out: Path | None) -> None:
 def print_ending(query: Query, study: Study, failures: Sequence[Outcome]) -> None:
     """End a launch with one screen: its results on standard output, and on standard error what to do next."""
     ending = [paragraph(without_secrets(line), "red") for line in failure_lines(failures)]
-    if failures:
-        ending += [paragraph(unfinished_note(failures), "red"), paragraph(f"To list them: {query.command('status')}")]
-    elif blind := [trial for trial in study.selected_trials() for each in trial.evaluations if each.role == "blind"]:
+    ending += [paragraph(unfinished_note(failures), "red")] if failures else []
+    if failures[1:]:
+        ending += [paragraph(f"To list them: {query.command('status')}")]
+    if blind := [trial for trial in study.selected_trials() for each in trial.evaluations if each.role == "blind"]:
         command = query.command("outputs", blind[-1].experiment, "outputs", grid_flag=True)
         ending += [paragraph(f"To write the blind sets' translations: {command}")]
     ending += [Text("Next, for every table, the figures and a web page:")]

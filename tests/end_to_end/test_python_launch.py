@@ -37,7 +37,7 @@ def test_a_notebook_launches_a_grid_and_shows_its_progress_and_its_table(cluster
 
 def test_a_failed_trial_is_raised_with_its_cause_and_the_rest_is_kept(launched, cluster, monkeypatch, capsys):
     monkeypatch.chdir(launched.folder)
-    with pytest.raises(lexgrid.TrialError, match=r"(?s)1 trials did not finish.*the loss diverged.*log: "):
+    with pytest.raises(lexgrid.TrialError, match=r"(?s)One trial did not finish.*the loss diverged.*log: "):
         lexgrid.launch("grid.yaml", set={"experiments.alone.train.lr": 1e30}, address=cluster.address)
     assert "3 trials: 2 done, 1 to run" in capsys.readouterr().err
     assert set(lexgrid.results()["experiment"].to_pylist()) == {"together"}

@@ -41,10 +41,10 @@ def print_tables(tables: Sequence[Table], console: Console) -> None:
 def print_findings(findings: Sequence[Finding], method: str, console: Console) -> None:
     for finding in findings:
         caveats = (paragraph(caveat, "yellow") for caveat in finding.caveats)
-        console.print(Group(paragraph(finding.title, "bold"), bullets(finding.sentences), *caveats, ""))
+        advice = (paragraph(each, "dim") for each in finding.advice)
+        console.print(Group(paragraph(finding.title, "bold"), bullets(finding.sentences), *advice, *caveats, ""))
     if findings:
-        advice = dict.fromkeys(each for finding in findings for each in finding.advice)
-        console.print(Group(*(paragraph(note, "dim") for note in (*advice, method))))
+        console.print(paragraph(method, "dim"))
 
 
 def footnotes(table: Table) -> list[str]:

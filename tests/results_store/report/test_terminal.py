@@ -1,11 +1,17 @@
 import io
+from dataclasses import replace
 
 import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
+from results_store.report.contents import study_report
+from results_store.report.formats.screen import print_screen
 from results_store.report.formats.terminal import print_tables
 from results_store.report.table import Cell, Line, Section, Table
+from results_store.storage.workspace import Workspace
+from results_store.studies.launches import last_launch
+from results_store.studies.study import TableRow
 
 
 def drawn(width, label="[bold]4k", **options):
@@ -47,3 +53,53 @@ def test_a_terminal_gets_bold_and_italics():
     last = drawn(80, force_terminal=True, color_system="standard")[-1]
     assert "\x1b[1m1.00*" in last
     assert "\x1b[3m3.00†" in last
+
+
+def screen_of(project, **changes):
+    """The report of a project's study, as changed, and the lines of its screen."""
+    workspace = Workspace(project.workspace)
+    study = last_launch(workspace)
+    study = replace(study, **{field: change(study) for field, change in changes.items()})
+    report = study_report(workspace.view(), study, notes=["A leak."])
+    print_screen(report, Console(file=(file := io.StringIO()), width=80), 22)
+    return report, file.getvalue().splitlines()
+
+
+def words(lines):
+    return " ".join(" ".join(lines).split())
+
+
+def test_a_screen_has_the_main_table_the_first_finding_and_the_caveats_and_measures_no_overlap(studied):
+    report, lines = screen_of(studied)
+    assert lines[0] == "summary: BLEU"
+    assert all(cell.text in words(lines) for line in report.main_tables[0].lines[:2] for cell in line.cells[:2])
+    assert all(each in words(lines) for each in (report.leading[0].headline, "A leak.", "*: best in its column"))
+    assert not any(each in words(lines) for each in ("signature", "Gujarati (gu)"))
+    assert "overlaps" not in vars(report)
+
+
+def test_a_screen_cuts_a_large_table_and_says_what_it_left_out(extended):
+    def tables(study):
+        main = study.tables[0]
+        rows = [TableRow(**dict(main.rows[-1]) | {"label": f"row {number}"}) for number in range(30)]
+        return [main.model_copy(update={"rows": (*main.rows, *rows)}), main.model_copy(update={"name": "second"})]
+
+    report, lines = screen_of(extended, tables=tables)
+    table, shown = report.main_tables[0], sum(line.startswith("row ") for line in lines)
+    assert len(lines) < 30 < len(table.lines)
+    assert lines[0] == "main: BLEU"
+    assert f"The report has {30 - shown} more rows, 3 more columns, one more main table" in words(lines)
+    assert all(each in words(lines) for each in ("A leak.", "It is not known whether", "△ and ▽"))
+
+
+def test_a_lone_experiment_shows_each_of_its_settings(studied):
+    report, lines = screen_of(studied, trials=lambda study: [t for t in study.trials if t.experiment == "together"])
+    assert lines[0] == "together: BLEU on test"
+    assert all(setting.text() in words(lines) for setting in report.groups[0])
+
+
+def test_a_report_gives_its_answers_before_the_details(studied):
+    report, _ = screen_of(studied)
+    text = words([studied.run("report").stdout])
+    places = [text.index(each) for each in ("summary", *(each.headline for each in report.leading), "Corpora")]
+    assert places == sorted(places)
