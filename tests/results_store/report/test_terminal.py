@@ -88,7 +88,7 @@ def test_a_screen_cuts_a_large_table_and_says_what_it_left_out(extended):
     table, shown = report.main_tables[0], sum(line.startswith("row ") for line in lines)
     assert len(lines) < 30 < len(table.lines)
     assert lines[0] == "main: BLEU"
-    assert f"The report has {30 - shown} more rows, 3 more columns, one more main table" in words(lines)
+    assert f"The report has {30 - shown} more rows, 4 more columns, one more main table" in words(lines)
     assert all(each in words(lines) for each in ("A leak.", "It is not known whether", "△ and ▽"))
 
 
