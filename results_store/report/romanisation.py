@@ -28,6 +28,7 @@ _SIGNS = {
 _JOINERS = "\u200c\u200d"
 
 
+@cache
 def is_indic(character: str) -> bool:
     return "\u0900" <= character <= "\u0dff" and unicodedata.category(character) != "Cn"
 
