@@ -5,11 +5,13 @@ import difflib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, groupby
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 import regex
+from rich.cells import cell_len
 
 from preprocess.text.languages import characters_per_word
 from preprocess.text.normalisation import first_references
@@ -26,6 +28,7 @@ from results_store.studies.sentences import given_sources, has_text
 
 _MOST_LENGTHS, _FEWEST_SENTENCES = 5, 10
 _FREQUENCIES = (0, 1, 5, 20, 100, 1000)
+_ALIKE = 0.5
 _WORD = r"\s*\S+|\s+"
 _JOINED = r"(?=[\p{jt=D}\p{jt=L}\p{jt=C}])\X(?<!\u200c)(?=[\p{jt=D}\p{jt=R}\p{jt=C}])"
 _CONJUNCT = r"\X(?<=\p{ccc=Virama}\u200d?)(?<!\u0bcd)(?=\p{L})"  # Tamil's virama joins nothing
@@ -135,16 +138,40 @@ class Breakdown:
 
 
 def marked(first: str, second: str, *, by_character: bool) -> tuple[Marked, Marked]:
-    """Mark the words or the characters in which two sentences differ. Spaces around them are pieces of their own."""
-    sides = [regex.findall(_CHARACTER if by_character else _WORD, text) for text in (first, second)]
-    ours, theirs = ([token.strip() for token in side] for side in sides)
+    """Mark the words in which two sentences differ, or only those of their characters that differ."""
+    spans, _ = _aligned(first, second, _WORD)
+    if by_character:
+        spans = [each for span in spans for each in (_narrowed(span) if span.differs else [span])]
     pieces = Marked(), Marked()
-    for change, *bounds in difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
-        for own, tokens, start, end in zip(pieces, sides, bounds[::2], bounds[1::2], strict=True):
-            text = "".join(tokens[start:end])
-            parts = text.partition(text.strip() or text or " ")
-            own += [(part, change != "equal" and place == 1) for place, part in enumerate(parts) if part]
+    for differs, run in groupby(spans, key=lambda span: span.differs):
+        for own, text in zip(pieces, map("".join, zip(*(span.texts for span in run), strict=True)), strict=True):
+            parts = text.partition(text.strip() or text or " ")  # the spaces around it are pieces of their own
+            own += [(part, differs and place == 1) for place, part in enumerate(parts) if part]
     return pieces
+
+
+class _Span(NamedTuple):
+    texts: tuple[str, str]
+    differs: bool
+
+
+def _aligned(first: str, second: str, token: str) -> tuple[list[_Span], float]:
+    """Cut two texts into what they share and what they do not. Also return the share of tokens that match."""
+    ours, theirs = regex.findall(token, first), regex.findall(token, second)
+    matcher = difflib.SequenceMatcher(None, [*map(str.strip, ours)], [*map(str.strip, theirs)], autojunk=False)
+    spans = [
+        _Span(("".join(ours[start:end]), "".join(theirs[their_start:their_end])), change != "equal")
+        for change, start, end, their_start, their_end in matcher.get_opcodes()
+    ]
+    return spans, matcher.ratio()
+
+
+def _narrowed(words: _Span) -> list[_Span]:
+    """Align differing words by character. Amid unlike words, a letter or two match by chance, and stay marked."""
+    spans, likeness = _aligned(*words.texts, _CHARACTER)
+    if likeness < _ALIKE:
+        spans[1:-1] = [_Span(texts, differs or cell_len(texts[0].strip()) <= 2) for texts, differs in spans[1:-1]]
+    return spans
 
 
 def _part(setting: SeedGroup, seeds: Sequence[Statistics]) -> System:

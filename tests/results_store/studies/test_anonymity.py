@@ -122,6 +122,7 @@ def test_what_goes_to_review_names_no_path_user_or_host_and_the_workspace_no_sec
     assert [text for text in hidden if text.encode() in contents(shared)] == []
     assert b"SECRET" not in contents(project.workspace)
     assert "no luck for USER on HOST" in (shared / "report/index.html").read_text()
+    assert '<a href="#failures">1 of 2 trials failed.</a>' in (shared / "report/index.html").read_text()
     assert "source: dev.gu-en.gu" in (shared / "report/resolved-grid.yaml").read_text()
     assert project.rows()[0]["hypotheses"].startswith(str(project.workspace))
 
