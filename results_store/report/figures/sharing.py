@@ -16,6 +16,7 @@ from results_store.grouping import grouped
 from results_store.report.figures.scores import caption_start
 from results_store.report.figures.style import Drawing, add_legend, colour, marker, panels
 from results_store.report.kinds import presentation_of
+from results_store.report.wording import quoted, setting_words
 from results_store.storage.artifact import Artifact
 from results_store.storage.records import COORDINATES, EmbeddingRecord
 from results_store.studies.trial import Trial
@@ -46,7 +47,8 @@ def projection(trial: Trial, analysis: Artifact, label: str) -> Drawing:
     add_legend(figure)
     outputs = trial.model.settings().get("outputs", [None])
     which = "target" if all(outputs) else "source"
-    caption = f"{trial.experiment} ({label}, seed {trial.seed}): PCA of {which} embeddings. Lines join equal sounds."
+    model = f"a model of {quoted(trial.experiment)} with {setting_words({**trial.axes, 'seed': trial.seed})}"
+    caption = f"PCA of the {which} embeddings of {model}. Lines join equal sounds."
     return Drawing(f"{trial.experiment}/{label}/pca", caption, figure)
 
 

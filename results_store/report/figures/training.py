@@ -84,7 +84,7 @@ def learning_curves(trials: _Trained) -> Iterator[Drawing]:
 
     def title(result: Result, model: ModelRecord) -> str:
         first_line = ", ".join(filter(None, ["+".join(_shares(model)), result.axes.get(SCRIPT)]))
-        return "\n".join(filter(None, [first_line, result.axes.get(DIRECTION)]))
+        return "\n".join(filter(None, [first_line, axis_of(DIRECTION).cell(result.axes.get(DIRECTION, ""))]))
 
     def label(result: Result) -> str:
         return ", ".join(axis_text(result.axes[axis]) for axis in swept)

@@ -13,6 +13,7 @@ import lexgrid
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
+from tests.support.papers import not_for_a_paper
 
 pytestmark = pytest.mark.slow
 BOTH, LATIN_OUT = "ways,script=latin,direction=both", "ways,script=latin,direction=from-en"
@@ -132,6 +133,7 @@ def test_each_axis_has_its_finding_and_no_finding_mixes_two_ways(varied):
 
 def test_the_figures_are_drawn_and_the_results_file_gives_the_same_scores(varied, tmp_path):
     varied.run("report", "--out", tmp_path, "--metric=bleu")
+    assert not_for_a_paper(tmp_path) == []
     drawn = {path.stem for path in tmp_path.glob("figures/*.png")}
     assert {"curve-test-data-pairs", "ablation-test-from-en-data-without", "tuned-test-from-en-fewshot"} < drawn
     stored, read = (

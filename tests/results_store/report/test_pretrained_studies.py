@@ -19,6 +19,7 @@ from results_store.studies.anonymity import FolderNames
 from results_store.studies.launches import last_launch
 from results_store.studies.retention import has_weights
 from tests.support.once import made_once
+from tests.support.papers import not_for_a_paper
 from tests.support.programs import program
 from tests.support.project import Project
 
@@ -250,3 +251,7 @@ def test_gc_copes_with_models_that_are_not_made_yet(worked, tmp_path):
     shutil.copytree(worked.workspace, project.workspace, ignore=shutil.ignore_patterns("pretrained", "ensemble"))
     project.run("gc")
     assert len(project.made("model_files")) == 2
+
+
+def test_no_file_for_a_paper_has_a_key_a_command_or_advice(worked):
+    assert not_for_a_paper(worked.folder / "out") == []
