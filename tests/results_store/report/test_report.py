@@ -49,8 +49,8 @@ def test_the_page_is_whole_in_a_browser_and_runs_only_its_own_script(written):
         page.goto((written / "index.html").as_uri())
         sections = [
             "Results",
-            "Caveats",
             "Findings",
+            "Caveats",
             "Tables",
             "Figures",
             "Differences",
