@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from results_store.analysis.breakdown import Marked
 from results_store.printable import printable
 from results_store.report.conclusions.findings import Finding
 from results_store.report.contents import Report
@@ -35,7 +36,7 @@ def differences_as_markdown(found: Differences) -> str:
     parts += [f"### {escape(found.examples_title)}\n\nWhat the other side lacks is bold.\n"] if found.examples else []
     for example in found.examples:
         rows = [
-            f"| {heading} | {joined(pieces, escape, '**', '**')} |\n" for heading, pieces in found.example_rows(example)
+            f"| {heading} | {_marked(pieces)} |\n" for heading, pieces in found.example_rows(example)
         ]
         parts.append("".join([rows[0], "| --- | --- |\n", *rows[1:]]))
     return "\n".join(parts)
@@ -49,6 +50,11 @@ def methods_as_markdown(methods: Methods) -> str:
 def escape(text: str) -> str:
     text = re.sub(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|(?<=_)_", r"\\\g<0>", printable(" ".join(text.split())))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _marked(pieces: Marked) -> str:
+    """Within a word, asterisks make text bold only if it starts and ends with a letter or a digit."""
+    return re.sub(r"<b>(?=[^\W_])([^<]*[^\W_])</b>", r"**\1**", joined(pieces, escape, "<b>", "</b>"))
 
 
 def _table(table: Table) -> str:

@@ -9,6 +9,7 @@ from sacrebleu.metrics import BLEU
 import lexgrid
 from results_store.analysis.breakdown import marked
 from results_store.analysis.frequencies import words
+from results_store.report.formats import markdown
 
 SIDES = "together,gu,script=devanagari,vocab=120,seed=1", "poor"
 
@@ -97,6 +98,11 @@ def test_every_format_marks_the_differences_and_keeps_the_rest_as_text(found):
 def test_characters_are_marked_in_whole_clusters_conjuncts_and_joined_runs(first, second):
     sides = marked(*(text.replace("[", "").replace("]", "") for text in (first, second)), by_character=True)
     assert ["".join(f"[{text}]" if differs else text for text, differs in side) for side in sides] == [first, second]
+
+
+def test_markdown_marks_punctuation_within_a_word_without_asterisks():
+    pieces, _ = marked("Beza, too", "Beja too", by_character=True)
+    assert markdown._marked(pieces) == "Be**z**a<b>,</b> too"
 
 
 def test_words_in_text_without_spaces_are_characters():
