@@ -19,7 +19,7 @@ from results_store.report.formats.html import differences_as_html, findings_as_h
 from results_store.report.formats.labels import labelled
 from results_store.report.formats.latex import differences_as_latex, tables_as_latex
 from results_store.report.formats.markdown import differences_as_markdown, report_as_markdown, tables_as_markdown
-from results_store.report.formats.terminal import print_differences, print_findings, print_tables
+from results_store.report.formats.terminal import print_differences, print_findings, print_report
 from results_store.report.tables.differences import Differences
 
 TextFormat = Literal["terminal", "markdown", "latex", "json"]
@@ -79,8 +79,7 @@ class Report(Answer):
         return [*map(finding_data, self._report.findings)]
 
     def print(self, console: Console) -> None:
-        print_tables(self._report.shown_tables, console)
-        print_findings(self._report.findings, self._report.method, console)
+        print_report(self._report, console)
 
     def as_markdown(self) -> str:
         return report_as_markdown(self._report)
