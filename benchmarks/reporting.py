@@ -25,7 +25,7 @@ def run(bench: Bench) -> None:
     rows = json.loads(run_quietly([*LEXGRID, "results", "--format=json", "--workspace", workspace.location]))
     print(f"{len({row['trial'] for row in rows}):,} trials")
     tables, whole = map(median, zip(*(_terminal_seconds(report) for _ in range(bench.rounds)), strict=True))
-    print(f"terminal: the tables stand after {tables:.1f} s, and it ends with the findings after {whole:.1f} s")
+    print(f"terminal: the main table stands after {tables:.1f} s, and it ends with the findings after {whole:.1f} s")
     bundle = bench.scratch / "study.tar.xz"
     took, peak = time_and_memory([*LEXGRID, "bundle", bundle, "--workspace", workspace.location])
     size, whole_size = bundle.stat().st_size, sum(workspace.root.sizes().values())
@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
 
 
 def _terminal_seconds(report: list[str]) -> tuple[float, float]:
-    """Return the seconds until the tables' last line, two above the first finding, and until the exit."""
+    """Return the seconds until the main table's last line, two above the first finding, and until the exit."""
     started = time.perf_counter()
     with subprocess.Popen(report, stdout=subprocess.PIPE, encoding="utf-8") as process:
         lines = [(time.perf_counter() - started, line) for line in process.stdout or ()]

@@ -1,12 +1,13 @@
 """A whole launch through Ray, which is stopped and resumed."""
 
 import subprocess
+import time
 from collections import Counter
 
 from benchmarks.cuda.study import AT_ONCE, shrunk_paper
 from benchmarks.support.measuring import LEXGRID, Bench, run_quietly, seconds
 from results_store.analysis.rows import result_rows
-from results_store.storage.runs import trial_log
+from results_store.storage.runs import current_runs, trial_log
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
 
@@ -24,7 +25,7 @@ def run(bench: Bench) -> None:
     grid = shrunk_paper(bench, {"max_updates": 600, "validate_every": 200}, _EXPERIMENTS, seeds=2)
     workspace = Workspace(bench.scratch / "workspace")
     command = [*LEXGRID, "launch", str(grid), "--workspace", workspace.location]
-    saved = _interrupted(command)
+    saved = _interrupted(command, workspace)
     print(f"SIGTERM with {AT_ONCE} trials running: {len(saved)} saved a checkpoint", flush=True)
     elapsed, study = seconds(lambda: run_quietly(command)), last_launch(workspace)
     if lost := [
@@ -43,18 +44,16 @@ def _after_stop(workspace: Workspace, trial: str) -> str:
     return trial_log(workspace, trial).partition("continuing from")[2]
 
 
-def _interrupted(command: list[str]) -> dict[str, int]:
-    """Stop a launch once the GPU is full and a trial has validated. Return the update at which each was saved."""
-    said: list[str] = []
+def _interrupted(command: list[str], workspace: Workspace) -> dict[str, int]:
+    """Stop a launch once the GPU is full and a trial has made updates. Return the update at which each was saved."""
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as launch:
-        assert launch.stderr
-        for line in launch.stderr:
-            said.append(line)
-            started, ended = (sum(mark in each for each in said) for mark in (": started", " done)"))
-            if started - ended == AT_ONCE and any(": update " in each for each in said):
-                launch.terminate()
+        while launch.poll() is None:
+            runs = current_runs(workspace).values()
+            if len(runs) == AT_ONCE and any(run.progress.updates for run in runs):
                 break
-        said += launch.stderr
+            time.sleep(0.2)
+        launch.terminate()
+        said = launch.communicate()[1].splitlines(keepends=True)
     parts = (line.partition(": saved at update ") for line in said)
     saved = {name: int(rest.partition(";")[0]) for name, found, rest in parts if found}
     if launch.returncode != 130 or not saved:
