@@ -113,7 +113,8 @@ def _table(whole: Table, shown: Table, page: Page | None) -> str:
     parts = printed_parts(shown) if page else []
     paper = f'<div class="parts">{"".join(map(_grid, parts))}</div>' if len(parts) > 1 else ""
     link = f'<p class="files">{page.link(whole)}</p>' if page else ""
-    written = f'<div class="table"><div class="scroll">{_grid(shown)}</div>{paper}</div>'
+    screen = f'<div class="scroll" style="--names:{len(shown.label_headings)}">{_grid(shown)}</div>'
+    written = f'<div class="table">{screen}{paper}</div>'
     return written + "".join(tag("p", note, "note") for note in notes if note) + link
 
 
@@ -130,7 +131,7 @@ def _grid(table: Table) -> str:
             headings = (tag("th", _spelt(each), "name", 'scope="row"') for each in line.labels)
             rows.append(row([*headings, *map(_cell, line.cells)]))
         body.append(f"<tbody>{''.join(rows)}</tbody>")
-    return f'<table style="--names:{len(labels)}"><thead>{"".join(head)}</thead>{"".join(body)}</table>'
+    return f"<table><thead>{''.join(head)}</thead>{''.join(body)}</table>"
 
 
 def _spanning(heading: str, scope: str, columns: int) -> str:
