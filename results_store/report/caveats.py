@@ -175,7 +175,8 @@ def _capped(finished: _Finished) -> str:
         each.stopped_by == "max_updates" and each.settings["train"].get("schedule") != "cooldown" for each in models
     )
     note = f"{capped} of {len(models)} trials stopped at max_updates, and may not have converged."
-    fact = f"Training reached the limit on updates for {capped} of {counted(len(models), 'model')}."
+    fact = f"Training reached the limit on updates for {capped} of the {len(models)} models."
+    fact = fact if capped < len(models) else "Training ran to the limit on updates."
     return Aside(note, fact) if capped else ""
 
 

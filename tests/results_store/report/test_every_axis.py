@@ -13,7 +13,7 @@ import lexgrid
 from results_store.storage.records import ModelRecord
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
-from tests.support.papers import not_for_a_paper
+from tests.results_store.papers import not_for_a_paper
 
 pytestmark = pytest.mark.slow
 BOTH, LATIN_OUT = "ways,script=latin,direction=both", "ways,script=latin,direction=from-en"

@@ -15,7 +15,7 @@ from results_store.report.methods.citations import author_and_year
 from results_store.storage.workspace import Workspace
 from results_store.studies.anonymity import resolved_grid
 from results_store.studies.launches import last_launch
-from tests.support.papers import not_for_a_paper
+from tests.results_store.papers import not_for_a_paper
 from tests.support.programs import program
 from tests.support.project import Project
 
@@ -119,7 +119,7 @@ def test_a_papers_own_references_and_methods_stay(extended, tmp_path):
 @pytest.mark.slow
 def test_no_file_for_a_paper_has_a_key_a_command_or_advice(extended, out):
     assert not_for_a_paper(out) == []
-    assert "Training reached the limit on updates" in (out / "tables/main.tex").read_text()
+    assert "Training ran to the limit on updates" in (out / "tables/main.tex").read_text()
     compared = lexgrid.compare("together,script=devanagari", "together,script=original", workspace=extended.workspace)
     assert "A: together with the Devanagari script" in compared.as_latex()
     assert "script=" not in compared.as_latex()

@@ -18,8 +18,8 @@ from results_store.storage.workspace import Workspace
 from results_store.studies.anonymity import FolderNames
 from results_store.studies.launches import last_launch
 from results_store.studies.retention import has_weights
+from tests.results_store.papers import not_for_a_paper
 from tests.support.once import made_once
-from tests.support.papers import not_for_a_paper
 from tests.support.programs import program
 from tests.support.project import Project
 
