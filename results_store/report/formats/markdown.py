@@ -35,9 +35,7 @@ def differences_as_markdown(found: Differences) -> str:
     parts = [f"## {escape(found.title)}\n", tables_as_markdown(found.tables)]
     parts += [f"### {escape(found.examples_title)}\n\nWhat the other side lacks is bold.\n"] if found.examples else []
     for example in found.examples:
-        rows = [
-            f"| {heading} | {_marked(pieces)} |\n" for heading, pieces in found.example_rows(example)
-        ]
+        rows = [f"| {heading} | {_marked(pieces)} |\n" for heading, pieces in found.example_rows(example)]
         parts.append("".join([rows[0], "| --- | --- |\n", *rows[1:]]))
     return "\n".join(parts)
 

@@ -64,7 +64,7 @@ def test_the_page_is_whole_in_a_browser_and_runs_only_its_own_script(written):
         assert widths == [990] * len(list(written.glob("figures/*.png")))
         assert page.evaluate("[window.hacked, document.scripts.length]") == [None, 1]
         assert MARKUP in page.locator("#results").inner_text()
-        assert MARKUP in page.locator("#translations td").nth(1).inner_text()
+        assert MARKUP in page.locator("#translations td").nth(1).text_content()
         assert len([url for url in requests if not url.startswith("data:")]) == 1
 
 
