@@ -10,7 +10,7 @@ from results_store.analysis.seed_groups import varying
 from results_store.report.caveats import caveats, reference_caveats, unimported
 from results_store.report.conclusions.findings import Finding
 from results_store.report.conclusions.standings import Standings
-from results_store.report.contents import Report
+from results_store.report.contents import Report, study_report
 from results_store.report.formats.terminal import bullets, footnotes, paragraph, table_parts
 from results_store.report.table import Line, Section, Table
 from results_store.report.tables.scores import score_table
@@ -27,6 +27,8 @@ _ASIDES = ("As chosen", "Tuning is unequal")
 def print_screen(report: Report, console: Console, height: int) -> None:
     """Print at most so many lines, unless the caveats need more."""
     if not report.main_tables:
+        if (stored := report.stored) and stored.study.tables:  # none has a score yet, as after `--only`
+            print_screen(study_report(stored.view, replace(stored.study, tables=()), (), report.notes), console, height)
         return
     standings = next(each for each in report.standings if each.table.name == report.main_tables[0].name)
     table, doubts = _main_table(report, standings, console.width), _doubts(report, standings)

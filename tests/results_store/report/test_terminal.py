@@ -11,7 +11,7 @@ from results_store.report.formats.terminal import print_tables
 from results_store.report.table import Cell, Line, Section, Table
 from results_store.storage.workspace import Workspace
 from results_store.studies.launches import last_launch
-from results_store.studies.study import TableRow
+from results_store.studies.study import MainTable, TableRow
 
 
 def drawn(width, label="[bold]4k", **options):
@@ -90,6 +90,11 @@ def test_a_screen_cuts_a_large_table_and_says_what_it_left_out(extended):
     assert lines[0] == "main: BLEU"
     assert f"The report has {30 - shown} more rows, 4 more columns, one more main table" in words(lines)
     assert all(each in words(lines) for each in ("A leak.", "It is not known whether", "△ and ▽"))
+
+
+def test_a_screen_falls_back_on_the_summary_while_the_grids_tables_have_no_score(studied):
+    empty = MainTable(name="later", rows=(TableRow(label="a", trials=(), languages=()),), baseline="a")
+    assert screen_of(studied, tables=lambda _: [empty])[1] == screen_of(studied)[1]
 
 
 def test_a_lone_experiment_shows_each_of_its_settings(studied):
