@@ -37,6 +37,7 @@ experiments:
     parent: multilingual
     languages: [bn, pa]
     grid: {examples: [0, 500]}
+    tokeniser: {extend: 100}  # the examples also teach the model the letters that it lacks
     train: {lr: 3e-3, warmup: 5, max_updates: 40, validate_every: 40}
 
 tables:

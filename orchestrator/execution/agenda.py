@@ -81,6 +81,8 @@ class Agenda:
         """`places` says how many workers of a trial could run at once."""
         self._workspace, self._study, self._observer, self._places = workspace, study, observer, places
         self._view = view = workspace.view(brief=True)
+        self._scored = workspace.view()
+        """A view with the facts, which keeps what trials share, so that telling a score reads only its own records."""
         self._search = Search(view, study.trials, study.contests)
         self._trials = {trial.name: trial for trial in _longest_first(study.selected_trials(), self._search)}
         self._waiting = dict(self._trials)
@@ -331,15 +333,17 @@ class Agenda:
             self.failures[outcome.trial] = outcome
         if self._announced and outcome.trial in self._announced:
             self._announced.remove(outcome.trial)
-            self._observer.ended(replace(outcome, scores=self._scores(outcome)))
+            self._observer.ended(replace(outcome, scores=self._scores(outcome)) if outcome.state == "done" else outcome)
 
     def _scores(self, outcome: Outcome) -> str:
         """What a finished trial scores under the grid's first metric, for people."""
         metric = next(filterfalse(self._study.is_imported, self._study.metrics), "bleu")
-        alone = replace(self._study, trials=[self._trials[outcome.trial]] if outcome.state == "done" else [])
+        trial, results = self._trials[outcome.trial], []
         with suppress(StoreError, OSError):  # damage is found and mended where the scores are stored
-            return _scores_text(collect_results(self._workspace.view(), alone, [metric]), metric)
-        return ""
+            results = collect_results(self._scored.look_again(), replace(self._study, trials=[trial]), [metric])
+        text = _scores_text(results, metric)
+        self._scored.forget(trial.result_steps())
+        return text
 
 
 def _scores_text(results: Sequence[Result], metric: str) -> str:

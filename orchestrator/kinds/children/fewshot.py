@@ -77,7 +77,7 @@ class Fewshot(Child, frozen=True):
             if parent.stands_in and not any(changes(parent.script, each) for each in languages):
                 continue
             if not point.own.examples:
-                if point.settings.tokeniser.extend:
+                if point.settings.tokeniser.extend and len(self.grid.get("examples", ())) < 2:
                     expansion.warn("tokeniser.extend", _NOTHING_TO_ADD)
                 known = (languages, parent.model, parent.script, parent.corpora)
                 yield expansion.trial(point, *known, parent=parent)

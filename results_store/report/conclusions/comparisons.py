@@ -12,7 +12,7 @@ from results_store.analysis.seed_groups import SeedGroup, best_on_dev, best_on_t
 from results_store.analysis.significance import ALPHA, Estimate, System, difference, holm, opposed
 from results_store.axes.registry import AXES, DIRECTION, EXAMPLES, axis_of
 from results_store.grouping import grouped
-from results_store.report.wording import counted, listed, pair_words, setting_words
+from results_store.report.wording import counted, listed, pair_label, pair_words, setting_words
 
 OVERALL, ZERO_SHOT = "overall", "zero-shot"
 
@@ -111,6 +111,14 @@ class Tested:
         own = setting_words({key: each for key, each in self.conditions.items() if key != EXAMPLES or not is_zero_shot})
         conditions = " ".join(filter(None, [ZERO_SHOT if is_zero_shot else "", own and f"with {own}"]))
         return Place(pair, listed(over), self.test_set and f"on {self.test_set}", conditions)
+
+    @property
+    def label(self) -> str:
+        """Its language pair, as `hi→en`. Several are `overall`, or `en→all` out of the target."""
+        result = self.setting.first
+        if not self.is_overall:
+            return pair_label(result)
+        return f"{result.labels.code(result.direction.source)}→all" if result.direction.is_reversed else OVERALL
 
     @property
     def mixes_amounts(self) -> bool:

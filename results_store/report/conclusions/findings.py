@@ -8,13 +8,13 @@ from results_store.analysis.seed_groups import SeedGroup
 from results_store.analysis.significance import ALPHA
 from results_store.grouping import grouped
 from results_store.report.caveats import caveats, mbr_notes, method, signatures
-from results_store.report.conclusions.comparisons import OVERALL, Comparison, Tested
+from results_store.report.conclusions.comparisons import Comparison, Tested
 from results_store.report.conclusions.effects import Effect
 from results_store.report.conclusions.headlines import headline, lead
 from results_store.report.conclusions.questions import Question
 from results_store.report.conclusions.sentences import advice, comparison_sentence, effect_sentence, p_text
 from results_store.report.table import DASH, Cell, Line, Section, Table, check_cell, interval_text, signed
-from results_store.report.wording import advised, listed, pair_label, quoted, set_words, setting_words, ways_words
+from results_store.report.wording import advised, listed, quoted, set_words, setting_words, ways_words
 
 UNTESTED = "A results file holds no sentences, so nothing here is tested for significance."
 _COLUMNS = ("A", "B", "A − B", "95% interval", "p", "Holm p", "best on test")
@@ -154,8 +154,7 @@ def _unequal_tuning(tests: Sequence[Tested]) -> Iterator[str]:
 
 
 def _best_line(comparison: Comparison) -> Line:
-    test_set, conditions = comparison.test_set, comparison.conditions
-    place = ", ".join(filter(None, [pair_label(comparison.setting.first), test_set, setting_words(conditions)]))
+    place = ", ".join(filter(None, [comparison.label, comparison.test_set, setting_words(comparison.conditions)]))
     first, second = comparison.choices
     setting = (
         first if first == second else "; ".join(filter(None, [first and f"A: {first}", second and f"B: {second}"]))
@@ -165,9 +164,7 @@ def _best_line(comparison: Comparison) -> Line:
 
 
 def _pooled_line(effect: Effect) -> Line:
-    place = ", ".join(
-        filter(None, [OVERALL if effect.is_overall else pair_label(effect.setting.first), effect.test_set])
-    )
+    place = ", ".join(filter(None, [effect.label, effect.test_set]))
     cells = [*(Cell(effect.setting.number(mean)) for mean in effect.means), *_test_cells(effect), Cell(DASH)]
     return Line([place, f"mean of {count}" if (count := len(effect.by_setting)) > 1 else ""], cells)
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from results_store.report.conclusions.comparisons import Comparison, Tested
+from results_store.report.conclusions.effects import Effect
+from results_store.report.conclusions.sentences import spread_words
 from results_store.report.table import interval_text, signed
 from results_store.report.wording import capitalised, listed
 
@@ -77,19 +79,27 @@ def _elsewhere(test: Tested, tests: Sequence[Tested]) -> str:
     if contrary := [each for each in alike if (each.is_better == test.is_better) != (each.names == test.names)]:
         where = max(contrary, key=lambda each: each.size).place.words(test.place, brief=True)
         return f", but {'trailed' if test.is_better else 'led'} {where}"
-    if not (rivals := _rivals(test, tests)):
-        return ""
-    # Where it names a condition, such as zero-shot, the other languages under that condition say the most.
+    rivals = _rivals(test, tests)
+    # Where it names a condition, such as zero-shot, the other languages under that condition come first.
     peers = [each for each in rivals if (each.names, each.conditions) == (test.names, test.conditions)]
-    rivals = peers if peers and test.conditions else rivals
+    if peers and test.conditions:
+        others = [each for each in rivals if each.names == test.names and each not in peers]
+        is_limited = others and not any(each.is_significant for each in others)
+        conditions = listed((each.place.conditions for each in others), "or")
+        return _agreement(test, peers, "such comparisons") + (f"; not established {conditions}" if is_limited else "")
+    if isinstance(test, Effect) and test.pool.differs:
+        return f", ranging {spread_words(test)}"
+    return _agreement(test, rivals, "comparisons") if rivals else ""
+
+
+def _agreement(test: Tested, rivals: Sequence[Tested], noun: str) -> str:
     found = [each for each in rivals if each.is_significant]
     if test.is_overall and all(_covers(test, each) for each in rivals):
         if len(found) == len(rivals):
-            return ", and in each of them"
+            return ", and in each language"
         names = listed(each.setting.first.labels.name(*each.languages) for each in found)
         return f"; singly, it is established for {names if 0 < len(found) < 3 else len(found) or 'none'}"
     if len(rivals) == 1 and rivals[0].names == test.names:
         where = rivals[0].place.words(test.place, brief=True)
         return f", and by {test.setting.number(found[0].size)} {where}" if found else f"; not established {where}"
-    count = f"{len(found) + 1} of {len(rivals) + 1} {'such ' if rivals is peers else ''}comparisons"
-    return f"; {count} {'are' if found else 'is'} significant"
+    return f"; {len(found) + 1} of {len(rivals) + 1} {noun} {'are' if found else 'is'} significant"

@@ -38,12 +38,18 @@ def effect_sentence(effect: Effect) -> str:
         else:
             parts.append("These settings do not show whether it carries to others.")
     if effect.pool.differs:
-        low, high = (
-            f"{signed(effect.pool.effects[n], digits)} with {setting_words(effect.setting_axes(n))}"
-            for n in (int(effect.pool.effects.argmin()), int(effect.pool.effects.argmax()))
-        )
-        parts.append(f"The effect differs among the settings, from {low} to {high}.")
+        parts.append(f"The effect differs among the settings, {spread_words(effect)}.")
     return " ".join(parts)
+
+
+def spread_words(effect: Effect) -> str:
+    """Name the settings with the lowest and the highest effect."""
+    effects, digits = effect.pool.effects, effect.setting.scorer.digits
+    low, high = (
+        f"{signed(effects[n], digits)} with {setting_words(effect.setting_axes(n))}"
+        for n in (int(effects.argmin()), int(effects.argmax()))
+    )
+    return f"from {low} to {high}"
 
 
 def _claim(tested: Tested) -> str:

@@ -8,12 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from results_store.grouping import grouped
-from results_store.report.conclusions.comparisons import OVERALL
 from results_store.report.conclusions.effects import Effect
 from results_store.report.conclusions.findings import Finding
 from results_store.report.figures.style import COLUMN_INCHES, Drawing, colour
 from results_store.report.table import signed
-from results_store.report.wording import capitalised, counted, listed, pair_label
+from results_store.report.wording import capitalised, counted, listed
 
 _LINE_INCHES, _FOOT_INCHES, _LEFT, _RIGHT = 0.115, 0.4, 0.2, 0.86
 _MOST_LINES, _HEADING_CHARACTERS = 60, 66
@@ -73,8 +72,7 @@ def _drawn(blocks: Sequence[_Block]) -> tuple[str, Figure]:
             place += 1
         axes.vlines(0, place - 0.5, place + len(own) - 0.3, color="#888", linewidth=0.6)
         for effect in own:
-            name = OVERALL if effect.is_overall else pair_label(effect.setting.first)
-            axes.text(-0.03, place, name, transform=beside, ha="right", va="center", fontsize=6, color="#444")
+            axes.text(-0.03, place, effect.label, transform=beside, ha="right", va="center", fontsize=6, color="#444")
             value = signed(effect.gain, setting.scorer.digits).replace("-", "−")
             axes.text(
                 (0.995 - _LEFT) / (_RIGHT - _LEFT), place, value, transform=beside, ha="right", va="center", fontsize=6

@@ -200,3 +200,4 @@ def test_a_setting_that_can_do_nothing_is_warned_of(project):
     assert "tokeniser.sampling changes nothing under vocab char" in project.warnings_of("tokeniser.sampling=0.1")
     zero_shot = "experiments.b={grid: {examples: [0]}, tokeniser: {extend: 99}}"
     assert "tokeniser.extend has no text to learn from with 0 examples" in project.warnings_of(CHILD, zero_shot)
+    assert "tokeniser.extend" not in project.warnings_of(CHILD, zero_shot.replace("[0]", "[0, 9]"))

@@ -289,7 +289,12 @@ BEAT = "Devanagari script beat the original script by 50.00 chrF"
         ),
         (
             [(code, {"examples": n}, NEAR if n else HIGH, LOW) for code in ("mr", "gu") for n in (0, 500)],
-            f"The {BEAT} for Marathi, zero-shot (…), and by 50.00 for Gujarati.",
+            f"The {BEAT} for Marathi, zero-shot (…), and by 50.00 for Gujarati; not established with 500 examples.",
+        ),
+        (
+            [("mr", {"vocab": "4k"}, HIGH, LOW), ("mr", {"vocab": "8k"}, (12, 13, 14), LOW)],
+            "The Devanagari script beat the original script by 26.00 chrF for Marathi across 2 settings (…), ranging "
+            "from +2.00 with 8k vocabulary pieces to +50.00 with 4k vocabulary pieces.",
         ),
         (
             [("mr", {}, HIGH, LOW), ("gu", {}, (12, 11, 10), (1, 40, 80)), ("hi", {}, (1, 40, 80), LOW)],
@@ -300,7 +305,7 @@ BEAT = "Devanagari script beat the original script by 50.00 chrF"
             [("mr", {}, HIGH, LOW), ("gu", {}, (10, 12, 11), (58, 60, 62))],
             f"The {BEAT} for Marathi (…), but trailed for Gujarati.",
         ),
-        ([("mr", {}, HIGH, LOW), ("gu", {}, HIGH, LOW)], f"The {BEAT} across 2 languages (…), and in each of them."),
+        ([("mr", {}, HIGH, LOW), ("gu", {}, HIGH, LOW)], f"The {BEAT} across 2 languages (…), and in each language."),
         (
             [("mr", {}, HIGH, LOW), ("gu", {}, NEAR, LOW)],
             "The Devanagari script beat the original script by 25.17 chrF across 2 languages (…); singly, it is "
