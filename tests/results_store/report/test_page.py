@@ -202,6 +202,16 @@ def test_on_a_phone_the_rows_names_stay_in_sight_beside_the_last_column(visit, e
         assert 0 <= edges[0] < edges[-1] <= PHONE["width"]
 
 
+def test_on_a_phone_no_other_columns_heading_slides_over_the_rows_names(visit, wide):
+    box = visit(wide, viewport=PHONE).locator("#results .scroll").first
+    on_top = """box => [300, 350, 400, 450, 500].map(left => {
+        box.scrollLeft = left;
+        const corner = box.querySelector("thead .name").getBoundingClientRect();
+        return document.elementFromPoint(corner.right - 20, corner.y + corner.height / 2).className;
+    })"""
+    assert set(box.evaluate(on_top)) == {"name"}
+
+
 def test_a_page_that_is_sent_alone_gives_the_latex_and_the_pdfs(visit, extended, tmp_path):
     out = extended.folder / "out"
     page = visit(Path(shutil.copy(out / "index.html", tmp_path)).parent)
