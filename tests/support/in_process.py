@@ -79,9 +79,13 @@ class _Workers:
         pass
 
 
+def workers_of(plan, workspace):
+    """What a `Loop` starts in place of Ray."""
+    return lambda post: _Workers(workspace, plan.study.stored_metrics, post)
+
+
 def launched(grid, workspace, overrides=()):
     plan, display = staged(grid, workspace, overrides), Display(Console(file=io.StringIO()))
-    metrics = plan.study.stored_metrics
-    loop = Loop(plan, workspace, display, LaunchOptions(), lambda post: _Workers(workspace, metrics, post))
+    loop = Loop(plan, workspace, display, LaunchOptions(), workers_of(plan, workspace))
     assert loop.run() == []
     return plan

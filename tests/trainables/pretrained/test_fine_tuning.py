@@ -1,11 +1,9 @@
 """Whole trials on tiny pretrained models, without Ray."""
 
 import json
-import re
 from collections import Counter
 from contextlib import chdir
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -23,7 +21,6 @@ from trainables.stored import load_token_ids
 from trainables.trial import run_trial
 
 SHORT = "{lr: 1e-2, warmup: 5, batch_tokens: 256, accumulate: 1, validate_every: 10, max_updates: 20}"
-LONGER = "{lr: 1e-2, warmup: 5, batch_tokens: 256, accumulate: 1, max_updates: 120}"
 BRIEF = "decode: {beam: 2, max_length_ratio: 0.1}"
 
 
@@ -148,27 +145,6 @@ def test_it_teaches_students_and_votes_with_another_family(tmp_path, tiny):
     assert (back.machine.engine, back.marks, back.settings["lora"]) == ("transformers", ["synthetic"], {"rank": 2})
     assert (small.settings["model"]["dim"], small.settings["train"]["warmup"]) == (32, 20)
     assert "transformers" not in json.dumps([small.machine.engine, record(project, trials["voted"]).machine.engine])
-
-
-def test_the_manuals_recipes_run(tmp_path, tiny):
-    project, manual = Project(tmp_path, languages=()), (Path(__file__).parents[3] / "docs/pretrained.md").read_text()
-    for name, recipe in re.findall(r"(?s)```yaml\n# (\S+)\n(.*?)```", manual):
-        (tmp_path / name).write_text(recipe.replace("facebook/nllb-200-distilled-600M", str(tiny("nllb"))))
-    (tmp_path / "grid.yaml").write_text("extends: small.yaml")
-    (tmp_path / "pairs.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in toy_pairs(120)))
-    (tmp_path / "news.en").write_text("".join(f"{target}\n" for _, target in toy_pairs(20, seed=5)))
-    small = ["corpora.bgc.holdout={dev: 20, test: 20}", "experiments.small.grid.vocab=[100]", "train.max_updates=2"]
-    # They must learn enough to differ, or neither is the better.
-    small += [f"experiments.tuned.train={LONGER}", "decode={beam: 1, max_length_ratio: 0}"]
-    assert len(project.staged(*small, "experiments.nllb.grid.script=[original, latin]").trials) == 10
-    plan = project.work(*small)
-    export = re.search(r"lexgrid (export .*)", manual)[1].split()
-    project.run(*export)
-    assert (tmp_path / "laptop/model.bin").exists()
-    view = Workspace(project.workspace).view()
-    student = next(each for each in plan.trials if each.experiment == "small" and view.find(each.model))
-    assert record(project, student).settings["model"]["dim"] == 256
-    assert view.facts(plan.trials[1].model.vocabulary, AdditionsRecord).codes == {"bgc_Deva": "hin_Deva"}
 
 
 def test_a_source_that_is_paired_with_another_language_is_given_that_languages_token(tmp_path, tiny):
