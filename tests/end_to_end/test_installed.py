@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,6 @@ import pytest
 from tests.support.once import made_once
 
 ROOT = Path(__file__).parents[2]
-SHRUNK = ["--only=bilingual", "--set=seeds=1", "--set=train.max_updates=5", "--set=decode.beam=1", "--reuse-workers"]
 
 
 def installed(origin, folder):
@@ -47,10 +47,13 @@ def from_wheel(tmp_path_factory):
     return made_once("wheel", tmp_path_factory, lambda folder: installed("wheel", folder))
 
 
-def test_the_quick_start_runs_outside_the_checkout_beside_a_users_preprocess_py(from_wheel, tmp_path):
+def test_the_quick_start_finds_its_effect_in_one_screen_even_beside_a_users_preprocess_py(from_wheel, tmp_path):
     (tmp_path / "preprocess.py").write_text("raise SystemExit('the wrong preprocess')")
-    assert "character BLEU" in run(from_wheel, tmp_path, "lexgrid", "launch", "quickstart", *SHRUNK)
-    assert run(from_wheel, tmp_path, "python", "-c", "import lexgrid; print(len(lexgrid.results()))") == "1\n"
+    screen = run(from_wheel, tmp_path, "lexgrid", "launch", "quickstart", "--reuse-workers")
+    assert len(screen.splitlines()) <= 19  # four more, with the next command, are on standard error
+    first = " ".join(screen.split("\n- ")[1].split())
+    assert re.match(r"The Devanagari script beat the original script by [34]\d\.\d\d [^(]*, zero-shot \(", first)
+    assert run(from_wheel, tmp_path, "python", "-c", "import lexgrid; print(len(lexgrid.results()))") == "39\n"
 
 
 def test_git_installs_the_very_same_files(from_wheel, tmp_path):

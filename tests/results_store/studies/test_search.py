@@ -225,8 +225,9 @@ def test_progress_shows_the_metric_that_halving_goes_by(tmp_path):
     last = workspace.view().get(Rung(trial.model, 20)).facts(RungRecord).curve[-1]
     assert last.stop_score != last.bleu
     assert record.progress.scores().startswith(f"greedy dev chrF {last.stop_score:.2f} (best")
-    table = progress_table([record]).columns[2]
-    assert (table.header, [str(cell) for cell in table.cells]) == ("greedy dev chrF", [f"{last.stop_score:.2f}"])
+    headings, figures = (line.plain for line in progress_table([record], 200))
+    end = headings.index("greedy dev chrF") + len("greedy dev chrF")
+    assert figures[:end].endswith(f" {last.stop_score:.2f}")
 
 
 def test_a_selection_means_the_survivor(halved):
