@@ -12,7 +12,7 @@ import psutil
 import pytest
 from sacrebleu.metrics import CHRF
 
-from tests.support.project import Project, live_runs, wait_for
+from tests.support.project import Project, has_checkpoint, live_runs, wait_for
 from tests.support.toy import toy_pairs
 
 ROOT = Path(__file__).parents[1]
@@ -183,7 +183,7 @@ def test_an_engine_outlasts_a_shortage_and_a_kill_stops_early_and_is_reported(ex
     with (extended / "trainables/engines/word_by_word.py").open("a") as file:
         file.write(SHORT_OF_MEMORY_ONCE)
     launch = project.start("launch", "grid.yaml")
-    wait_for(lambda: list(project.workspace.glob("checkpoint/*/*/*/manifest.json")) or launch.poll() is not None)
+    wait_for(lambda: has_checkpoint(project) or launch.poll() is not None)
     os.kill(live_runs(project)[0].pid, signal.SIGKILL)
     errors = launch.communicate(timeout=900)[1]
     assert launch.returncode == 0, errors

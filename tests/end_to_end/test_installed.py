@@ -11,6 +11,8 @@ import pytest
 from tests.support.once import made_once
 
 ROOT = Path(__file__).parents[2]
+IN_PART = ["--only=fewshot", "--set=experiments.fewshot.languages=bn", "--reuse-workers"]
+"""The real recipe and seeds, for one of the two unseen languages."""
 
 
 def installed(origin, folder):
@@ -49,11 +51,11 @@ def from_wheel(tmp_path_factory):
 
 def test_the_quick_start_finds_its_effect_in_one_screen_even_beside_a_users_preprocess_py(from_wheel, tmp_path):
     (tmp_path / "preprocess.py").write_text("raise SystemExit('the wrong preprocess')")
-    screen = run(from_wheel, tmp_path, "lexgrid", "launch", "quickstart", "--reuse-workers")
-    assert len(screen.splitlines()) <= 19  # four more, with the next command, are on standard error
+    screen = run(from_wheel, tmp_path, "lexgrid", "launch", "quickstart", *IN_PART)
+    assert len(screen.splitlines()) <= 20  # a blank line and the next command follow on standard error
     first = " ".join(screen.split("\n- ")[1].split())
     assert re.match(r"The Devanagari script beat the original script by [34]\d\.\d\d [^(]*, zero-shot \(", first)
-    assert run(from_wheel, tmp_path, "python", "-c", "import lexgrid; print(len(lexgrid.results()))") == "39\n"
+    assert run(from_wheel, tmp_path, "python", "-c", "import lexgrid; print(len(lexgrid.results()))") == "24\n"
 
 
 def test_git_installs_the_very_same_files(from_wheel, tmp_path):

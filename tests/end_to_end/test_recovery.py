@@ -13,14 +13,14 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.project import LEXGRID, Project, live_runs, taught_project, wait_for
+from tests.support.project import LEXGRID, Project, has_checkpoint, live_runs, taught_project, wait_for
 
 ENDLESS = ["--set", "train={max_updates: 1m, validate_every: 1m}", "--only", "alone"]
 
 
 def checkpointed(project):
     """Wait for a checkpoint, and give the process of the trial that is then running."""
-    wait_for(lambda: list(project.workspace.glob("checkpoint/*/*/*/manifest.json")))
+    wait_for(lambda: has_checkpoint(project))
     runs = wait_for(lambda: [text for path in project.workspace.glob("runs/*.json") if (text := path.read_text())])
     return json.loads(runs[-1])["pid"]
 
@@ -213,7 +213,7 @@ def test_a_full_disk_is_a_clear_error_that_a_relaunch_survives(undisturbed, clus
     assert_same_end(project, undisturbed)
 
 
-def test_a_launch_that_is_killed_while_translating_gives_the_same_text_and_the_same_student(tmp_path):
+def test_a_launch_that_is_killed_while_translating_gives_the_same_text_and_the_same_student(cluster, tmp_path):
     undisturbed, project = (taught_project(tmp_path / name, lines=20_000) for name in ("undisturbed", "killed"))
     undisturbed.work()
     launch = project.prepare().start("launch", "grid.yaml")
@@ -225,7 +225,7 @@ def test_a_launch_that_is_killed_while_translating_gives_the_same_text_and_the_s
     psutil.wait_procs(family, timeout=15)
     kept = project.made("synthetic")
     assert 0 < len(kept) < len(undisturbed.made("synthetic")) == 10
-    said = project.run("launch", "grid.yaml").stderr
+    said = project.run("launch", "grid.yaml", "--address", cluster.address).stderr
     assert "its teacher has translated 20,000 of 20,000 sentences" in said
     assert (len(project.made("synthetic")), kept < project.made("synthetic")) == (10, True)
     for kind in ("synthetic", "corpus", "model"):

@@ -177,6 +177,12 @@ def live_runs(project):
     return [run for run in current_runs(Workspace(project.workspace)).values() if run.is_live()]
 
 
+def has_checkpoint(project):
+    """An empty manifest is still being written, and a kill would rightly lose its checkpoint."""
+    with suppress(FileNotFoundError):  # a later one has replaced it
+        return any(path.stat().st_size for path in project.workspace.glob("checkpoint/*/*/*/manifest.json"))
+
+
 def wait_for(condition, seconds=600):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
