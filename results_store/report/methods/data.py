@@ -171,8 +171,8 @@ def text_sentences(view: View, trials: Sequence[Trial]) -> Iterator[str]:
         yield "With byte fallback, a character that it lacks is spelt as UTF-8 bytes."
     if added := sorted({step.settings()["extend"] for step in vocabularies if step not in learnt}):
         yield (
-            f"An extended vocabulary adds {listed((f'{each:,}' for each in added), 'or')} pieces of each new language "
-            "to its parent's."
+            f"An extended vocabulary adds up to {listed((f'{each:,}' for each in added), 'or')} pieces of each new "
+            "language to its parent's."
         )
     if rates := sorted({step.settings()["tokeniser"]["sampling"] for step in steps if "tokeniser" in step.settings()}):
         works = cite("kudo-2018-subword", "provilkov-etal-2020-bpe")
