@@ -3,9 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import filterfalse
 from typing import Literal, NamedTuple, Protocol
 
 from orchestrator.data.prepare import ready_text_steps
@@ -14,8 +12,8 @@ from orchestrator.execution.forecast import Training, trainings_of
 from orchestrator.kinds.trial import PlannedTrial, with_models
 from orchestrator.planning.members import settle
 from orchestrator.planning.teaching import shards_of
-from results_store.analysis.results import Result, collect_results
-from results_store.errors import DamagedError, StoreError
+from results_store.errors import DamagedError
+from results_store.report.score_lines import ScoreLines
 from results_store.storage.checkpoints import update_reached
 from results_store.storage.rungs import is_owed
 from results_store.storage.runs import Run, RunRecord, current_runs, forget_failures
@@ -32,7 +30,6 @@ MOST_LOSSES = 3
 """How often in a row a trial may end unfinished, with nothing more of it stored, before it counts as failed."""
 MEMORY_PAUSES = (5.0, 20.0, 80.0, 320.0)
 """The seconds that a trial waits after each shortage of memory in a row. One more shortage fails it."""
-_MOST_SCORES = 4
 _LARGEST_SHARE = 32
 """Shards are dealt out evenly, as each worker takes a second to start, but in shares of no more than this."""
 
@@ -81,8 +78,7 @@ class Agenda:
         """`places` says how many workers of a trial could run at once."""
         self._workspace, self._study, self._observer, self._places = workspace, study, observer, places
         self._view = view = workspace.view(brief=True)
-        self._scored = workspace.view()
-        """A view with the facts, which keeps what trials share, so that telling a score reads only its own records."""
+        self._score_lines = ScoreLines(workspace, study)
         self._search = Search(view, study.trials, study.contests)
         self._trials = {trial.name: trial for trial in _longest_first(study.selected_trials(), self._search)}
         self._waiting = dict(self._trials)
@@ -333,29 +329,8 @@ class Agenda:
             self.failures[outcome.trial] = outcome
         if self._announced and outcome.trial in self._announced:
             self._announced.remove(outcome.trial)
-            self._observer.ended(replace(outcome, scores=self._scores(outcome)) if outcome.state == "done" else outcome)
-
-    def _scores(self, outcome: Outcome) -> str:
-        """What a finished trial scores under the grid's first metric, for people."""
-        metric = next(filterfalse(self._study.is_imported, self._study.metrics), "bleu")
-        trial, results = self._trials[outcome.trial], []
-        with suppress(StoreError, OSError):  # damage is found and mended where the scores are stored
-            results = collect_results(self._scored.look_again(), replace(self._study, trials=[trial]), [metric])
-        text = _scores_text(results, metric)
-        self._scored.forget(trial.result_steps())
-        return text
-
-
-def _scores_text(results: Sequence[Result], metric: str) -> str:
-    scored = [each for each in results if metric in each.test]
-    has_sets = len({each.test_set for each in scored}) > 1
-
-    def text(result: Result) -> str:
-        place = f"{result.pair_text} {result.test_set}" if has_sets or result.is_dev else result.pair_text
-        return f"{result.test[metric].score:.2f} for {place}"
-
-    texts = [*map(text, scored[:_MOST_SCORES]), *(["..."] if scored[_MOST_SCORES:] else [])]
-    return f"{scored[0].scorer(metric).label} {', '.join(texts)}" if scored else ""
+            scores = self._score_lines.of(self._trials[outcome.trial]) if outcome.state == "done" else ""
+            self._observer.ended(replace(outcome, scores=scores))
 
 
 def _longest_first(trials: Sequence[Trial], search: Search) -> list[Trial]:

@@ -45,7 +45,7 @@ def compared(
     view, study, doubts = query.view, query.study, query.tell_doubts()
     metric = known_metric(query, metric or available_metrics(view, study, study.metrics)[0])
     question = _question(query, first, second, metric)
-    if pooled and not question.tests(best=False)[1]:
+    if pooled and not any(question.pooled_effects()):
         raise UsageError(
             f'"{first}" and "{second}" have no setting in common that was scored alike; narrow them, or leave out '
             "--pooled"

@@ -1,6 +1,6 @@
 """A table as every format sees it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
@@ -73,6 +73,24 @@ class Table:
         """Return the runs of columns that share their headings down to `level`."""
         runs = groupby(range(len(self.columns)), key=lambda column: self.columns[column][: level + 1])
         return [list(columns) for _, columns in runs]
+
+    def packed(self, fits: Callable[[list[int]], bool], level: int = 0) -> list[list[int]]:
+        """Deal the columns into parts that each fit. A group stays whole if it can."""
+        parts: list[list[int]] = []
+        for group in self.groups(level):
+            for piece in [group] if fits(group) else [[column] for column in group]:
+                if parts and fits(parts[-1] + piece):
+                    parts[-1] += piece
+                else:
+                    parts.append(piece)
+        return parts
+
+    def with_columns(self, columns: Sequence[int]) -> "Table":
+        sections = [
+            Section(section.title, [Line(line.labels, [line.cells[n] for n in columns]) for line in section.lines])
+            for section in self.sections
+        ]
+        return replace(self, columns=[self.columns[n] for n in columns], sections=sections)
 
     def header_rows(self) -> list[list[tuple[str, int]]]:
         """Return each level's headings, each with the number of columns that it spans."""

@@ -28,7 +28,7 @@ class Question:
     def tests(self, *, best: bool = True, pooled: bool = True) -> tuple[list[Comparison], list[Effect], list[Effect]]:
         """Return the comparisons and the effects that repeat none of them, corrected together, and then all effects."""
         comparisons = [*map(Comparison, self.contrasts)] if best else []
-        every = [effect for sides in self._pooled_contrasts() if pooled for effect in effects(sides)]
+        every = [*self.pooled_effects()] if pooled else []
         tested = {frozenset(each.pair) for each in comparisons}
         new = [each for each in every if len(each.pairs) > 1 or frozenset(each.pairs[0]) not in tested]
         correct(tests := [*comparisons, *new])
@@ -36,6 +36,9 @@ class Question:
         for each in tests:
             each.axes, each.test_set = axes, each.setting.first.test_set if has_sets else ""
         return comparisons, new, every
+
+    def pooled_effects(self) -> Iterator[Effect]:
+        return (effect for sides in self._pooled_contrasts() for effect in effects(sides))
 
     def _pooled_contrasts(self) -> Sequence[Contrast]:
         """Return each two sides once, with the settings of all languages and test sets."""

@@ -29,17 +29,23 @@ def write_report(report: Report, path: Path) -> Mapping[str, str]:
     return folder.renamed
 
 
+def _table_file(table: Table) -> Files:
+    return {f"tables/{table.label}.tex": tables_as_latex([table])}
+
+
 def _files(report: Report, place: Callable[[str], str]) -> dict[str, str | bytes]:
     tables = [*report.tables, *(finding.table for finding in report.findings)]
-    labels = {id(table): own.label for table, own in zip(tables, labelled(tables, report.prefix), strict=True)}
-    table_labels = set(labels.values())
+    named = labelled(tables, report.prefix)
+    by_table = {id(table): _table_file(own) for table, own in zip(tables, named, strict=True)}
+    labels = {table.label for table in named}
 
     def table_files(table: Table) -> Files:
         """A table that only the page shows gets a label that no other has."""
-        label = labels.get(id(table)) or free_label(report.prefix + table.name, table_labels)
-        return {f"tables/{label}.tex": tables_as_latex([replace(table, label=label)])}
+        if id(table) in by_table:
+            return by_table[id(table)]
+        return _table_file(replace(table, label=free_label(report.prefix + table.name, labels)))
 
-    files = {name: content for table in tables for name, content in table_files(table).items()}
+    files = {name: content for own in by_table.values() for name, content in own.items()}
     pictures, figures, taken = [], [], set[str]()
     with mpl.rc_context(STYLE):
         for drawing in drawings(report):

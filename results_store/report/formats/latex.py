@@ -10,7 +10,7 @@ from results_store.report.formats.labels import labelled
 from results_store.report.formats.latex_text import escape
 from results_store.report.methods.citations import with_citations
 from results_store.report.methods.text import Methods
-from results_store.report.table import Cell, Line, Section, Table
+from results_store.report.table import Cell, Section, Table
 from results_store.report.tables.differences import Differences, joined
 from results_store.report.wording import for_paper
 
@@ -118,10 +118,10 @@ def _stacked(table: Table) -> Iterator[Table]:
     """Split a table between its groups of columns, into parts that each fit across a page."""
 
     def part(columns: list[int]) -> Table:
-        lines = [Line(line.labels, [line.cells[n] for n in columns]) for line in table.lines]
-        filled = [line for line in lines if any(cell.data for cell in line.cells)]
-        shown = lines if len(columns) == len(table.columns) else filled
-        return replace(table, columns=[table.columns[n] for n in columns], sections=[Section("", shown or lines)])
+        narrow = table.with_columns(columns)
+        filled = [line for line in narrow.lines if any(cell.data for cell in line.cells)]
+        shown = narrow.lines if len(columns) == len(table.columns) else filled
+        return replace(narrow, sections=[Section("", shown or narrow.lines)])
 
     columns: list[int] = []
     for group in table.groups(max(0, len(table.columns[0]) - 2)):

@@ -12,7 +12,7 @@ from results_store.report.conclusions.findings import Finding
 from results_store.report.conclusions.standings import Standings
 from results_store.report.contents import Report, study_report
 from results_store.report.formats.terminal import bullets, footnotes, paragraph, table_parts
-from results_store.report.table import Line, Section, Table
+from results_store.report.table import Section, Table
 from results_store.report.tables.scores import score_table
 from results_store.report.tables.search import skipped_note
 from results_store.report.wording import counted, listed, ways_words
@@ -114,8 +114,7 @@ def _cut(table: Table, height: int, width: int) -> Table:
         table = replace(table, title=f"{table.name}: {units.pop()}", columns=[each[:-1] for each in table.columns])
 
     def piece(rows: int, count: int) -> Table:
-        lines = [Line(line.labels, [line.cells[number] for number in kept[:count]]) for line in table.lines[:rows]]
-        return replace(table, columns=[table.columns[number] for number in kept[:count]], sections=[Section("", lines)])
+        return replace(table, sections=[Section("", table.lines[:rows])]).with_columns(kept[:count])
 
     rows = next((n for n in range(height, 1, -1) if _height(piece(n, 1), width) <= height), 1)
     count = 1

@@ -89,18 +89,14 @@ def table_parts(table: Table, room: int) -> Iterator[Segments]:
     by_column = zip(*rows, strict=True)
     widths = [max(cell_len(line) for cell in column for line in cell.text.split("\n")) for column in by_column]
 
-    def spare(columns: Sequence[int]) -> int:
-        return room - sum(min(widths[n], room // 3 if n < len(labels) else room) + _GAP for n in columns) + _GAP
+    def with_names(columns: list[int]) -> list[int]:
+        return [*range(len(labels)), *(len(labels) + column for column in columns)]
 
-    parts: list[list[int]] = []
-    front = list(range(len(labels)))
-    for group in ([len(labels) + column for column in group] for group in table.groups()):
-        for piece in [group] if spare(front + group) >= 0 else [[column] for column in group]:
-            if parts and spare(parts[-1] + piece) >= 0:
-                parts[-1] += piece
-            else:
-                parts.append(front + piece)
-    for part in parts:
+    def fits(columns: list[int]) -> bool:
+        taken = (min(widths[n], room // 3 if n < len(labels) else room) + _GAP for n in with_names(columns))
+        return sum(taken) - _GAP <= room
+
+    for part in map(with_names, table.packed(fits)):
         narrowed = [widths[n] for n in part]
         while sum(narrowed) + _GAP * (len(part) - 1) > room and max(narrowed) > 2:
             narrowed[narrowed.index(max(narrowed))] -= 1
